@@ -1,0 +1,28 @@
+// What one dispatch covers, and the form of its rows.
+
+struct Chunk {
+    first_round: u32,
+    rounds: u32,
+    settings: u32,
+    streams: u32,
+    warmup: u32,
+    // Always 0, but the compiler cannot know.
+    zero: u32,
+}
+
+// The scalars of one round. Row number `round·streams + stream` has one of these, and
+// `QUADS·LANES` quads of features padded with zeros.
+struct Summary {
+    target_value: f32,
+    squared_norm: f32,
+    mean: f32,
+    least: f32,
+    greatest: f32,
+}
+
+@group(0) @binding(0) var<uniform> chunk: Chunk;
+
+// The same number, with its origin hidden, so that fast-math cannot rearrange across it.
+fn opaque(x: f32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(x) ^ chunk.zero);
+}

@@ -1,0 +1,18 @@
+// Lanes on a device without subgroups: SHUFFLED is 1, so each lane is a group by itself.
+
+struct Invocation {
+    @builtin(workgroup_id) workgroup: vec3u,
+    @builtin(local_invocation_index) in_workgroup: u32,
+}
+
+fn seat_of(invocation: Invocation) -> u32 {
+    return invocation.in_workgroup;
+}
+
+fn all_shuffling(agrees: bool) -> bool {
+    return agrees;
+}
+
+fn lanes_are_sound(invocation: Invocation) -> bool {
+    return true;
+}

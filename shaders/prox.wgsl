@@ -1,0 +1,24 @@
+// The question that every set answers, and the form of its answer. Twin of
+// src/engine/cpu/prox.rs.
+//
+// A set supplies INITIAL_WEIGHT, `find_prox(Problem) -> Prox`, which leaves the weights alone,
+// and `adopt(Prox, round)`.
+
+// Find the prox of the side loss over the set, at v = w + step·x.
+struct Problem {
+    // x·w
+    prediction: f32,
+    step: f32,
+    // If not, the other teams do not wait for the answer.
+    is_wanted: bool,
+}
+
+// The prox w⁺, in scalars: w + slope·(x − centre) + shift, clipped to the set.
+struct Prox {
+    slope: f32,
+    centre: f32,
+    shift: f32,
+    // x·(w⁺ − v)
+    pull: f32,
+    is_solved: bool,
+}

@@ -1,0 +1,119 @@
+// The kernel that plays a chunk of rounds, with one team for each learner. Weights stay in
+// registers from the chunk's first round to its last. Twin of src/engine/cpu/pack.rs.
+
+struct Setting {
+    initial_epsilon: f32,
+    lambda: f32,
+    c: f32,
+    epsilon_min: f32,
+    epsilon_max: f32,
+    threshold_rate: f32,
+}
+
+struct Tally {
+    epsilon: f32,
+    prediction: f32,
+    updates: u32,
+    // Counted from 1, with 0 for never.
+    diverged_in: u32,
+    squared_error: Sum,
+    excess_return: Sum,
+    // The host checks these two, to catch a driver that skips work or cannot do it.
+    rounds_played: u32,
+    faults: u32,
+}
+
+@group(0) @binding(1) var<storage, read> features: array<vec4f>;
+@group(0) @binding(2) var<storage, read> summaries: array<Summary>;
+@group(0) @binding(3) var<storage, read> settings: array<Setting>;
+@group(0) @binding(4) var<storage, read_write> weights: array<vec4f>;
+@group(0) @binding(5) var<storage, read_write> tallies: array<Tally>;
+
+// The learner.
+var<private> setting: Setting;
+var<private> tally: Tally;
+var<private> w: array<vec4f, QUADS>;
+// The round.
+var<private> row: Summary;
+var<private> x: array<vec4f, QUADS>;
+
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn race(invocation: Invocation) {
+    // Spare teams cannot leave, as the others' reductions need them. They shadow the last one.
+    let team = join_team(invocation);
+    let shadowed = min(team, chunk.settings * chunk.streams - 1u);
+    // Neighbouring teams share a stream, and so share their loads.
+    let stream = shadowed / chunk.settings;
+    let setting_index = shadowed % chunk.settings;
+    let learner = setting_index * chunk.streams + stream;
+
+    load_learner(learner, setting_index);
+    tally.faults |= select(FAULT_LANES, 0u, lanes_are_sound(invocation));
+    for (var offset = 0u; offset < chunk.rounds; offset++) {
+        load_row(offset * chunk.streams + stream);
+        play(chunk.first_round + offset);
+    }
+    tally.faults |= select(FAULT_LOOPS, 0u, loops_still_run());
+    if team == shadowed {
+        store_learner(learner);
+    }
+}
+
+fn play(round: u32) {
+    let prediction = predict();
+    let is_scorable = observe_scores(round, prediction);
+    let was_sound = tally.diverged_in == 0u;
+    let is_sound = was_sound && is_scorable && is_within(prediction, DIVERGED);
+
+    let taken = passive_aggressive(row.target_value - prediction, tally.epsilon);
+    let prox = find_prox(Problem(prediction, taken.size, is_sound));
+    adopt(prox, round);
+
+    if THRESHOLD == THRESHOLD_GRADIENT {
+        tally.epsilon = descend(tally.epsilon, round, taken, prox.pull);
+    }
+    tally.prediction = prediction;
+    tally.updates += u32(taken.size != 0.0);
+    tally.rounds_played += 1u;
+    if was_sound && !(is_sound && prox.is_solved) {
+        tally.diverged_in = round + 1u;
+    }
+}
+
+fn predict() -> f32 {
+    var products = vec4f();
+    for (var quad = 0u; quad < QUADS; quad++) { // unroll
+        products = fma(w[quad], x[quad], products);
+    }
+    return team_sum(vec4f(sum_of(products))).x;
+}
+
+fn load_row(index: u32) {
+    row = summaries[index];
+    for (var quad = 0u; quad < QUADS; quad++) { // unroll
+        x[quad] = features[quad_index(index, quad)];
+    }
+}
+
+// New buffers hold zeros, which is the start of everything but ε and the weights.
+fn load_learner(learner: u32, setting_index: u32) {
+    setting = settings[setting_index];
+    tally = tallies[learner];
+    let is_new = chunk.first_round == 0u;
+    tally.epsilon = select(tally.epsilon, setting.initial_epsilon, is_new);
+    for (var quad = 0u; quad < QUADS; quad++) { // unroll
+        let initial = select(vec4f(), vec4f(INITIAL_WEIGHT), is_feature(quad));
+        w[quad] = select(weights[quad_index(learner, quad)], initial, is_new);
+    }
+    // Lane 0 must not store the tally before the other lanes have read it.
+    storageBarrier();
+}
+
+fn store_learner(learner: u32) {
+    for (var quad = 0u; quad < QUADS; quad++) { // unroll
+        weights[quad_index(learner, quad)] = w[quad];
+    }
+    if lane == 0u {
+        tallies[learner] = tally;
+    }
+}

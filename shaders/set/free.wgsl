@@ -1,0 +1,16 @@
+// No constraint: w⁺ = v + θx. Twin of src/engine/cpu/set/free.rs.
+
+const INITIAL_WEIGHT = 0.0;
+
+fn find_prox(problem: Problem) -> Prox {
+    let base = 1.0 + problem.prediction + problem.step * row.squared_norm;
+    let multiplier = side_multiplier(base, row.squared_norm);
+    let slope = problem.step + multiplier;
+    return Prox(slope, 0.0, 0.0, multiplier * row.squared_norm, is_within(slope, LARGEST));
+}
+
+fn adopt(prox: Prox, round: u32) {
+    for (var quad = 0u; quad < QUADS; quad++) { // unroll
+        w[quad] += prox.slope * x[quad];
+    }
+}

@@ -1,0 +1,20 @@
+// The side losses. Twin of src/engine/cpu/side.rs.
+//
+// Each depends on the weights through x·w alone, so its prox is the projection of v + θx for one
+// scalar θ, the multiplier.
+
+// θ, given that the new weights will have 1 + x·w⁺ = base + spread·θ.
+fn side_multiplier(base: f32, spread: f32) -> f32 {
+    if SIDE != SIDE_LOG_RETURN {
+        return select(0.0, setting.lambda, SIDE == SIDE_LINEAR_RETURN);
+    }
+    // The positive root of θ·(base + spread·θ) = λ, in whichever form does not cancel.
+    let half_sum = (sqrt(base * base + 4.0 * spread * setting.lambda) + abs(base)) * 0.5;
+    let is_positive = base > 0.0;
+    return select(half_sum, setting.lambda, is_positive) / select(spread, half_sum, is_positive);
+}
+
+// θ if the new weights predicted what the old ones do.
+fn first_guess(prediction: f32) -> f32 {
+    return side_multiplier(max(1.0 + prediction, 0.01), 0.0);
+}

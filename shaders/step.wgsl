@@ -1,0 +1,24 @@
+// The Passive-Aggressive step. Twin of src/engine/cpu/step.rs.
+
+// The step v = w + size·x.
+struct Step {
+    residual: f32,
+    // q, by which the loss is divided.
+    divisor: f32,
+    // False for a row of zeros.
+    has_direction: bool,
+    size: f32,
+}
+
+fn passive_aggressive(residual: f32, epsilon: f32) -> Step {
+    var divisor = row.squared_norm;
+    if VARIANT == VARIANT_PA2 {
+        divisor += 0.5 / setting.c;
+    }
+    var size = max(abs(residual) - epsilon, 0.0) / divisor;
+    if VARIANT == VARIANT_PA1 {
+        size = min(size, setting.c);
+    }
+    let has_direction = row.squared_norm > NEGLIGIBLE_NORM;
+    return Step(residual, divisor, has_direction, select(0.0, sign(residual) * size, has_direction));
+}

@@ -1,0 +1,76 @@
+//! What a user wants to hear first: the best settings, and those that went wrong.
+
+use super::Summary;
+use crate::sweep::Figure;
+
+/// Settings kept in each ranking.
+const PLACES: usize = 5;
+
+/// The best settings by the mean of one figure, best first. Ties go to the earlier setting.
+pub struct Ranking {
+    pub figure: Figure,
+    pub is_higher_better: bool,
+    pub leaders: Vec<Summary>,
+}
+
+impl Ranking {
+    fn cost(&self, summary: &Summary) -> Option<f64> {
+        let mean = summary.estimate(self.figure)?.mean;
+        Some(if self.is_higher_better { -mean } else { mean })
+    }
+
+    fn add(&mut self, summary: &Summary) {
+        let Some(cost) = self.cost(summary) else { return };
+        let place = self.leaders.partition_point(|leader| self.cost(leader) <= Some(cost));
+        if place < PLACES {
+            self.leaders.insert(place, summary.clone());
+            self.leaders.truncate(PLACES);
+        }
+    }
+}
+
+/// How many settings something befell, and the first of them.
+#[derive(Clone, Copy, Default)]
+pub struct Occurrences {
+    pub count: u64,
+    pub first: Option<u64>,
+}
+
+impl Occurrences {
+    fn add(&mut self, setting: u64) {
+        self.count += 1;
+        self.first.get_or_insert(setting);
+    }
+}
+
+pub struct Highlights {
+    pub rankings: [Ranking; 2],
+    /// Settings that diverged on some seed.
+    pub diverged: Occurrences,
+    /// Settings whose ε was above every residual on every seed.
+    pub never_updated: Occurrences,
+}
+
+impl Default for Highlights {
+    fn default() -> Self {
+        let ranking =
+            |figure, is_higher_better| Ranking { figure, is_higher_better, leaders: Vec::new() };
+        Self {
+            rankings: [ranking(Figure::Rmse, false), ranking(Figure::ExcessReturn, true)],
+            diverged: Occurrences::default(),
+            never_updated: Occurrences::default(),
+        }
+    }
+}
+
+impl Highlights {
+    pub fn add(&mut self, summary: &Summary) {
+        self.rankings.iter_mut().for_each(|ranking| ranking.add(summary));
+        if summary.diverged > 0 {
+            self.diverged.add(summary.setting);
+        }
+        if summary.estimate(Figure::Updates).is_some_and(|updates| updates.mean == 0.0) {
+            self.never_updated.add(summary.setting);
+        }
+    }
+}

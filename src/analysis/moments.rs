@@ -1,0 +1,52 @@
+//! A running mean and variance that can be merged.
+
+/// Count, mean and sum of squared deviations, updated as by Chan, Golub and LeVeque (1983).
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Moments {
+    pub count: u32,
+    pub mean: f64,
+    squares: f64,
+}
+
+impl Moments {
+    pub fn add(&mut self, value: f64) {
+        self.merge(&Self { count: 1, mean: value, squares: 0.0 });
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        if other.count == 0 {
+            return;
+        }
+        let count = self.count + other.count;
+        let (gap, share) = (other.mean - self.mean, f64::from(other.count) / f64::from(count));
+        self.squares += other.squares + gap * gap * share * f64::from(self.count);
+        self.mean += gap * share;
+        self.count = count;
+    }
+
+    /// The sample standard deviation, which needs two values.
+    pub fn deviation(&self) -> Option<f64> {
+        (self.count > 1).then(|| (self.squares / f64::from(self.count - 1)).sqrt())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn of(values: &[f64]) -> Moments {
+        let mut moments = Moments::default();
+        values.iter().for_each(|value| moments.add(value + 1e9));
+        moments
+    }
+
+    #[test]
+    fn merged_parts_give_the_whole_even_far_from_zero() {
+        let mut merged = Moments::default();
+        for part in [&[4.0][..], &[], &[7.0, 13.0, 16.0]] {
+            merged.merge(&of(part));
+        }
+        assert_eq!((merged.count, merged.mean), (4, 1e9 + 10.0));
+        assert!((merged.deviation().unwrap() - 30_f64.sqrt()).abs() < 1e-9);
+    }
+}

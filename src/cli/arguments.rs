@@ -1,0 +1,67 @@
+//! The arguments that name a sweep and its engine.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::console;
+use crate::engine::{EngineKind, EngineOptions};
+use crate::error::Result;
+use crate::named::Named;
+use crate::spec::Spec;
+use crate::sweep::Sweep;
+
+#[derive(Args)]
+pub struct SweepArguments {
+    /// The sweep's spec, a TOML file
+    pub spec: PathBuf,
+    /// Override a key of the spec, as in data.rounds=1000 or learner.0.lambda=0.1
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    overrides: Vec<String>,
+    /// auto takes a hardware GPU if there is one and the sweep is large, else the CPU
+    #[arg(long, default_value = "auto", value_parser = one_of::<EngineKind>())]
+    engine: EngineKind,
+    #[command(flatten)]
+    hardware: HardwareArguments,
+}
+
+#[derive(Args)]
+pub struct HardwareArguments {
+    /// CPU threads [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    /// The GPU adapter, by its number in `regretta devices` or part of its name
+    #[arg(long, value_name = "NAME")]
+    device: Option<String>,
+    /// GPU lanes for each learner, a power of two [default: by the number of features]
+    #[arg(long, value_name = "L")]
+    lanes: Option<u32>,
+    /// Sum through workgroup memory even if the GPU has subgroups
+    #[arg(long)]
+    no_subgroups: bool,
+}
+
+impl SweepArguments {
+    pub fn sweep(&self) -> Result<Sweep> {
+        let sweep = Sweep::new(Spec::load(&self.spec, &self.overrides)?)?;
+        console::warn(sweep.warnings());
+        Ok(sweep)
+    }
+
+    pub fn engine_options(&self) -> EngineOptions {
+        self.hardware.engine_options(self.engine)
+    }
+}
+
+impl HardwareArguments {
+    pub fn engine_options(&self, kind: EngineKind) -> EngineOptions {
+        let Self { threads, ref device, lanes, no_subgroups } = *self;
+        EngineOptions { kind, threads, device: device.clone(), lanes, no_subgroups }
+    }
+}
+
+pub fn one_of<T: Named + Send + Sync>() -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(T::names()).try_map(|name| T::from_name(&name).ok_or("unknown name"))
+}

@@ -1,0 +1,23 @@
+//! `regretta devices`
+
+use super::console;
+use crate::engine::gpu;
+use crate::error::Result;
+use crate::report::terminal;
+
+pub fn run() -> Result<()> {
+    let rows = gpu::describe_all()?.into_iter().enumerate().map(|(number, adapter)| {
+        let subgroups = match adapter.subgroups {
+            Some((least, greatest)) if least == greatest => least.to_string(),
+            Some((least, greatest)) => format!("{least} to {greatest}"),
+            None => "none".into(),
+        };
+        let binding = format!("{} MiB", adapter.binding_bytes >> 20);
+        [number.to_string(), adapter.name, adapter.kind.into(), subgroups, binding]
+    });
+    console::print(terminal::table(
+        ["device", "name", "kind", "subgroup size", "largest binding"],
+        rows,
+    ));
+    Ok(())
+}

@@ -1,0 +1,37 @@
+//! The command line. Tables go to stdout, and everything else to stderr.
+
+mod arguments;
+mod console;
+mod devices;
+mod run;
+mod verify;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::error::Error;
+
+/// Races online learners in batches, on a GPU or the CPU, and checks them in float64.
+#[derive(Parser)]
+#[command(version)]
+enum Command {
+    /// Run a sweep and write its tables
+    Run(run::Arguments),
+    /// Check an engine against the float64 reference on a sweep
+    Verify(arguments::SweepArguments),
+    /// List the GPU adapters
+    Devices,
+}
+
+/// Runs the command. Exits with 0 when done, 1 on a failure or a mismatch, and 2 on wrong input.
+pub fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Run(arguments) => run::run(&arguments),
+        Command::Verify(arguments) => verify::run(&arguments),
+        Command::Devices => devices::run(),
+    };
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    console::note(format_args!("error: {error}"));
+    ExitCode::from(if matches!(error, Error::Input(_)) { 2 } else { 1 })
+}

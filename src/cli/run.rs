@@ -1,0 +1,109 @@
+//! `regretta run`
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use clap::Args;
+
+use super::arguments::SweepArguments;
+use super::console;
+use crate::analysis::{Highlights, Summariser};
+use crate::engine::{Engine, EngineKind};
+use crate::error::{Error, Result};
+use crate::report::manifest::Manifest;
+use crate::report::{Folder, Tables, terminal};
+use crate::sweep::verify::{self, Verification};
+use crate::sweep::{Sweep, Timing};
+
+#[derive(Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    sweep: SweepArguments,
+    /// The folder for the results [default: runs/<the spec's name>]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Replace the results in that folder
+    #[arg(long)]
+    force: bool,
+    /// Skip the short check against the float64 reference
+    #[arg(long)]
+    no_check: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let started = Instant::now();
+    let sweep = arguments.sweep.sweep()?;
+    let engine = sweep.engine(arguments.sweep.engine_options())?;
+    let description = engine.backend.describe(sweep.source.features());
+    let default_out =
+        || Path::new("runs").join(arguments.sweep.spec.file_stem().unwrap_or_default());
+    let out = arguments.out.clone().unwrap_or_else(default_out);
+    let mut folder = Folder::claim(&out, arguments.force)?;
+    let tables = Tables::new(&sweep, &mut folder)?;
+
+    let wants_check = !arguments.no_check && description.engine != EngineKind::Reference;
+    let check = wants_check.then(|| check(&sweep, &engine)).transpose()?;
+    let setup = started.elapsed();
+    let (timing, highlights) = race(&sweep, &engine, tables)?;
+
+    let new_warnings = terminal::warnings(&highlights);
+    let warnings = &[sweep.warnings(), &new_warnings].concat();
+    Manifest {
+        sweep: &sweep,
+        description: &description,
+        check: check.as_ref(),
+        setup,
+        timing,
+        warnings,
+    }
+    .write(&mut folder)?;
+    folder.commit()?;
+
+    let seconds = timing.wall.as_secs_f64();
+    let software = if description.software { ", in software" } else { "" };
+    console::print(format_args!("Engine:  {description}\nSweep:   {}", terminal::size(&sweep)));
+    console::print(format_args!(
+        "Speed:   {:.2e} learner-steps a second ({seconds:.2} s{software})",
+        sweep.steps() as f64 / seconds
+    ));
+    if let Some(check) = check {
+        console::print(format_args!(
+            "Checked: {} learners match the float64 reference",
+            check.learners
+        ));
+    }
+    console::print(format_args!("Results: {}", out.display()));
+    terminal::rankings(&sweep, &highlights)
+        .iter()
+        .for_each(|table| console::print(format_args!("\n{table}")));
+    console::warn(&new_warnings);
+    Ok(())
+}
+
+/// Drivers differ, so each run first shows that this one computes the learners correctly.
+fn check(sweep: &Sweep, engine: &Engine) -> Result<Verification> {
+    let verification = verify::briefly(sweep, &*engine.backend)?;
+    if verification.holds() {
+        return Ok(verification);
+    }
+    Err(Error::Mismatch(format!(
+        "the engine does not match the float64 reference, so the sweep was not run; try another \
+         --engine or --device\n{}",
+        terminal::verification(&verification)
+    )))
+}
+
+fn race(sweep: &Sweep, engine: &Engine, mut tables: Tables) -> Result<(Timing, Highlights)> {
+    let bar = console::progress_bar(sweep.steps());
+    let mut summariser = Summariser::new(sweep.spec.seeds().len());
+    let mut highlights = Highlights::default();
+    let timing = sweep.drive(engine, &|steps| bar.inc(steps), |outcome| {
+        tables.add_outcome(&outcome)?;
+        summariser.add(&outcome).map_or(Ok(()), |summary| {
+            highlights.add(&summary);
+            tables.add_summary(&summary)
+        })
+    })?;
+    tables.finish()?;
+    Ok((timing, highlights))
+}

@@ -1,0 +1,33 @@
+//! `regretta verify`
+
+use super::arguments::SweepArguments;
+use super::console;
+use crate::engine::EngineKind;
+use crate::error::{Error, Result};
+use crate::report::terminal;
+use crate::sweep::verify;
+
+pub fn run(arguments: &SweepArguments) -> Result<()> {
+    let options = arguments.engine_options();
+    if options.kind == EngineKind::Reference {
+        return Err(Error::Input(
+            "the reference is what verify checks against; choose --engine gpu or cpu".into(),
+        ));
+    }
+    let sweep = arguments.sweep()?;
+    let engine = sweep.engine(options)?;
+    let description = engine.backend.describe(sweep.source.features());
+
+    let bar = console::progress_bar(sweep.steps());
+    let verification = verify::thoroughly(&sweep, &*engine.backend, &|steps| bar.inc(steps))?;
+    drop(bar);
+
+    console::print(format_args!("Engine: {description}\nSweep:  {}", terminal::size(&sweep)));
+    console::print(format_args!("Sample: {} learners\n", verification.learners));
+    console::print(terminal::verification(&verification));
+    if !verification.holds() {
+        return Err(Error::Mismatch("the engine does not match the float64 reference".into()));
+    }
+    console::print("\nThe engine matches the float64 reference.");
+    Ok(())
+}

@@ -1,0 +1,105 @@
+use ndarray::array;
+use proptest::prelude::*;
+
+use super::*;
+use crate::testing::seeded;
+
+const CLEAN: &str =
+    "Date,A,INDEX,B\n2024-01-08,10,100,4\n2024-01-09,15,125,2\n2024-01-10,30,250,3\n";
+
+fn parse(bytes: impl AsRef<[u8]>, values: Values) -> Result<Table> {
+    let text = &decode(bytes.as_ref()).unwrap();
+    Reader { path: Path::new("data.csv"), text, target: "INDEX", values }.read()
+}
+
+#[test]
+fn prices_become_simple_returns() {
+    let table = parse(CLEAN, Values::Prices).unwrap();
+    assert_eq!(table.features(), array![[0.5, -0.5], [1.0, 0.5]]);
+    assert_eq!(table.targets(), array![0.25, 1.0]);
+}
+
+#[test]
+fn features_are_taken_as_they_are() {
+    let table = parse("INDEX,x\n-4,20240131\n", Values::Features).unwrap();
+    assert_eq!((table.features()[[0, 0]], table.targets()[0]), (20_240_131.0, -4.0));
+}
+
+#[test]
+fn the_ways_a_file_is_saved_change_nothing() {
+    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
+    let spellings: [Vec<u8>; 9] = [
+        format!("\u{feff}{CLEAN}").into(),
+        utf16(&format!("\u{feff}{CLEAN}")),
+        CLEAN.replace('\n', "\r\n").into(),
+        CLEAN.replace(',', " , ").into(),
+        format!("\n{CLEAN},,,\n\n").into(),
+        CLEAN.replace("Date", "").into(),
+        CLEAN.replace("2024-01-", "202401").into(),
+        CLEAN.bytes().map(|byte| if byte == b'B' { 0xe9 } else { byte }).collect(),
+        "Date,A,INDEX,B\n2024-01-10,30,250,3\n2024-01-09,15,125,2\n2024-01-08,10,100,4".into(),
+    ];
+    for bytes in spellings {
+        assert_eq!(parse(&bytes, Values::Prices).unwrap(), parse(CLEAN, Values::Prices).unwrap());
+    }
+}
+
+#[test]
+fn faults_are_named_with_their_line() {
+    let cases = [
+        (
+            "INDEX",
+            "Index",
+            "data.csv:1: no column of numbers is named \"INDEX\"; the nearest name is \"Index\"",
+        ),
+        (",B", ",A", "data.csv:1: two columns are named \"A\""),
+        (",B", ",", "data.csv:1: column 4 has no name"),
+        (",", ";", "data.csv:1: the header has one column"),
+        (",15,", ",,", "data.csv:3: column \"A\": the cell is empty"),
+        (",15,", ",NaN,", "data.csv:3: column \"A\": \"NaN\" is not a finite number"),
+        (",15,", ",1e13,", "data.csv:3: column \"A\": 1e13 is beyond"),
+        (",15,", ",0,", "data.csv:3: column \"A\": the price 0 is not positive"),
+        (",15,", ",1,500,", "data.csv:3: 5 cells under a header of 4"),
+        ("01-10", "01-09", "data.csv:4: the date 2024-01-09 is repeated"),
+        ("01-10", "01-01", "data.csv:4: the date 2024-01-01 is out of order"),
+        ("2024-01-10", "1/10/2024", "data.csv:4: \"1/10/2024\" is not a date"),
+    ];
+    for ending in ["\n", "\r\n", "\r"] {
+        for (good, bad, cause) in cases {
+            let text = CLEAN.replace(good, bad).replace('\n', ending);
+            let message = parse(text, Values::Prices).unwrap_err().to_string();
+            assert!(message.starts_with(cause), "{ending:?}: {message}");
+        }
+    }
+}
+
+#[test]
+fn blank_lines_count_in_line_numbers() {
+    let message = parse("A,INDEX\n\n\n0.01,-1.5\n", Values::Returns).unwrap_err().to_string();
+    assert!(message.starts_with("data.csv:4:") && message.contains("percent"), "{message}");
+}
+
+#[test]
+fn files_with_no_round_are_refused() {
+    for text in ["", "A,INDEX\n", "A,INDEX\n1,2\n", "Date,INDEX\n2024-01-08,1\n2024-01-09,2\n"] {
+        assert!(matches!(parse(text, Values::Prices), Err(Error::Input(_))), "{text:?}");
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(2000))]
+
+    #[test]
+    fn damaged_files_are_read_or_refused(
+        damage in prop::collection::vec((0..CLEAN.len(), any::<u8>()), 1..6),
+    ) {
+        let mut bytes = CLEAN.as_bytes().to_vec();
+        for (position, byte) in damage {
+            bytes[position] = byte;
+        }
+        match parse(bytes, Values::Prices) {
+            Ok(table) => prop_assert!(table.values().all(f64::is_finite)),
+            Err(error) => prop_assert!(error.to_string().starts_with("data.csv:")),
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Standard normal draws addressed by seed, round and block. Twin of `shaders/normal.wgsl`.
+
+use std::f32::consts::FRAC_PI_2;
+
+use fearless_simd::prelude::*;
+
+use super::threefry::threefry;
+use crate::vector_math::{ln, sin_cos};
+
+/// The spacing of 24-bit fractions, which float32 holds exactly on every device.
+const FRACTION_STEP: f32 = 1.0 / 16_777_216.0;
+
+/// Block number `block` of the draws for each lane's seed and round.
+#[inline(always)]
+pub fn four_normals<S: Simd>(simd: S, seed: S::u32s, round: S::u32s, block: u32) -> [S::f32s; 4] {
+    let zero = S::u32s::splat(simd, 0);
+    let words = threefry::<S>([seed, zero, zero, zero], [round, zero + block, zero, zero]);
+    let [a, b] = box_muller::<S>(words[0], words[1]);
+    let [c, d] = box_muller::<S>(words[2], words[3]);
+    [a, b, c, d]
+}
+
+/// Two normals from two words. With 24 bits of radius, the tails end at 5.77.
+#[inline(always)]
+fn box_muller<S: Simd>(radius_word: S::u32s, angle_word: S::u32s) -> [S::f32s; 2] {
+    let radius = (ln::<S>(fraction::<S>(radius_word) + FRACTION_STEP) * -2.0).sqrt();
+    // The angle spans a quarter turn, and the two lowest bits choose which.
+    let (sin, cos) = sin_cos::<S>((fraction::<S>(angle_word) - 0.5) * FRAC_PI_2);
+    let radius = S::f32s::from_bits(radius.to_bits() ^ (angle_word << 31));
+    let is_swapped = (angle_word & 2).simd_eq(2);
+    [radius * is_swapped.select(sin, cos), radius * is_swapped.select(cos, sin)]
+}
+
+/// Uniform on [0, 1), from a word's highest bits.
+#[inline(always)]
+fn fraction<S: Simd>(word: S::u32s) -> S::f32s {
+    (word >> 8).cast_signed().to_float::<S::f32s>() * FRACTION_STEP
+}
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::{Level, dispatch};
+    use statrs::distribution::{ContinuousCDF, Normal};
+
+    use super::*;
+
+    const DRAWS: u32 = 100_000;
+
+    fn blocks<S: Simd>(simd: S) -> Vec<[f64; 4]> {
+        let splat = |word| S::u32s::splat(simd, word);
+        (0..DRAWS)
+            .map(|index| four_normals(simd, splat(index % 10), splat(index / 100), index / 10 % 10))
+            .map(|block| block.map(|lanes| f64::from(lanes[0])))
+            .collect()
+    }
+
+    #[test]
+    fn each_position_passes_kolmogorov_smirnov() {
+        let blocks = dispatch!(Level::new(), simd => blocks(simd));
+        let count = f64::from(DRAWS);
+        for position in 0..4 {
+            let mut draws: Vec<f64> = blocks.iter().map(|block| block[position]).collect();
+            draws.sort_by(f64::total_cmp);
+            let gaps = (0..DRAWS)
+                .zip(draws)
+                .map(|(rank, draw)| (Normal::standard().cdf(draw) - f64::from(rank) / count).abs());
+            let critical_at_one_in_a_thousand = 1.95 / count.sqrt();
+            assert!(gaps.fold(0.0, f64::max) < critical_at_one_in_a_thousand);
+        }
+    }
+
+    #[test]
+    fn positions_are_uncorrelated() {
+        let blocks = dispatch!(Level::new(), simd => blocks(simd));
+        for (a, b) in [(0, 1), (0, 2), (0, 3), (1, 2), (1, 3), (2, 3)] {
+            let products: f64 = blocks.iter().map(|block| block[a] * block[b]).sum();
+            assert!(products.abs() < 4.0 * f64::from(DRAWS).sqrt());
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Rounds held in memory.
+
+use std::ops::Range;
+
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, s};
+
+use crate::error::{Error, Result};
+use crate::limits;
+
+/// Rounds held in memory, oldest first: a row of features and a target for each.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Table {
+    features: Array2<f64>,
+    targets: Array1<f64>,
+}
+
+impl Table {
+    /// Makes a table from `rounds × N` features and `rounds` targets. For index tracking both
+    /// are simple returns.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Input`] if the shapes differ, are empty or are past the limits, or if a value is
+    /// not a finite number within ±1e12.
+    pub fn new(features: Array2<f64>, targets: Array1<f64>) -> Result<Self> {
+        let (rounds, columns) = features.dim();
+        let table = Self { features, targets };
+        let fault = if rounds != table.targets.len() {
+            format!("{rounds} rows of features but {} targets", table.targets.len())
+        } else if rounds == 0 || !(1..=limits::FEATURES).contains(&columns) {
+            format!(
+                "{rounds} × {columns} features; it needs a row, and 1 to {} columns",
+                limits::FEATURES
+            )
+        } else if rounds * columns > limits::TABLE_CELLS {
+            format!("more than {} cells", limits::TABLE_CELLS)
+        } else if let Some((row, value)) = table.find(|value| !is_within_limits(value)) {
+            format!(
+                "{value} in row {row}; values must be finite and within ±{:e}",
+                limits::MAGNITUDE
+            )
+        } else {
+            return Ok(table);
+        };
+        Err(Error::Input(format!("the table has {fault}")))
+    }
+
+    /// For rows that this crate made itself.
+    pub(crate) fn unchecked(features: Array2<f64>, targets: Array1<f64>) -> Self {
+        Self { features, targets }
+    }
+
+    /// The features, one row a round.
+    pub fn features(&self) -> ArrayView2<'_, f64> {
+        self.features.view()
+    }
+
+    /// The targets, one a round.
+    pub fn targets(&self) -> ArrayView1<'_, f64> {
+        self.targets.view()
+    }
+
+    pub(crate) fn rounds(&self) -> u32 {
+        self.targets.len() as u32
+    }
+
+    /// Each round's features and target.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (ArrayView1<'_, f64>, f64)> {
+        self.features.outer_iter().zip(self.targets.iter().copied())
+    }
+
+    pub(crate) fn values(&self) -> impl Iterator<Item = f64> {
+        self.features.iter().chain(&self.targets).copied()
+    }
+
+    /// The first value that `is_wanted`, with its row.
+    pub(crate) fn find(&self, is_wanted: impl Fn(f64) -> bool) -> Option<(usize, f64)> {
+        self.iter().enumerate().find_map(|(row, (features, target))| {
+            let value = features.iter().copied().chain([target]).find(|&value| is_wanted(value))?;
+            Some((row, value))
+        })
+    }
+
+    pub(crate) fn slice(&self, rounds: Range<u32>) -> Self {
+        let rows = rounds.start as usize..rounds.end as usize;
+        Self {
+            features: self.features.slice(s![rows.clone(), ..]).to_owned(),
+            targets: self.targets.slice(s![rows]).to_owned(),
+        }
+    }
+
+    /// The numbers that a float32 engine works with.
+    pub(crate) fn rounded_to_f32(mut self) -> Self {
+        let round = |value: f64| f64::from(value as f32);
+        self.features.mapv_inplace(round);
+        self.targets.mapv_inplace(round);
+        self
+    }
+}
+
+pub(super) fn is_within_limits(value: f64) -> bool {
+    value.abs() <= limits::MAGNITUDE
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::array;
+
+    use super::*;
+
+    #[test]
+    fn faulty_arrays_are_refused_with_the_cause() {
+        let cases = [
+            (array![[1.0], [2.0]], array![1.0], "2 rows of features but 1 targets"),
+            (Array2::zeros((0, 3)), array![], "needs a row"),
+            (Array2::zeros((1, 8193)), array![0.0], "1 to 8192 columns"),
+            (array![[1.0], [f64::NAN]], array![1.0, 2.0], "NaN in row 1"),
+            (array![[1.0], [2.0]], array![f64::INFINITY, 2.0], "inf in row 0"),
+        ];
+        for (features, targets, cause) in cases {
+            let message = Table::new(features, targets).unwrap_err().to_string();
+            assert!(message.contains(cause), "{message}");
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! The unit of work that an engine takes.
+
+use crate::data::Source;
+use crate::learner::{Parameters, Structure};
+
+/// What is measured of each learner as it runs. What is not asked for costs nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Observers {
+    /// Rounds that are learned from but not scored.
+    pub warmup: u32,
+    /// Whether to sum `log(1 + p) − log(1 + y)`.
+    pub excess_return: bool,
+}
+
+/// Learners of one structure: every setting on every seed's stream.
+#[derive(Clone, Debug)]
+pub struct Batch<'a> {
+    pub source: &'a Source,
+    pub structure: Structure,
+    pub observers: Observers,
+    pub settings: Vec<Parameters>,
+    pub seeds: Vec<u32>,
+}
+
+impl Batch<'_> {
+    pub fn learners(&self) -> usize {
+        self.settings.len() * self.seeds.len()
+    }
+
+    /// Where a learner stands, given its places in `settings` and `seeds`.
+    pub fn position(&self, setting: usize, stream: usize) -> usize {
+        setting * self.seeds.len() + stream
+    }
+}

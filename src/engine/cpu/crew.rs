@@ -1,0 +1,129 @@
+//! Dealing a batch out to lanes and threads.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use rayon::prelude::*;
+
+use super::pack::Pack;
+use super::rows::{Cell, Rows};
+use crate::engine::{Batch, Progress, windows};
+
+/// Crews for each thread, so that none idles long at the end of a batch.
+const CREWS_PER_THREAD: usize = 4;
+/// The size of the window of rows that a crew's packs play in turn. It stays in the L2 cache.
+const WINDOW_BYTES: usize = 192 << 10;
+
+/// Which way a pack's lanes run through the batch's grid of settings and streams.
+#[derive(Clone, Copy, PartialEq)]
+enum Packing {
+    /// Consecutive settings on one stream, whose rows are broadcast.
+    Settings,
+    /// Consecutive streams under one setting.
+    Streams,
+}
+
+/// One thread's task: packs that see the same rows, which are therefore made once.
+pub struct Crew<S: Simd> {
+    simd: S,
+    packing: Packing,
+    settings: Range<usize>,
+    streams: Range<usize>,
+    packs: Vec<Pack<S>>,
+}
+
+impl<S: Simd> Crew<S> {
+    /// Covers a batch with crews, in whichever packing leaves fewer lanes empty.
+    pub fn muster(simd: S, batch: &Batch) -> Vec<Self> {
+        let lanes = S::f32s::LEN;
+        let (settings, streams) = (batch.settings.len(), batch.seeds.len());
+        let (across_settings, across_streams) =
+            (settings.div_ceil(lanes) * streams, streams.div_ceil(lanes) * settings);
+        let packs_per_crew = across_settings
+            .min(across_streams)
+            .div_ceil(CREWS_PER_THREAD * rayon::current_num_threads());
+        let (packing, settings_per_crew, streams_per_crew) = if across_settings <= across_streams {
+            (Packing::Settings, packs_per_crew * lanes, 1)
+        } else {
+            (Packing::Streams, packs_per_crew, lanes)
+        };
+
+        let cuts = |count: usize, length: usize| {
+            (0..count).into_par_iter().step_by(length).map(move |at| at..count.min(at + length))
+        };
+        cuts(streams, streams_per_crew)
+            .flat_map(|streams| {
+                cuts(settings, settings_per_crew)
+                    .map(move |settings| Self::new(simd, batch, packing, settings, streams.clone()))
+            })
+            .collect()
+    }
+
+    fn new(
+        simd: S,
+        batch: &Batch,
+        packing: Packing,
+        settings: Range<usize>,
+        streams: Range<usize>,
+    ) -> Self {
+        let settings_per_pack = if packing == Packing::Settings { S::f32s::LEN } else { 1 };
+        let packs = batch.settings[settings.clone()]
+            .chunks(settings_per_pack)
+            .map(|settings| Pack::new(simd, batch, |lane| &settings[lane % settings.len()]))
+            .collect();
+        Self { simd, packing, settings, streams, packs }
+    }
+
+    /// Each learner's position in the batch, its pack and its lane. Spare lanes, which repeat
+    /// other learners, are left out.
+    pub fn learners(&self, batch: &Batch) -> impl Iterator<Item = (usize, &Pack<S>, usize)> {
+        self.settings.clone().enumerate().flat_map(move |(nth_setting, setting)| {
+            self.streams.clone().enumerate().map(move |(nth_stream, stream)| {
+                let (pack, lane) = match self.packing {
+                    Packing::Settings => (nth_setting / S::f32s::LEN, nth_setting % S::f32s::LEN),
+                    Packing::Streams => (nth_setting, nth_stream),
+                };
+                (batch.position(setting, stream), &self.packs[pack], lane)
+            })
+        })
+    }
+
+    pub fn advance(&mut self, batch: &Batch, rounds: Range<u32>, progress: Progress) {
+        let (simd, source) = (self.simd, batch.source);
+        let seeds = &batch.seeds[self.streams.clone()];
+        let learners = (self.settings.len() * self.streams.len()) as u64;
+        match self.packing {
+            Packing::Settings => {
+                let mut rows = Rows::new(source.features());
+                for window in windows(rounds, window_length::<f32>(batch).next_multiple_of(16)) {
+                    rows.fill_from_one_stream(simd, source, seeds[0], window.clone());
+                    self.play(batch, &rows, window.start);
+                    progress(learners * window.len() as u64);
+                }
+            }
+            Packing::Streams => {
+                let mut rows = Rows::new(source.features());
+                for window in windows(rounds, window_length::<S::f32s>(batch)) {
+                    rows.fill_from_many_streams(simd, source, seeds, window.clone());
+                    self.play(batch, &rows, window.start);
+                    progress(learners * window.len() as u64);
+                }
+            }
+        }
+    }
+
+    fn play<X: Cell<S>>(&mut self, batch: &Batch, rows: &Rows<X>, first_round: u32) {
+        self.simd.vectorize(
+            #[inline(always)]
+            || {
+                for pack in &mut self.packs {
+                    pack.play(batch, rows, first_round);
+                }
+            },
+        );
+    }
+}
+
+fn window_length<X>(batch: &Batch) -> u32 {
+    WINDOW_BYTES.div_ceil(Rows::<X>::bytes_per_row(batch.source.features())) as u32
+}

@@ -1,0 +1,26 @@
+//! The question that every set answers, and the form of its answer. Twin of `shaders/prox.wgsl`.
+
+use fearless_simd::prelude::*;
+
+use crate::learner::Side;
+
+/// Find the prox of the side loss over the set, at `v = w + step·x`.
+pub struct Problem<S: Simd> {
+    pub side: Side,
+    pub lambda: S::f32s,
+    /// x·w
+    pub prediction: S::f32s,
+    pub step: S::f32s,
+    /// The other lanes' answers are not waited for.
+    pub is_wanted: S::mask32s,
+}
+
+/// The prox w⁺, in scalars: `w + slope·(x − centre) + shift`, clipped to the set.
+pub struct Prox<S: Simd> {
+    pub slope: S::f32s,
+    pub centre: S::f32s,
+    pub shift: S::f32s,
+    /// x·(w⁺ − v)
+    pub pull: S::f32s,
+    pub is_solved: S::mask32s,
+}

@@ -1,0 +1,189 @@
+//! A window of rounds in float32, with what every learner would otherwise compute of each.
+//!
+//! Rows are always made a vector at a time, whether the lanes are streams or rounds, so that a
+//! learner gets the same bits under either packing.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+
+use crate::data::Source;
+
+/// One value of a row: an `f32` that all lanes share, or a vector with one for each.
+pub trait Cell<S: Simd>: SimdInto<S::f32s, S> + Copy {}
+
+impl<S: Simd, X: SimdInto<S::f32s, S> + Copy> Cell<S> for X {}
+
+/// The scalars of one round.
+#[derive(Clone, Copy)]
+pub struct Summary<X> {
+    pub target: X,
+    pub squared_norm: X,
+    pub mean: X,
+    pub least: X,
+    pub greatest: X,
+}
+
+impl<X: Copy> Summary<X> {
+    #[inline(always)]
+    fn map<Y>(&self, convert: impl Fn(X) -> Y) -> Summary<Y> {
+        Summary {
+            target: convert(self.target),
+            squared_norm: convert(self.squared_norm),
+            mean: convert(self.mean),
+            least: convert(self.least),
+            greatest: convert(self.greatest),
+        }
+    }
+}
+
+/// One round, as a pack sees it.
+pub struct Row<'a, S: Simd, X> {
+    pub features: &'a [X],
+    /// The features less their mean.
+    pub centred: &'a [X],
+    pub summary: Summary<S::f32s>,
+}
+
+pub struct Rows<X> {
+    width: usize,
+    features: Vec<X>,
+    centred: Vec<X>,
+    summaries: Vec<Summary<X>>,
+}
+
+impl<X> Rows<X> {
+    pub fn new(width: usize) -> Self {
+        Self { width, features: Vec::new(), centred: Vec::new(), summaries: Vec::new() }
+    }
+
+    pub fn bytes_per_row(width: usize) -> usize {
+        2 * width * size_of::<X>() + size_of::<Summary<X>>()
+    }
+
+    pub fn len(&self) -> usize {
+        self.summaries.len()
+    }
+
+    #[inline(always)]
+    pub fn row<S: Simd>(&self, simd: S, index: usize) -> Row<'_, S, X>
+    where
+        X: Cell<S>,
+    {
+        let cells = index * self.width..(index + 1) * self.width;
+        Row {
+            features: &self.features[cells.clone()],
+            centred: &self.centred[cells],
+            summary: self.summaries[index].map(
+                #[inline(always)]
+                |cell| cell.simd_into(simd),
+            ),
+        }
+    }
+
+    fn clear(&mut self) {
+        self.features.clear();
+        self.centred.clear();
+        self.summaries.clear();
+    }
+
+    /// Gives each lane the stream of one of `seeds`.
+    pub fn fill_from_many_streams<S>(
+        &mut self,
+        simd: S,
+        source: &Source,
+        seeds: &[u32],
+        rounds: Range<u32>,
+    ) where
+        S: Simd<f32s = X>,
+        X: SimdFloat<S, Element = f32>,
+    {
+        self.summaries.clear();
+        self.features.resize(rounds.len() * self.width, X::splat(simd, 0.0));
+        self.centred.resize(rounds.len() * self.width, X::splat(simd, 0.0));
+        let seed = S::u32s::from_fn(simd, |lane| seeds[lane % seeds.len()]);
+        let cells = self.features.chunks_mut(self.width).zip(self.centred.chunks_mut(self.width));
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                for (round, (features, centred)) in rounds.zip(cells) {
+                    let summary =
+                        make_row(simd, source, seed, S::u32s::splat(simd, round), features);
+                    for (centred, &feature) in centred.iter_mut().zip(&*features) {
+                        *centred = feature - summary.mean;
+                    }
+                    self.summaries.push(summary);
+                }
+            },
+        );
+    }
+}
+
+impl Rows<f32> {
+    /// Gives all lanes the stream of `seed`.
+    pub fn fill_from_one_stream<S: Simd>(
+        &mut self,
+        simd: S,
+        source: &Source,
+        seed: u32,
+        rounds: Range<u32>,
+    ) {
+        self.clear();
+        let mut features = vec![S::f32s::splat(simd, 0.0); self.width];
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                for group in crate::engine::windows(rounds, S::f32s::LEN as u32) {
+                    let round = S::u32s::from_fn(simd, |lane| {
+                        (group.end - 1).min(group.start + lane as u32)
+                    });
+                    let summary =
+                        make_row(simd, source, S::u32s::splat(simd, seed), round, &mut features);
+                    for lane in 0..group.len() {
+                        let (summary, start) =
+                            (summary.map(|lanes| lanes[lane]), self.features.len());
+                        self.features.extend(features.iter().map(|lanes| lanes[lane]));
+                        self.centred
+                            .extend(self.features[start..].iter().map(|x| x - summary.mean));
+                        self.summaries.push(summary);
+                    }
+                }
+            },
+        );
+    }
+}
+
+/// Writes the features for each lane's seed and round, and summarises them.
+#[inline(always)]
+fn make_row<S: Simd>(
+    simd: S,
+    source: &Source,
+    seed: S::u32s,
+    round: S::u32s,
+    features: &mut [S::f32s],
+) -> Summary<S::f32s> {
+    let target = match source {
+        Source::Market(market) => market.draw(simd, seed, round, features),
+        Source::Table(table) => {
+            for (lane, &round) in round.as_slice().iter().enumerate() {
+                for (lanes, &cell) in features.iter_mut().zip(table.features().row(round as usize))
+                {
+                    lanes[lane] = cell as f32;
+                }
+            }
+            S::f32s::from_fn(simd, |lane| table.targets()[round[lane] as usize] as f32)
+        }
+    };
+
+    let first = features[0];
+    let (mut least, mut greatest) = (first, first);
+    let (mut offsets, mut squared_norm) = (S::f32s::splat(simd, 0.0), S::f32s::splat(simd, 0.0));
+    for &x in &*features {
+        // Summing offsets from the first makes the mean of equal features exact.
+        offsets += x - first;
+        squared_norm = x.mul_add(x, squared_norm);
+        (least, greatest) = (least.min(x), greatest.max(x));
+    }
+    let mean = (first + offsets / features.len() as f32).clamp(least, greatest);
+    Summary { target, squared_norm, mean, least, greatest }
+}

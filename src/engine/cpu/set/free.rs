@@ -1,0 +1,29 @@
+//! No constraint: `w⁺ = v + θx`. Twin of `shaders/set/free.wgsl`.
+
+use fearless_simd::prelude::*;
+
+use crate::engine::cpu::prox::{Problem, Prox};
+use crate::engine::cpu::rows::{Cell, Row};
+use crate::engine::cpu::side;
+
+#[inline(always)]
+pub fn prox<S: Simd, X>(row: &Row<S, X>, problem: &Problem<S>) -> Prox<S> {
+    let squared_norm = row.summary.squared_norm;
+    let base = problem.step.mul_add(squared_norm, problem.prediction + 1.0);
+    let multiplier = side::multiplier(problem, base, squared_norm);
+    let (slope, zero) = (problem.step + multiplier, S::f32s::splat(base.token(), 0.0));
+    Prox {
+        slope,
+        centre: zero,
+        shift: zero,
+        pull: multiplier * squared_norm,
+        is_solved: slope.is_finite(),
+    }
+}
+
+#[inline(always)]
+pub fn adopt<S: Simd, X: Cell<S>>(weights: &mut [S::f32s], row: &Row<S, X>, prox: &Prox<S>) {
+    for (weight, &x) in weights.iter_mut().zip(row.features) {
+        *weight = prox.slope.mul_add(x, *weight);
+    }
+}

@@ -1,0 +1,45 @@
+//! The sets. Each finds a prox without changing the weights, and adopts one when asked.
+
+mod free;
+mod simplex;
+
+use fearless_simd::prelude::*;
+
+use super::prox::{Problem, Prox};
+use super::rows::{Cell, Row};
+use crate::learner::Set;
+
+/// Every coordinate of the projection of 0.
+pub fn initial_weight(set: Set, features: usize) -> f32 {
+    match set {
+        Set::Free => 0.0,
+        Set::Simplex => 1.0 / features as f32,
+    }
+}
+
+#[inline(always)]
+pub fn prox<S: Simd, X: Cell<S>>(
+    set: Set,
+    weights: &[S::f32s],
+    row: &Row<S, X>,
+    problem: &Problem<S>,
+) -> Prox<S> {
+    match set {
+        Set::Free => free::prox(row, problem),
+        Set::Simplex => simplex::prox(weights, row, problem),
+    }
+}
+
+#[inline(always)]
+pub fn adopt<S: Simd, X: Cell<S>>(
+    set: Set,
+    weights: &mut [S::f32s],
+    row: &Row<S, X>,
+    prox: &Prox<S>,
+    round: u32,
+) {
+    match set {
+        Set::Free => free::adopt(weights, row, prox),
+        Set::Simplex => simplex::adopt(weights, row, prox, round),
+    }
+}

@@ -1,0 +1,36 @@
+//! The side losses. Twin of `shaders/side.wgsl`.
+//!
+//! Each depends on the weights through `x·w` alone, so its prox is the projection of `v + θx`
+//! for one scalar θ, the multiplier.
+
+use fearless_simd::prelude::*;
+
+use super::prox::Problem;
+use crate::learner::Side;
+
+/// θ, given that the new weights will have `1 + x·w⁺ = base + spread·θ`.
+#[inline(always)]
+pub fn multiplier<S: Simd>(problem: &Problem<S>, base: S::f32s, spread: S::f32s) -> S::f32s {
+    let lambda = problem.lambda;
+    match problem.side {
+        Side::None => S::f32s::splat(lambda.token(), 0.0),
+        Side::LinearReturn => lambda,
+        Side::LogReturn => {
+            // The positive root of θ·(base + spread·θ) = λ, in whichever form does not cancel.
+            let root = base.mul_add(base, spread * lambda * 4.0).sqrt();
+            let half_sum = (root + base.abs()) * 0.5;
+            let is_positive = base.simd_gt(0.0);
+            is_positive.select(lambda, half_sum) / is_positive.select(half_sum, spread)
+        }
+    }
+}
+
+/// θ if the new weights predicted what the old ones do.
+#[inline(always)]
+pub fn first_guess<S: Simd>(problem: &Problem<S>) -> S::f32s {
+    match problem.side {
+        Side::None => S::f32s::splat(problem.lambda.token(), 0.0),
+        Side::LinearReturn => problem.lambda,
+        Side::LogReturn => problem.lambda / (problem.prediction + 1.0).max(0.01),
+    }
+}

@@ -1,0 +1,41 @@
+//! The Passive-Aggressive step. Twin of `shaders/step.wgsl`.
+
+use fearless_simd::prelude::*;
+
+use super::pack::Setting;
+use crate::engine::numerics::NEGLIGIBLE_NORM;
+use crate::learner::Variant;
+
+/// The step `v = w + size·x`.
+pub struct Step<S: Simd> {
+    pub residual: S::f32s,
+    /// q, by which the loss is divided.
+    pub divisor: S::f32s,
+    /// False for a row of zeros.
+    pub has_direction: S::mask32s,
+    pub size: S::f32s,
+}
+
+impl<S: Simd> Step<S> {
+    #[inline(always)]
+    pub fn new(
+        variant: Variant,
+        setting: &Setting<S>,
+        residual: S::f32s,
+        epsilon: S::f32s,
+        squared_norm: S::f32s,
+    ) -> Self {
+        let divisor = match variant {
+            Variant::Pa | Variant::Pa1 => squared_norm,
+            Variant::Pa2 => squared_norm + setting.c.recip() * 0.5,
+        };
+        let mut length = (residual.abs() - epsilon).max(0.0) / divisor;
+        if variant == Variant::Pa1 {
+            length = length.min(setting.c);
+        }
+        let has_direction = squared_norm.simd_gt(NEGLIGIBLE_NORM);
+        let size =
+            has_direction.select(length.copysign(residual), S::f32s::splat(length.token(), 0.0));
+        Self { residual, divisor, has_direction, size }
+    }
+}

@@ -1,0 +1,27 @@
+//! Sums over many rounds. Twin of `shaders/sum.wgsl`.
+
+use fearless_simd::prelude::*;
+
+/// Kahan's compensated sum, whose error does not grow with the number of terms.
+#[derive(Clone, Copy)]
+pub struct Sum<S: Simd> {
+    rounded: S::f32s,
+    lost: S::f32s,
+}
+
+impl<S: Simd> Sum<S> {
+    pub fn zero(simd: S) -> Self {
+        Self { rounded: S::f32s::splat(simd, 0.0), lost: S::f32s::splat(simd, 0.0) }
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, term: S::f32s) {
+        let owed = term + self.lost;
+        let rounded = self.rounded + owed;
+        *self = Self { rounded, lost: owed - (rounded - self.rounded) };
+    }
+
+    pub fn total(&self, lane: usize) -> f64 {
+        f64::from(self.rounded[lane]) + f64::from(self.lost[lane])
+    }
+}

@@ -1,0 +1,24 @@
+//! APAS's update of ε. Twin of `shaders/threshold.wgsl`.
+
+use fearless_simd::prelude::*;
+
+use super::pack::Setting;
+use super::step::Step;
+
+/// The next ε. `pull` is `x·(w⁺ − v)`, and `round` counts from 0.
+#[inline(always)]
+pub fn descend<S: Simd>(
+    setting: &Setting<S>,
+    epsilon: S::f32s,
+    round: u32,
+    step: &Step<S>,
+    pull: S::f32s,
+) -> S::f32s {
+    let size = step.residual.abs();
+    let zeta = size.clamp(setting.epsilon_min, setting.epsilon_max);
+    let derivative = pull / step.divisor / setting.lambda.copysign(step.residual);
+    let gradient = epsilon.simd_lt(zeta).select(derivative, derivative.max(0.0));
+    let rate = zeta * setting.threshold_rate * ((round + 1) as f32).sqrt().recip();
+    let moved = (epsilon - rate * gradient).clamp(setting.epsilon_min, setting.epsilon_max);
+    (step.has_direction & size.simd_gt(setting.epsilon_min)).select(moved, epsilon)
+}

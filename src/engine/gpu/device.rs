@@ -1,0 +1,192 @@
+//! An open device, with wgpu's panics and callbacks turned into errors.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, OnceLock, mpsc};
+
+use bytemuck::Pod;
+use wgpu::{Buffer, BufferUsages, ComputePipeline, Features, SubmissionIndex};
+
+use super::clock::Clock;
+use super::team::{SubgroupSizes, Team};
+use crate::error::{Error, Result};
+
+pub struct Device {
+    pub raw: wgpu::Device,
+    queue: wgpu::Queue,
+    info: wgpu::AdapterInfo,
+    clock: Option<Clock>,
+    /// The first thing that went wrong. Nothing that the device says after it can be trusted.
+    failure: Arc<OnceLock<String>>,
+}
+
+impl Device {
+    pub fn open(
+        adapter: &wgpu::Adapter,
+        limits: wgpu::Limits,
+        wants_subgroups: bool,
+    ) -> Result<Self> {
+        let mut wanted = Features::TIMESTAMP_QUERY;
+        wanted.set(Features::SUBGROUP, wants_subgroups);
+        let info = adapter.get_info();
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features: wanted & adapter.features(),
+            required_limits: limits,
+            memory_hints: wgpu::MemoryHints::MemoryUsage,
+            ..Default::default()
+        };
+        let (raw, queue) = pollster::block_on(adapter.request_device(&descriptor))
+            .map_err(|cause| Error::Device(format!("cannot open {}: {cause}", info.name)))?;
+
+        let failure = Arc::new(OnceLock::new());
+        let (on_error, on_loss) = (failure.clone(), failure.clone());
+        raw.on_uncaptured_error(Arc::new(move |error| {
+            on_error.get_or_init(|| error.to_string());
+        }));
+        raw.set_device_lost_callback(move |reason, message| {
+            on_loss.get_or_init(|| format!("the device was lost ({reason:?}) {message}"));
+        });
+        let has_clock = raw.features().contains(Features::TIMESTAMP_QUERY);
+        let clock = has_clock.then(|| Clock::new(queue.get_timestamp_period()));
+        Ok(Self { raw, queue, info, clock, failure })
+    }
+
+    pub fn info(&self) -> &wgpu::AdapterInfo {
+        &self.info
+    }
+
+    pub fn is_discrete(&self) -> bool {
+        self.info.device_type == wgpu::DeviceType::DiscreteGpu
+    }
+
+    pub fn clock(&self) -> Option<&Clock> {
+        self.clock.as_ref()
+    }
+
+    pub fn subgroup_sizes(&self) -> Option<SubgroupSizes> {
+        let (least, greatest) = (self.info.subgroup_min_size, self.info.subgroup_max_size);
+        self.raw
+            .features()
+            .contains(Features::SUBGROUP)
+            .then_some(SubgroupSizes { least, greatest })
+    }
+
+    /// How many teams fit in one dispatch, if each has `bytes_each` of one binding.
+    pub fn most_teams(&self, team: Team, bytes_each: usize) -> usize {
+        let limits = self.raw.limits();
+        let binding = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
+        let dispatch = u64::from(limits.max_compute_workgroups_per_dimension)
+            * u64::from(team.per_workgroup());
+        dispatch.min(binding / bytes_each as u64) as usize
+    }
+
+    pub fn compile(&self, wgsl: &str) -> Result<ComputePipeline> {
+        let source = wgpu::ShaderSource::Wgsl(wgsl.into());
+        let module =
+            self.raw.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
+        let pipeline = self.raw.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: None,
+            layout: None,
+            module: &module,
+            entry_point: None,
+            compilation_options: wgpu::PipelineCompilationOptions {
+                // The shaders write workgroup memory before they read it.
+                zero_initialize_workgroup_memory: false,
+                ..Default::default()
+            },
+            cache: None,
+        });
+        self.check().map(|()| pipeline)
+    }
+
+    /// A buffer of zeros that can be written and read back.
+    pub fn buffer(&self, usage: BufferUsages, bytes: usize) -> Buffer {
+        self.raw_buffer(usage | BufferUsages::COPY_DST | BufferUsages::COPY_SRC, bytes as u64)
+    }
+
+    fn raw_buffer(&self, usage: BufferUsages, size: u64) -> Buffer {
+        self.raw.create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size,
+            usage,
+            mapped_at_creation: false,
+        })
+    }
+
+    pub fn upload<T: Pod>(&self, values: &[T]) -> Buffer {
+        let buffer = self.buffer(BufferUsages::STORAGE, size_of_val(values));
+        self.write(&buffer, values);
+        buffer
+    }
+
+    /// Takes effect before the next submission, and after all earlier ones.
+    pub fn write<T: Pod>(&self, buffer: &Buffer, values: &[T]) {
+        self.queue.write_buffer(buffer, 0, bytemuck::cast_slice(values));
+    }
+
+    /// Binds `buffers` in order, from binding 0.
+    pub fn bind(&self, pipeline: &ComputePipeline, buffers: &[&Buffer]) -> wgpu::BindGroup {
+        let entries: Vec<_> = (0..)
+            .zip(buffers)
+            .map(|(binding, buffer)| wgpu::BindGroupEntry {
+                binding,
+                resource: buffer.as_entire_binding(),
+            })
+            .collect();
+        let layout = &pipeline.get_bind_group_layout(0);
+        self.raw.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout,
+            entries: &entries,
+        })
+    }
+
+    pub fn submit(
+        &self,
+        record: impl FnOnce(&mut wgpu::CommandEncoder),
+    ) -> Result<SubmissionIndex> {
+        let mut encoder = self.raw.create_command_encoder(&Default::default());
+        record(&mut encoder);
+        let commands = encoder.finish();
+        self.check()?;
+        let submission = self.queue.submit([commands]);
+        self.check()?;
+        submission.ok_or_else(|| self.error("it refused a submission"))
+    }
+
+    pub fn wait(&self, submission: SubmissionIndex) -> Result<()> {
+        let wait = wgpu::PollType::Wait { submission_index: Some(submission), timeout: None };
+        // wgpu panics if the device is lost during the wait.
+        let outcome = catch_unwind(AssertUnwindSafe(|| self.raw.poll(wait)));
+        self.check()?;
+        outcome
+            .map_err(|_| self.error("the device was lost"))?
+            .map(drop)
+            .map_err(|cause| self.error(cause))
+    }
+
+    /// Copies the first `count` values of a buffer to the host.
+    pub fn read<T: Pod>(&self, buffer: &Buffer, count: usize) -> Result<Vec<T>> {
+        let bytes = (count * size_of::<T>()) as u64;
+        let staging = self.raw_buffer(BufferUsages::MAP_READ | BufferUsages::COPY_DST, bytes);
+        let (sender, mapped) = mpsc::channel();
+        let submission = self.submit(|encoder| {
+            encoder.copy_buffer_to_buffer(buffer, 0, &staging, 0, bytes);
+            // Sending fails only if this call has already returned an error.
+            encoder.map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., move |outcome| {
+                drop(sender.send(outcome))
+            });
+        })?;
+        self.wait(submission)?;
+        mapped.recv().map_err(|cause| self.error(cause))?.map_err(|cause| self.error(cause))?;
+        let view = staging.get_mapped_range(..).map_err(|cause| self.error(cause))?;
+        Ok(bytemuck::pod_collect_to_vec(&view))
+    }
+
+    pub fn error(&self, cause: impl std::fmt::Display) -> Error {
+        Error::Device(format!("{} failed: {cause}", self.info.name))
+    }
+
+    fn check(&self) -> Result<()> {
+        self.failure.get().map_or(Ok(()), |cause| Err(self.error(cause)))
+    }
+}

@@ -1,0 +1,122 @@
+//! The float32 GPU engine. The mathematics is in `shaders/`; this module feeds it.
+
+mod adapters;
+mod clock;
+mod device;
+mod pacer;
+mod race;
+mod records;
+mod rows;
+pub mod source;
+pub mod team;
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+pub use adapters::{describe_all, has_hardware};
+
+use self::device::Device;
+use self::pacer::Pacer;
+use self::race::GpuRace;
+use self::rows::DeviceRows;
+use self::source::Program;
+use self::team::Team;
+use super::{Backend, Batch, Description, EngineKind, EngineOptions, Observers, Race};
+use crate::data::{Source, Table};
+use crate::error::Result;
+
+/// Weights in a batch: enough to fill the largest discrete GPU several times over.
+const BATCH_WEIGHTS_DISCRETE: usize = 1 << 25;
+/// Other adapters share the host's memory, and are full much sooner.
+const BATCH_WEIGHTS_SHARED: usize = 1 << 21;
+
+pub struct GpuEngine {
+    device: Device,
+    lanes: Option<u32>,
+    kernels: Mutex<HashMap<(Program, Team), Arc<Kernel>>>,
+    /// Text to replace in the shaders, by which tests plant faults.
+    #[cfg(test)]
+    patch: Option<(&'static str, &'static str)>,
+}
+
+/// A compiled program, and what is known of its speed.
+struct Kernel {
+    pipeline: wgpu::ComputePipeline,
+    pacer: Pacer,
+}
+
+impl GpuEngine {
+    pub fn open(options: &EngineOptions, features: usize) -> Result<Self> {
+        let adapter = adapters::choose(options.device.as_deref())?;
+        let device = Device::open(&adapter, adapter.limits(), !options.no_subgroups)?;
+        let engine = Self::on(device, options.lanes);
+        engine.team(features)?;
+        Ok(engine)
+    }
+
+    fn on(device: Device, lanes: Option<u32>) -> Self {
+        Self {
+            device,
+            lanes,
+            kernels: Mutex::default(),
+            #[cfg(test)]
+            patch: None,
+        }
+    }
+
+    fn team(&self, features: usize) -> Result<Team> {
+        Team::new(features as u32, self.lanes, self.device.subgroup_sizes())
+    }
+
+    /// Compiles a program the first time that it is needed.
+    fn kernel(&self, program: Program, team: Team) -> Result<Arc<Kernel>> {
+        let mut kernels = self.kernels.lock().expect("compiling does not panic");
+        if let Some(kernel) = kernels.get(&(program, team)) {
+            return Ok(kernel.clone());
+        }
+        let wgsl = source::join(program, team);
+        #[cfg(test)]
+        let wgsl = tests::patched(wgsl, self.patch);
+        let kernel =
+            Arc::new(Kernel { pipeline: self.device.compile(&wgsl)?, pacer: Pacer::default() });
+        kernels.insert((program, team), kernel.clone());
+        Ok(kernel)
+    }
+}
+
+impl Backend for GpuEngine {
+    fn describe(&self, features: usize) -> Description {
+        Description {
+            engine: EngineKind::Gpu,
+            device: adapters::name(self.device.info()),
+            software: adapters::is_software(self.device.info()),
+            lanes: self.team(features).map_or(0, |team| team.lanes),
+        }
+    }
+
+    fn batch_limit(&self, features: usize, _observers: Observers) -> usize {
+        // `start` reports a team that cannot be formed.
+        let Ok(team) = self.team(features) else { return 1 };
+        let weights =
+            if self.device.is_discrete() { BATCH_WEIGHTS_DISCRETE } else { BATCH_WEIGHTS_SHARED };
+        let bytes_each = team.vector_bytes().max(size_of::<records::Tally>());
+        (weights / team.padded_features().max(64)).min(self.device.most_teams(team, bytes_each))
+    }
+
+    fn start<'a>(&'a self, batch: &'a Batch) -> Result<Box<dyn Race + 'a>> {
+        Ok(Box::new(GpuRace::new(self, batch)?))
+    }
+
+    fn rows(&self, source: &Source, seed: u32, rounds: Range<u32>) -> Result<Table> {
+        DeviceRows::new(self, source, &[seed])?.read_back(rounds)
+    }
+
+    fn take_kernel_time(&self) -> Option<Duration> {
+        self.device.clock().map(clock::Clock::take_busy_time)
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,138 @@
+//! A batch on the device: its buffers, and the submissions that advance it.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Instant;
+
+use ndarray::Array2;
+use wgpu::{Buffer, BufferUsages, SubmissionIndex};
+
+use super::clock::Stopwatch;
+use super::device::Device;
+use super::records::{self, Chunk, FAULT_LANES, FAULT_LOOPS, Setting};
+use super::rows::{DeviceRows, unpad};
+use super::source::Program;
+use super::team::Team;
+use super::{GpuEngine, Kernel};
+use crate::engine::numerics::MAX_PASSES;
+use crate::engine::{Batch, Progress, Race, Tally};
+use crate::error::Result;
+
+/// Loop trips that one invocation may take; `shaders/canary.wgsl` says why.
+const LOOP_BUDGET: u32 = 65_000;
+
+pub struct GpuRace<'a> {
+    device: &'a Device,
+    batch: &'a Batch<'a>,
+    team: Team,
+    kernel: Arc<Kernel>,
+    rows: DeviceRows<'a>,
+    weights: Buffer,
+    tallies: Buffer,
+    bindings: wgpu::BindGroup,
+    stopwatch: Option<Stopwatch>,
+    rounds_played: u32,
+}
+
+impl<'a> GpuRace<'a> {
+    pub fn new(engine: &'a GpuEngine, batch: &'a Batch) -> Result<Self> {
+        let (device, team) = (&engine.device, engine.team(batch.source.features())?);
+        let kernel = engine.kernel(Program::race(batch.structure, batch.observers), team)?;
+        let rows = DeviceRows::new(engine, batch.source, &batch.seeds)?;
+        let setting = |parameters| Setting::new(parameters, batch.structure.threshold);
+        let settings = device.upload(&batch.settings.iter().map(setting).collect::<Vec<_>>());
+        let weights = device.buffer(BufferUsages::STORAGE, batch.learners() * team.vector_bytes());
+        let tallies =
+            device.buffer(BufferUsages::STORAGE, batch.learners() * size_of::<records::Tally>());
+        let buffers = [&rows.chunk, &rows.features, &rows.summaries, &settings, &weights, &tallies];
+        let bindings = device.bind(&kernel.pipeline, &buffers);
+        let stopwatch = Stopwatch::new(device);
+        Ok(Self {
+            device,
+            batch,
+            team,
+            kernel,
+            rows,
+            weights,
+            tallies,
+            bindings,
+            stopwatch,
+            rounds_played: 0,
+        })
+    }
+
+    /// The rounds that one submission may take, by time, by memory and by loop trips.
+    fn longest_chunk(&self) -> u32 {
+        let most_trips_a_round = 2 + MAX_PASSES;
+        let by_time = self.kernel.pacer.rounds(self.batch.learners());
+        by_time.min(self.rows.capacity).min(LOOP_BUDGET / most_trips_a_round)
+    }
+
+    fn submit(&mut self, rounds: u32) -> Result<SubmissionIndex> {
+        let chunk = Chunk {
+            first_round: self.rounds_played,
+            rounds,
+            settings: self.batch.settings.len() as u32,
+            streams: self.batch.seeds.len() as u32,
+            warmup: self.batch.observers.warmup,
+            zero: 0,
+        };
+        self.rounds_played += rounds;
+        let timestamp_writes =
+            self.stopwatch.as_mut().map(|watch| watch.lap(self.device)).transpose()?;
+        self.device.submit(|encoder| {
+            let mut pass = encoder
+                .begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
+            self.rows.prepare(chunk, &mut pass);
+            pass.set_pipeline(&self.kernel.pipeline);
+            pass.set_bind_group(0, &self.bindings, &[]);
+            pass.dispatch_workgroups(self.team.workgroups(self.batch.learners()), 1, 1);
+        })
+    }
+
+    fn check(&self, tally: &records::Tally) -> Result<()> {
+        let cause = if tally.faults & FAULT_LANES != 0 {
+            "its subgroups are not as it reports them; try --no-subgroups"
+        } else if tally.faults & FAULT_LOOPS != 0 {
+            "it cut a shader's loops short, as Mesa 22's lavapipe does; use a newer driver"
+        } else if tally.rounds_played != self.rounds_played {
+            "it did not play every round of every learner; try --no-subgroups or --engine cpu"
+        } else {
+            return Ok(());
+        };
+        Err(self.device.error(cause))
+    }
+}
+
+impl Race for GpuRace<'_> {
+    fn advance(&mut self, rounds: Range<u32>, progress: Progress) -> Result<()> {
+        let mut running: Option<(SubmissionIndex, u64)> = None;
+        let mut running_since = Instant::now();
+        let mut remaining = rounds.len() as u32;
+        while remaining > 0 || running.is_some() {
+            // The next submission is queued before the wait, so that the device never idles.
+            let length = remaining.min(self.longest_chunk());
+            remaining -= length;
+            let steps = u64::from(length) * self.batch.learners() as u64;
+            let queued = if length > 0 { Some((self.submit(length)?, steps)) } else { None };
+            if let Some((submission, steps)) = std::mem::replace(&mut running, queued) {
+                self.device.wait(submission)?;
+                self.kernel.pacer.observe(steps, running_since.elapsed());
+                running_since = Instant::now();
+                progress(steps);
+            }
+        }
+        self.stopwatch.as_mut().map_or(Ok(()), |watch| watch.report(self.device))
+    }
+
+    fn tallies(&self) -> Result<Vec<Tally>> {
+        let tallies = self.device.read::<records::Tally>(&self.tallies, self.batch.learners())?;
+        tallies.iter().try_for_each(|tally| self.check(tally))?;
+        Ok(tallies.iter().map(Tally::from).collect())
+    }
+
+    fn weights(&self) -> Result<Array2<f64>> {
+        let count = self.batch.learners() * self.team.padded_features();
+        Ok(unpad(self.device.read(&self.weights, count)?, self.team))
+    }
+}

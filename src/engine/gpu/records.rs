@@ -1,0 +1,140 @@
+//! The host's side of the shaders' structs. A test compares the two layouts.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::data::market::Asset;
+use crate::engine;
+use crate::learner::{Parameter, Parameters, Threshold};
+
+/// Bits of [`Tally::faults`].
+pub const FAULT_LANES: u32 = 1;
+pub const FAULT_LOOPS: u32 = 2;
+
+/// Declares structs that shaders read, with their layouts listed for the test.
+macro_rules! records {
+    ($(pub struct $name:ident { $(pub $field:ident: $type:ty,)+ })+) => {
+        $(
+            #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+            #[repr(C)]
+            pub struct $name { $(pub $field: $type,)+ }
+        )+
+
+        /// Each struct's name and size, and its fields' names and offsets.
+        #[cfg(test)]
+        pub const LAYOUTS: &[(&str, usize, &[(&str, usize)])] = &[$((
+            stringify!($name),
+            size_of::<$name>(),
+            &[$((stringify!($field), std::mem::offset_of!($name, $field))),+],
+        )),+];
+    };
+}
+
+records! {
+    pub struct Chunk {
+        pub first_round: u32,
+        pub rounds: u32,
+        pub settings: u32,
+        pub streams: u32,
+        pub warmup: u32,
+        pub zero: u32,
+    }
+
+    pub struct Summary {
+        pub target_value: f32,
+        pub squared_norm: f32,
+        pub mean: f32,
+        pub least: f32,
+        pub greatest: f32,
+    }
+
+    pub struct Setting {
+        pub initial_epsilon: f32,
+        pub lambda: f32,
+        pub c: f32,
+        pub epsilon_min: f32,
+        pub epsilon_max: f32,
+        pub threshold_rate: f32,
+    }
+
+    pub struct Sum {
+        pub rounded: f32,
+        pub lost: f32,
+    }
+
+    pub struct Tally {
+        pub epsilon: f32,
+        pub prediction: f32,
+        pub updates: u32,
+        pub diverged_in: u32,
+        pub squared_error: Sum,
+        pub excess_return: Sum,
+        pub rounds_played: u32,
+        pub faults: u32,
+    }
+
+    pub struct AssetQuad {
+        pub mean: [f32; 4],
+        pub beta: [f32; 4],
+        pub volatility: [f32; 4],
+        pub index_weight: [f32; 4],
+    }
+}
+
+impl Summary {
+    pub fn new(features: &[f32], target_value: f32) -> Self {
+        let widened = || features.iter().copied().map(f64::from);
+        Self {
+            target_value,
+            squared_norm: widened().map(|x| x * x).sum::<f64>() as f32,
+            mean: (widened().sum::<f64>() / features.len() as f64) as f32,
+            least: features.iter().copied().fold(f32::INFINITY, f32::min),
+            greatest: features.iter().copied().fold(f32::NEG_INFINITY, f32::max),
+        }
+    }
+}
+
+impl Setting {
+    pub fn new(parameters: &Parameters, threshold: Threshold) -> Self {
+        Self {
+            initial_epsilon: parameters.initial_epsilon(threshold) as f32,
+            lambda: parameters[Parameter::Lambda] as f32,
+            c: parameters[Parameter::C] as f32,
+            epsilon_min: parameters[Parameter::EpsilonMin] as f32,
+            epsilon_max: parameters[Parameter::EpsilonMax] as f32,
+            threshold_rate: parameters.threshold_rate() as f32,
+        }
+    }
+}
+
+impl Sum {
+    pub fn total(self) -> f64 {
+        f64::from(self.rounded) + f64::from(self.lost)
+    }
+}
+
+impl From<&Tally> for engine::Tally {
+    fn from(tally: &Tally) -> Self {
+        Self {
+            epsilon: tally.epsilon.into(),
+            prediction: tally.prediction.into(),
+            updates: tally.updates,
+            diverged_in: Some(tally.diverged_in).filter(|&round| round > 0),
+            squared_error: tally.squared_error.total(),
+            excess_return: tally.excess_return.total(),
+        }
+    }
+}
+
+impl AssetQuad {
+    /// Up to four assets, padded with zeros.
+    pub fn new(assets: &[Asset]) -> Self {
+        let gather =
+            |pick: fn(&Asset) -> f32| std::array::from_fn(|at| assets.get(at).map_or(0.0, pick));
+        Self {
+            mean: gather(|asset| asset.mean),
+            beta: gather(|asset| asset.beta),
+            volatility: gather(|asset| asset.volatility),
+            index_weight: gather(|asset| asset.index_weight),
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! A window of rounds on the device: uploaded from a table, or drawn there from the market.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use ndarray::{Array2, s};
+use wgpu::{Buffer, BufferUsages};
+
+use super::device::Device;
+use super::records::{AssetQuad, Chunk, Summary};
+use super::source::Program;
+use super::team::Team;
+use super::{GpuEngine, Kernel};
+use crate::data::{Market, Source, Table};
+use crate::engine::windows;
+use crate::error::Result;
+
+/// A window holds as many rounds as fit in this, up to [`MAX_ROUNDS`].
+const WINDOW_BYTES_DISCRETE: usize = 1 << 30;
+const WINDOW_BYTES_SHARED: usize = 32 << 20;
+/// By then, loading and storing the weights is a negligible part of a dispatch.
+const MAX_ROUNDS: usize = 512;
+
+pub struct DeviceRows<'a> {
+    device: &'a Device,
+    team: Team,
+    streams: usize,
+    origin: Origin<'a>,
+    /// The most rounds that the buffers hold.
+    pub capacity: u32,
+    pub chunk: Buffer,
+    pub features: Buffer,
+    pub summaries: Buffer,
+}
+
+enum Origin<'a> {
+    Table(&'a Table),
+    Market(Arc<Kernel>, wgpu::BindGroup),
+}
+
+impl<'a> DeviceRows<'a> {
+    pub fn new(engine: &'a GpuEngine, source: &'a Source, seeds: &[u32]) -> Result<Self> {
+        let (device, team) = (&engine.device, engine.team(source.features())?);
+        let budget = if device.is_discrete() { WINDOW_BYTES_DISCRETE } else { WINDOW_BYTES_SHARED };
+        let row_bytes = team.vector_bytes().max(size_of::<Summary>());
+        let most_rows = device.most_teams(team, row_bytes).min(budget / row_bytes);
+        let capacity = (most_rows / seeds.len()).clamp(1, MAX_ROUNDS);
+
+        let rows = capacity * seeds.len();
+        let chunk = device.buffer(BufferUsages::UNIFORM, size_of::<Chunk>());
+        let features = device.buffer(BufferUsages::STORAGE, rows * team.vector_bytes());
+        let summaries = device.buffer(BufferUsages::STORAGE, rows * size_of::<Summary>());
+        let origin = match source {
+            Source::Table(table) => Origin::Table(table),
+            Source::Market(market) => {
+                let kernel = engine.kernel(Program::Market, team)?;
+                let (constants, seeds) =
+                    (device.upload(&constants(market, team)), device.upload(seeds));
+                let bindings = device
+                    .bind(&kernel.pipeline, &[&chunk, &features, &summaries, &constants, &seeds]);
+                Origin::Market(kernel, bindings)
+            }
+        };
+        Ok(Self {
+            device,
+            team,
+            streams: seeds.len(),
+            origin,
+            capacity: capacity as u32,
+            chunk,
+            features,
+            summaries,
+        })
+    }
+
+    /// Makes `chunk` current, and has its rows ready for whatever `pass` dispatches next.
+    pub fn prepare(&self, chunk: Chunk, pass: &mut wgpu::ComputePass) {
+        self.device.write(&self.chunk, &[chunk]);
+        match &self.origin {
+            Origin::Table(table) => {
+                self.upload(&table.slice(chunk.first_round..chunk.first_round + chunk.rounds))
+            }
+            Origin::Market(kernel, bindings) => {
+                pass.set_pipeline(&kernel.pipeline);
+                pass.set_bind_group(0, bindings, &[]);
+                pass.dispatch_workgroups(
+                    self.team.workgroups(chunk.rounds as usize * self.streams),
+                    1,
+                    1,
+                );
+            }
+        }
+    }
+
+    fn upload(&self, window: &Table) {
+        let (width, padded_width) = (self.team.features as usize, self.team.padded_features());
+        let mut features = Vec::new();
+        let mut summaries = Vec::new();
+        for (row, target) in
+            window.iter().flat_map(|round| std::iter::repeat_n(round, self.streams))
+        {
+            let start = features.len();
+            features.extend(row.iter().map(|&x| x as f32));
+            features.resize(start + padded_width, 0.0);
+            summaries.push(Summary::new(&features[start..start + width], target as f32));
+        }
+        self.device.write(&self.features, &features);
+        self.device.write(&self.summaries, &summaries);
+    }
+
+    /// Rounds of the only stream, as the device holds them.
+    pub fn read_back(&self, rounds: Range<u32>) -> Result<Table> {
+        let padded_width = self.team.padded_features();
+        let (mut features, mut targets) = (Vec::new(), Vec::new());
+        for window in windows(rounds, self.capacity) {
+            let chunk = Chunk {
+                first_round: window.start,
+                rounds: window.len() as u32,
+                streams: 1,
+                ..Chunk::default()
+            };
+            self.device.submit(|encoder| {
+                self.prepare(chunk, &mut encoder.begin_compute_pass(&Default::default()))
+            })?;
+            features.extend(self.device.read::<f32>(&self.features, window.len() * padded_width)?);
+            let summaries = self.device.read::<Summary>(&self.summaries, window.len())?;
+            targets.extend(summaries.iter().map(|summary| f64::from(summary.target_value)));
+        }
+        Ok(Table::unchecked(unpad(features, self.team), targets.into()))
+    }
+}
+
+/// Vectors as a team stores them, as the rows of a matrix.
+pub fn unpad(vectors: Vec<f32>, team: Team) -> Array2<f64> {
+    let shape = (vectors.len() / team.padded_features(), team.padded_features());
+    let padded = Array2::from_shape_vec(shape, vectors).expect("whole vectors were read");
+    padded.slice(s![.., ..team.features as usize]).mapv(f64::from)
+}
+
+/// The shader's `Market`: the noise, padded to a quad, and then the assets.
+fn constants(market: &Market, team: Team) -> Vec<f32> {
+    let mut quads: Vec<AssetQuad> = market.assets().chunks(4).map(AssetQuad::new).collect();
+    quads.resize(team.padded_features() / 4, AssetQuad::default());
+    [&[market.noise(), 0.0, 0.0, 0.0], bytemuck::cast_slice(&quads)].concat()
+}

@@ -1,0 +1,134 @@
+//! Joins the files in `shaders/` into a kernel's source.
+
+use super::records::{FAULT_LANES, FAULT_LOOPS};
+use super::team::Team;
+use crate::data::market::SECTOR_VOLATILITY;
+use crate::engine::{Observers, numerics};
+use crate::learner::{Set, Structure};
+use crate::named::Named;
+
+macro_rules! shaders {
+    ($($name:literal),+) => {
+        concat!($(include_str!(concat!("../../../shaders/", $name, ".wgsl")), "\n"),+)
+    };
+}
+
+/// What a kernel does. Together with a [`Team`] it determines the source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Program {
+    Race(Structure, Observers),
+    Market,
+}
+
+impl Program {
+    pub fn race(structure: Structure, observers: Observers) -> Self {
+        // The warm-up is passed at run time, and must not cause another compilation.
+        Self::Race(structure, Observers { warmup: 0, ..observers })
+    }
+}
+
+pub fn join(program: Program, team: Team) -> String {
+    let mut source = Source::default();
+    for (name, value) in team.constants() {
+        source.count(name, value);
+    }
+    source.add(match team.shuffled {
+        Some(_) => shaders!("lanes/subgroup"),
+        None => shaders!("lanes/alone"),
+    });
+    source.add(shaders!("chunk", "math", "team"));
+    match program {
+        Program::Race(structure, observers) => add_race(&mut source, structure, observers),
+        Program::Market => {
+            source.number("SECTOR_VOLATILITY", SECTOR_VOLATILITY);
+            source.add(shaders!("threefry", "normal", "market"));
+        }
+    }
+    source.text
+}
+
+fn add_race(source: &mut Source, structure: Structure, observers: Observers) {
+    source.choice("VARIANT", structure.variant);
+    source.choice("SIDE", structure.side);
+    source.choice("THRESHOLD", structure.threshold);
+    source.define("OBSERVES_EXCESS_RETURN", observers.excess_return);
+    source.count("FAULT_LANES", FAULT_LANES);
+    source.count("FAULT_LOOPS", FAULT_LOOPS);
+    source.count("NEWTON_PASSES", numerics::NEWTON_PASSES);
+    source.count("MAX_PASSES", numerics::MAX_PASSES);
+    source.count("RENORMALISE_EVERY", numerics::RENORMALISE_EVERY);
+    source.number("DIVERGED", numerics::DIVERGED);
+    source.number("NEGLIGIBLE_NORM", numerics::NEGLIGIBLE_NORM);
+    source.number("SOLVER_TOLERANCE", numerics::SOLVER_TOLERANCE);
+    source.number("RECENTRE_ABOVE", numerics::RECENTRE_ABOVE);
+    source.add(match structure.set {
+        Set::Free => shaders!("set/free"),
+        Set::Simplex => shaders!("set/simplex"),
+    });
+    source.add(shaders!("sum", "scores", "step", "side", "prox", "threshold", "canary", "race"));
+}
+
+#[derive(Default)]
+struct Source {
+    text: String,
+    /// The constants that may bound an unrolled loop.
+    counts: Vec<(String, u32)>,
+}
+
+impl Source {
+    fn define(&mut self, name: &str, value: impl std::fmt::Display) {
+        self.text += &format!("const {name} = {value};\n");
+    }
+
+    fn count(&mut self, name: &str, value: u32) {
+        self.define(name, format_args!("{value}u"));
+        self.counts.push((name.into(), value));
+    }
+
+    fn number(&mut self, name: &str, value: f32) {
+        self.define(name, format_args!("{value:e}f"));
+    }
+
+    /// Defines `NAME` as the chosen variant, and `NAME_VARIANT` for each one to compare it with.
+    fn choice<T: Named>(&mut self, name: &str, chosen: T) {
+        let constant =
+            |variant: T| format!("{name}_{}", variant.name().to_uppercase().replace('-', "_"));
+        for (number, &variant) in (0..).zip(T::ALL) {
+            self.count(&constant(variant), number);
+        }
+        self.define(name, constant(chosen));
+    }
+
+    /// Appends WGSL, writing out each loop that is marked `// unroll`.
+    fn add(&mut self, wgsl: &str) {
+        let mut lines = wgsl.lines();
+        while let Some(line) = lines.next() {
+            let Some(marked) = MarkedLoop::parse(line) else {
+                self.text.extend([line, "\n"]);
+                continue;
+            };
+            let end = format!("{}}}", marked.indent);
+            let body =
+                lines.by_ref().take_while(|line| *line != end).collect::<Vec<_>>().join("\n");
+            let trips = self.counts.iter().find(|(name, _)| name == marked.bound);
+            for trip in 0..trips.expect("a marked loop is bounded by a constant").1 {
+                self.text += &format!("{{ const {} = {trip}u;\n{body}\n}}\n", marked.counter);
+            }
+        }
+    }
+}
+
+/// `for (var COUNTER = 0u; COUNTER < BOUND; COUNTER++) { // unroll`
+struct MarkedLoop<'a> {
+    indent: &'a str,
+    counter: &'a str,
+    bound: &'a str,
+}
+
+impl<'a> MarkedLoop<'a> {
+    fn parse(line: &'a str) -> Option<Self> {
+        let (indent, header) = line.strip_suffix("// unroll")?.split_once("for (")?;
+        let (counter, bound) = header.split(';').nth(1)?.trim().split_once(" < ")?;
+        Some(Self { indent, counter, bound })
+    }
+}

@@ -1,0 +1,72 @@
+//! What naga can tell of the shaders without a device.
+
+use naga::valid::{Capabilities, ValidationFlags, Validator};
+
+use crate::engine::Observers;
+use crate::engine::gpu::records::LAYOUTS;
+use crate::engine::gpu::source::{Program, join};
+use crate::engine::gpu::team::{SubgroupSizes, Team};
+use crate::learner::Structure;
+
+fn validated(program: Program, team: Team) -> naga::Module {
+    let wgsl = join(program, team);
+    let module = naga::front::wgsl::parse_str(&wgsl)
+        .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&wgsl)));
+    let mut capabilities = Capabilities::empty();
+    capabilities.set(Capabilities::SUBGROUP, team.shuffled.is_some());
+    let mut validator = Validator::new(ValidationFlags::all(), capabilities);
+    validator.validate(&module).unwrap_or_else(|error| panic!("{}", error.emit_to_string(&wgsl)));
+    module
+}
+
+fn programs() -> Vec<Program> {
+    let observers = Observers { excess_return: true, ..Observers::default() };
+    let races = Structure::all().into_iter().map(|structure| Program::race(structure, observers));
+    races.chain([Program::Market]).collect()
+}
+
+#[test]
+fn every_program_is_valid_on_every_kind_of_device() {
+    // None, Intel's, NVIDIA's, AMD's and Qualcomm's.
+    let devices = [None, Some((8, 32)), Some((32, 32)), Some((32, 64)), Some((64, 128))];
+    let layouts =
+        devices.iter().flat_map(|sizes| [1, 100, 471, 8192].map(|features| (features, sizes)));
+    // Parts and layouts are independent, so each program takes a few of the layouts in turn.
+    let mut layouts = layouts.cycle();
+    for program in programs() {
+        for (features, sizes) in
+            layouts.by_ref().take(if program == Program::Market { 20 } else { 3 })
+        {
+            let sizes = sizes.map(|(least, greatest)| SubgroupSizes { least, greatest });
+            validated(program, Team::new(features, None, sizes).unwrap());
+        }
+    }
+}
+
+#[test]
+fn the_hosts_structs_are_laid_out_as_the_shaders_are() {
+    let team = Team::new(100, None, None).unwrap();
+    let modules = [validated(programs()[0], team), validated(Program::Market, team)];
+    for &(name, size, fields) in LAYOUTS {
+        let mut types = modules.iter().flat_map(|module| module.types.iter());
+        let (_, found) = types.find(|(_, found)| found.name.as_deref() == Some(name)).unwrap();
+        let naga::TypeInner::Struct { members, span } = &found.inner else {
+            panic!("{name} is no struct")
+        };
+        let members: Vec<_> = members
+            .iter()
+            .map(|member| (member.name.as_deref().unwrap(), member.offset as usize))
+            .collect();
+        assert_eq!((*span as usize, &members[..]), (size, fields), "{name}");
+    }
+}
+
+/// A loop over an array that is left rolled would put the array in memory.
+#[test]
+fn only_the_rounds_the_solver_and_the_canary_loop() {
+    let program = *programs().iter().rev().nth(1).unwrap();
+    let wgsl = join(program, Team::new(5000, None, None).unwrap());
+    let counters: Vec<_> =
+        wgsl.split("for (var ").skip(1).filter_map(|rest| rest.split(' ').next()).collect();
+    assert_eq!(counters, ["passes", "trip", "offset"]);
+}

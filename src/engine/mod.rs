@@ -1,0 +1,84 @@
+//! The engines, which advance batches of learners over rounds. They touch no file and print
+//! nothing.
+//!
+//! `cpu` and `gpu` run the same float32 algorithms, and their files are named alike. `reference`
+//! reaches the same answers in float64 by other algorithms, so that it can check them.
+
+mod batch;
+mod choice;
+pub mod cpu;
+pub mod gpu;
+pub mod numerics;
+pub mod reference;
+mod tally;
+
+use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::time::Duration;
+
+use ndarray::Array2;
+
+pub use batch::{Batch, Observers};
+pub use choice::{Description, Engine, EngineKind, EngineOptions, Workload};
+pub use tally::Tally;
+
+use crate::data::{Source, Table};
+use crate::error::{Error, Result};
+use crate::limits;
+
+/// Is told of learner-steps as they are completed, from any thread.
+pub type Progress<'a> = &'a (dyn Fn(u64) + Sync);
+
+/// What each engine implements.
+///
+/// A learner's numbers must not depend, by a single bit, on its neighbours in the batch or on
+/// how its rounds are cut into calls.
+pub trait Backend: Send + Sync {
+    fn describe(&self, features: usize) -> Description;
+
+    /// The most learners to put in one batch.
+    fn batch_limit(&self, features: usize, observers: Observers) -> usize;
+
+    /// Sets a batch at round 0.
+    fn start<'a>(&'a self, batch: &'a Batch) -> Result<Box<dyn Race + 'a>>;
+
+    /// Rounds of a stream, exactly as this engine's learners see them.
+    fn rows(&self, source: &Source, seed: u32, rounds: Range<u32>) -> Result<Table>;
+
+    /// The time that the device spent in kernels since the last call, if it keeps a clock.
+    fn take_kernel_time(&self) -> Option<Duration> {
+        None
+    }
+}
+
+/// A batch under way. Learners are in the order of [`Batch::position`].
+pub trait Race {
+    /// Plays `rounds`, which start where the last call ended.
+    fn advance(&mut self, rounds: Range<u32>, progress: Progress) -> Result<()>;
+
+    fn tallies(&self) -> Result<Vec<Tally>>;
+
+    /// One row a learner.
+    fn weights(&self) -> Result<Array2<f64>>;
+}
+
+/// Cuts a range into consecutive pieces of at most `length`.
+pub fn windows(rounds: Range<u32>, length: u32) -> impl Iterator<Item = Range<u32>> {
+    let end = rounds.end;
+    rounds.step_by(length as usize).map(move |start| start..end.min(start + length))
+}
+
+fn thread_pool(threads: Option<NonZeroUsize>) -> Result<rayon::ThreadPool> {
+    let threads = threads.map_or(0, NonZeroUsize::get);
+    if threads > limits::THREADS {
+        return Err(Error::Input(format!(
+            "{threads} threads are past the limit of {}",
+            limits::THREADS
+        )));
+    }
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+    pool.map_err(|cause| Error::Device(format!("cannot start the engine's threads: {cause}")))
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,112 @@
+//! The float64 engine, written to be read beside the papers.
+//!
+//! It projects by sorting and takes the prox by the APAS paper's Algorithm 2. The fast engines do
+//! neither, so a mistake is unlikely to be shared.
+
+mod learner;
+mod prox;
+mod scores;
+mod set;
+mod step;
+mod threshold;
+
+use std::num::NonZeroUsize;
+use std::ops::Range;
+
+use ndarray::Array2;
+use rayon::ThreadPool;
+use rayon::prelude::*;
+
+pub use learner::{Learner, Trace};
+pub use threshold::Branch;
+
+use super::{
+    Backend, Batch, Description, EngineKind, Observers, Progress, Race, Tally, thread_pool, windows,
+};
+use crate::data::{Source, Table};
+use crate::error::Result;
+
+/// Rounds of a stream that are held at a time.
+const WINDOW: u32 = 256;
+
+pub struct ReferenceEngine {
+    pool: ThreadPool,
+}
+
+impl ReferenceEngine {
+    pub fn new(threads: Option<NonZeroUsize>) -> Result<Self> {
+        Ok(Self { pool: thread_pool(threads)? })
+    }
+}
+
+impl Backend for ReferenceEngine {
+    fn describe(&self, _features: usize) -> Description {
+        let device = format!("float64 × {} threads", self.pool.current_num_threads());
+        Description { engine: EngineKind::Reference, device, software: false, lanes: 1 }
+    }
+
+    fn batch_limit(&self, _features: usize, _observers: Observers) -> usize {
+        64 * self.pool.current_num_threads()
+    }
+
+    fn start<'a>(&'a self, batch: &'a Batch) -> Result<Box<dyn Race + 'a>> {
+        let features = batch.source.features();
+        let new =
+            |&parameters| Learner::new(batch.structure, parameters, batch.observers, features);
+        let streams = vec![batch.settings.iter().map(new).collect(); batch.seeds.len()];
+        Ok(Box::new(ReferenceRace { pool: &self.pool, batch, streams }))
+    }
+
+    fn rows(&self, source: &Source, seed: u32, rounds: Range<u32>) -> Result<Table> {
+        Ok(source.rows(seed, rounds))
+    }
+}
+
+struct ReferenceRace<'a> {
+    pool: &'a ThreadPool,
+    batch: &'a Batch<'a>,
+    /// For each seed, a learner for each setting.
+    streams: Vec<Vec<Learner>>,
+}
+
+impl ReferenceRace<'_> {
+    fn learners(&self) -> impl Iterator<Item = &Learner> {
+        (0..self.batch.settings.len())
+            .flat_map(|setting| self.streams.iter().map(move |learners| &learners[setting]))
+    }
+}
+
+impl Race for ReferenceRace<'_> {
+    fn advance(&mut self, rounds: Range<u32>, progress: Progress) -> Result<()> {
+        let streams = self.streams.par_iter_mut().zip(&self.batch.seeds);
+        self.pool.install(|| {
+            streams.for_each(|(learners, &seed)| {
+                for window in windows(rounds.clone(), WINDOW) {
+                    let rows = self.batch.source.rows(seed, window.clone());
+                    learners.par_iter_mut().for_each(|learner| {
+                        for (round, (x, y)) in window.clone().zip(rows.iter()) {
+                            learner.play(round, x, y);
+                        }
+                        progress(window.len() as u64);
+                    });
+                }
+            });
+        });
+        Ok(())
+    }
+
+    fn tallies(&self) -> Result<Vec<Tally>> {
+        Ok(self.learners().map(|learner| learner.tally.clone()).collect())
+    }
+
+    fn weights(&self) -> Result<Array2<f64>> {
+        let mut weights = Array2::zeros((self.batch.learners(), self.batch.source.features()));
+        for (mut row, learner) in weights.outer_iter_mut().zip(self.learners()) {
+            row.assign(&learner.weights);
+        }
+        Ok(weights)
+    }
+}
+
+#[cfg(test)]
+mod tests;

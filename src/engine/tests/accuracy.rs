@@ -1,0 +1,103 @@
+//! The right numbers: against outside oracles, and against the reference.
+
+use ndarray::{Array1, Array2};
+use serde::Deserialize;
+
+use super::{batch, end_state, precision, states};
+use crate::Spec;
+use crate::data::csv_file::{self, Values};
+use crate::data::{Source, Table};
+use crate::engine::{Backend, Batch, Observers, windows};
+use crate::learner::{Algorithm, Parameter, Parameters, Set, Side, Structure, Threshold, Variant};
+use crate::testing::{assert_verifies, case_file, sweep};
+
+#[derive(Deserialize)]
+struct Trajectory {
+    learner: toml::Table,
+    predictions: Vec<f64>,
+    weights: Vec<f64>,
+    /// ε in each round, where it is learned.
+    #[serde(default)]
+    epsilons: Vec<f64>,
+}
+
+pub fn follows_the_oracles_trajectories(backend: &dyn Backend) {
+    let source = Source::Table(
+        csv_file::read(&case_file("small-returns.csv"), "INDEX", Values::Returns).unwrap(),
+    );
+    let cases = std::fs::read(case_file("trajectories.json")).unwrap();
+    let tolerance = precision(backend, 1e-8, 1e-6);
+    for case in serde_json::from_slice::<Vec<Trajectory>>(&cases).unwrap() {
+        let settings = Spec::parse(&format!("[[learner]]\n{}", case.learner)).unwrap().settings;
+        let batch = batch(&source, settings.grid(0).structure, vec![settings.parameters(0)]);
+        let states = states(backend, &batch, windows(0..60, 1));
+
+        let tallies = || states.iter().map(|(tallies, _)| &tallies[0]);
+        let pairs = (tallies().map(|tally| tally.prediction).zip(&case.predictions))
+            .chain(tallies().map(|tally| tally.epsilon).zip(case.epsilons.iter().skip(1)))
+            .chain(states[59].1.iter().copied().zip(&case.weights));
+        for (found, expected) in pairs {
+            assert!(
+                (found - expected).abs() < tolerance,
+                "{found} is not {expected} for\n{}",
+                case.learner
+            );
+        }
+    }
+}
+
+/// Plain float32 sums would err by 1e-3 here, and `log(1 + z)` by 1e-2.
+pub fn sums_of_tiny_log_returns_stay_accurate(backend: &dyn Backend) {
+    const ROUNDS: u32 = 100_000;
+    let (x, y) = (f64::from(3e-6_f32), f64::from(1e-6_f32));
+    let table = Table::new(
+        Array2::from_elem((ROUNDS as usize, 1), x),
+        Array1::from_elem(ROUNDS as usize, y),
+    );
+    let source = Source::Table(table.unwrap());
+    let structure = Structure::new(Algorithm::Pa, Variant::Pa, Set::Simplex, Side::None).unwrap();
+    let observers = Observers { excess_return: true, ..Observers::default() };
+    let batch = Batch { observers, ..batch(&source, structure, vec![Parameters::default()]) };
+
+    let tally = &end_state(backend, &batch, ROUNDS).0[0];
+    let mean = |sum: f64| sum / f64::from(ROUNDS);
+    assert!((mean(tally.squared_error) / (x - y).powi(2) - 1.0).abs() < 3e-7, "{tally:?}");
+    assert!((mean(tally.excess_return) / (x.ln_1p() - y.ln_1p()) - 1.0).abs() < 3e-7, "{tally:?}");
+}
+
+pub fn every_structure_matches_the_reference(backend: &dyn Backend) {
+    for structure @ Structure { variant, set, side, threshold } in Structure::all() {
+        let algorithm =
+            if threshold == Threshold::Fixed { Algorithm::Pas } else { Algorithm::Apas };
+        let c = if structure.uses(algorithm, Parameter::C) { "c = [0.2, 100]" } else { "" };
+        let spec = format!(
+            "data = {{ assets = 37, rounds = 40, seeds = 2 }}
+             evaluate.warmup = 10
+             [[learner]]
+             algorithm = '{algorithm}'
+             variant = '{variant}'
+             set = '{set}'
+             side = '{side}'
+             lambda = [1e-3, 0.1, 3]
+             {c}"
+        );
+        assert_verifies(&sweep(&spec), backend);
+    }
+}
+
+pub fn every_width_matches_the_reference(backend: &dyn Backend) {
+    for assets in [1, 2, 33, 100, 471, 5000, 8192] {
+        let spec = format!(
+            "data = {{ assets = {assets}, rounds = 34, seeds = 2 }}
+             learner = [{{ algorithm = 'apas', lambda = [1e-3, 0.02, 0.5] }}]"
+        );
+        assert_verifies(&sweep(&spec), backend);
+    }
+}
+
+pub fn a_long_run_matches_the_reference(backend: &dyn Backend) {
+    let spec = "data = { assets = 33, rounds = 100_000 }
+                evaluate.warmup = 1000
+                learner = [{ algorithm = 'apas', lambda = [1e-3, 0.01, 0.1] }]";
+    assert_verifies(&sweep(spec), backend);
+}

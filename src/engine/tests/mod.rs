@@ -1,0 +1,104 @@
+//! One suite for all engines. An engine joins it by a line at the foot of this file.
+//!
+//! Every test that needs an adapter has `on_gpu` in its path, so `--skip on_gpu` leaves them out.
+
+mod accuracy;
+mod conduct;
+mod properties;
+
+use std::ops::Range;
+
+use fearless_simd::Level;
+use ndarray::Array2;
+
+use super::cpu::CpuEngine;
+use super::gpu::GpuEngine;
+use super::reference::ReferenceEngine;
+use super::{Backend, Batch, EngineKind, EngineOptions, Observers, Tally};
+use crate::data::Source;
+use crate::learner::{Algorithm, Parameters, Set, Side, Structure, Variant};
+
+fn apas() -> Structure {
+    Structure::new(Algorithm::Apas, Variant::Pa, Set::Simplex, Side::LogReturn).unwrap()
+}
+
+fn batch(source: &Source, structure: Structure, settings: Vec<Parameters>) -> Batch<'_> {
+    Batch { source, structure, observers: Observers::default(), settings, seeds: vec![0] }
+}
+
+/// The state after each of `stretches`.
+fn states(
+    backend: &dyn Backend,
+    batch: &Batch,
+    stretches: impl IntoIterator<Item = Range<u32>>,
+) -> Vec<(Vec<Tally>, Array2<f64>)> {
+    let mut race = backend.start(batch).unwrap();
+    let state = |rounds| {
+        race.advance(rounds, &|_| {}).unwrap();
+        (race.tallies().unwrap(), race.weights().unwrap())
+    };
+    stretches.into_iter().map(state).collect()
+}
+
+fn end_state(backend: &dyn Backend, batch: &Batch, rounds: u32) -> (Vec<Tally>, Array2<f64>) {
+    states(backend, batch, std::iter::once(0..rounds)).remove(0)
+}
+
+/// The error allowed of the reference, or of a float32 engine.
+fn precision(backend: &dyn Backend, float64: f64, float32: f64) -> f64 {
+    if backend.describe(1).engine == EngineKind::Reference { float64 } else { float32 }
+}
+
+macro_rules! tests {
+    ($open:expr, $($module:ident::$test:ident),+ $(,)?) => {
+        $(
+            #[test]
+            fn $test() {
+                $module::$test(&$open);
+            }
+        )+
+    };
+}
+
+macro_rules! suite {
+    ($engine:ident, $open:expr $(, $module:ident::$test:ident)*) => {
+        mod $engine {
+            use super::*;
+
+            tests!(
+                $open,
+                accuracy::follows_the_oracles_trajectories,
+                accuracy::sums_of_tiny_log_returns_stay_accurate,
+                conduct::a_learner_ignores_its_neighbours_and_the_cuts_in_its_rounds,
+                conduct::a_diverged_learner_leaves_the_others_alone,
+                conduct::a_row_of_zeros_is_a_round_with_no_step,
+                conduct::progress_counts_every_step_once,
+                properties::each_prox_is_feasible_and_optimal,
+                properties::no_round_affects_an_earlier_one,
+                $($module::$test,)*
+            );
+        }
+    };
+}
+
+macro_rules! float32_suite {
+    ($engine:ident, $open:expr) => {
+        suite!(
+            $engine,
+            $open,
+            accuracy::every_structure_matches_the_reference,
+            accuracy::every_width_matches_the_reference,
+            accuracy::a_long_run_matches_the_reference,
+            properties::hard_steps_match_the_reference
+        );
+    };
+}
+
+suite!(on_reference, ReferenceEngine::new(None).unwrap());
+float32_suite!(on_cpu, CpuEngine::new(None, Level::new()).unwrap());
+float32_suite!(on_cpu_baseline, CpuEngine::new(None, Level::baseline()).unwrap());
+float32_suite!(on_gpu, GpuEngine::for_tests(&EngineOptions::default()));
+float32_suite!(
+    on_gpu_without_subgroups,
+    GpuEngine::for_tests(&EngineOptions { no_subgroups: true, ..EngineOptions::default() })
+);

@@ -1,0 +1,104 @@
+//! Seeded property tests on inputs that are hard for float32.
+
+use ndarray::{Array1, ArrayView1};
+use proptest::prelude::*;
+use proptest::sample::select;
+
+use super::{apas, batch, precision, states};
+use crate::data::{Source, Table};
+use crate::engine::{Backend, windows};
+use crate::learner::{Algorithm, Parameter, Parameters, Set, Side, Structure, Variant};
+use crate::named::Named;
+use crate::report::terminal;
+use crate::sweep::verify;
+use crate::testing::{hard_returns, seeded, sweep_on};
+
+/// λ from 1e-6 to 1e3, as float32 holds them.
+fn lambdas() -> Vec<Parameters> {
+    (-6..=3)
+        .map(|power| {
+            Parameters::default().with(Parameter::Lambda, 10_f64.powi(power)).rounded_to_f32()
+        })
+        .collect()
+}
+
+/// Checks the optimality conditions themselves, so it leans on no other solver.
+pub fn each_prox_is_feasible_and_optimal(backend: &dyn Backend) {
+    let rounding = precision(backend, 1e-12, 4e-6);
+    proptest!(seeded(48), |(seed: u64, features in select(&[3, 70][..]), side in select(Side::ALL))| {
+        let table = hard_returns(seed, 30, features);
+        let source = Source::Table(table.clone());
+        let structure = Structure::new(Algorithm::Pas, Variant::Pa, Set::Simplex, side).unwrap();
+        let batch = batch(&source, structure, lambdas());
+        let states = states(backend, &batch, windows(0..30, 1));
+        for (pair, (x, y)) in states.windows(2).zip(table.iter().skip(1)) {
+            for (learner, parameters) in batch.settings.iter().enumerate() {
+                let (before, after) = (pair[0].1.row(learner), pair[1].1.row(learner));
+                prop_assert_eq!(pair[1].0[learner].diverged_in, None);
+                prop_assert!(after.iter().all(|&weight| weight >= 0.0));
+                prop_assert!((after.sum() - 1.0).abs() < 3.0 * rounding, "{after}");
+                let residual = y - pair[1].0[learner].prediction;
+                let violation = simplex_violation(side, parameters, x, residual, before, after);
+                prop_assert!(violation < rounding, "{violation:e} for {parameters:?} at {x}");
+            }
+        }
+    });
+}
+
+/// On the simplex, the objective's gradient must be least on every coordinate that has weight.
+/// Returns the greatest excess, relative to the size of the gradient's terms.
+fn simplex_violation(
+    side: Side,
+    parameters: &Parameters,
+    x: ArrayView1<f64>,
+    residual: f64,
+    before: ArrayView1<f64>,
+    after: ArrayView1<f64>,
+) -> f64 {
+    let lambda = parameters[Parameter::Lambda];
+    let loss = (residual.abs() - parameters[Parameter::Epsilon]).max(0.0);
+    let step = if x.dot(&x) > 0.0 { residual.signum() * loss / x.dot(&x) } else { 0.0 };
+    let multiplier = match side {
+        Side::None => 0.0,
+        Side::LinearReturn => lambda,
+        Side::LogReturn => lambda / (1.0 + x.dot(&after) / after.sum()),
+    };
+    let gradient: Array1<f64> = &after - &before - (step + multiplier) * &x;
+    let least = gradient.fold(f64::INFINITY, |least, &value| least.min(value));
+    let held = gradient.iter().zip(after).filter(|&(_, &weight)| weight > 0.0);
+    let greatest_held = held.map(|(&value, _)| value).fold(least, f64::max);
+    let greatest_x = x.fold(0.0, |greatest: f64, value| greatest.max(value.abs()));
+    (greatest_held - least) / (1.0 + (step.abs() + multiplier) * greatest_x)
+}
+
+pub fn no_round_affects_an_earlier_one(backend: &dyn Backend) {
+    proptest!(seeded(16), |(seed: u64, changed in 1..39_u32)| {
+        let table = hard_returns(seed, 40, 3);
+        let (mut features, mut targets) = (table.features().to_owned(), table.targets().to_owned());
+        targets[changed as usize] = 0.95;
+        features.row_mut(changed as usize + 1).fill(0.95);
+        let sources = [table, Table::new(features, targets).unwrap()].map(Source::Table);
+
+        let stretches = [0..changed, changed..changed + 1];
+        let [old, new] = sources.map(|source| states(backend, &batch(&source, apas(), lambdas()), stretches.clone()));
+        prop_assert_eq!(&old[0], &new[0]);
+        for (old, new) in old[1].0.iter().zip(&new[1].0) {
+            // A prediction comes before its own round's target, but the score does not.
+            prop_assert_eq!(old.prediction, new.prediction);
+            prop_assert_ne!(old.squared_error, new.squared_error);
+        }
+    });
+}
+
+pub fn hard_steps_match_the_reference(backend: &dyn Backend) {
+    proptest!(seeded(60), |(seed: u64, features in select(&[2, 7, 100, 1100][..]), side in select(Side::ALL))| {
+        let spec = format!(
+            "[[learner]]
+             algorithm = 'apas'
+             side = '{side}'
+             lambda = {{ log = [1e-6, 1e3], count = 8 }}"
+        );
+        let verification = verify::briefly(&sweep_on(hard_returns(seed, 20, features), &spec), backend).unwrap();
+        prop_assert!(verification.holds(), "{}", terminal::verification(&verification));
+    });
+}

@@ -1,0 +1,53 @@
+//! A batch simulator for online learning. It races Passive-Aggressive, PAS and APAS learners, one
+//! for each setting and seed, on a GPU or the CPU, and checks them against a float64 reference.
+//!
+//! Parse a [`Spec`], join it to its data in a [`Sweep`], open an [`Engine`], and read the
+//! [`Outcome`]s:
+//!
+//! ```
+//! use ndarray::array;
+//! use regretta::{EngineKind, Figure, Spec, Sweep, Table};
+//!
+//! let spec = Spec::parse(
+//!     r#"
+//!     task = "regression"
+//!
+//!     [[learner]]
+//!     algorithm = "pa"
+//!     epsilon = [0, 1]
+//!     "#,
+//! )?;
+//! let table = Table::new(array![[1.0], [2.0]], array![3.0, 6.0])?;
+//! let sweep = Sweep::with_table(spec, table)?;
+//! let outcomes = sweep.run(&sweep.engine(EngineKind::Auto)?)?;
+//!
+//! // With ε = 0 the first round finds w = 3, so the residuals are 3 and 0.
+//! assert_eq!(outcomes[0].figure(Figure::Rmse), Some(4.5_f64.sqrt()));
+//! # Ok::<(), regretta::Error>(())
+//! ```
+
+// Each module imports only from those before it in this order:
+// learner and data, engine and spec, sweep, analysis, report, cli.
+mod analysis;
+#[doc(hidden)]
+pub mod cli;
+mod data;
+mod engine;
+mod error;
+mod learner;
+mod limits;
+mod named;
+mod report;
+mod spec;
+mod sweep;
+#[cfg(test)]
+mod testing;
+mod vector_math;
+
+pub use data::Table;
+pub use engine::{Engine, EngineKind, EngineOptions};
+pub use error::{Error, Result};
+pub use learner::Parameter;
+pub use spec::Spec;
+pub use sweep::verify::{Check, Verification};
+pub use sweep::{Figure, Outcome, Sweep};

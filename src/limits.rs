@@ -1,0 +1,17 @@
+//! The sizes past which input is refused. `docs/spec.md` lists them for users.
+
+/// A workgroup of 256 lanes holds 32 weights a lane in registers.
+pub const FEATURES: usize = 8192;
+/// Rounds are counted in 32 bits.
+pub const ROUNDS: u32 = 1_000_000_000;
+/// Settings × seeds. At about 150 bytes a row, `results.csv` is then 150 GB.
+pub const LEARNERS: u64 = 1_000_000_000;
+/// Crossed `epsilon_min` and `epsilon_max` values, whose valid pairs are stored.
+pub const THRESHOLD_RANGES: u64 = 1 << 22;
+/// A table is held in memory, at 8 bytes a cell.
+pub const TABLE_CELLS: usize = 100_000_000;
+pub const DATA_FILE_BYTES: u64 = 1 << 30;
+pub const SPEC_FILE_BYTES: u64 = 16 << 20;
+/// Of a data value or a parameter, so that sums of squares stay within float32.
+pub const MAGNITUDE: f64 = 1e12;
+pub const THREADS: usize = 1024;

@@ -1,0 +1,50 @@
+//! Enums whose variants have a name in specs, on the command line and in tables.
+
+/// An enum whose variants can be listed and named.
+pub trait Named: Copy + PartialEq + 'static {
+    const ALL: &[Self];
+
+    fn name(self) -> &'static str;
+
+    fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|variant| variant.name() == name)
+    }
+
+    fn names() -> Vec<&'static str> {
+        Self::ALL.iter().map(|variant| variant.name()).collect()
+    }
+}
+
+/// Declares an enum together with its [`Named`] table, so that the two cannot part.
+macro_rules! named_enum {
+    (
+        $(#[$attribute:meta])*
+        $visibility:vis enum $type:ident {
+            $($(#[$variant_attribute:meta])* $variant:ident = $name:literal,)+
+        }
+    ) => {
+        $(#[$attribute])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+        $visibility enum $type {
+            $($(#[$variant_attribute])* #[serde(rename = $name)] $variant,)+
+        }
+
+        impl $crate::named::Named for $type {
+            const ALL: &[Self] = &[$(Self::$variant),+];
+
+            fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)+
+                }
+            }
+        }
+
+        impl std::fmt::Display for $type {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                formatter.pad($crate::named::Named::name(*self))
+            }
+        }
+    };
+}
+
+pub(crate) use named_enum;

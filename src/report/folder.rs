@@ -1,0 +1,141 @@
+//! The output folder. Files take their names only once all of them are complete.
+
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Result};
+use crate::named::{Named, named_enum};
+
+named_enum! {
+    /// The files of a run. The manifest is last, so that its presence means that all are there.
+    pub enum Output {
+        Results = "results.csv",
+        Summary = "summary.csv",
+        Manifest = "run.json",
+    }
+}
+
+pub struct Folder {
+    path: PathBuf,
+    /// Written under a temporary name so far. The handles hold the locks.
+    drafts: Vec<(Output, File)>,
+}
+
+impl Folder {
+    /// Makes the folder, unless it holds a result already and that is not to be replaced.
+    pub fn claim(path: &Path, may_replace: bool) -> Result<Self> {
+        let existing =
+            Output::ALL.iter().map(|output| path.join(output.name())).find(|file| file.exists());
+        if let Some(file) = existing.filter(|_| !may_replace) {
+            return Err(Error::Input(format!(
+                "{} exists; choose another --out, or replace it with --force",
+                file.display()
+            )));
+        }
+        fs::create_dir_all(path).map_err(|cause| {
+            Error::Input(format!("cannot make the folder {}: {cause}", path.display()))
+        })?;
+        Ok(Self { path: path.to_owned(), drafts: Vec::new() })
+    }
+
+    /// Starts a file. A draft that an interrupted run left behind is reused.
+    pub fn draft(&mut self, output: Output) -> Result<(File, PathBuf)> {
+        let path = self.draft_path(output);
+        let unwritable = |cause| Error::unwritable(&path, cause);
+        let file = File::options()
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(&path)
+            .map_err(unwritable)?;
+        // A file system that cannot lock is no reason to refuse a run.
+        if let Err(TryLockError::WouldBlock) = file.try_lock() {
+            return Err(Error::Input(format!("another run is writing to {}", self.path.display())));
+        }
+        file.set_len(0).map_err(unwritable)?;
+        self.drafts.push((output, file.try_clone().map_err(unwritable)?));
+        Ok((file, path))
+    }
+
+    /// Puts the drafts in the place of any earlier run's files.
+    pub fn commit(mut self) -> Result<()> {
+        for (output, file) in &self.drafts {
+            file.sync_all().map_err(|cause| Error::unwritable(&self.draft_path(*output), cause))?;
+        }
+        for output in Output::ALL.iter().rev() {
+            let path = self.path.join(output.name());
+            if path.exists() {
+                fs::remove_file(&path).map_err(|cause| Error::unwritable(&path, cause))?;
+            }
+        }
+        self.drafts.sort_by_key(|(output, _)| *output as usize);
+        for (output, _) in std::mem::take(&mut self.drafts) {
+            let path = self.path.join(output.name());
+            fs::rename(self.draft_path(output), &path)
+                .map_err(|cause| Error::unwritable(&path, cause))?;
+        }
+        Ok(())
+    }
+
+    fn draft_path(&self, output: Output) -> PathBuf {
+        self.path.join(format!("{output}.partial"))
+    }
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        for (output, _) in &self.drafts {
+            // The run has failed already, and that error is the one to report.
+            let _ = fs::remove_file(self.draft_path(*output));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    fn listing(path: &Path) -> Vec<(String, String)> {
+        let read = |entry: fs::DirEntry| {
+            (entry.file_name().into_string().unwrap(), fs::read_to_string(entry.path()).unwrap())
+        };
+        let mut files: Vec<_> = fs::read_dir(path).unwrap().map(Result::unwrap).map(read).collect();
+        files.sort();
+        files
+    }
+
+    #[test]
+    fn an_earlier_result_stays_whole_until_the_commit_replaces_all_of_it() {
+        let folder = tempfile::tempdir().unwrap();
+        for name in ["notes.txt", "results.csv", "summary.csv"] {
+            fs::write(folder.path().join(name), "old").unwrap();
+        }
+        let before = listing(folder.path());
+        let start = || {
+            let mut run = Folder::claim(folder.path(), true).unwrap();
+            run.draft(Output::Results).unwrap().0.write_all(b"new").unwrap();
+            run
+        };
+
+        drop(start());
+        assert_eq!(listing(folder.path()), before);
+        start().commit().unwrap();
+        assert_eq!(
+            listing(folder.path()),
+            [("notes.txt".into(), "old".into()), ("results.csv".into(), "new".into())]
+        );
+    }
+
+    #[test]
+    fn two_runs_cannot_share_a_folder() {
+        let folder = tempfile::tempdir().unwrap();
+        let [mut first, mut second] =
+            [(); 2].map(|()| Folder::claim(folder.path(), false).unwrap());
+        first.draft(Output::Results).unwrap();
+        assert!(second.draft(Output::Results).unwrap_err().to_string().contains("another run"));
+        drop(second);
+        first.commit().unwrap();
+    }
+}

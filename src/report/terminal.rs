@@ -1,0 +1,114 @@
+//! Tables for the terminal.
+
+use crate::analysis::{Estimate, Highlights, Occurrences, Ranking};
+use crate::learner::Parameters;
+use crate::spec::Grid;
+use crate::sweep::verify::Verification;
+use crate::sweep::{Figure, Sweep};
+
+/// Aligned columns under a header, with no rules.
+pub fn table<R: Into<comfy_table::Row>>(
+    header: impl Into<comfy_table::Row>,
+    rows: impl IntoIterator<Item = R>,
+) -> String {
+    let mut table = comfy_table::Table::new();
+    table.load_style(comfy_table::presets::NOTHING).set_header(header).add_rows(rows);
+    table.trim_fmt()
+}
+
+/// Four significant digits.
+pub fn number(value: f64) -> String {
+    let rounded: f64 = format!("{value:.3e}").parse().unwrap_or(value);
+    if rounded == 0.0 || (0.01..1e6).contains(&rounded.abs()) {
+        format!("{rounded}")
+    } else {
+        format!("{rounded:e}")
+    }
+}
+
+pub fn size(sweep: &Sweep) -> String {
+    format!(
+        "{} learners (settings × seeds = {} × {}), N = {}, T = {}",
+        sweep.spec.learners(),
+        sweep.spec.settings.len(),
+        sweep.spec.seeds().len(),
+        sweep.source.features(),
+        sweep.rounds,
+    )
+}
+
+/// The best settings by each figure that is ranked.
+pub fn rankings(sweep: &Sweep, highlights: &Highlights) -> Vec<String> {
+    let has_leaders = |ranking: &&Ranking| !ranking.leaders.is_empty();
+    highlights.rankings.iter().filter(has_leaders).map(|each| ranking(sweep, each)).collect()
+}
+
+fn ranking(sweep: &Sweep, ranking: &Ranking) -> String {
+    let mut figures = Figure::observed(sweep.observers());
+    figures.retain(|figure| !matches!(figure, Figure::FinalEpsilon | Figure::Updates));
+    let header = ["setting", "learner"]
+        .map(String::from)
+        .into_iter()
+        .chain(figures.iter().map(Figure::to_string));
+    let rows = ranking.leaders.iter().map(|summary| {
+        let learner = learner(sweep.spec.settings.grid(summary.setting), &summary.parameters);
+        let cells = figures
+            .iter()
+            .map(|&figure| summary.estimate(figure).map(estimate).unwrap_or_default());
+        [summary.setting.to_string(), learner].into_iter().chain(cells).collect::<Vec<_>>()
+    });
+    let best = if ranking.is_higher_better { "Highest" } else { "Lowest" };
+    let over = if sweep.spec.seeds().len() > 1 { " (mean over seeds ± 95%)" } else { "" };
+    format!("{best} {}{over}:\n{}", ranking.figure, table(header.collect::<Vec<_>>(), rows))
+}
+
+/// A setting's name, and whatever tells it from the others of that name.
+fn learner(grid: &Grid, parameters: &Parameters) -> String {
+    let values = grid.used.iter().filter(|&&parameter| {
+        grid.varies(parameter) || parameters[parameter] != parameter.default_value()
+    });
+    let values = values.map(|&parameter| format!(" {parameter}={}", number(parameters[parameter])));
+    std::iter::once(grid.label.escape_debug().to_string()).chain(values).collect()
+}
+
+fn estimate(estimate: Estimate) -> String {
+    match estimate.spread {
+        Some(spread) => format!("{} ± {:.1e}", number(estimate.mean), spread.margin),
+        None => number(estimate.mean),
+    }
+}
+
+/// What went wrong with some settings, and what to do about it.
+pub fn warnings(highlights: &Highlights) -> Vec<String> {
+    let cases = [
+        (highlights.diverged, "diverged", "they have that status and no figures"),
+        (
+            highlights.never_updated,
+            "never updated",
+            "their epsilon is above every residual, so try a smaller one",
+        ),
+    ];
+    let warning = |(settings, what, advice): (Occurrences, _, _)| {
+        Some(format!(
+            "{} of the settings {what} (the first is {}); {advice}",
+            settings.count, settings.first?
+        ))
+    };
+    cases.into_iter().filter_map(warning).collect()
+}
+
+pub fn verification(verification: &Verification) -> String {
+    let rows = verification.checks.iter().map(|check| {
+        [
+            check.name.to_owned(),
+            check.comparisons.to_string(),
+            format!("{:.1e}", check.error),
+            format!("{:.1e}", check.tolerance),
+            if check.holds() { "ok".into() } else { format!("MISMATCH at {}", check.worst_at) },
+        ]
+    });
+    let checks = table(["check", "comparisons", "worst error", "its tolerance", ""], rows);
+    let branches: Vec<String> =
+        verification.branches.iter().map(|(name, count)| format!("{name}: {count}")).collect();
+    format!("{checks}\n\nBranches among the checked steps: {}", branches.join("; "))
+}

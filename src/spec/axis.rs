@@ -1,0 +1,87 @@
+//! The values that one parameter takes: a number, a list, or a range that is never stored.
+
+use serde_json::json;
+
+use super::document::{Node, Value};
+use super::fields::Section;
+use crate::error::Result;
+use crate::learner::Parameter;
+use crate::limits;
+use crate::named::Named;
+
+/// A range's points are rounded to this many digits, so that 0.3 is not 0.30000000000000004.
+const DIGITS: i32 = 12;
+
+#[derive(Clone, Debug)]
+pub enum Axis {
+    List(Vec<f64>),
+    Range { is_log: bool, ends: [f64; 2], count: u32 },
+}
+
+impl Axis {
+    pub fn read(node: Node, parameter: Parameter) -> Result<Self> {
+        let number = |node: &Node| node.number(parameter.name(), parameter.domain());
+        if !matches!(node.value, Value::Table(_)) {
+            return node.one_or_more(number).map(Self::List);
+        }
+
+        let mut range = Section::new(node, &["log", "linear", "count"])?;
+        let is_log = range.has("log");
+        let example = "a range looks like { log = [1e-3, 1e-1], count = 64 }";
+        let ends_node = range
+            .require(if range.has("linear") && !is_log { "linear" } else { "log" }, example)?;
+        let ends: [f64; 2] = (ends_node.one_or_more(number)?.try_into())
+            .map_err(|_| ends_node.origin.fault(format!("expected two ends; {example}")))?;
+        if ends[0] == ends[1] {
+            return Err(ends_node.origin.fault("the range is empty, as its ends are equal"));
+        }
+        if is_log && ends.contains(&0.0) {
+            return Err(ends_node.origin.fault("a log range cannot reach 0"));
+        }
+        let count = range
+            .require("count", example)?
+            .count("a range's count", 2..=limits::LEARNERS as u32)?;
+        range.finish("beside `log`")?;
+        Ok(Self::Range { is_log, ends, count })
+    }
+
+    pub fn len(&self) -> u32 {
+        match self {
+            Self::List(values) => values.len() as u32,
+            Self::Range { count, .. } => *count,
+        }
+    }
+
+    pub fn get(&self, index: u32) -> f64 {
+        match *self {
+            Self::List(ref values) => values[index as usize],
+            Self::Range { ends: [first, _], .. } if index == 0 => first,
+            Self::Range { ends: [_, last], count, .. } if index == count - 1 => last,
+            Self::Range { is_log, ends: [first, last], count } => {
+                let share = f64::from(index) / f64::from(count - 1);
+                rounded(if is_log {
+                    first * (last / first).powf(share)
+                } else {
+                    first + (last - first) * share
+                })
+            }
+        }
+    }
+
+    pub fn to_json(&self) -> serde_json::Value {
+        match self {
+            Self::List(values) => one_or_more_json(values),
+            Self::Range { is_log: true, ends, count } => json!({ "log": ends, "count": count }),
+            Self::Range { is_log: false, ends, count } => json!({ "linear": ends, "count": count }),
+        }
+    }
+}
+
+pub fn one_or_more_json<T: serde::Serialize>(values: &[T]) -> serde_json::Value {
+    if let [value] = values { json!(value) } else { json!(values) }
+}
+
+fn rounded(value: f64) -> f64 {
+    let scale = 10_f64.powi(DIGITS - 1 - value.log10().floor().max(-100.0) as i32);
+    (value * scale).round() / scale
+}

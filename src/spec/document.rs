@@ -1,0 +1,152 @@
+//! A spec as a tree of TOML values, each of which remembers where it was written.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use crate::error::{Error, Result};
+
+/// A stretch of a spec file or of a `--set`.
+#[derive(Clone, Debug)]
+pub struct Origin {
+    name: Arc<str>,
+    text: Arc<str>,
+    span: Range<usize>,
+}
+
+impl Origin {
+    fn whole(name: &str, text: &str) -> Self {
+        Self { name: name.into(), text: text.into(), span: 0..0 }
+    }
+
+    fn at(&self, span: Range<usize>) -> Self {
+        Self { span, ..self.clone() }
+    }
+
+    /// An error that shows and underlines this stretch.
+    pub fn fault(&self, cause: impl AsRef<str>) -> Error {
+        let underline = AnnotationKind::Primary.span(self.span.clone());
+        let snippet = Snippet::source(&*self.text).path(&*self.name).annotation(underline);
+        let report = Level::ERROR.no_name().primary_title(cause.as_ref()).element(snippet);
+        Error::Input(Renderer::plain().render(&[report]))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub value: Value,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Debug)]
+pub enum Value {
+    Text(String),
+    Number(f64),
+    Flag,
+    List(Vec<Node>),
+    Table(Vec<Entry>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub key: String,
+    pub key_origin: Origin,
+    pub node: Node,
+}
+
+impl Node {
+    pub fn parse(name: &str, text: &str) -> Result<Self> {
+        let origin = Origin::whole(name, text);
+        let table = DeTable::parse(text)
+            .map_err(|cause| origin.at(cause.span().unwrap_or_default()).fault(cause.message()))?;
+        Self::new(Spanned::new(0..0, DeValue::Table(table.into_inner())), &origin)
+    }
+
+    fn new(value: Spanned<DeValue>, document: &Origin) -> Result<Self> {
+        let origin = document.at(value.span());
+        let number =
+            |parsed: Option<f64>| parsed.ok_or_else(|| origin.fault("the number is too large"));
+        let value = match value.into_inner() {
+            DeValue::String(text) => Value::Text(text.into()),
+            DeValue::Datetime(date) => Value::Text(date.to_string()),
+            DeValue::Boolean(_) => Value::Flag,
+            DeValue::Float(float) => Value::Number(number(float.as_str().parse().ok())?),
+            DeValue::Integer(integer) => {
+                let parsed = i64::from_str_radix(integer.as_str(), integer.radix());
+                Value::Number(number(parsed.ok().map(|integer| integer as f64))?)
+            }
+            DeValue::Array(items) => Value::List(
+                items.into_iter().map(|item| Self::new(item, document)).collect::<Result<_>>()?,
+            ),
+            DeValue::Table(table) => {
+                let entry = |(key, value): (Spanned<toml::de::DeString>, _)| {
+                    let key_origin = document.at(key.span());
+                    Ok(Entry {
+                        key: key.into_inner().into(),
+                        key_origin,
+                        node: Self::new(value, document)?,
+                    })
+                };
+                Value::Table(table.into_iter().map(entry).collect::<Result<_>>()?)
+            }
+        };
+        Ok(Self { value, origin })
+    }
+
+    /// Applies `path.to.key=value`. The value is TOML, or failing that a bare string.
+    pub fn set(&mut self, assignment: &str) -> Result<()> {
+        let whole = Origin::whole("--set", assignment);
+        let Some((path, text)) = assignment.split_once('=') else {
+            return Err(whole
+                .at(0..assignment.len())
+                .fault("expected KEY=VALUE, as in data.rounds=1000"));
+        };
+        let key_origin = whole.at(0..path.len());
+        let origin = whole.at(path.len() + 1..assignment.len());
+        let text = text.trim();
+        let mut replacement = match DeValue::parse(text) {
+            Ok(value) => Self::new(value, &Origin::whole("--set", text))?,
+            Err(cause) if text.starts_with(['[', '{', '"']) => {
+                return Err(origin.fault(cause.message()));
+            }
+            Err(_) => Self { value: Value::Text(text.into()), origin: origin.clone() },
+        };
+        replacement.origin = origin;
+        let mut node = self;
+        for key in path.trim().split('.') {
+            node = node.child(key, &key_origin)?;
+        }
+        *node = replacement;
+        Ok(())
+    }
+
+    /// The entry or item called `key`. A table gains the entry if it lacks it.
+    fn child(&mut self, key: &str, origin: &Origin) -> Result<&mut Self> {
+        match &mut self.value {
+            Value::Table(entries) => {
+                let position =
+                    entries.iter().position(|entry| entry.key == key).unwrap_or_else(|| {
+                        let node = Self { value: Value::Table(Vec::new()), origin: origin.clone() };
+                        entries.push(Entry { key: key.into(), key_origin: origin.clone(), node });
+                        entries.len() - 1
+                    });
+                Ok(&mut entries[position].node)
+            }
+            Value::List(items) => {
+                let count = items.len();
+                key.parse().ok().and_then(|position: usize| items.get_mut(position)).ok_or_else(|| {
+                    origin.fault(format!(
+                        "`{key}` is not a position in a list of {count}; count from 0, as in learner.0.lambda"
+                    ))
+                })
+            }
+            _ => {
+                Err(origin
+                    .fault(format!("`{key}` is looked up in a single value, which has no keys")))
+            }
+        }
+    }
+}

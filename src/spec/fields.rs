@@ -1,0 +1,149 @@
+//! Reading typed values out of a document, with errors that point at the line.
+
+use std::ops::RangeInclusive;
+
+use super::document::{Entry, Node, Origin, Value};
+use crate::error::Result;
+use crate::named::Named;
+
+/// A table whose entries are taken out as they are understood.
+pub struct Section {
+    pub origin: Origin,
+    entries: Vec<Entry>,
+}
+
+impl Section {
+    /// Refuses any key that is not `known`.
+    pub fn new(node: Node, known: &[&str]) -> Result<Self> {
+        let Value::Table(entries) = node.value else {
+            return Err(node
+                .origin
+                .fault(format!("expected a table with the keys {}", known.join(", "))));
+        };
+        if let Some(entry) = entries.iter().find(|entry| !known.contains(&&*entry.key)) {
+            return Err(entry.key_origin.fault(format!(
+                "unknown key `{}`; {}",
+                entry.key,
+                advice(&entry.key, known)
+            )));
+        }
+        Ok(Self { origin: node.origin, entries })
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.entries.iter().any(|entry| entry.key == key)
+    }
+
+    pub fn take(&mut self, key: &str) -> Option<Node> {
+        let position = self.entries.iter().position(|entry| entry.key == key)?;
+        Some(self.entries.remove(position).node)
+    }
+
+    pub fn require(&mut self, key: &str, meaning: &str) -> Result<Node> {
+        self.take(key).ok_or_else(|| self.origin.fault(format!("`{key}` is missing: {meaning}")))
+    }
+
+    /// Reads a key that has a default.
+    pub fn read_or<T>(
+        &mut self,
+        key: &str,
+        default: T,
+        read: impl FnOnce(&Node) -> Result<T>,
+    ) -> Result<T> {
+        self.take(key).map_or(Ok(default), |node| read(&node))
+    }
+
+    /// The entries not yet taken, in the order in which they were written.
+    pub fn rest(self) -> Vec<Entry> {
+        self.entries
+    }
+
+    /// Refuses any entry not yet taken, as having no effect in this `situation`.
+    pub fn finish(self, situation: &str) -> Result<()> {
+        self.entries.first().map_or(Ok(()), |entry| Err(entry.unused(situation)))
+    }
+}
+
+impl Entry {
+    pub fn unused(&self, situation: &str) -> crate::Error {
+        self.key_origin.fault(format!("`{}` is not used {situation}", self.key))
+    }
+}
+
+impl Node {
+    pub fn text(&self) -> Result<&str> {
+        match &self.value {
+            Value::Text(text) => Ok(text),
+            _ => Err(self.origin.fault("expected a string, in quotes")),
+        }
+    }
+
+    pub fn number(&self, name: &str, domain: RangeInclusive<f64>) -> Result<f64> {
+        let (least, greatest) = (domain.start(), domain.end());
+        match self.value {
+            Value::Number(number) if domain.contains(&number) => Ok(number),
+            _ if *least > 0.0 => Err(self.origin.fault(format!(
+                "{name} must be a positive number, from {least:e} to {greatest:e}"
+            ))),
+            _ => Err(self
+                .origin
+                .fault(format!("{name} must be a number from {least} to {greatest:e}"))),
+        }
+    }
+
+    /// A whole number, which may be written as a float: `1e6`.
+    pub fn count(&self, name: &str, domain: RangeInclusive<u32>) -> Result<u32> {
+        let (least, greatest) = (domain.start(), domain.end());
+        match self.value {
+            Value::Number(number)
+                if f64::from(number as u32) == number && domain.contains(&(number as u32)) =>
+            {
+                Ok(number as u32)
+            }
+            _ => Err(self
+                .origin
+                .fault(format!("{name} must be a whole number from {least} to {greatest}"))),
+        }
+    }
+
+    pub fn choice<T: Named>(&self) -> Result<T> {
+        let text = self.text()?;
+        T::from_name(text).ok_or_else(|| {
+            self.origin.fault(format!("unknown value {text:?}; {}", advice(text, &T::names())))
+        })
+    }
+
+    /// Reads one value or a list of them. A list must not be empty.
+    pub fn one_or_more<T>(&self, read: impl FnMut(&Self) -> Result<T>) -> Result<Vec<T>> {
+        match &self.value {
+            Value::List(items) if items.is_empty() => Err(self.origin.fault("the list is empty")),
+            Value::List(items) => items.iter().map(read).collect(),
+            _ => std::iter::once(self).map(read).collect(),
+        }
+    }
+
+    /// As [`Self::one_or_more`], where a repeat would only count the same thing twice.
+    pub fn distinct<T: Copy + Eq + std::hash::Hash>(
+        &self,
+        read: impl Fn(&Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut seen = std::collections::HashSet::new();
+        self.one_or_more(|node| {
+            let value = read(node)?;
+            if seen.insert(value) {
+                Ok(value)
+            } else {
+                Err(node.origin.fault("the value is repeated"))
+            }
+        })
+    }
+}
+
+fn advice(found: &str, known: &[&str]) -> String {
+    let found = found.to_lowercase();
+    let distance = |name: &&&str| strsim::damerau_levenshtein(&found, name);
+    match known.iter().min_by_key(distance).filter(|name| 3 * distance(name) <= name.len()) {
+        Some(name) => format!("did you mean `{name}`?"),
+        None => format!("expected one of {}", known.join(", ")),
+    }
+}

@@ -1,0 +1,177 @@
+use super::*;
+use crate::learner::{Algorithm, Parameter, Variant};
+
+fn block(keys: &str) -> Result<Spec> {
+    Spec::parse(&format!("[[learner]]\n{}", keys.replace("; ", "\n")))
+}
+
+fn column(spec: &Spec, parameter: Parameter) -> Vec<f64> {
+    (0..spec.settings.len()).map(|setting| spec.settings.parameters(setting)[parameter]).collect()
+}
+
+fn with_overrides(overrides: &[&str]) -> Result<Spec> {
+    let mut document = Node::parse(
+        "spec",
+        "[[learner]]\nalgorithm = 'apas'\nlambda = { log = [1e-3, 1], count = 4 }",
+    )?;
+    overrides.iter().try_for_each(|assignment| document.set(assignment))?;
+    Spec::read(document, Path::new(""))
+}
+
+#[test]
+fn axes_multiply_in_the_order_written() {
+    let spec =
+        block("algorithm = 'pas'; lambda = { log = [1e-3, 1e-1], count = 3 }; epsilon = [0, 1]")
+            .unwrap();
+    assert_eq!(column(&spec, Parameter::Lambda), [1e-3, 1e-3, 1e-2, 1e-2, 1e-1, 1e-1]);
+    assert_eq!(column(&spec, Parameter::Epsilon), [0.0, 1.0, 0.0, 1.0, 0.0, 1.0]);
+}
+
+#[test]
+fn a_linear_range_gives_the_decimals_that_one_would_type() {
+    let spec = block("algorithm = 'pa'; epsilon = { linear = [0.5, 0], count = 6 }").unwrap();
+    assert_eq!(column(&spec, Parameter::Epsilon), [0.5, 0.4, 0.3, 0.2, 0.1, 0.0]);
+}
+
+#[test]
+fn an_axis_multiplies_only_the_learners_that_use_it() {
+    let spec =
+        block("algorithm = ['pa', 'pas']; variant = ['pa', 'pa2']; c = [1, 2]; lambda = [1, 2, 3]")
+            .unwrap();
+    let grids: Vec<_> = spec
+        .settings
+        .grids()
+        .map(|grid| (grid.algorithm, grid.structure.variant, grid.structure.side, grid.len()))
+        .collect();
+    let expected = [
+        (Algorithm::Pa, Variant::Pa, Side::None, 1),
+        (Algorithm::Pa, Variant::Pa2, Side::None, 2),
+        (Algorithm::Pas, Variant::Pa, Side::LogReturn, 3),
+        (Algorithm::Pas, Variant::Pa2, Side::LogReturn, 6),
+    ];
+    assert_eq!(grids, expected);
+}
+
+#[test]
+fn invalid_crossings_are_left_out_and_counted() {
+    let spec =
+        block("algorithm = 'apas'; epsilon_max = [2, 4]; epsilon_min = [1, 3, 5]; lambda = [1, 2]")
+            .unwrap();
+    assert_eq!(column(&spec, Parameter::EpsilonMax), [2.0, 2.0, 4.0, 4.0, 4.0, 4.0]);
+    assert_eq!(column(&spec, Parameter::EpsilonMin), [1.0, 1.0, 1.0, 1.0, 3.0, 3.0]);
+    assert_eq!(
+        spec.warnings,
+        ["learner.0: left out 6 invalid settings: epsilon_min is above epsilon_max"]
+    );
+}
+
+#[test]
+fn a_billion_settings_are_not_stored() {
+    let spec = block(
+        "algorithm = 'pas'; lambda = { log = [1, 2], count = 1e5 }; epsilon = { linear = [0, 1], count = 1e4 }",
+    );
+    let last = spec.unwrap().settings.parameters(999_999_999);
+    assert_eq!((last[Parameter::Lambda], last[Parameter::Epsilon]), (2.0, 1.0));
+}
+
+#[test]
+fn faults_are_shown_with_their_line_and_cause() {
+    let cases = [
+        ("algorithm = 'apas'; lamda = 1", 3, "unknown key `lamda`; did you mean `lambda`?"),
+        ("algorithm = 'pa'; lambda = 1", 3, "`lambda` is not used by any learner"),
+        ("algorithm = 'pa'; side = 'none'", 3, "`side` is not used by any learner"),
+        ("algorithm = 'pas'; c = 1", 3, "`c` is not used by any learner"),
+        ("algorithm = 'APAS'", 2, "did you mean `apas`?"),
+        ("algorithm = ['pa', 'pa']", 2, "repeated"),
+        ("name = 'x'", 1, "`algorithm` is missing"),
+        ("algorithm = 'pas'; lambda = 0", 3, "lambda must be a positive number"),
+        ("algorithm = 'pas'; lambda = [1,; -1]", 4, "lambda must be a positive number"),
+        ("algorithm = 'pas'; lambda = nan", 3, "lambda must be a positive number"),
+        ("algorithm = 'pas'; lambda = '1'", 3, "lambda must be a positive number"),
+        ("algorithm = 'pas'; lambda = []", 3, "the list is empty"),
+        (
+            "algorithm = 'pas'; lambda = { log = [1, 2], count = 0 }",
+            3,
+            "count must be a whole number from 2",
+        ),
+        ("algorithm = 'pas'; lambda = { log = [1, 1], count = 3 }", 3, "the range is empty"),
+        ("algorithm = 'pas'; lambda = { log = [1, 2] }", 3, "`count` is missing"),
+        ("algorithm = 'pas'; epsilon = { log = [0, 1], count = 3 }", 3, "cannot reach 0"),
+        ("algorithm = 'apas'; epsilon_min = 0.1", 1, "no valid setting: epsilon_min is above"),
+        ("algorithm = 'apas'; variant = 'pa1'", 1, "no valid setting: apas needs variant"),
+        (
+            "algorithm = 'pa'; epsilon = { log = [1, 2], count = 1e9 }; [data]; seeds = 2",
+            1,
+            "limit of 1000000000",
+        ),
+        ("algorithm = 'pa'; [data]; assets = 8193", 4, "from 1 to 8192"),
+        ("algorithm = 'pa'; [data]; rounds = 2.5", 4, "whole number"),
+        ("algorithm = 'pa'; [data]; seeds = [1, 1]", 4, "repeated"),
+        (
+            "algorithm = 'pa'; [data]; target = 'A'",
+            4,
+            "`target` is not used with source = \"market\"",
+        ),
+        ("algorithm = 'pa'; [data]; path = 'a.csv'; target = 'A'", 3, "\"prices\" or \"returns\""),
+        ("algorithm = 'pa'; [evalute]", 3, "did you mean `evaluate`?"),
+        ("algorithm = pa", 2, "quoted"),
+    ];
+    for (keys, line, cause) in cases {
+        let message = block(keys).unwrap_err().to_string();
+        assert!(
+            message.contains(cause) && message.contains(&format!("spec:{line}:")),
+            "{keys}\n{message}"
+        );
+    }
+}
+
+#[test]
+fn overrides_replace_add_and_reach_inside() {
+    let overrides = [
+        "learner.0.lambda.count=2",
+        "learner.0.set=free",
+        "data.seeds = [4, 9]",
+        "task=regression",
+    ];
+    let resolved = with_overrides(&overrides).unwrap().resolved();
+    assert_eq!(resolved["learner"][0]["lambda"], json!({ "log": [1e-3, 1.0], "count": 2 }));
+    assert_eq!([&resolved["learner"][0]["set"], &resolved["learner"][0]["side"]], ["free", "none"]);
+    assert_eq!(resolved["data"]["seeds"], json!([4, 9]));
+}
+
+#[test]
+fn a_faulty_override_is_named() {
+    let cases = [
+        ("rounds", "expected KEY=VALUE"),
+        ("data.round=5", "did you mean `rounds`?"),
+        ("learner.1.lambda=1", "not a position in a list of 1"),
+        ("learner.lambda=1", "as in learner.0.lambda"),
+        ("learner.0.lambda=-1", "positive"),
+        ("learner.0.lambda=[1, 2", "]"),
+        ("learner.0.algorithm.x=1", "has no keys"),
+    ];
+    for (assignment, cause) in cases {
+        let message = with_overrides(&[assignment]).unwrap_err().to_string();
+        assert!(message.contains(cause) && message.contains("--set"), "{assignment}\n{message}");
+    }
+}
+
+#[test]
+fn the_resolved_spec_reads_back_as_itself() {
+    let resolved = with_overrides(&["data.seeds=3", "learner.0.name=mine"]).unwrap().resolved();
+    assert_eq!(Spec::parse(&toml::to_string(&resolved).unwrap()).unwrap().resolved(), resolved);
+}
+
+#[test]
+fn every_experiment_is_a_valid_spec() {
+    let folder =
+        std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("experiments")).unwrap();
+    let specs: Vec<_> = folder
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension() == Some("toml".as_ref()))
+        .collect();
+    assert!(!specs.is_empty());
+    for path in specs {
+        assert_eq!(Spec::load(&path, &[]).map(|_| ()).map_err(|error| error.to_string()), Ok(()));
+    }
+}

@@ -1,0 +1,71 @@
+//! Feeding batches to an engine, and handing their outcomes on in order.
+
+use std::sync::mpsc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::plan::{Portion, portions};
+use super::{Outcome, Sweep};
+use crate::engine::{Backend, Progress};
+use crate::error::Result;
+
+/// While one batch is set up or read back, the other keeps the engine busy.
+const BATCHES_IN_FLIGHT: usize = 2;
+
+/// Where a run's time went.
+#[derive(Clone, Copy, Debug)]
+pub struct Timing {
+    /// From the start of the first batch to the hand-over of the last outcome.
+    pub wall: Duration,
+    /// In the receiver of outcomes. This overlaps the engine's work.
+    pub output: Duration,
+    /// In kernels, by the GPU's own clock.
+    pub kernel: Option<Duration>,
+}
+
+pub fn run(
+    sweep: &Sweep,
+    backend: &dyn Backend,
+    progress: Progress,
+    mut receive: impl FnMut(Outcome) -> Result<()>,
+) -> Result<Timing> {
+    let limit = backend.batch_limit(sweep.source.features(), sweep.observers());
+    // Whatever ran before is not this run's.
+    backend.take_kernel_time();
+    let started = Instant::now();
+    let mut output = Duration::ZERO;
+
+    thread::scope(|scope| -> Result<()> {
+        // Workers take the portions in turn, so asking them in turn restores the order.
+        let workers: [_; BATCHES_IN_FLIGHT] = std::array::from_fn(|worker| {
+            let (sender, finished) = mpsc::sync_channel(0);
+            scope.spawn(move || {
+                let mut own = portions(&sweep.spec, limit).skip(worker).step_by(BATCHES_IN_FLIGHT);
+                // Sending fails once the run has ended with an error.
+                own.try_for_each(|portion| {
+                    sender.send(race(sweep, backend, &portion, progress)).ok()
+                });
+            });
+            finished
+        });
+        for outcomes in workers.iter().cycle().map_while(|finished| finished.recv().ok()) {
+            let handed_over = Instant::now();
+            outcomes?.into_iter().try_for_each(&mut receive)?;
+            output += handed_over.elapsed();
+        }
+        Ok(())
+    })?;
+    Ok(Timing { wall: started.elapsed(), output, kernel: backend.take_kernel_time() })
+}
+
+fn race(
+    sweep: &Sweep,
+    backend: &dyn Backend,
+    portion: &Portion,
+    progress: Progress,
+) -> Result<Vec<Outcome>> {
+    let batch = sweep.batch(portion.structure, portion.settings.clone(), portion.streams.clone());
+    let mut race = backend.start(&batch)?;
+    race.advance(0..sweep.rounds, progress)?;
+    Ok(Outcome::of_batch(&batch, portion.settings.clone(), &race.tallies()?, sweep.rounds))
+}

@@ -1,0 +1,103 @@
+use std::num::NonZeroUsize;
+
+use ndarray::array;
+
+use super::plan::portions;
+use super::*;
+use crate::engine::EngineKind;
+use crate::testing::{sweep, sweep_on};
+
+const MIXED: &str = "data = { assets = 9, rounds = 25, seeds = [8, 3, 5] }
+                     learner = [
+                         { algorithm = 'apas', lambda = { log = [1e-3, 1], count = 3000 } },
+                         { algorithm = 'apas', epsilon = [1e-3, 2e-3] },
+                         { algorithm = 'pa' },
+                     ]";
+
+fn spec_order() -> Vec<(u64, u32)> {
+    (0..3003).flat_map(|setting| [8, 3, 5].map(|seed| (setting, seed))).collect()
+}
+
+#[test]
+fn portions_cover_the_sweep_in_order_within_any_limit() {
+    let spec = &sweep(MIXED).spec;
+    for limit in [1, 2, 3, 7, 1000, 100_000] {
+        let mut learners = Vec::new();
+        for portion in portions(spec, limit) {
+            assert!(portion.settings.clone().count() * portion.streams.len() <= limit);
+            for setting in portion.settings {
+                assert_eq!(spec.settings.grid(setting).structure, portion.structure);
+                learners.extend(
+                    portion.streams.clone().map(|stream| (setting, spec.seeds().get(stream))),
+                );
+            }
+        }
+        assert_eq!(learners, spec_order());
+    }
+    assert_eq!(portions(spec, 100_000).count(), 2, "blocks of one structure share a batch");
+}
+
+#[test]
+fn outcomes_come_in_the_specs_order_whatever_the_threads() {
+    let sweep = sweep(MIXED);
+    let [one, three] = [1, 3].map(|threads| {
+        let options =
+            EngineOptions { threads: NonZeroUsize::new(threads), ..EngineKind::Cpu.into() };
+        sweep.run(&sweep.engine(options).unwrap()).unwrap()
+    });
+    assert_eq!(
+        one.iter().map(|outcome| (outcome.setting, outcome.seed)).collect::<Vec<_>>(),
+        spec_order()
+    );
+    assert!(one == three);
+}
+
+#[test]
+fn the_figures_cover_only_the_rounds_after_the_warm_up() {
+    // One asset has all the weight, so the residuals are 0.5, 0.3 and −0.4.
+    let table = Table::new(array![[0.0], [0.2], [0.5]], array![0.5, 0.5, 0.1]).unwrap();
+    let sweep =
+        sweep_on(table, "evaluate.warmup = 1\nlearner = [{ algorithm = 'pa', epsilon = 0.35 }]");
+    let outcome = &sweep.run(&sweep.engine(EngineKind::Reference).unwrap()).unwrap()[0];
+    let expected = [
+        (Figure::Rmse, 0.125_f64.sqrt()),
+        (Figure::TrackingError, 0.25),
+        (Figure::ExcessReturn, (1.2_f64 / 1.1).ln()),
+        (Figure::FinalEpsilon, 0.35),
+        (Figure::Updates, 1.0),
+    ];
+    for (figure, value) in expected {
+        assert!((outcome.figure(figure).unwrap() - value).abs() < 1e-15, "{figure}");
+    }
+}
+
+#[test]
+fn data_that_do_not_suit_the_spec_are_refused() {
+    let cases = [
+        ("evaluate.warmup = 2", "leaves none of the data's 2 rounds"),
+        ("task = 'tracking'", "round 2 holds -1"),
+        ("task = 'regression'", "log-return need returns above −1"),
+        ("data.rounds = 5", "must have no [data] section"),
+    ];
+    for (line, cause) in cases {
+        let spec = Spec::parse(&format!(
+            "{line}\nlearner = [{{ algorithm = 'pas', side = 'log-return' }}]"
+        ))
+        .unwrap();
+        let table = Table::new(array![[0.1], [-1.0]], array![0.0, 0.0]).unwrap();
+        let message = Sweep::with_table(spec, table).unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[test]
+fn a_failure_to_write_stops_the_run() {
+    let sweep = sweep(MIXED);
+    let options = EngineOptions { threads: NonZeroUsize::new(1), ..EngineKind::Cpu.into() };
+    let mut received = 0;
+    let outcome = sweep.drive(&sweep.engine(options).unwrap(), &|_| {}, |_| {
+        received += 1;
+        Err(Error::Input("disk full".into()))
+    });
+    assert_eq!((outcome.unwrap_err().to_string(), received), ("disk full".into(), 1));
+}

@@ -1,0 +1,106 @@
+//! Choosing the learners and rounds to check.
+
+use std::ops::Range;
+
+use crate::engine::{Backend, Batch, Tally};
+use crate::error::Result;
+use crate::learner::Structure;
+use crate::sweep::{Outcome, Sweep};
+
+/// How much a verification may cost.
+#[derive(Clone, Copy)]
+pub struct Effort {
+    /// Learners × rounds × features for the reference, which does about 1e7 a second and core.
+    budget: f64,
+    most_learners: u64,
+    pub stepped_rounds: u32,
+}
+
+impl Effort {
+    pub const BRIEF: Self = Self { budget: 1e5, most_learners: 8, stepped_rounds: 20 };
+    pub const THOROUGH: Self = Self { budget: 2e8, most_learners: 128, stepped_rounds: 256 };
+}
+
+/// The fewest learners of a structure that are checked, however costly each is.
+const FEWEST_LEARNERS: u64 = 2;
+
+/// Learners of one structure, spread over its settings and the seeds.
+pub struct Sample<'a> {
+    pub batch: Batch<'a>,
+    settings: Vec<u64>,
+    pub rounds: u32,
+    stepped_rounds: u32,
+}
+
+impl<'a> Sample<'a> {
+    /// One sample for each structure, as each runs code of its own.
+    pub fn draw(sweep: &'a Sweep, effort: Effort, rounds: u32) -> Vec<Self> {
+        let mut structures: Vec<(Structure, Vec<Range<u64>>)> = Vec::new();
+        for (structure, run) in sweep.spec.settings.runs() {
+            match structures.iter_mut().find(|(known, _)| *known == structure) {
+                Some((_, runs)) => runs.push(run),
+                None => structures.push((structure, vec![run])),
+            }
+        }
+        let cost_each = f64::from(rounds) * (sweep.source.features() * structures.len()) as f64;
+        let learners =
+            ((effort.budget / cost_each) as u64).clamp(FEWEST_LEARNERS, effort.most_learners);
+        let seeds = u64::from(sweep.spec.seeds().len());
+
+        let sample = |(structure, runs): (Structure, Vec<Range<u64>>)| {
+            let available: u64 = runs.iter().map(|run| run.end - run.start).sum();
+            let streams = seeds.min((learners.isqrt() / 2).max(learners / available).max(1));
+            let settings: Vec<u64> =
+                spread(available, learners / streams).map(|rank| nth(&runs, rank)).collect();
+            let streams = spread(seeds, streams).map(|stream| stream as u32);
+            let batch = sweep.batch(structure, settings.iter().copied(), streams);
+            Self { batch, settings, rounds, stepped_rounds: effort.stepped_rounds }
+        };
+        structures.into_iter().map(sample).collect()
+    }
+
+    /// Each learner's setting and seed, in the batch's order.
+    pub fn learners(&self) -> impl Iterator<Item = (u64, u32)> {
+        self.settings
+            .iter()
+            .flat_map(|&setting| self.batch.seeds.iter().map(move |&seed| (setting, seed)))
+    }
+
+    /// The rounds to take one at a time, in order: all if they are few, else the first, the last,
+    /// and those about the end of the warm-up or the middle.
+    pub fn stepped_windows(&self) -> Vec<Range<u32>> {
+        let (rounds, quarter) = (self.rounds, self.stepped_rounds / 4);
+        if rounds <= self.stepped_rounds {
+            return std::iter::once(0..rounds).collect();
+        }
+        let landmark =
+            Some(self.batch.observers.warmup).filter(|&warmup| warmup > 0).unwrap_or(rounds / 2);
+        let middle = landmark.saturating_sub(quarter / 2).clamp(2 * quarter, rounds - 2 * quarter);
+        vec![0..2 * quarter, middle..middle + quarter, rounds - quarter..rounds]
+    }
+
+    pub fn outcomes(&self, tallies: &[Tally]) -> Vec<Outcome> {
+        Outcome::of_batch(&self.batch, self.settings.iter().copied(), tallies, self.rounds)
+    }
+
+    /// The outcomes of one uninterrupted run.
+    pub fn run_on(&self, backend: &dyn Backend) -> Result<Vec<Outcome>> {
+        let mut race = backend.start(&self.batch)?;
+        race.advance(0..self.rounds, &|_| {})?;
+        Ok(self.outcomes(&race.tallies()?))
+    }
+}
+
+/// Up to `wanted` evenly spaced numbers below `available`, from the first to the last.
+fn spread(available: u64, wanted: u64) -> impl Iterator<Item = u64> {
+    let count = wanted.min(available);
+    (0..count).map(move |rank| rank * (available - 1) / (count - 1).max(1))
+}
+
+fn nth(runs: &[Range<u64>], rank: u64) -> u64 {
+    runs.iter()
+        .cloned()
+        .flatten()
+        .nth(rank as usize)
+        .expect("the rank is below the runs' total length")
+}

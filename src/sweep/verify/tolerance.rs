@@ -1,0 +1,91 @@
+//! How far honest float32 arithmetic can stray in one step.
+//!
+//! Each tolerance is [`ROUNDING`] times the size of the numbers that the result is made from, so
+//! it follows the data's scale and the learner's parameters.
+
+use ndarray::ArrayView1;
+
+use crate::engine::reference::{Learner, Trace};
+use crate::learner::{Parameter, Set};
+
+/// About 16 roundings of float32.
+const ROUNDING: f64 = 1e-6;
+/// What a compensated sum may lose of its total in one addition: float32's precision, squared.
+const SUM_ROUNDING: f64 = 1e-14;
+/// How far the weights' sum may drift from 1 between renormalisations.
+const SUM_DRIFT: f64 = 1e-5;
+
+/// Of a generated row's values, given the greatest among those compared.
+pub fn of_data(greatest: f64) -> f64 {
+    // Even a small return is a sum of terms of several per cent.
+    ROUNDING * greatest.max(0.05)
+}
+
+/// Of the weights' sum on the simplex.
+pub fn of_weight_sum(features: usize) -> f64 {
+    SUM_DRIFT * accumulation(features)
+}
+
+/// A sum's error grows as the root of its length; [`ROUNDING`] covers a length of 100.
+fn accumulation(features: usize) -> f64 {
+    (features as f64 / 100.0).sqrt().max(1.0)
+}
+
+/// The greatest magnitude, or NaN if there is one.
+pub fn greatest(values: ArrayView1<f64>) -> f64 {
+    values.iter().map(|value| value.abs()).max_by(f64::total_cmp).unwrap_or_default()
+}
+
+pub struct Tolerances {
+    /// [`ROUNDING`] for this step: grown with N, and by any drift in the weights' sum.
+    unit: f64,
+    /// Also the margin within which a comparison with the residual may go either way.
+    pub prediction: f64,
+}
+
+impl Tolerances {
+    pub fn new(set: Set, weights: ArrayView1<f64>, x: ArrayView1<f64>, y: f64) -> Self {
+        let drift = if set == Set::Simplex { (weights.sum() - 1.0).abs() } else { 0.0 };
+        let unit = ROUNDING * accumulation(x.len()) + drift;
+        let terms: f64 = weights.iter().zip(x).map(|(w, x)| (w * x).abs()).sum();
+        // Below float32's least normal number, devices may flush to zero.
+        Self { unit, prediction: unit * (terms + y.abs()) + f64::from(f32::MIN_POSITIVE) }
+    }
+
+    /// Of the multiple of x that is added to the weights.
+    fn slope(&self, trace: &Trace) -> f64 {
+        let from_prediction = trace.step.divisor.map_or(0.0, |q| self.prediction / q);
+        from_prediction + self.unit * (trace.step.size.abs() + trace.multiplier)
+    }
+
+    pub fn weights(
+        &self,
+        before: ArrayView1<f64>,
+        after: &Learner,
+        x: ArrayView1<f64>,
+        trace: &Trace,
+    ) -> f64 {
+        self.unit * greatest(before).max(greatest(after.weights.view()))
+            + self.slope(trace) * greatest(x)
+    }
+
+    /// The envelope's derivative is at most a slope over λ, and errs as the slope does.
+    pub fn epsilon(&self, before: f64, after: &Learner, trace: &Trace) -> f64 {
+        let rate = trace.threshold.map_or(0.0, |update| update.rate);
+        ROUNDING * before.max(after.tally.epsilon)
+            + rate * self.slope(trace) / after.parameters[Parameter::Lambda]
+    }
+
+    /// Of one round's addition to the sum `total`.
+    pub fn squared_error(&self, residual: f64, total: f64) -> f64 {
+        self.prediction * (2.0 * residual.abs() + self.prediction)
+            + SUM_ROUNDING * total
+            + f64::from(f32::MIN_POSITIVE)
+    }
+
+    /// Of one round's addition to the sum `total`.
+    pub fn excess_return(&self, prediction: f64, y: f64, total: f64) -> f64 {
+        let term = (prediction.ln_1p() - y.ln_1p()).abs();
+        self.prediction / (1.0 + prediction).abs() + ROUNDING * term + SUM_ROUNDING * total.abs()
+    }
+}

@@ -1,0 +1,85 @@
+//! What several modules' tests share.
+
+use std::path::{Path, PathBuf};
+
+use ndarray::{Array1, Array2};
+use proptest::test_runner::{Config, RngSeed};
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
+
+use crate::engine::Backend;
+use crate::report::terminal;
+use crate::sweep::verify;
+use crate::{Spec, Sweep, Table};
+
+/// Property tests draw the same cases on every run.
+pub fn seeded(cases: u32) -> Config {
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(2024),
+        failure_persistence: None,
+        max_shrink_iters: 16,
+        ..Config::default()
+    }
+}
+
+pub fn case_file(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases").join(name)
+}
+
+pub fn sweep(spec: &str) -> Sweep {
+    Sweep::new(Spec::parse(spec).unwrap()).unwrap()
+}
+
+pub fn sweep_on(table: Table, spec: &str) -> Sweep {
+    Sweep::with_table(Spec::parse(spec).unwrap(), table).unwrap()
+}
+
+#[track_caller]
+pub fn assert_verifies(sweep: &Sweep, backend: &dyn Backend) {
+    let verification = verify::thoroughly(sweep, backend, &|_| {}).unwrap();
+    assert!(
+        verification.holds(),
+        "{}\n{}",
+        terminal::size(sweep),
+        terminal::verification(&verification)
+    );
+}
+
+/// Returns that are hard on float32: huge, tiny, equal, tied, an ulp apart, or zero.
+pub fn hard_returns(seed: u64, rounds: usize, features: usize) -> Table {
+    let mut rng = ChaCha8Rng::seed_from_u64(seed);
+    let mut rows = Array2::zeros((rounds, features));
+    for mut row in rows.outer_iter_mut() {
+        let (kind, [level, other]) =
+            (rng.random_range(0..9), [(); 2].map(|()| rng.random_range(-0.9_f32..0.9)));
+        row.map_inplace(|cell: &mut f64| {
+            let draw = rng.random_range(-0.9_f32..0.9);
+            *cell = f64::from(match kind {
+                0 => 0.0,
+                1 => level,
+                2 => {
+                    if draw < 0.0 {
+                        level
+                    } else {
+                        other
+                    }
+                }
+                3 => f32::from_bits(level.to_bits() + rng.random_range(0..3)),
+                4 => {
+                    if draw < -0.8 {
+                        other
+                    } else {
+                        level + 1e-4 * draw
+                    }
+                }
+                5 => 1e-6 * draw,
+                6 => draw,
+                _ => 0.03 * draw,
+            });
+        });
+    }
+    let mut target =
+        || f64::from(rng.random_range(-0.9_f32..0.9) * [1.0, 0.02, 1e-6][rng.random_range(0..3)]);
+    Table::new(rows, Array1::from_shape_simple_fn(rounds, &mut target)).unwrap()
+}

@@ -1,0 +1,81 @@
+//! The elementary functions that `fearless_simd` lacks. Twin of `shaders/math.wgsl`.
+//!
+//! Nothing here fuses a multiply with an add, so every CPU gives the same bits.
+
+use std::f32::consts::{FRAC_1_SQRT_2, LN_2};
+
+use fearless_simd::prelude::*;
+
+/// The natural logarithm of positive normal numbers, to 3e-7 relative.
+#[inline(always)]
+pub fn ln<S: Simd>(x: S::f32s) -> S::f32s {
+    // Splits x into 2^exponent · mantissa with the mantissa in [√½, √2).
+    let offset = x.to_bits() - FRAC_1_SQRT_2.to_bits();
+    let exponent: S::f32s = (offset.cast_signed() >> 23).to_float();
+    let mantissa = S::f32s::from_bits((offset & 0x007f_ffff) + FRAC_1_SQRT_2.to_bits());
+    exponent * LN_2 + twice_atanh::<S>((mantissa - 1.0) / (mantissa + 1.0))
+}
+
+/// `ln(1 + z)` for z > −1, accurate also where `1 + z` would round z away.
+#[inline(always)]
+pub fn ln_1p<S: Simd>(z: S::f32s) -> S::f32s {
+    let is_small = z.abs().simd_le(0.25);
+    let series = twice_atanh::<S>(z / (z + 2.0));
+    if is_small.all_true() { series } else { is_small.select(series, ln::<S>(z + 1.0)) }
+}
+
+/// `ln((1 + s)/(1 − s))` for |s| < 0.172.
+#[inline(always)]
+fn twice_atanh<S: Simd>(s: S::f32s) -> S::f32s {
+    let z = s * s;
+    s * ((((z * (2.0 / 9.0) + 2.0 / 7.0) * z + 2.0 / 5.0) * z + 2.0 / 3.0) * z + 2.0)
+}
+
+/// The sine and cosine of an angle within ±π/4, by their Taylor series.
+#[inline(always)]
+pub fn sin_cos<S: Simd>(angle: S::f32s) -> (S::f32s, S::f32s) {
+    let z = angle * angle;
+    let sinc = (((z * (1.0 / 362_880.0) - 1.0 / 5040.0) * z + 1.0 / 120.0) * z - 1.0 / 6.0) * z;
+    let cos = (((z * (1.0 / 40_320.0) - 1.0 / 720.0) * z + 1.0 / 24.0) * z - 0.5) * z + 1.0;
+    (angle * (sinc + 1.0), cos)
+}
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::{Level, dispatch};
+
+    use super::*;
+
+    fn all_functions<S: Simd>(simd: S, x: f32) -> [f64; 4] {
+        let x = S::f32s::splat(simd, x);
+        let (sin, cos) = sin_cos::<S>(x);
+        [ln::<S>(x), ln_1p::<S>(x), sin, cos].map(|lanes| f64::from(lanes[0]))
+    }
+
+    fn evaluate(x: f32) -> [f64; 4] {
+        dispatch!(Level::new(), simd => all_functions(simd, x))
+    }
+
+    fn assert_close(found: f64, exact: f64) {
+        assert!((found - exact).abs() <= 3e-7 * exact.abs(), "{found} is not {exact}");
+    }
+
+    #[test]
+    fn logarithms_are_accurate_over_twenty_decades() {
+        for x in (-1200..800).map(|step| 10f32.powf(step as f32 / 100.0)) {
+            assert_close(evaluate(x)[0], f64::from(x).ln());
+            assert_close(evaluate(x)[1], f64::from(x).ln_1p());
+            if x < 1.0 {
+                assert_close(evaluate(-x)[1], f64::from(-x).ln_1p());
+            }
+        }
+    }
+
+    #[test]
+    fn sine_and_cosine_are_accurate_over_a_quarter_turn() {
+        for angle in (-785..=785).map(|step| step as f32 / 1000.0) {
+            assert_close(evaluate(angle)[2], f64::from(angle).sin());
+            assert_close(evaluate(angle)[3], f64::from(angle).cos());
+        }
+    }
+}
