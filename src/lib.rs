@@ -42,6 +42,7 @@ mod spec;
 mod sweep;
 #[cfg(test)]
 mod testing;
+mod text_file;
 mod vector_math;
 
 pub use data::Table;

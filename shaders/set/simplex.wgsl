@@ -2,18 +2,9 @@
 //
 // The answer is max(w + slope·d + shift, 0) with d = x − centre. A guess at the scalars picks a
 // face of the simplex; one pass measures that face; and on a known face the scalars have a closed
-// form. This repeats until they stand still. docs/engines.md has the derivation.
+// form. If those pick the same face, they are the answer. docs/engines.md has the derivation.
 
 const INITIAL_WEIGHT = 1.0 / f32(FEATURES);
-
-// Sums over the coordinates that a guess keeps, and over those that it clips to zero.
-struct Face {
-    kept: f32,
-    kept_d: f32,
-    kept_dd: f32,
-    clipped_w: f32,
-    clipped_wd: f32,
-}
 
 // The current guess.
 struct Search {
@@ -31,16 +22,23 @@ fn find_prox(problem: Problem) -> Prox {
     let guess = first_guess(problem.prediction);
     var search = Search(guess, 0.0, row.mean, 0.0, 0.0, LARGEST, problem.is_wanted);
     for (var passes = 0u; passes < MAX_PASSES; passes++) {
-        let face = measure(problem.step + search.multiplier, search.shift, search.centre);
+        let is_careful = passes >= NEWTON_PASSES;
+        let tried = cut_of(search, problem);
+        let centre = search.centre;
+        let face = measure(tried, centre);
+        var may_close = true;
         if search.is_open {
-            refine(&search, face, problem, passes >= NEWTON_PASSES);
+            may_close = refine(&search, face, problem, is_careful);
         }
+        let is_same_face = agree(tried, cut_of(search, problem), centre);
+        search.is_open &= !(may_close && (is_careful || is_same_face));
         if everyone(!search.is_open) {
             break;
         }
     }
     let is_solved = !search.is_open && is_within(search.shift, LARGEST);
-    return Prox(problem.step + search.multiplier, search.centre, search.shift, search.pull, is_solved);
+    let cut = cut_of(search, problem);
+    return Prox(cut.slope, search.centre, cut.shift, search.pull, is_solved);
 }
 
 fn adopt(prox: Prox, round: u32) {
@@ -60,33 +58,13 @@ fn adopt(prox: Prox, round: u32) {
     }
 }
 
-fn measure(slope: f32, shift: f32, centre: f32) -> Face {
-    var face = Face();
-    for (var quad = 0u; quad < QUADS; quad++) { // unroll
-        let d = x[quad] - centre;
-        let is_kept = (fma(vec4f(slope), d, w[quad]) >= vec4f(-shift)) & is_feature(quad);
-        absorb(&face, w[quad].x, d.x, is_kept.x);
-        absorb(&face, w[quad].y, d.y, is_kept.y);
-        absorb(&face, w[quad].z, d.z, is_kept.z);
-        absorb(&face, w[quad].w, d.w, is_kept.w);
-    }
-    let kept = team_sum(vec4f(face.kept, face.kept_d, face.kept_dd, 0.0));
-    let clipped = team_sum(vec4f(face.clipped_w, face.clipped_wd, 0.0, 0.0));
-    return Face(kept.x, kept.y, kept.z, clipped.x, clipped.y);
+fn cut_of(search: Search, problem: Problem) -> Cut {
+    return Cut(problem.step + search.multiplier, search.shift);
 }
 
-fn absorb(face: ptr<function, Face>, weight: f32, d: f32, is_kept: bool) {
-    let kept_d = select(0.0, d, is_kept);
-    let clipped_w = select(weight, 0.0, is_kept);
-    face.kept += select(0.0, 1.0, is_kept);
-    face.kept_d += kept_d;
-    face.kept_dd = fma(kept_d, d, face.kept_dd);
-    face.clipped_w += clipped_w;
-    face.clipped_wd = fma(clipped_w, d, face.clipped_wd);
-}
-
-// Moves to the solution on `face`, which the current guess picked.
-fn refine(search: ptr<function, Search>, face: Face, problem: Problem, is_careful: bool) {
+// Moves to the solution on `face`, which the current guess picked. Returns false if that cannot
+// be the answer yet.
+fn refine(search: ptr<function, Search>, face: Face, problem: Problem, is_careful: bool) -> bool {
     let share = 1.0 / face.kept;
     let mean_d = face.kept_d * share;
     let freed = face.clipped_w * share;
@@ -96,24 +74,27 @@ fn refine(search: ptr<function, Search>, face: Face, problem: Problem, is_carefu
     let base = 1.0 + problem.prediction + drift + problem.step * spread;
     var multiplier = side_multiplier(base, spread);
 
-    let shift_error = freed - (problem.step + search.multiplier) * mean_d - search.shift;
-    let shift_scale = sqrt(face.kept_dd * share) * (abs(problem.step) + search.multiplier) + freed;
-    let is_on_simplex = abs(shift_error) <= shift_scale * SOLVER_TOLERANCE;
+    var may_close = true;
     if is_careful {
+        // A coordinate on the face's edge can flip for ever, so here small moves count as none.
+        let error = freed - (problem.step + search.multiplier) * mean_d - search.shift;
+        let scale = sqrt(face.kept_dd * share) * (abs(problem.step) + search.multiplier) + freed;
+        let is_on_simplex = abs(error) <= scale * SOLVER_TOLERANCE;
         multiplier = safeguard(search, multiplier, is_on_simplex);
+        let change = abs(multiplier - search.multiplier);
+        may_close = is_on_simplex && change <= multiplier * SOLVER_TOLERANCE;
     }
-    let is_still = abs(multiplier - search.multiplier) <= multiplier * SOLVER_TOLERANCE;
 
     // Where slope·d and the shift would cancel, centre on the face and measure it again.
-    let offset = (problem.step + multiplier) * mean_d;
+    let slope = problem.step + multiplier;
     let face_centre = clamp(search.centre + mean_d, row.least, row.greatest);
-    let recentres = abs(offset) > RECENTRE_ABOVE && face_centre != search.centre;
+    let recentres = abs(slope * face.kept_d) > RECENTRE_ABOVE && face_centre != search.centre;
 
     search.multiplier = multiplier;
-    search.shift = select(freed - offset, freed, recentres);
+    search.shift = select(freed - slope * mean_d, freed, recentres);
     search.centre = select(search.centre, face_centre, recentres);
     search.pull = multiplier * spread + drift - problem.step * (row.squared_norm - spread);
-    search.is_open = recentres || !(is_on_simplex && is_still);
+    return may_close && !recentres;
 }
 
 // Newton's method on both scalars at once can cycle. This holds the multiplier until the shift

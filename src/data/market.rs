@@ -136,7 +136,13 @@ mod tests {
     fn seeds_keep_their_data() {
         let market = Market::new(100, 0, 1e-3);
         let rows = Source::Table(market.rows(7, 0..200));
-        assert_eq!([Source::Market(market).hash(), rows.hash()], ["GOLDEN_MARKET", "GOLDEN_ROWS"]);
+        assert_eq!(
+            [Source::Market(market).hash(), rows.hash()],
+            [
+                "d9e3a21d916a6fba0ed35061eeec4a27ca8ae86a4142fd4d2c2f5e63584f07b8",
+                "6d655a700ced7ff703768d229a8af785da5001942be5ca24a3093d2e79365bc3"
+            ]
+        );
     }
 
     #[test]

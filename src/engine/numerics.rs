@@ -7,7 +7,7 @@ pub const DIVERGED: f32 = 1e14;
 /// A row whose ‖x‖² is at most this counts as zero, since float32 underflows soon after.
 pub const NEGLIGIBLE_NORM: f32 = 1e-30;
 
-/// The simplex solver stops once a pass moves its unknowns by less than this share of their
+/// The bracketed simplex solver stops once a pass moves its unknowns by less than this share of their
 /// size, which is a little above the rounding of its sums.
 pub const SOLVER_TOLERANCE: f32 = 2e-6;
 
@@ -17,8 +17,8 @@ pub const NEWTON_PASSES: u32 = 12;
 /// Passes after which the simplex solver gives up, and the learner counts as diverged.
 pub const MAX_PASSES: u32 = 100;
 
-/// The simplex solver moves its centre when the shift that it has to cancel exceeds this.
-pub const RECENTRE_ABOVE: f32 = 0.25;
+/// The simplex solver moves its centre when the shifts that it has to cancel sum to more than this.
+pub const RECENTRE_ABOVE: f32 = 1.0;
 
 /// Every so many rounds, weights on the simplex are divided by their sum. The solver preserves
 /// the sum that it is given, rounding errors included.

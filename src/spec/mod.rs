@@ -7,11 +7,8 @@ mod document;
 mod fields;
 mod grid;
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
-use encoding_rs_io::DecodeReaderBytes;
 use serde::Serialize;
 use serde_json::json;
 
@@ -20,10 +17,10 @@ pub(crate) use self::data::{Data, Seeds};
 use self::document::{Node, Origin, Value};
 use self::fields::Section;
 pub(crate) use self::grid::{Grid, Settings};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::learner::{Set, Side};
-use crate::limits;
 use crate::named::named_enum;
+use crate::{limits, text_file};
 
 named_enum! {
     /// What the learners are for. It sets their default parts and their figures.
@@ -90,7 +87,7 @@ impl Spec {
     ///
     /// # Errors
     ///
-    /// [`Error::Input`], showing the line at fault.
+    /// [`Error::Input`](crate::Error::Input), showing the line at fault.
     pub fn parse(text: &str) -> Result<Self> {
         Self::read(Node::parse("spec", text)?, Path::new(""))
     }
@@ -100,22 +97,10 @@ impl Spec {
     ///
     /// # Errors
     ///
-    /// [`Error::Input`], showing the line at fault.
+    /// [`Error::Input`](crate::Error::Input), showing the line at fault.
     pub fn load(path: impl AsRef<Path>, overrides: &[String]) -> Result<Self> {
         let path = path.as_ref();
-        let mut text = String::new();
-        File::open(path)
-            .and_then(|file| {
-                DecodeReaderBytes::new(file.take(limits::SPEC_FILE_BYTES + 1))
-                    .read_to_string(&mut text)
-            })
-            .map_err(|cause| Error::unreadable(path, cause))?;
-        if text.len() as u64 > limits::SPEC_FILE_BYTES {
-            return Err(Error::unreadable(
-                path,
-                format!("a spec is at most {} bytes", limits::SPEC_FILE_BYTES),
-            ));
-        }
+        let text = text_file::read(path, limits::SPEC_FILE_BYTES)?;
         let mut document = Node::parse(&path.display().to_string(), &text)?;
         overrides.iter().try_for_each(|assignment| document.set(assignment))?;
         Self::read(document, path.parent().unwrap_or(path))

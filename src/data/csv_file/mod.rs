@@ -2,20 +2,16 @@
 
 use std::collections::HashSet;
 use std::fmt::Display;
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::Path;
 
 use csv::StringRecord;
-use encoding_rs::UTF_8;
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use jiff::civil::DateTime;
 use ndarray::{Array2, Axis, s};
 
 use super::table::{Table, is_within_limits};
 use crate::error::{Error, Result};
-use crate::limits;
 use crate::named::named_enum;
+use crate::{limits, text_file};
 
 named_enum! {
     /// What a file's numbers are.
@@ -34,22 +30,8 @@ const DATE_HEADERS: [&str; 4] = ["date", "datetime", "time", "timestamp"];
 
 /// Reads `path`, taking the column named `target` as the target and the rest as features.
 pub fn read(path: &Path, target: &str, values: Values) -> Result<Table> {
-    let file = File::open(path).map_err(|cause| Error::unreadable(path, cause))?;
-    let bytes = file.metadata().map_err(|cause| Error::unreadable(path, cause))?.len();
-    if bytes > limits::DATA_FILE_BYTES {
-        let cause = format!("it has {bytes} bytes, and the limit is {}", limits::DATA_FILE_BYTES);
-        return Err(Error::unreadable(path, cause));
-    }
-    let text = decode(file.take(limits::DATA_FILE_BYTES))
-        .map_err(|cause| Error::unreadable(path, cause))?;
-    Reader { path, text: &text, target, values }.read()
-}
-
-/// UTF-8, or what a byte-order mark says. Stray bytes can only be in names, and become U+FFFD.
-fn decode(bytes: impl Read) -> io::Result<String> {
-    io::read_to_string(
-        DecodeReaderBytesBuilder::new().encoding(Some(UTF_8)).bom_override(true).build(bytes),
-    )
+    let text = &text_file::read(path, limits::DATA_FILE_BYTES)?;
+    Reader { path, text, target, values }.read()
 }
 
 struct Reader<'a> {

@@ -4,6 +4,7 @@
 //! one function that is compiled for each set, which is what `#[inline(always)]` is for here.
 
 mod crew;
+mod dot;
 mod pack;
 mod prox;
 mod rows;

@@ -3,6 +3,7 @@
 use fearless_simd::prelude::*;
 use ndarray::Array1;
 
+use super::dot::dot;
 use super::prox::Problem;
 use super::rows::{Cell, Row, Rows};
 use super::scores::Scores;
@@ -83,7 +84,7 @@ impl<S: Simd> Pack<S> {
     #[inline(always)]
     fn play_round<X: Cell<S>>(&mut self, batch: &Batch, row: &Row<S, X>, round: u32) {
         let (simd, structure, target) = (self.simd, batch.structure, row.summary.target);
-        let prediction = predict(simd, &self.weights, row.features);
+        let prediction = dot(simd, &self.weights, row.features);
         let is_scorable = self.scores.observe(batch.observers, round, prediction, target);
         let was_sound = self.diverged_in.simd_eq(0);
         let is_sound = was_sound & is_scorable & prediction.abs().simd_lt(DIVERGED);
@@ -109,21 +110,4 @@ impl<S: Simd> Pack<S> {
         let diverges = was_sound & !(is_sound & prox.is_solved);
         self.diverged_in = diverges.select(S::u32s::splat(simd, round + 1), self.diverged_in);
     }
-}
-
-#[inline(always)]
-fn predict<S: Simd, X: Cell<S>>(simd: S, weights: &[S::f32s], features: &[X]) -> S::f32s {
-    // Separate sums keep the multiply-adds from waiting on each other.
-    let mut sums = [S::f32s::splat(simd, 0.0); 4];
-    let ((weights, last_weights), (features, last_features)) =
-        (weights.as_chunks::<4>(), features.as_chunks::<4>());
-    for (weights, features) in weights.iter().zip(features) {
-        for at in 0..4 {
-            sums[at] = weights[at].mul_add(features[at], sums[at]);
-        }
-    }
-    for (weight, &feature) in last_weights.iter().zip(last_features) {
-        sums[0] = weight.mul_add(feature, sums[0]);
-    }
-    (sums[0] + sums[1]) + (sums[2] + sums[3])
 }

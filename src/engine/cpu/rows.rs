@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
+use super::dot::{dot, total};
 use crate::data::Source;
 
 /// One value of a row: an `f32` that all lanes share, or a vector with one for each.
@@ -175,15 +176,11 @@ fn make_row<S: Simd>(
         }
     };
 
-    let first = features[0];
-    let (mut least, mut greatest) = (first, first);
-    let (mut offsets, mut squared_norm) = (S::f32s::splat(simd, 0.0), S::f32s::splat(simd, 0.0));
+    let (mut least, mut greatest) = (features[0], features[0]);
     for &x in &*features {
-        // Summing offsets from the first makes the mean of equal features exact.
-        offsets += x - first;
-        squared_norm = x.mul_add(x, squared_norm);
         (least, greatest) = (least.min(x), greatest.max(x));
     }
-    let mean = (first + offsets / features.len() as f32).clamp(least, greatest);
+    let mean = (total::<S>(simd, features) / features.len() as f32).clamp(least, greatest);
+    let squared_norm = dot(simd, features, features);
     Summary { target, squared_norm, mean, least, greatest }
 }

@@ -63,7 +63,7 @@ fn add_race(source: &mut Source, structure: Structure, observers: Observers) {
     source.number("RECENTRE_ABOVE", numerics::RECENTRE_ABOVE);
     source.add(match structure.set {
         Set::Free => shaders!("set/free"),
-        Set::Simplex => shaders!("set/simplex"),
+        Set::Simplex => shaders!("set/face", "set/simplex"),
     });
     source.add(shaders!("sum", "scores", "step", "side", "prox", "threshold", "canary", "race"));
 }

@@ -1,5 +1,6 @@
 //! The sets. Each finds a prox without changing the weights, and adopts one when asked.
 
+mod face;
 mod free;
 mod simplex;
 

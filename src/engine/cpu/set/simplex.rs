@@ -2,10 +2,13 @@
 //!
 //! The answer is `max(w + slope·d + shift, 0)` with `d = x − centre`. A guess at the scalars picks
 //! a face of the simplex; one pass measures that face; and on a known face the scalars have a
-//! closed form. This repeats until they stand still. `docs/engines.md` has the derivation.
+//! closed form. If those pick the same face, they are the answer.
+//! `docs/engines.md` has the derivation.
 
 use fearless_simd::prelude::*;
 
+use super::face::{Coordinates, Cut, Face};
+use crate::engine::cpu::dot::total;
 use crate::engine::cpu::prox::{Problem, Prox};
 use crate::engine::cpu::rows::{Cell, Row, Summary};
 use crate::engine::cpu::side;
@@ -21,14 +24,13 @@ pub fn prox<S: Simd, X: Cell<S>>(
 ) -> Prox<S> {
     let mut search = Search::new(problem, &row.summary);
     for pass in 0..MAX_PASSES {
-        let (slope, shift, centre) =
-            (problem.step + search.multiplier, search.shift, search.centre);
-        let face = if centre.simd_eq(row.summary.mean).all_true() {
-            Face::measure(weights, row.centred, slope, shift, None)
+        let is_careful = pass >= NEWTON_PASSES;
+        if search.centre.simd_eq(row.summary.mean).all_true() {
+            search.pass(&Coordinates::about_mean(weights, row), problem, &row.summary, is_careful);
         } else {
-            Face::measure(weights, row.features, slope, shift, Some(centre))
-        };
-        search.refine(&face, problem, &row.summary, pass >= NEWTON_PASSES);
+            let coordinates = Coordinates::about(search.centre, weights, row);
+            search.pass(&coordinates, problem, &row.summary, is_careful);
+        }
         if !search.is_open.any_true() {
             break;
         }
@@ -56,82 +58,10 @@ pub fn adopt<S: Simd, X: Cell<S>>(
         *weight = (prox.slope.mul_add(x - prox.centre, *weight) + prox.shift).max(0.0);
     }
     if (round + 1).is_multiple_of(RENORMALISE_EVERY) {
-        let mut total = S::f32s::splat(simd, 0.0);
-        for &weight in &*weights {
-            total += weight;
-        }
-        let scale = total.recip();
+        let scale = total::<S>(simd, weights).recip();
         for weight in weights {
             *weight *= scale;
         }
-    }
-}
-
-/// Sums over the coordinates that a guess keeps, and over those that it clips to zero.
-#[derive(Clone, Copy)]
-struct Face<S: Simd> {
-    kept: S::i32s,
-    kept_d: S::f32s,
-    kept_dd: S::f32s,
-    clipped_w: S::f32s,
-    clipped_wd: S::f32s,
-}
-
-impl<S: Simd> Face<S> {
-    /// With no `centre`, the cells are centred already.
-    #[inline(always)]
-    fn measure<X: Cell<S>>(
-        weights: &[S::f32s],
-        cells: &[X],
-        slope: S::f32s,
-        shift: S::f32s,
-        centre: Option<S::f32s>,
-    ) -> Self {
-        let simd = slope.token();
-        let zero = S::f32s::splat(simd, 0.0);
-        let kept = S::i32s::splat(simd, 0);
-        // Two sets of sums keep the multiply-adds from waiting on each other.
-        let mut even =
-            Self { kept, kept_d: zero, kept_dd: zero, clipped_w: zero, clipped_wd: zero };
-        let mut odd = even;
-        let ((weights, last_weight), (cells, last_cell)) = (weights.as_chunks(), cells.as_chunks());
-        for (&[w0, w1], &[x0, x1]) in weights.iter().zip(cells) {
-            even.absorb(w0, x0, slope, -shift, centre);
-            odd.absorb(w1, x1, slope, -shift, centre);
-        }
-        if let (&[w], &[x]) = (last_weight, last_cell) {
-            even.absorb(w, x, slope, -shift, centre);
-        }
-        Self {
-            kept: even.kept + odd.kept,
-            kept_d: even.kept_d + odd.kept_d,
-            kept_dd: even.kept_dd + odd.kept_dd,
-            clipped_w: even.clipped_w + odd.clipped_w,
-            clipped_wd: even.clipped_wd + odd.clipped_wd,
-        }
-    }
-
-    #[inline(always)]
-    fn absorb<X: Cell<S>>(
-        &mut self,
-        w: S::f32s,
-        cell: X,
-        slope: S::f32s,
-        floor: S::f32s,
-        centre: Option<S::f32s>,
-    ) {
-        let zero = S::f32s::splat(w.token(), 0.0);
-        let mut d: S::f32s = cell.simd_into(w.token());
-        if let Some(centre) = centre {
-            d -= centre;
-        }
-        let is_kept = slope.mul_add(d, w).simd_ge(floor);
-        let (kept_d, clipped_w) = (is_kept.select(d, zero), is_kept.select(zero, w));
-        self.kept = is_kept.select(self.kept + 1, self.kept);
-        self.kept_d += kept_d;
-        self.kept_dd = kept_d.mul_add(d, self.kept_dd);
-        self.clipped_w += clipped_w;
-        self.clipped_wd = clipped_w.mul_add(d, self.clipped_wd);
     }
 }
 
@@ -162,7 +92,29 @@ impl<S: Simd> Search<S> {
         }
     }
 
-    /// Moves to the solution on `face`, which the current guess picked.
+    #[inline(always)]
+    fn cut(&self, problem: &Problem<S>) -> Cut<S> {
+        Cut { slope: problem.step + self.multiplier, shift: self.shift }
+    }
+
+    #[inline(always)]
+    fn pass<X: Cell<S>>(
+        &mut self,
+        coordinates: &Coordinates<S, X>,
+        problem: &Problem<S>,
+        row: &Summary<S::f32s>,
+        is_careful: bool,
+    ) {
+        let tried = self.cut(problem);
+        let mut closes = self.refine(&coordinates.measure(tried), problem, row, is_careful);
+        if !is_careful {
+            closes &= coordinates.agree(tried, self.cut(problem));
+        }
+        self.is_open &= !closes;
+    }
+
+    /// Moves to the solution on `face`, which the current guess picked. Returns false where that
+    /// cannot be the answer yet.
     #[inline(always)]
     fn refine(
         &mut self,
@@ -170,7 +122,7 @@ impl<S: Simd> Search<S> {
         problem: &Problem<S>,
         row: &Summary<S::f32s>,
         is_careful: bool,
-    ) {
+    ) -> S::mask32s {
         let step = problem.step;
         let share = face.kept.to_float::<S::f32s>().recip();
         let (mean_d, freed) = (face.kept_d * share, face.clipped_w * share);
@@ -180,27 +132,30 @@ impl<S: Simd> Search<S> {
         let base = step.mul_add(spread, problem.prediction + 1.0 + drift);
         let mut multiplier = side::multiplier(problem, base, spread);
 
-        let shift_error = freed - (step + self.multiplier) * mean_d - self.shift;
-        let shift_scale =
-            ((face.kept_dd * share).sqrt()).mul_add(step.abs() + self.multiplier, freed);
-        let is_on_simplex = shift_error.abs().simd_le(shift_scale * SOLVER_TOLERANCE);
+        let mut may_close = self.is_open;
         if is_careful {
+            // A coordinate on the face's edge can flip for ever, so here small moves count as none.
+            let error = freed - (step + self.multiplier) * mean_d - self.shift;
+            let scale = (face.kept_dd * share).sqrt() * (step.abs() + self.multiplier) + freed;
+            let is_on_simplex = error.abs().simd_le(scale * SOLVER_TOLERANCE);
             multiplier = self.safeguard(multiplier, is_on_simplex);
+            let change = (multiplier - self.multiplier).abs();
+            may_close = is_on_simplex & change.simd_le(multiplier * SOLVER_TOLERANCE);
         }
-        let is_still = (multiplier - self.multiplier).abs().simd_le(multiplier * SOLVER_TOLERANCE);
 
         // Where `slope·d` and the shift would cancel, centre on the face and measure it again.
-        let offset = (step + multiplier) * mean_d;
+        let slope = step + multiplier;
         let face_centre = (self.centre + mean_d).clamp(row.least, row.greatest);
-        let recentres = offset.abs().simd_gt(RECENTRE_ABOVE) & face_centre.simd_ne(self.centre);
+        let recentres =
+            (slope * face.kept_d).abs().simd_gt(RECENTRE_ABOVE) & face_centre.simd_ne(self.centre);
 
         let pull = multiplier.mul_add(spread, drift) - step * (row.squared_norm - spread);
         let is_open = self.is_open;
         self.multiplier = is_open.select(multiplier, self.multiplier);
-        self.shift = is_open.select(recentres.select(freed, freed - offset), self.shift);
+        self.shift = is_open.select(recentres.select(freed, freed - slope * mean_d), self.shift);
         self.centre = (is_open & recentres).select(face_centre, self.centre);
         self.pull = is_open.select(pull, self.pull);
-        self.is_open &= recentres | !(is_on_simplex & is_still);
+        may_close & !recentres
     }
 
     /// Newton's method on both scalars at once can cycle. This holds the multiplier until the

@@ -97,8 +97,7 @@ fn a_fault_that_the_kernel_reports_stops_the_run() {
 #[test]
 fn a_solve_that_never_settles_is_a_status_and_not_a_number() {
     let outcomes =
-        run(GpuEngine::with_patch("search.is_open = recentres ||", "search.is_open = true ||"))
-            .unwrap();
+        run(GpuEngine::with_patch("return may_close && !recentres;", "return false;")).unwrap();
     assert!(outcomes.iter().all(|outcome| outcome.diverged_in == Some(1)));
 }
 

@@ -1,0 +1,138 @@
+//! The passes over the weights that the simplex solver makes. Twin of `shaders/set/face.wgsl`.
+
+use fearless_simd::prelude::*;
+
+use crate::engine::cpu::dot::BLOCK;
+use crate::engine::cpu::rows::{Cell, Row};
+
+/// Keeps the coordinates where `w + slope·d + shift ≥ 0`, and clips the rest to zero.
+#[derive(Clone, Copy)]
+pub struct Cut<S: Simd> {
+    pub slope: S::f32s,
+    pub shift: S::f32s,
+}
+
+impl<S: Simd> Cut<S> {
+    #[inline(always)]
+    fn keeps(self, w: S::f32s, d: S::f32s) -> S::mask32s {
+        self.slope.mul_add(d, w).simd_ge(-self.shift)
+    }
+}
+
+/// The weights, beside `d = x − centre`.
+pub struct Coordinates<'a, S: Simd, X> {
+    weights: &'a [S::f32s],
+    cells: &'a [X],
+    /// `None` if the cells are centred already, which spares the usual case a subtraction.
+    centre: Option<S::f32s>,
+}
+
+/// Sums over the coordinates that a cut keeps, and over those that it clips.
+#[derive(Clone, Copy)]
+pub struct Face<S: Simd> {
+    pub kept: S::i32s,
+    pub kept_d: S::f32s,
+    pub kept_dd: S::f32s,
+    pub clipped_w: S::f32s,
+    pub clipped_wd: S::f32s,
+}
+
+impl<'a, S: Simd, X: Cell<S>> Coordinates<'a, S, X> {
+    #[inline(always)]
+    pub fn about_mean(weights: &'a [S::f32s], row: &Row<'a, S, X>) -> Self {
+        Self { weights, cells: row.centred, centre: None }
+    }
+
+    #[inline(always)]
+    pub fn about(centre: S::f32s, weights: &'a [S::f32s], row: &Row<'a, S, X>) -> Self {
+        Self { weights, cells: row.features, centre: Some(centre) }
+    }
+
+    #[inline(always)]
+    pub fn measure(&self, cut: Cut<S>) -> Face<S> {
+        let mut face = Face::empty(cut.slope.token());
+        for (weights, cells) in self.weights.chunks(BLOCK).zip(self.cells.chunks(BLOCK)) {
+            face = face.plus(self.measure_block(weights, cells, cut));
+        }
+        face
+    }
+
+    /// Whether two cuts keep the same coordinates.
+    #[inline(always)]
+    pub fn agree(&self, a: Cut<S>, b: Cut<S>) -> S::mask32s {
+        let simd = a.slope.token();
+        let mut differ = S::mask32s::splat(simd, false);
+        for (&w, &cell) in self.weights.iter().zip(self.cells) {
+            let d = self.offset(simd, cell);
+            differ |= a.keeps(w, d) ^ b.keeps(w, d);
+        }
+        !differ
+    }
+
+    /// Takes the coordinates in pairs. A multiply-add has to wait for the one before it, so those
+    /// sums are kept twice; the others would then not fit AVX2's sixteen registers.
+    #[inline(always)]
+    fn measure_block(&self, weights: &[S::f32s], cells: &[X], cut: Cut<S>) -> Face<S> {
+        let simd = cut.slope.token();
+        let (mut face, mut odd) = (Face::<S>::empty(simd), Face::<S>::empty(simd));
+        let ((weights, last_weight), (cells, last_cell)) = (weights.as_chunks(), cells.as_chunks());
+        for (&[w0, w1], &[x0, x1]) in weights.iter().zip(cells) {
+            let (d0, d1) = (self.offset(simd, x0), self.offset(simd, x1));
+            let (a, b) = (Face::of_one(w0, d0, cut), Face::of_one(w1, d1, cut));
+            face.kept += a.kept + b.kept;
+            face.kept_d += a.kept_d + b.kept_d;
+            face.clipped_w += a.clipped_w + b.clipped_w;
+            face.kept_dd = a.kept_d.mul_add(d0, face.kept_dd);
+            odd.kept_dd = b.kept_d.mul_add(d1, odd.kept_dd);
+            face.clipped_wd = a.clipped_w.mul_add(d0, face.clipped_wd);
+            odd.clipped_wd = b.clipped_w.mul_add(d1, odd.clipped_wd);
+        }
+        if let (&[w], &[x]) = (last_weight, last_cell) {
+            odd = odd.plus(Face::of_one(w, self.offset(simd, x), cut));
+        }
+        face.plus(odd)
+    }
+
+    #[inline(always)]
+    fn offset(&self, simd: S, cell: X) -> S::f32s {
+        let cell: S::f32s = cell.simd_into(simd);
+        match self.centre {
+            Some(centre) => cell - centre,
+            None => cell,
+        }
+    }
+}
+
+impl<S: Simd> Face<S> {
+    #[inline(always)]
+    fn empty(simd: S) -> Self {
+        let zero = S::f32s::splat(simd, 0.0);
+        Self {
+            kept: S::i32s::splat(simd, 0),
+            kept_d: zero,
+            kept_dd: zero,
+            clipped_w: zero,
+            clipped_wd: zero,
+        }
+    }
+
+    #[inline(always)]
+    fn of_one(w: S::f32s, d: S::f32s, cut: Cut<S>) -> Self {
+        // Masking the bits is cheaper than `select`, which blends.
+        let mask: S::i32s = cut.keeps(w, d).to_vector();
+        let kept_d = S::f32s::from_bits(d.to_bits() & mask.cast_unsigned());
+        let clipped_w = S::f32s::from_bits(w.to_bits() & !mask.cast_unsigned());
+        Self { kept: -mask, kept_d, kept_dd: kept_d * d, clipped_w, clipped_wd: clipped_w * d }
+    }
+
+    #[inline(always)]
+    fn plus(self, other: Self) -> Self {
+        Self {
+            kept: self.kept + other.kept,
+            kept_d: self.kept_d + other.kept_d,
+            kept_dd: self.kept_dd + other.kept_dd,
+            clipped_w: self.clipped_w + other.clipped_w,
+            clipped_wd: self.clipped_wd + other.clipped_wd,
+        }
+    }
+}
