@@ -23,7 +23,10 @@ pub fn run(arguments: &SweepArguments) -> Result<()> {
     drop(bar);
 
     console::print(format_args!("Engine: {description}\nSweep:  {}", terminal::size(&sweep)));
-    console::print(format_args!("Sample: {} learners\n", verification.learners));
+    console::print(format_args!(
+        "Sample: {} learners, of which {} are too chaotic to compare as whole runs\n",
+        verification.learners, verification.chaotic
+    ));
     console::print(terminal::verification(&verification));
     if !verification.holds() {
         return Err(Error::Mismatch("the engine does not match the float64 reference".into()));

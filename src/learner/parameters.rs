@@ -69,7 +69,11 @@ impl Parameters {
 
     /// The numbers that a float32 engine works with.
     pub fn rounded_to_f32(&self) -> Self {
-        Self(self.0.map(|value| f64::from(value as f32)))
+        self.map(|value| f64::from(value as f32))
+    }
+
+    pub fn map(&self, change: impl Fn(f64) -> f64) -> Self {
+        Self(self.0.map(change))
     }
 
     #[cfg(test)]

@@ -17,6 +17,8 @@ pub enum Branch {
 #[derive(Clone, Copy, Debug)]
 pub struct Update {
     pub branch: Branch,
+    pub zeta: f64,
+    pub gradient: f64,
     /// η
     pub rate: f64,
     /// The next ε.
@@ -46,5 +48,5 @@ pub fn descend(
     };
     let t = f64::from(round + 1);
     let rate = zeta * d.sqrt() / (parameters[Parameter::GradientBound] * (nu * t).sqrt());
-    Update { branch, rate, epsilon: (epsilon - rate * gradient).clamp(nu, d) }
+    Update { branch, zeta, gradient, rate, epsilon: (epsilon - rate * gradient).clamp(nu, d) }
 }

@@ -17,7 +17,7 @@ fn lambdas(count: i32) -> Vec<Parameters> {
 
 pub fn a_learner_ignores_its_neighbours_and_the_cuts_in_its_rounds(backend: &dyn Backend) {
     let source = Source::Market(Market::new(45, 0, 1e-3));
-    let observers = Observers { warmup: 20, excess_return: true, ..Observers::default() };
+    let observers = Observers { warmup: 20, excess_return: true };
     let whole =
         Batch { observers, seeds: (100..119).collect(), ..batch(&source, apas(), lambdas(21)) };
     let (tallies, weights) = end_state(backend, &whole, 70);

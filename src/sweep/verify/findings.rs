@@ -35,6 +35,8 @@ impl Check {
 pub struct Verification {
     /// The learners sampled.
     pub learners: usize,
+    /// Those among them that amplify any rounding, and so were checked by single steps alone.
+    pub chaotic: usize,
     /// One for each kind of comparison.
     pub checks: Vec<Check>,
     /// How many of the checked steps took each branch. A branch at 0 went unchecked.

@@ -16,6 +16,7 @@ use std::collections::HashMap;
 pub use findings::{Check, Verification};
 
 use self::sample::{Effort, Sample};
+use self::whole_runs::WholeRuns;
 use super::{Outcome, Sweep, driver};
 use crate::engine::{Backend, Progress};
 use crate::error::Result;
@@ -37,15 +38,15 @@ pub fn thoroughly(
     })?;
 
     let mut findings = Verification::default();
-    let mut errors = Vec::new();
+    let mut whole_runs = WholeRuns::default();
     for sample in &samples {
         let stepped = steps::check(backend, sample, &mut findings)?;
         let swept: Vec<Outcome> =
             sample.learners().filter_map(|learner| swept[&learner].clone()).collect();
         findings.record_replay(&stepped, &swept);
-        errors.extend(whole_runs::errors(sample, &swept)?);
+        whole_runs.add(sample, &swept, &mut findings)?;
     }
-    whole_runs::record(errors, &mut findings);
+    whole_runs.record(&mut findings);
     Ok(findings)
 }
 

@@ -25,6 +25,7 @@ impl Effort {
 const FEWEST_LEARNERS: u64 = 2;
 
 /// Learners of one structure, spread over its settings and the seeds.
+#[derive(Clone)]
 pub struct Sample<'a> {
     pub batch: Batch<'a>,
     settings: Vec<u64>,
@@ -77,6 +78,15 @@ impl<'a> Sample<'a> {
             Some(self.batch.observers.warmup).filter(|&warmup| warmup > 0).unwrap_or(rounds / 2);
         let middle = landmark.saturating_sub(quarter / 2).clamp(2 * quarter, rounds - 2 * quarter);
         vec![0..2 * quarter, middle..middle + quarter, rounds - quarter..rounds]
+    }
+
+    /// The same learners with all their parameters multiplied by `factor`.
+    pub fn scaled(&self, factor: f64) -> Self {
+        let mut scaled = self.clone();
+        for parameters in &mut scaled.batch.settings {
+            *parameters = parameters.map(|value| value * factor);
+        }
+        scaled
     }
 
     pub fn outcomes(&self, tallies: &[Tally]) -> Vec<Outcome> {

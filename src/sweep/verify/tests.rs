@@ -155,3 +155,14 @@ fn an_error_that_is_no_number_fails() {
     }
     assert!(!verification.holds());
 }
+
+#[test]
+fn chaotic_learners_are_counted_and_raise_no_false_alarm() {
+    let sweep = sweep(
+        "data = { rounds = 1500, seeds = 8 }
+         learner = [{ algorithm = 'apas', lambda = { log = [1e-5, 1e-2], count = 8 } }]",
+    );
+    let verification = sweep.verify(&sweep.engine(crate::EngineKind::Cpu).unwrap()).unwrap();
+    assert_eq!(failures(&verification), [""; 0]);
+    assert!((1..verification.learners / 2).contains(&verification.chaotic), "{verification:?}");
+}

@@ -69,11 +69,14 @@ impl Tolerances {
             + self.slope(trace) * greatest(x)
     }
 
-    /// The envelope's derivative is at most a slope over λ, and errs as the slope does.
+    /// ε moves by η·g. The gradient g errs as the slope does, over λ, and the rate η as the
+    /// residual does, through ζ.
     pub fn epsilon(&self, before: f64, after: &Learner, trace: &Trace) -> f64 {
-        let rate = trace.threshold.map_or(0.0, |update| update.rate);
-        ROUNDING * before.max(after.tally.epsilon)
-            + rate * self.slope(trace) / after.parameters[Parameter::Lambda]
+        let of_move = trace.threshold.map_or(0.0, |update| {
+            let of_gradient = self.slope(trace) / after.parameters[Parameter::Lambda];
+            update.rate * (of_gradient + update.gradient.abs() * self.prediction / update.zeta)
+        });
+        ROUNDING * before.max(after.tally.epsilon) + of_move
     }
 
     /// Of one round's addition to the sum `total`.

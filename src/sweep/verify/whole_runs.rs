@@ -9,48 +9,86 @@ use crate::engine::reference::ReferenceEngine;
 use crate::error::Result;
 use crate::sweep::{Figure, Outcome};
 
-/// The quantiles of the relative error, and their tolerances.
-const QUANTILES: [(&str, f64, f64); 2] =
-    [("whole run, median", 0.5, 1e-5), ("whole run, 99%", 0.99, 1e-3)];
+const MEDIAN_TOLERANCE: f64 = 1e-5;
+const TAIL_TOLERANCE: f64 = 1e-3;
 
 /// An error far below the targets is mostly their rounding, so it is judged against this share
 /// of their size.
 const LEAST_SCALE: f64 = 0.05;
 
-/// The relative error of each of the sample's `outcomes`, and whose it is.
-pub fn errors(sample: &Sample, outcomes: &[Outcome]) -> Result<Vec<(f64, String)>> {
-    let expected = sample.run_on(&ReferenceEngine::new(None)?)?;
+/// APAS with a small λ is chaotic: its steps in ε overshoot, and any rounding grows. A learner
+/// counts as such if scaling its parameters by `1 + NUDGE` moves the reference's own result by
+/// over `CHAOTIC_GAIN` times that.
+const NUDGE: f64 = 1e-4;
+const CHAOTIC_GAIN: f64 = 3.0;
+
+/// The relative errors of the learners that whole runs can judge, and whose they are.
+#[derive(Default)]
+pub struct WholeRuns {
+    errors: Vec<(f64, String)>,
+}
+
+impl WholeRuns {
+    pub fn add(
+        &mut self,
+        sample: &Sample,
+        outcomes: &[Outcome],
+        findings: &mut Verification,
+    ) -> Result<()> {
+        let reference = ReferenceEngine::new(None)?;
+        let expected = sample.run_on(&reference)?;
+        let errors = relative_errors(sample, outcomes, &expected);
+        let sensitivities = if errors.iter().all(|&error| error <= MEDIAN_TOLERANCE) {
+            vec![0.0; errors.len()]
+        } else {
+            relative_errors(sample, &sample.scaled(1.0 + NUDGE).run_on(&reference)?, &expected)
+        };
+        for ((error, sensitivity), outcome) in errors.into_iter().zip(sensitivities).zip(outcomes) {
+            if sensitivity > CHAOTIC_GAIN * NUDGE && error > MEDIAN_TOLERANCE {
+                findings.chaotic += 1;
+            } else {
+                self.errors
+                    .push((error, format!("setting {}, seed {}", outcome.setting, outcome.seed)));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn record(mut self, findings: &mut Verification) {
+        self.errors.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let quantiles = [
+            ("whole run, median", 0.5, MEDIAN_TOLERANCE),
+            ("whole run, 99%", 0.99, TAIL_TOLERANCE),
+        ];
+        for (name, quantile, tolerance) in quantiles {
+            let rank = (quantile * self.errors.len().saturating_sub(1) as f64) as usize;
+            if let Some((error, place)) = self.errors.get(rank) {
+                findings.record(name, *error, tolerance, || place.clone());
+            }
+        }
+    }
+}
+
+fn relative_errors(sample: &Sample, found: &[Outcome], expected: &[Outcome]) -> Vec<f64> {
     let batch = &sample.batch;
     let rows = batch.source.rows(batch.seeds[0], sample.rounds.saturating_sub(256)..sample.rounds);
     let target_size = rows.targets().pow2().mean().unwrap_or_default().sqrt();
+    let least_scale = (LEAST_SCALE * target_size).max(f64::MIN_POSITIVE);
     let scored_rounds = f64::from(sample.rounds - batch.observers.warmup);
 
     let error = |(found, expected): (&Outcome, &Outcome)| {
-        let gap = |figure| match (found.figure(figure), expected.figure(figure)) {
-            (Some(found), Some(expected)) => (found - expected).abs(),
-            (None, None) => 0.0,
-            _ => f64::INFINITY,
-        };
-        let scale = expected.figure(Figure::Rmse).unwrap_or(1.0).max(LEAST_SCALE * target_size);
+        let relative =
+            |figure, least_scale: f64| match (found.figure(figure), expected.figure(figure)) {
+                (Some(found), Some(expected)) => {
+                    (found - expected).abs() / expected.abs().max(least_scale)
+                }
+                (None, None) => 0.0,
+                _ => f64::INFINITY,
+            };
         // The excess return is a sum of residuals, and may be near 0 by chance.
-        let excess_scale = expected
-            .figure(Figure::ExcessReturn)
-            .unwrap_or(0.0)
-            .abs()
-            .max(scale * scored_rounds.sqrt());
-        let error = (gap(Figure::Rmse) / scale.max(f64::MIN_POSITIVE))
-            .max(gap(Figure::ExcessReturn) / excess_scale.max(f64::MIN_POSITIVE));
-        (error, format!("setting {}, seed {}", found.setting, found.seed))
+        let residual = expected.figure(Figure::Rmse).unwrap_or_default().max(least_scale);
+        relative(Figure::Rmse, least_scale)
+            .max(relative(Figure::ExcessReturn, residual * scored_rounds.sqrt()))
     };
-    Ok(outcomes.iter().zip(&expected).map(error).collect())
-}
-
-pub fn record(mut errors: Vec<(f64, String)>, findings: &mut Verification) {
-    errors.sort_by(|a, b| a.0.total_cmp(&b.0));
-    for (name, quantile, tolerance) in QUANTILES {
-        let rank = (quantile * errors.len().saturating_sub(1) as f64) as usize;
-        if let Some((error, place)) = errors.get(rank) {
-            findings.record(name, *error, tolerance, || place.clone());
-        }
-    }
+    found.iter().zip(expected).map(error).collect()
 }
