@@ -27,8 +27,9 @@
 //! ```
 
 // Each module imports only from those before it in this order:
-// learner and data, engine and spec, sweep, analysis, report, cli.
+// learner and data, engine and spec, sweep, analysis, report, bench, cli.
 mod analysis;
+mod bench;
 #[doc(hidden)]
 pub mod cli;
 mod data;
@@ -37,6 +38,8 @@ mod error;
 mod learner;
 mod limits;
 mod named;
+#[doc(hidden)]
+pub mod probes;
 mod report;
 mod spec;
 mod sweep;

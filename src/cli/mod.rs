@@ -1,7 +1,9 @@
 //! The command line. Tables go to stdout, and everything else to stderr.
 
 mod arguments;
+mod bench;
 mod console;
+mod data;
 mod devices;
 mod run;
 mod verify;
@@ -20,6 +22,10 @@ enum Command {
     Run(run::Arguments),
     /// Check an engine against the float64 reference on a sweep
     Verify(arguments::SweepArguments),
+    /// Time the engines against each other
+    Bench(bench::Arguments),
+    /// Print a spec's data as CSV, as its learners see them
+    Data(data::Arguments),
     /// List the GPU adapters
     Devices,
 }
@@ -29,6 +35,8 @@ pub fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Run(arguments) => run::run(&arguments),
         Command::Verify(arguments) => verify::run(&arguments),
+        Command::Bench(arguments) => bench::run(&arguments),
+        Command::Data(arguments) => data::run(&arguments),
         Command::Devices => devices::run(),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };

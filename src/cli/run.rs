@@ -9,11 +9,10 @@ use super::arguments::SweepArguments;
 use super::console;
 use crate::analysis::{Highlights, Summariser};
 use crate::engine::{Engine, EngineKind};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::report::manifest::Manifest;
 use crate::report::{Folder, Tables, terminal};
-use crate::sweep::verify::{self, Verification};
-use crate::sweep::{Sweep, Timing};
+use crate::sweep::{Sweep, Timing, verify};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -42,7 +41,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let tables = Tables::new(&sweep, &mut folder)?;
 
     let wants_check = !arguments.no_check && description.engine != EngineKind::Reference;
-    let check = wants_check.then(|| check(&sweep, &engine)).transpose()?;
+    // Drivers differ, so each run first shows that this one computes the learners correctly.
+    let check = || terminal::require_match(verify::briefly(&sweep, &*engine.backend)?);
+    let check = wants_check.then(check).transpose()?;
     let setup = started.elapsed();
     let (timing, highlights) = race(&sweep, &engine, tables)?;
 
@@ -78,19 +79,6 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         .for_each(|table| console::print(format_args!("\n{table}")));
     console::warn(&new_warnings);
     Ok(())
-}
-
-/// Drivers differ, so each run first shows that this one computes the learners correctly.
-fn check(sweep: &Sweep, engine: &Engine) -> Result<Verification> {
-    let verification = verify::briefly(sweep, &*engine.backend)?;
-    if verification.holds() {
-        return Ok(verification);
-    }
-    Err(Error::Mismatch(format!(
-        "the engine does not match the float64 reference, so the sweep was not run; try another \
-         --engine or --device\n{}",
-        terminal::verification(&verification)
-    )))
 }
 
 fn race(sweep: &Sweep, engine: &Engine, mut tables: Tables) -> Result<(Timing, Highlights)> {

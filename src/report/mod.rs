@@ -5,6 +5,7 @@ pub mod manifest;
 mod sheet;
 mod tables;
 pub mod terminal;
+pub mod timings;
 
 pub use folder::Folder;
 pub use tables::Tables;

@@ -1,6 +1,7 @@
 //! Tables for the terminal.
 
 use crate::analysis::{Estimate, Highlights, Occurrences, Ranking};
+use crate::error::{Error, Result};
 use crate::learner::Parameters;
 use crate::spec::Grid;
 use crate::sweep::verify::Verification;
@@ -95,6 +96,18 @@ pub fn warnings(highlights: &Highlights) -> Vec<String> {
         ))
     };
     cases.into_iter().filter_map(warning).collect()
+}
+
+/// Turns a check that does not hold into an error that shows it.
+pub fn require_match(check: Verification) -> Result<Verification> {
+    if check.holds() {
+        return Ok(check);
+    }
+    Err(Error::Mismatch(format!(
+        "the engine does not match the float64 reference, so the sweep was not run; try another \
+         --engine or --device\n{}",
+        verification(&check)
+    )))
 }
 
 pub fn verification(verification: &Verification) -> String {

@@ -148,6 +148,12 @@ impl Sweep {
         }
     }
 
+    /// All learners up to the first change of structure.
+    pub(crate) fn first_batch(&self) -> Batch<'_> {
+        let (structure, settings) = self.spec.settings.runs().next().expect("a spec has a setting");
+        self.batch(structure, settings, 0..self.spec.seeds().len())
+    }
+
     /// The batch of some settings, which all have `structure`, on some of the sweep's streams.
     fn batch(
         &self,

@@ -1,0 +1,101 @@
+"""The same learners in Numba: float32, fastmath, and the active-set prox with no sort."""
+
+import numpy as np
+from numba import njit
+
+from job import EPSILON, EPSILON_MAX, EPSILON_MIN, GRADIENT_BOUND, MAX_PASSES, Floats
+
+ZERO, HALF, ONE, TWO, FOUR = (np.float32(value) for value in (0, 0.5, 1, 2, 4))
+NU, D, FIRST_EPSILON = np.float32(EPSILON_MIN), np.float32(EPSILON_MAX), np.float32(EPSILON)
+RATE = np.float32(np.sqrt(EPSILON_MAX / EPSILON_MIN) / GRADIENT_BOUND)
+
+compiled = njit(fastmath=True, error_model="numpy")
+inlined = njit(fastmath=True, error_model="numpy", inline="always")
+
+
+@inlined
+def dot(a: Floats, b: Floats) -> np.float32:
+    total = ZERO
+    for i in range(a.size):
+        total += a[i] * b[i]
+    return total
+
+
+@inlined
+def prox(
+    w: Floats, d: Floats, p: np.float32, s: np.float32, lam: np.float32, q: np.float32
+) -> np.float32:
+    """Replace w by the log-return prox on the simplex, and return x·(w⁺ − v)."""
+    theta, shift, last_count, pull = lam / (ONE + p), ZERO, -ONE, ZERO
+    for _ in range(MAX_PASSES):
+        count = kept_d = kept_dd = clipped_w = clipped_wd = ZERO
+        for i in range(w.size):
+            kept = ONE if w[i] + (s + theta) * d[i] + shift >= ZERO else ZERO
+            clipped = w[i] - kept * w[i]
+            count += kept
+            kept_d += kept * d[i]
+            kept_dd += kept * d[i] * d[i]
+            clipped_w += clipped
+            clipped_wd += clipped * d[i]
+        if count == last_count:
+            break
+        last_count, mean_d = count, kept_d / count
+        spread, drift = kept_dd - kept_d * mean_d, clipped_w * mean_d - clipped_wd
+        base = ONE + p + drift + s * spread
+        theta = TWO * lam / (base + np.sqrt(base * base + FOUR * spread * lam))
+        shift = clipped_w / count - (s + theta) * mean_d
+        pull = theta * spread + drift - s * (q - spread)
+    for i in range(w.size):
+        w[i] = max(w[i] + (s + theta) * d[i] + shift, ZERO)
+    return pull
+
+
+@compiled
+def apas(x: Floats, y: Floats, lambdas: Floats) -> Floats:
+    """The rmse of APAS on one stream, for each λ."""
+    rounds, assets = x.shape
+    d, q = np.empty_like(x), np.empty_like(y)
+    for t in range(rounds):
+        mean = x[t].sum() / np.float32(assets)
+        for i in range(assets):
+            d[t, i] = x[t, i] - mean
+        q[t] = dot(x[t], x[t])
+
+    rmse, w = np.empty_like(lambdas), np.empty(assets, np.float32)
+    for learner, lam in enumerate(lambdas):
+        w[:] = 1 / assets
+        epsilon, squared_error = FIRST_EPSILON, ZERO
+        for t in range(rounds):
+            p = dot(w, x[t])
+            r = y[t] - p
+            squared_error += r * r
+            sign = ONE if r > ZERO else -ONE
+            s = sign * max(abs(r) - epsilon, ZERO) / q[t]
+            slope = sign * prox(w, d[t], p, s, lam, q[t]) / (lam * q[t])
+            if abs(r) > NU:
+                zeta = min(abs(r), D)
+                gradient = slope if epsilon < zeta else max(slope, ZERO)
+                rate = zeta * RATE / np.sqrt(np.float32(t + 1))
+                epsilon = min(max(epsilon - rate * gradient, NU), D)
+        rmse[learner] = np.sqrt(squared_error / rounds)
+    return rmse
+
+
+@compiled
+def pa2(x: Floats, y: Floats, cs: Floats) -> Floats:
+    """The rmse of PA-II on the free set, on one stream, for each C."""
+    rounds, assets = x.shape
+    q = (x * x).sum(axis=1)
+    rmse, w = np.empty_like(cs), np.empty(assets, np.float32)
+    for learner, c in enumerate(cs):
+        w[:] = 0
+        damping, squared_error = HALF / c, ZERO
+        for t in range(rounds):
+            r = y[t] - dot(w, x[t])
+            squared_error += r * r
+            if abs(r) > FIRST_EPSILON:
+                s = (r - FIRST_EPSILON if r > ZERO else r + FIRST_EPSILON) / (q[t] + damping)
+                for i in range(assets):
+                    w[i] += s * x[t, i]
+        rmse[learner] = np.sqrt(squared_error / rounds)
+    return rmse

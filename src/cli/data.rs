@@ -1,0 +1,47 @@
+//! `regretta data`
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use crate::engine::windows;
+use crate::error::{Error, Result};
+use crate::spec::Spec;
+use crate::sweep::Sweep;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The spec whose data to print
+    spec: PathBuf,
+    /// Override a key of the spec
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    overrides: Vec<String>,
+    /// The market's stream [default: the spec's first seed]
+    #[arg(long)]
+    seed: Option<u32>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let sweep = Sweep::new(Spec::load(&arguments.spec, &arguments.overrides)?)?;
+    match print(&sweep, arguments.seed.unwrap_or(sweep.spec.seeds().get(0)))
+        .map_err(csv::Error::into_kind)
+    {
+        Err(csv::ErrorKind::Io(cause)) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::unwritable(Path::new("stdout"), cause))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn print(sweep: &Sweep, seed: u32) -> csv::Result<()> {
+    let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(io::stdout().lock());
+    let features = (0..sweep.source.features()).map(|column| format!("x{column}"));
+    writer.write_record(features.chain(["y".into()]))?;
+    for window in windows(0..sweep.rounds, 256) {
+        for (x, y) in sweep.source.rows(seed, window).iter() {
+            writer.serialize((x.to_vec(), y))?;
+        }
+    }
+    Ok(writer.flush()?)
+}
