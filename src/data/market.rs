@@ -14,7 +14,7 @@ use rand::{RngExt, SeedableRng};
 use rand_distr::{Exp1, StandardNormal};
 
 use super::Table;
-use super::normal::four_normals;
+use super::normal::fill_normals;
 
 const SECTORS: usize = 10;
 pub const SECTOR_VOLATILITY: f32 = 0.008;
@@ -79,24 +79,24 @@ impl Market {
         returns: &mut [S::f32s],
     ) -> S::f32s {
         let mut common = [[S::f32s::splat(simd, 0.0); 4]; FIRST_ASSET_BLOCK as usize];
-        for (block, draws) in (0..).zip(&mut common) {
-            *draws = four_normals(simd, seed, round, block);
-        }
+        fill_normals(simd, seed, round, 0, &mut common);
         let common = common.as_flattened();
         let (market_draw, noise_draw) = (common[SECTORS], common[SECTORS + 1]);
 
-        for (block, returns) in (FIRST_ASSET_BLOCK..).zip(returns.chunks_mut(4)) {
-            for (slot, draw) in returns.iter_mut().zip(four_normals(simd, seed, round, block)) {
-                *slot = draw;
-            }
+        let (blocks, rest) = returns.as_chunks_mut();
+        fill_normals(simd, seed, round, FIRST_ASSET_BLOCK, blocks);
+        if !rest.is_empty() {
+            let mut last = [[market_draw; 4]];
+            fill_normals(simd, seed, round, FIRST_ASSET_BLOCK + blocks.len() as u32, &mut last);
+            rest.copy_from_slice(&last[0][..rest.len()]);
         }
+
         let mut index = noise_draw * self.noise;
-        for (position, (slot, asset)) in returns.iter_mut().zip(&self.assets).enumerate() {
-            *slot = market_draw * asset.beta
-                + common[position % SECTORS] * SECTOR_VOLATILITY
-                + *slot * asset.volatility
-                + asset.mean;
-            index += *slot * asset.index_weight;
+        for (returns, assets) in returns.chunks_mut(SECTORS).zip(self.assets.chunks(SECTORS)) {
+            for ((slot, asset), &sector_draw) in returns.iter_mut().zip(assets).zip(common) {
+                *slot = market_draw * asset.beta + sector_draw * SECTOR_VOLATILITY + *slot * asset.volatility + asset.mean;
+                index += *slot * asset.index_weight;
+            }
         }
         index
     }

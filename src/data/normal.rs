@@ -10,20 +10,30 @@ use crate::vector_math::{ln, sin_cos};
 /// The spacing of 24-bit fractions, which float32 holds exactly on every device.
 const FRACTION_STEP: f32 = 1.0 / 16_777_216.0;
 
-/// Block number `block` of the draws for each lane's seed and round.
+/// Fills `blocks` with the draws for each lane's seed and round, from block number `first`.
+///
+/// This is Box–Muller; with 24 bits of radius, the tails end at 5.77. Each stage is one long chain
+/// of dependent operations, so each gets a loop, short enough for the CPU to overlap its trips.
 #[inline(always)]
-pub fn four_normals<S: Simd>(simd: S, seed: S::u32s, round: S::u32s, block: u32) -> [S::f32s; 4] {
+pub fn fill_normals<S: Simd>(simd: S, seed: S::u32s, round: S::u32s, first: u32, blocks: &mut [[S::f32s; 4]]) {
     let zero = S::u32s::splat(simd, 0);
-    let words = threefry::<S>([seed, zero, zero, zero], [round, zero + block, zero, zero]);
-    let [a, b] = box_muller::<S>(words[0], words[1]);
-    let [c, d] = box_muller::<S>(words[2], words[3]);
-    [a, b, c, d]
+    for (number, block) in (first..).zip(&mut *blocks) {
+        let words = threefry::<S>([seed, zero, zero, zero], [round, zero + number, zero, zero]);
+        for (slot, word) in block.iter_mut().zip(words) {
+            *slot = S::f32s::from_bits(word);
+        }
+    }
+    let (pairs, _) = blocks.as_flattened_mut().as_chunks_mut();
+    for [radius, _] in &mut *pairs {
+        *radius = ln::<S>(fraction::<S>(radius.to_bits()) + FRACTION_STEP) * -2.0;
+    }
+    for pair in pairs {
+        *pair = point_on_circle::<S>(pair[0].sqrt(), pair[1].to_bits());
+    }
 }
 
-/// Two normals from two words. With 24 bits of radius, the tails end at 5.77.
 #[inline(always)]
-fn box_muller<S: Simd>(radius_word: S::u32s, angle_word: S::u32s) -> [S::f32s; 2] {
-    let radius = (ln::<S>(fraction::<S>(radius_word) + FRACTION_STEP) * -2.0).sqrt();
+fn point_on_circle<S: Simd>(radius: S::f32s, angle_word: S::u32s) -> [S::f32s; 2] {
     // The angle spans a quarter turn, and the two lowest bits choose which.
     let (sin, cos) = sin_cos::<S>((fraction::<S>(angle_word) - 0.5) * FRAC_PI_2);
     let radius = S::f32s::from_bits(radius.to_bits() ^ (angle_word << 31));
@@ -48,10 +58,11 @@ mod tests {
 
     fn blocks<S: Simd>(simd: S) -> Vec<[f64; 4]> {
         let splat = |word| S::u32s::splat(simd, word);
-        (0..DRAWS)
-            .map(|index| four_normals(simd, splat(index % 10), splat(index / 100), index / 10 % 10))
-            .map(|block| block.map(|lanes| f64::from(lanes[0])))
-            .collect()
+        let mut blocks = vec![[S::f32s::splat(simd, 0.0); 4]; DRAWS as usize];
+        for (index, blocks) in (0..).zip(blocks.chunks_mut(10)) {
+            fill_normals(simd, splat(index % 10), splat(index / 10), 0, blocks);
+        }
+        blocks.iter().map(|block| block.map(|lanes| f64::from(lanes[0]))).collect()
     }
 
     #[test]

@@ -29,6 +29,36 @@ pub fn dot<S: Simd, X: Cell<S>>(simd: S, vectors: &[S::f32s], cells: &[X]) -> S:
     whole
 }
 
+/// Replaces each weight by `update(weight, x)` and returns what [`dot`] would with `next`, bit for
+/// bit. One pass does for both, as loads are what limits each.
+#[inline(always)]
+pub fn update_and_dot<S: Simd, X: Cell<S>>(
+    simd: S,
+    weights: &mut [S::f32s],
+    [current, next]: [&[X]; 2],
+    update: impl Fn(S::f32s, S::f32s) -> S::f32s,
+) -> S::f32s {
+    let zero = S::f32s::splat(simd, 0.0);
+    let mut whole = zero;
+    for ((weights, current), next) in weights.chunks_mut(BLOCK).zip(current.chunks(BLOCK)).zip(next.chunks(BLOCK)) {
+        let mut sums = [zero; 4];
+        let (weights, last_weights) = weights.as_chunks_mut::<4>();
+        let ((current, last_current), (next, last_next)) = (current.as_chunks::<4>(), next.as_chunks::<4>());
+        for ((weights, current), next) in weights.iter_mut().zip(current).zip(next) {
+            for at in 0..4 {
+                weights[at] = update(weights[at], current[at].simd_into(simd));
+                sums[at] = weights[at].mul_add(next[at], sums[at]);
+            }
+        }
+        for ((weight, &current), &next) in last_weights.iter_mut().zip(last_current).zip(last_next) {
+            *weight = update(*weight, current.simd_into(simd));
+            sums[0] = weight.mul_add(next, sums[0]);
+        }
+        whole += (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    }
+    whole
+}
+
 #[inline(always)]
 pub fn total<S: Simd>(simd: S, vectors: &[S::f32s]) -> S::f32s {
     let mut whole = S::f32s::splat(simd, 0.0);

@@ -17,6 +17,8 @@ use crate::learner::{Parameter, Parameters, Threshold};
 pub struct Setting<S: Simd> {
     pub lambda: S::f32s,
     pub c: S::f32s,
+    /// 1/(2C)
+    pub damping: S::f32s,
     pub epsilon_min: S::f32s,
     pub epsilon_max: S::f32s,
     pub threshold_rate: S::f32s,
@@ -46,6 +48,7 @@ impl<S: Simd> Pack<S> {
             setting: Setting {
                 lambda: gather(&|values| values[Parameter::Lambda]),
                 c: gather(&|values| values[Parameter::C]),
+ damping: gather(&|values| 0.5 / values[Parameter::C]),
                 epsilon_min: gather(&|values| values[Parameter::EpsilonMin]),
                 epsilon_max: gather(&|values| values[Parameter::EpsilonMax]),
                 threshold_rate: gather(&Parameters::threshold_rate),
@@ -76,15 +79,16 @@ impl<S: Simd> Pack<S> {
 
     #[inline(always)]
     pub fn play<X: Cell<S>>(&mut self, batch: &Batch, rows: &Rows<X>, first_round: u32) {
+        let mut prediction = dot(self.simd, &self.weights, rows.row(self.simd, 0).features);
         for (round, index) in (first_round..).zip(0..rows.len()) {
-            self.play_round(batch, &rows.row(self.simd, index), round);
+            prediction = self.play_round(batch, &rows.row(self.simd, index), round, prediction);
         }
     }
 
+    /// Takes this round's prediction, and returns the next one's.
     #[inline(always)]
-    fn play_round<X: Cell<S>>(&mut self, batch: &Batch, row: &Row<S, X>, round: u32) {
+    fn play_round<X: Cell<S>>(&mut self, batch: &Batch, row: &Row<S, X>, round: u32, prediction: S::f32s) -> S::f32s {
         let (simd, structure, target) = (self.simd, batch.structure, row.summary.target);
-        let prediction = dot(simd, &self.weights, row.features);
         let is_scorable = self.scores.observe(batch.observers, round, prediction, target);
         let was_sound = self.diverged_in.simd_eq(0);
         let is_sound = was_sound & is_scorable & prediction.abs().simd_lt(DIVERGED);
@@ -100,7 +104,6 @@ impl<S: Simd> Pack<S> {
             is_wanted: is_sound,
         };
         let prox = set::prox(structure.set, &self.weights, row, &problem);
-        set::adopt(structure.set, &mut self.weights, row, &prox, round);
 
         if structure.threshold == Threshold::Gradient {
             self.epsilon = threshold::descend(&self.setting, self.epsilon, round, &step, prox.pull);
@@ -109,5 +112,6 @@ impl<S: Simd> Pack<S> {
         self.updates = step.size.simd_eq(0.0).select(self.updates, self.updates + 1);
         let diverges = was_sound & !(is_sound & prox.is_solved);
         self.diverged_in = diverges.select(S::u32s::splat(simd, round + 1), self.diverged_in);
+        set::adopt(structure.set, &mut self.weights, row, &prox, round)
     }
 }

@@ -43,6 +43,8 @@ pub struct Row<'a, S: Simd, X> {
     pub features: &'a [X],
     /// The features less their mean.
     pub centred: &'a [X],
+    /// The next round's features; in a window's last round, its own again.
+    pub next_features: &'a [X],
     pub summary: Summary<S::f32s>,
 }
 
@@ -71,10 +73,11 @@ impl<X> Rows<X> {
     where
         X: Cell<S>,
     {
-        let cells = index * self.width..(index + 1) * self.width;
+        let cells = |index: usize| index * self.width..(index + 1) * self.width;
         Row {
-            features: &self.features[cells.clone()],
-            centred: &self.centred[cells],
+            features: &self.features[cells(index)],
+            centred: &self.centred[cells(index)],
+ next_features: &self.features[cells((index + 1).min(self.len() - 1))],
             summary: self.summaries[index].map(
                 #[inline(always)]
                 |cell| cell.simd_into(simd),

@@ -27,7 +27,7 @@ impl<S: Simd> Step<S> {
     ) -> Self {
         let divisor = match variant {
             Variant::Pa | Variant::Pa1 => squared_norm,
-            Variant::Pa2 => squared_norm + setting.c.recip() * 0.5,
+            Variant::Pa2 => squared_norm + setting.damping,
         };
         let mut length = (residual.abs() - epsilon).max(0.0) / divisor;
         if variant == Variant::Pa1 {

@@ -2,6 +2,7 @@
 
 use fearless_simd::prelude::*;
 
+use crate::engine::cpu::dot::update_and_dot;
 use crate::engine::cpu::prox::{Problem, Prox};
 use crate::engine::cpu::rows::{Cell, Row};
 use crate::engine::cpu::side;
@@ -22,8 +23,6 @@ pub fn prox<S: Simd, X>(row: &Row<S, X>, problem: &Problem<S>) -> Prox<S> {
 }
 
 #[inline(always)]
-pub fn adopt<S: Simd, X: Cell<S>>(weights: &mut [S::f32s], row: &Row<S, X>, prox: &Prox<S>) {
-    for (weight, &x) in weights.iter_mut().zip(row.features) {
-        *weight = prox.slope.mul_add(x, *weight);
-    }
+pub fn adopt<S: Simd, X: Cell<S>>(weights: &mut [S::f32s], row: &Row<S, X>, prox: &Prox<S>) -> S::f32s {
+    update_and_dot(prox.slope.token(), weights, [row.features, row.next_features], #[inline(always)] |w, x| prox.slope.mul_add(x, w))
 }

@@ -31,14 +31,14 @@ pub fn prox<S: Simd, X: Cell<S>>(
     }
 }
 
+/// Replaces the weights by `prox`, and returns their prediction for the next round.
 #[inline(always)]
 pub fn adopt<S: Simd, X: Cell<S>>(
     set: Set,
     weights: &mut [S::f32s],
     row: &Row<S, X>,
     prox: &Prox<S>,
-    round: u32,
-) {
+    round: u32) -> S::f32s {
     match set {
         Set::Free => free::adopt(weights, row, prox),
         Set::Simplex => simplex::adopt(weights, row, prox, round),

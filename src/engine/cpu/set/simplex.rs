@@ -8,7 +8,7 @@
 use fearless_simd::prelude::*;
 
 use super::face::{Coordinates, Cut, Face};
-use crate::engine::cpu::dot::total;
+use crate::engine::cpu::dot::{total, update_and_dot};
 use crate::engine::cpu::prox::{Problem, Prox};
 use crate::engine::cpu::rows::{Cell, Row, Summary};
 use crate::engine::cpu::side;
@@ -46,23 +46,15 @@ pub fn prox<S: Simd, X: Cell<S>>(
 }
 
 #[inline(always)]
-pub fn adopt<S: Simd, X: Cell<S>>(
-    weights: &mut [S::f32s],
-    row: &Row<S, X>,
-    prox: &Prox<S>,
-    round: u32,
-) {
+pub fn adopt<S: Simd, X: Cell<S>>(weights: &mut [S::f32s], row: &Row<S, X>, prox: &Prox<S>, round: u32) -> S::f32s {
     let simd = prox.slope.token();
-    for (weight, &x) in weights.iter_mut().zip(row.features) {
-        let x: S::f32s = x.simd_into(simd);
-        *weight = (prox.slope.mul_add(x - prox.centre, *weight) + prox.shift).max(0.0);
+    let cells = [row.features, row.next_features];
+    let prediction = update_and_dot(simd, weights, cells, #[inline(always)] |w, x| (prox.slope.mul_add(x - prox.centre, w) + prox.shift).max(0.0));
+    if !(round + 1).is_multiple_of(RENORMALISE_EVERY) {
+        return prediction;
     }
-    if (round + 1).is_multiple_of(RENORMALISE_EVERY) {
-        let scale = total::<S>(simd, weights).recip();
-        for weight in weights {
-            *weight *= scale;
-        }
-    }
+    let scale = total(simd, weights).recip();
+    update_and_dot(simd, weights, cells, #[inline(always)] |w, _| w * scale)
 }
 
 /// The current guess. A lane that has closed keeps its bits while its neighbours go on.
