@@ -25,6 +25,8 @@ from job import ASSETS, EPSILON, ROUNDS, Floats
 
 # Contestants take turns this often, so that a slow spell of the machine hits all of them.
 TURNS = 5
+# Seconds for which a contestant repeats the job in each turn.
+PATIENCE = 1.0
 # As `regretta verify` asks of the median learner.
 TOLERANCE = 1e-5
 # For a peer that draws a market of its own, and so can agree only on average.
@@ -64,7 +66,8 @@ class Regretta:
     def rate(self, spec: str) -> float:
         table = self.folder / "bench.csv"
         table.unlink(missing_ok=True)
-        self.call("bench", spec, *self.engine, "--patience", "0", "--out", str(table))
+        patience = f"--patience={PATIENCE * 1000:.0f}"
+        self.call("bench", spec, *self.engine, patience, "--out", str(table))
         if self.column(table.name, "software") == ["true"]:
             sys.exit("regretta found only a software adapter, whose time is not a GPU's")
         return float(self.column(table.name, "steps_per_second")[0])
@@ -94,6 +97,15 @@ def jax_peers(run: Callable[[Floats], jax.Array], values: Floats, sizes: list[in
     return [Peer(f"JAX, {size} at once", partial(in_batches, run, values, size)) for size in sizes]
 
 
+def rate_of(peer: Peer) -> float:
+    """The best rate over runs that take PATIENCE together, as `regretta bench` measures."""
+    best, deadline = 0.0, time.perf_counter() + PATIENCE
+    while (started := time.perf_counter()) < deadline:
+        steps = len(peer.run()) * ROUNDS
+        best = max(best, steps / (time.perf_counter() - started))
+    return best
+
+
 def race(title: str, regretta: Regretta, job: str, peers: list[Peer]) -> bool:
     """Print each contestant's best rate, and return whether all the results agree."""
     ours = regretta.rmse(job)
@@ -101,10 +113,7 @@ def race(title: str, regretta: Regretta, job: str, peers: list[Peer]) -> bool:
     our_rate, rates = 0.0, [0.0] * len(peers)
     for _ in range(TURNS):
         our_rate = max(our_rate, regretta.rate(job))
-        for index, peer in enumerate(peers):
-            started = time.perf_counter()
-            steps = len(peer.run()) * ROUNDS
-            rates[index] = max(rates[index], steps / (time.perf_counter() - started))
+        rates = [max(best, rate_of(peer)) for best, peer in zip(rates, peers, strict=True)]
 
     print(f"\n{title:<36}{'steps/s':>9}{'ours/theirs':>13}{'rmse differs by':>17}")
     print(f"  {'regretta':<34}{our_rate:>9.2e}")
@@ -123,7 +132,7 @@ def race(title: str, regretta: Regretta, job: str, peers: list[Peer]) -> bool:
 
 def on_one_core(regretta: Regretta) -> list[bool]:
     x, y = regretta.data(spec("algorithm = 'pa'"))
-    sizes = [256, 512, 2048]
+    sizes = [512, 2048]
 
     text, lambdas = log_range(1e-3, 0.2, 65536)
     peers = [Peer("Numba", partial(numba_peer.apas, x, y, lambdas))]

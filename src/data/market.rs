@@ -94,7 +94,10 @@ impl Market {
         let mut index = noise_draw * self.noise;
         for (returns, assets) in returns.chunks_mut(SECTORS).zip(self.assets.chunks(SECTORS)) {
             for ((slot, asset), &sector_draw) in returns.iter_mut().zip(assets).zip(common) {
-                *slot = market_draw * asset.beta + sector_draw * SECTOR_VOLATILITY + *slot * asset.volatility + asset.mean;
+                *slot = market_draw * asset.beta
+                    + sector_draw * SECTOR_VOLATILITY
+                    + *slot * asset.volatility
+                    + asset.mean;
                 index += *slot * asset.index_weight;
             }
         }

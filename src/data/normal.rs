@@ -15,7 +15,13 @@ const FRACTION_STEP: f32 = 1.0 / 16_777_216.0;
 /// This is Box–Muller; with 24 bits of radius, the tails end at 5.77. Each stage is one long chain
 /// of dependent operations, so each gets a loop, short enough for the CPU to overlap its trips.
 #[inline(always)]
-pub fn fill_normals<S: Simd>(simd: S, seed: S::u32s, round: S::u32s, first: u32, blocks: &mut [[S::f32s; 4]]) {
+pub fn fill_normals<S: Simd>(
+    simd: S,
+    seed: S::u32s,
+    round: S::u32s,
+    first: u32,
+    blocks: &mut [[S::f32s; 4]],
+) {
     let zero = S::u32s::splat(simd, 0);
     for (number, block) in (first..).zip(&mut *blocks) {
         let words = threefry::<S>([seed, zero, zero, zero], [round, zero + number, zero, zero]);

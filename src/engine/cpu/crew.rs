@@ -8,9 +8,10 @@ use rayon::prelude::*;
 use super::pack::Pack;
 use super::rows::{Cell, Rows};
 use crate::engine::{Batch, Progress, windows};
+use crate::learner::Set;
 
 /// Crews for each thread, so that none idles long at the end of a batch.
-const CREWS_PER_THREAD: usize = 4;
+const CREWS_PER_THREAD: usize = 2;
 /// The size of the window of rows that a crew's packs play in turn. It stays in the L2 cache.
 const WINDOW_BYTES: usize = 192 << 10;
 
@@ -116,7 +117,14 @@ impl<S: Simd> Crew<S> {
         self.simd.vectorize(
             #[inline(always)]
             || {
-                for pack in &mut self.packs {
+                let (pairs, singles) = match batch.structure.set {
+                    Set::Free => self.packs.as_chunks_mut(),
+                    _ => (&mut [][..], &mut self.packs[..]),
+                };
+                for pair in pairs {
+                    Pack::play_free_pair(pair, batch, rows, first_round);
+                }
+                for pack in singles {
                     pack.play(batch, rows, first_round);
                 }
             },

@@ -6,18 +6,19 @@ use super::rows::Cell;
 
 /// Long sums are taken in blocks of this many terms, or their rounding would add up.
 pub const BLOCK: usize = 128;
+/// Separate sums within a block, which keep the multiply-adds from waiting on each other.
+const SUMS: usize = 4;
 
 #[inline(always)]
 pub fn dot<S: Simd, X: Cell<S>>(simd: S, vectors: &[S::f32s], cells: &[X]) -> S::f32s {
     let zero = S::f32s::splat(simd, 0.0);
     let mut whole = zero;
     for (vectors, cells) in vectors.chunks(BLOCK).zip(cells.chunks(BLOCK)) {
-        // Separate sums keep the multiply-adds from waiting on each other.
-        let mut sums = [zero; 4];
-        let ((vectors, last_vectors), (cells, last_cells)) =
-            (vectors.as_chunks::<4>(), cells.as_chunks::<4>());
+        let mut sums = [zero; SUMS];
+        let (vectors, last_vectors) = vectors.as_chunks::<SUMS>();
+        let (cells, last_cells) = cells.as_chunks::<SUMS>();
         for (vectors, cells) in vectors.iter().zip(cells) {
-            for at in 0..4 {
+            for at in 0..SUMS {
                 sums[at] = vectors[at].mul_add(cells[at], sums[at]);
             }
         }
@@ -29,34 +30,45 @@ pub fn dot<S: Simd, X: Cell<S>>(simd: S, vectors: &[S::f32s], cells: &[X]) -> S:
     whole
 }
 
-/// Replaces each weight by `update(weight, x)` and returns what [`dot`] would with `next`, bit for
-/// bit. One pass does for both, as loads are what limits each.
+/// For each of several packs, replaces each weight by `update(pack, weight, x)`, and returns what
+/// [`dot`] would with `next`, bit for bit. Loads limit these passes, so they are shared.
 #[inline(always)]
-pub fn update_and_dot<S: Simd, X: Cell<S>>(
+pub fn update_and_dot<S: Simd, X: Cell<S>, const PACKS: usize>(
     simd: S,
-    weights: &mut [S::f32s],
+    mut weights: [&mut [S::f32s]; PACKS],
     [current, next]: [&[X]; 2],
-    update: impl Fn(S::f32s, S::f32s) -> S::f32s,
-) -> S::f32s {
+    update: impl Fn(usize, S::f32s, S::f32s) -> S::f32s,
+) -> [S::f32s; PACKS] {
     let zero = S::f32s::splat(simd, 0.0);
-    let mut whole = zero;
-    for ((weights, current), next) in weights.chunks_mut(BLOCK).zip(current.chunks(BLOCK)).zip(next.chunks(BLOCK)) {
-        let mut sums = [zero; 4];
-        let (weights, last_weights) = weights.as_chunks_mut::<4>();
-        let ((current, last_current), (next, last_next)) = (current.as_chunks::<4>(), next.as_chunks::<4>());
-        for ((weights, current), next) in weights.iter_mut().zip(current).zip(next) {
-            for at in 0..4 {
-                weights[at] = update(weights[at], current[at].simd_into(simd));
-                sums[at] = weights[at].mul_add(next[at], sums[at]);
+    let mut wholes = [zero; PACKS];
+    for (block, (current, next)) in current.chunks(BLOCK).zip(next.chunks(BLOCK)).enumerate() {
+        let mut weights = weights
+            .each_mut()
+            .map(|weights| weights[block * BLOCK..][..current.len()].as_chunks_mut::<SUMS>());
+        let (next, last_next) = next[..current.len()].as_chunks::<SUMS>();
+        let (current, last_current) = current.as_chunks::<SUMS>();
+        let mut sums = [[zero; SUMS]; PACKS];
+        for (group, (current, next)) in current.iter().zip(next).enumerate() {
+            for at in 0..SUMS {
+                let (x, next_x): (S::f32s, S::f32s) =
+                    (current[at].simd_into(simd), next[at].simd_into(simd));
+                for pack in 0..PACKS {
+                    let weight = update(pack, weights[pack].0[group][at], x);
+                    weights[pack].0[group][at] = weight;
+                    sums[pack][at] = weight.mul_add(next_x, sums[pack][at]);
+                }
             }
         }
-        for ((weight, &current), &next) in last_weights.iter_mut().zip(last_current).zip(last_next) {
-            *weight = update(*weight, current.simd_into(simd));
-            sums[0] = weight.mul_add(next, sums[0]);
+        for (pack, ((_, last_weights), mut sums)) in weights.iter_mut().zip(sums).enumerate() {
+            for ((weight, &x), &next_x) in last_weights.iter_mut().zip(last_current).zip(last_next)
+            {
+                *weight = update(pack, *weight, x.simd_into(simd));
+                sums[0] = weight.mul_add(next_x, sums[0]);
+            }
+            wholes[pack] += (sums[0] + sums[1]) + (sums[2] + sums[3]);
         }
-        whole += (sums[0] + sums[1]) + (sums[2] + sums[3]);
     }
-    whole
+    wholes
 }
 
 #[inline(always)]

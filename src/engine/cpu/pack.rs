@@ -4,14 +4,14 @@ use fearless_simd::prelude::*;
 use ndarray::Array1;
 
 use super::dot::dot;
-use super::prox::Problem;
+use super::prox::{Problem, Prox};
 use super::rows::{Cell, Row, Rows};
 use super::scores::Scores;
 use super::step::Step;
 use super::{set, threshold};
 use crate::engine::numerics::DIVERGED;
 use crate::engine::{Batch, Tally};
-use crate::learner::{Parameter, Parameters, Threshold};
+use crate::learner::{Parameter, Parameters, Set, Threshold};
 
 /// The learners' parameters, a lane each.
 pub struct Setting<S: Simd> {
@@ -48,7 +48,7 @@ impl<S: Simd> Pack<S> {
             setting: Setting {
                 lambda: gather(&|values| values[Parameter::Lambda]),
                 c: gather(&|values| values[Parameter::C]),
- damping: gather(&|values| 0.5 / values[Parameter::C]),
+                damping: gather(&|values| 0.5 / values[Parameter::C]),
                 epsilon_min: gather(&|values| values[Parameter::EpsilonMin]),
                 epsilon_max: gather(&|values| values[Parameter::EpsilonMax]),
                 threshold_rate: gather(&Parameters::threshold_rate),
@@ -81,13 +81,43 @@ impl<S: Simd> Pack<S> {
     pub fn play<X: Cell<S>>(&mut self, batch: &Batch, rows: &Rows<X>, first_round: u32) {
         let mut prediction = dot(self.simd, &self.weights, rows.row(self.simd, 0).features);
         for (round, index) in (first_round..).zip(0..rows.len()) {
-            prediction = self.play_round(batch, &rows.row(self.simd, index), round, prediction);
+            let row = rows.row(self.simd, index);
+            let prox = self.decide(batch, batch.structure.set, &row, round, prediction);
+            prediction = set::adopt(batch.structure.set, &mut self.weights, &row, &prox, round);
         }
     }
 
-    /// Takes this round's prediction, and returns the next one's.
+    /// As [`Self::play`], on the free set. Its rounds are so short that it pays for two packs to
+    /// share their loads of the row, and to fill each other's waits.
     #[inline(always)]
-    fn play_round<X: Cell<S>>(&mut self, batch: &Batch, row: &Row<S, X>, round: u32, prediction: S::f32s) -> S::f32s {
+    pub fn play_free_pair<X: Cell<S>>(
+        [a, b]: &mut [Self; 2],
+        batch: &Batch,
+        rows: &Rows<X>,
+        first_round: u32,
+    ) {
+        let (simd, first_row) = (a.simd, rows.row(a.simd, 0).features);
+        let mut predictions = [dot(simd, &a.weights, first_row), dot(simd, &b.weights, first_row)];
+        for (round, index) in (first_round..).zip(0..rows.len()) {
+            let row = rows.row(simd, index);
+            let proxes = [
+                a.decide(batch, Set::Free, &row, round, predictions[0]),
+                b.decide(batch, Set::Free, &row, round, predictions[1]),
+            ];
+            predictions = set::free::adopt([&mut a.weights, &mut b.weights], &row, &proxes);
+        }
+    }
+
+    /// All of a round but the change to the weights.
+    #[inline(always)]
+    fn decide<X: Cell<S>>(
+        &mut self,
+        batch: &Batch,
+        set: Set,
+        row: &Row<S, X>,
+        round: u32,
+        prediction: S::f32s,
+    ) -> Prox<S> {
         let (simd, structure, target) = (self.simd, batch.structure, row.summary.target);
         let is_scorable = self.scores.observe(batch.observers, round, prediction, target);
         let was_sound = self.diverged_in.simd_eq(0);
@@ -103,7 +133,7 @@ impl<S: Simd> Pack<S> {
             step: step.size,
             is_wanted: is_sound,
         };
-        let prox = set::prox(structure.set, &self.weights, row, &problem);
+        let prox = set::prox(set, &self.weights, row, &problem);
 
         if structure.threshold == Threshold::Gradient {
             self.epsilon = threshold::descend(&self.setting, self.epsilon, round, &step, prox.pull);
@@ -112,6 +142,6 @@ impl<S: Simd> Pack<S> {
         self.updates = step.size.simd_eq(0.0).select(self.updates, self.updates + 1);
         let diverges = was_sound & !(is_sound & prox.is_solved);
         self.diverged_in = diverges.select(S::u32s::splat(simd, round + 1), self.diverged_in);
-        set::adopt(structure.set, &mut self.weights, row, &prox, round)
+        prox
     }
 }

@@ -16,6 +16,7 @@ pub struct Problem<S: Simd> {
 }
 
 /// The prox w⁺, in scalars: `w + slope·(x − centre) + shift`, clipped to the set.
+#[derive(Clone, Copy)]
 pub struct Prox<S: Simd> {
     pub slope: S::f32s,
     pub centre: S::f32s,

@@ -77,7 +77,7 @@ impl<X> Rows<X> {
         Row {
             features: &self.features[cells(index)],
             centred: &self.centred[cells(index)],
- next_features: &self.features[cells((index + 1).min(self.len() - 1))],
+            next_features: &self.features[cells((index + 1).min(self.len() - 1))],
             summary: self.summaries[index].map(
                 #[inline(always)]
                 |cell| cell.simd_into(simd),

@@ -8,18 +8,25 @@ use super::{apas, batch, end_state, states};
 use crate::data::{Market, Source, Table};
 use crate::engine::{Backend, Batch, Observers};
 use crate::learner::{Algorithm, Parameter, Parameters, Set, Side, Structure, Variant};
+use crate::named::Named;
 
 fn lambdas(count: i32) -> Vec<Parameters> {
     (0..count)
-        .map(|power| Parameters::default().with(Parameter::Lambda, 1e-4 * 2_f64.powi(power)))
+        .map(|power| Parameters::default().with(Parameter::Lambda, 1e-4 * 1.4_f64.powi(power)))
         .collect()
 }
 
 pub fn a_learner_ignores_its_neighbours_and_the_cuts_in_its_rounds(backend: &dyn Backend) {
-    let source = Source::Market(Market::new(45, 0, 1e-3));
+    for &set in Set::ALL {
+        assert_independent(backend, Structure { set, ..apas() });
+    }
+}
+
+fn assert_independent(backend: &dyn Backend, structure: Structure) {
+    let source = Source::Market(Market::new(135, 0, 1e-3));
     let observers = Observers { warmup: 20, excess_return: true };
     let whole =
-        Batch { observers, seeds: (100..119).collect(), ..batch(&source, apas(), lambdas(21)) };
+        Batch { observers, seeds: (100..119).collect(), ..batch(&source, structure, lambdas(21)) };
     let (tallies, weights) = end_state(backend, &whole, 70);
 
     for (settings, streams) in [(20..21, 0..19), (0..21, 18..19), (7..8, 3..4), (3..6, 5..7)] {

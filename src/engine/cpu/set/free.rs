@@ -23,6 +23,31 @@ pub fn prox<S: Simd, X>(row: &Row<S, X>, problem: &Problem<S>) -> Prox<S> {
 }
 
 #[inline(always)]
-pub fn adopt<S: Simd, X: Cell<S>>(weights: &mut [S::f32s], row: &Row<S, X>, prox: &Prox<S>) -> S::f32s {
-    update_and_dot(prox.slope.token(), weights, [row.features, row.next_features], #[inline(always)] |w, x| prox.slope.mul_add(x, w))
+pub fn adopt<S: Simd, X: Cell<S>, const PACKS: usize>(
+    weights: [&mut [S::f32s]; PACKS],
+    row: &Row<S, X>,
+    proxes: &[Prox<S>; PACKS],
+) -> [S::f32s; PACKS] {
+    let simd = row.summary.target.token();
+    let cells = [row.features, row.next_features];
+    // Neighbouring settings are passive in much the same rounds, and then nothing need be stored.
+    if proxes.iter().all(
+        #[inline(always)]
+        |prox| prox.slope.simd_eq(0.0).all_true(),
+    ) {
+        return update_and_dot(
+            simd,
+            weights,
+            cells,
+            #[inline(always)]
+            |_, w, _| w,
+        );
+    }
+    update_and_dot(
+        simd,
+        weights,
+        cells,
+        #[inline(always)]
+        |pack, w, x| proxes[pack].slope.mul_add(x, w),
+    )
 }

@@ -1,7 +1,7 @@
 //! The sets. Each finds a prox without changing the weights, and adopts one when asked.
 
 mod face;
-mod free;
+pub mod free;
 mod simplex;
 
 use fearless_simd::prelude::*;
@@ -38,9 +38,10 @@ pub fn adopt<S: Simd, X: Cell<S>>(
     weights: &mut [S::f32s],
     row: &Row<S, X>,
     prox: &Prox<S>,
-    round: u32) -> S::f32s {
+    round: u32,
+) -> S::f32s {
     match set {
-        Set::Free => free::adopt(weights, row, prox),
+        Set::Free => free::adopt([weights], row, &[*prox])[0],
         Set::Simplex => simplex::adopt(weights, row, prox, round),
     }
 }

@@ -24,15 +24,15 @@ pub fn prox<S: Simd, X: Cell<S>>(
 ) -> Prox<S> {
     let mut search = Search::new(problem, &row.summary);
     for pass in 0..MAX_PASSES {
+        if !search.is_open.any_true() {
+            break;
+        }
         let is_careful = pass >= NEWTON_PASSES;
         if search.centre.simd_eq(row.summary.mean).all_true() {
             search.pass(&Coordinates::about_mean(weights, row), problem, &row.summary, is_careful);
         } else {
             let coordinates = Coordinates::about(search.centre, weights, row);
             search.pass(&coordinates, problem, &row.summary, is_careful);
-        }
-        if !search.is_open.any_true() {
-            break;
         }
     }
     let Search { multiplier, shift, centre, pull, is_open, .. } = search;
@@ -46,15 +46,32 @@ pub fn prox<S: Simd, X: Cell<S>>(
 }
 
 #[inline(always)]
-pub fn adopt<S: Simd, X: Cell<S>>(weights: &mut [S::f32s], row: &Row<S, X>, prox: &Prox<S>, round: u32) -> S::f32s {
+pub fn adopt<S: Simd, X: Cell<S>>(
+    weights: &mut [S::f32s],
+    row: &Row<S, X>,
+    prox: &Prox<S>,
+    round: u32,
+) -> S::f32s {
     let simd = prox.slope.token();
     let cells = [row.features, row.next_features];
-    let prediction = update_and_dot(simd, weights, cells, #[inline(always)] |w, x| (prox.slope.mul_add(x - prox.centre, w) + prox.shift).max(0.0));
+    let [prediction] = update_and_dot(
+        simd,
+        [&mut *weights],
+        cells,
+        #[inline(always)]
+        |_, w, x| (prox.slope.mul_add(x - prox.centre, w) + prox.shift).max(0.0),
+    );
     if !(round + 1).is_multiple_of(RENORMALISE_EVERY) {
         return prediction;
     }
     let scale = total(simd, weights).recip();
-    update_and_dot(simd, weights, cells, #[inline(always)] |w, _| w * scale)
+    update_and_dot(
+        simd,
+        [weights],
+        cells,
+        #[inline(always)]
+        |_, w, _| w * scale,
+    )[0]
 }
 
 /// The current guess. A lane that has closed keeps its bits while its neighbours go on.
@@ -73,14 +90,16 @@ impl<S: Simd> Search<S> {
     #[inline(always)]
     fn new(problem: &Problem<S>, row: &Summary<S::f32s>) -> Self {
         let zero = S::f32s::splat(row.mean.token(), 0.0);
+        let multiplier = side::first_guess(problem);
+        let stays_put = problem.step.simd_eq(0.0) & multiplier.simd_eq(0.0);
         Self {
-            multiplier: side::first_guess(problem),
+            multiplier,
             shift: zero,
             centre: row.mean,
             pull: zero,
             low: zero,
             high: zero + f32::MAX,
-            is_open: problem.is_wanted,
+            is_open: problem.is_wanted & !stays_put,
         }
     }
 
