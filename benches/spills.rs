@@ -26,7 +26,7 @@ const DRIVER: [(&str, &str); 4] = [
 ];
 /// Features, a lane count if not the default, and the spec's `[evaluate]`. The forced layout must
 /// spill, which shows that the check can fail.
-const LAYOUTS: [(u32, Option<u32>, &str); 7] = [
+const LAYOUTS: [(u32, Option<u32>, &str); 10] = [
     (100, None, ""),
     (100, Some(8), ""),
     (128, Some(1), ""),
@@ -34,6 +34,9 @@ const LAYOUTS: [(u32, Option<u32>, &str); 7] = [
     (1024, None, ""),
     (5000, None, ""),
     (8192, None, ""),
+    (100, None, "regret = true"),
+    (500, None, "regret = true"),
+    (5000, None, "regret = true"),
 ];
 
 fn main() -> Result<ExitCode> {
@@ -120,7 +123,7 @@ impl Compiler {
                 .push_next(&mut features);
             let device = instance.create_device(chip, &description, None)?;
 
-            let bindings: [_; 8] = std::array::from_fn(|binding| {
+            let bindings: [_; 9] = std::array::from_fn(|binding| {
                 let kind = if binding == 0 {
                     vk::DescriptorType::UNIFORM_BUFFER
                 } else {

@@ -33,6 +33,12 @@ fn twice_atanh(s: f32) -> f32 {
     return s * ((((z * (2.0 / 9.0) + 2.0 / 7.0) * z + 2.0 / 5.0) * z + 2.0 / 3.0) * z + 2.0);
 }
 
+// eᶻ − 1 − z for |z| ≤ 0.35, by its Taylor series.
+fn exp_remainder(z: f32) -> f32 {
+    let tail = ((z * (1.0 / 5040.0) + 1.0 / 720.0) * z + 1.0 / 120.0) * z + 1.0 / 24.0;
+    return z * z * ((tail * z + 1.0 / 6.0) * z + 0.5);
+}
+
 // The sine and cosine of an angle within ±π/4, by their Taylor series.
 fn sin_cos(angle: f32) -> vec2f {
     let z = angle * angle;

@@ -1,7 +1,5 @@
 // Standard normal draws addressed by seed, round and block. Twin of src/data/normal.rs.
 
-// The spacing of 24-bit fractions, which float32 holds exactly on every device.
-const FRACTION_STEP = 1.0 / 16777216.0;
 const QUARTER_TURN = 1.5707963267948966;
 
 fn four_normals(seed: u32, round: u32, block: u32) -> vec4f {
@@ -15,9 +13,4 @@ fn box_muller(radius_word: u32, angle_word: u32) -> vec2f {
     let point = sin_cos((fraction(angle_word) - 0.5) * QUARTER_TURN);
     let signed_radius = bitcast<f32>(bitcast<u32>(radius) ^ (angle_word << 31u));
     return signed_radius * select(point.yx, point, (angle_word & 2u) != 0u);
-}
-
-// Uniform on [0, 1), from a word's highest bits.
-fn fraction(word: u32) -> f32 {
-    return f32(word >> 8u) * FRACTION_STEP;
 }

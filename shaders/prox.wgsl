@@ -2,7 +2,7 @@
 // src/engine/cpu/prox.rs.
 //
 // A set supplies INITIAL_WEIGHT, `find_prox(Problem) -> Prox`, which leaves the weights alone,
-// and `adopt(Prox, round)`.
+// `displacement(Problem, Prox)`, and `adopt(Prox, round)`.
 
 // Find the prox of the side loss over the set, at v = w + step·x.
 struct Problem {
@@ -21,4 +21,12 @@ struct Prox {
     // x·(w⁺ − v)
     pull: f32,
     is_solved: bool,
+}
+
+// How far a prox moves, which is what its Moreau envelope depends on.
+struct Displacement {
+    // x·(w⁺ − w)
+    gain: f32,
+    // ‖w⁺ − v‖²
+    squared_distance: f32,
 }

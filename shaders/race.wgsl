@@ -18,9 +18,24 @@ struct Tally {
     diverged_in: u32,
     squared_error: Sum,
     excess_return: Sum,
+    // The greatest Rₜ/√t and |f′| so far, and AdaHedge's Δ.
+    peak: f32,
+    steepest: f32,
+    mixability_gap: Sum,
     // The host checks these two, to catch a driver that skips work or cannot do it.
     rounds_played: u32,
     faults: u32,
+}
+
+// Which learner of the batch a team plays.
+struct Place {
+    setting: u32,
+    stream: u32,
+    learner: u32,
+    // Spare teams cannot leave, as the others' reductions need them. They shadow the last one.
+    is_spare: bool,
+    // Whether this lane stores the learner's scalars.
+    is_keeper: bool,
 }
 
 @group(0) @binding(1) var<storage, read> features: array<vec4f>;
@@ -30,6 +45,7 @@ struct Tally {
 @group(0) @binding(5) var<storage, read_write> tallies: array<Tally>;
 
 // The learner.
+var<private> place: Place;
 var<private> setting: Setting;
 var<private> tally: Tally;
 var<private> w: array<vec4f, QUADS>;
@@ -39,24 +55,26 @@ var<private> x: array<vec4f, QUADS>;
 
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn race(invocation: Invocation) {
-    // Spare teams cannot leave, as the others' reductions need them. They shadow the last one.
-    let team = join_team(invocation);
+    place = place_of(join_team(invocation));
+    load_learner();
+    tally.faults |= select(FAULT_LANES, 0u, lanes_are_sound(invocation));
+    for (var offset = 0u; offset < chunk.rounds; offset++) {
+        load_row(offset * chunk.streams + place.stream);
+        play(chunk.first_round + offset);
+    }
+    tally.faults |= select(FAULT_LOOPS, 0u, loops_still_run());
+    if !place.is_spare {
+        store_learner();
+    }
+}
+
+fn place_of(team: u32) -> Place {
     let shadowed = min(team, chunk.settings * chunk.streams - 1u);
     // Neighbouring teams share a stream, and so share their loads.
     let stream = shadowed / chunk.settings;
     let setting_index = shadowed % chunk.settings;
     let learner = setting_index * chunk.streams + stream;
-
-    load_learner(learner, setting_index);
-    tally.faults |= select(FAULT_LANES, 0u, lanes_are_sound(invocation));
-    for (var offset = 0u; offset < chunk.rounds; offset++) {
-        load_row(offset * chunk.streams + stream);
-        play(chunk.first_round + offset);
-    }
-    tally.faults |= select(FAULT_LOOPS, 0u, loops_still_run());
-    if team == shadowed {
-        store_learner(learner);
-    }
+    return Place(setting_index, stream, learner, team != shadowed, team == shadowed && lane == 0u);
 }
 
 fn play(round: u32) {
@@ -65,8 +83,29 @@ fn play(round: u32) {
     let was_sound = tally.diverged_in == 0u;
     let is_sound = was_sound && is_scorable && is_within(prediction, DIVERGED);
 
+    var hedge: Hedge;
+    if THRESHOLD == THRESHOLD_HEDGE {
+        var picked = 0.0;
+        if place.is_keeper {
+            hedge = new_hedge();
+            picked = pick(hedge, round);
+        }
+        tally.epsilon = team_sum(vec4f(picked)).x;
+    }
     let taken = passive_aggressive(row.target_value - prediction, tally.epsilon);
-    let prox = find_prox(Problem(prediction, taken.size, is_sound));
+    let problem = Problem(prediction, taken.size, is_sound);
+    let prox = find_prox(problem);
+
+    var is_solved = prox.is_solved;
+    if GRID > 0u {
+        is_solved &= compare_with_grid(problem, prox);
+        if place.is_keeper {
+            if THRESHOLD == THRESHOLD_HEDGE {
+                tally.mixability_gap = add(tally.mixability_gap, mixability_gap(hedge));
+            }
+            settle_regret(round);
+        }
+    }
     adopt(prox, round);
 
     if THRESHOLD == THRESHOLD_GRADIENT {
@@ -75,7 +114,7 @@ fn play(round: u32) {
     tally.prediction = prediction;
     tally.updates += u32(taken.size != 0.0);
     tally.rounds_played += 1u;
-    if was_sound && !(is_sound && prox.is_solved) {
+    if was_sound && !(is_sound && is_solved) {
         tally.diverged_in = round + 1u;
     }
 }
@@ -96,24 +135,24 @@ fn load_row(index: u32) {
 }
 
 // New buffers hold zeros, which is the start of everything but ε and the weights.
-fn load_learner(learner: u32, setting_index: u32) {
-    setting = settings[setting_index];
-    tally = tallies[learner];
+fn load_learner() {
+    setting = settings[place.setting];
+    tally = tallies[place.learner];
     let is_new = chunk.first_round == 0u;
     tally.epsilon = select(tally.epsilon, setting.initial_epsilon, is_new);
     for (var quad = 0u; quad < QUADS; quad++) { // unroll
         let initial = select(vec4f(), vec4f(INITIAL_WEIGHT), is_feature(quad));
-        w[quad] = select(weights[quad_index(learner, quad)], initial, is_new);
+        w[quad] = select(weights[quad_index(place.learner, quad)], initial, is_new);
     }
-    // Lane 0 must not store the tally before the other lanes have read it.
+    // The keeper must not store the tally before the other lanes have read it.
     storageBarrier();
 }
 
-fn store_learner(learner: u32) {
+fn store_learner() {
     for (var quad = 0u; quad < QUADS; quad++) { // unroll
-        weights[quad_index(learner, quad)] = w[quad];
+        weights[quad_index(place.learner, quad)] = w[quad];
     }
-    if lane == 0u {
-        tallies[learner] = tally;
+    if place.is_keeper {
+        tallies[place.learner] = tally;
     }
 }

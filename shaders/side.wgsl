@@ -16,5 +16,21 @@ fn side_multiplier(base: f32, spread: f32) -> f32 {
 
 // θ if the new weights predicted what the old ones do.
 fn first_guess(prediction: f32) -> f32 {
-    return side_multiplier(max(1.0 + prediction, 0.01), 0.0);
+    return side_multiplier(base_growth(prediction), 0.0);
+}
+
+// h(w⁺), less a constant of the round, where `gain` is x·(w⁺ − w).
+fn side_loss(prediction: f32, gain: f32) -> f32 {
+    if SIDE != SIDE_LOG_RETURN {
+        return select(0.0, -gain, SIDE == SIDE_LINEAR_RETURN);
+    }
+    // The constant is h(w), or a stand-in where the old weights lose nearly everything.
+    let base = base_growth(prediction);
+    return -ln_1p((opaque(min(1.0 + prediction - LEAST_GROWTH, 0.0)) + gain) / base);
+}
+
+const LEAST_GROWTH = 0.01;
+
+fn base_growth(prediction: f32) -> f32 {
+    return max(1.0 + prediction, LEAST_GROWTH);
 }

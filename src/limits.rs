@@ -8,6 +8,9 @@ pub const ROUNDS: u32 = 1_000_000_000;
 pub const LEARNERS: u64 = 1_000_000_000;
 /// Crossed `epsilon_min` and `epsilon_max` values, whose valid pairs are stored.
 pub const THRESHOLD_RANGES: u64 = 1 << 22;
+/// A round's proxes must fit the loop budget of Mesa 22's lavapipe.
+pub const REGRET_GRID: u32 = 256;
+pub const CURVE_POINTS: u32 = 1000;
 /// A table is held in memory, at 8 bytes a cell.
 pub const TABLE_CELLS: usize = 100_000_000;
 pub const DATA_FILE_BYTES: u64 = 1 << 30;
@@ -15,3 +18,4 @@ pub const SPEC_FILE_BYTES: u64 = 16 << 20;
 /// Of a data value or a parameter, so that sums of squares stay within float32.
 pub const MAGNITUDE: f64 = 1e12;
 pub const THREADS: usize = 1024;
+pub const PLOTS: usize = 64;

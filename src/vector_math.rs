@@ -2,7 +2,7 @@
 //!
 //! Nothing here fuses a multiply with an add, so every CPU gives the same bits.
 
-use std::f32::consts::{FRAC_1_SQRT_2, LN_2};
+use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 use fearless_simd::prelude::*;
 
@@ -31,6 +31,26 @@ fn twice_atanh<S: Simd>(s: S::f32s) -> S::f32s {
     s * ((((z * (2.0 / 9.0) + 2.0 / 7.0) * z + 2.0 / 5.0) * z + 2.0 / 3.0) * z + 2.0)
 }
 
+/// eˣ for x up to 88, and 0 below −87.
+#[inline(always)]
+pub fn exp<S: Simd>(x: S::f32s) -> S::f32s {
+    // ln 2 in two parts, the first so short that its multiples are exact.
+    const LN_2_HIGH: f32 = 355.0 / 512.0;
+    const LN_2_LOW: f32 = (std::f64::consts::LN_2 - LN_2_HIGH as f64) as f32;
+    let twos = (x * LOG2_E).round_ties_even();
+    let rest = x - twos * LN_2_HIGH - twos * LN_2_LOW;
+    let power = S::f32s::from_bits(((twos.to_int::<S::i32s>() + 127) << 23).cast_unsigned());
+    x.simd_ge(-87.0)
+        .select(power * (exp_remainder::<S>(rest) + rest + 1.0), S::f32s::splat(x.token(), 0.0))
+}
+
+/// `eᶻ − 1 − z` for |z| ≤ 0.35, by its Taylor series.
+#[inline(always)]
+pub fn exp_remainder<S: Simd>(z: S::f32s) -> S::f32s {
+    let tail = ((z * (1.0 / 5040.0) + 1.0 / 720.0) * z + 1.0 / 120.0) * z + 1.0 / 24.0;
+    z * z * ((tail * z + 1.0 / 6.0) * z + 0.5)
+}
+
 /// The sine and cosine of an angle within ±π/4, by their Taylor series.
 #[inline(always)]
 pub fn sin_cos<S: Simd>(angle: S::f32s) -> (S::f32s, S::f32s) {
@@ -46,13 +66,14 @@ mod tests {
 
     use super::*;
 
-    fn all_functions<S: Simd>(simd: S, x: f32) -> [f64; 4] {
+    fn all_functions<S: Simd>(simd: S, x: f32) -> [f64; 6] {
         let x = S::f32s::splat(simd, x);
         let (sin, cos) = sin_cos::<S>(x);
-        [ln::<S>(x), ln_1p::<S>(x), sin, cos].map(|lanes| f64::from(lanes[0]))
+        [ln::<S>(x), ln_1p::<S>(x), sin, cos, exp::<S>(x), exp_remainder::<S>(x)]
+            .map(|lanes| f64::from(lanes[0]))
     }
 
-    fn evaluate(x: f32) -> [f64; 4] {
+    fn evaluate(x: f32) -> [f64; 6] {
         dispatch!(Level::new(), simd => all_functions(simd, x))
     }
 
@@ -69,6 +90,16 @@ mod tests {
                 assert_close(evaluate(-x)[1], f64::from(-x).ln_1p());
             }
         }
+    }
+
+    #[test]
+    fn exponentials_are_accurate_down_to_underflow() {
+        for x in (-8700..8800).map(|step| step as f32 / 100.0) {
+            assert_close(evaluate(x)[4], f64::from(x).exp());
+            let z = x / 260.0;
+            assert_close(evaluate(z)[5], f64::from(z).exp_m1() - f64::from(z));
+        }
+        assert_eq!([evaluate(-88.0)[4], evaluate(-1e30)[4]], [0.0; 2]);
     }
 
     #[test]

@@ -9,6 +9,11 @@ fn find_prox(problem: Problem) -> Prox {
     return Prox(slope, 0.0, 0.0, multiplier * row.squared_norm, is_within(slope, LARGEST));
 }
 
+fn displacement(problem: Problem, prox: Prox) -> Displacement {
+    let multiplier = prox.pull / max(row.squared_norm, NEGLIGIBLE_NORM);
+    return Displacement(prox.slope * row.squared_norm, prox.pull * multiplier);
+}
+
 fn adopt(prox: Prox, round: u32) {
     for (var quad = 0u; quad < QUADS; quad++) { // unroll
         w[quad] += prox.slope * x[quad];

@@ -41,6 +41,22 @@ fn find_prox(problem: Problem) -> Prox {
     return Prox(cut.slope, search.centre, cut.shift, search.pull, is_solved);
 }
 
+// Takes each weight's change directly, since w⁺ − w would lose its digits to those of w.
+fn displacement(problem: Problem, prox: Prox) -> Displacement {
+    var gains = vec4f();
+    var squares = vec4f();
+    for (var quad = 0u; quad < QUADS; quad++) { // unroll
+        let d = x[quad] - prox.centre;
+        let unclipped = fma(vec4f(prox.slope), d, vec4f(prox.shift));
+        let change = select(vec4f(), max(unclipped, -w[quad]), is_feature(quad));
+        let from_v = change - problem.step * x[quad];
+        gains = fma(change, d, gains);
+        squares = fma(from_v, from_v, squares);
+    }
+    let sums = team_sum(vec4f(sum_of(gains), sum_of(squares), 0.0, 0.0));
+    return Displacement(sums.x, sums.y);
+}
+
 fn adopt(prox: Prox, round: u32) {
     for (var quad = 0u; quad < QUADS; quad++) { // unroll
         let moved = fma(vec4f(prox.slope), x[quad] - prox.centre, w[quad]) + prox.shift;

@@ -1,10 +1,13 @@
 //! What a user wants to hear first: the best settings, and those that went wrong.
 
-use super::Summary;
-use crate::sweep::Figure;
+use super::{Summary, Verdict};
+use crate::figure::Figure;
+use crate::named::Named;
 
 /// Settings kept in each ranking.
 const PLACES: usize = 5;
+/// Settings whose regret is listed one by one.
+const LISTED_REGRETS: usize = 16;
 
 /// The best settings by the mean of one figure, best first. Ties go to the earlier setting.
 pub struct Ranking {
@@ -15,7 +18,7 @@ pub struct Ranking {
 
 impl Ranking {
     fn cost(&self, summary: &Summary) -> Option<f64> {
-        let mean = summary.estimate(self.figure)?.mean;
+        let mean = summary.estimates[self.figure]?.mean;
         Some(if self.is_higher_better { -mean } else { mean })
     }
 
@@ -49,6 +52,10 @@ pub struct Highlights {
     pub diverged: Occurrences,
     /// Settings whose ε was above every residual on every seed.
     pub never_updated: Occurrences,
+    /// The first settings that have a regret.
+    pub regrets: Vec<Summary>,
+    /// How many settings got each verdict.
+    pub verdicts: [u64; Verdict::ALL.len()],
 }
 
 impl Default for Highlights {
@@ -59,6 +66,8 @@ impl Default for Highlights {
             rankings: [ranking(Figure::Rmse, false), ranking(Figure::ExcessReturn, true)],
             diverged: Occurrences::default(),
             never_updated: Occurrences::default(),
+            regrets: Vec::new(),
+            verdicts: Default::default(),
         }
     }
 }
@@ -66,10 +75,14 @@ impl Default for Highlights {
 impl Highlights {
     pub fn add(&mut self, summary: &Summary) {
         self.rankings.iter_mut().for_each(|ranking| ranking.add(summary));
+        if let Some(finding) = &summary.regret {
+            self.verdicts[finding.verdict as usize] += 1;
+            self.regrets.extend((self.regrets.len() < LISTED_REGRETS).then(|| summary.clone()));
+        }
         if summary.diverged > 0 {
             self.diverged.add(summary.setting);
         }
-        if summary.estimate(Figure::Updates).is_some_and(|updates| updates.mean == 0.0) {
+        if summary.estimates[Figure::Updates].is_some_and(|updates| updates.mean == 0.0) {
             self.never_updated.add(summary.setting);
         }
     }

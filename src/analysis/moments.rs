@@ -5,22 +5,26 @@
 pub struct Moments {
     pub count: u32,
     pub mean: f64,
+    pub greatest: f64,
     squares: f64,
 }
 
 impl Moments {
     pub fn add(&mut self, value: f64) {
-        self.merge(&Self { count: 1, mean: value, squares: 0.0 });
+        self.merge(&Self { count: 1, mean: value, greatest: value, squares: 0.0 });
     }
 
     pub fn merge(&mut self, other: &Self) {
-        if other.count == 0 {
-            return;
+        match (self.count, other.count) {
+            (_, 0) => return,
+            (0, _) => return *self = *other,
+            _ => {}
         }
         let count = self.count + other.count;
         let (gap, share) = (other.mean - self.mean, f64::from(other.count) / f64::from(count));
         self.squares += other.squares + gap * gap * share * f64::from(self.count);
         self.mean += gap * share;
+        self.greatest = self.greatest.max(other.greatest);
         self.count = count;
     }
 
@@ -46,7 +50,7 @@ mod tests {
         for part in [&[4.0][..], &[], &[7.0, 13.0, 16.0]] {
             merged.merge(&of(part));
         }
-        assert_eq!((merged.count, merged.mean), (4, 1e9 + 10.0));
+        assert_eq!((merged.count, merged.mean, merged.greatest), (4, 1e9 + 10.0, 1e9 + 16.0));
         assert!((merged.deviation().unwrap() - 30_f64.sqrt()).abs() < 1e-9);
     }
 }

@@ -2,19 +2,23 @@
 
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
+use super::growth::Bootstrap;
 use super::moments::Moments;
+use super::regret::Finding;
+use crate::figure::{Figure, PerFigure};
 use crate::learner::Parameters;
 use crate::named::Named;
-use crate::sweep::{Figure, Outcome};
+use crate::sweep::{Outcome, Sweep};
 
 /// Seeds are reduced in at most this many fixed groups, which are then merged in order, so the
-/// result does not depend on who ran which group.
+/// result does not depend on who ran which group. The bootstrap resamples the same groups.
 const GROUPS: u32 = 64;
 
-/// A figure's mean over seeds.
+/// A figure over seeds.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Estimate {
     pub mean: f64,
+    pub greatest: f64,
     /// `None` for a single seed.
     pub spread: Option<Spread>,
 }
@@ -26,74 +30,105 @@ pub struct Spread {
     pub margin: f64,
 }
 
+/// A figure has no estimate if any seed lacks it: a mean over the survivors would flatter.
 #[derive(Clone, Debug)]
 pub struct Summary {
     pub setting: u64,
     pub parameters: Parameters,
     /// Seeds on which the setting diverged.
     pub diverged: u32,
-    estimates: [Option<Estimate>; Figure::COUNT],
+    pub estimates: PerFigure<Estimate>,
+    /// At each round of the sweep's curves.
+    pub curve: Vec<PerFigure<Estimate>>,
+    pub regret: Option<Finding>,
 }
 
-impl Summary {
-    /// `None` if any seed lacks the figure: a mean over the survivors would flatter the setting.
-    pub fn estimate(&self, figure: Figure) -> Option<Estimate> {
-        self.estimates[figure as usize]
-    }
-}
+/// The moments of every figure, at one stop and over one group of seeds.
+type Cell = [Moments; Figure::ALL.len()];
 
 /// Turns a stream of outcomes, in a sweep's order, into one summary for each setting.
-pub struct Summariser {
+pub struct Summariser<'a> {
+    sweep: &'a Sweep,
     seeds: u32,
     /// The 95% margin of a mean, over the standard deviation.
     margin_factor: f64,
+    bootstrap: Bootstrap,
     seen: u32,
     diverged: u32,
-    groups: Vec<[Moments; Figure::COUNT]>,
+    /// For each stop, a cell for each group.
+    cells: Vec<Vec<Cell>>,
 }
 
-impl Summariser {
-    pub fn new(seeds: u32) -> Self {
-        let groups = vec![Default::default(); seeds.min(GROUPS) as usize];
+impl<'a> Summariser<'a> {
+    pub fn new(sweep: &'a Sweep) -> Self {
+        let seeds = sweep.spec.seeds().len();
+        let groups = seeds.min(GROUPS) as usize;
         Self {
+            sweep,
             seeds,
             margin_factor: t_quantile(seeds) / f64::from(seeds).sqrt(),
+            bootstrap: Bootstrap::new(groups),
             seen: 0,
             diverged: 0,
-            groups,
+            cells: vec![vec![Cell::default(); groups]; sweep.stops.all.len()],
         }
     }
 
     /// Returns a setting's summary with its last outcome.
     pub fn add(&mut self, outcome: &Outcome) -> Option<Summary> {
-        let group = u64::from(self.seen) * self.groups.len() as u64 / u64::from(self.seeds);
-        for (moments, &figure) in self.groups[group as usize].iter_mut().zip(Figure::ALL) {
-            if let Some(value) = outcome.figure(figure) {
-                moments.add(value);
+        let group =
+            u64::from(self.seen) * u64::from(self.seeds.min(GROUPS)) / u64::from(self.seeds);
+        for (groups, figures) in
+            self.cells.iter_mut().zip(outcome.history.iter().chain([&outcome.figures]))
+        {
+            for (moments, &figure) in groups[group as usize].iter_mut().zip(Figure::ALL) {
+                figures[figure].into_iter().for_each(|value| moments.add(value));
             }
         }
         self.diverged += u32::from(outcome.diverged_in.is_some());
         self.seen = (self.seen + 1) % self.seeds;
-        (self.seen == 0).then(|| {
-            let estimates = std::array::from_fn(|figure| self.estimate(figure));
-            self.groups.fill(Default::default());
-            let diverged = std::mem::take(&mut self.diverged);
-            Summary {
-                setting: outcome.setting,
-                parameters: outcome.parameters,
-                diverged,
-                estimates,
-            }
-        })
+        (self.seen == 0).then(|| self.conclude(outcome))
     }
 
-    fn estimate(&self, figure: usize) -> Option<Estimate> {
-        let mut all = Moments::default();
-        self.groups.iter().for_each(|group| all.merge(&group[figure]));
-        let spread = all
-            .deviation()
-            .map(|deviation| Spread { deviation, margin: deviation * self.margin_factor });
-        (all.count == self.seeds).then_some(Estimate { mean: all.mean, spread })
+    fn conclude(&mut self, outcome: &Outcome) -> Summary {
+        let stops = &self.sweep.stops;
+        let estimates = self.estimates(stops.all.len() - 1);
+        let regret = (self.sweep.spec.evaluate.takes_regret()
+            && estimates[Figure::Regret].is_some())
+        .then(|| {
+            let of_groups = |stop: usize| {
+                self.cells[stop].iter().map(|cell| cell[Figure::Regret as usize]).collect()
+            };
+            let regrets: Vec<Vec<Moments>> = stops.positions(&stops.fit).map(of_groups).collect();
+            let growth = self.bootstrap.fit(&stops.fit, &regrets);
+            Finding::new(&outcome.parameters, self.sweep.rounds, &estimates, growth)
+        });
+        let curve = stops.positions(&stops.curve).map(|stop| self.estimates(stop)).collect();
+        self.cells.iter_mut().for_each(|groups| groups.fill(Cell::default()));
+        let diverged = std::mem::take(&mut self.diverged);
+        Summary {
+            setting: outcome.setting,
+            parameters: outcome.parameters,
+            diverged,
+            estimates,
+            curve,
+            regret,
+        }
+    }
+
+    fn estimates(&self, stop: usize) -> PerFigure<Estimate> {
+        PerFigure::from_fn(|figure| {
+            let mut all = Moments::default();
+            self.cells[stop].iter().for_each(|cell| all.merge(&cell[figure as usize]));
+            let spread = all
+                .deviation()
+                .map(|deviation| Spread { deviation, margin: deviation * self.margin_factor });
+            (all.count == self.seeds).then_some(Estimate {
+                mean: all.mean,
+                greatest: all.greatest,
+                spread,
+            })
+        })
     }
 }
 

@@ -75,7 +75,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
     console::print(format_args!("Results: {}", out.display()));
     terminal::rankings(&sweep, &highlights)
-        .iter()
+        .into_iter()
+        .chain(terminal::regrets(&sweep, &highlights))
         .for_each(|table| console::print(format_args!("\n{table}")));
     console::warn(&new_warnings);
     Ok(())
@@ -83,7 +84,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
 fn race(sweep: &Sweep, engine: &Engine, mut tables: Tables) -> Result<(Timing, Highlights)> {
     let bar = console::progress_bar(sweep.steps());
-    let mut summariser = Summariser::new(sweep.spec.seeds().len());
+    let mut summariser = Summariser::new(sweep);
     let mut highlights = Highlights::default();
     let timing = sweep.drive(engine, &|steps| bar.inc(steps), |outcome| {
         tables.add_outcome(&outcome)?;

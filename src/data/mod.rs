@@ -5,6 +5,7 @@ pub mod market;
 pub mod normal;
 mod table;
 pub mod threefry;
+pub mod uniform;
 
 use std::ops::Range;
 

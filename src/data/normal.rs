@@ -5,10 +5,8 @@ use std::f32::consts::FRAC_PI_2;
 use fearless_simd::prelude::*;
 
 use super::threefry::threefry;
+use super::uniform::{FRACTION_STEP, fraction};
 use crate::vector_math::{ln, sin_cos};
-
-/// The spacing of 24-bit fractions, which float32 holds exactly on every device.
-const FRACTION_STEP: f32 = 1.0 / 16_777_216.0;
 
 /// Fills `blocks` with the draws for each lane's seed and round, from block number `first`.
 ///
@@ -45,12 +43,6 @@ fn point_on_circle<S: Simd>(radius: S::f32s, angle_word: S::u32s) -> [S::f32s; 2
     let radius = S::f32s::from_bits(radius.to_bits() ^ (angle_word << 31));
     let is_swapped = (angle_word & 2).simd_eq(2);
     [radius * is_swapped.select(sin, cos), radius * is_swapped.select(cos, sin)]
-}
-
-/// Uniform on [0, 1), from a word's highest bits.
-#[inline(always)]
-fn fraction<S: Simd>(word: S::u32s) -> S::f32s {
-    (word >> 8).cast_signed().to_float::<S::f32s>() * FRACTION_STEP
 }
 
 #[cfg(test)]

@@ -10,6 +10,8 @@ pub struct Observers {
     pub warmup: u32,
     /// Whether to sum `log(1 + p) − log(1 + y)`.
     pub excess_return: bool,
+    /// How many fixed values of ε to take regret against; 0 for none. Hedge needs them too.
+    pub regret_grid: u32,
 }
 
 /// Learners of one structure: every setting on every seed's stream.

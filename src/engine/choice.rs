@@ -56,7 +56,8 @@ impl From<EngineKind> for EngineOptions {
 #[derive(Clone, Copy, Debug)]
 pub struct Workload {
     pub learners: u64,
-    pub rounds: u32,
+    /// One for each learner and round, and one more for each point of a regret grid.
+    pub proxes: f64,
     pub features: usize,
 }
 
@@ -64,8 +65,7 @@ impl Workload {
     /// A GPU needs enough learners to occupy it, and several core-seconds of work to outweigh
     /// opening it and compiling shaders.
     fn pays_for_gpu(self) -> bool {
-        let weight_updates = self.learners as f64 * f64::from(self.rounds) * self.features as f64;
-        self.learners >= 2048 && weight_updates >= 1e10
+        self.learners >= 2048 && self.proxes * self.features as f64 >= 1e10
     }
 }
 
@@ -154,7 +154,7 @@ mod tests {
 
     #[test]
     fn a_few_learners_do_not_pay_for_a_gpu_however_long_they_run() {
-        assert!(Workload { learners: 1 << 20, rounds: 200, features: 100 }.pays_for_gpu());
-        assert!(!Workload { learners: 16, rounds: 100_000_000, features: 100 }.pays_for_gpu());
+        assert!(Workload { learners: 1 << 20, proxes: 2e8, features: 100 }.pays_for_gpu());
+        assert!(!Workload { learners: 16, proxes: 2e9, features: 100 }.pays_for_gpu());
     }
 }

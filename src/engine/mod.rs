@@ -20,7 +20,7 @@ use ndarray::Array2;
 
 pub use batch::{Batch, Observers};
 pub use choice::{Description, Engine, EngineKind, EngineOptions, Workload};
-pub use tally::Tally;
+pub use tally::{Regret, Tally};
 
 use crate::data::{Source, Table};
 use crate::error::{Error, Result};

@@ -23,3 +23,10 @@ pub const RECENTRE_ABOVE: f32 = 1.0;
 /// Every so many rounds, weights on the simplex are divided by their sum. The solver preserves
 /// the sum that it is given, rounding errors included.
 pub const RENORMALISE_EVERY: u32 = 16;
+
+/// AdaHedge's rate is ln K over its total mixability gap, which starts at 0. This floor keeps the
+/// rate finite, and is far below any gap that matters.
+pub const LEAST_MIXABILITY_GAP: f32 = 1e-20;
+
+/// AdaHedge scales its exponentials to stay under e to this power, beside which 1 is negligible.
+pub const GREATEST_EXPONENT: f32 = 30.0;

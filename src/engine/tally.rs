@@ -3,7 +3,7 @@
 /// A learner's scalars and its observers' sums, in the same form from every engine.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Tally {
-    /// ε for the next round.
+    /// ε for the next round; if it is drawn, the latest draw.
     pub epsilon: f64,
     /// The latest round's prediction.
     pub prediction: f64,
@@ -16,4 +16,25 @@ pub struct Tally {
     pub squared_error: f64,
     /// Σ log(1 + p) − log(1 + y) over the scored rounds, if observed.
     pub excess_return: f64,
+    pub regret: Option<Regret>,
+}
+
+/// Threshold regret, counted from the first round.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Regret {
+    /// Σ fₜ(εₜ) − fₜ(ε) for each ε of the grid.
+    pub against: Vec<f64>,
+    /// The greatest Rₜ/√t so far, and at least 0.
+    pub peak: f64,
+    /// The greatest |f′| on [ν, D] so far.
+    pub steepest: f64,
+    /// AdaHedge's Δ, if ε is drawn.
+    pub mixability_gap: f64,
+}
+
+impl Regret {
+    /// Against the best point of the grid.
+    pub fn total(&self) -> f64 {
+        self.against.iter().copied().fold(f64::NEG_INFINITY, f64::max)
+    }
 }

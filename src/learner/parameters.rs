@@ -50,11 +50,11 @@ impl Parameter {
 pub struct Parameters([f64; Parameter::COUNT]);
 
 impl Parameters {
-    /// ε in the first round.
+    /// ε in the first round, unless it is drawn.
     pub fn initial_epsilon(&self, threshold: Threshold) -> f64 {
         let epsilon = self[Parameter::Epsilon];
         match threshold {
-            Threshold::Fixed => epsilon,
+            Threshold::Fixed | Threshold::Hedge => epsilon,
             Threshold::Gradient => {
                 epsilon.clamp(self[Parameter::EpsilonMin], self[Parameter::EpsilonMax])
             }
@@ -65,6 +65,21 @@ impl Parameters {
     pub fn threshold_rate(&self) -> f64 {
         (self[Parameter::EpsilonMax] / self[Parameter::EpsilonMin]).sqrt()
             / self[Parameter::GradientBound]
+    }
+
+    /// `points` log-spaced values of ε from ν to D, both exactly included.
+    pub fn threshold_grid(&self, points: u32) -> impl Iterator<Item = f64> + use<> {
+        let (least, greatest) = (self[Parameter::EpsilonMin], self[Parameter::EpsilonMax]);
+        (1..=points).map(move |point| {
+            let share = f64::from(point - 1) / f64::from(points - 1);
+            if point == points { greatest } else { least * (greatest / least).powf(share) }
+        })
+    }
+
+    /// The paper's Theorem 2: `2·√(D³G²/ν)·√T`.
+    pub fn regret_bound(&self, rounds: u32) -> f64 {
+        let cubed_range = self[Parameter::EpsilonMax].powi(3) / self[Parameter::EpsilonMin];
+        2.0 * self[Parameter::GradientBound] * (cubed_range * f64::from(rounds)).sqrt()
     }
 
     /// The numbers that a float32 engine works with.

@@ -1,5 +1,7 @@
 //! The parts from which a learner is composed.
 
+use itertools::iproduct;
+
 use super::Parameter;
 use crate::named::named_enum;
 
@@ -50,12 +52,20 @@ named_enum! {
         Fixed = "fixed",
         /// The APAS paper's projected gradient step on the Moreau envelope.
         Gradient = "gradient",
+        /// Drawn each round from AdaHedge over a grid of values.
+        Hedge = "hedge",
     }
+}
+
+impl Threshold {
+    /// The rules from which `apas` may choose.
+    pub const LEARNED: &[Self] = &[Self::Gradient, Self::Hedge];
 }
 
 /// All of a learner but its numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Structure {
+    pub algorithm: Algorithm,
     pub variant: Variant,
     pub set: Set,
     pub side: Side,
@@ -63,50 +73,76 @@ pub struct Structure {
 }
 
 impl Structure {
-    /// Composes an algorithm from parts, or says why they do not fit together.
-    pub fn new(
-        algorithm: Algorithm,
-        variant: Variant,
-        set: Set,
-        side: Side,
-    ) -> Result<Self, &'static str> {
-        let (side, threshold) = match (algorithm, variant) {
-            (Algorithm::Pa, _) => (Side::None, Threshold::Fixed),
-            (Algorithm::Pas, _) => (side, Threshold::Fixed),
-            (Algorithm::Apas, Variant::Pa1) => {
-                return Err("apas needs variant pa or pa2, as its loss is not convex in ε for pa1");
-            }
-            (Algorithm::Apas, _) => (side, Threshold::Gradient),
-        };
-        Ok(Self { variant, set, side, threshold })
+    /// Plain `algorithm` on the simplex, for tests to vary.
+    #[cfg(test)]
+    pub fn tracking(algorithm: Algorithm) -> Self {
+        let side = if algorithm == Algorithm::Pa { Side::None } else { Side::LogReturn };
+        let threshold =
+            if algorithm == Algorithm::Apas { Threshold::Gradient } else { Threshold::Fixed };
+        Self { algorithm, variant: Variant::Pa, set: Set::Simplex, side, threshold }
     }
 
-    /// Whether a parameter has any bearing on `algorithm` with these parts.
-    pub fn uses(self, algorithm: Algorithm, parameter: Parameter) -> bool {
+    /// Every way to compose `algorithm` from the given parts. It ignores those that it lacks.
+    pub fn compositions(
+        algorithm: Algorithm,
+        variants: &[Variant],
+        sets: &[Set],
+        sides: &[Side],
+        thresholds: &[Threshold],
+    ) -> Vec<Self> {
+        let sides = if algorithm == Algorithm::Pa { &[Side::None] } else { sides };
+        let thresholds =
+            if algorithm == Algorithm::Apas { thresholds } else { &[Threshold::Fixed] };
+        iproduct!(variants, sets, sides, thresholds)
+            .map(|(&variant, &set, &side, &threshold)| Self {
+                algorithm,
+                variant,
+                set,
+                side,
+                threshold,
+            })
+            .collect()
+    }
+
+    /// Why these parts do not fit together, if they do not.
+    pub fn fault(self) -> Option<&'static str> {
+        (self.algorithm == Algorithm::Apas && !self.has_convex_envelope())
+            .then_some("apas needs variant pa or pa2, as its loss is not convex in ε for pa1")
+    }
+
+    /// Whether a round has a loss in ε, and so the learner a threshold regret.
+    pub fn has_envelope(self) -> bool {
+        self.algorithm != Algorithm::Pa
+    }
+
+    /// Whether that loss is convex below |r|, so that |f′| is greatest at an end of the range.
+    pub fn has_convex_envelope(self) -> bool {
+        self.has_envelope() && self.variant != Variant::Pa1
+    }
+
+    /// Whether a parameter has any bearing on these learners, or on their regret if it is taken.
+    pub fn uses(self, parameter: Parameter, takes_regret: bool) -> bool {
         match parameter {
-            Parameter::Epsilon => true,
-            Parameter::Lambda => algorithm != Algorithm::Pa,
+            Parameter::Epsilon => self.threshold != Threshold::Hedge,
+            Parameter::Lambda => self.has_envelope(),
             Parameter::C => self.variant != Variant::Pa,
-            Parameter::EpsilonMin | Parameter::EpsilonMax | Parameter::GradientBound => {
-                self.threshold == Threshold::Gradient
+            Parameter::EpsilonMin | Parameter::EpsilonMax => {
+                self.threshold != Threshold::Fixed || (takes_regret && self.has_envelope())
             }
+            Parameter::GradientBound => self.threshold == Threshold::Gradient,
         }
     }
 
-    /// Every valid structure. The generic tests run each of them on each engine.
+    /// Every valid structure but `pa`'s, which run the code of `pas` with no side loss. The
+    /// generic tests run each of them on each engine.
     #[cfg(test)]
     pub fn all() -> Vec<Self> {
         use crate::named::Named;
 
-        let mut all = Vec::new();
-        for &algorithm in &[Algorithm::Pas, Algorithm::Apas] {
-            for &variant in Variant::ALL {
-                for &set in Set::ALL {
-                    let composed = |&side| Self::new(algorithm, variant, set, side).ok();
-                    all.extend(Side::ALL.iter().filter_map(composed));
-                }
-            }
-        }
-        all
+        let compose = |algorithm| {
+            Self::compositions(algorithm, Variant::ALL, Set::ALL, Side::ALL, Threshold::LEARNED)
+        };
+        let all = [Algorithm::Pas, Algorithm::Apas].into_iter().flat_map(compose);
+        all.filter(|structure| structure.fault().is_none()).collect()
     }
 }

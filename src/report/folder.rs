@@ -11,6 +11,8 @@ named_enum! {
     pub enum Output {
         Results = "results.csv",
         Summary = "summary.csv",
+        Curves = "curves.csv",
+        Regret = "regret.csv",
         Manifest = "run.json",
     }
 }

@@ -1,94 +1,172 @@
-//! `results.csv` and `summary.csv`, written as outcomes arrive.
+//! The CSV files, written as outcomes arrive.
 
 use super::folder::{Folder, Output};
 use super::sheet::Sheet;
-use crate::analysis::{Estimate, Summary};
+use crate::analysis::{Estimate, Finding, Summary};
 use crate::error::Result;
+use crate::figure::Figure;
 use crate::learner::{Parameter, Parameters};
 use crate::named::Named;
-use crate::spec::{Grid, Spec};
-use crate::sweep::{Figure, Outcome, Sweep};
+use crate::spec::Grid;
+use crate::sweep::{Outcome, Sweep};
+
+const PARTS: [&str; 6] = ["name", "algorithm", "variant", "set", "side", "threshold"];
+const FINDING: [&str; 10] = [
+    "kind",
+    "regret",
+    "bound",
+    "largest_ratio",
+    "exponent",
+    "exponent_low",
+    "exponent_high",
+    "observed_gradient",
+    "crossing_round",
+    "verdict",
+];
 
 pub struct Tables<'a> {
-    spec: &'a Spec,
+    sweep: &'a Sweep,
     figures: Vec<Figure>,
     results: Sheet,
-    /// Only with several seeds.
     summary: Option<Sheet>,
+    curves: Option<Sheet>,
+    regret: Option<Sheet>,
 }
 
 impl<'a> Tables<'a> {
     pub fn new(sweep: &'a Sweep, folder: &mut Folder) -> Result<Self> {
-        let figures = Figure::observed(sweep.observers());
+        let (spec, figures) = (&sweep.spec, sweep.spec.figures());
+        let setting = &[&PARTS[..], &Parameter::names()].concat();
         let names: Vec<&str> = figures.iter().map(|figure| figure.name()).collect();
-        let header =
-            [&["setting", "seed"], &*setting_header(), &["status"], &names, &["diverged_round"]]
-                .concat();
-        let results = Sheet::new(folder, Output::Results, &header)?;
+        let curve_names: Vec<&str> = figures.iter().map(|&figure| curve_name(figure)).collect();
+        let mut sheet = |output, plain: &[&[&str]], estimated: &[&str]| {
+            let estimates = estimated.iter().flat_map(|name| {
+                ["mean", "sd", "low", "high"].map(|part| format!("{name}_{part}"))
+            });
+            let header: Vec<String> =
+                plain.concat().into_iter().map(String::from).chain(estimates).collect();
+            Sheet::new(folder, output, &header)
+        };
 
-        let header = [&["setting"], &*setting_header(), &["status", "seeds", "diverged"]].concat();
-        let header: Vec<String> =
-            header.into_iter().map(String::from).chain(estimate_header(&figures)).collect();
-        let summary =
-            (sweep.spec.seeds().len() > 1).then(|| Sheet::new(folder, Output::Summary, &header));
-        Ok(Self { spec: &sweep.spec, figures, results, summary: summary.transpose()? })
+        let results = sheet(
+            Output::Results,
+            &[&["setting", "seed"], setting, &["status"], &names, &["diverged_round"]],
+            &[],
+        )?;
+        let summary = (spec.seeds().len() > 1)
+            .then(|| {
+                sheet(
+                    Output::Summary,
+                    &[&["setting"], setting, &["status", "seeds", "diverged"]],
+                    &names,
+                )
+            })
+            .transpose()?;
+        let curves = spec
+            .evaluate
+            .curve_points
+            .map(|_| sheet(Output::Curves, &[&["setting", "round"]], &curve_names))
+            .transpose()?;
+        let regret = spec
+            .evaluate
+            .takes_regret()
+            .then(|| sheet(Output::Regret, &[&["setting"], setting, &["status"], &FINDING], &[]))
+            .transpose()?;
+        Ok(Self { sweep, figures, results, summary, curves, regret })
     }
 
     pub fn add_outcome(&mut self, outcome: &Outcome) -> Result<()> {
         let sheet = &mut self.results;
         sheet.count(outcome.setting);
         sheet.count(outcome.seed);
-        write_setting(sheet, self.spec.settings.grid(outcome.setting), &outcome.parameters);
-        sheet.text(status(outcome.diverged_in.is_some()));
+        write_setting(
+            sheet,
+            self.sweep.spec.settings.grid(outcome.setting),
+            &outcome.parameters,
+            outcome.diverged_in.is_some(),
+        );
         self.figures.iter().for_each(|&figure| sheet.number(outcome.figure(figure)));
         sheet.number(outcome.diverged_in.map(f64::from));
         sheet.end_row()
     }
 
     pub fn add_summary(&mut self, summary: &Summary) -> Result<()> {
-        let Some(sheet) = &mut self.summary else { return Ok(()) };
-        sheet.count(summary.setting);
-        write_setting(sheet, self.spec.settings.grid(summary.setting), &summary.parameters);
-        sheet.text(status(summary.diverged > 0));
-        sheet.count(self.spec.seeds().len());
-        sheet.count(summary.diverged);
-        self.figures.iter().for_each(|&figure| write_estimate(sheet, summary.estimate(figure)));
-        sheet.end_row()
+        let grid = self.sweep.spec.settings.grid(summary.setting);
+        if let Some(sheet) = &mut self.summary {
+            sheet.count(summary.setting);
+            write_setting(sheet, grid, &summary.parameters, summary.diverged > 0);
+            sheet.count(self.sweep.spec.seeds().len());
+            sheet.count(summary.diverged);
+            self.figures
+                .iter()
+                .for_each(|&figure| write_estimate(sheet, summary.estimates[figure]));
+            sheet.end_row()?;
+        }
+        if let Some(sheet) = &mut self.curves {
+            for (&round, estimates) in self.sweep.stops.curve.iter().zip(&summary.curve) {
+                sheet.count(summary.setting);
+                sheet.count(round);
+                self.figures.iter().for_each(|&figure| write_estimate(sheet, estimates[figure]));
+                sheet.end_row()?;
+            }
+        }
+        if let Some(sheet) = self.regret.as_mut().filter(|_| grid.structure.has_envelope()) {
+            sheet.count(summary.setting);
+            write_setting(sheet, grid, &summary.parameters, summary.diverged > 0);
+            write_finding(sheet, summary.regret.as_ref());
+            sheet.end_row()?;
+        }
+        Ok(())
     }
 
     pub fn finish(self) -> Result<()> {
-        [Some(self.results), self.summary].into_iter().flatten().try_for_each(Sheet::finish)
+        [Some(self.results), self.summary, self.curves, self.regret]
+            .into_iter()
+            .flatten()
+            .try_for_each(Sheet::finish)
     }
 }
 
-fn status(has_diverged: bool) -> &'static str {
-    if has_diverged { "diverged" } else { "ok" }
+/// A figure's name in `curves.csv`, where no parameter is called `epsilon` and nothing is final.
+pub fn curve_name(figure: Figure) -> &'static str {
+    if figure == Figure::FinalEpsilon { "epsilon" } else { figure.name() }
 }
 
-fn setting_header() -> Vec<&'static str> {
-    [&["name", "algorithm", "variant", "set", "side"][..], &Parameter::names()].concat()
-}
-
-fn write_setting(sheet: &mut Sheet, grid: &Grid, parameters: &Parameters) {
-    let structure = grid.structure;
+/// The setting's parts and parameters, and its status.
+fn write_setting(sheet: &mut Sheet, grid: &Grid, parameters: &Parameters, has_diverged: bool) {
+    let parts = grid.structure;
     for text in [
         &grid.name,
-        grid.algorithm.name(),
-        structure.variant.name(),
-        structure.set.name(),
-        structure.side.name(),
+        parts.algorithm.name(),
+        parts.variant.name(),
+        parts.set.name(),
+        parts.side.name(),
+        parts.threshold.name(),
     ] {
         sheet.text(text);
     }
-    for parameter in Parameter::ALL {
-        sheet.number(grid.used.contains(parameter).then(|| parameters[*parameter]));
-    }
+    grid.used(parameters).for_each(|value| sheet.number(value));
+    sheet.text(if has_diverged { "diverged" } else { "ok" });
 }
 
-fn estimate_header(figures: &[Figure]) -> impl Iterator<Item = String> {
-    figures
-        .iter()
-        .flat_map(|figure| ["mean", "sd", "low", "high"].map(|part| format!("{figure}_{part}")))
+fn write_finding(sheet: &mut Sheet, finding: Option<&Finding>) {
+    let numbers = finding.map(|finding| {
+        let Finding { regret, bound, largest_ratio, exponent, interval: [low, high], .. } =
+            *finding;
+        [
+            Some(regret),
+            bound,
+            largest_ratio,
+            exponent,
+            low,
+            high,
+            finding.observed_gradient,
+            finding.crossing_round,
+        ]
+    });
+    sheet.text("threshold");
+    numbers.unwrap_or_default().into_iter().for_each(|number| sheet.number(number));
+    sheet.text(finding.map_or("", |finding| finding.verdict.name()));
 }
 
 fn write_estimate(sheet: &mut Sheet, estimate: Option<Estimate>) {

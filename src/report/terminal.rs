@@ -1,11 +1,15 @@
 //! Tables for the terminal.
 
-use crate::analysis::{Estimate, Highlights, Occurrences, Ranking};
+use itertools::Itertools;
+
+use crate::analysis::{Estimate, Highlights, Occurrences, Ranking, Summary, Verdict};
 use crate::error::{Error, Result};
+use crate::figure::Figure;
 use crate::learner::Parameters;
+use crate::named::Named;
 use crate::spec::Grid;
+use crate::sweep::Sweep;
 use crate::sweep::verify::Verification;
-use crate::sweep::{Figure, Sweep};
 
 /// Aligned columns under a header, with no rules.
 pub fn table<R: Into<comfy_table::Row>>(
@@ -45,8 +49,10 @@ pub fn rankings(sweep: &Sweep, highlights: &Highlights) -> Vec<String> {
 }
 
 fn ranking(sweep: &Sweep, ranking: &Ranking) -> String {
-    let mut figures = Figure::observed(sweep.observers());
-    figures.retain(|figure| !matches!(figure, Figure::FinalEpsilon | Figure::Updates));
+    let mut figures = sweep.spec.figures();
+    figures.retain(|figure| {
+        matches!(figure, Figure::Rmse | Figure::TrackingError | Figure::ExcessReturn)
+    });
     let header = ["setting", "learner"]
         .map(String::from)
         .into_iter()
@@ -55,7 +61,7 @@ fn ranking(sweep: &Sweep, ranking: &Ranking) -> String {
         let learner = learner(sweep.spec.settings.grid(summary.setting), &summary.parameters);
         let cells = figures
             .iter()
-            .map(|&figure| summary.estimate(figure).map(estimate).unwrap_or_default());
+            .map(|&figure| summary.estimates[figure].map(estimate).unwrap_or_default());
         [summary.setting.to_string(), learner].into_iter().chain(cells).collect::<Vec<_>>()
     });
     let best = if ranking.is_higher_better { "Highest" } else { "Lowest" };
@@ -63,12 +69,58 @@ fn ranking(sweep: &Sweep, ranking: &Ranking) -> String {
     format!("{best} {}{over}:\n{}", ranking.figure, table(header.collect::<Vec<_>>(), rows))
 }
 
+/// Each setting's regret and verdict, or those of the first few and a count of all verdicts.
+pub fn regrets(sweep: &Sweep, highlights: &Highlights) -> Option<String> {
+    let row = |summary: &Summary| {
+        let finding = summary.regret.as_ref()?;
+        let optional = |value: Option<f64>| value.map(number).unwrap_or_default();
+        let exponent = match (finding.exponent, finding.interval) {
+            (Some(exponent), [Some(low), Some(high)]) => {
+                format!("{exponent:.2} ({low:.2} to {high:.2})")
+            }
+            (exponent, _) => exponent.map(|exponent| format!("{exponent:.2}")).unwrap_or_default(),
+        };
+        let crossing =
+            finding.crossing_round.map(|round| format!("; would cross at T = {round:.1e}"));
+        Some([
+            summary.setting.to_string(),
+            learner(sweep.spec.settings.grid(summary.setting), &summary.parameters),
+            number(finding.regret),
+            optional(finding.bound),
+            optional(finding.largest_ratio),
+            exponent,
+            optional(finding.observed_gradient),
+            format!("{}{}", finding.verdict, crossing.unwrap_or_default()),
+        ])
+    };
+    let header = [
+        "setting",
+        "learner",
+        "regret",
+        "bound",
+        "largest ratio",
+        "exponent",
+        "observed G",
+        "verdict",
+    ];
+    let mut text =
+        format!("Threshold regret:\n{}", table(header, highlights.regrets.iter().filter_map(row)));
+    if highlights.verdicts.iter().sum::<u64>() > highlights.regrets.len() as u64 {
+        let counts = Verdict::ALL.iter().zip(highlights.verdicts).filter(|&(_, count)| count > 0);
+        text += &format!(
+            "\n In all of regret.csv: {}",
+            counts.map(|(verdict, count)| format!("{count} {verdict}")).join(", ")
+        );
+    }
+    (!highlights.regrets.is_empty()).then_some(text)
+}
+
 /// A setting's name, and whatever tells it from the others of that name.
 fn learner(grid: &Grid, parameters: &Parameters) -> String {
-    let values = grid.used.iter().filter(|&&parameter| {
+    let values = grid.axes().map(|axis| axis.parameter).filter(|&parameter| {
         grid.varies(parameter) || parameters[parameter] != parameter.default_value()
     });
-    let values = values.map(|&parameter| format!(" {parameter}={}", number(parameters[parameter])));
+    let values = values.map(|parameter| format!(" {parameter}={}", number(parameters[parameter])));
     std::iter::once(grid.label.escape_debug().to_string()).chain(values).collect()
 }
 

@@ -13,16 +13,26 @@ use crate::named::Named;
 const DIGITS: i32 = 12;
 
 #[derive(Clone, Debug)]
-pub enum Axis {
+pub struct Axis {
+    pub parameter: Parameter,
+    points: Points,
+}
+
+#[derive(Clone, Debug)]
+enum Points {
     List(Vec<f64>),
     Range { is_log: bool, ends: [f64; 2], count: u32 },
 }
 
 impl Axis {
+    pub fn default_of(parameter: Parameter) -> Self {
+        Self { parameter, points: Points::List(vec![parameter.default_value()]) }
+    }
+
     pub fn read(node: Node, parameter: Parameter) -> Result<Self> {
         let number = |node: &Node| node.number(parameter.name(), parameter.domain());
         if !matches!(node.value, Value::Table(_)) {
-            return node.one_or_more(number).map(Self::List);
+            return Ok(Self { parameter, points: Points::List(node.one_or_more(number)?) });
         }
 
         let mut range = Section::new(node, &["log", "linear", "count"])?;
@@ -42,22 +52,22 @@ impl Axis {
             .require("count", example)?
             .count("a range's count", 2..=limits::LEARNERS as u32)?;
         range.finish("beside `log`")?;
-        Ok(Self::Range { is_log, ends, count })
+        Ok(Self { parameter, points: Points::Range { is_log, ends, count } })
     }
 
     pub fn len(&self) -> u32 {
-        match self {
-            Self::List(values) => values.len() as u32,
-            Self::Range { count, .. } => *count,
+        match &self.points {
+            Points::List(values) => values.len() as u32,
+            Points::Range { count, .. } => *count,
         }
     }
 
     pub fn get(&self, index: u32) -> f64 {
-        match *self {
-            Self::List(ref values) => values[index as usize],
-            Self::Range { ends: [first, _], .. } if index == 0 => first,
-            Self::Range { ends: [_, last], count, .. } if index == count - 1 => last,
-            Self::Range { is_log, ends: [first, last], count } => {
+        match self.points {
+            Points::List(ref values) => values[index as usize],
+            Points::Range { ends: [first, _], .. } if index == 0 => first,
+            Points::Range { ends: [_, last], count, .. } if index == count - 1 => last,
+            Points::Range { is_log, ends: [first, last], count } => {
                 let share = f64::from(index) / f64::from(count - 1);
                 rounded(if is_log {
                     first * (last / first).powf(share)
@@ -69,10 +79,12 @@ impl Axis {
     }
 
     pub fn to_json(&self) -> serde_json::Value {
-        match self {
-            Self::List(values) => one_or_more_json(values),
-            Self::Range { is_log: true, ends, count } => json!({ "log": ends, "count": count }),
-            Self::Range { is_log: false, ends, count } => json!({ "linear": ends, "count": count }),
+        match &self.points {
+            Points::List(values) => one_or_more_json(values),
+            Points::Range { is_log: true, ends, count } => json!({ "log": ends, "count": count }),
+            Points::Range { is_log: false, ends, count } => {
+                json!({ "linear": ends, "count": count })
+            }
         }
     }
 }

@@ -45,7 +45,7 @@ pub struct Node {
 pub enum Value {
     Text(String),
     Number(f64),
-    Flag,
+    Flag(bool),
     List(Vec<Node>),
     Table(Vec<Entry>),
 }
@@ -72,7 +72,7 @@ impl Node {
         let value = match value.into_inner() {
             DeValue::String(text) => Value::Text(text.into()),
             DeValue::Datetime(date) => Value::Text(date.to_string()),
-            DeValue::Boolean(_) => Value::Flag,
+            DeValue::Boolean(flag) => Value::Flag(flag),
             DeValue::Float(float) => Value::Number(number(float.as_str().parse().ok())?),
             DeValue::Integer(integer) => {
                 let parsed = i64::from_str_radix(integer.as_str(), integer.radix());

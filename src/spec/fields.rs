@@ -106,11 +106,33 @@ impl Node {
         }
     }
 
+    pub fn flag(&self) -> Result<bool> {
+        match self.value {
+            Value::Flag(flag) => Ok(flag),
+            _ => Err(self.origin.fault("expected true or false, without quotes")),
+        }
+    }
+
     pub fn choice<T: Named>(&self) -> Result<T> {
+        self.choice_among(T::ALL)
+    }
+
+    pub fn choice_among<T: Named>(&self, allowed: &[T]) -> Result<T> {
         let text = self.text()?;
-        T::from_name(text).ok_or_else(|| {
-            self.origin.fault(format!("unknown value {text:?}; {}", advice(text, &T::names())))
+        T::from_name(text).filter(|chosen| allowed.contains(chosen)).ok_or_else(|| {
+            let names: Vec<&str> = allowed.iter().map(|choice| choice.name()).collect();
+            self.origin.fault(format!("{text:?} is not a choice here; {}", advice(text, &names)))
         })
+    }
+
+    /// The tables of an array written as `[[name]]`.
+    pub fn blocks(self, name: &str) -> Result<Vec<Self>> {
+        match self.value {
+            Value::List(nodes) if !nodes.is_empty() => Ok(nodes),
+            _ => {
+                Err(self.origin.fault(format!("write each block as [[{name}]], with two brackets")))
+            }
+        }
     }
 
     /// Reads one value or a list of them. A list must not be empty.

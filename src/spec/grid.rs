@@ -3,30 +3,52 @@
 use std::ops::Range;
 
 use super::axis::Axis;
-use crate::learner::{Algorithm, Parameter, Parameters, Structure};
+use crate::learner::{Parameter, Parameters, Structure};
+use crate::named::Named;
+
+/// A setting's position along each parameter's axis, indexed by `Parameter as usize`.
+pub type Coordinates = [u32; Parameter::COUNT];
 
 /// One factor of a grid.
 #[derive(Clone, Debug)]
 pub enum Factor {
-    Axis(Parameter, Axis),
-    /// The pairs of ν and D with ν ≤ D.
-    ThresholdRanges(Vec<[f64; 2]>),
+    Single(Axis),
+    /// Two crossed axes of which only some pairs are valid, as for ν ≤ D. The pairs ascend.
+    Pairs([Axis; 2], Vec<[u32; 2]>),
 }
 
 impl Factor {
-    fn len(&self) -> u64 {
+    fn axes(&self) -> &[Axis] {
         match self {
-            Self::Axis(_, axis) => axis.len().into(),
-            Self::ThresholdRanges(pairs) => pairs.len() as u64,
+            Self::Single(axis) => std::slice::from_ref(axis),
+            Self::Pairs(axes, _) => axes,
         }
     }
 
-    fn assign(&self, index: u64, parameters: &mut Parameters) {
+    fn len(&self) -> u64 {
         match self {
-            Self::Axis(parameter, axis) => parameters[*parameter] = axis.get(index as u32),
-            Self::ThresholdRanges(pairs) => {
-                [parameters[Parameter::EpsilonMin], parameters[Parameter::EpsilonMax]] =
-                    pairs[index as usize];
+            Self::Single(axis) => axis.len().into(),
+            Self::Pairs(_, valid) => valid.len() as u64,
+        }
+    }
+
+    fn place(&self, index: u64, coordinates: &mut Coordinates) {
+        match self {
+            Self::Single(axis) => coordinates[axis.parameter as usize] = index as u32,
+            Self::Pairs(axes, valid) => {
+                for (axis, position) in axes.iter().zip(valid[index as usize]) {
+                    coordinates[axis.parameter as usize] = position;
+                }
+            }
+        }
+    }
+
+    fn find(&self, coordinates: &Coordinates) -> Option<u64> {
+        let position = |axis: &Axis| coordinates[axis.parameter as usize];
+        match self {
+            Self::Single(axis) => Some(position(axis).into()),
+            Self::Pairs(axes, valid) => {
+                valid.binary_search(&axes.each_ref().map(position)).ok().map(|index| index as u64)
             }
         }
     }
@@ -38,79 +60,102 @@ pub struct Grid {
     pub name: String,
     /// The name, and the parts that tell this grid from the others of its block.
     pub label: String,
-    pub algorithm: Algorithm,
     pub structure: Structure,
-    /// The parameters that bear on these learners.
-    pub used: Vec<Parameter>,
-    pub factors: Vec<Factor>,
+    factors: Vec<Factor>,
+    /// The number of its first setting in the whole sweep.
+    first: u64,
 }
 
 impl Grid {
+    pub fn new(name: String, label: String, structure: Structure, factors: Vec<Factor>) -> Self {
+        Self { name, label, structure, factors, first: 0 }
+    }
+
     /// Saturates, so that an absurd grid can be measured and refused.
     pub fn len(&self) -> u64 {
         self.factors.iter().map(Factor::len).fold(1, u64::saturating_mul)
     }
 
-    /// Whether the grid gives `parameter` more than one value.
-    pub fn varies(&self, parameter: Parameter) -> bool {
-        self.factors.iter().any(|factor| match (factor, parameter) {
-            (Factor::Axis(own, axis), _) => *own == parameter && axis.len() > 1,
-            (Factor::ThresholdRanges(pairs), Parameter::EpsilonMin | Parameter::EpsilonMax) => {
-                let end = usize::from(parameter == Parameter::EpsilonMax);
-                pairs.iter().any(|pair| pair[end] != pairs[0][end])
-            }
-            (Factor::ThresholdRanges(_), _) => false,
-        })
+    pub fn settings(&self) -> Range<u64> {
+        self.first..self.first.saturating_add(self.len())
     }
 
-    fn parameters(&self, mut index: u64) -> Parameters {
-        let mut parameters = Parameters::default();
+    /// One for each parameter that bears on these learners.
+    pub fn axes(&self) -> impl Iterator<Item = &Axis> {
+        self.factors.iter().flat_map(Factor::axes)
+    }
+
+    pub fn axis(&self, parameter: Parameter) -> Option<&Axis> {
+        self.axes().find(|axis| axis.parameter == parameter)
+    }
+
+    pub fn varies(&self, parameter: Parameter) -> bool {
+        self.axis(parameter).is_some_and(|axis| axis.len() > 1)
+    }
+
+    pub fn coordinates(&self, setting: u64) -> Coordinates {
+        let (mut index, mut coordinates) = (setting - self.first, Coordinates::default());
         for factor in self.factors.iter().rev() {
-            factor.assign(index % factor.len(), &mut parameters);
+            factor.place(index % factor.len(), &mut coordinates);
             index /= factor.len();
         }
+        coordinates
+    }
+
+    /// The setting at `coordinates`, unless it was left out as invalid.
+    pub fn find(&self, coordinates: &Coordinates) -> Option<u64> {
+        let step =
+            |index: u64, factor: &Factor| Some(index * factor.len() + factor.find(coordinates)?);
+        Some(self.first + self.factors.iter().try_fold(0, step)?)
+    }
+
+    pub fn parameters(&self, setting: u64) -> Parameters {
+        let (coordinates, mut parameters) = (self.coordinates(setting), Parameters::default());
+        for axis in self.axes() {
+            parameters[axis.parameter] = axis.get(coordinates[axis.parameter as usize]);
+        }
         parameters
+    }
+
+    /// Each parameter's value, or `None` where it has no bearing.
+    pub fn used(&self, parameters: &Parameters) -> impl Iterator<Item = Option<f64>> {
+        let mut values = [None; Parameter::ALL.len()];
+        self.axes()
+            .for_each(|axis| values[axis.parameter as usize] = Some(parameters[axis.parameter]));
+        values.into_iter()
     }
 }
 
 /// All of a spec's settings, numbered from 0 in its order.
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
-    /// Each grid, and the numbers of its settings.
-    grids: Vec<(Grid, Range<u64>)>,
+    grids: Vec<Grid>,
 }
 
 impl Settings {
     pub fn push(&mut self, grid: Grid) {
-        let numbers = self.len()..self.len().saturating_add(grid.len());
-        self.grids.push((grid, numbers));
+        self.grids.push(Grid { first: self.len(), ..grid });
     }
 
     pub fn len(&self) -> u64 {
-        self.grids.last().map_or(0, |(_, numbers)| numbers.end)
+        self.grids.last().map_or(0, |grid| grid.settings().end)
     }
 
-    pub fn grids(&self) -> impl Iterator<Item = &Grid> {
-        self.grids.iter().map(|(grid, _)| grid)
+    pub fn grids(&self) -> &[Grid] {
+        &self.grids
     }
 
     pub fn grid(&self, setting: u64) -> &Grid {
-        &self.locate(setting).0
+        &self.grids[self.grids.partition_point(|grid| grid.first <= setting) - 1]
     }
 
     pub fn parameters(&self, setting: u64) -> Parameters {
-        let (grid, numbers) = self.locate(setting);
-        grid.parameters(setting - numbers.start)
+        self.grid(setting).parameters(setting)
     }
 
     /// The longest runs of consecutive settings that share a structure.
     pub fn runs(&self) -> impl Iterator<Item = (Structure, Range<u64>)> {
-        self.grids
-            .chunk_by(|a, b| a.0.structure == b.0.structure)
-            .map(|run| (run[0].0.structure, run[0].1.start..run[run.len() - 1].1.end))
-    }
-
-    fn locate(&self, setting: u64) -> &(Grid, Range<u64>) {
-        &self.grids[self.grids.partition_point(|(_, numbers)| numbers.end <= setting)]
+        let runs = self.grids.chunk_by(|a, b| a.structure == b.structure);
+        runs.map(|run| (run[0].structure, run[0].first..run[run.len() - 1].settings().end))
     }
 }

@@ -4,22 +4,27 @@ mod axis;
 mod block;
 mod data;
 mod document;
+mod evaluate;
 mod fields;
 mod grid;
+mod plot;
 
 use std::path::Path;
 
-use serde::Serialize;
 use serde_json::json;
 
+pub(crate) use self::axis::Axis;
 use self::block::Block;
 pub(crate) use self::data::{Data, Seeds};
-use self::document::{Node, Origin, Value};
+use self::document::Node;
+pub(crate) use self::evaluate::Evaluate;
 use self::fields::Section;
-pub(crate) use self::grid::{Grid, Settings};
+pub(crate) use self::grid::{Coordinates, Grid, Settings};
+pub(crate) use self::plot::{Plot, PlotKind, Quantity};
 use crate::error::Result;
+use crate::figure::Figure;
 use crate::learner::{Set, Side};
-use crate::named::named_enum;
+use crate::named::{Named, named_enum};
 use crate::{limits, text_file};
 
 named_enum! {
@@ -39,38 +44,6 @@ impl Task {
     }
 }
 
-/// The `[evaluate]` section.
-#[derive(Clone, Debug, Default, Serialize)]
-pub(crate) struct Evaluate {
-    pub warmup: u32,
-    #[serde(skip)]
-    warmup_origin: Option<Origin>,
-}
-
-impl Evaluate {
-    fn read(node: &Node) -> Result<Self> {
-        let mut section = Section::new(node.clone(), &["warmup"])?;
-        let warmup = section.take("warmup");
-        Ok(Self {
-            warmup: warmup
-                .as_ref()
-                .map_or(Ok(0), |node| node.count("warmup", 0..=limits::ROUNDS))?,
-            warmup_origin: warmup.map(|node| node.origin),
-        })
-    }
-
-    /// Only the data can say whether the warm-up leaves anything to score.
-    pub fn check_horizon(&self, rounds: u32) -> Result<()> {
-        match &self.warmup_origin {
-            Some(origin) if self.warmup >= rounds => Err(origin.fault(format!(
-                "a warm-up of {} leaves none of the data's {rounds} rounds to score",
-                self.warmup
-            ))),
-            _ => Ok(()),
-        }
-    }
-}
-
 /// A validated description of a sweep: its task, its data and its learners' settings.
 #[derive(Clone, Debug)]
 pub struct Spec {
@@ -78,6 +51,8 @@ pub struct Spec {
     pub(crate) data: Option<Data>,
     pub(crate) evaluate: Evaluate,
     pub(crate) settings: Settings,
+    /// Those declared. If there are none, the report chooses some.
+    pub(crate) plots: Vec<Plot>,
     pub(crate) warnings: Vec<String>,
     resolved_blocks: Vec<serde_json::Value>,
 }
@@ -101,30 +76,52 @@ impl Spec {
     pub fn load(path: impl AsRef<Path>, overrides: &[String]) -> Result<Self> {
         let path = path.as_ref();
         let text = text_file::read(path, limits::SPEC_FILE_BYTES)?;
-        let mut document = Node::parse(&path.display().to_string(), &text)?;
+        Self::with_overrides(
+            &path.display().to_string(),
+            &text,
+            overrides,
+            path.parent().unwrap_or(path),
+        )
+    }
+
+    /// Reads `text`, which errors call `name`. A data file's path is relative to `folder`.
+    pub(crate) fn with_overrides(
+        name: &str,
+        text: &str,
+        overrides: &[String],
+        folder: &Path,
+    ) -> Result<Self> {
+        let mut document = Node::parse(name, text)?;
         overrides.iter().try_for_each(|assignment| document.set(assignment))?;
-        Self::read(document, path.parent().unwrap_or(path))
+        Self::read(document, folder)
     }
 
     fn read(document: Node, folder: &Path) -> Result<Self> {
-        let mut root = Section::new(document, &["task", "data", "evaluate", "learner"])?;
+        let mut root = Section::new(document, &["task", "data", "evaluate", "learner", "figure"])?;
         let task = root.read_or("task", Task::Tracking, Node::choice)?;
         let mut spec = Self {
             task,
             data: root.take("data").map(|node| Data::read(node, task, folder)).transpose()?,
             evaluate: root.read_or("evaluate", Evaluate::default(), Evaluate::read)?,
             settings: Settings::default(),
+            plots: Vec::new(),
             warnings: Vec::new(),
             resolved_blocks: Vec::new(),
         };
         let blocks = root.require("learner", "a spec needs at least one [[learner]] block")?;
-        match blocks.value {
-            Value::List(nodes) if !nodes.is_empty() => {
-                nodes.into_iter().try_for_each(|node| spec.add(Block::read(node, task)?))?;
-                Ok(spec)
-            }
-            _ => Err(blocks.origin.fault("write each block as [[learner]], with two brackets")),
+        for node in blocks.blocks("learner")? {
+            spec.add(Block::read(node, task, spec.evaluate.takes_regret())?)?;
         }
+        spec.evaluate.check_learners(&spec.settings)?;
+        for node in root.take("figure").map_or(Ok(Vec::new()), |blocks| blocks.blocks("figure"))? {
+            if spec.plots.len() == limits::PLOTS {
+                return Err(node
+                    .origin
+                    .fault(format!("a spec has at most {} figures", limits::PLOTS)));
+            }
+            spec.plots.push(Plot::read(node, &spec)?);
+        }
+        Ok(spec)
     }
 
     fn add(&mut self, block: Block) -> Result<()> {
@@ -155,14 +152,31 @@ impl Spec {
         self.settings.len().saturating_mul(self.seeds().len().into())
     }
 
+    /// The figures of merit that the sweep measures, in the order of the tables' columns.
+    pub(crate) fn figures(&self) -> Vec<Figure> {
+        let is_measured = |figure: &Figure| match figure {
+            Figure::Rmse | Figure::FinalEpsilon | Figure::Updates => true,
+            Figure::TrackingError | Figure::ExcessReturn => self.task == Task::Tracking,
+            Figure::Regret | Figure::BoundRatio | Figure::ObservedGradient => {
+                self.evaluate.takes_regret()
+            }
+        };
+        Figure::ALL.iter().copied().filter(is_measured).collect()
+    }
+
     /// The spec with its overrides applied and its defaults filled in.
     pub(crate) fn resolved(&self) -> serde_json::Value {
-        json!({
-            "task": self.task,
-            "data": self.data,
-            "evaluate": self.evaluate,
-            "learner": self.resolved_blocks,
-        })
+        let sections = [
+            ("task", json!(self.task)),
+            ("data", json!(self.data)),
+            ("evaluate", self.evaluate.to_json(&self.settings)),
+            ("learner", json!(self.resolved_blocks)),
+            ("figure", json!(self.plots)),
+        ];
+        sections
+            .into_iter()
+            .filter(|(_, section)| !section.is_null() && *section != json!([]))
+            .collect()
     }
 }
 

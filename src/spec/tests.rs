@@ -10,12 +10,9 @@ fn column(spec: &Spec, parameter: Parameter) -> Vec<f64> {
 }
 
 fn with_overrides(overrides: &[&str]) -> Result<Spec> {
-    let mut document = Node::parse(
-        "spec",
-        "[[learner]]\nalgorithm = 'apas'\nlambda = { log = [1e-3, 1], count = 4 }",
-    )?;
-    overrides.iter().try_for_each(|assignment| document.set(assignment))?;
-    Spec::read(document, Path::new(""))
+    let text = "[[learner]]\nalgorithm = 'apas'\nlambda = { log = [1e-3, 1], count = 4 }";
+    let overrides: Vec<String> = overrides.iter().map(|&assignment| assignment.into()).collect();
+    Spec::with_overrides("spec", text, &overrides, Path::new(""))
 }
 
 #[test]
@@ -41,7 +38,10 @@ fn an_axis_multiplies_only_the_learners_that_use_it() {
     let grids: Vec<_> = spec
         .settings
         .grids()
-        .map(|grid| (grid.algorithm, grid.structure.variant, grid.structure.side, grid.len()))
+        .iter()
+        .map(|grid| {
+            (grid.structure.algorithm, grid.structure.variant, grid.structure.side, grid.len())
+        })
         .collect();
     let expected = [
         (Algorithm::Pa, Variant::Pa, Side::None, 1),
@@ -114,6 +114,20 @@ fn faults_are_shown_with_their_line_and_cause() {
         ),
         ("algorithm = 'pa'; [data]; path = 'a.csv'; target = 'A'", 3, "\"prices\" or \"returns\""),
         ("algorithm = 'pa'; [evalute]", 3, "did you mean `evaluate`?"),
+        ("algorithm = 'pas'; epsilon_max = 1", 3, "`epsilon_max` is not used"),
+        ("algorithm = 'pas'; threshold = 'hedge'", 3, "`threshold` is not used"),
+        ("algorithm = 'apas'; threshold = 'fixed'", 3, "expected one of gradient, hedge"),
+        ("algorithm = 'apas'; threshold = 'hedge'; gradient_bound = 1", 4, "is not used"),
+        ("algorithm = 'pa'; [evaluate]; regret = true", 4, "only pas and apas"),
+        ("algorithm = 'apas'; [evaluate]; regret_grid = 8", 4, "`regret_grid` is not used"),
+        ("algorithm = 'pa'; [[figure]]; kind = 'curves'; value = 'rmse'", 3, "needs curve_points"),
+        ("algorithm = 'pa'; [[figure]]; kind = 'trade-off'; x = 'regret'", 5, "not a choice here"),
+        (
+            "algorithm = 'pa'; [[figure]]; kind = 'profile'; value = 'rmse'; x = 'c'",
+            3,
+            "no learner has",
+        ),
+        ("algorithm = 'pa'; [[figure]]; kind = 'regret'; name = '../x'", 5, "letters, digits"),
         ("algorithm = pa", 2, "quoted"),
     ];
     for (keys, line, cause) in cases {
@@ -158,7 +172,14 @@ fn a_faulty_override_is_named() {
 
 #[test]
 fn the_resolved_spec_reads_back_as_itself() {
-    let resolved = with_overrides(&["data.seeds=3", "learner.0.name=mine"]).unwrap().resolved();
+    let resolved = with_overrides(&[
+        "data.seeds=3",
+        "learner.0.name=mine",
+        "evaluate.regret=true",
+        "figure=[{ kind = 'profile', value = 'exponent', x = 'lambda' }]",
+    ])
+    .unwrap()
+    .resolved();
     assert_eq!(Spec::parse(&toml::to_string(&resolved).unwrap()).unwrap().resolved(), resolved);
 }
 

@@ -11,6 +11,8 @@ use crate::error::Result;
 
 /// While one batch is set up or read back, the other keeps the engine busy.
 const BATCHES_IN_FLIGHT: usize = 2;
+/// Learners × stops, so that a batch's curves take at most 64 MiB.
+const READINGS_PER_BATCH: usize = 1 << 19;
 
 /// Where a run's time went.
 #[derive(Clone, Copy, Debug)]
@@ -29,7 +31,10 @@ pub fn run(
     progress: Progress,
     mut receive: impl FnMut(Outcome) -> Result<()>,
 ) -> Result<Timing> {
-    let limit = backend.batch_limit(sweep.source.features(), sweep.observers());
+    let limit = |structure| {
+        let of_engine = backend.batch_limit(sweep.source.features(), sweep.observers(structure));
+        of_engine.min(READINGS_PER_BATCH / sweep.stops.all.len())
+    };
     // Whatever ran before is not this run's.
     backend.take_kernel_time();
     let started = Instant::now();
@@ -66,6 +71,16 @@ fn race(
 ) -> Result<Vec<Outcome>> {
     let batch = sweep.batch(portion.structure, portion.settings.clone(), portion.streams.clone());
     let mut race = backend.start(&batch)?;
-    race.advance(0..sweep.rounds, progress)?;
-    Ok(Outcome::of_batch(&batch, portion.settings.clone(), &race.tallies()?, sweep.rounds))
+    let stops = &sweep.stops.all;
+    race.advance(0..stops[0], progress)?;
+    let mut outcomes =
+        Outcome::of_batch(&batch, portion.settings.clone(), &race.tallies()?, stops[0]);
+    outcomes.iter_mut().for_each(|outcome| outcome.history.reserve_exact(stops.len() - 1));
+    for &[last, next] in stops.array_windows() {
+        race.advance(last..next, progress)?;
+        for (outcome, tally) in outcomes.iter_mut().zip(race.tallies()?) {
+            outcome.extend(&batch, &tally, next);
+        }
+    }
+    Ok(outcomes)
 }

@@ -4,17 +4,21 @@
 mod driver;
 mod outcome;
 mod plan;
+mod stops;
 pub mod verify;
 
-pub use driver::Timing;
-pub use outcome::{Figure, Outcome};
+use std::ops::Range;
 
+pub use driver::Timing;
+pub use outcome::Outcome;
+
+use self::stops::Stops;
 use self::verify::Verification;
 use crate::data::csv_file::{self, Values};
 use crate::data::{Market, Source, Table};
 use crate::engine::{Batch, Engine, EngineOptions, Observers, Workload};
 use crate::error::{Error, Result};
-use crate::learner::{Side, Structure};
+use crate::learner::{Side, Structure, Threshold};
 use crate::spec::{Data, Spec, Task};
 
 /// A spec together with its data: one learner for each setting and seed, ready to run.
@@ -23,6 +27,7 @@ pub struct Sweep {
     pub(crate) spec: Spec,
     pub(crate) source: Source,
     pub(crate) rounds: u32,
+    pub(crate) stops: Stops,
 }
 
 impl Sweep {
@@ -36,7 +41,7 @@ impl Sweep {
             &Some(Data::Market { assets, rounds, market_seed, noise, .. }) => {
                 spec.evaluate.check_horizon(rounds)?;
                 let source = Source::Market(Market::new(assets as usize, market_seed, noise));
-                Ok(Self { spec, source, rounds })
+                Ok(Self::join(spec, source, rounds))
             }
             Some(Data::File { path, target, values }) => {
                 let table = csv_file::read(path, target, *values)?;
@@ -69,19 +74,29 @@ impl Sweep {
     fn on_table(spec: Spec, table: Table) -> Result<Self> {
         spec.evaluate.check_horizon(table.rounds())?;
         let takes_logarithms = spec.task == Task::Tracking
-            || spec.settings.grids().any(|grid| grid.structure.side == Side::LogReturn);
+            || spec.settings.grids().iter().any(|grid| grid.structure.side == Side::LogReturn);
         if takes_logarithms && let Some((row, value)) = table.find(|value| value as f32 <= -1.0) {
             return Err(Error::Input(format!(
                 "round {} holds {value}, but tracking and log-return need returns above −1",
                 row + 1
             )));
         }
-        Ok(Self { spec, rounds: table.rounds(), source: Source::Table(table) })
+        let rounds = table.rounds();
+        Ok(Self::join(spec, Source::Table(table), rounds))
+    }
+
+    fn join(spec: Spec, source: Source, rounds: u32) -> Self {
+        Self { stops: Stops::new(&spec.evaluate, rounds), spec, source, rounds }
     }
 
     /// What the user should know before the run, such as settings that were left out.
     pub fn warnings(&self) -> &[String] {
         &self.spec.warnings
+    }
+
+    /// The rounds after which figures are read, for [`Outcome::curve`]. The last is the last round.
+    pub fn stops(&self) -> &[u32] {
+        &self.stops.all
     }
 
     /// Opens an engine, resolving `auto` by the size of this sweep.
@@ -90,8 +105,15 @@ impl Sweep {
     ///
     /// [`Error::Device`] if it cannot be opened, and [`Error::Input`] if the options conflict.
     pub fn engine(&self, options: impl Into<EngineOptions>) -> Result<Engine> {
-        let (learners, features) = (self.spec.learners(), self.source.features());
-        Engine::open(&options.into(), Workload { learners, rounds: self.rounds, features })
+        let proxes_a_round = |(structure, settings): (Structure, Range<u64>)| {
+            (settings.end - settings.start) * u64::from(1 + self.observers(structure).regret_grid)
+        };
+        let proxes_a_seed: u64 = self.spec.settings.runs().map(proxes_a_round).sum();
+        let proxes =
+            proxes_a_seed as f64 * f64::from(self.spec.seeds().len()) * f64::from(self.rounds);
+        let workload =
+            Workload { learners: self.spec.learners(), proxes, features: self.source.features() };
+        Engine::open(&options.into(), workload)
     }
 
     /// Runs every learner, and returns their outcomes by setting and then by seed.
@@ -141,10 +163,14 @@ impl Sweep {
         self.spec.learners() * u64::from(self.rounds)
     }
 
-    pub(crate) fn observers(&self) -> Observers {
+    fn observers(&self, structure: Structure) -> Observers {
+        let evaluate = &self.spec.evaluate;
+        let needs_grid = structure.threshold == Threshold::Hedge
+            || (evaluate.takes_regret() && structure.has_envelope());
         Observers {
-            warmup: self.spec.evaluate.warmup,
+            warmup: evaluate.warmup(),
             excess_return: self.spec.task == Task::Tracking,
+            regret_grid: if needs_grid { evaluate.regret_grid() } else { 0 },
         }
     }
 
@@ -164,7 +190,7 @@ impl Sweep {
         Batch {
             source: &self.source,
             structure,
-            observers: self.observers(),
+            observers: self.observers(structure),
             settings: settings.map(|setting| self.spec.settings.parameters(setting)).collect(),
             seeds: streams.map(|stream| self.spec.seeds().get(stream)).collect(),
         }

@@ -1,52 +1,10 @@
 //! What came of one learner.
 
-use crate::engine::{Batch, Observers, Tally};
-use crate::learner::{Parameter, Parameters};
-use crate::named::{Named, named_enum};
+use itertools::iproduct;
 
-named_enum! {
-    /// A figure of merit, over the T′ rounds after the warm-up, with residuals r = y − p.
-    #[non_exhaustive]
-    pub enum Figure {
-        /// √(Σr²/T′)
-        Rmse = "rmse",
-        /// √(Σr²)/T′, as the APAS paper defines it. For tracking only.
-        TrackingError = "tracking_error",
-        /// Σ log(1 + p) − Σ log(1 + y). For tracking only.
-        ExcessReturn = "excess_return",
-        /// ε after the last round.
-        FinalEpsilon = "final_epsilon",
-        /// Rounds whose residual exceeded ε, the warm-up included.
-        Updates = "updates",
-    }
-}
-
-impl Figure {
-    pub(crate) const COUNT: usize = Self::ALL.len();
-
-    /// The figures that these observers yield, in the order of the tables' columns.
-    pub(crate) fn observed(observers: Observers) -> Vec<Self> {
-        Self::ALL.iter().copied().filter(|figure| figure.is_observed(observers)).collect()
-    }
-
-    fn is_observed(self, observers: Observers) -> bool {
-        observers.excess_return || !matches!(self, Self::TrackingError | Self::ExcessReturn)
-    }
-
-    /// The figure after `rounds` rounds.
-    fn of(self, tally: &Tally, observers: Observers, rounds: u32) -> Option<f64> {
-        let scored =
-            rounds.checked_sub(observers.warmup).filter(|&scored| scored > 0).map(f64::from);
-        match self {
-            _ if tally.diverged_in.is_some() || !self.is_observed(observers) => None,
-            Self::Rmse => scored.map(|scored| (tally.squared_error / scored).sqrt()),
-            Self::TrackingError => scored.map(|scored| tally.squared_error.sqrt() / scored),
-            Self::ExcessReturn => scored.map(|_| tally.excess_return),
-            Self::FinalEpsilon => Some(tally.epsilon),
-            Self::Updates => Some(tally.updates.into()),
-        }
-    }
-}
+use crate::engine::{Batch, Tally};
+use crate::figure::{Figure, PerFigure};
+use crate::learner::{Parameter, Parameters, Threshold};
 
 /// What came of one learner: a row of `results.csv`.
 #[derive(Clone, Debug, PartialEq)]
@@ -56,10 +14,12 @@ pub struct Outcome {
     pub setting: u64,
     /// The seed of its data; 0 for a table.
     pub seed: u32,
-    /// The round, from 1, in which it diverged. It then has no figures.
+    /// The round, from 1, in which it diverged. It has no figures from then on.
     pub diverged_in: Option<u32>,
     pub(crate) parameters: Parameters,
-    figures: [Option<f64>; Figure::COUNT],
+    pub(crate) figures: PerFigure<f64>,
+    /// The figures at each of the sweep's earlier stops.
+    pub(crate) history: Vec<PerFigure<f64>>,
 }
 
 impl Outcome {
@@ -70,21 +30,23 @@ impl Outcome {
         tallies: &[Tally],
         rounds: u32,
     ) -> Vec<Self> {
-        let mut outcomes = Vec::with_capacity(tallies.len());
-        for ((setting, &parameters), tallies) in
-            settings.zip(&batch.settings).zip(tallies.chunks(batch.seeds.len()))
-        {
-            outcomes.extend(batch.seeds.iter().zip(tallies).map(|(&seed, tally)| Self {
-                setting,
-                seed,
-                diverged_in: tally.diverged_in,
-                parameters,
-                figures: std::array::from_fn(|at| {
-                    Figure::ALL[at].of(tally, batch.observers, rounds)
-                }),
-            }));
-        }
-        outcomes
+        let learners = iproduct!(settings.zip(&batch.settings), &batch.seeds);
+        let outcome = |(((setting, &parameters), &seed), tally): (((_, _), _), &Tally)| Self {
+            setting,
+            seed,
+            diverged_in: tally.diverged_in,
+            parameters,
+            figures: figures(batch, &parameters, tally, rounds),
+            history: Vec::new(),
+        };
+        learners.zip(tallies).map(outcome).collect()
+    }
+
+    /// Moves on to a later tally, and keeps the figures so far as history.
+    pub(crate) fn extend(&mut self, batch: &Batch, tally: &Tally, rounds: u32) {
+        self.history.push(self.figures);
+        self.figures = figures(batch, &self.parameters, tally, rounds);
+        self.diverged_in = tally.diverged_in;
     }
 
     /// The value of a parameter. One that the learner does not use has its default.
@@ -92,8 +54,35 @@ impl Outcome {
         self.parameters[parameter]
     }
 
-    /// `None` if the learner diverged, or if the sweep does not measure this figure.
+    /// `None` if the learner diverged, or if the sweep does not measure this figure of it.
     pub fn figure(&self, figure: Figure) -> Option<f64> {
-        self.figures[figure as usize]
+        self.figures[figure]
     }
+
+    /// The figure at each of [`Sweep::stops`](crate::Sweep::stops).
+    pub fn curve(&self, figure: Figure) -> impl Iterator<Item = Option<f64>> {
+        self.history.iter().chain([&self.figures]).map(move |figures| figures[figure])
+    }
+}
+
+fn figures(batch: &Batch, parameters: &Parameters, tally: &Tally, rounds: u32) -> PerFigure<f64> {
+    let Batch { structure, observers, .. } = batch;
+    let scored = rounds.checked_sub(observers.warmup).filter(|&scored| scored > 0).map(f64::from);
+    let tracked = scored.filter(|_| observers.excess_return);
+    let regret = tally.regret.as_ref();
+    PerFigure::from_fn(|figure| match figure {
+        _ if tally.diverged_in.is_some() => None,
+        Figure::Rmse => scored.map(|scored| (tally.squared_error / scored).sqrt()),
+        Figure::TrackingError => tracked.map(|scored| tally.squared_error.sqrt() / scored),
+        Figure::ExcessReturn => tracked.map(|_| tally.excess_return),
+        Figure::FinalEpsilon => Some(tally.epsilon),
+        Figure::Updates => Some(tally.updates.into()),
+        Figure::Regret => regret.map(|regret| regret.total()),
+        Figure::BoundRatio => regret
+            .filter(|_| structure.threshold == Threshold::Gradient)
+            .map(|regret| regret.peak / parameters.regret_bound(1)),
+        Figure::ObservedGradient => {
+            regret.filter(|_| structure.has_convex_envelope()).map(|regret| regret.steepest)
+        }
+    })
 }

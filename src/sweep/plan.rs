@@ -14,10 +14,11 @@ pub struct Portion {
     pub streams: Range<u32>,
 }
 
-/// Portions of at most `limit` learners: whole settings if they fit, else parts of one.
-pub fn portions(spec: &Spec, limit: usize) -> impl Iterator<Item = Portion> {
-    let (seeds, limit) = (u64::from(spec.seeds().len()), limit as u64);
+/// Portions of at most `limit(structure)` learners: whole settings if they fit, else parts of one.
+pub fn portions(spec: &Spec, limit: impl Fn(Structure) -> usize) -> impl Iterator<Item = Portion> {
+    let seeds = u64::from(spec.seeds().len());
     spec.settings.runs().flat_map(move |(structure, run)| {
+        let limit = limit(structure) as u64;
         even_cuts(run, (limit / seeds).max(1)).flat_map(move |settings| {
             even_cuts(0..seeds, limit).map(move |streams| Portion {
                 structure,

@@ -5,6 +5,7 @@ use ndarray::array;
 use super::plan::portions;
 use super::*;
 use crate::engine::EngineKind;
+use crate::figure::Figure;
 use crate::testing::{sweep, sweep_on};
 
 const MIXED: &str = "data = { assets = 9, rounds = 25, seeds = [8, 3, 5] }
@@ -23,7 +24,7 @@ fn portions_cover_the_sweep_in_order_within_any_limit() {
     let spec = &sweep(MIXED).spec;
     for limit in [1, 2, 3, 7, 1000, 100_000] {
         let mut learners = Vec::new();
-        for portion in portions(spec, limit) {
+        for portion in portions(spec, |_| limit) {
             assert!(portion.settings.clone().count() * portion.streams.len() <= limit);
             for setting in portion.settings {
                 assert_eq!(spec.settings.grid(setting).structure, portion.structure);
@@ -34,7 +35,7 @@ fn portions_cover_the_sweep_in_order_within_any_limit() {
         }
         assert_eq!(learners, spec_order());
     }
-    assert_eq!(portions(spec, 100_000).count(), 2, "blocks of one structure share a batch");
+    assert_eq!(portions(spec, |_| 100_000).count(), 2, "blocks of one structure share a batch");
 }
 
 #[test]
@@ -69,6 +70,28 @@ fn the_figures_cover_only_the_rounds_after_the_warm_up() {
     for (figure, value) in expected {
         assert!((outcome.figure(figure).unwrap() - value).abs() < 1e-15, "{figure}");
     }
+}
+
+#[test]
+fn a_curve_passes_through_the_results_of_shorter_runs() {
+    let run = |rounds: u32, curves: &str| {
+        let sweep = sweep(&format!(
+            "data = {{ assets = 9, rounds = {rounds} }}
+             evaluate = {{ warmup = 3, regret = true {curves} }}
+             learner = [{{ algorithm = 'apas', threshold = 'hedge' }}]"
+        ));
+        (
+            sweep.run(&sweep.engine(EngineKind::Cpu).unwrap()).unwrap().remove(0),
+            sweep.stops().to_vec(),
+        )
+    };
+    let (long, stops) = run(64, ", curve_points = 4");
+    assert_eq!(stops, [1, 4, 16, 64]);
+    for figure in [Figure::Rmse, Figure::FinalEpsilon, Figure::Regret] {
+        let shorter = [4, 16, 64].map(|rounds| run(rounds, "").0.figure(figure));
+        assert_eq!(long.curve(figure).skip(1).collect::<Vec<_>>(), shorter);
+    }
+    assert_eq!(long.curve(Figure::Rmse).next(), Some(None), "round 1 is in the warm-up");
 }
 
 #[test]

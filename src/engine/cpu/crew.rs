@@ -70,7 +70,7 @@ impl<S: Simd> Crew<S> {
         let settings_per_pack = if packing == Packing::Settings { S::f32s::LEN } else { 1 };
         let packs = batch.settings[settings.clone()]
             .chunks(settings_per_pack)
-            .map(|settings| Pack::new(simd, batch, |lane| &settings[lane % settings.len()]))
+            .map(|settings| Pack::new(simd, batch, settings, &batch.seeds[streams.clone()]))
             .collect();
         Self { simd, packing, settings, streams, packs }
     }
@@ -113,22 +113,32 @@ impl<S: Simd> Crew<S> {
         }
     }
 
+    /// Each of the three loops is compiled by itself, so that none pays for another's registers.
     fn play<X: Cell<S>>(&mut self, batch: &Batch, rows: &Rows<X>, first_round: u32) {
-        self.simd.vectorize(
-            #[inline(always)]
-            || {
-                let (pairs, singles) = match batch.structure.set {
-                    Set::Free => self.packs.as_chunks_mut(),
-                    _ => (&mut [][..], &mut self.packs[..]),
-                };
-                for pair in pairs {
-                    Pack::play_free_pair(pair, batch, rows, first_round);
-                }
-                for pack in singles {
-                    pack.play(batch, rows, first_round);
-                }
-            },
-        );
+        let (simd, takes_regret) = (self.simd, batch.observers.regret_grid > 0);
+        let (pairs, singles) = match batch.structure.set {
+            Set::Free if !takes_regret => self.packs.as_chunks_mut(),
+            _ => (&mut [][..], &mut self.packs[..]),
+        };
+        for pair in pairs {
+            simd.vectorize(
+                #[inline(always)]
+                || Pack::play_free_pair(pair, batch, rows, first_round),
+            );
+        }
+        for pack in singles {
+            if takes_regret {
+                simd.vectorize(
+                    #[inline(always)]
+                    || pack.play::<X, true>(batch, rows, first_round),
+                );
+            } else {
+                simd.vectorize(
+                    #[inline(always)]
+                    || pack.play::<X, false>(batch, rows, first_round),
+                );
+            }
+        }
     }
 }
 

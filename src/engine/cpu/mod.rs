@@ -1,12 +1,15 @@
 //! The float32 SIMD engine: one learner a lane, on all cores.
 //!
-//! The instruction set is chosen at run time. Everything below [`Crew::advance`] is inlined into
-//! one function that is compiled for each set, which is what `#[inline(always)]` is for here.
+//! The instruction set is chosen at run time. Everything below `Crew::play` is inlined into
+//! functions that are compiled for each set, which is what `#[inline(always)]` is for here.
 
 mod crew;
 mod dot;
+mod hedge;
 mod pack;
 mod prox;
+mod regret;
+mod round;
 mod rows;
 mod scores;
 mod set;

@@ -4,29 +4,22 @@ use fearless_simd::prelude::*;
 use ndarray::Array1;
 
 use super::dot::dot;
-use super::prox::{Problem, Prox};
+use super::hedge::Hedge;
+use super::prox::Prox;
+use super::regret::Regret;
+use super::round::{Round, Setting, Solution};
 use super::rows::{Cell, Row, Rows};
 use super::scores::Scores;
-use super::step::Step;
 use super::{set, threshold};
+use crate::data::uniform::learner_draws;
 use crate::engine::numerics::DIVERGED;
 use crate::engine::{Batch, Tally};
-use crate::learner::{Parameter, Parameters, Set, Threshold};
-
-/// The learners' parameters, a lane each.
-pub struct Setting<S: Simd> {
-    pub lambda: S::f32s,
-    pub c: S::f32s,
-    /// 1/(2C)
-    pub damping: S::f32s,
-    pub epsilon_min: S::f32s,
-    pub epsilon_max: S::f32s,
-    pub threshold_rate: S::f32s,
-}
+use crate::learner::{Parameter, Parameters, Set, Structure, Threshold};
 
 pub struct Pack<S: Simd> {
     simd: S,
     setting: Setting<S>,
+    seed: S::u32s,
     weights: Vec<S::f32s>,
     epsilon: S::f32s,
     prediction: S::f32s,
@@ -34,13 +27,24 @@ pub struct Pack<S: Simd> {
     /// Counted from 1, with 0 for never.
     diverged_in: S::u32s,
     scores: Scores<S>,
+    /// With no points, if it is not taken.
+    regret: Regret<S>,
 }
 
 impl<S: Simd> Pack<S> {
-    pub fn new<'a>(simd: S, batch: &Batch, parameters: impl Fn(usize) -> &'a Parameters) -> Self {
+    /// Deals `settings` and `seeds` to the lanes, starting each again when it runs out.
+    pub fn new(simd: S, batch: &Batch, settings: &[Parameters], seeds: &[u32]) -> Self {
         let gather = |pick: &dyn Fn(&Parameters) -> f64| {
-            S::f32s::from_fn(simd, |lane| pick(parameters(lane)) as f32)
+            S::f32s::from_fn(simd, |lane| pick(&settings[lane % settings.len()]) as f32)
         };
+        let points = batch.observers.regret_grid;
+        let grids: Vec<f64> =
+            settings.iter().flat_map(|values| values.threshold_grid(points)).collect();
+        let grid = (0..points as usize).map(|point| {
+            S::f32s::from_fn(simd, |lane| {
+                grids[lane % settings.len() * points as usize + point] as f32
+            })
+        });
         let features = batch.source.features();
         let weight = set::initial_weight(batch.structure.set, features);
         Self {
@@ -53,12 +57,14 @@ impl<S: Simd> Pack<S> {
                 epsilon_max: gather(&|values| values[Parameter::EpsilonMax]),
                 threshold_rate: gather(&Parameters::threshold_rate),
             },
+            seed: S::u32s::from_fn(simd, |lane| seeds[lane % seeds.len()]),
             weights: vec![S::f32s::splat(simd, weight); features],
             epsilon: gather(&|values| values.initial_epsilon(batch.structure.threshold)),
             prediction: S::f32s::splat(simd, 0.0),
             updates: S::u32s::splat(simd, 0),
             diverged_in: S::u32s::splat(simd, 0),
             scores: Scores::new(simd),
+            regret: Regret::new(simd, grid),
         }
     }
 
@@ -70,6 +76,7 @@ impl<S: Simd> Pack<S> {
             diverged_in: Some(self.diverged_in[lane]).filter(|&round| round > 0),
             squared_error: self.scores.squared_error.total(lane),
             excess_return: self.scores.excess_return.total(lane),
+            regret: (!self.regret.points.is_empty()).then(|| self.regret.export(lane)),
         }
     }
 
@@ -78,11 +85,17 @@ impl<S: Simd> Pack<S> {
     }
 
     #[inline(always)]
-    pub fn play<X: Cell<S>>(&mut self, batch: &Batch, rows: &Rows<X>, first_round: u32) {
+    pub fn play<X: Cell<S>, const TAKES_REGRET: bool>(
+        &mut self,
+        batch: &Batch,
+        rows: &Rows<X>,
+        first_round: u32,
+    ) {
         let mut prediction = dot(self.simd, &self.weights, rows.row(self.simd, 0).features);
         for (round, index) in (first_round..).zip(0..rows.len()) {
             let row = rows.row(self.simd, index);
-            let prox = self.decide(batch, batch.structure.set, &row, round, prediction);
+            let prox =
+                self.decide::<X, TAKES_REGRET>(batch, batch.structure.set, &row, round, prediction);
             prediction = set::adopt(batch.structure.set, &mut self.weights, &row, &prox, round);
         }
     }
@@ -101,8 +114,8 @@ impl<S: Simd> Pack<S> {
         for (round, index) in (first_round..).zip(0..rows.len()) {
             let row = rows.row(simd, index);
             let proxes = [
-                a.decide(batch, Set::Free, &row, round, predictions[0]),
-                b.decide(batch, Set::Free, &row, round, predictions[1]),
+                a.decide::<X, false>(batch, Set::Free, &row, round, predictions[0]),
+                b.decide::<X, false>(batch, Set::Free, &row, round, predictions[1]),
             ];
             predictions = set::free::adopt([&mut a.weights, &mut b.weights], &row, &proxes);
         }
@@ -110,7 +123,7 @@ impl<S: Simd> Pack<S> {
 
     /// All of a round but the change to the weights.
     #[inline(always)]
-    fn decide<X: Cell<S>>(
+    fn decide<X: Cell<S>, const TAKES_REGRET: bool>(
         &mut self,
         batch: &Batch,
         set: Set,
@@ -123,24 +136,43 @@ impl<S: Simd> Pack<S> {
         let was_sound = self.diverged_in.simd_eq(0);
         let is_sound = was_sound & is_scorable & prediction.abs().simd_lt(DIVERGED);
 
-        let norm = row.summary.squared_norm;
-        let step =
-            Step::new(structure.variant, &self.setting, target - prediction, self.epsilon, norm);
-        let problem = Problem {
-            side: structure.side,
-            lambda: self.setting.lambda,
-            prediction,
-            step: step.size,
-            is_wanted: is_sound,
+        let hedge = if TAKES_REGRET && structure.threshold == Threshold::Hedge {
+            let hedge = Hedge::new(&self.regret);
+            self.epsilon = hedge.pick(&self.regret.points, learner_draws::<S>(self.seed, round));
+            Some(hedge)
+        } else {
+            None
         };
-        let prox = set::prox(set, &self.weights, row, &problem);
+        let choices = Round {
+            structure: Structure { set, ..structure },
+            setting: &self.setting,
+            weights: &self.weights,
+            row,
+            prediction,
+        };
+        let taken = choices.solve(self.epsilon, is_sound);
+        let Solution { step, prox, .. } = taken;
 
+        let mut is_solved = prox.is_solved;
+        if TAKES_REGRET {
+            let own_loss = choices.trial(&taken).loss;
+            is_solved &= self.regret.compare(
+                own_loss,
+                is_sound,
+                #[inline(always)]
+                |epsilon, is_wanted| choices.trial(&choices.solve(epsilon, is_wanted)),
+            );
+            if let Some(hedge) = hedge {
+                self.regret.mixability_gap.add(hedge.mixability_gap(&self.regret.points));
+            }
+            self.regret.settle(round);
+        }
         if structure.threshold == Threshold::Gradient {
             self.epsilon = threshold::descend(&self.setting, self.epsilon, round, &step, prox.pull);
         }
         self.prediction = prediction;
         self.updates = step.size.simd_eq(0.0).select(self.updates, self.updates + 1);
-        let diverges = was_sound & !(is_sound & prox.is_solved);
+        let diverges = was_sound & !(is_sound & is_solved);
         self.diverged_in = diverges.select(S::u32s::splat(simd, round + 1), self.diverged_in);
         prox
     }

@@ -5,6 +5,7 @@ use fearless_simd::prelude::*;
 use crate::learner::Side;
 
 /// Find the prox of the side loss over the set, at `v = w + step·x`.
+#[derive(Clone, Copy)]
 pub struct Problem<S: Simd> {
     pub side: Side,
     pub lambda: S::f32s,
@@ -24,4 +25,12 @@ pub struct Prox<S: Simd> {
     /// x·(w⁺ − v)
     pub pull: S::f32s,
     pub is_solved: S::mask32s,
+}
+
+/// How far a prox moves, which is what its Moreau envelope depends on.
+pub struct Displacement<S: Simd> {
+    /// x·(w⁺ − w)
+    pub gain: S::f32s,
+    /// ‖w⁺ − v‖²
+    pub squared_distance: S::f32s,
 }

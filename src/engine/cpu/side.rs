@@ -7,6 +7,7 @@ use fearless_simd::prelude::*;
 
 use super::prox::Problem;
 use crate::learner::Side;
+use crate::vector_math::ln_1p;
 
 /// θ, given that the new weights will have `1 + x·w⁺ = base + spread·θ`.
 #[inline(always)]
@@ -31,6 +32,25 @@ pub fn first_guess<S: Simd>(problem: &Problem<S>) -> S::f32s {
     match problem.side {
         Side::None => S::f32s::splat(problem.lambda.token(), 0.0),
         Side::LinearReturn => problem.lambda,
-        Side::LogReturn => problem.lambda / (problem.prediction + 1.0).max(0.01),
+        Side::LogReturn => problem.lambda / base_growth(problem),
     }
+}
+
+/// h(w⁺), less a constant of the round, where `gain` is `x·(w⁺ − w)`.
+#[inline(always)]
+pub fn loss<S: Simd>(problem: &Problem<S>, gain: S::f32s) -> S::f32s {
+    match problem.side {
+        Side::None => S::f32s::splat(gain.token(), 0.0),
+        Side::LinearReturn => -gain,
+        Side::LogReturn => {
+            // The constant is h(w), or a stand-in where the old weights lose nearly everything.
+            let (growth, base) = (problem.prediction + 1.0, base_growth(problem));
+            -ln_1p::<S>((growth - base + gain) / base)
+        }
+    }
+}
+
+#[inline(always)]
+fn base_growth<S: Simd>(problem: &Problem<S>) -> S::f32s {
+    (problem.prediction + 1.0).max(0.01)
 }

@@ -2,11 +2,12 @@
 
 use fearless_simd::prelude::*;
 
-use super::pack::Setting;
+use super::round::Setting;
 use crate::engine::numerics::NEGLIGIBLE_NORM;
 use crate::learner::Variant;
 
 /// The step `v = w + size·x`.
+#[derive(Clone, Copy)]
 pub struct Step<S: Simd> {
     pub residual: S::f32s,
     /// q, by which the loss is divided.

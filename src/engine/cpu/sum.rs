@@ -21,6 +21,11 @@ impl<S: Simd> Sum<S> {
         *self = Self { rounded, lost: owed - (rounded - self.rounded) };
     }
 
+    #[inline(always)]
+    pub fn rounded(&self) -> S::f32s {
+        self.rounded
+    }
+
     pub fn total(&self, lane: usize) -> f64 {
         f64::from(self.rounded[lane]) + f64::from(self.lost[lane])
     }

@@ -2,10 +2,16 @@
 
 use fearless_simd::prelude::*;
 
-use super::pack::Setting;
+use super::round::Setting;
 use super::step::Step;
 
-/// The next ε. `pull` is `x·(w⁺ − v)`, and `round` counts from 0.
+/// f′ at the ε that took `step`, where `pull` is `x·(w⁺ − v)`.
+#[inline(always)]
+pub fn derivative<S: Simd>(setting: &Setting<S>, step: &Step<S>, pull: S::f32s) -> S::f32s {
+    pull / step.divisor / setting.lambda.copysign(step.residual)
+}
+
+/// The next ε. `round` counts from 0.
 #[inline(always)]
 pub fn descend<S: Simd>(
     setting: &Setting<S>,
@@ -16,7 +22,7 @@ pub fn descend<S: Simd>(
 ) -> S::f32s {
     let size = step.residual.abs();
     let zeta = size.clamp(setting.epsilon_min, setting.epsilon_max);
-    let derivative = pull / step.divisor / setting.lambda.copysign(step.residual);
+    let derivative = derivative(setting, step, pull);
     let gradient = epsilon.simd_lt(zeta).select(derivative, derivative.max(0.0));
     let rate = zeta * setting.threshold_rate * ((round + 1) as f32).sqrt().recip();
     let moved = (epsilon - rate * gradient).clamp(setting.epsilon_min, setting.epsilon_max);

@@ -98,9 +98,12 @@ impl Device {
         self.check().map(|()| pipeline)
     }
 
-    /// A buffer of zeros that can be written and read back.
+    /// A buffer of zeros that can be written and read back. It is never too small to bind.
     pub fn buffer(&self, usage: BufferUsages, bytes: usize) -> Buffer {
-        self.raw_buffer(usage | BufferUsages::COPY_DST | BufferUsages::COPY_SRC, bytes as u64)
+        self.raw_buffer(
+            usage | BufferUsages::COPY_DST | BufferUsages::COPY_SRC,
+            bytes.max(16) as u64,
+        )
     }
 
     fn raw_buffer(&self, usage: BufferUsages, size: u64) -> Buffer {
@@ -166,6 +169,9 @@ impl Device {
 
     /// Copies the first `count` values of a buffer to the host.
     pub fn read<T: Pod>(&self, buffer: &Buffer, count: usize) -> Result<Vec<T>> {
+        if count == 0 {
+            return Ok(Vec::new());
+        }
         let bytes = (count * size_of::<T>()) as u64;
         let staging = self.raw_buffer(BufferUsages::MAP_READ | BufferUsages::COPY_DST, bytes);
         let (sender, mapped) = mpsc::channel();

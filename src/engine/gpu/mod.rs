@@ -96,13 +96,19 @@ impl Backend for GpuEngine {
         }
     }
 
-    fn batch_limit(&self, features: usize, _observers: Observers) -> usize {
+    fn batch_limit(&self, features: usize, observers: Observers) -> usize {
         // `start` reports a team that cannot be formed.
         let Ok(team) = self.team(features) else { return 1 };
         let weights =
             if self.device.is_discrete() { BATCH_WEIGHTS_DISCRETE } else { BATCH_WEIGHTS_SHARED };
-        let bytes_each = team.vector_bytes().max(size_of::<records::Tally>());
-        (weights / team.padded_features().max(64)).min(self.device.most_teams(team, bytes_each))
+        let points = observers.regret_grid as usize;
+        let bytes_each = team
+            .vector_bytes()
+            .max(size_of::<records::Tally>())
+            .max(points * size_of::<records::Point>());
+        // One round of a batch must stay short, though it solves a prox for each grid point.
+        let cost_each = team.padded_features().max(64) * points.div_ceil(8).max(1);
+        (weights / cost_each).clamp(1, self.device.most_teams(team, bytes_each))
     }
 
     fn start<'a>(&'a self, batch: &'a Batch) -> Result<Box<dyn Race + 'a>> {

@@ -9,7 +9,7 @@ use wgpu::{Buffer, BufferUsages, SubmissionIndex};
 
 use super::clock::Stopwatch;
 use super::device::Device;
-use super::records::{self, Chunk, FAULT_LANES, FAULT_LOOPS, Setting};
+use super::records::{self, Chunk, FAULT_LANES, FAULT_LOOPS, Point, Setting};
 use super::rows::{DeviceRows, unpad};
 use super::source::Program;
 use super::team::Team;
@@ -17,9 +17,13 @@ use super::{GpuEngine, Kernel};
 use crate::engine::numerics::MAX_PASSES;
 use crate::engine::{Batch, Progress, Race, Tally};
 use crate::error::Result;
+use crate::limits;
 
 /// Loop trips that one invocation may take; `shaders/canary.wgsl` says why.
 const LOOP_BUDGET: u32 = 65_000;
+/// The solver's passes, and the loops over a grid point around them.
+const TRIPS_PER_PROX: u32 = MAX_PASSES + 16;
+const _: () = assert!((1 + limits::REGRET_GRID) * TRIPS_PER_PROX <= LOOP_BUDGET);
 
 pub struct GpuRace<'a> {
     device: &'a Device,
@@ -29,6 +33,8 @@ pub struct GpuRace<'a> {
     rows: DeviceRows<'a>,
     weights: Buffer,
     tallies: Buffer,
+    /// The first grid point of every learner, then the second, and so on.
+    points: Buffer,
     bindings: wgpu::BindGroup,
     stopwatch: Option<Stopwatch>,
     rounds_played: u32,
@@ -44,7 +50,23 @@ impl<'a> GpuRace<'a> {
         let weights = device.buffer(BufferUsages::STORAGE, batch.learners() * team.vector_bytes());
         let tallies =
             device.buffer(BufferUsages::STORAGE, batch.learners() * size_of::<records::Tally>());
-        let buffers = [&rows.chunk, &rows.features, &rows.summaries, &settings, &weights, &tallies];
+        let grid = batch.observers.regret_grid;
+        let grids = batch.settings.iter().flat_map(|parameters| parameters.threshold_grid(grid));
+        let grids = device.upload(&grids.map(|epsilon| epsilon as f32).collect::<Vec<_>>());
+        let points = device
+            .buffer(BufferUsages::STORAGE, batch.learners() * grid as usize * size_of::<Point>());
+        let seeds = device.upload(&batch.seeds);
+        let buffers = [
+            &rows.chunk,
+            &rows.features,
+            &rows.summaries,
+            &settings,
+            &weights,
+            &tallies,
+            &grids,
+            &points,
+            &seeds,
+        ];
         let bindings = device.bind(&kernel.pipeline, &buffers);
         let stopwatch = Stopwatch::new(device);
         Ok(Self {
@@ -55,6 +77,7 @@ impl<'a> GpuRace<'a> {
             rows,
             weights,
             tallies,
+            points,
             bindings,
             stopwatch,
             rounds_played: 0,
@@ -63,7 +86,7 @@ impl<'a> GpuRace<'a> {
 
     /// The rounds that one submission may take, by time, by memory and by loop trips.
     fn longest_chunk(&self) -> u32 {
-        let most_trips_a_round = 2 + MAX_PASSES;
+        let most_trips_a_round = (1 + self.batch.observers.regret_grid) * TRIPS_PER_PROX;
         let by_time = self.kernel.pacer.rounds(self.batch.learners());
         by_time.min(self.rows.capacity).min(LOOP_BUDGET / most_trips_a_round)
     }
@@ -128,7 +151,14 @@ impl Race for GpuRace<'_> {
     fn tallies(&self) -> Result<Vec<Tally>> {
         let tallies = self.device.read::<records::Tally>(&self.tallies, self.batch.learners())?;
         tallies.iter().try_for_each(|tally| self.check(tally))?;
-        Ok(tallies.iter().map(Tally::from).collect())
+        let learners = tallies.len();
+        let points = self
+            .device
+            .read::<Point>(&self.points, learners * self.batch.observers.regret_grid as usize)?;
+        let export = |(learner, tally): (usize, &records::Tally)| {
+            tally.export(points.iter().skip(learner).step_by(learners))
+        };
+        Ok(tallies.iter().enumerate().map(export).collect())
     }
 
     fn weights(&self) -> Result<Array2<f64>> {

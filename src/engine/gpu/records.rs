@@ -68,8 +68,16 @@ records! {
         pub diverged_in: u32,
         pub squared_error: Sum,
         pub excess_return: Sum,
+        pub peak: f32,
+        pub steepest: f32,
+        pub mixability_gap: Sum,
         pub rounds_played: u32,
         pub faults: u32,
+    }
+
+    pub struct Point {
+        pub advantage: f32,
+        pub regret: Sum,
     }
 
     pub struct AssetQuad {
@@ -112,15 +120,23 @@ impl Sum {
     }
 }
 
-impl From<&Tally> for engine::Tally {
-    fn from(tally: &Tally) -> Self {
-        Self {
-            epsilon: tally.epsilon.into(),
-            prediction: tally.prediction.into(),
-            updates: tally.updates,
-            diverged_in: Some(tally.diverged_in).filter(|&round| round > 0),
-            squared_error: tally.squared_error.total(),
-            excess_return: tally.excess_return.total(),
+impl Tally {
+    /// `points` are the learner's own, and there are none if regret is not taken.
+    pub fn export<'a>(&self, points: impl Iterator<Item = &'a Point>) -> engine::Tally {
+        let against: Vec<f64> = points.map(|point| point.regret.total()).collect();
+        engine::Tally {
+            epsilon: self.epsilon.into(),
+            prediction: self.prediction.into(),
+            updates: self.updates,
+            diverged_in: Some(self.diverged_in).filter(|&round| round > 0),
+            squared_error: self.squared_error.total(),
+            excess_return: self.excess_return.total(),
+            regret: (!against.is_empty()).then(|| engine::Regret {
+                against,
+                peak: self.peak.into(),
+                steepest: self.steepest.into(),
+                mixability_gap: self.mixability_gap.total(),
+            }),
         }
     }
 }

@@ -36,12 +36,12 @@ pub fn join(program: Program, team: Team) -> String {
         Some(_) => shaders!("lanes/subgroup"),
         None => shaders!("lanes/alone"),
     });
-    source.add(shaders!("chunk", "math", "team"));
+    source.add(shaders!("chunk", "math", "team", "threefry", "uniform"));
     match program {
         Program::Race(structure, observers) => add_race(&mut source, structure, observers),
         Program::Market => {
             source.number("SECTOR_VOLATILITY", SECTOR_VOLATILITY);
-            source.add(shaders!("threefry", "normal", "market"));
+            source.add(shaders!("normal", "market"));
         }
     }
     source.text
@@ -52,6 +52,7 @@ fn add_race(source: &mut Source, structure: Structure, observers: Observers) {
     source.choice("SIDE", structure.side);
     source.choice("THRESHOLD", structure.threshold);
     source.define("OBSERVES_EXCESS_RETURN", observers.excess_return);
+    source.count("GRID", observers.regret_grid);
     source.count("FAULT_LANES", FAULT_LANES);
     source.count("FAULT_LOOPS", FAULT_LOOPS);
     source.count("NEWTON_PASSES", numerics::NEWTON_PASSES);
@@ -61,11 +62,14 @@ fn add_race(source: &mut Source, structure: Structure, observers: Observers) {
     source.number("NEGLIGIBLE_NORM", numerics::NEGLIGIBLE_NORM);
     source.number("SOLVER_TOLERANCE", numerics::SOLVER_TOLERANCE);
     source.number("RECENTRE_ABOVE", numerics::RECENTRE_ABOVE);
+    source.number("LEAST_MIXABILITY_GAP", numerics::LEAST_MIXABILITY_GAP);
+    source.number("GREATEST_EXPONENT", numerics::GREATEST_EXPONENT);
     source.add(match structure.set {
         Set::Free => shaders!("set/free"),
         Set::Simplex => shaders!("set/face", "set/simplex"),
     });
-    source.add(shaders!("sum", "scores", "step", "side", "prox", "threshold", "canary", "race"));
+    source.add(shaders!("sum", "scores", "step", "side", "prox", "threshold"));
+    source.add(shaders!("regret", "hedge", "canary", "race"));
 }
 
 #[derive(Default)]

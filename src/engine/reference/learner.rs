@@ -2,29 +2,41 @@
 
 use ndarray::{Array1, ArrayView1};
 
-use super::prox::prox;
+use super::hedge::Hedge;
+use super::round::{Round, Trial};
 use super::set::project;
-use super::step::Step;
-use super::{scores, threshold};
+use super::{regret, scores, threshold};
 use crate::engine::numerics::DIVERGED;
-use crate::engine::{Observers, Tally};
-use crate::learner::{Parameter, Parameters, Structure, Threshold};
+use crate::engine::{Observers, Regret, Tally};
+use crate::learner::{Parameters, Structure, Threshold};
 
 #[derive(Clone, Debug)]
 pub struct Learner {
     pub structure: Structure,
     pub parameters: Parameters,
     pub observers: Observers,
+    /// The values of ε against which regret is taken; empty if it is not.
+    grid: Vec<f64>,
     pub weights: Array1<f64>,
     pub tally: Tally,
 }
 
+/// All that a learner is given in a round.
+#[derive(Clone, Copy)]
+pub struct Input<'a> {
+    /// Counted from 0.
+    pub round: u32,
+    pub x: ArrayView1<'a, f64>,
+    pub y: f64,
+    /// Uniform on [0, 1), for a rule that draws its ε.
+    pub draw: f64,
+}
+
 /// How a round went. Verification scales its tolerances by these, and counts the branches.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Trace {
-    pub step: Step,
-    /// θ, where the prox is the projection of `v + θx`.
-    pub multiplier: f64,
+    pub taken: Trial,
+    pub grid: Vec<Trial>,
     pub threshold: Option<threshold::Update>,
 }
 
@@ -35,46 +47,53 @@ impl Learner {
         observers: Observers,
         features: usize,
     ) -> Self {
+        let grid: Vec<f64> = parameters.threshold_grid(observers.regret_grid).collect();
+        let regret = (!grid.is_empty())
+            .then(|| Regret { against: vec![0.0; grid.len()], ..Regret::default() });
+        let tally = Tally {
+            epsilon: parameters.initial_epsilon(structure.threshold),
+            regret,
+            ..Tally::default()
+        };
         let weights = project(structure.set, Array1::zeros(features));
-        let epsilon = parameters.initial_epsilon(structure.threshold);
-        Self {
-            structure,
-            parameters,
-            observers,
-            weights,
-            tally: Tally { epsilon, ..Tally::default() },
-        }
+        Self { structure, parameters, observers, grid, weights, tally }
     }
 
-    /// Predicts, is scored, and only then learns. `round` counts from 0. Returns `None` once the
-    /// learner has diverged.
-    pub fn play(&mut self, round: u32, x: ArrayView1<f64>, y: f64) -> Option<Trace> {
-        if self.tally.diverged_in.is_some() {
+    /// Predicts, is scored, and only then learns. Returns `None` once the learner has diverged.
+    pub fn play(&mut self, Input { round, x, y, draw }: Input) -> Option<Trace> {
+        let tally = &mut self.tally;
+        if tally.diverged_in.is_some() {
             return None;
         }
-        let prediction = self.weights.dot(&x);
-        self.tally.prediction = prediction;
-        let is_scorable = scores::observe(&mut self.tally, self.observers, round, prediction, y);
-        if !(is_scorable && prediction.abs() < f64::from(DIVERGED)) {
-            self.tally.diverged_in = Some(round + 1);
+        tally.prediction = self.weights.dot(&x);
+        let is_scorable = scores::observe(tally, self.observers, round, y);
+        if !(is_scorable && tally.prediction.abs() < f64::from(DIVERGED)) {
+            tally.diverged_in = Some(round + 1);
             return None;
         }
 
-        let Structure { variant, set, side, .. } = self.structure;
-        let (lambda, c) = (self.parameters[Parameter::Lambda], self.parameters[Parameter::C]);
-        let step = Step::new(variant, c, y - prediction, self.tally.epsilon, x.dot(&x));
-        let v = &self.weights + &(step.size * &x);
-        let next = prox(set, side, lambda, &v, x);
-
-        let threshold = (self.structure.threshold == Threshold::Gradient).then(|| {
-            let pull = x.dot(&(&next.point - &v));
-            threshold::descend(&self.parameters, self.tally.epsilon, round, &step, pull)
-        });
+        let Self { structure, ref parameters, .. } = *self;
+        let hedge = tally
+            .regret
+            .as_ref()
+            .filter(|_| structure.threshold == Threshold::Hedge)
+            .map(Hedge::new);
+        if let Some(hedge) = &hedge {
+            tally.epsilon = self.grid[hedge.pick(draw)];
+        }
+        let choices = Round { structure, parameters, weights: self.weights.view(), x: x.view(), y };
+        let (taken, grid) = (choices.try_threshold(tally.epsilon), choices.try_grid(&self.grid));
+        if let Some(totals) = &mut tally.regret {
+            totals.mixability_gap += hedge.map_or(0.0, |hedge| hedge.mixability_gap(&grid));
+            regret::observe(totals, round, taken.loss, &grid);
+        }
+        let threshold = (structure.threshold == Threshold::Gradient)
+            .then(|| threshold::descend(parameters, tally.epsilon, round, &taken));
         if let Some(update) = threshold {
-            self.tally.epsilon = update.epsilon;
+            tally.epsilon = update.epsilon;
         }
-        self.tally.updates += u32::from(step.size != 0.0);
-        self.weights = next.point;
-        Some(Trace { step, multiplier: next.multiplier, threshold })
+        tally.updates += u32::from(taken.step.size != 0.0);
+        self.weights.assign(&taken.weights);
+        Some(Trace { taken, grid, threshold })
     }
 }

@@ -3,8 +3,11 @@
 //! It projects by sorting and takes the prox by the APAS paper's Algorithm 2. The fast engines do
 //! neither, so a mistake is unlikely to be shared.
 
+mod hedge;
 mod learner;
 mod prox;
+mod regret;
+mod round;
 mod scores;
 mod set;
 mod step;
@@ -17,12 +20,14 @@ use ndarray::Array2;
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
-pub use learner::{Learner, Trace};
+pub use learner::{Input, Learner, Trace};
+pub use round::Trial;
 pub use threshold::Branch;
 
 use super::{
     Backend, Batch, Description, EngineKind, Observers, Progress, Race, Tally, thread_pool, windows,
 };
+use crate::data::uniform::learner_draw;
 use crate::data::{Source, Table};
 use crate::error::Result;
 
@@ -85,7 +90,7 @@ impl Race for ReferenceRace<'_> {
                     let rows = self.batch.source.rows(seed, window.clone());
                     learners.par_iter_mut().for_each(|learner| {
                         for (round, (x, y)) in window.clone().zip(rows.iter()) {
-                            learner.play(round, x, y);
+                            learner.play(Input { round, x, y, draw: learner_draw(seed, round) });
                         }
                         progress(window.len() as u64);
                     });

@@ -1,6 +1,6 @@
 //! APAS's update of ε (Shi, Ying and Palomar, NeurIPS 2024).
 
-use super::step::Step;
+use super::round::Trial;
 use crate::learner::{Parameter, Parameters};
 
 /// The three cases of the paper's surrogate gradient.
@@ -25,26 +25,17 @@ pub struct Update {
     pub epsilon: f64,
 }
 
-/// One projected gradient step. `pull` is `x·(w⁺ − v)`, and `round` counts from 0.
-pub fn descend(
-    parameters: &Parameters,
-    epsilon: f64,
-    round: u32,
-    step: &Step,
-    pull: f64,
-) -> Update {
+/// One projected gradient step. `round` counts from 0.
+pub fn descend(parameters: &Parameters, epsilon: f64, round: u32, taken: &Trial) -> Update {
     let (nu, d) = (parameters[Parameter::EpsilonMin], parameters[Parameter::EpsilonMax]);
-    let zeta = step.residual.abs().clamp(nu, d);
-    let (branch, gradient) = match step.divisor {
-        Some(q) if step.residual.abs() > nu => {
-            let derivative = step.residual.signum() * pull / (parameters[Parameter::Lambda] * q);
-            if epsilon < zeta {
-                (Branch::Below, derivative)
-            } else {
-                (Branch::Above, derivative.max(0.0))
-            }
-        }
-        _ => (Branch::Flat, 0.0),
+    let size = taken.step.residual.abs();
+    let zeta = size.clamp(nu, d);
+    let (branch, gradient) = if size <= nu || taken.step.divisor.is_none() {
+        (Branch::Flat, 0.0)
+    } else if epsilon < zeta {
+        (Branch::Below, taken.derivative)
+    } else {
+        (Branch::Above, taken.derivative.max(0.0))
     };
     let t = f64::from(round + 1);
     let rate = zeta * d.sqrt() / (parameters[Parameter::GradientBound] * (nu * t).sqrt());

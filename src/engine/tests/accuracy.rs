@@ -8,7 +8,7 @@ use crate::Spec;
 use crate::data::csv_file::{self, Values};
 use crate::data::{Source, Table};
 use crate::engine::{Backend, Batch, Observers, windows};
-use crate::learner::{Algorithm, Parameter, Parameters, Set, Side, Structure, Threshold, Variant};
+use crate::learner::{Algorithm, Parameter, Parameters, Structure, Threshold};
 use crate::testing::{assert_verifies, case_file, sweep};
 
 #[derive(Deserialize)]
@@ -55,7 +55,7 @@ pub fn sums_of_tiny_log_returns_stay_accurate(backend: &dyn Backend) {
         Array1::from_elem(ROUNDS as usize, y),
     );
     let source = Source::Table(table.unwrap());
-    let structure = Structure::new(Algorithm::Pa, Variant::Pa, Set::Simplex, Side::None).unwrap();
+    let structure = Structure::tracking(Algorithm::Pa);
     let observers = Observers { excess_return: true, ..Observers::default() };
     let batch = Batch { observers, ..batch(&source, structure, vec![Parameters::default()]) };
 
@@ -66,20 +66,26 @@ pub fn sums_of_tiny_log_returns_stay_accurate(backend: &dyn Backend) {
 }
 
 pub fn every_structure_matches_the_reference(backend: &dyn Backend) {
-    for structure @ Structure { variant, set, side, threshold } in Structure::all() {
-        let algorithm =
-            if threshold == Threshold::Fixed { Algorithm::Pas } else { Algorithm::Apas };
-        let c = if structure.uses(algorithm, Parameter::C) { "c = [0.2, 100]" } else { "" };
+    // Regret is taken for every other structure; hedge always runs its code.
+    for (structure, regret) in Structure::all().into_iter().zip([true, false].into_iter().cycle()) {
+        let Structure { algorithm, variant, set, side, threshold } = structure;
+        let c = if structure.uses(Parameter::C, regret) { "c = [0.2, 100]" } else { "" };
+        let rule = if threshold == Threshold::Fixed {
+            String::new()
+        } else {
+            format!("threshold = '{threshold}'")
+        };
         let spec = format!(
             "data = {{ assets = 37, rounds = 40, seeds = 2 }}
-             evaluate.warmup = 10
+             evaluate = {{ warmup = 10, regret = {regret} }}
              [[learner]]
              algorithm = '{algorithm}'
              variant = '{variant}'
              set = '{set}'
              side = '{side}'
              lambda = [1e-3, 0.1, 3]
-             {c}"
+             {c}
+             {rule}"
         );
         assert_verifies(&sweep(&spec), backend);
     }
@@ -89,7 +95,8 @@ pub fn every_width_matches_the_reference(backend: &dyn Backend) {
     for assets in [1, 2, 33, 100, 471, 5000, 8192] {
         let spec = format!(
             "data = {{ assets = {assets}, rounds = 34, seeds = 2 }}
-             learner = [{{ algorithm = 'apas', lambda = [1e-3, 0.02, 0.5] }}]"
+             evaluate.regret_grid = 4
+             learner = [{{ algorithm = 'apas', threshold = ['gradient', 'hedge'], lambda = [1e-3, 0.02, 0.5] }}]"
         );
         assert_verifies(&sweep(&spec), backend);
     }

@@ -7,7 +7,7 @@ use ndarray::{Array1, Array2, array};
 use super::{apas, batch, end_state, states};
 use crate::data::{Market, Source, Table};
 use crate::engine::{Backend, Batch, Observers};
-use crate::learner::{Algorithm, Parameter, Parameters, Set, Side, Structure, Variant};
+use crate::learner::{Algorithm, Parameter, Parameters, Set, Structure, Threshold, Variant};
 use crate::named::Named;
 
 fn lambdas(count: i32) -> Vec<Parameters> {
@@ -18,13 +18,14 @@ fn lambdas(count: i32) -> Vec<Parameters> {
 
 pub fn a_learner_ignores_its_neighbours_and_the_cuts_in_its_rounds(backend: &dyn Backend) {
     for &set in Set::ALL {
-        assert_independent(backend, Structure { set, ..apas() });
+        assert_independent(backend, Structure { set, ..apas() }, 0);
     }
+    assert_independent(backend, Structure { threshold: Threshold::Hedge, ..apas() }, 5);
 }
 
-fn assert_independent(backend: &dyn Backend, structure: Structure) {
+fn assert_independent(backend: &dyn Backend, structure: Structure, regret_grid: u32) {
     let source = Source::Market(Market::new(135, 0, 1e-3));
-    let observers = Observers { warmup: 20, excess_return: true };
+    let observers = Observers { warmup: 20, excess_return: true, regret_grid };
     let whole =
         Batch { observers, seeds: (100..119).collect(), ..batch(&source, structure, lambdas(21)) };
     let (tallies, weights) = end_state(backend, &whole, 70);
@@ -50,7 +51,8 @@ pub fn a_diverged_learner_leaves_the_others_alone(backend: &dyn Backend) {
     // Fitting the first round exactly takes w = 1e12, which predicts 1e18 in the second.
     let source =
         Source::Table(Table::new(array![[1e-6], [1e6], [1.0]], array![1e6, 0.0, 0.0]).unwrap());
-    let structure = Structure::new(Algorithm::Pa, Variant::Pa1, Set::Free, Side::None).unwrap();
+    let structure =
+        Structure { variant: Variant::Pa1, set: Set::Free, ..Structure::tracking(Algorithm::Pa) };
     let [reckless, careful] = [1e18, 1.0].map(|c| Parameters::default().with(Parameter::C, c));
 
     let (together, _) = end_state(backend, &batch(&source, structure, vec![reckless, careful]), 3);

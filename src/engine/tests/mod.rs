@@ -5,6 +5,7 @@
 mod accuracy;
 mod conduct;
 mod properties;
+mod regret;
 
 use std::ops::Range;
 
@@ -16,10 +17,10 @@ use super::gpu::GpuEngine;
 use super::reference::ReferenceEngine;
 use super::{Backend, Batch, EngineKind, EngineOptions, Observers, Tally};
 use crate::data::Source;
-use crate::learner::{Algorithm, Parameters, Set, Side, Structure, Variant};
+use crate::learner::{Algorithm, Parameters, Structure};
 
 fn apas() -> Structure {
-    Structure::new(Algorithm::Apas, Variant::Pa, Set::Simplex, Side::LogReturn).unwrap()
+    Structure::tracking(Algorithm::Apas)
 }
 
 fn batch(source: &Source, structure: Structure, settings: Vec<Parameters>) -> Batch<'_> {
@@ -75,6 +76,9 @@ macro_rules! suite {
                 conduct::progress_counts_every_step_once,
                 properties::each_prox_is_feasible_and_optimal,
                 properties::no_round_affects_an_earlier_one,
+                regret::the_counterexample_crosses_the_bound,
+                regret::hedge_settles_on_the_best_threshold,
+                regret::taking_regret_changes_no_learner,
                 $($module::$test,)*
             );
         }

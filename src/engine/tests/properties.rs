@@ -7,7 +7,7 @@ use proptest::sample::select;
 use super::{apas, batch, precision, states};
 use crate::data::{Source, Table};
 use crate::engine::{Backend, windows};
-use crate::learner::{Algorithm, Parameter, Parameters, Set, Side, Structure, Variant};
+use crate::learner::{Algorithm, Parameter, Parameters, Side, Structure};
 use crate::named::Named;
 use crate::report::terminal;
 use crate::sweep::verify;
@@ -28,7 +28,7 @@ pub fn each_prox_is_feasible_and_optimal(backend: &dyn Backend) {
     proptest!(seeded(48), |(seed: u64, features in select(&[3, 70][..]), side in select(Side::ALL))| {
         let table = hard_returns(seed, 30, features);
         let source = Source::Table(table.clone());
-        let structure = Structure::new(Algorithm::Pas, Variant::Pa, Set::Simplex, side).unwrap();
+        let structure = Structure { side, ..Structure::tracking(Algorithm::Pas) };
         let batch = batch(&source, structure, lambdas());
         let states = states(backend, &batch, windows(0..30, 1));
         for (pair, (x, y)) in states.windows(2).zip(table.iter().skip(1)) {
@@ -93,10 +93,13 @@ pub fn no_round_affects_an_earlier_one(backend: &dyn Backend) {
 pub fn hard_steps_match_the_reference(backend: &dyn Backend) {
     proptest!(seeded(60), |(seed: u64, features in select(&[2, 7, 100, 1100][..]), side in select(Side::ALL))| {
         let spec = format!(
-            "[[learner]]
+            "evaluate = {{ regret = true, regret_grid = 3 }}
+             [[learner]]
              algorithm = 'apas'
+             threshold = ['gradient', 'hedge']
+             epsilon_max = 0.5
              side = '{side}'
-             lambda = {{ log = [1e-6, 1e3], count = 8 }}"
+             lambda = {{ log = [1e-6, 1e3], count = 10 }}"
         );
         let verification = verify::briefly(&sweep_on(hard_returns(seed, 20, features), &spec), backend).unwrap();
         prop_assert!(verification.holds(), "{}", terminal::verification(&verification));

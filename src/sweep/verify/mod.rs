@@ -7,7 +7,8 @@
 
 mod findings;
 mod sample;
-mod steps;
+mod step;
+mod stepping;
 mod tolerance;
 mod whole_runs;
 
@@ -32,7 +33,7 @@ pub fn thoroughly(
         samples.iter().flat_map(Sample::learners).map(|learner| (learner, None)).collect();
     driver::run(sweep, backend, progress, |outcome| {
         if let Some(slot) = swept.get_mut(&(outcome.setting, outcome.seed)) {
-            *slot = Some(outcome);
+            *slot = Some(Outcome { history: Vec::new(), ..outcome });
         }
         Ok(())
     })?;
@@ -40,7 +41,7 @@ pub fn thoroughly(
     let mut findings = Verification::default();
     let mut whole_runs = WholeRuns::default();
     for sample in &samples {
-        let stepped = steps::check(backend, sample, &mut findings)?;
+        let stepped = stepping::check(backend, sample, &mut findings)?;
         let swept: Vec<Outcome> =
             sample.learners().filter_map(|learner| swept[&learner].clone()).collect();
         findings.record_replay(&stepped, &swept);
@@ -55,7 +56,7 @@ pub fn briefly(sweep: &Sweep, backend: &dyn Backend) -> Result<Verification> {
     let mut findings = Verification::default();
     for sample in Sample::draw(sweep, Effort::BRIEF, sweep.rounds.min(Effort::BRIEF.stepped_rounds))
     {
-        let stepped = steps::check(backend, &sample, &mut findings)?;
+        let stepped = stepping::check(backend, &sample, &mut findings)?;
         findings.record_replay(&stepped, &sample.run_on(backend)?);
     }
     Ok(findings)

@@ -10,7 +10,7 @@ use crate::sweep::{Outcome, Sweep};
 /// How much a verification may cost.
 #[derive(Clone, Copy)]
 pub struct Effort {
-    /// Learners × rounds × features for the reference, which does about 1e7 a second and core.
+    /// Proxes × features for the reference, which does about 1e7 a second and core.
     budget: f64,
     most_learners: u64,
     pub stepped_rounds: u32,
@@ -43,12 +43,14 @@ impl<'a> Sample<'a> {
                 None => structures.push((structure, vec![run])),
             }
         }
-        let cost_each = f64::from(rounds) * (sweep.source.features() * structures.len()) as f64;
-        let learners =
-            ((effort.budget / cost_each) as u64).clamp(FEWEST_LEARNERS, effort.most_learners);
+        let budget_each =
+            effort.budget / f64::from(rounds) / (sweep.source.features() * structures.len()) as f64;
         let seeds = u64::from(sweep.spec.seeds().len());
 
         let sample = |(structure, runs): (Structure, Vec<Range<u64>>)| {
+            let proxes = f64::from(1 + sweep.observers(structure).regret_grid);
+            let learners =
+                ((budget_each / proxes) as u64).clamp(FEWEST_LEARNERS, effort.most_learners);
             let available: u64 = runs.iter().map(|run| run.end - run.start).sum();
             let streams = seeds.min((learners.isqrt() / 2).max(learners / available).max(1));
             let settings: Vec<u64> =

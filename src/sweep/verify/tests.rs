@@ -49,11 +49,11 @@ mod on_gpu {
 
     #[test]
     fn lambda_off_by_a_thousandth() {
-        let load = "setting = settings[setting_index];";
+        let load = "setting = settings[place.setting];";
         assert_caught(
             &GpuEngine::with_patch(
                 load,
-                "setting = settings[setting_index]; setting.lambda *= 1.001;",
+                "setting = settings[place.setting]; setting.lambda *= 1.001;",
             ),
             "weights",
         );
@@ -83,10 +83,36 @@ mod on_gpu {
 
     #[test]
     fn streams_read_in_the_wrong_order() {
-        let patch =
-            GpuEngine::with_patch("offset * chunk.streams + stream", "offset * chunk.streams");
+        let patch = GpuEngine::with_patch(
+            "offset * chunk.streams + place.stream",
+            "offset * chunk.streams",
+        );
         let verification = thoroughly(&apas_sweep(), &patch, &|_| {}).unwrap();
         assert!(failures(&verification).contains(&"prediction"));
+    }
+
+    #[test]
+    fn faults_in_regret_and_hedge() {
+        let sweep = sweep(
+            "data = { rounds = 60, seeds = 2 }
+             evaluate = { regret = true, regret_grid = 8 }
+             learner = [{ algorithm = 'apas', threshold = 'hedge', lambda = [0.01, 0.1] }]",
+        );
+        let faults = [
+            ("(2.0 * setting.lambda)", "(2.002 * setting.lambda)", "regret"),
+            ("steeper, is_sloped)", "steeper, point == 1u)", "observed gradient"),
+            ("ln(f32(GRID))", "ln(f32(GRID + 1u))", "mixability gap"),
+            ("seeds[place.stream]", "seeds[0]", "epsilon"),
+        ];
+        for (old, new, check) in faults {
+            let verification =
+                thoroughly(&sweep, &GpuEngine::with_patch(old, new), &|_| {}).unwrap();
+            assert!(
+                failures(&verification).contains(&check),
+                "{new}: {:?}",
+                failures(&verification)
+            );
+        }
     }
 
     #[test]

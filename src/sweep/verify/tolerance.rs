@@ -5,15 +5,18 @@
 
 use ndarray::ArrayView1;
 
-use crate::engine::reference::{Learner, Trace};
+use crate::engine::reference::{Learner, Trace, Trial};
 use crate::learner::{Parameter, Set};
 
 /// About 16 roundings of float32.
-const ROUNDING: f64 = 1e-6;
+pub const ROUNDING: f64 = 1e-6;
 /// What a compensated sum may lose of its total in one addition: float32's precision, squared.
-const SUM_ROUNDING: f64 = 1e-14;
+pub const SUM_ROUNDING: f64 = 1e-14;
 /// How far the weights' sum may drift from 1 between renormalisations.
 const SUM_DRIFT: f64 = 1e-5;
+
+/// Of hedge's probabilities, whose exponents are rounded sums of up to 10 or so.
+pub const PROBABILITY: f64 = 1e-5;
 
 /// Of a generated row's values, given the greatest among those compared.
 pub fn of_data(greatest: f64) -> f64 {
@@ -53,9 +56,20 @@ impl Tolerances {
     }
 
     /// Of the multiple of x that is added to the weights.
-    fn slope(&self, trace: &Trace) -> f64 {
-        let from_prediction = trace.step.divisor.map_or(0.0, |q| self.prediction / q);
-        from_prediction + self.unit * (trace.step.size.abs() + trace.multiplier)
+    fn slope(&self, trial: &Trial) -> f64 {
+        let from_prediction = trial.step.divisor.map_or(0.0, |q| self.prediction / q);
+        from_prediction + self.unit * (trial.step.size.abs() + trial.multiplier)
+    }
+
+    /// Of f′, which is at most a slope over λ.
+    pub fn derivative(&self, trial: &Trial, lambda: f64) -> f64 {
+        self.slope(trial) / lambda
+    }
+
+    /// Of the Moreau envelope, which is at most a squared slope times ‖x‖²/λ.
+    pub fn loss(&self, trial: &Trial, lambda: f64) -> f64 {
+        let slope = trial.step.size.abs() + trial.multiplier + self.slope(trial);
+        self.derivative(trial, lambda) * slope * trial.step.divisor.unwrap_or_default()
     }
 
     pub fn weights(
@@ -66,14 +80,14 @@ impl Tolerances {
         trace: &Trace,
     ) -> f64 {
         self.unit * greatest(before).max(greatest(after.weights.view()))
-            + self.slope(trace) * greatest(x)
+            + self.slope(&trace.taken) * greatest(x)
     }
 
-    /// ε moves by η·g. The gradient g errs as the slope does, over λ, and the rate η as the
-    /// residual does, through ζ.
+    /// ε moves by η·g. The gradient g errs as f′ does, and the rate η as the residual does,
+    /// through ζ.
     pub fn epsilon(&self, before: f64, after: &Learner, trace: &Trace) -> f64 {
         let of_move = trace.threshold.map_or(0.0, |update| {
-            let of_gradient = self.slope(trace) / after.parameters[Parameter::Lambda];
+            let of_gradient = self.derivative(&trace.taken, after.parameters[Parameter::Lambda]);
             update.rate * (of_gradient + update.gradient.abs() * self.prediction / update.zeta)
         });
         ROUNDING * before.max(after.tally.epsilon) + of_move

@@ -7,7 +7,8 @@ use super::Verification;
 use super::sample::Sample;
 use crate::engine::reference::ReferenceEngine;
 use crate::error::Result;
-use crate::sweep::{Figure, Outcome};
+use crate::figure::Figure;
+use crate::sweep::Outcome;
 
 const MEDIAN_TOLERANCE: f64 = 1e-5;
 const TAIL_TOLERANCE: f64 = 1e-3;

@@ -3,9 +3,10 @@
 use fearless_simd::prelude::*;
 
 use crate::engine::cpu::dot::update_and_dot;
-use crate::engine::cpu::prox::{Problem, Prox};
+use crate::engine::cpu::prox::{Displacement, Problem, Prox};
 use crate::engine::cpu::rows::{Cell, Row};
 use crate::engine::cpu::side;
+use crate::engine::numerics::NEGLIGIBLE_NORM;
 
 #[inline(always)]
 pub fn prox<S: Simd, X>(row: &Row<S, X>, problem: &Problem<S>) -> Prox<S> {
@@ -20,6 +21,13 @@ pub fn prox<S: Simd, X>(row: &Row<S, X>, problem: &Problem<S>) -> Prox<S> {
         pull: multiplier * squared_norm,
         is_solved: slope.is_finite(),
     }
+}
+
+#[inline(always)]
+pub fn displacement<S: Simd, X>(row: &Row<S, X>, prox: &Prox<S>) -> Displacement<S> {
+    let squared_norm = row.summary.squared_norm;
+    let squared_distance = prox.pull * (prox.pull / squared_norm.max(NEGLIGIBLE_NORM));
+    Displacement { gain: prox.slope * squared_norm, squared_distance }
 }
 
 #[inline(always)]

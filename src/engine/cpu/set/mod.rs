@@ -8,6 +8,7 @@ use fearless_simd::prelude::*;
 
 use super::prox::{Problem, Prox};
 use super::rows::{Cell, Row};
+use super::side;
 use crate::learner::Set;
 
 /// Every coordinate of the projection of 0.
@@ -29,6 +30,22 @@ pub fn prox<S: Simd, X: Cell<S>>(
         Set::Free => free::prox(row, problem),
         Set::Simplex => simplex::prox(weights, row, problem),
     }
+}
+
+/// The Moreau envelope at a prox, less a constant of the round.
+#[inline(always)]
+pub fn envelope<S: Simd, X: Cell<S>>(
+    set: Set,
+    weights: &[S::f32s],
+    row: &Row<S, X>,
+    problem: &Problem<S>,
+    prox: &Prox<S>,
+) -> S::f32s {
+    let moved = match set {
+        Set::Free => free::displacement(row, prox),
+        Set::Simplex => simplex::displacement(weights, row, problem, prox),
+    };
+    side::loss(problem, moved.gain) + moved.squared_distance / (problem.lambda * 2.0)
 }
 
 /// Replaces the weights by `prox`, and returns their prediction for the next round.

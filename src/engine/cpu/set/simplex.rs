@@ -8,8 +8,8 @@
 use fearless_simd::prelude::*;
 
 use super::face::{Coordinates, Cut, Face};
-use crate::engine::cpu::dot::{total, update_and_dot};
-use crate::engine::cpu::prox::{Problem, Prox};
+use crate::engine::cpu::dot::{BLOCK, total, update_and_dot};
+use crate::engine::cpu::prox::{Displacement, Problem, Prox};
 use crate::engine::cpu::rows::{Cell, Row, Summary};
 use crate::engine::cpu::side;
 use crate::engine::numerics::{
@@ -43,6 +43,34 @@ pub fn prox<S: Simd, X: Cell<S>>(
         pull,
         is_solved: !is_open & shift.is_finite(),
     }
+}
+
+/// Takes each weight's change directly, since `w⁺ − w` would lose its digits to those of w.
+#[inline(always)]
+pub fn displacement<S: Simd, X: Cell<S>>(
+    weights: &[S::f32s],
+    row: &Row<S, X>,
+    problem: &Problem<S>,
+    prox: &Prox<S>,
+) -> Displacement<S> {
+    let simd = prox.slope.token();
+    let zero = S::f32s::splat(simd, 0.0);
+    let mut moved = Displacement { gain: zero, squared_distance: zero };
+    for (weights, features) in weights.chunks(BLOCK).zip(row.features.chunks(BLOCK)) {
+        // The sums trade places with their spares, so that no multiply-add waits on the last.
+        let (mut losses, mut squares) = ([zero; 2], [zero; 2]);
+        for (&w, &x) in weights.iter().zip(features) {
+            let x: S::f32s = x.simd_into(simd);
+            let d = x - prox.centre;
+            let fall = (-prox.slope).mul_sub(d, prox.shift).min(w);
+            let distance = problem.step.mul_add(x, fall);
+            losses = [losses[1], fall.mul_add(d, losses[0])];
+            squares = [squares[1], distance.mul_add(distance, squares[0])];
+        }
+        moved.gain -= losses[0] + losses[1];
+        moved.squared_distance += squares[0] + squares[1];
+    }
+    moved
 }
 
 #[inline(always)]

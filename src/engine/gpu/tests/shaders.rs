@@ -1,5 +1,7 @@
 //! What naga can tell of the shaders without a device.
 
+use std::collections::BTreeSet;
+
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
 use crate::engine::Observers;
@@ -20,7 +22,7 @@ fn validated(program: Program, team: Team) -> naga::Module {
 }
 
 fn programs() -> Vec<Program> {
-    let observers = Observers { excess_return: true, ..Observers::default() };
+    let observers = Observers { warmup: 0, excess_return: true, regret_grid: 32 };
     let races = Structure::all().into_iter().map(|structure| Program::race(structure, observers));
     races.chain([Program::Market]).collect()
 }
@@ -61,12 +63,12 @@ fn the_hosts_structs_are_laid_out_as_the_shaders_are() {
     }
 }
 
-/// A loop over an array that is left rolled would put the array in memory.
+/// Such a loop would put the array in memory.
 #[test]
-fn only_the_rounds_the_solver_and_the_canary_loop() {
+fn no_loop_over_a_lanes_weights_is_left_rolled() {
     let program = *programs().iter().rev().nth(1).unwrap();
     let wgsl = join(program, Team::new(5000, None, None).unwrap());
-    let counters: Vec<_> =
+    let counters: BTreeSet<_> =
         wgsl.split("for (var ").skip(1).filter_map(|rest| rest.split(' ').next()).collect();
-    assert_eq!(counters, ["passes", "trip", "offset"]);
+    assert_eq!(counters, ["offset", "passes", "point", "trip"].into());
 }

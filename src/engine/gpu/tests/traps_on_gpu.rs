@@ -86,7 +86,11 @@ fn a_fault_that_the_kernel_reports_stops_the_run() {
     let cases = [
         ("witness == 26u", "witness == 2u", "cut a shader's loops short"),
         ("0u, lanes_are_sound(invocation)", "0u, false", "subgroups are not as it reports"),
-        ("if team == shadowed", "if team == shadowed && team != 5u", "did not play every round"),
+        (
+            "if !place.is_spare",
+            "if !place.is_spare && place.learner != 5u",
+            "did not play every round",
+        ),
     ];
     for (old, new, cause) in cases {
         let error = run(GpuEngine::with_patch(old, new)).unwrap_err();

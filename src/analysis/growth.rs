@@ -1,0 +1,136 @@
+//! The exponent α in `mean regret ∝ t^α`, with a bootstrap interval over seeds.
+
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
+
+use super::moments::Moments;
+
+const RESAMPLES: usize = 1000;
+/// With fewer groups of seeds, a percentile interval is far too narrow.
+const LEAST_GROUPS: usize = 5;
+
+/// Regret that is not positive has no logarithm. A curve that ends so has the exponent −∞, and one
+/// that is so only earlier has +∞.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Growth {
+    pub exponent: f64,
+    /// At 95%.
+    pub interval: Option<[f64; 2]>,
+}
+
+/// The same resamples serve every setting, so that their intervals are comparable.
+pub struct Bootstrap {
+    /// How often each resample takes each group.
+    resamples: Vec<Vec<f64>>,
+}
+
+impl Bootstrap {
+    pub fn new(groups: usize) -> Self {
+        let mut rng = ChaCha8Rng::seed_from_u64(0);
+        let resample = || {
+            let mut counts = vec![0.0; groups];
+            (0..groups).for_each(|_| counts[rng.random_range(0..groups as u32) as usize] += 1.0);
+            counts
+        };
+        let wanted = if groups < LEAST_GROUPS { 0 } else { RESAMPLES };
+        Self { resamples: std::iter::repeat_with(resample).take(wanted).collect() }
+    }
+
+    /// Fits to `regrets`, which has each group's moments for each of `rounds`.
+    pub fn fit(&self, rounds: &[u32], regrets: &[Vec<Moments>]) -> Option<Growth> {
+        let line = LogLogFit::new(rounds);
+        let exponent_with = |counts: &[f64]| {
+            // Sums do for means, as a constant factor does not change a slope.
+            let sum = |groups: &Vec<Moments>| {
+                groups
+                    .iter()
+                    .zip(counts)
+                    .map(|(group, count)| count * f64::from(group.count) * group.mean)
+                    .sum()
+            };
+            line.slope(&regrets.iter().map(sum).collect::<Vec<f64>>())
+        };
+        let exponent = exponent_with(&vec![1.0; regrets.first()?.len()]);
+        let mut resampled: Vec<f64> =
+            self.resamples.iter().map(|counts| exponent_with(counts)).collect();
+        resampled.sort_by(f64::total_cmp);
+        let tail = RESAMPLES / 40;
+        let interval =
+            (!resampled.is_empty()).then(|| [resampled[tail - 1], resampled[RESAMPLES - tail]]);
+        Some(Growth { exponent, interval })
+    }
+}
+
+/// Least squares of a logarithm on the logarithms of fixed rounds.
+struct LogLogFit {
+    weights: Vec<f64>,
+}
+
+impl LogLogFit {
+    fn new(rounds: &[u32]) -> Self {
+        let logarithms = || rounds.iter().map(|&round| f64::from(round).ln());
+        let mean = logarithms().sum::<f64>() / rounds.len() as f64;
+        let squares: f64 = logarithms().map(|logarithm| (logarithm - mean).powi(2)).sum();
+        Self { weights: logarithms().map(|logarithm| (logarithm - mean) / squares).collect() }
+    }
+
+    fn slope(&self, values: &[f64]) -> f64 {
+        match values {
+            [.., last] if *last <= 0.0 => f64::NEG_INFINITY,
+            _ if values.iter().any(|&value| value <= 0.0) => f64::INFINITY,
+            _ => self.weights.iter().zip(values).map(|(weight, value)| weight * value.ln()).sum(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand_distr::StandardNormal;
+
+    use super::*;
+
+    const ROUNDS: [u32; 9] = [1000, 1334, 1778, 2371, 3162, 4217, 5623, 7499, 10_000];
+
+    fn fit(seeds: usize, mut regret: impl FnMut(usize, f64) -> f64) -> Growth {
+        let mut moments = |seed, round: u32| {
+            let mut moments = Moments::default();
+            moments.add(regret(seed, round.into()));
+            moments
+        };
+        let regrets = ROUNDS.map(|round| (0..seeds).map(|seed| moments(seed, round)).collect());
+        Bootstrap::new(seeds).fit(&ROUNDS, &regrets).unwrap()
+    }
+
+    /// Each seed has a level of its own, and 20% of noise at each point.
+    #[test]
+    fn known_exponents_are_recovered_from_noisy_curves_and_covered_by_the_interval() {
+        let mut rng = ChaCha8Rng::seed_from_u64(1);
+        for exponent in [0.0, 0.5, 1.0] {
+            let mut covered = 0;
+            for _ in 0..100 {
+                let growth = fit(48, |seed, t| {
+                    (1.0 + seed as f64 / 48.0)
+                        * t.powf(exponent)
+                        * (1.0 + 0.2 * rng.sample::<f64, _>(StandardNormal))
+                });
+                assert!((growth.exponent - exponent).abs() < 0.05, "{growth:?}");
+                let [low, high] = growth.interval.unwrap();
+                covered += u32::from(low <= exponent && exponent <= high);
+            }
+            assert!((87..100).contains(&covered), "{covered} of 100 intervals cover {exponent}");
+        }
+    }
+
+    #[test]
+    fn regret_that_is_not_positive_never_meets_a_logarithm() {
+        assert_eq!(fit(8, |_, _| 0.0).exponent, f64::NEG_INFINITY);
+        assert_eq!(fit(8, |_, t| 5000.0 - t).interval, Some([f64::NEG_INFINITY; 2]));
+        assert_eq!(fit(8, |_, t| t - 5000.0).exponent, f64::INFINITY);
+    }
+
+    #[test]
+    fn a_few_seeds_give_an_exponent_and_no_interval() {
+        let growth = fit(4, |_, t| t.sqrt());
+        assert!((growth.exponent - 0.5).abs() < 1e-12 && growth.interval.is_none());
+    }
+}

@@ -1,0 +1,91 @@
+//! Threshold regret, against a grid of fixed ε. Twin of `shaders/regret.wgsl`.
+
+use fearless_simd::prelude::*;
+
+use super::sum::Sum;
+use crate::engine;
+
+/// One ε of the grid.
+#[derive(Clone, Copy)]
+pub struct Point<S: Simd> {
+    pub epsilon: S::f32s,
+    /// The learner's loss in this round, less this point's.
+    pub advantage: S::f32s,
+    /// The sum of the earlier rounds' advantages.
+    pub regret: Sum<S>,
+}
+
+pub struct Regret<S: Simd> {
+    /// In ascending order.
+    pub points: Vec<Point<S>>,
+    peak: S::f32s,
+    steepest: S::f32s,
+    pub mixability_gap: Sum<S>,
+}
+
+/// What one ε would do in a round.
+#[derive(Clone, Copy)]
+pub struct Trial<S: Simd> {
+    /// The Moreau envelope, less a constant of the round.
+    pub loss: S::f32s,
+    pub derivative: S::f32s,
+    pub takes_step: S::mask32s,
+    pub is_solved: S::mask32s,
+}
+
+impl<S: Simd> Regret<S> {
+    pub fn new(simd: S, grid: impl Iterator<Item = S::f32s>) -> Self {
+        let zero = S::f32s::splat(simd, 0.0);
+        let points = grid
+            .map(|epsilon| Point { epsilon, advantage: zero, regret: Sum::zero(simd) })
+            .collect();
+        Self { points, peak: zero, steepest: zero, mixability_gap: Sum::zero(simd) }
+    }
+
+    pub fn export(&self, lane: usize) -> engine::Regret {
+        engine::Regret {
+            against: self.points.iter().map(|point| point.regret.total(lane)).collect(),
+            peak: self.peak[lane].into(),
+            steepest: self.steepest[lane].into(),
+            mixability_gap: self.mixability_gap.total(lane),
+        }
+    }
+
+    /// Sets each point's advantage, where `attempt(ε, wanted)` tries an ε in the wanted lanes.
+    /// Returns whether every attempt was solved.
+    #[inline(always)]
+    pub fn compare(
+        &mut self,
+        own_loss: S::f32s,
+        is_wanted: S::mask32s,
+        attempt: impl Fn(S::f32s, S::mask32s) -> Trial<S>,
+    ) -> S::mask32s {
+        let (mut is_open, mut is_solved) = (is_wanted, own_loss.is_finite());
+        let mut is_sloped = S::mask32s::splat(own_loss.token(), false);
+        let mut loss = own_loss;
+        for point in &mut self.points {
+            // Once a point takes no step, the later ones share its loss.
+            if is_open.any_true() {
+                let trial = attempt(point.epsilon, is_open);
+                loss = is_open.select(trial.loss, loss);
+                is_solved &= !is_open | (trial.is_solved & trial.loss.is_finite());
+                is_sloped |= trial.takes_step;
+                let steeper = self.steepest.max(trial.derivative.abs());
+                self.steepest = (is_open & is_sloped).select(steeper, self.steepest);
+                is_open &= trial.takes_step;
+            }
+            point.advantage = own_loss - loss;
+        }
+        is_solved
+    }
+
+    /// Adds the advantages of `round`, counted from 0, to the totals.
+    #[inline(always)]
+    pub fn settle(&mut self, round: u32) {
+        let scale = ((round + 1) as f32).sqrt().recip();
+        for point in &mut self.points {
+            point.regret.add(point.advantage);
+            self.peak = self.peak.max(point.regret.rounded() * scale);
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! The `[[figure]]` blocks: what to draw. (A [`Figure`] in this crate is a figure of merit.)
+
+use serde::Serialize;
+
+use super::Spec;
+use super::document::Node;
+use super::fields::Section;
+use super::grid::Grid;
+use crate::error::Result;
+use crate::figure::Figure;
+use crate::learner::Parameter;
+use crate::named::{Named, named_enum};
+
+named_enum! {
+    enum KindName {
+        Curves = "curves",
+        Regret = "regret",
+        Profile = "profile",
+        TradeOff = "trade-off",
+        HeatMap = "heat-map",
+    }
+}
+
+/// Something that each setting has one of.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Quantity {
+    Figure(Figure),
+    /// Regret's growth exponent.
+    Exponent,
+}
+
+impl Quantity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Figure(figure) => figure.name(),
+            Self::Exponent => "exponent",
+        }
+    }
+}
+
+impl Serialize for Quantity {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum PlotKind {
+    /// A figure by round.
+    Curves {
+        value: Figure,
+    },
+    /// Regret by round on log-log axes, with the bound and a √T guide.
+    Regret,
+    /// A quantity along one parameter.
+    Profile {
+        value: Quantity,
+        x: Parameter,
+    },
+    /// Two quantities against each other, along each learner's longest axis.
+    TradeOff {
+        x: Quantity,
+        y: Quantity,
+    },
+    HeatMap {
+        value: Quantity,
+        x: Parameter,
+        y: Parameter,
+    },
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Plot {
+    /// The stem of its files' names.
+    pub name: String,
+    #[serde(flatten)]
+    pub kind: PlotKind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    /// The names of the learners to show; all if empty.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub learners: Vec<String>,
+}
+
+impl From<PlotKind> for Plot {
+    fn from(kind: PlotKind) -> Self {
+        let name = match kind {
+            PlotKind::Curves { value } => format!("{value}-by-round"),
+            PlotKind::Regret => "regret".into(),
+            PlotKind::Profile { value, x } => format!("{}-by-{x}", value.name()),
+            PlotKind::TradeOff { x, y } => format!("{}-against-{}", y.name(), x.name()),
+            PlotKind::HeatMap { value, x, y } => format!("{}-by-{x}-and-{y}", value.name()),
+        };
+        Self { name, kind, title: None, learners: Vec::new() }
+    }
+}
+
+impl Plot {
+    /// Reads a block of `spec`, whose other sections and earlier figures are complete.
+    pub(super) fn read(node: Node, spec: &Spec) -> Result<Self> {
+        let mut section =
+            Section::new(node, &["kind", "value", "x", "y", "name", "title", "learners"])?;
+        let origin = section.origin.clone();
+        let mut plot = Self::from(read_kind(&mut section, spec)?);
+        plot.name = section.read_or("name", plot.name, read_name)?;
+        plot.title = section.read_or("title", None, |node| Ok(Some(node.text()?.into())))?;
+        plot.learners = section.read_or("learners", Vec::new(), |node| {
+            node.one_or_more(|name| read_learner(name, spec))
+        })?;
+        section.finish("by this kind of figure")?;
+
+        let is_over_rounds = matches!(plot.kind, PlotKind::Curves { .. } | PlotKind::Regret);
+        let fault = if is_over_rounds && spec.evaluate.curve_points.is_none() {
+            "the figure needs curve_points in [evaluate]".into()
+        } else if plot.kind == PlotKind::Regret && !spec.evaluate.takes_regret() {
+            "the figure needs regret = true in [evaluate]".into()
+        } else if plot.grids(spec).next().is_none() {
+            "no learner has what this figure shows; an axis must be a parameter with several values"
+                .into()
+        } else if spec.plots.iter().any(|earlier| earlier.name.eq_ignore_ascii_case(&plot.name)) {
+            format!("two figures are named {}; give one a `name`", plot.name)
+        } else {
+            return Ok(plot);
+        };
+        Err(origin.fault(fault))
+    }
+
+    /// The grids that have something to show in this plot.
+    pub fn grids<'a>(&self, spec: &'a Spec) -> impl Iterator<Item = &'a Grid> {
+        spec.settings.grids().iter().filter(|grid| {
+            let is_named = self.learners.is_empty() || self.learners.contains(&grid.name);
+            is_named
+                && match self.kind {
+                    PlotKind::Curves { .. } | PlotKind::TradeOff { .. } => true,
+                    PlotKind::Regret => grid.structure.has_envelope(),
+                    PlotKind::Profile { x, .. } => grid.varies(x),
+                    PlotKind::HeatMap { x, y, .. } => x != y && grid.varies(x) && grid.varies(y),
+                }
+        })
+    }
+}
+
+fn read_kind(section: &mut Section, spec: &Spec) -> Result<PlotKind> {
+    let kind =
+        section.require("kind", &format!("one of {}", KindName::names().join(", ")))?.choice()?;
+    let mut key = |key| section.require(key, &format!("a figure of kind {kind} needs it"));
+    let figure = |node: Node| node.choice_among(&spec.figures());
+    let quantity = |node: Node| match node.text()? {
+        "exponent" if spec.evaluate.takes_regret() => Ok(Quantity::Exponent),
+        _ => figure(node).map(Quantity::Figure),
+    };
+    Ok(match kind {
+        KindName::Curves => PlotKind::Curves { value: figure(key("value")?)? },
+        KindName::Regret => PlotKind::Regret,
+        KindName::Profile => {
+            PlotKind::Profile { value: quantity(key("value")?)?, x: key("x")?.choice()? }
+        }
+        KindName::TradeOff => {
+            PlotKind::TradeOff { x: quantity(key("x")?)?, y: quantity(key("y")?)? }
+        }
+        KindName::HeatMap => PlotKind::HeatMap {
+            value: quantity(key("value")?)?,
+            x: key("x")?.choice()?,
+            y: key("y")?.choice()?,
+        },
+    })
+}
+
+fn read_name(node: &Node) -> Result<String> {
+    let name = node.text()?;
+    let is_plain = (1..=80).contains(&name.len())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    let fault = || {
+        node.origin
+            .fault("a figure's name becomes a file's, so use 1 to 80 letters, digits, - and _")
+    };
+    is_plain.then(|| name.into()).ok_or_else(fault)
+}
+
+fn read_learner(node: &Node, spec: &Spec) -> Result<String> {
+    let name = node.text()?;
+    let is_known = spec.settings.grids().iter().any(|grid| grid.name == name);
+    is_known.then(|| name.into()).ok_or_else(|| node.origin.fault("no learner has this name"))
+}

@@ -1,0 +1,69 @@
+//! The rounds after which a sweep reads its learners' figures.
+
+use itertools::Itertools;
+
+use crate::spec::Evaluate;
+
+/// Stops in the last decade of rounds, to which regret's exponent is fitted.
+const FIT_POINTS: u32 = 9;
+/// A shorter run has too few rounds in its last decade to show any growth.
+const LEAST_ROUNDS_TO_FIT: u32 = 100;
+
+/// Each list ascends, and ends with the last round unless it is empty.
+#[derive(Clone, Debug)]
+pub struct Stops {
+    pub all: Vec<u32>,
+    pub curve: Vec<u32>,
+    /// These do not depend on the curve's, so neither does the exponent.
+    pub fit: Vec<u32>,
+}
+
+impl Stops {
+    pub fn new(evaluate: &Evaluate, rounds: u32) -> Self {
+        let curve = match evaluate.curve_points {
+            None => Vec::new(),
+            Some(points) if evaluate.takes_regret() => log_spaced(1, rounds, points),
+            Some(points) => evenly_spaced(evaluate.warmup(), rounds, points),
+        };
+        let is_fitted = evaluate.takes_regret() && rounds >= LEAST_ROUNDS_TO_FIT;
+        let fit = if is_fitted { log_spaced(rounds / 10, rounds, FIT_POINTS) } else { Vec::new() };
+        let all = curve.iter().chain(&fit).copied().chain([rounds]).sorted().dedup().collect();
+        Self { all, curve, fit }
+    }
+
+    /// The positions in `all` of some of the stops.
+    pub fn positions(&self, some: &[u32]) -> impl Iterator<Item = usize> {
+        some.iter().map(|&round| self.all.partition_point(|&stop| stop < round))
+    }
+}
+
+/// Where rounding would repeat a round, the next one is taken.
+fn log_spaced(first: u32, last: u32, points: u32) -> Vec<u32> {
+    let ratio = f64::from(last) / f64::from(first);
+    let rounds = (0..points).map(|point| {
+        let ideal = f64::from(first) * ratio.powf(f64::from(point) / f64::from(points - 1));
+        (ideal.round() as u32).max(first + point).min(last)
+    });
+    rounds.dedup().collect()
+}
+
+fn evenly_spaced(after: u32, last: u32, points: u32) -> Vec<u32> {
+    let offset =
+        |point: u32| (u64::from(last - after) * u64::from(point)).div_ceil(points.into()) as u32;
+    (1..=points).map(|point| after + offset(point)).dedup().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stops_are_distinct_and_end_with_the_last_round() {
+        assert_eq!(log_spaced(1, 1000, 4), [1, 10, 100, 1000]);
+        assert_eq!(log_spaced(1, 10, 8), [1, 2, 3, 4, 5, 6, 7, 10]);
+        assert_eq!(log_spaced(1, 3, 50), [1, 2, 3]);
+        assert_eq!(log_spaced(1, 1_000_000_000, 1000).len(), 1000);
+        assert_eq!(evenly_spaced(100, 200, 4), [125, 150, 175, 200]);
+        assert_eq!(evenly_spaced(7, 9, 50), [8, 9]);
+    }
+}

@@ -1,0 +1,207 @@
+//! One step: the reference starts from the engine's own state, on the engine's own row.
+
+use ndarray::ArrayView1;
+
+use super::Verification;
+use super::tolerance::{self, PROBABILITY, ROUNDING, SUM_ROUNDING, Tolerances, greatest};
+use crate::engine::reference::{Branch, Input, Learner, Trace};
+use crate::engine::{Regret, Tally};
+use crate::learner::{Parameter, Set, Threshold, Variant};
+
+/// One step of one learner on the engine.
+pub struct Step<'a> {
+    pub before: &'a Learner,
+    pub input: Input<'a>,
+    pub weights: ArrayView1<'a, f64>,
+    pub tally: &'a Tally,
+}
+
+/// What was compared, the error, and its tolerance.
+type Comparison = (&'static str, f64, f64);
+
+impl Step<'_> {
+    pub fn check(&self, findings: &mut Verification, place: impl Fn() -> String) {
+        let input = self.input_as_drawn();
+        let (expected, trace) = self.on_reference(input);
+        let status = self.tally.diverged_in != expected.tally.diverged_in;
+        findings.record("status", status.into(), 0.0, &place);
+        let Some(trace) = trace else { return };
+
+        let allowed = Tolerances::new(
+            self.before.structure.set,
+            self.before.weights.view(),
+            input.x,
+            input.y,
+        );
+        let jumps = |tally: &Tally| self.compare_jumps(tally, &expected, &trace, &allowed);
+        let all_hold = |comparisons: &[Comparison; 3]| {
+            comparisons.iter().all(|(_, error, allowed)| error.abs() <= *allowed)
+        };
+        let direct = jumps(&expected.tally);
+        let tie = (!all_hold(&direct))
+            .then(|| {
+                self.across_tie(input, &trace, allowed.prediction)
+                    .map(|tally| jumps(&tally))
+                    .find(all_hold)
+            })
+            .flatten();
+
+        let mut comparisons = self.compare_smooth(&expected, &trace, &allowed);
+        comparisons.extend(&tie.unwrap_or(direct)[..if trace.grid.is_empty() { 2 } else { 3 }]);
+        if let (Some(found), Some(wanted)) = (&self.tally.regret, &expected.tally.regret) {
+            comparisons.extend(self.compare_regret(found, wanted, &trace, &allowed));
+        }
+        for (name, error, tolerance) in comparisons {
+            findings.record(name, error.abs(), tolerance, &place);
+        }
+        findings.count_branch(
+            "tie decided the other way",
+            tie.is_some() || input.draw != self.input.draw,
+        );
+        count_branches(self.before, &trace, findings);
+    }
+
+    fn on_reference(&self, input: Input) -> (Learner, Option<Trace>) {
+        let mut learner = self.before.clone();
+        if learner.structure.set == Set::Simplex {
+            // Otherwise the projection's repair of the sum would count as part of the step.
+            learner.weights /= self.before.weights.sum();
+        }
+        let trace = learner.play(input);
+        (learner, trace)
+    }
+
+    /// A draw that falls on the border between two grid points may pick either.
+    fn input_as_drawn(&self) -> Input<'_> {
+        let nudged =
+            |nudge| Input { draw: self.input.draw + nudge, x: self.input.x.view(), ..self.input };
+        let picks_the_same = |&input: &Input| {
+            let epsilon = self.on_reference(input).0.tally.epsilon;
+            (epsilon - self.tally.epsilon).abs() <= ROUNDING * epsilon
+        };
+        let is_drawn = self.before.structure.threshold == Threshold::Hedge;
+        let mut candidates =
+            [0.0, -PROBABILITY, PROBABILITY].into_iter().filter(|_| is_drawn).map(nudged);
+        candidates.find(picks_the_same).unwrap_or(nudged(0.0))
+    }
+
+    /// The tallies that a residual within `margin` would give, if it took other branches.
+    fn across_tie(&self, input: Input, trace: &Trace, margin: f64) -> impl Iterator<Item = Tally> {
+        let branches = |trace: &Trace| {
+            let is_flat = trace.grid.first().map(|least| least.step.size == 0.0);
+            (trace.taken.step.size == 0.0, trace.threshold.map(|update| update.branch), is_flat)
+        };
+        let taken = branches(trace);
+        [-margin, margin].into_iter().filter_map(move |nudge| {
+            let (learner, trace) =
+                self.on_reference(Input { y: input.y + nudge, x: input.x.view(), ..input });
+            (branches(&trace?) != taken).then_some(learner.tally)
+        })
+    }
+
+    /// What is continuous in the residual.
+    fn compare_smooth(
+        &self,
+        expected: &Learner,
+        trace: &Trace,
+        allowed: &Tolerances,
+    ) -> Vec<Comparison> {
+        let (found, wanted, Input { x, y, .. }) = (self.tally, &expected.tally, self.input);
+        let gaps = &self.weights - &expected.weights;
+        let of_squares = allowed.squared_error(trace.taken.step.residual, wanted.squared_error);
+        let mut comparisons = vec![
+            ("prediction", found.prediction - wanted.prediction, allowed.prediction),
+            (
+                "weights",
+                greatest(gaps.view()),
+                allowed.weights(self.before.weights.view(), expected, x, trace),
+            ),
+            ("squared error", found.squared_error - wanted.squared_error, of_squares),
+        ];
+        if expected.structure.set == Set::Simplex {
+            comparisons.push((
+                "sum of weights",
+                self.weights.sum() - 1.0,
+                tolerance::of_weight_sum(x.len()),
+            ));
+        }
+        if expected.observers.excess_return {
+            let tolerance = allowed.excess_return(wanted.prediction, y, wanted.excess_return);
+            comparisons.push((
+                "excess return",
+                found.excess_return - wanted.excess_return,
+                tolerance,
+            ));
+        }
+        comparisons
+    }
+
+    /// What jumps where a comparison with the residual flips.
+    fn compare_jumps(
+        &self,
+        wanted: &Tally,
+        expected: &Learner,
+        trace: &Trace,
+        allowed: &Tolerances,
+    ) -> [Comparison; 3] {
+        let lambda = expected.parameters[Parameter::Lambda];
+        let steepest = |tally: &Tally| tally.regret.as_ref().map_or(0.0, |regret| regret.steepest);
+        let of_steepest =
+            trace.grid.iter().map(|trial| allowed.derivative(trial, lambda)).fold(0.0, f64::max);
+        [
+            (
+                "epsilon",
+                self.tally.epsilon - wanted.epsilon,
+                allowed.epsilon(self.before.tally.epsilon, expected, trace),
+            ),
+            ("updates", (self.tally.updates != wanted.updates).into(), 0.0),
+            ("observed gradient", steepest(self.tally) - steepest(wanted), of_steepest),
+        ]
+    }
+
+    fn compare_regret(
+        &self,
+        found: &Regret,
+        wanted: &Regret,
+        trace: &Trace,
+        allowed: &Tolerances,
+    ) -> Vec<Comparison> {
+        let lambda = self.before.parameters[Parameter::Lambda];
+        let of_advantage = |trial| allowed.loss(&trace.taken, lambda) + allowed.loss(trial, lambda);
+        let points = found.against.iter().zip(&wanted.against).zip(&trace.grid);
+        let mut comparisons: Vec<Comparison> = points
+            .map(|((found, wanted), trial)| {
+                ("regret", found - wanted, of_advantage(trial) + SUM_ROUNDING * wanted.abs())
+            })
+            .collect();
+
+        let of_any = trace.grid.iter().map(of_advantage).fold(0.0, f64::max);
+        comparisons.push((
+            "peak regret",
+            found.peak - wanted.peak,
+            of_any + ROUNDING * wanted.peak,
+        ));
+        if self.before.structure.threshold == Threshold::Hedge {
+            let (total, before) = (wanted.mixability_gap, self.before.tally.regret.as_ref());
+            let added = total - before.map_or(0.0, |before| before.mixability_gap);
+            let tolerance = 2.0 * of_any + PROBABILITY * added + SUM_ROUNDING * total;
+            comparisons.push(("mixability gap", found.mixability_gap - total, tolerance));
+        }
+        comparisons
+    }
+}
+
+fn count_branches(learner: &Learner, trace: &Trace, findings: &mut Verification) {
+    let step = trace.taken.step;
+    findings.count_branch("row of zeros", step.divisor.is_none());
+    findings.count_branch("passive", step.size == 0.0);
+    findings.count_branch("aggressive", step.size != 0.0);
+    if learner.structure.variant == Variant::Pa1 {
+        findings.count_branch("step cut to C", step.size.abs() == learner.parameters[Parameter::C]);
+    }
+    if let Some(update) = trace.threshold {
+        findings.count_branch("|r| ≤ ν", update.branch == Branch::Flat);
+        findings.count_branch("ε < ζ", update.branch == Branch::Below);
+        findings.count_branch("ε ≥ ζ", update.branch == Branch::Above);
+    }
+}

@@ -1,0 +1,96 @@
+//! Taking a sample through its rounds, some of them one at a time.
+
+use ndarray::{Array2, Axis};
+
+use super::Verification;
+use super::sample::Sample;
+use super::step::Step;
+use super::tolerance::{self, greatest};
+use crate::data::Table;
+use crate::data::uniform::learner_draw;
+use crate::engine::reference::{Input, Learner};
+use crate::engine::{Backend, Race, Tally};
+use crate::error::Result;
+use crate::learner::Parameters;
+use crate::sweep::Outcome;
+
+/// Runs a sample to its end, checking the steps of its windows on the way.
+pub fn check(
+    backend: &dyn Backend,
+    sample: &Sample,
+    findings: &mut Verification,
+) -> Result<Vec<Outcome>> {
+    let batch = &sample.batch;
+    let features = batch.source.features();
+    let new = |parameters: &Parameters| {
+        Learner::new(batch.structure, parameters.rounded_to_f32(), batch.observers, features)
+    };
+    let mut learners: Vec<Learner> = batch
+        .settings
+        .iter()
+        .flat_map(|parameters| vec![new(parameters); batch.seeds.len()])
+        .collect();
+
+    let mut race = backend.start(batch)?;
+    let mut played = 0;
+    for window in sample.stepped_windows() {
+        if played < window.start {
+            race.advance(played..window.start, &|_| {})?;
+            State::of(&*race)?.copy_into(&mut learners);
+        }
+        let mut streams = Vec::new();
+        for &seed in &batch.seeds {
+            let rows = backend.rows(batch.source, seed, window.clone())?;
+            check_rows(&rows, &batch.source.rows(seed, window.clone()), seed, findings);
+            streams.push(rows);
+        }
+        for (row, round) in window.clone().enumerate() {
+            race.advance(round..round + 1, &|_| {})?;
+            let state = State::of(&*race)?;
+            for (position, (before, (setting, seed))) in
+                learners.iter().zip(sample.learners()).enumerate()
+            {
+                let rows = &streams[position % streams.len()];
+                let x = rows.features().index_axis_move(Axis(0), row);
+                let input =
+                    Input { round, x, y: rows.targets()[row], draw: learner_draw(seed, round) };
+                let (weights, tally) = (state.weights.row(position), &state.tallies[position]);
+                let step = Step { before, input, weights, tally };
+                step.check(findings, || {
+                    format!("setting {setting}, seed {seed}, round {}", round + 1)
+                });
+            }
+            state.copy_into(&mut learners);
+        }
+        played = window.end;
+    }
+    Ok(sample.outcomes(&race.tallies()?))
+}
+
+fn check_rows(seen: &Table, expected: &Table, seed: u32, findings: &mut Verification) {
+    let gaps: ndarray::Array1<f64> =
+        seen.values().zip(expected.values()).map(|(a, b)| a - b).collect();
+    let size = expected.values().map(f64::abs).fold(0.0, f64::max);
+    findings
+        .record("data", greatest(gaps.view()), tolerance::of_data(size), || format!("seed {seed}"));
+}
+
+struct State {
+    weights: Array2<f64>,
+    tallies: Vec<Tally>,
+}
+
+impl State {
+    fn of(race: &dyn Race) -> Result<Self> {
+        Ok(Self { weights: race.weights()?, tallies: race.tallies()? })
+    }
+
+    fn copy_into(self, learners: &mut [Learner]) {
+        for ((learner, weights), tally) in
+            learners.iter_mut().zip(self.weights.outer_iter()).zip(self.tallies)
+        {
+            learner.weights.assign(&weights);
+            learner.tally = tally;
+        }
+    }
+}
