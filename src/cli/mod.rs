@@ -5,6 +5,7 @@ mod bench;
 mod console;
 mod data;
 mod devices;
+mod report;
 mod run;
 mod verify;
 
@@ -18,10 +19,12 @@ use crate::error::Error;
 #[derive(Parser)]
 #[command(version)]
 enum Command {
-    /// Run a sweep and write its tables
+    /// Run a sweep and write its tables, figures and page
     Run(run::Arguments),
     /// Check an engine against the float64 reference on a sweep
     Verify(arguments::SweepArguments),
+    /// Draw a finished run's figures and page again, from its tables
+    Report(report::Arguments),
     /// Time the engines against each other
     Bench(bench::Arguments),
     /// Print a spec's data as CSV, as its learners see them
@@ -35,6 +38,7 @@ pub fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Run(arguments) => run::run(&arguments),
         Command::Verify(arguments) => verify::run(&arguments),
+        Command::Report(arguments) => report::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments),
         Command::Data(arguments) => data::run(&arguments),
         Command::Devices => devices::run(),

@@ -11,7 +11,7 @@ use crate::analysis::{Highlights, Summariser};
 use crate::engine::{Engine, EngineKind};
 use crate::error::Result;
 use crate::report::manifest::Manifest;
-use crate::report::{Folder, Tables, terminal};
+use crate::report::{Folder, StoredRun, Tables, publish, remove_figures, terminal};
 use crate::sweep::{Sweep, Timing, verify};
 
 #[derive(Args)]
@@ -27,6 +27,9 @@ pub struct Arguments {
     /// Skip the short check against the float64 reference
     #[arg(long)]
     no_check: bool,
+    /// Write the tables, and no figures or page
+    #[arg(long)]
+    no_report: bool,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
@@ -55,9 +58,11 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         check: check.as_ref(),
         setup,
         timing,
+        highlights: &highlights,
         warnings,
     }
     .write(&mut folder)?;
+    remove_figures(&out)?;
     folder.commit()?;
 
     let seconds = timing.wall.as_secs_f64();
@@ -79,6 +84,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         .chain(terminal::regrets(&sweep, &highlights))
         .for_each(|table| console::print(format_args!("\n{table}")));
     console::warn(&new_warnings);
+    if !arguments.no_report {
+        console::warn(&publish(&StoredRun::open(&out, &[])?)?);
+    }
     Ok(())
 }
 

@@ -7,12 +7,13 @@ use crate::error::{Error, Result};
 use crate::named::{Named, named_enum};
 
 named_enum! {
-    /// The files of a run. The manifest is last, so that its presence means that all are there.
+    /// The files of a run. The manifest is last, so that its presence means that the tables are whole.
     pub enum Output {
         Results = "results.csv",
         Summary = "summary.csv",
         Curves = "curves.csv",
         Regret = "regret.csv",
+        Page = "report.html",
         Manifest = "run.json",
     }
 }

@@ -6,13 +6,15 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::folder::{Folder, Output};
+use crate::analysis::{Highlights, Ranking};
 use crate::engine::Description;
 use crate::error::{Error, Result};
+use crate::named::Named;
 use crate::sweep::verify::Verification;
 use crate::sweep::{Sweep, Timing};
 
 /// Rises when a file of the output folder changes in a way that an old reader would misread.
-const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 1;
 
 pub struct Manifest<'a> {
     pub sweep: &'a Sweep,
@@ -22,6 +24,7 @@ pub struct Manifest<'a> {
     /// Before the first batch: reading the data, opening the engine, and the check.
     pub setup: Duration,
     pub timing: Timing,
+    pub highlights: &'a Highlights,
     pub warnings: &'a [String],
 }
 
@@ -50,6 +53,7 @@ impl Manifest<'_> {
                 "kernel_seconds": timing.kernel.map(|kernel| kernel.as_secs_f64()),
                 "steps_per_second": sweep.steps() as f64 / timing.wall.as_secs_f64(),
             },
+            "best": self.highlights.rankings.iter().map(leaders).collect::<serde_json::Value>(),
             "check": self.check,
             "warnings": self.warnings,
         });
@@ -57,4 +61,8 @@ impl Manifest<'_> {
         file.write_all(format!("{manifest:#}\n").as_bytes())
             .map_err(|cause| Error::unwritable(&path, cause))
     }
+}
+
+fn leaders(ranking: &Ranking) -> (&'static str, Vec<u64>) {
+    (ranking.figure.name(), ranking.leaders.iter().map(|summary| summary.setting).collect())
 }

@@ -2,10 +2,17 @@
 
 mod folder;
 pub mod manifest;
+mod page;
+mod plots;
+mod publish;
 mod sheet;
+mod stored;
 mod tables;
 pub mod terminal;
 pub mod timings;
+mod words;
 
 pub use folder::Folder;
+pub use publish::{publish, remove_figures};
+pub use stored::StoredRun;
 pub use tables::Tables;

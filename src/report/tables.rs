@@ -10,7 +10,7 @@ use crate::named::Named;
 use crate::spec::Grid;
 use crate::sweep::{Outcome, Sweep};
 
-const PARTS: [&str; 6] = ["name", "algorithm", "variant", "set", "side", "threshold"];
+pub const PARTS: [&str; 6] = ["name", "algorithm", "variant", "set", "side", "threshold"];
 const FINDING: [&str; 10] = [
     "kind",
     "regret",

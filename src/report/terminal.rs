@@ -2,12 +2,11 @@
 
 use itertools::Itertools;
 
+use super::words;
 use crate::analysis::{Estimate, Highlights, Occurrences, Ranking, Summary, Verdict};
 use crate::error::{Error, Result};
 use crate::figure::Figure;
-use crate::learner::Parameters;
 use crate::named::Named;
-use crate::spec::Grid;
 use crate::sweep::Sweep;
 use crate::sweep::verify::Verification;
 
@@ -19,16 +18,6 @@ pub fn table<R: Into<comfy_table::Row>>(
     let mut table = comfy_table::Table::new();
     table.load_style(comfy_table::presets::NOTHING).set_header(header).add_rows(rows);
     table.trim_fmt()
-}
-
-/// Four significant digits.
-pub fn number(value: f64) -> String {
-    let rounded: f64 = format!("{value:.3e}").parse().unwrap_or(value);
-    if rounded == 0.0 || (0.01..1e6).contains(&rounded.abs()) {
-        format!("{rounded}")
-    } else {
-        format!("{rounded:e}")
-    }
 }
 
 pub fn size(sweep: &Sweep) -> String {
@@ -58,7 +47,7 @@ fn ranking(sweep: &Sweep, ranking: &Ranking) -> String {
         .into_iter()
         .chain(figures.iter().map(Figure::to_string));
     let rows = ranking.leaders.iter().map(|summary| {
-        let learner = learner(sweep.spec.settings.grid(summary.setting), &summary.parameters);
+        let learner = learner(sweep, summary);
         let cells = figures
             .iter()
             .map(|&figure| summary.estimates[figure].map(estimate).unwrap_or_default());
@@ -73,23 +62,23 @@ fn ranking(sweep: &Sweep, ranking: &Ranking) -> String {
 pub fn regrets(sweep: &Sweep, highlights: &Highlights) -> Option<String> {
     let row = |summary: &Summary| {
         let finding = summary.regret.as_ref()?;
-        let optional = |value: Option<f64>| value.map(number).unwrap_or_default();
-        let exponent = match (finding.exponent, finding.interval) {
-            (Some(exponent), [Some(low), Some(high)]) => {
-                format!("{exponent:.2} ({low:.2} to {high:.2})")
-            }
-            (exponent, _) => exponent.map(|exponent| format!("{exponent:.2}")).unwrap_or_default(),
+        let optional = |value: Option<f64>| {
+            value.map(|value| words::with_digits(value, 5)).unwrap_or_default()
         };
+        let [low, high] = finding.interval;
+        let exponent = finding
+            .exponent
+            .map(|exponent| words::exponent(exponent, low.zip(high).map(Into::into)));
         let crossing =
             finding.crossing_round.map(|round| format!("; would cross at T = {round:.1e}"));
         Some([
             summary.setting.to_string(),
-            learner(sweep.spec.settings.grid(summary.setting), &summary.parameters),
-            number(finding.regret),
+            learner(sweep, summary),
+            optional(Some(finding.regret)),
             optional(finding.bound),
-            optional(finding.largest_ratio),
-            exponent,
-            optional(finding.observed_gradient),
+            finding.largest_ratio.map(words::number).unwrap_or_default(),
+            exponent.unwrap_or_default(),
+            finding.observed_gradient.map(words::number).unwrap_or_default(),
             format!("{}{}", finding.verdict, crossing.unwrap_or_default()),
         ])
     };
@@ -115,20 +104,12 @@ pub fn regrets(sweep: &Sweep, highlights: &Highlights) -> Option<String> {
     (!highlights.regrets.is_empty()).then_some(text)
 }
 
-/// A setting's name, and whatever tells it from the others of that name.
-fn learner(grid: &Grid, parameters: &Parameters) -> String {
-    let values = grid.axes().map(|axis| axis.parameter).filter(|&parameter| {
-        grid.varies(parameter) || parameters[parameter] != parameter.default_value()
-    });
-    let values = values.map(|parameter| format!(" {parameter}={}", number(parameters[parameter])));
-    std::iter::once(grid.label.escape_debug().to_string()).chain(values).collect()
+fn learner(sweep: &Sweep, summary: &Summary) -> String {
+    words::learner(sweep.spec.settings.grid(summary.setting), summary.setting, &[])
 }
 
 fn estimate(estimate: Estimate) -> String {
-    match estimate.spread {
-        Some(spread) => format!("{} ± {:.1e}", number(estimate.mean), spread.margin),
-        None => number(estimate.mean),
-    }
+    words::estimate(estimate.mean, estimate.spread.map(|spread| spread.margin))
 }
 
 /// What went wrong with some settings, and what to do about it.

@@ -54,8 +54,13 @@ impl Block {
                 left_out.push((crossed, fault));
                 continue;
             }
-            let name = parts.name.clone().unwrap_or_else(|| structure.algorithm.to_string());
-            let grid = Grid::new(name, parts.label(structure), structure, factors(&used, &origin)?);
+
+            let grid = Grid::new(
+                parts.name.clone(),
+                parts.label(structure),
+                structure,
+                factors(&used, &origin)?,
+            );
             left_out.extend((grid.len() < crossed).then(|| (crossed - grid.len(), EMPTY_RANGE)));
             grids.extend((grid.len() > 0).then_some(grid));
         }

@@ -58,6 +58,8 @@ impl Factor {
 #[derive(Clone, Debug)]
 pub struct Grid {
     pub name: String,
+    /// Whether the user chose the name.
+    pub is_named: bool,
     /// The name, and the parts that tell this grid from the others of its block.
     pub label: String,
     pub structure: Structure,
@@ -67,8 +69,21 @@ pub struct Grid {
 }
 
 impl Grid {
-    pub fn new(name: String, label: String, structure: Structure, factors: Vec<Factor>) -> Self {
-        Self { name, label, structure, factors, first: 0 }
+    pub fn new(
+        name: Option<String>,
+        label: String,
+        structure: Structure,
+        factors: Vec<Factor>,
+    ) -> Self {
+        let is_named = name.is_some();
+        Self {
+            name: name.unwrap_or_else(|| structure.algorithm.to_string()),
+            is_named,
+            label,
+            structure,
+            factors,
+            first: 0,
+        }
     }
 
     /// Saturates, so that an absurd grid can be measured and refused.

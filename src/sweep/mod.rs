@@ -11,6 +11,7 @@ use std::ops::Range;
 
 pub use driver::Timing;
 pub use outcome::Outcome;
+pub use plan::spread;
 
 use self::stops::Stops;
 use self::verify::Verification;

@@ -36,3 +36,9 @@ fn even_cuts(whole: Range<u64>, longest: u64) -> impl Iterator<Item = Range<u64>
     let edge = move |piece| whole.start + length * piece / pieces;
     (0..pieces).map(move |piece| edge(piece)..edge(piece + 1))
 }
+
+/// Up to `wanted` evenly spaced numbers below `available`, from the first to the last.
+pub fn spread(available: u64, wanted: u64) -> impl Iterator<Item = u64> {
+    let count = wanted.min(available);
+    (0..count).map(move |rank| rank * (available - 1) / (count - 1).max(1))
+}

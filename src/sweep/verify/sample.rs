@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::engine::{Backend, Batch, Tally};
 use crate::error::Result;
 use crate::learner::Structure;
-use crate::sweep::{Outcome, Sweep};
+use crate::sweep::{Outcome, Sweep, spread};
 
 /// How much a verification may cost.
 #[derive(Clone, Copy)]
@@ -101,12 +101,6 @@ impl<'a> Sample<'a> {
         race.advance(0..self.rounds, &|_| {})?;
         Ok(self.outcomes(&race.tallies()?))
     }
-}
-
-/// Up to `wanted` evenly spaced numbers below `available`, from the first to the last.
-fn spread(available: u64, wanted: u64) -> impl Iterator<Item = u64> {
-    let count = wanted.min(available);
-    (0..count).map(move |rank| rank * (available - 1) / (count - 1).max(1))
 }
 
 fn nth(runs: &[Range<u64>], rank: u64) -> u64 {

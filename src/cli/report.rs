@@ -1,0 +1,25 @@
+//! `regretta report`
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::console;
+use crate::error::Result;
+use crate::report::{StoredRun, publish};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The folder of a finished run
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// Change the figures, as in "figure=[{ kind = 'profile', value = 'updates', x = 'lambda' }]"
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    overrides: Vec<String>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    console::warn(&publish(&StoredRun::open(&arguments.folder, &arguments.overrides)?)?);
+    console::print(format_args!("Report: {}", arguments.folder.join("report.html").display()));
+    Ok(())
+}

@@ -1,0 +1,198 @@
+//! From selected settings and their stored rows to a chart.
+
+use itertools::Itertools;
+
+use super::chart::{Body, Cell, Chart, Series, Style};
+use super::select::{Line, Selection};
+use crate::analysis::Verdict;
+use crate::figure::Figure;
+use crate::named::Named;
+use crate::report::stored::{Reading, Rows, StoredRun};
+use crate::report::tables::curve_name;
+use crate::report::words::{self, parameter_label, quantity_label};
+use crate::spec::{Plot, PlotKind, Quantity};
+
+/// Positive values that span this ratio get a logarithmic axis.
+const LOG_SPAN: f64 = 15.0;
+
+/// `None` if there is nothing to draw.
+pub fn arrange(plot: &Plot, selection: &Selection, run: &StoredRun, rows: &Rows) -> Option<Chart> {
+    let mut chart = match plot.kind {
+        PlotKind::Curves { value } => {
+            let label = if value == Figure::FinalEpsilon {
+                "ε"
+            } else {
+                quantity_label(Quantity::Figure(value))
+            };
+            lines("round", label, curves(selection, rows, value))
+        }
+        PlotKind::Regret => regret(selection, rows),
+        PlotKind::Profile { value, x } => {
+            let point = |at, setting| Some([exactly(at), rows.reading(setting, value)?]);
+            lines(parameter_label(x), quantity_label(value), series(selection, Style::Band, point))
+        }
+        PlotKind::TradeOff { x, y } => {
+            let point = |_, setting| Some([rows.reading(setting, x)?, rows.reading(setting, y)?]);
+            lines(quantity_label(x), quantity_label(y), series(selection, Style::ErrorBars, point))
+        }
+        PlotKind::HeatMap { value, x, y } => {
+            let title = format!("{}: {}", quantity_label(value), selection.subject.as_deref()?);
+            heat_map(selection, rows, value).map(|body| Chart {
+                title,
+                x_label: parameter_label(x).into(),
+                y_label: parameter_label(y).into(),
+                body,
+                notes: Vec::new(),
+            })
+        }
+    }?;
+
+    chart.title = plot.title.clone().unwrap_or(chart.title);
+    let (shown, seeds) = (selection.settings().count(), run.spec.seeds().len());
+    let diverged = selection.settings().filter(|&setting| rows.has_diverged(setting)).count();
+    let is_map = matches!(chart.body, Body::HeatMap { .. });
+    let notes = [
+        (seeds > 1).then(|| {
+            format!("Means over {seeds} seeds{}.", if is_map { "" } else { ", with 95% intervals" })
+        }),
+        ((shown as u64) < selection.available)
+            .then(|| format!("Shows {shown} of {} settings.", selection.available)),
+        (diverged > 0).then(|| {
+            format!(
+                "{diverged} of them diverged{}.",
+                if is_map { ", and are marked ×" } else { "" }
+            )
+        }),
+    ];
+    chart.notes.splice(0..0, notes.into_iter().flatten());
+    Some(chart)
+}
+
+fn exactly(value: f64) -> Reading {
+    Reading { value, interval: None }
+}
+
+fn lines(x_label: &str, y_label: &str, mut series: Vec<Series>) -> Option<Chart> {
+    series.retain(|series| !series.points.is_empty());
+    let is_log = [0, 1].map(|axis| {
+        let values = series.iter().flat_map(|series| &series.points).map(|point| point[axis].value);
+        values
+            .minmax()
+            .into_option()
+            .is_some_and(|(least, greatest)| least > 0.0 && greatest > LOG_SPAN * least)
+    });
+    let has_points = !series.is_empty();
+    let body = Body::Lines { series, is_log };
+    has_points.then(|| Chart {
+        title: String::new(),
+        x_label: x_label.into(),
+        y_label: y_label.into(),
+        body,
+        notes: Vec::new(),
+    })
+}
+
+fn each_line(
+    selection: &Selection,
+    style: Style,
+    points: impl Fn(&Line) -> Vec<[Reading; 2]>,
+) -> Vec<Series> {
+    let series = |(colour, line): (_, &Line)| Series {
+        label: Some(line.label.clone()),
+        style,
+        colour: Some(colour),
+        points: points(line),
+    };
+    selection.lines.iter().enumerate().map(series).collect()
+}
+
+fn series(
+    selection: &Selection,
+    style: Style,
+    point: impl Fn(f64, u64) -> Option<[Reading; 2]>,
+) -> Vec<Series> {
+    each_line(selection, style, |line| {
+        line.points.iter().filter_map(|&(at, setting)| point(at, setting?)).collect()
+    })
+}
+
+fn curves(selection: &Selection, rows: &Rows, figure: Figure) -> Vec<Series> {
+    each_line(selection, Style::Band, |line| {
+        let curve = line.points[0].1.map_or(&[][..], |setting| rows.curve(setting));
+        curve
+            .iter()
+            .filter_map(|row| {
+                Some([exactly(row.number("round")?), row.reading(curve_name(figure))?])
+            })
+            .collect()
+    })
+}
+
+fn regret(selection: &Selection, rows: &Rows) -> Option<Chart> {
+    let mut series = curves(selection, rows, Figure::Regret);
+    let mut notes = Vec::new();
+    if series.iter().flat_map(|series| &series.points).any(|[_, regret]| regret.value <= 0.0) {
+        notes.push("Regret that is not positive is left out.".into());
+        series.iter_mut().for_each(|series| series.points.retain(|[_, regret]| regret.value > 0.0));
+    }
+    let [horizon, least_regret] = *series
+        .iter()
+        .filter_map(|series| series.points.last())
+        .min_by(|a, b| a[1].value.total_cmp(&b[1].value))?;
+    let square_root = |style, colour, label: Option<&str>, [round, value]: [f64; 2]| {
+        let points = vec![[1.0, value / round.sqrt()].map(exactly), [round, value].map(exactly)];
+        Series { label: label.map(String::from), style, colour, points }
+    };
+
+    let mut bound_label = Some("the theorem's bound");
+    for (colour, setting) in selection.settings().enumerate() {
+        let last_round = rows.curve(setting).last().and_then(|row| row.number("round"));
+        match (
+            rows.regret(setting).and_then(|row| Some((row.number("bound")?, row.text("verdict")))),
+            last_round,
+        ) {
+            (Some((_, verdict)), _) if verdict == Verdict::AssumptionBroken.name() => {
+                notes.push(format!(
+                    "No bound is drawn for {}, as |f′| exceeded G.",
+                    selection.lines[colour].label
+                ));
+            }
+            (Some((bound, _)), Some(round)) => series.push(square_root(
+                Style::Dashed,
+                Some(colour),
+                bound_label.take(),
+                [round, bound],
+            )),
+            _ => {}
+        }
+    }
+    series.push(square_root(
+        Style::Dotted,
+        None,
+        Some("slope of √T"),
+        [horizon.value, least_regret.value / 3.0],
+    ));
+
+    let body = Body::Lines {
+        series: series.into_iter().filter(|series| !series.points.is_empty()).collect(),
+        is_log: [true; 2],
+    };
+    let y_label = quantity_label(Quantity::Figure(Figure::Regret)).into();
+    Some(Chart { title: String::new(), x_label: "round".into(), y_label, body, notes })
+}
+
+fn heat_map(selection: &Selection, rows: &Rows, value: Quantity) -> Option<Body> {
+    let cell = |&(_, setting): &(f64, Option<u64>)| match setting {
+        Some(setting) if rows.has_diverged(setting) => Cell::Diverged,
+        _ => setting
+            .and_then(|setting| rows.reading(setting, value))
+            .map_or(Cell::Empty, |reading| Cell::Value(reading.value)),
+    };
+    let cells: Vec<Vec<Cell>> =
+        selection.lines.iter().map(|line| line.points.iter().map(cell).collect()).collect();
+    let columns =
+        selection.lines.first()?.points.iter().map(|&(at, _)| words::number(at)).collect();
+    let labels = selection.lines.iter().map(|line| line.label.clone()).collect();
+    let has_values = cells.iter().flatten().any(|cell| matches!(cell, Cell::Value(_)));
+    has_values.then_some(Body::HeatMap { columns, rows: labels, cells })
+}

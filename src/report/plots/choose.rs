@@ -1,0 +1,56 @@
+//! The plots that suit a sweep.
+
+use itertools::Itertools;
+
+use crate::figure::Figure;
+use crate::learner::{Parameter, Threshold};
+use crate::spec::{Grid, Plot, PlotKind, Quantity, Spec, Task};
+
+/// Those that the spec declares, or else a choice by what it measures and varies.
+pub fn plots_for(spec: &Spec) -> Vec<Plot> {
+    if !spec.plots.is_empty() {
+        return spec.plots.clone();
+    }
+    let grids = spec.settings.grids();
+    let (is_tracking, takes_regret) = (spec.task == Task::Tracking, spec.evaluate.takes_regret());
+    let values = [Some(Quantity::Figure(Figure::Rmse)), takes_regret.then_some(Quantity::Exponent)];
+    let values = || values.into_iter().flatten();
+    let mut kinds = Vec::new();
+
+    if is_tracking && spec.settings.len() > 1 {
+        let [x, y] = [Figure::TrackingError, Figure::ExcessReturn].map(Quantity::Figure);
+        kinds.push(PlotKind::TradeOff { x, y });
+    }
+    if spec.evaluate.curve_points.is_some() {
+        let learns_epsilon = grids.iter().any(|grid| grid.structure.threshold != Threshold::Fixed);
+        let figures = [
+            (Figure::Rmse, true),
+            (Figure::ExcessReturn, is_tracking),
+            (Figure::FinalEpsilon, learns_epsilon),
+        ];
+        kinds.extend(takes_regret.then_some(PlotKind::Regret));
+        kinds.extend(
+            figures
+                .into_iter()
+                .filter(|&(_, suits)| suits)
+                .map(|(value, _)| PlotKind::Curves { value }),
+        );
+    }
+    for axes in grids.iter().map(varied_axes) {
+        kinds.extend(
+            axes.first()
+                .into_iter()
+                .flat_map(|&x| values().map(move |value| PlotKind::Profile { value, x })),
+        );
+        if let [x, y, ..] = axes[..] {
+            kinds.extend(values().map(|value| PlotKind::HeatMap { value, x, y }));
+        }
+    }
+    kinds.into_iter().map(Plot::from).unique_by(|plot| plot.name.clone()).collect()
+}
+
+/// The parameters that a grid varies, the one with the most values first.
+pub fn varied_axes(grid: &Grid) -> Vec<Parameter> {
+    let varied = grid.axes().filter(|axis| axis.len() > 1);
+    varied.sorted_by_key(|axis| std::cmp::Reverse(axis.len())).map(|axis| axis.parameter).collect()
+}

@@ -1,0 +1,14 @@
+//! Plots, in four steps: choose what suits a sweep, select a readable share of its settings,
+//! arrange their stored rows as a chart, and draw that.
+
+mod arrange;
+mod chart;
+mod choose;
+mod draw;
+mod select;
+
+pub use arrange::arrange;
+pub use chart::Chart;
+pub use choose::plots_for;
+pub use draw::draw;
+pub use select::Selection;

@@ -1,0 +1,131 @@
+//! Choosing which settings a plot shows, so that it stays readable and small in any sweep.
+
+use itertools::Itertools;
+
+use super::choose::varied_axes;
+use crate::learner::Parameter;
+use crate::report::words;
+use crate::spec::{Axis, Coordinates, Grid, Plot, PlotKind, Spec};
+use crate::sweep::spread;
+
+/// As many as there are colours that everyone can tell apart.
+pub const MOST_LINES: usize = 8;
+const MOST_POINTS: u32 = 48;
+/// More error bars than this hide each other.
+const MOST_ERROR_BARS: u32 = 12;
+
+/// Settings that differ in at most one parameter: a line of a plot, or a row of a heat map.
+pub struct Line {
+    pub label: String,
+    /// That parameter's values in ascending order, each with its setting unless that is invalid.
+    pub points: Vec<(f64, Option<u64>)>,
+}
+
+pub struct Selection {
+    pub lines: Vec<Line>,
+    /// What the lines have in common, if their labels do not say.
+    pub subject: Option<String>,
+    /// The settings that could have been shown.
+    pub available: u64,
+}
+
+impl Selection {
+    pub fn new(plot: &Plot, spec: &Spec) -> Self {
+        let grids: Vec<&Grid> = plot.grids(spec).collect();
+        let (lines, subject) = match plot.kind {
+            PlotKind::Curves { .. } | PlotKind::Regret => (lines(&grids, |_| None, 1), None),
+            PlotKind::Profile { x, .. } => (lines(&grids, |_| Some(x), MOST_POINTS), None),
+            PlotKind::TradeOff { .. } => {
+                (lines(&grids, |grid| varied_axes(grid).first().copied(), MOST_ERROR_BARS), None)
+            }
+            PlotKind::HeatMap { x, y, .. } => {
+                let subject = words::learner(grids[0], grids[0].settings().start, &[x, y]);
+                (rows(grids[0], x, y), Some(subject))
+            }
+        };
+        Self { lines, subject, available: grids.iter().map(|grid| grid.len()).sum() }
+    }
+
+    pub fn settings(&self) -> impl Iterator<Item = u64> {
+        self.lines.iter().flat_map(|line| line.points.iter().filter_map(|&(_, setting)| setting))
+    }
+}
+
+/// Shares the lines out among the grids, and spreads each grid's over its settings.
+fn lines(
+    grids: &[&Grid],
+    along: impl Fn(&Grid) -> Option<Parameter>,
+    most_points: u32,
+) -> Vec<Line> {
+    let axis = |grid: &Grid| along(grid).and_then(|parameter| grid.axis(parameter)).cloned();
+    let candidates: Vec<Vec<(Coordinates, u64)>> =
+        grids.iter().map(|grid| line_starts(grid, axis(grid).as_ref())).collect();
+    let mut shares = vec![0; grids.len()];
+    let turns = (0..MOST_LINES).cartesian_product(0..grids.len());
+    turns
+        .filter(|&(turn, grid)| turn < candidates[grid].len())
+        .take(MOST_LINES)
+        .for_each(|(_, grid)| shares[grid] += 1);
+
+    let mut lines = Vec::new();
+    for ((grid, starts), share) in grids.iter().zip(candidates).zip(shares) {
+        for (coordinates, setting) in
+            spread(starts.len() as u64, share).map(|rank| starts[rank as usize])
+        {
+            let points = axis(grid).map_or(vec![(0.0, Some(setting))], |axis| {
+                points(grid, coordinates, &axis, most_points)
+            });
+            lines.push(Line {
+                label: words::learner(grid, setting, along(grid).as_slice()),
+                points,
+            });
+        }
+    }
+    lines
+}
+
+/// Distinct lines along `axis`, each as its coordinates and one of its settings.
+fn line_starts(grid: &Grid, axis: Option<&Axis>) -> Vec<(Coordinates, u64)> {
+    // A prime, so that the probes do not fall in step with an axis.
+    const PROBES: u64 = 1021;
+    let start = |offset| {
+        let setting = grid.settings().start + offset;
+        let mut coordinates = grid.coordinates(setting);
+        axis.into_iter().for_each(|axis| coordinates[axis.parameter as usize] = 0);
+        (coordinates, setting)
+    };
+    spread(grid.len(), PROBES + 1)
+        .map(start)
+        .unique_by(|&(coordinates, _)| coordinates)
+        .sorted()
+        .collect()
+}
+
+fn rows(grid: &Grid, x: Parameter, y: Parameter) -> Vec<Line> {
+    let (Some(x_axis), Some(y_axis)) = (grid.axis(x), grid.axis(y)) else { return Vec::new() };
+    let row = |(value, position)| {
+        let mut coordinates = grid.coordinates(grid.settings().start);
+        coordinates[y as usize] = position;
+        Line { label: words::number(value), points: points(grid, coordinates, x_axis, MOST_POINTS) }
+    };
+    thinned(y_axis, MOST_POINTS).map(row).collect()
+}
+
+fn points(
+    grid: &Grid,
+    mut coordinates: Coordinates,
+    axis: &Axis,
+    most: u32,
+) -> Vec<(f64, Option<u64>)> {
+    let point = |(value, position)| {
+        coordinates[axis.parameter as usize] = position;
+        (value, grid.find(&coordinates))
+    };
+    thinned(axis, most).map(point).collect()
+}
+
+/// Up to `most` of an axis's values in ascending order, with their positions.
+fn thinned(axis: &Axis, most: u32) -> impl Iterator<Item = (f64, u32)> {
+    let positions = spread(axis.len().into(), most.into()).map(|position| position as u32);
+    positions.map(|position| (axis.get(position), position)).sorted_by(|a, b| a.0.total_cmp(&b.0))
+}

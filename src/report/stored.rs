@@ -1,0 +1,190 @@
+//! Reading a finished run back from its folder.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::folder::Output;
+use super::manifest::FORMAT_VERSION;
+use super::tables::PARTS;
+use crate::engine::Description;
+use crate::error::{Error, Result};
+use crate::named::Named;
+use crate::spec::{Quantity, Spec};
+use crate::{limits, text_file};
+
+/// The parts of `run.json` that a report shows.
+#[derive(Deserialize)]
+pub struct StoredManifest {
+    pub program_version: String,
+    spec: toml::Table,
+    #[serde(flatten)]
+    pub description: Description,
+    pub timings: StoredTimings,
+    /// The leading settings by each ranked figure.
+    pub best: BTreeMap<String, Vec<u64>>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Deserialize)]
+pub struct StoredTimings {
+    pub steps_per_second: f64,
+}
+
+pub struct StoredRun {
+    pub folder: PathBuf,
+    pub manifest: StoredManifest,
+    pub spec: Spec,
+}
+
+impl StoredRun {
+    /// `overrides` may change the spec's figures, and nothing else.
+    pub fn open(folder: &Path, overrides: &[String]) -> Result<Self> {
+        if let Some(other) =
+            overrides.iter().find(|assignment| !assignment.trim_start().starts_with("figure"))
+        {
+            return Err(Error::Input(format!(
+                "a finished run can change only its figures, not {other}"
+            )));
+        }
+        let path = folder.join(Output::Manifest.name());
+        let damaged = |cause: &dyn std::error::Error| Error::unreadable(&path, cause);
+        let json: serde_json::Value =
+            serde_json::from_str(&text_file::read(&path, 4 * limits::SPEC_FILE_BYTES)?)
+                .map_err(|cause| damaged(&cause))?;
+        if let Some(version) =
+            json["format_version"].as_u64().filter(|&version| version > FORMAT_VERSION.into())
+        {
+            return Err(Error::unreadable(
+                &path,
+                format!("its format is version {version}; a newer regretta wrote it"),
+            ));
+        }
+        let manifest = StoredManifest::deserialize(&json).map_err(|cause| damaged(&cause))?;
+        let spec = Spec::with_overrides(
+            &format!("the spec in {}", path.display()),
+            &manifest.spec.to_string(),
+            overrides,
+            Path::new(""),
+        )?;
+        Ok(Self { folder: folder.into(), manifest, spec })
+    }
+
+    pub fn spec_text(&self) -> String {
+        self.manifest.spec.to_string()
+    }
+
+    /// Reads the rows of `settings` alone, so that memory does not follow the sweep's size.
+    pub fn rows(&self, settings: &BTreeSet<u64>) -> Result<Rows> {
+        let evaluate = &self.spec.evaluate;
+        let read = |output: Output, exists: bool| match exists {
+            true => read_rows(&self.folder.join(output.name()), settings),
+            false => Ok(HashMap::new()),
+        };
+        let totals = if self.spec.seeds().len() > 1 { Output::Summary } else { Output::Results };
+        Ok(Rows {
+            totals: read(totals, true)?,
+            curves: read(Output::Curves, evaluate.curve_points.is_some())?,
+            regrets: read(Output::Regret, evaluate.takes_regret())?,
+        })
+    }
+}
+
+/// A value, with its 95% interval if it has one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Reading {
+    pub value: f64,
+    pub interval: Option<[f64; 2]>,
+}
+
+/// One row of a table, by column. Empty cells are left out.
+#[derive(Default)]
+pub struct Row {
+    numbers: HashMap<String, f64>,
+    texts: HashMap<String, String>,
+}
+
+impl Row {
+    pub fn number(&self, column: &str) -> Option<f64> {
+        self.numbers.get(column).copied()
+    }
+
+    pub fn text(&self, column: &str) -> &str {
+        self.texts.get(column).map_or("", String::as_str)
+    }
+
+    pub fn reading(&self, name: &str) -> Option<Reading> {
+        let part = |part| self.number(&format!("{name}_{part}"));
+        let value = part("mean").or(self.number(name))?;
+        Some(Reading { value, interval: part("low").zip(part("high")).map(Into::into) })
+    }
+}
+
+/// Some settings' rows in each table.
+pub struct Rows {
+    totals: HashMap<u64, Vec<Row>>,
+    curves: HashMap<u64, Vec<Row>>,
+    regrets: HashMap<u64, Vec<Row>>,
+}
+
+impl Rows {
+    pub fn has_diverged(&self, setting: u64) -> bool {
+        self.totals.get(&setting).is_some_and(|rows| rows[0].text("status") == "diverged")
+    }
+
+    pub fn reading(&self, setting: u64, quantity: Quantity) -> Option<Reading> {
+        let table = if quantity == Quantity::Exponent { &self.regrets } else { &self.totals };
+        table.get(&setting)?[0].reading(quantity.name())
+    }
+
+    pub fn regret(&self, setting: u64) -> Option<&Row> {
+        self.regrets.get(&setting)?.first()
+    }
+
+    pub fn curve(&self, setting: u64) -> &[Row] {
+        self.curves.get(&setting).map_or(&[], Vec::as_slice)
+    }
+}
+
+fn read_rows(path: &Path, settings: &BTreeSet<u64>) -> Result<HashMap<u64, Vec<Row>>> {
+    const TEXT_COLUMNS: [&str; 2] = ["status", "verdict"];
+    let unreadable = |cause| Error::unreadable(path, cause);
+    let mut reader =
+        csv::ReaderBuilder::new().buffer_capacity(1 << 18).from_path(path).map_err(unreadable)?;
+    let header = reader.headers().map_err(unreadable)?.clone();
+    let key = header.iter().position(|name| name == "setting");
+    let key = key.ok_or_else(|| {
+        Error::unreadable(path, "it has no column `setting`, so it is not as regretta wrote it")
+    })?;
+
+    let mut rows: HashMap<u64, Vec<Row>> = HashMap::new();
+    let mut record = csv::StringRecord::new();
+    while reader.read_record(&mut record).map_err(unreadable)? {
+        let Some(setting) = record[key].parse().ok().filter(|setting| settings.contains(setting))
+        else {
+            continue;
+        };
+        let mut row = Row::default();
+        for (name, cell) in header
+            .iter()
+            .zip(&record)
+            .filter(|&(name, cell)| !cell.is_empty() && !PARTS.contains(&name) && name != "kind")
+        {
+            if TEXT_COLUMNS.contains(&name) {
+                row.texts.insert(name.into(), cell.into());
+            } else {
+                let number = cell.parse().ok().filter(|number: &f64| number.is_finite());
+                let fault = || {
+                    Error::unreadable(
+                        path,
+                        format!("setting {setting} has {cell:?} for {name}, which is no number"),
+                    )
+                };
+                row.numbers.insert(name.into(), number.ok_or_else(fault)?);
+            }
+        }
+        rows.entry(setting).or_default().push(row);
+    }
+    Ok(rows)
+}

@@ -1,0 +1,92 @@
+//! Numbers and names as people read them.
+
+use itertools::Itertools;
+
+use crate::figure::Figure;
+use crate::learner::Parameter;
+use crate::spec::{Grid, Quantity};
+
+/// Three significant digits.
+pub fn number(value: f64) -> String {
+    with_digits(value, 3)
+}
+
+/// Enough digits to tell an axis's ticks apart, and too few to show their rounding.
+pub fn tick(value: f64) -> String {
+    with_digits(value, 6).replacen('-', "−", usize::from(value < 0.0))
+}
+
+pub fn with_digits(value: f64, digits: usize) -> String {
+    let rounded: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
+    // Adding zero turns −0 into 0.
+    if rounded == 0.0 || (1e-3..1e4).contains(&rounded.abs()) {
+        format!("{}", rounded + 0.0)
+    } else {
+        format!("{rounded:e}")
+    }
+}
+
+/// A mean, and the margin of its interval.
+pub fn estimate(mean: f64, margin: Option<f64>) -> String {
+    [Some(with_digits(mean, 4)), margin.map(|margin| with_digits(margin, 2))]
+        .into_iter()
+        .flatten()
+        .join(" ± ")
+}
+
+/// An exponent, and its interval.
+pub fn exponent(exponent: f64, interval: Option<[f64; 2]>) -> String {
+    interval.map_or(format!("{exponent:.2}"), |[low, high]| {
+        format!("{exponent:.2} ({low:.2} to {high:.2})")
+    })
+}
+
+/// A setting's name, and the values that tell it from others, apart from those in `unsaid`.
+pub fn learner(grid: &Grid, setting: u64, unsaid: &[Parameter]) -> String {
+    let parameters = grid.parameters(setting);
+    let tells = |&parameter: &Parameter| {
+        let is_unusual = !grid.is_named && parameters[parameter] != parameter.default_value();
+        !unsaid.contains(&parameter) && (grid.varies(parameter) || is_unusual)
+    };
+    let values = grid.axes().map(|axis| axis.parameter).filter(tells);
+    let values = values.map(|parameter| {
+        format!("{}={}", parameter_label(parameter), with_digits(parameters[parameter], 4))
+    });
+    std::iter::once(grid.label.replace(char::is_control, " ")).chain(values).join(" ")
+}
+
+pub fn parameter_label(parameter: Parameter) -> &'static str {
+    match parameter {
+        Parameter::Epsilon => "ε",
+        Parameter::Lambda => "λ",
+        Parameter::C => "C",
+        Parameter::EpsilonMin => "ν",
+        Parameter::EpsilonMax => "D",
+        Parameter::GradientBound => "G",
+    }
+}
+
+pub fn quantity_label(quantity: Quantity) -> &'static str {
+    match quantity {
+        Quantity::Figure(Figure::Rmse) => "RMSE",
+        Quantity::Figure(Figure::TrackingError) => "tracking error",
+        Quantity::Figure(Figure::ExcessReturn) => "excess return",
+        Quantity::Figure(Figure::FinalEpsilon) => "final ε",
+        Quantity::Figure(Figure::Updates) => "updates",
+        Quantity::Figure(Figure::Regret) => "threshold regret",
+        Quantity::Figure(Figure::BoundRatio) => "greatest regret ÷ bound",
+        Quantity::Figure(Figure::ObservedGradient) => "observed gradient",
+        Quantity::Exponent => "regret's exponent",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_short_and_free_of_rounding_noise() {
+        assert_eq!([0.1 + 0.2, -0.0, -2.5e-4, 1e5].map(tick), ["0.3", "0", "−2.5e-4", "1e5"]);
+        assert_eq!(estimate(460.0812, Some(0.012_34)), "460.1 ± 0.012");
+    }
+}
