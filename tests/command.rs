@@ -1,8 +1,8 @@
 //! The command, run as a user runs it.
 
-use std::collections::HashMap;
-use std::fs;
-use std::process::Command;
+mod desk;
+
+use desk::{Desk, number};
 
 const SPEC: &str = "data = { assets = 33, rounds = 40, seeds = 3 }
                     [[learner]]
@@ -13,67 +13,8 @@ const SPEC: &str = "data = { assets = 33, rounds = 40, seeds = 3 }
                     algorithm = 'pa'
                     epsilon = [1e-3, 0.9]";
 
-/// A folder with `sweep.toml` in it.
-struct Desk(tempfile::TempDir);
-
-struct Run {
-    code: Option<i32>,
-    stdout: String,
-    stderr: String,
-}
-
-type Row = HashMap<String, String>;
-
-impl Desk {
-    fn new(spec: &str) -> Self {
-        let desk = Self(tempfile::tempdir().unwrap());
-        desk.write("sweep.toml", spec);
-        desk
-    }
-
-    fn write(&self, name: &str, contents: &str) {
-        fs::write(self.0.path().join(name), contents).unwrap();
-    }
-
-    fn read(&self, name: &str) -> Option<String> {
-        fs::read_to_string(self.0.path().join(name)).ok()
-    }
-
-    fn rows(&self, name: &str) -> Vec<Row> {
-        csv::Reader::from_path(self.0.path().join(name))
-            .unwrap()
-            .deserialize()
-            .map(Result::unwrap)
-            .collect()
-    }
-
-    fn manifest(&self) -> serde_json::Value {
-        serde_json::from_str(&self.read("runs/sweep/run.json").unwrap()).unwrap()
-    }
-
-    #[track_caller]
-    fn expect(&self, code: i32, arguments: &str) -> Run {
-        self.expect_with(&[], code, arguments)
-    }
-
-    #[track_caller]
-    fn expect_with(&self, environment: &[(&str, &str)], code: i32, arguments: &str) -> Run {
-        let output = Command::new(env!("CARGO_BIN_EXE_regretta"))
-            .args(arguments.split(' '))
-            .envs(environment.iter().copied())
-            .current_dir(self.0.path())
-            .output()
-            .unwrap();
-        let [stdout, stderr] =
-            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        let run = Run { code: output.status.code(), stdout, stderr };
-        assert_eq!(run.code, Some(code), "{arguments}\n{}\n{}", run.stdout, run.stderr);
-        run
-    }
-}
-
-fn number(row: &Row, column: &str) -> f64 {
-    row[column].parse().unwrap()
+fn manifest(desk: &Desk) -> serde_json::Value {
+    serde_json::from_str(&desk.read("runs/sweep/run.json").unwrap()).unwrap()
 }
 
 #[test]
@@ -114,7 +55,7 @@ fn a_run_writes_its_tables_and_manifest() {
         }
     }
 
-    let manifest = desk.manifest();
+    let manifest = manifest(&desk);
     assert_eq!(
         (&manifest["format_version"], &manifest["spec"]["data"]["rounds"]),
         (&1.into(), &50.into())
@@ -177,8 +118,23 @@ fn wrong_input_exits_with_2_before_any_output() {
     for (arguments, cause) in cases {
         let run = desk.expect(2, arguments);
         assert!(run.stderr.contains(cause) && run.stdout.is_empty(), "{arguments}\n{}", run.stderr);
-        assert!(!desk.0.path().join("runs").exists());
+        assert!(!desk.list(".").contains(&"runs".into()));
     }
+}
+
+#[test]
+fn the_printed_data_give_the_markets_results() {
+    let desk = Desk::new("data = { assets = 7, seeds = [5] }\nlearner = [{ algorithm = 'apas' }]");
+    desk.write("data.csv", &desk.expect(0, "data sweep.toml").stdout);
+    desk.expect(0, "run sweep.toml");
+    desk.expect(
+        0,
+        "run sweep.toml --out file --set data={path='data.csv',target='y',values='returns'}",
+    );
+    assert_eq!(
+        desk.rows("file/results.csv")[0]["rmse"],
+        desk.rows("runs/sweep/results.csv")[0]["rmse"]
+    );
 }
 
 #[test]
@@ -203,7 +159,7 @@ mod on_gpu {
                 .stdout
                 .contains("gpu on software adapter")
         );
-        assert_eq!(desk.manifest()["software"], true);
+        assert_eq!(manifest(&desk)["software"], true);
     }
 
     #[test]

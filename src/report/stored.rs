@@ -11,7 +11,7 @@ use super::tables::PARTS;
 use crate::engine::Description;
 use crate::error::{Error, Result};
 use crate::named::Named;
-use crate::spec::{Quantity, Spec};
+use crate::spec::{Quantity, Spec, to_toml};
 use crate::{limits, text_file};
 
 /// The parts of `run.json` that a report shows.
@@ -64,7 +64,7 @@ impl StoredRun {
         let manifest = StoredManifest::deserialize(&json).map_err(|cause| damaged(&cause))?;
         let spec = Spec::with_overrides(
             &format!("the spec in {}", path.display()),
-            &manifest.spec.to_string(),
+            &to_toml(&manifest.spec),
             overrides,
             Path::new(""),
         )?;
@@ -72,7 +72,7 @@ impl StoredRun {
     }
 
     pub fn spec_text(&self) -> String {
-        self.manifest.spec.to_string()
+        to_toml(&self.manifest.spec)
     }
 
     /// Reads the rows of `settings` alone, so that memory does not follow the sweep's size.

@@ -36,9 +36,10 @@ pub fn estimate(mean: f64, margin: Option<f64>) -> String {
 
 /// An exponent, and its interval.
 pub fn exponent(exponent: f64, interval: Option<[f64; 2]>) -> String {
-    interval.map_or(format!("{exponent:.2}"), |[low, high]| {
+    let text = interval.map_or(format!("{exponent:.2}"), |[low, high]| {
         format!("{exponent:.2} ({low:.2} to {high:.2})")
-    })
+    });
+    text.replace("-0.00", "0.00")
 }
 
 /// A setting's name, and the values that tell it from others, apart from those in `unsaid`.

@@ -8,6 +8,7 @@ mod evaluate;
 mod fields;
 mod grid;
 mod plot;
+mod writing;
 
 use std::path::Path;
 
@@ -21,6 +22,7 @@ pub(crate) use self::evaluate::Evaluate;
 use self::fields::Section;
 pub(crate) use self::grid::{Coordinates, Grid, Settings};
 pub(crate) use self::plot::{Plot, PlotKind, Quantity};
+pub(crate) use self::writing::to_toml;
 use crate::error::Result;
 use crate::figure::Figure;
 use crate::learner::{Set, Side};

@@ -8,7 +8,7 @@ use super::fields::Section;
 use super::grid::Grid;
 use crate::error::Result;
 use crate::figure::Figure;
-use crate::learner::Parameter;
+use crate::learner::{Parameter, Threshold};
 use crate::named::{Named, named_enum};
 
 named_enum! {
@@ -132,6 +132,9 @@ impl Plot {
             let is_named = self.learners.is_empty() || self.learners.contains(&grid.name);
             is_named
                 && match self.kind {
+                    PlotKind::Curves { value: Figure::FinalEpsilon } => {
+                        grid.structure.threshold != Threshold::Fixed
+                    }
                     PlotKind::Curves { .. } | PlotKind::TradeOff { .. } => true,
                     PlotKind::Regret => grid.structure.has_envelope(),
                     PlotKind::Profile { x, .. } => grid.varies(x),

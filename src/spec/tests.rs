@@ -171,16 +171,30 @@ fn a_faulty_override_is_named() {
 }
 
 #[test]
-fn the_resolved_spec_reads_back_as_itself() {
-    let resolved = with_overrides(&[
+fn the_resolved_spec_reads_back_with_its_settings_in_the_same_order() {
+    let overrides = [
         "data.seeds=3",
-        "learner.0.name=mine",
+        r#"learner.0.name="two \"lines\"\n[data]""#,
+        "learner.0.epsilon_max=[0.01, 0.02]",
         "evaluate.regret=true",
         "figure=[{ kind = 'profile', value = 'exponent', x = 'lambda' }]",
-    ])
-    .unwrap()
-    .resolved();
-    assert_eq!(Spec::parse(&toml::to_string(&resolved).unwrap()).unwrap().resolved(), resolved);
+    ];
+    let spec = with_overrides(&overrides).unwrap();
+    let again = Spec::parse(&to_toml(&serde_json::from_value(spec.resolved()).unwrap())).unwrap();
+    assert_eq!(again.resolved(), spec.resolved());
+    assert_eq!(column(&again, Parameter::Lambda), column(&spec, Parameter::Lambda));
+}
+
+#[test]
+fn a_setting_is_found_again_by_its_coordinates_and_an_invalid_one_is_not() {
+    let spec =
+        block("algorithm = 'apas'; lambda = [1, 2, 3]; epsilon_min = [1, 3]; epsilon_max = [2, 4]")
+            .unwrap();
+    let grid = spec.settings.grid(0);
+    assert!(grid.settings().all(|setting| grid.find(&grid.coordinates(setting)) == Some(setting)));
+    let mut coordinates = grid.coordinates(0);
+    coordinates[Parameter::EpsilonMin as usize] = 1;
+    assert_eq!(grid.find(&coordinates), None);
 }
 
 #[test]

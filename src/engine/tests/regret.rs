@@ -1,11 +1,15 @@
 //! Threshold regret and hedge, on cases that can be worked by hand.
 
+use std::path::Path;
+
 use super::{apas, batch, end_state, precision, states};
 use crate::data::csv_file::{self, Values};
 use crate::data::{Market, Source};
 use crate::engine::{Backend, Batch, Observers, Tally};
 use crate::learner::{Parameter, Parameters, Set, Side, Structure, Threshold};
-use crate::testing::case_file;
+
+const COUNTEREXAMPLE: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/experiments/regret-counterexample.csv");
 
 /// The case of `docs/regret.md`.
 fn counterexample(threshold: Threshold, source: &Source) -> Batch<'_> {
@@ -23,9 +27,8 @@ fn counterexample(threshold: Threshold, source: &Source) -> Batch<'_> {
 }
 
 pub fn the_counterexample_crosses_the_bound(backend: &dyn Backend) {
-    let source = Source::Table(
-        csv_file::read(&case_file("regret-counterexample.csv"), "y", Values::Features).unwrap(),
-    );
+    let source =
+        Source::Table(csv_file::read(Path::new(COUNTEREXAMPLE), "y", Values::Features).unwrap());
     let batch = counterexample(Threshold::Gradient, &source);
     let states = states(backend, &batch, [0..580, 580..581, 581..2000]);
     let [before, crossing, end] = [0, 1, 2].map(|stop| states[stop].0[0].regret.clone().unwrap());

@@ -144,7 +144,7 @@ fn regret(selection: &Selection, rows: &Rows) -> Option<Chart> {
         Series { label: label.map(String::from), style, colour, points }
     };
 
-    let mut bound_label = Some("the theorem's bound");
+    let mut bound_label = Some("bound, in the same colour");
     for (colour, setting) in selection.settings().enumerate() {
         let last_round = rows.curve(setting).last().and_then(|row| row.number("round"));
         match (

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use kuva::backend::png::PngBackend;
 use kuva::backend::svg::SvgBackend;
-use kuva::plot::{BandPlot, ColorMap, Heatmap, LinePlot, MarkerShape, ScatterPlot};
+use kuva::plot::{BandPlot, ColorMap, Heatmap, LinePlot, LineStyle, MarkerShape, ScatterPlot};
 use kuva::render::layout::{Layout, TickFormat};
 use kuva::render::plots::Plot;
 use kuva::render::render::render_multiple;
@@ -49,11 +49,8 @@ pub fn draw(chart: &Chart) -> Result<Images, String> {
 
 /// kuva escapes markup, but reads TeX between dollars, and XML has no control characters.
 fn literal(text: &str) -> String {
-    let mut shown: String = text
-        .chars()
-        .filter(|&c| !c.is_control() && c < '\u{fffe}' || c > '\u{ffff}')
-        .take(LONGEST_TEXT)
-        .collect();
+    let is_xml = |c: &char| !c.is_control() && !matches!(c, '\u{fffe}' | '\u{ffff}');
+    let mut shown: String = text.chars().filter(is_xml).take(LONGEST_TEXT).collect();
     shown.extend((text.chars().count() > LONGEST_TEXT).then_some('…'));
     shown.replace('$', "\\$")
 }
@@ -65,11 +62,10 @@ fn ticks() -> TickFormat {
 fn lines(all: &[Series], is_log: [bool; 2]) -> (Vec<Plot>, Layout) {
     let [x_range, y_range] = [0, 1].map(|axis| range(all, axis, is_log[axis]));
     let ranges = [x_range, y_range];
+    let banded = all.iter().filter(|series| series.style == Style::Band);
+    let opacity = (0.5 / banded.clone().count() as f64).min(0.16);
     // Bands go first, so that no line is hidden under one.
-    let bands = all
-        .iter()
-        .filter(|series| series.style == Style::Band)
-        .filter_map(|series| band(series, y_range));
+    let bands = banded.filter_map(|series| band(series, y_range[0], opacity));
     let plots: Vec<Plot> =
         bands.chain(all.iter().flat_map(|series| marks(series, ranges))).collect();
     let mut layout = Layout::auto_from_plots(&plots)
@@ -102,14 +98,14 @@ fn colour(series: &Series) -> &'static str {
     series.colour.map_or(GREY, |number| PALETTE[number])
 }
 
-fn band(series: &Series, [floor, _]: [f64; 2]) -> Option<Plot> {
+fn band(series: &Series, floor: f64, opacity: f64) -> Option<Plot> {
     let with_interval = series
         .points
         .iter()
         .filter_map(|[x, y]| y.interval.map(|[low, high]| (x.value, low.max(floor), high)));
     let (x, low, high): (Vec<f64>, Vec<f64>, Vec<f64>) = with_interval.multiunzip();
     (x.len() > 1).then(|| {
-        Plot::Band(BandPlot::new(x, low, high).with_color(colour(series)).with_opacity(0.16))
+        Plot::Band(BandPlot::new(x, low, high).with_color(colour(series)).with_opacity(opacity))
     })
 }
 
@@ -119,8 +115,10 @@ fn marks(series: &Series, ranges: [[f64; 2]; 2]) -> Vec<Plot> {
         LinePlot::new().with_data(centres()).with_color(colour(series)).with_stroke_width(1.8);
     line.legend_label = series.label.as_deref().map(literal);
     let line = match series.style {
-        Style::Dashed => line.with_dashed().with_stroke_width(1.3),
-        Style::Dotted => line.with_dotted().with_stroke_width(1.3),
+        Style::Dashed => {
+            line.with_line_style(LineStyle::Custom("6 4".into())).with_stroke_width(1.3)
+        }
+        Style::Dotted => line.with_line_style(LineStyle::Custom("1.5 3.5".into())),
         Style::Band | Style::ErrorBars => line,
     };
     if series.style != Style::ErrorBars && series.points.len() > 1 {

@@ -1,0 +1,28 @@
+//! Writing a resolved spec back as TOML.
+
+use std::fmt::Write;
+
+use toml::{Table, Value};
+
+/// Keeps every key in its place. The `toml` crate would move a block's ranges after its lists,
+/// and the order of the axes is the order of the settings.
+pub fn to_toml(resolved: &Table) -> String {
+    let (mut top, mut sections) = (String::new(), String::new());
+    let mut add_section = |header: String, entries: &Value| {
+        let entries = entries.as_table().into_iter().flatten();
+        sections += &entries.fold(format!("\n{header}\n"), |mut text, (key, value)| {
+            writeln!(text, "{key} = {value}").expect("a String accepts any text");
+            text
+        });
+    };
+    for (key, value) in resolved {
+        match value {
+            Value::Table(_) => add_section(format!("[{key}]"), value),
+            Value::Array(blocks) => {
+                blocks.iter().for_each(|block| add_section(format!("[[{key}]]"), block))
+            }
+            _ => top += &format!("{key} = {value}\n"),
+        }
+    }
+    top + &sections
+}

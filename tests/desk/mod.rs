@@ -1,0 +1,72 @@
+//! Running the command in a folder of its own.
+
+use std::collections::HashMap;
+use std::fs;
+use std::process::Command;
+
+/// A folder with `sweep.toml` in it.
+pub struct Desk(tempfile::TempDir);
+
+pub struct Run {
+    code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+pub type Row = HashMap<String, String>;
+
+impl Desk {
+    pub fn new(spec: &str) -> Self {
+        let desk = Self(tempfile::tempdir().unwrap());
+        desk.write("sweep.toml", spec);
+        desk
+    }
+
+    pub fn write(&self, name: &str, contents: &str) {
+        fs::write(self.0.path().join(name), contents).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> Option<String> {
+        fs::read_to_string(self.0.path().join(name)).ok()
+    }
+
+    pub fn rows(&self, name: &str) -> Vec<Row> {
+        csv::Reader::from_path(self.0.path().join(name))
+            .unwrap()
+            .deserialize()
+            .map(Result::unwrap)
+            .collect()
+    }
+
+    pub fn list(&self, folder: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.0.path().join(folder)).unwrap();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    #[track_caller]
+    pub fn expect(&self, code: i32, arguments: &str) -> Run {
+        self.expect_with(&[], code, arguments)
+    }
+
+    #[track_caller]
+    pub fn expect_with(&self, environment: &[(&str, &str)], code: i32, arguments: &str) -> Run {
+        let output = Command::new(env!("CARGO_BIN_EXE_regretta"))
+            .args(arguments.split(' '))
+            .envs(environment.iter().copied())
+            .current_dir(self.0.path())
+            .output()
+            .unwrap();
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let run = Run { code: output.status.code(), stdout, stderr };
+        assert_eq!(run.code, Some(code), "{arguments}\n{}\n{}", run.stdout, run.stderr);
+        run
+    }
+}
+
+pub fn number(row: &Row, column: &str) -> f64 {
+    row[column].parse().unwrap()
+}
