@@ -159,13 +159,17 @@ fn read_rows(path: &Path, settings: &BTreeSet<u64>) -> Result<HashMap<u64, Vec<R
     })?;
 
     let mut rows: HashMap<u64, Vec<Row>> = HashMap::new();
-    let mut record = csv::StringRecord::new();
-    while reader.read_record(&mut record).map_err(unreadable)? {
-        let Some(setting) = record[key].parse().ok().filter(|setting| settings.contains(setting))
+    let mut record = csv::ByteRecord::new();
+    while reader.read_byte_record(&mut record).map_err(unreadable)? {
+        let Some(setting) = str::from_utf8(&record[key])
+            .ok()
+            .and_then(|cell| cell.parse().ok())
+            .filter(|setting| settings.contains(setting))
         else {
             continue;
         };
-        let mut row = Row::default();
+        let (record, mut row) =
+            (csv::StringRecord::from_byte_record_lossy(record.clone()), Row::default());
         for (name, cell) in header
             .iter()
             .zip(&record)

@@ -1,13 +1,13 @@
 //! The CSV files, written as outcomes arrive.
 
 use super::folder::{Folder, Output};
-use super::sheet::Sheet;
+use super::sheet::{Sheet, Texts};
 use crate::analysis::{Estimate, Finding, Summary};
 use crate::error::Result;
 use crate::figure::Figure;
-use crate::learner::{Parameter, Parameters};
+use crate::learner::{Parameter, Parameters, Structure};
 use crate::named::Named;
-use crate::spec::Grid;
+use crate::spec::{Grid, Settings};
 use crate::sweep::{Outcome, Sweep};
 
 pub const PARTS: [&str; 6] = ["name", "algorithm", "variant", "set", "side", "threshold"];
@@ -27,6 +27,7 @@ const FINDING: [&str; 10] = [
 pub struct Tables<'a> {
     sweep: &'a Sweep,
     figures: Vec<Figure>,
+    descriptions: Descriptions<'a>,
     results: Sheet,
     summary: Option<Sheet>,
     curves: Option<Sheet>,
@@ -72,16 +73,17 @@ impl<'a> Tables<'a> {
             .takes_regret()
             .then(|| sheet(Output::Regret, &[&["setting"], setting, &["status"], &FINDING], &[]))
             .transpose()?;
-        Ok(Self { sweep, figures, results, summary, curves, regret })
+        let descriptions = Descriptions::new(&spec.settings);
+        Ok(Self { sweep, figures, descriptions, results, summary, curves, regret })
     }
 
     pub fn add_outcome(&mut self, outcome: &Outcome) -> Result<()> {
         let sheet = &mut self.results;
         sheet.count(outcome.setting);
         sheet.count(outcome.seed);
-        write_setting(
+        self.descriptions.write(
             sheet,
-            self.sweep.spec.settings.grid(outcome.setting),
+            outcome.setting,
             &outcome.parameters,
             outcome.diverged_in.is_some(),
         );
@@ -94,7 +96,12 @@ impl<'a> Tables<'a> {
         let grid = self.sweep.spec.settings.grid(summary.setting);
         if let Some(sheet) = &mut self.summary {
             sheet.count(summary.setting);
-            write_setting(sheet, grid, &summary.parameters, summary.diverged > 0);
+            self.descriptions.write(
+                sheet,
+                summary.setting,
+                &summary.parameters,
+                summary.diverged > 0,
+            );
             sheet.count(self.sweep.spec.seeds().len());
             sheet.count(summary.diverged);
             self.figures
@@ -112,7 +119,12 @@ impl<'a> Tables<'a> {
         }
         if let Some(sheet) = self.regret.as_mut().filter(|_| grid.structure.has_envelope()) {
             sheet.count(summary.setting);
-            write_setting(sheet, grid, &summary.parameters, summary.diverged > 0);
+            self.descriptions.write(
+                sheet,
+                summary.setting,
+                &summary.parameters,
+                summary.diverged > 0,
+            );
             write_finding(sheet, summary.regret.as_ref());
             sheet.end_row()?;
         }
@@ -123,7 +135,7 @@ impl<'a> Tables<'a> {
         [Some(self.results), self.summary, self.curves, self.regret]
             .into_iter()
             .flatten()
-            .try_for_each(Sheet::finish)
+            .try_for_each(|mut sheet| sheet.flush())
     }
 }
 
@@ -132,21 +144,36 @@ pub fn curve_name(figure: Figure) -> &'static str {
     if figure == Figure::FinalEpsilon { "epsilon" } else { figure.name() }
 }
 
-/// The setting's parts and parameters, and its status.
-fn write_setting(sheet: &mut Sheet, grid: &Grid, parameters: &Parameters, has_diverged: bool) {
-    let parts = grid.structure;
-    for text in [
-        &grid.name,
-        parts.algorithm.name(),
-        parts.variant.name(),
-        parts.set.name(),
-        parts.side.name(),
-        parts.threshold.name(),
-    ] {
-        sheet.text(text);
+/// The cells that say what a setting is.
+struct Descriptions<'a> {
+    settings: &'a Settings,
+    /// The [`PARTS`] of each grid.
+    parts: Vec<Texts>,
+}
+
+impl<'a> Descriptions<'a> {
+    fn new(settings: &'a Settings) -> Self {
+        let parts = |grid: &Grid| {
+            let Structure { algorithm, variant, set, side, threshold } = grid.structure;
+            Texts::new(&[
+                &grid.name,
+                algorithm.name(),
+                variant.name(),
+                set.name(),
+                side.name(),
+                threshold.name(),
+            ])
+        };
+        Self { settings, parts: settings.grids().iter().map(parts).collect() }
     }
-    grid.used(parameters).for_each(|value| sheet.number(value));
-    sheet.text(if has_diverged { "diverged" } else { "ok" });
+
+    /// Writes a setting's parts and parameters, and its status.
+    fn write(&self, sheet: &mut Sheet, setting: u64, parameters: &Parameters, has_diverged: bool) {
+        let grid = self.settings.grid_number(setting);
+        sheet.texts(&self.parts[grid]);
+        self.settings.grids()[grid].used(parameters).for_each(|value| sheet.number(value));
+        sheet.word(if has_diverged { "diverged" } else { "ok" });
+    }
 }
 
 fn write_finding(sheet: &mut Sheet, finding: Option<&Finding>) {
@@ -164,9 +191,9 @@ fn write_finding(sheet: &mut Sheet, finding: Option<&Finding>) {
             finding.crossing_round,
         ]
     });
-    sheet.text("threshold");
+    sheet.word("threshold");
     numbers.unwrap_or_default().into_iter().for_each(|number| sheet.number(number));
-    sheet.text(finding.map_or("", |finding| finding.verdict.name()));
+    sheet.word(finding.map_or("", |finding| finding.verdict.name()));
 }
 
 fn write_estimate(sheet: &mut Sheet, estimate: Option<Estimate>) {

@@ -161,7 +161,11 @@ impl Settings {
     }
 
     pub fn grid(&self, setting: u64) -> &Grid {
-        &self.grids[self.grids.partition_point(|grid| grid.first <= setting) - 1]
+        &self.grids[self.grid_number(setting)]
+    }
+
+    pub fn grid_number(&self, setting: u64) -> usize {
+        self.grids.partition_point(|grid| grid.first <= setting) - 1
     }
 
     pub fn parameters(&self, setting: u64) -> Parameters {

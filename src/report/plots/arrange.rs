@@ -135,10 +135,11 @@ fn regret(selection: &Selection, rows: &Rows) -> Option<Chart> {
         notes.push("Regret that is not positive is left out.".into());
         series.iter_mut().for_each(|series| series.points.retain(|[_, regret]| regret.value > 0.0));
     }
-    let [horizon, least_regret] = *series
-        .iter()
-        .filter_map(|series| series.points.last())
-        .min_by(|a, b| a[1].value.total_cmp(&b[1].value))?;
+    // The guide runs below every curve.
+    let points = || series.iter().flat_map(|series| &series.points);
+    let horizon = points().map(|[round, _]| round.value).max_by(f64::total_cmp)?;
+    let lowest =
+        points().map(|[round, regret]| regret.value / round.value.sqrt()).min_by(f64::total_cmp)?;
     let square_root = |style, colour, label: Option<&str>, [round, value]: [f64; 2]| {
         let points = vec![[1.0, value / round.sqrt()].map(exactly), [round, value].map(exactly)];
         Series { label: label.map(String::from), style, colour, points }
@@ -170,7 +171,7 @@ fn regret(selection: &Selection, rows: &Rows) -> Option<Chart> {
         Style::Dotted,
         None,
         Some("slope of √T"),
-        [horizon.value, least_regret.value / 3.0],
+        [horizon, lowest / 2.0 * horizon.sqrt()],
     ));
 
     let body = Body::Lines {

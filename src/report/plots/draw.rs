@@ -8,7 +8,7 @@ use kuva::backend::svg::SvgBackend;
 use kuva::plot::{BandPlot, ColorMap, Heatmap, LinePlot, LineStyle, MarkerShape, ScatterPlot};
 use kuva::render::layout::{Layout, TickFormat};
 use kuva::render::plots::Plot;
-use kuva::render::render::render_multiple;
+use kuva::render::render::{Scene, render_multiple};
 
 use super::chart::{Body, Cell, Chart, Series, Style};
 use super::select::MOST_LINES;
@@ -32,8 +32,14 @@ pub struct Images {
 }
 
 pub fn draw(chart: &Chart) -> Result<Images, String> {
+    let png = PngBackend::new().with_scale(PNG_SCALE).render_scene(&scene(chart, PNG_SCALE))?;
+    Ok(Images { svg: SvgBackend::new().render_scene(&scene(chart, 1.0)), png })
+}
+
+/// kuva scales everything in a PNG but the dashes, so they are given `dash_scale`.
+fn scene(chart: &Chart, dash_scale: f32) -> Scene {
     let (plots, layout) = match &chart.body {
-        Body::Lines { series, is_log } => lines(series, *is_log),
+        Body::Lines { series, is_log } => lines(series, *is_log, dash_scale),
         Body::HeatMap { columns, rows, cells } => heat_map(columns, rows, cells),
     };
     let layout = layout.with_x_label(&chart.x_label).with_y_label(&chart.y_label);
@@ -42,9 +48,7 @@ pub fn draw(chart: &Chart) -> Result<Images, String> {
     } else {
         layout.with_title(literal(&chart.title)).with_title_size(15).with_title_wrap(64)
     };
-    let scene = render_multiple(plots, layout);
-    let png = PngBackend::new().with_scale(PNG_SCALE).render_scene(&scene)?;
-    Ok(Images { svg: SvgBackend::new().render_scene(&scene), png })
+    render_multiple(plots, layout)
 }
 
 /// kuva escapes markup, but reads TeX between dollars, and XML has no control characters.
@@ -59,7 +63,7 @@ fn ticks() -> TickFormat {
     TickFormat::Custom(Arc::new(words::tick))
 }
 
-fn lines(all: &[Series], is_log: [bool; 2]) -> (Vec<Plot>, Layout) {
+fn lines(all: &[Series], is_log: [bool; 2], dash_scale: f32) -> (Vec<Plot>, Layout) {
     let [x_range, y_range] = [0, 1].map(|axis| range(all, axis, is_log[axis]));
     let ranges = [x_range, y_range];
     let banded = all.iter().filter(|series| series.style == Style::Band);
@@ -67,7 +71,7 @@ fn lines(all: &[Series], is_log: [bool; 2]) -> (Vec<Plot>, Layout) {
     // Bands go first, so that no line is hidden under one.
     let bands = banded.filter_map(|series| band(series, y_range[0], opacity));
     let plots: Vec<Plot> =
-        bands.chain(all.iter().flat_map(|series| marks(series, ranges))).collect();
+        bands.chain(all.iter().flat_map(|series| marks(series, ranges, dash_scale))).collect();
     let mut layout = Layout::auto_from_plots(&plots)
         .with_tick_format(ticks())
         .with_legend_box(false)
@@ -109,16 +113,16 @@ fn band(series: &Series, floor: f64, opacity: f64) -> Option<Plot> {
     })
 }
 
-fn marks(series: &Series, ranges: [[f64; 2]; 2]) -> Vec<Plot> {
+fn marks(series: &Series, ranges: [[f64; 2]; 2], dash_scale: f32) -> Vec<Plot> {
     let centres = || series.points.iter().map(|[x, y]| (x.value, y.value));
     let mut line =
         LinePlot::new().with_data(centres()).with_color(colour(series)).with_stroke_width(1.8);
     line.legend_label = series.label.as_deref().map(literal);
+    let dashes =
+        |on: f32, off: f32| LineStyle::Custom(format!("{} {}", on * dash_scale, off * dash_scale));
     let line = match series.style {
-        Style::Dashed => {
-            line.with_line_style(LineStyle::Custom("6 4".into())).with_stroke_width(1.3)
-        }
-        Style::Dotted => line.with_line_style(LineStyle::Custom("1.5 3.5".into())),
+        Style::Dashed => line.with_line_style(dashes(6.0, 4.0)).with_stroke_width(1.3),
+        Style::Dotted => line.with_line_style(dashes(1.5, 3.5)),
         Style::Band | Style::ErrorBars => line,
     };
     if series.style != Style::ErrorBars && series.points.len() > 1 {

@@ -57,14 +57,18 @@ impl<'a, S: Simd, X: Cell<S>> Coordinates<'a, S, X> {
         face
     }
 
-    /// Whether two cuts keep the same coordinates.
+    /// Those of the `hopeful` lanes in which two cuts keep the same coordinates.
     #[inline(always)]
-    pub fn agree(&self, a: Cut<S>, b: Cut<S>) -> S::mask32s {
-        let simd = a.slope.token();
-        let mut differ = S::mask32s::splat(simd, false);
-        for (&w, &cell) in self.weights.iter().zip(self.cells) {
-            let d = self.offset(simd, cell);
-            differ |= a.keeps(w, d) ^ b.keeps(w, d);
+    pub fn agree(&self, a: Cut<S>, b: Cut<S>, hopeful: S::mask32s) -> S::mask32s {
+        let (simd, mut differ) = (a.slope.token(), !hopeful);
+        for (weights, cells) in self.weights.chunks(BLOCK).zip(self.cells.chunks(BLOCK)) {
+            if differ.all_true() {
+                break;
+            }
+            for (&w, &cell) in weights.iter().zip(cells) {
+                let d = self.offset(simd, cell);
+                differ |= a.keeps(w, d) ^ b.keeps(w, d);
+            }
         }
         !differ
     }

@@ -147,7 +147,7 @@ impl<S: Simd> Search<S> {
         let tried = self.cut(problem);
         let mut closes = self.refine(&coordinates.measure(tried), problem, row, is_careful);
         if !is_careful {
-            closes &= coordinates.agree(tried, self.cut(problem));
+            closes = coordinates.agree(tried, self.cut(problem), closes);
         }
         self.is_open &= !closes;
     }
