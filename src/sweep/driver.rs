@@ -43,7 +43,7 @@ pub fn run(
     thread::scope(|scope| -> Result<()> {
         // Workers take the portions in turn, so asking them in turn restores the order.
         let workers: [_; BATCHES_IN_FLIGHT] = std::array::from_fn(|worker| {
-            let (sender, finished) = mpsc::sync_channel(0);
+            let (sender, finished) = mpsc::sync_channel(1);
             scope.spawn(move || {
                 let mut own = portions(&sweep.spec, limit).skip(worker).step_by(BATCHES_IN_FLIGHT);
                 // Sending fails once the run has ended with an error.

@@ -11,7 +11,7 @@ use crate::engine::{Batch, Progress, windows};
 use crate::learner::Set;
 
 /// Crews for each thread, so that none idles long at the end of a batch.
-const CREWS_PER_THREAD: usize = 2;
+const CREWS_PER_THREAD: usize = 4;
 /// The size of the window of rows that a crew's packs play in turn. It stays in the L2 cache.
 const WINDOW_BYTES: usize = 192 << 10;
 

@@ -16,7 +16,7 @@ use crate::engine::windows;
 use crate::error::Result;
 
 /// A window holds as many rounds as fit in this, up to [`MAX_ROUNDS`].
-const WINDOW_BYTES_DISCRETE: usize = 1 << 30;
+const WINDOW_BYTES_DISCRETE: usize = 512 << 20;
 const WINDOW_BYTES_SHARED: usize = 32 << 20;
 /// By then, loading and storing the weights is a negligible part of a dispatch.
 const MAX_ROUNDS: usize = 512;
