@@ -104,7 +104,7 @@ fn wrong_input_exits_with_2_before_any_output() {
     desk.write("prices.csv", "A,I\n1,2\n0,3\n");
     let cases = [
         ("run absent.toml", "cannot read absent.toml"),
-        ("run file.toml", "prices.csv:3: column \"A\": the price 0"),
+        ("run file.toml", "prices.csv:3: column \"A\": 0 is not a positive price"),
         ("run file.toml --set data.target=J", "prices.csv:1: no column"),
         ("run file.toml --set data.path=absent.csv", "cannot read absent.csv"),
         ("run prices.csv", "prices.csv:1"),

@@ -7,13 +7,23 @@ use serde::Serialize;
 use super::Task;
 use super::document::{Node, Value};
 use super::fields::Section;
-use crate::data::csv_file::Values;
+use crate::data::csv_file::{Decimal, Values};
 use crate::error::Result;
 use crate::limits;
 use crate::named::named_enum;
 
-const KEYS: [&str; 9] =
-    ["source", "assets", "rounds", "seeds", "market_seed", "noise", "path", "target", "values"];
+const KEYS: [&str; 10] = [
+    "source",
+    "assets",
+    "rounds",
+    "seeds",
+    "market_seed",
+    "noise",
+    "path",
+    "target",
+    "values",
+    "decimal",
+];
 
 named_enum! {
     enum SourceName {
@@ -37,6 +47,8 @@ pub enum Data {
         path: PathBuf,
         target: String,
         values: Values,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        decimal: Option<Decimal>,
     },
 }
 
@@ -115,7 +127,8 @@ impl Data {
                 })?
             }
         };
-        Ok(Self::File { path, target, values })
+        let decimal = section.read_or("decimal", None, |node| node.choice().map(Some))?;
+        Ok(Self::File { path, target, values, decimal })
     }
 }
 

@@ -44,8 +44,8 @@ impl Sweep {
                 let source = Source::Market(Market::new(assets as usize, market_seed, noise));
                 Ok(Self::join(spec, source, rounds))
             }
-            Some(Data::File { path, target, values }) => {
-                let table = csv_file::read(path, target, *values)?;
+            Some(Data::File { path, target, values, decimal }) => {
+                let table = csv_file::read(path, target, *values, *decimal)?;
                 if *values == Values::Returns && table.values().all(|value| value > 0.0) {
                     let doubt = "has no loss in it; if it holds prices, set values = \"prices\"";
                     spec.warnings.push(format!("{} {doubt}", path.display()));

@@ -1,13 +1,18 @@
 //! Reads a CSV file of prices, returns or features, with a header and an optional date column.
 
-use std::collections::HashSet;
+mod dates;
+mod header;
+mod numbers;
+
 use std::fmt::Display;
 use std::path::Path;
 
 use csv::StringRecord;
-use jiff::civil::DateTime;
 use ndarray::{Array2, Axis, s};
 
+use self::dates::Dates;
+use self::header::Header;
+pub use self::numbers::Decimal;
 use super::table::{Table, is_within_limits};
 use crate::error::{Error, Result};
 use crate::named::named_enum;
@@ -25,147 +30,90 @@ named_enum! {
     }
 }
 
-/// Headers that mark the date column, in lower case.
-const DATE_HEADERS: [&str; 4] = ["date", "datetime", "time", "timestamp"];
-
-/// Reads `path`, taking the column named `target` as the target and the rest as features.
-pub fn read(path: &Path, target: &str, values: Values) -> Result<Table> {
+/// Reads `path`, taking the column named `target` as the target and the rest as features. The
+/// decimal mark is found from the numbers, unless it is given.
+pub fn read(path: &Path, target: &str, values: Values, decimal: Option<Decimal>) -> Result<Table> {
     let text = &text_file::read(path, limits::DATA_FILE_BYTES)?;
-    Reader { path, text, target, values }.read()
+    File { path, text }.read(target, values, decimal)
 }
 
-struct Reader<'a> {
+struct File<'a> {
     path: &'a Path,
     text: &'a str,
-    target: &'a str,
-    values: Values,
 }
 
-/// Which column is which.
-struct Columns {
-    names: StringRecord,
-    date: Option<usize>,
-    /// The features in the file's order, then the target.
-    numeric: Vec<usize>,
-}
-
-impl Reader<'_> {
-    fn read(&self) -> Result<Table> {
-        let mut records = csv::ReaderBuilder::new()
-            .has_headers(false)
-            .flexible(true)
-            .trim(csv::Trim::All)
-            .from_reader(self.text.as_bytes())
-            .into_records()
-            .map(|record| record.map_err(|cause| Error::unreadable(self.path, cause)))
-            .filter(|record| !record.as_ref().is_ok_and(|cells| cells.iter().all(str::is_empty)))
-            .peekable();
-
-        let header = records.next().ok_or_else(|| self.fault_in_file("it is empty"))??;
-        let first_row = records.peek().and_then(|record| record.as_ref().ok());
-        let columns = self.columns(header, first_row)?;
-        let mut cells = Vec::new();
-        let mut dates = Vec::new();
-        for record in records {
-            self.read_row(&record?, &columns, &mut cells, &mut dates)?;
+impl File<'_> {
+    fn read(&self, target: &str, values: Values, decimal: Option<Decimal>) -> Result<Table> {
+        let header = Header::find(self, target)?;
+        let decimal = decimal.map_or_else(|| self.find_decimal(&header), Ok)?;
+        let (mut cells, mut dates) = (Vec::new(), Dates::default());
+        for row in header.rows(self) {
+            header.check_shape(&row).map_err(|cause| self.fault(&row, cause))?;
+            if cells.len() + header.numeric.len() > limits::TABLE_CELLS {
+                return Err(self
+                    .fault(&row, format!("the limit of {} cells is passed", limits::TABLE_CELLS)));
+            }
+            if let Some(at) = header.date {
+                dates.add(&row[at]).map_err(|cause| self.fault(&row, cause))?;
+            }
+            for &at in &header.numeric {
+                let fault =
+                    |cause| self.fault(&row, format!("column {:?}: {cause}", &header.names[at]));
+                cells.push(value(&row[at], values, decimal).map_err(fault)?);
+            }
         }
 
-        let width = columns.numeric.len();
+        let width = header.numeric.len();
         let mut cells = Array2::from_shape_vec((cells.len() / width, width), cells)
             .expect("every row has a cell for each column");
-        if matches!(dates[..], [first, second, ..] if first > second) {
+        if dates.are_newest_first().map_err(|cause| self.fault_in_file(cause))? {
             cells.invert_axis(Axis(0));
         }
-        self.table(cells)
+        self.table(cells, values)
     }
 
-    fn columns(&self, names: StringRecord, first_row: Option<&StringRecord>) -> Result<Columns> {
-        let starts_with_date = first_row.is_some_and(|row| is_dashed_date(&row[0]));
-        let date = names.iter().position(|name| DATE_HEADERS.contains(&&*name.to_lowercase()));
-        let date = date.or(starts_with_date.then_some(0));
-        let mut numeric: Vec<usize> = (0..names.len()).filter(|&at| Some(at) != date).collect();
+    /// The rows that have something in them.
+    fn records(&self, separator: u8) -> impl Iterator<Item = StringRecord> {
+        let mut builder = csv::ReaderBuilder::new();
+        builder.delimiter(separator).has_headers(false).flexible(true).trim(csv::Trim::All);
+        let records = builder.from_reader(self.text.as_bytes()).into_records();
+        let records =
+            records.map(|record| record.expect("text in memory, cut at ASCII, is readable"));
+        records.filter(|record| record.iter().any(|cell| !cell.is_empty()))
+    }
 
-        let fault = |cause: String| Err(self.fault(&names, cause));
-        if names.len() == 1 {
-            return fault("the header has one column; the file must start with the names of a target and its features, separated by commas".into());
-        }
-        if numeric.len() > limits::FEATURES + 1 {
-            let features = numeric.len() - 1;
-            return fault(format!(
-                "{features} features are more than the limit of {}",
-                limits::FEATURES
-            ));
-        }
-        let mut seen = HashSet::new();
-        for &at in &numeric {
-            if names[at].is_empty() {
-                return fault(format!(
-                    "column {} has no name; name it, or remove it if it holds row numbers or nothing",
-                    at + 1
-                ));
+    /// The first cell that reads in only one way settles the decimal mark.
+    fn find_decimal(&self, header: &Header) -> Result<Decimal> {
+        let mut doubt = None;
+        for row in header.rows(self) {
+            for cell in header.numeric.iter().filter_map(|&at| row.get(at)) {
+                match [Decimal::Point, Decimal::Comma].map(|decimal| decimal.read(cell)) {
+                    [Some(_), None] => return Ok(Decimal::Point),
+                    [None, Some(_)] => return Ok(Decimal::Comma),
+                    // Nobody who separates cells by commas writes a thousand as 1.000.
+                    _ if header.separator == b',' && !cell.contains(',') => {}
+                    [Some(a), Some(b)] if a != b && doubt.is_none() => {
+                        let cause = format!(
+                            "{cell:?} could be {a} or {b}; set decimal = \".\" or \",\" in [data]"
+                        );
+                        doubt = Some(self.fault(&row, cause));
+                    }
+                    _ => {}
+                }
             }
-            if !seen.insert(&names[at]) {
-                return fault(format!("two columns are named {:?}", &names[at]));
-            }
         }
-        let Some(target) = numeric.iter().position(|&at| &names[at] == self.target) else {
-            let likeness = |name: &&str| {
-                strsim::jaro_winkler(&name.to_lowercase(), &self.target.to_lowercase())
-            };
-            let names = numeric.iter().map(|&at| &names[at]);
-            let nearest =
-                names.max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default();
-            return fault(format!(
-                "no column of numbers is named {:?}; the nearest name is {nearest:?}",
-                self.target
-            ));
-        };
-        if numeric.len() == 1 {
-            return fault("there is no feature beside the target".into());
-        }
-        numeric[target..].rotate_left(1);
-        Ok(Columns { names, date, numeric })
+        doubt.map_or(Ok(Decimal::Point), Err)
     }
 
-    fn read_row(
-        &self,
-        row: &StringRecord,
-        columns: &Columns,
-        cells: &mut Vec<f64>,
-        dates: &mut Vec<DateTime>,
-    ) -> Result<()> {
-        let (found, expected) = (row.len(), columns.names.len());
-        if found != expected {
-            let advice = if found > expected { "; does a number have a comma in it?" } else { "" };
-            return Err(
-                self.fault(row, format!("{found} cells under a header of {expected}{advice}"))
-            );
+    fn table(&self, mut cells: Array2<f64>, values: Values) -> Result<Table> {
+        if cells.is_empty() {
+            return Err(self.fault_in_file("it has a header and no rows"));
         }
-        if cells.len() + columns.numeric.len() > limits::TABLE_CELLS {
-            return Err(
-                self.fault(row, format!("the limit of {} cells is passed", limits::TABLE_CELLS))
-            );
-        }
-        if let Some(at) = columns.date {
-            dates.push(next_date(&row[at], dates).map_err(|cause| self.fault(row, cause))?);
-        }
-        for &at in &columns.numeric {
-            let in_column = |cause| format!("column {:?}: {cause}", &columns.names[at]);
-            cells.push(
-                number(&row[at], self.values).map_err(|cause| self.fault(row, in_column(cause)))?,
-            );
-        }
-        Ok(())
-    }
-
-    fn table(&self, mut cells: Array2<f64>) -> Result<Table> {
-        if self.values == Values::Prices {
+        if values == Values::Prices {
             if cells.nrows() < 2 {
                 return Err(self.fault_in_file("a return needs two rows of prices"));
             }
             cells = &cells.slice(s![1.., ..]) / &cells.slice(s![..-1, ..]) - 1.0;
-        } else if cells.is_empty() {
-            return Err(self.fault_in_file("it has a header and no rows"));
         }
         let features = cells.slice(s![.., ..-1]).as_standard_layout().into_owned();
         let targets = cells.slice(s![.., -1]).iter().copied().collect();
@@ -186,34 +134,17 @@ impl Reader<'_> {
     }
 }
 
-/// Without dashes, as in 20240131, a date cannot be told from a number.
-fn is_dashed_date(cell: &str) -> bool {
-    cell.contains('-') && cell.parse::<DateTime>().is_ok()
-}
-
-/// Reads a date, which must carry on in the direction that the earlier ones took.
-fn next_date(cell: &str, earlier: &[DateTime]) -> Result<DateTime, String> {
-    let date = cell.trim_end_matches('Z').parse::<DateTime>();
-    let date = date.map_err(|_| format!("{cell:?} is not a date of the form 2024-01-31"))?;
-    match *earlier {
-        [.., last] if last == date => Err(format!("the date {cell} is repeated")),
-        [.., before, last] if (before < last) != (last < date) => {
-            Err(format!("the date {cell} is out of order; sort the rows by date"))
-        }
-        _ => Ok(date),
-    }
-}
-
-fn number(cell: &str, values: Values) -> Result<f64, String> {
+fn value(cell: &str, values: Values, decimal: Decimal) -> Result<f64, String> {
     if cell.is_empty() {
         return Err("the cell is empty".into());
     }
-    let value = cell.parse().ok().filter(|value: &f64| value.is_finite());
-    let value = value.ok_or_else(|| format!("{cell:?} is not a finite number"))?;
+    let value = decimal.read(cell).ok_or_else(|| {
+        format!("{cell:?} is not a finite number with the decimal mark \"{decimal}\"")
+    })?;
     match values {
         _ if !is_within_limits(value) => Err(format!("{cell} is beyond ±{:e}", limits::MAGNITUDE)),
-        Values::Prices if value <= 0.0 => Err(format!(
-            "the price {cell} is not positive; if these are returns, set values = \"returns\""
+        Values::Prices if value <= 0.0 || cell.ends_with('%') => Err(format!(
+            "{cell} is not a positive price; if these are returns, set values = \"returns\""
         )),
         Values::Returns if value <= -1.0 => Err(format!(
             "the return {cell} is a loss of 100% or more; if the file is in percent, divide it \

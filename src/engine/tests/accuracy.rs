@@ -23,7 +23,7 @@ struct Trajectory {
 
 pub fn follows_the_oracles_trajectories(backend: &dyn Backend) {
     let source = Source::Table(
-        csv_file::read(&case_file("small-returns.csv"), "INDEX", Values::Returns).unwrap(),
+        csv_file::read(&case_file("small-returns.csv"), "INDEX", Values::Returns, None).unwrap(),
     );
     let cases = std::fs::read(case_file("trajectories.json")).unwrap();
     let tolerance = precision(backend, 1e-8, 1e-6);

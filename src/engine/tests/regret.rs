@@ -27,8 +27,9 @@ fn counterexample(threshold: Threshold, source: &Source) -> Batch<'_> {
 }
 
 pub fn the_counterexample_crosses_the_bound(backend: &dyn Backend) {
-    let source =
-        Source::Table(csv_file::read(Path::new(COUNTEREXAMPLE), "y", Values::Features).unwrap());
+    let source = Source::Table(
+        csv_file::read(Path::new(COUNTEREXAMPLE), "y", Values::Features, None).unwrap(),
+    );
     let batch = counterexample(Threshold::Gradient, &source);
     let states = states(backend, &batch, [0..580, 580..581, 581..2000]);
     let [before, crossing, end] = [0, 1, 2].map(|stop| states[stop].0[0].regret.clone().unwrap());
