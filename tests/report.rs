@@ -38,7 +38,7 @@ fn regret_grows_as_the_root_only_where_the_residuals_exceed_the_range() {
         "data = { assets = 20, rounds = 10_000, seeds = 8 }
          evaluate = { regret = true, regret_grid = 8, curve_points = 5 }
          learner = [
-             { algorithm = 'apas', lambda = 0.1, epsilon = 0, epsilon_min = 1e-5, epsilon_max = 1e-4 },
+             { algorithm = 'apas', lambda = 0.1, epsilon = 1e-5, epsilon_min = 1e-5, epsilon_max = 1e-4 },
              { algorithm = 'apas', lambda = 0.1 },
              { algorithm = 'apas', lambda = 0.1, threshold = 'hedge' },
              { algorithm = 'pa' },
@@ -107,6 +107,10 @@ fn report_draws_the_same_again_or_what_it_is_asked_for() {
     assert!(desk.expect(2, "report runs").stderr.contains("run.json"));
     desk.write("runs/sweep/results.csv", "setting,rmse\n0,small\n");
     assert!(desk.expect(2, "report runs/sweep").stderr.contains("\"small\" for rmse"));
+    desk.write("runs/sweep/results.csv", "setting,rmse\n0,1\n");
+    assert!(
+        desk.expect(2, "report runs/sweep").stderr.contains("no row that starts with setting 1")
+    );
     desk.write("runs/sweep/run.json", "{\"format_version\": 2}");
     assert!(desk.expect(2, "report runs/sweep").stderr.contains("newer regretta"));
 }

@@ -73,7 +73,9 @@ impl Finding {
         let exponent = growth.and_then(|growth| finite(growth.exponent));
         let crossing_round = bound.zip(exponent).and_then(|(bound, exponent)| {
             let horizon = f64::from(rounds) * (bound / regret).powf(1.0 / (exponent - 0.5));
-            finite(horizon.round()).filter(|_| exponent > SQRT_EXPONENT && regret < bound)
+            let is_catching_up = exponent > SQRT_EXPONENT && regret < bound;
+            finite(horizon.round())
+                .filter(|_| is_catching_up && verdict != Verdict::AssumptionBroken)
         });
         let interval = interval.map_or([None; 2], |ends| ends.map(finite));
         Self {
@@ -138,6 +140,7 @@ mod tests {
     fn linear_regret_at_a_hundredth_of_the_bound_crosses_it_ten_thousand_times_later() {
         assert_eq!(finding(2.0, 1.0, 1.0, None).crossing_round, Some(1e8));
         assert_eq!(finding(2.0, 1.0, 0.5, None).crossing_round, None);
+        assert_eq!(finding(2.0, 11.0, 1.0, None).crossing_round, None, "no bound is claimed");
         assert_eq!(finding(300.0, 1.0, 1.0, None).crossing_round, None);
     }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
+use crate::data::Source;
 use crate::engine::windows;
 use crate::error::{Error, Result};
 use crate::spec::Spec;
@@ -24,6 +25,11 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let sweep = Sweep::new(Spec::load(&arguments.spec, &arguments.overrides)?)?;
+    if arguments.seed.is_some() && matches!(sweep.source, Source::Table(_)) {
+        return Err(Error::Input(
+            "--seed picks a stream of the market; a file has only one".into(),
+        ));
+    }
     match print(&sweep, arguments.seed.unwrap_or(sweep.spec.seeds().get(0)))
         .map_err(csv::Error::into_kind)
     {

@@ -74,7 +74,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     ));
     if let Some(check) = check {
         console::print(format_args!(
-            "Checked: {} learners match the float64 reference",
+            "Checked: a sample of {} matches the float64 reference",
             check.learners
         ));
     }

@@ -24,7 +24,7 @@ pub fn run(arguments: &SweepArguments) -> Result<()> {
 
     console::print(format_args!("Engine: {description}\nSweep:  {}", terminal::size(&sweep)));
     console::print(format_args!(
-        "Sample: {} learners, of which {} are too chaotic to compare as whole runs\n",
+        "Sample: {} (too chaotic to compare as whole runs: {})\n",
         verification.learners, verification.chaotic
     ));
     console::print(terminal::verification(&verification));

@@ -5,7 +5,6 @@ use std::io;
 use std::path::Path;
 
 use askama::Template;
-use rayon::prelude::*;
 
 use super::folder::Output;
 use super::page::{self, Page, Picture};
@@ -51,7 +50,7 @@ pub fn publish(run: &StoredRun) -> Result<Vec<String>> {
         write(&folder.join(format!("{name}.png")), &images.png)?;
         Ok(Picture::new(name, chart, &images.svg))
     };
-    let page = Page::new(run, &rows, charts.par_iter().map(draw).collect::<Result<_>>()?);
+    let page = Page::new(run, &rows, charts.iter().map(draw).collect::<Result<_>>()?);
     let path = run.folder.join(Output::Page.name());
     write(
         &path,

@@ -1,6 +1,8 @@
 //! Reading a finished run back from its folder.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -99,13 +101,25 @@ pub struct Reading {
 }
 
 /// One row of a table, by column. Empty cells are left out.
-#[derive(Default)]
 pub struct Row {
     numbers: HashMap<String, f64>,
     texts: HashMap<String, String>,
 }
 
 impl Row {
+    fn new(cells: HashMap<String, String>) -> Result<Self, String> {
+        let is_text =
+            |name: &str| PARTS.contains(&name) || ["status", "kind", "verdict"].contains(&name);
+        let filled = cells.into_iter().filter(|(_, cell)| !cell.is_empty());
+        let (texts, numbers): (HashMap<_, _>, HashMap<_, _>) =
+            filled.partition(|(name, _)| is_text(name));
+        let parse = |(name, cell): (String, String)| match cell.parse::<f64>() {
+            Ok(number) if number.is_finite() => Ok((name, number)),
+            _ => Err(format!("it has {cell:?} for {name}, which is no number")),
+        };
+        Ok(Self { numbers: numbers.into_iter().map(parse).collect::<Result<_, _>>()?, texts })
+    }
+
     pub fn number(&self, column: &str) -> Option<f64> {
         self.numbers.get(column).copied()
     }
@@ -148,47 +162,41 @@ impl Rows {
 }
 
 fn read_rows(path: &Path, settings: &BTreeSet<u64>) -> Result<HashMap<u64, Vec<Row>>> {
-    const TEXT_COLUMNS: [&str; 2] = ["status", "verdict"];
-    let unreadable = |cause| Error::unreadable(path, cause);
-    let mut reader =
-        csv::ReaderBuilder::new().buffer_capacity(1 << 18).from_path(path).map_err(unreadable)?;
-    let header = reader.headers().map_err(unreadable)?.clone();
-    let key = header.iter().position(|name| name == "setting");
-    let key = key.ok_or_else(|| {
-        Error::unreadable(path, "it has no column `setting`, so it is not as regretta wrote it")
-    })?;
-
+    let lines = wanted_lines(path, settings).map_err(|cause| Error::unreadable(path, cause))?;
     let mut rows: HashMap<u64, Vec<Row>> = HashMap::new();
-    let mut record = csv::ByteRecord::new();
-    while reader.read_byte_record(&mut record).map_err(unreadable)? {
-        let Some(setting) = str::from_utf8(&record[key])
-            .ok()
-            .and_then(|cell| cell.parse().ok())
-            .filter(|setting| settings.contains(setting))
-        else {
-            continue;
-        };
-        let (record, mut row) =
-            (csv::StringRecord::from_byte_record_lossy(record.clone()), Row::default());
-        for (name, cell) in header
-            .iter()
-            .zip(&record)
-            .filter(|&(name, cell)| !cell.is_empty() && !PARTS.contains(&name) && name != "kind")
-        {
-            if TEXT_COLUMNS.contains(&name) {
-                row.texts.insert(name.into(), cell.into());
-            } else {
-                let number = cell.parse().ok().filter(|number: &f64| number.is_finite());
-                let fault = || {
-                    Error::unreadable(
-                        path,
-                        format!("setting {setting} has {cell:?} for {name}, which is no number"),
-                    )
-                };
-                row.numbers.insert(name.into(), number.ok_or_else(fault)?);
-            }
-        }
-        rows.entry(setting).or_default().push(row);
+    for cells in csv::Reader::from_reader(&lines[..]).deserialize() {
+        let row = Row::new(cells.map_err(|cause| Error::unreadable(path, cause))?)
+            .map_err(|cause| Error::unreadable(path, cause))?;
+        rows.entry(row.number("setting").unwrap_or_default() as u64).or_default().push(row);
     }
-    Ok(rows)
+    match settings.iter().find(|setting| !rows.contains_key(setting)) {
+        // Plain `pa` has no regret, and so no row there.
+        Some(setting) if !path.ends_with(Output::Regret.name()) => Err(Error::unreadable(
+            path,
+            format!(
+                "it has no row that starts with setting {setting}, so it is not as regretta wrote it"
+            ),
+        )),
+        _ => Ok(rows),
+    }
+}
+
+/// The header, and the rows of `settings`. A name cannot hold a line break, so a line is a row,
+/// and the millions that are not wanted need no parsing.
+fn wanted_lines(path: &Path, settings: &BTreeSet<u64>) -> io::Result<Vec<u8>> {
+    let mut file = BufReader::with_capacity(1 << 18, File::open(path)?);
+    let (mut wanted, mut line) = (Vec::new(), Vec::new());
+    file.read_until(b'\n', &mut wanted)?;
+    while file.read_until(b'\n', &mut line)? > 0 {
+        let first_cell =
+            line.split(|&byte| byte == b',').next().and_then(|cell| str::from_utf8(cell).ok());
+        if first_cell
+            .and_then(|cell| cell.parse().ok())
+            .is_some_and(|setting| settings.contains(&setting))
+        {
+            wanted.extend(&line);
+        }
+        line.clear();
+    }
+    Ok(wanted)
 }

@@ -22,10 +22,10 @@ pub fn table<R: Into<comfy_table::Row>>(
 
 pub fn size(sweep: &Sweep) -> String {
     format!(
-        "{} learners (settings × seeds = {} × {}), N = {}, T = {}",
-        sweep.spec.learners(),
+        "settings × seeds = {} × {} = {}, N = {}, T = {}",
         sweep.spec.settings.len(),
         sweep.spec.seeds().len(),
+        sweep.spec.learners(),
         sweep.source.features(),
         sweep.rounds,
     )
@@ -119,7 +119,7 @@ pub fn warnings(highlights: &Highlights) -> Vec<String> {
         (
             highlights.never_updated,
             "never updated",
-            "their epsilon is above every residual, so try a smaller one",
+            "no residual exceeded their epsilon, so try a smaller one unless the fit is exact",
         ),
     ];
     let warning = |(settings, what, advice): (Occurrences, _, _)| {

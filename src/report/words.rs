@@ -53,7 +53,7 @@ pub fn learner(grid: &Grid, setting: u64, unsaid: &[Parameter]) -> String {
     let values = values.map(|parameter| {
         format!("{}={}", parameter_label(parameter), with_digits(parameters[parameter], 4))
     });
-    std::iter::once(grid.label.replace(char::is_control, " ")).chain(values).join(" ")
+    std::iter::once(grid.label.clone()).chain(values).join(" ")
 }
 
 pub fn parameter_label(parameter: Parameter) -> &'static str {

@@ -78,6 +78,17 @@ impl Axis {
         }
     }
 
+    /// The least and the greatest value.
+    pub fn extremes(&self) -> [f64; 2] {
+        let values = match &self.points {
+            Points::List(values) => &values[..],
+            Points::Range { ends, .. } => ends,
+        };
+        values.iter().fold([values[0]; 2], |[least, greatest], &value| {
+            [least.min(value), greatest.max(value)]
+        })
+    }
+
     pub fn to_json(&self) -> serde_json::Value {
         match &self.points {
             Points::List(values) => one_or_more_json(values),

@@ -78,7 +78,7 @@ impl Parts {
         let algorithms: Vec<Algorithm> = algorithms.distinct(Node::choice)?;
         let (set, side) = task.default_parts();
         let mut parts = Self {
-            name: section.read_or("name", None, |node| Ok(Some(node.text()?.to_owned())))?,
+            name: section.read_or("name", None, |node| node.label().map(Some))?,
             variants: section
                 .read_or("variant", vec![Variant::Pa], |node| node.distinct(Node::choice))?,
             sets: section.read_or("set", vec![set], |node| node.distinct(Node::choice))?,

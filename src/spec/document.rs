@@ -96,7 +96,8 @@ impl Node {
         Ok(Self { value, origin })
     }
 
-    /// Applies `path.to.key=value`. The value is TOML, or failing that a bare string.
+    /// Applies `path.to.key=value`. The value is TOML, or failing that a number such as `.5`, or
+    /// a bare string.
     pub fn set(&mut self, assignment: &str) -> Result<()> {
         let whole = Origin::whole("--set", assignment);
         let Some((path, text)) = assignment.split_once('=') else {
@@ -112,7 +113,10 @@ impl Node {
             Err(cause) if text.starts_with(['[', '{', '"']) => {
                 return Err(origin.fault(cause.message()));
             }
-            Err(_) => Self { value: Value::Text(text.into()), origin: origin.clone() },
+            Err(_) => {
+                let value = text.parse().map_or(Value::Text(text.into()), Value::Number);
+                Self { value, origin: origin.clone() }
+            }
         };
         replacement.origin = origin;
         let mut node = self;

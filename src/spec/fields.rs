@@ -78,6 +78,15 @@ impl Node {
         }
     }
 
+    /// Text for people to read, which must fit on a line of a table or a legend.
+    pub fn label(&self) -> Result<String> {
+        let text = self.text()?;
+        let is_one_line = !text.is_empty() && !text.contains(char::is_control);
+        is_one_line
+            .then(|| text.into())
+            .ok_or_else(|| self.origin.fault("expected one line of text"))
+    }
+
     pub fn number(&self, name: &str, domain: RangeInclusive<f64>) -> Result<f64> {
         let (least, greatest) = (domain.start(), domain.end());
         match self.value {

@@ -1,5 +1,6 @@
 //! From TOML to a typed, validated description of a sweep. `docs/spec.md` is the reference.
 
+mod advice;
 mod axis;
 mod block;
 mod data;
@@ -12,6 +13,7 @@ mod writing;
 
 use std::path::Path;
 
+use itertools::Itertools;
 use serde_json::json;
 
 pub(crate) use self::axis::Axis;
@@ -127,6 +129,9 @@ impl Spec {
     }
 
     fn add(&mut self, block: Block) -> Result<()> {
+        let number = self.resolved_blocks.len();
+        let doubts = block.grids.iter().flat_map(advice::doubts).unique();
+        self.warnings.extend(doubts.map(|doubt| format!("learner.{number}: {doubt}")));
         block.grids.into_iter().for_each(|grid| self.settings.push(grid));
         if self.learners() > limits::LEARNERS {
             let limit = limits::LEARNERS;
@@ -134,7 +139,6 @@ impl Spec {
                 .origin
                 .fault(format!("settings × seeds passes the limit of {limit} learners")));
         }
-        let number = self.resolved_blocks.len();
         for (count, cause) in block.left_out {
             self.warnings
                 .push(format!("learner.{number}: left out {count} invalid settings: {cause}"));

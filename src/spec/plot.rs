@@ -104,7 +104,7 @@ impl Plot {
         let origin = section.origin.clone();
         let mut plot = Self::from(read_kind(&mut section, spec)?);
         plot.name = section.read_or("name", plot.name, read_name)?;
-        plot.title = section.read_or("title", None, |node| Ok(Some(node.text()?.into())))?;
+        plot.title = section.read_or("title", None, |node| node.label().map(Some))?;
         plot.learners = section.read_or("learners", Vec::new(), |node| {
             node.one_or_more(|name| read_learner(name, spec))
         })?;

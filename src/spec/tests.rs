@@ -66,6 +66,28 @@ fn invalid_crossings_are_left_out_and_counted() {
 }
 
 #[test]
+fn settings_that_would_surprise_are_warned_of() {
+    let cases = [
+        ("algorithm = 'pas'; side = 'none'", Some("plain pa")),
+        ("algorithm = 'apas'; set = 'free'; side = 'none'", Some("nothing to learn")),
+        ("algorithm = 'apas'; epsilon = [1e-3, 0.5]", Some("starts at the nearer end")),
+        (
+            "algorithm = 'pas'; epsilon_max = 1e-4; [evaluate]; regret = true",
+            Some("regret is taken against"),
+        ),
+        ("algorithm = 'apas'; epsilon_max = 1e-4; side = 'none'", None),
+        ("algorithm = ['pa', 'pas']; epsilon = 0.5", None),
+    ];
+    for (keys, doubt) in cases {
+        let warnings = block(keys).unwrap().warnings.concat();
+        assert!(
+            doubt.map_or(warnings.is_empty(), |doubt| warnings.contains(doubt)),
+            "{keys}: {warnings}"
+        );
+    }
+}
+
+#[test]
 fn a_billion_settings_are_not_stored() {
     let spec = block(
         "algorithm = 'pas'; lambda = { log = [1, 2], count = 1e5 }; epsilon = { linear = [0, 1], count = 1e4 }",
@@ -83,6 +105,7 @@ fn faults_are_shown_with_their_line_and_cause() {
         ("algorithm = 'pas'; c = 1", 3, "`c` is not used by any learner"),
         ("algorithm = 'APAS'", 2, "did you mean `apas`?"),
         ("algorithm = ['pa', 'pa']", 2, "repeated"),
+        ("algorithm = 'pa'; name = \"a\\nb\"", 3, "one line of text"),
         ("name = 'x'", 1, "`algorithm` is missing"),
         ("algorithm = 'pas'; lambda = 0", 3, "lambda must be a positive number"),
         ("algorithm = 'pas'; lambda = [1,; -1]", 4, "lambda must be a positive number"),
@@ -146,10 +169,12 @@ fn overrides_replace_add_and_reach_inside() {
         "learner.0.set=free",
         "data.seeds = [4, 9]",
         "task=regression",
+        "data.noise=.05",
     ];
     let resolved = with_overrides(&overrides).unwrap().resolved();
     assert_eq!(resolved["learner"][0]["lambda"], json!({ "log": [1e-3, 1.0], "count": 2 }));
     assert_eq!([&resolved["learner"][0]["set"], &resolved["learner"][0]["side"]], ["free", "none"]);
+    assert_eq!(resolved["data"]["noise"], 0.05);
     assert_eq!(resolved["data"]["seeds"], json!([4, 9]));
 }
 
@@ -174,7 +199,7 @@ fn a_faulty_override_is_named() {
 fn the_resolved_spec_reads_back_with_its_settings_in_the_same_order() {
     let overrides = [
         "data.seeds=3",
-        r#"learner.0.name="two \"lines\"\n[data]""#,
+        r#"learner.0.name="two \"words\" [data]""#,
         "learner.0.epsilon_max=[0.01, 0.02]",
         "evaluate.regret=true",
         "figure=[{ kind = 'profile', value = 'exponent', x = 'lambda' }]",

@@ -33,8 +33,12 @@ impl Header {
                 .enumerate()
                 .map(move |(at, row)| (separator, at, row))
         };
-        let candidates =
-            || SEPARATORS.into_iter().flat_map(first_rows).filter(|(.., row)| row.len() > 1);
+        let candidates = || {
+            SEPARATORS
+                .into_iter()
+                .flat_map(first_rows)
+                .filter(|(.., row)| row.len() > 1 && !is_date(&row[0]))
+        };
         let is_target = |name: &str| name.to_lowercase() == target.to_lowercase();
         let Some((separator, rows_above, names)) =
             candidates().find(|(.., row)| row.iter().any(is_target))

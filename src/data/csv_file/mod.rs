@@ -15,7 +15,7 @@ use self::header::Header;
 pub use self::numbers::Decimal;
 use super::table::{Table, is_within_limits};
 use crate::error::{Error, Result};
-use crate::named::named_enum;
+use crate::named::{Named, named_enum};
 use crate::{limits, text_file};
 
 named_enum! {
@@ -139,7 +139,10 @@ fn value(cell: &str, values: Values, decimal: Decimal) -> Result<f64, String> {
         return Err("the cell is empty".into());
     }
     let value = decimal.read(cell).ok_or_else(|| {
-        format!("{cell:?} is not a finite number with the decimal mark \"{decimal}\"")
+        match Decimal::ALL.iter().find_map(|other| other.read(cell)) {
+            Some(_) => format!("{cell:?} does not have the file's decimal mark, \"{decimal}\""),
+            None => format!("{cell:?} is not a finite number"),
+        }
     })?;
     match values {
         _ if !is_within_limits(value) => Err(format!("{cell} is beyond ±{:e}", limits::MAGNITUDE)),

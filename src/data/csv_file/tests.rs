@@ -96,10 +96,7 @@ fn what_reads_in_two_ways_is_refused_unless_it_is_settled() {
     );
 
     let mixed = parse("A;INDEX\n1,5;2.5\n", Values::Features).unwrap_err().to_string();
-    assert!(
-        mixed.contains("\"2.5\" is not a finite number with the decimal mark \",\""),
-        "{mixed}"
-    );
+    assert!(mixed.contains("\"2.5\" does not have the file's decimal mark"), "{mixed}");
     let dates =
         parse("Date,A,INDEX\n01/02/2024,1,1\n02/01/2024,2,2\n", Values::Prices).unwrap_err();
     assert!(dates.to_string().contains("the day or the month first"));

@@ -58,10 +58,7 @@ pub fn arrange(plot: &Plot, selection: &Selection, run: &StoredRun, rows: &Rows)
         ((shown as u64) < selection.available)
             .then(|| format!("Shows {shown} of {} settings.", selection.available)),
         (diverged > 0).then(|| {
-            format!(
-                "{diverged} of them diverged{}.",
-                if is_map { ", and are marked ×" } else { "" }
-            )
+            format!("Settings that diverged{}: {diverged}.", if is_map { ", marked ×" } else { "" })
         }),
     ];
     chart.notes.splice(0..0, notes.into_iter().flatten());
@@ -72,14 +69,19 @@ fn exactly(value: f64) -> Reading {
     Reading { value, interval: None }
 }
 
+fn suits_log_scale(values: impl Iterator<Item = f64>) -> bool {
+    values
+        .minmax()
+        .into_option()
+        .is_some_and(|(least, greatest)| least > 0.0 && greatest > LOG_SPAN * least)
+}
+
 fn lines(x_label: &str, y_label: &str, mut series: Vec<Series>) -> Option<Chart> {
     series.retain(|series| !series.points.is_empty());
     let is_log = [0, 1].map(|axis| {
-        let values = series.iter().flat_map(|series| &series.points).map(|point| point[axis].value);
-        values
-            .minmax()
-            .into_option()
-            .is_some_and(|(least, greatest)| least > 0.0 && greatest > LOG_SPAN * least)
+        suits_log_scale(
+            series.iter().flat_map(|series| &series.points).map(|point| point[axis].value),
+        )
     });
     let has_points = !series.is_empty();
     let body = Body::Lines { series, is_log };
@@ -194,6 +196,9 @@ fn heat_map(selection: &Selection, rows: &Rows, value: Quantity) -> Option<Body>
     let columns =
         selection.lines.first()?.points.iter().map(|&(at, _)| words::number(at)).collect();
     let labels = selection.lines.iter().map(|line| line.label.clone()).collect();
-    let has_values = cells.iter().flatten().any(|cell| matches!(cell, Cell::Value(_)));
-    has_values.then_some(Body::HeatMap { columns, rows: labels, cells })
+    let values = || cells.iter().flatten().filter_map(|cell| cell.value());
+    // An exponent is a logarithm already.
+    let is_log = value != Quantity::Exponent && suits_log_scale(values());
+    let has_values = values().next().is_some();
+    has_values.then_some(Body::HeatMap { columns, rows: labels, cells, is_log })
 }

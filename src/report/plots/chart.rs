@@ -13,7 +13,7 @@ pub struct Chart {
 
 pub enum Body {
     Lines { series: Vec<Series>, is_log: [bool; 2] },
-    HeatMap { columns: Vec<String>, rows: Vec<String>, cells: Vec<Vec<Cell>> },
+    HeatMap { columns: Vec<String>, rows: Vec<String>, cells: Vec<Vec<Cell>>, is_log: bool },
 }
 
 pub struct Series {
@@ -38,4 +38,10 @@ pub enum Cell {
     Diverged,
     /// An invalid setting, or one without this quantity.
     Empty,
+}
+
+impl Cell {
+    pub fn value(self) -> Option<f64> {
+        if let Self::Value(value) = self { Some(value) } else { None }
+    }
 }

@@ -24,6 +24,8 @@ const EMPTY_CELL: &str = "#e8e8e8";
 const PNG_SCALE: f32 = 2.0;
 /// Labels along one side of a heat map.
 const MOST_LABELS: usize = 8;
+/// A line through so few points shows where they are.
+const MOST_DOTS: usize = 12;
 const LONGEST_TEXT: usize = 80;
 
 pub struct Images {
@@ -40,7 +42,7 @@ pub fn draw(chart: &Chart) -> Result<Images, String> {
 fn scene(chart: &Chart, dash_scale: f32) -> Scene {
     let (plots, layout) = match &chart.body {
         Body::Lines { series, is_log } => lines(series, *is_log, dash_scale),
-        Body::HeatMap { columns, rows, cells } => heat_map(columns, rows, cells),
+        Body::HeatMap { columns, rows, cells, is_log } => heat_map(columns, rows, cells, *is_log),
     };
     let layout = layout.with_x_label(&chart.x_label).with_y_label(&chart.y_label);
     let layout = if chart.title.is_empty() {
@@ -51,9 +53,9 @@ fn scene(chart: &Chart, dash_scale: f32) -> Scene {
     render_multiple(plots, layout)
 }
 
-/// kuva escapes markup, but reads TeX between dollars, and XML has no control characters.
+/// kuva escapes markup, but reads TeX between dollars, and XML forbids two characters.
 fn literal(text: &str) -> String {
-    let is_xml = |c: &char| !c.is_control() && !matches!(c, '\u{fffe}' | '\u{ffff}');
+    let is_xml = |c: &char| !matches!(c, '\u{fffe}' | '\u{ffff}');
     let mut shown: String = text.chars().filter(is_xml).take(LONGEST_TEXT).collect();
     shown.extend((text.chars().count() > LONGEST_TEXT).then_some('…'));
     shown.replace('$', "\\$")
@@ -81,6 +83,8 @@ fn lines(all: &[Series], is_log: [bool; 2], dash_scale: f32) -> (Vec<Plot>, Layo
         .with_x_axis_max(x_range[1])
         .with_y_axis_min(y_range[0])
         .with_y_axis_max(y_range[1]);
+    // kuva sizes the left margin for the ticks of this range.
+    layout.y_range = y_range.into();
     (layout.log_x, layout.log_y) = is_log.into();
     (plots, layout)
 }
@@ -125,11 +129,15 @@ fn marks(series: &Series, ranges: [[f64; 2]; 2], dash_scale: f32) -> Vec<Plot> {
         Style::Dotted => line.with_line_style(dashes(1.5, 3.5)),
         Style::Band | Style::ErrorBars => line,
     };
-    if series.style != Style::ErrorBars && series.points.len() > 1 {
-        return vec![Plot::Line(line)];
-    }
 
     let dots = ScatterPlot::new().with_data(centres()).with_color(colour(series)).with_size(3.5);
+    match series.style {
+        Style::Band if series.points.len() <= MOST_DOTS => {
+            return vec![Plot::Line(line), Plot::Scatter(dots)];
+        }
+        Style::Band | Style::Dashed | Style::Dotted => return vec![Plot::Line(line)],
+        Style::ErrorBars => {}
+    }
     // kuva's own bars are as strong as the lines, and bury them.
     let bars = series.points.iter().flat_map(|&[x, y]| {
         let across = x.interval.map(|ends| ends.map(|end| (end.max(ranges[0][0]), y.value)));
@@ -144,8 +152,20 @@ fn marks(series: &Series, ranges: [[f64; 2]; 2], dash_scale: f32) -> Vec<Plot> {
     bars.chain([Plot::Line(line), Plot::Scatter(dots)]).collect()
 }
 
-fn heat_map(columns: &[String], rows: &[String], cells: &[Vec<Cell>]) -> (Vec<Plot>, Layout) {
-    let value = |cell: &Cell| if let Cell::Value(value) = *cell { value } else { f64::NAN };
+fn heat_map(
+    columns: &[String],
+    rows: &[String],
+    cells: &[Vec<Cell>],
+    is_log: bool,
+) -> (Vec<Plot>, Layout) {
+    let value = |cell: &Cell| {
+        cell.value().map_or(f64::NAN, |value| if is_log { value.log10() } else { value })
+    };
+    let scale = if is_log {
+        TickFormat::Custom(Arc::new(|power| words::number(10_f64.powf(power))))
+    } else {
+        ticks()
+    };
     // kuva would paint NaN black, like a low value.
     let colours = ColorMap::Custom(Arc::new(|share| {
         if share.is_nan() { EMPTY_CELL.into() } else { ColorMap::Viridis.map(share) }
@@ -182,5 +202,5 @@ fn heat_map(columns: &[String], rows: &[String], cells: &[Vec<Cell>]) -> (Vec<Pl
     let layout = Layout::auto_from_plots(&plots)
         .with_x_categories(sparse(columns))
         .with_y_categories(sparse(rows));
-    (plots, layout.with_show_grid(false).with_colorbar_tick_format(ticks()))
+    (plots, layout.with_show_grid(false).with_colorbar_tick_format(scale))
 }

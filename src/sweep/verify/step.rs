@@ -40,7 +40,7 @@ impl Step<'_> {
         let direct = jumps(&expected.tally);
         let tie = (!all_hold(&direct))
             .then(|| {
-                self.across_tie(input, &trace, allowed.prediction)
+                self.across_tie(input, &expected, &trace, allowed.prediction)
                     .map(|tally| jumps(&tally))
                     .find(all_hold)
             })
@@ -86,15 +86,23 @@ impl Step<'_> {
     }
 
     /// The tallies that a residual within `margin` would give, if it took other branches.
-    fn across_tie(&self, input: Input, trace: &Trace, margin: f64) -> impl Iterator<Item = Tally> {
+    fn across_tie(
+        &self,
+        input: Input,
+        expected: &Learner,
+        trace: &Trace,
+        margin: f64,
+    ) -> impl Iterator<Item = Tally> {
         let branches = |trace: &Trace| {
             let is_flat = trace.grid.first().map(|least| least.step.size == 0.0);
             (trace.taken.step.size == 0.0, trace.threshold.map(|update| update.branch), is_flat)
         };
         let taken = branches(trace);
-        [-margin, margin].into_iter().filter_map(move |nudge| {
-            let (learner, trace) =
-                self.on_reference(Input { y: input.y + nudge, x: input.x.view(), ..input });
+        // With ε under the margin, both ends may be aggressive and only the middle passive.
+        let exact_fit =
+            Some(expected.tally.prediction).filter(|fit| (fit - input.y).abs() <= margin);
+        [input.y - margin, input.y + margin].into_iter().chain(exact_fit).filter_map(move |y| {
+            let (learner, trace) = self.on_reference(Input { y, x: input.x.view(), ..input });
             (branches(&trace?) != taken).then_some(learner.tally)
         })
     }

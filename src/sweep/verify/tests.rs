@@ -192,3 +192,14 @@ fn chaotic_learners_are_counted_and_raise_no_false_alarm() {
     assert_eq!(failures(&verification), [""; 0]);
     assert!((1..verification.learners / 2).contains(&verification.chaotic), "{verification:?}");
 }
+
+#[test]
+fn a_residual_of_zero_in_one_precision_only_is_a_tie() {
+    let sweep = sweep(
+        "data = { assets = 2, rounds = 1000, seeds = 3, noise = 0 }
+         learner = [{ algorithm = 'pa', set = ['free', 'simplex'], epsilon = [0, 1e-12] }]",
+    );
+    let verification = sweep.verify(&sweep.engine(crate::EngineKind::Cpu).unwrap()).unwrap();
+    assert_eq!(failures(&verification), [""; 0]);
+    assert!(verification.branches["tie decided the other way"] > 0);
+}

@@ -1,0 +1,38 @@
+//! Warnings about settings that are valid, but may not do what their author expects.
+
+use super::grid::Grid;
+use crate::learner::{Algorithm, Parameter, Set, Side, Threshold};
+
+pub fn doubts(grid: &Grid) -> impl Iterator<Item = &'static str> {
+    [idle_lambda(grid), epsilon_outside_its_range(grid)].into_iter().flatten()
+}
+
+fn idle_lambda(grid: &Grid) -> Option<&'static str> {
+    match (grid.structure.algorithm, grid.structure.set, grid.structure.side) {
+        (Algorithm::Pas, _, Side::None) => {
+            Some("with side = \"none\", pas is plain pa, and lambda does not move its weights")
+        }
+        (Algorithm::Apas, Set::Free, Side::None) => Some(
+            "with set = \"free\" and side = \"none\", every ε has the same loss, so apas has nothing to learn",
+        ),
+        _ => None,
+    }
+}
+
+fn epsilon_outside_its_range(grid: &Grid) -> Option<&'static str> {
+    let [epsilon, nu, d] = [Parameter::Epsilon, Parameter::EpsilonMin, Parameter::EpsilonMax]
+        .map(|parameter| grid.axis(parameter));
+    let ([least, greatest], [_, greatest_nu], [least_d, _]) =
+        (epsilon?.extremes(), nu?.extremes(), d?.extremes());
+    // Clamping the default start is no surprise.
+    let is_chosen = [least, greatest] != [Parameter::Epsilon.default_value(); 2];
+    match grid.structure.threshold {
+        _ if greatest_nu <= least && greatest <= least_d => None,
+        Threshold::Fixed => Some(
+            "some epsilon lies outside [epsilon_min, epsilon_max], the range that its regret is taken against",
+        ),
+        _ => is_chosen.then_some(
+            "some epsilon lies outside [epsilon_min, epsilon_max], and starts at the nearer end",
+        ),
+    }
+}
