@@ -26,8 +26,7 @@
 //! # Ok::<(), regretta::Error>(())
 //! ```
 
-// Each module imports only from those before it in this order:
-// learner and data, engine and spec, sweep, analysis, report, bench, cli.
+// docs/engines.md says how the modules fit together.
 mod analysis;
 mod bench;
 #[doc(hidden)]
