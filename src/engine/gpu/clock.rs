@@ -11,33 +11,53 @@ use crate::error::Result;
 /// Passes that a stopwatch holds before it must be read.
 const LAPS: u32 = 256;
 
+/// Passes that are kept apart, in case an overlapping one is still to be reported.
+const RECENT_PASSES: usize = 8 * LAPS as usize;
+
 /// The time during which some kernel was running.
 pub struct Clock {
     nanoseconds_per_tick: f32,
+    ledger: Mutex<Ledger>,
+}
+
+#[derive(Default)]
+struct Ledger {
     /// When each pass began and ended.
-    passes: Mutex<Vec<[u64; 2]>>,
+    recent: Vec<[u64; 2]>,
+    busy_ticks: u64,
+    counted_until: u64,
+}
+
+impl Ledger {
+    /// Counts all but the latest `kept` passes. Those of different batches may overlap, and the
+    /// overlap is counted once.
+    fn count(&mut self, kept: usize) {
+        self.recent.sort_unstable();
+        for [begin, end] in self.recent.drain(..self.recent.len().saturating_sub(kept)) {
+            self.busy_ticks += end.saturating_sub(begin.max(self.counted_until));
+            self.counted_until = self.counted_until.max(end);
+        }
+    }
 }
 
 impl Clock {
     pub fn new(nanoseconds_per_tick: f32) -> Self {
-        Self { nanoseconds_per_tick, passes: Mutex::default() }
+        Self { nanoseconds_per_tick, ledger: Mutex::default() }
     }
 
     fn record(&self, passes: Vec<[u64; 2]>) {
-        self.passes.lock().expect("the clock does not panic").extend(passes);
+        let mut ledger = self.ledger.lock().expect("the clock does not panic");
+        ledger.recent.extend(passes);
+        ledger.count(RECENT_PASSES);
     }
 
-    /// Passes of different batches may overlap, and the overlap is counted once.
     pub fn take_busy_time(&self) -> Duration {
-        let mut passes =
-            std::mem::take(&mut *self.passes.lock().expect("the clock does not panic"));
-        passes.sort_unstable();
-        let (mut ticks, mut covered_until) = (0, 0);
-        for [begin, end] in passes {
-            ticks += end.saturating_sub(begin.max(covered_until));
-            covered_until = covered_until.max(end);
-        }
-        Duration::from_nanos((ticks as f64 * f64::from(self.nanoseconds_per_tick)) as u64)
+        let mut ledger =
+            std::mem::take(&mut *self.ledger.lock().expect("the clock does not panic"));
+        ledger.count(0);
+        Duration::from_nanos(
+            (ledger.busy_ticks as f64 * f64::from(self.nanoseconds_per_tick)) as u64,
+        )
     }
 }
 
@@ -90,6 +110,14 @@ impl Stopwatch {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_long_run_is_counted_in_constant_memory() {
+        let clock = Clock::new(1.0);
+        clock.record((0..10_000).map(|pass| [10 * pass, 10 * pass + 3]).collect());
+        assert_eq!(clock.ledger.lock().unwrap().recent.len(), RECENT_PASSES);
+        assert_eq!(clock.take_busy_time(), Duration::from_nanos(30_000));
+    }
 
     #[test]
     fn overlapping_passes_are_counted_once() {
