@@ -105,12 +105,16 @@ fn report_draws_the_same_again_or_what_it_is_asked_for() {
         desk.expect(2, "report runs/sweep --set data.seeds=2").stderr.contains("only its figures")
     );
     assert!(desk.expect(2, "report runs").stderr.contains("run.json"));
-    desk.write("runs/sweep/results.csv", "setting,rmse\n0,small\n");
-    assert!(desk.expect(2, "report runs/sweep").stderr.contains("\"small\" for rmse"));
-    desk.write("runs/sweep/results.csv", "setting,rmse\n0,1\n");
-    assert!(
-        desk.expect(2, "report runs/sweep").stderr.contains("no row that starts with setting 1")
-    );
+    let results = desk.read("runs/sweep/results.csv").unwrap();
+    let damage = [
+        (",0.01,", ",small,", "\"small\" for lambda"),
+        ("\n1,", "\n77,", "no row that starts with setting 1"),
+        ("excess_return", "Excess Return", "no column excess_return"),
+    ];
+    for (good, bad, cause) in damage {
+        desk.write("runs/sweep/results.csv", &results.replace(good, bad));
+        assert!(desk.expect(2, "report runs/sweep").stderr.contains(cause), "{cause}");
+    }
     desk.write("runs/sweep/run.json", "{\"format_version\": 2}");
     assert!(desk.expect(2, "report runs/sweep").stderr.contains("newer regretta"));
 }

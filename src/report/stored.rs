@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::folder::Output;
 use super::manifest::FORMAT_VERSION;
-use super::tables::PARTS;
+use super::tables::{PARTS, curve_name};
 use crate::engine::Description;
 use crate::error::{Error, Result};
 use crate::named::Named;
@@ -80,15 +80,23 @@ impl StoredRun {
     /// Reads the rows of `settings` alone, so that memory does not follow the sweep's size.
     pub fn rows(&self, settings: &BTreeSet<u64>) -> Result<Rows> {
         let evaluate = &self.spec.evaluate;
-        let read = |output: Output, exists: bool| match exists {
-            true => read_rows(&self.folder.join(output.name()), settings),
+        let read = |output: Output, exists: bool, columns: &[&str]| match exists {
+            true => read_rows(&self.folder.join(output.name()), settings, columns),
             false => Ok(HashMap::new()),
         };
         let totals = if self.spec.seeds().len() > 1 { Output::Summary } else { Output::Results };
+        let figures = self.spec.figures();
+        let names: Vec<&str> =
+            figures.iter().map(|figure| figure.name()).chain(["status"]).collect();
+        let curve_names: Vec<&str> = figures.into_iter().map(curve_name).chain(["round"]).collect();
         Ok(Rows {
-            totals: read(totals, true)?,
-            curves: read(Output::Curves, evaluate.curve_points.is_some())?,
-            regrets: read(Output::Regret, evaluate.takes_regret())?,
+            totals: read(totals, true, &names)?,
+            curves: read(Output::Curves, evaluate.curve_points.is_some(), &curve_names)?,
+            regrets: read(
+                Output::Regret,
+                evaluate.takes_regret(),
+                &["bound", "exponent", "verdict"],
+            )?,
         })
     }
 }
@@ -161,10 +169,25 @@ impl Rows {
     }
 }
 
-fn read_rows(path: &Path, settings: &BTreeSet<u64>) -> Result<HashMap<u64, Vec<Row>>> {
+/// Each of `columns` must be there, as it is or as a mean.
+fn read_rows(
+    path: &Path,
+    settings: &BTreeSet<u64>,
+    columns: &[&str],
+) -> Result<HashMap<u64, Vec<Row>>> {
     let lines = wanted_lines(path, settings).map_err(|cause| Error::unreadable(path, cause))?;
     let mut rows: HashMap<u64, Vec<Row>> = HashMap::new();
-    for cells in csv::Reader::from_reader(&lines[..]).deserialize() {
+    let mut reader = csv::Reader::from_reader(&lines[..]);
+    let header = reader.headers().map_err(|cause| Error::unreadable(path, cause))?;
+    let is_there =
+        |column: &str| header.iter().any(|name| name.trim_end_matches("_mean") == column);
+    if let Some(column) = ["setting"].iter().chain(columns).find(|column| !is_there(column)) {
+        return Err(Error::unreadable(
+            path,
+            format!("it has no column {column}, so it is not as regretta wrote it"),
+        ));
+    }
+    for cells in reader.deserialize() {
         let row = Row::new(cells.map_err(|cause| Error::unreadable(path, cause))?)
             .map_err(|cause| Error::unreadable(path, cause))?;
         rows.entry(row.number("setting").unwrap_or_default() as u64).or_default().push(row);
