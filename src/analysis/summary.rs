@@ -52,7 +52,8 @@ pub struct Summariser<'a> {
     seeds: u32,
     /// The 95% margin of a mean, over the standard deviation.
     margin_factor: f64,
-    bootstrap: Bootstrap,
+    /// Only if the sweep takes regret.
+    bootstrap: Option<Bootstrap>,
     seen: u32,
     diverged: u32,
     /// For each stop, a cell for each group.
@@ -67,7 +68,7 @@ impl<'a> Summariser<'a> {
             sweep,
             seeds,
             margin_factor: t_quantile(seeds) / f64::from(seeds).sqrt(),
-            bootstrap: Bootstrap::new(groups),
+            bootstrap: sweep.spec.evaluate.takes_regret().then(|| Bootstrap::new(groups)),
             seen: 0,
             diverged: 0,
             cells: vec![vec![Cell::default(); groups]; sweep.stops.all.len()],
@@ -78,9 +79,7 @@ impl<'a> Summariser<'a> {
     pub fn add(&mut self, outcome: &Outcome) -> Option<Summary> {
         let group =
             u64::from(self.seen) * u64::from(self.seeds.min(GROUPS)) / u64::from(self.seeds);
-        for (groups, figures) in
-            self.cells.iter_mut().zip(outcome.history.iter().chain([&outcome.figures]))
-        {
+        for (groups, figures) in self.cells.iter_mut().zip(outcome.at_each_stop()) {
             for (moments, &figure) in groups[group as usize].iter_mut().zip(Figure::ALL) {
                 figures[figure].into_iter().for_each(|value| moments.add(value));
             }
@@ -93,14 +92,13 @@ impl<'a> Summariser<'a> {
     fn conclude(&mut self, outcome: &Outcome) -> Summary {
         let stops = &self.sweep.stops;
         let estimates = self.estimates(stops.all.len() - 1);
-        let regret = (self.sweep.spec.evaluate.takes_regret()
-            && estimates[Figure::Regret].is_some())
-        .then(|| {
+        let bootstrap = self.bootstrap.as_ref().filter(|_| estimates[Figure::Regret].is_some());
+        let regret = bootstrap.map(|bootstrap| {
             let of_groups = |stop: usize| {
                 self.cells[stop].iter().map(|cell| cell[Figure::Regret as usize]).collect()
             };
             let regrets: Vec<Vec<Moments>> = stops.positions(&stops.fit).map(of_groups).collect();
-            let growth = self.bootstrap.fit(&stops.fit, &regrets);
+            let growth = bootstrap.fit(&stops.fit, &regrets);
             Finding::new(&outcome.parameters, self.sweep.rounds, &estimates, growth)
         });
         let curve = stops.positions(&stops.curve).map(|stop| self.estimates(stop)).collect();

@@ -16,6 +16,8 @@ use crate::named::Named;
 use crate::spec::{Quantity, Spec, to_toml};
 use crate::{limits, text_file};
 
+const ALTERED: &str = "so it is not as regretta wrote it";
+
 /// The parts of `run.json` that a report shows.
 #[derive(Deserialize)]
 pub struct StoredManifest {
@@ -80,24 +82,31 @@ impl StoredRun {
     /// Reads the rows of `settings` alone, so that memory does not follow the sweep's size.
     pub fn rows(&self, settings: &BTreeSet<u64>) -> Result<Rows> {
         let evaluate = &self.spec.evaluate;
-        let read = |output: Output, exists: bool, columns: &[&str]| match exists {
-            true => read_rows(&self.folder.join(output.name()), settings, columns),
-            false => Ok(HashMap::new()),
+        let read = |output: Output, columns: &[&str]| {
+            read_rows(&self.folder.join(output.name()), settings, columns)
+        };
+        let read_all = |output: Output, columns: &[&str]| {
+            let rows = read(output, columns)?;
+            let Some(setting) = settings.iter().find(|setting| !rows.contains_key(setting)) else {
+                return Ok(rows);
+            };
+            let cause = format!("it has no row that starts with setting {setting}, {ALTERED}");
+            Err(Error::unreadable(&self.folder.join(output.name()), cause))
         };
         let totals = if self.spec.seeds().len() > 1 { Output::Summary } else { Output::Results };
         let figures = self.spec.figures();
         let names: Vec<&str> =
             figures.iter().map(|figure| figure.name()).chain(["status"]).collect();
         let curve_names: Vec<&str> = figures.into_iter().map(curve_name).chain(["round"]).collect();
-        Ok(Rows {
-            totals: read(totals, true, &names)?,
-            curves: read(Output::Curves, evaluate.curve_points.is_some(), &curve_names)?,
-            regrets: read(
-                Output::Regret,
-                evaluate.takes_regret(),
-                &["bound", "exponent", "verdict"],
-            )?,
-        })
+        let mut rows = Rows { totals: read_all(totals, &names)?, ..Rows::default() };
+        if evaluate.curve_points.is_some() {
+            rows.curves = read_all(Output::Curves, &curve_names)?;
+        }
+        if evaluate.takes_regret() {
+            // Plain `pa` has no regret, and so no row here.
+            rows.regrets = read(Output::Regret, &["bound", "exponent", "verdict"])?;
+        }
+        Ok(rows)
     }
 }
 
@@ -144,6 +153,7 @@ impl Row {
 }
 
 /// Some settings' rows in each table.
+#[derive(Default)]
 pub struct Rows {
     totals: HashMap<u64, Vec<Row>>,
     curves: HashMap<u64, Vec<Row>>,
@@ -182,26 +192,14 @@ fn read_rows(
     let is_there =
         |column: &str| header.iter().any(|name| name.trim_end_matches("_mean") == column);
     if let Some(column) = ["setting"].iter().chain(columns).find(|column| !is_there(column)) {
-        return Err(Error::unreadable(
-            path,
-            format!("it has no column {column}, so it is not as regretta wrote it"),
-        ));
+        return Err(Error::unreadable(path, format!("it has no column {column}, {ALTERED}")));
     }
     for cells in reader.deserialize() {
         let row = Row::new(cells.map_err(|cause| Error::unreadable(path, cause))?)
             .map_err(|cause| Error::unreadable(path, cause))?;
         rows.entry(row.number("setting").unwrap_or_default() as u64).or_default().push(row);
     }
-    match settings.iter().find(|setting| !rows.contains_key(setting)) {
-        // Plain `pa` has no regret, and so no row there.
-        Some(setting) if !path.ends_with(Output::Regret.name()) => Err(Error::unreadable(
-            path,
-            format!(
-                "it has no row that starts with setting {setting}, so it is not as regretta wrote it"
-            ),
-        )),
-        _ => Ok(rows),
-    }
+    Ok(rows)
 }
 
 /// The header, and the rows of `settings`. A name cannot hold a line break, so a line is a row,

@@ -95,13 +95,7 @@ impl<'a> Tables<'a> {
     pub fn add_summary(&mut self, summary: &Summary) -> Result<()> {
         let grid = self.sweep.spec.settings.grid(summary.setting);
         if let Some(sheet) = &mut self.summary {
-            sheet.count(summary.setting);
-            self.descriptions.write(
-                sheet,
-                summary.setting,
-                &summary.parameters,
-                summary.diverged > 0,
-            );
+            self.descriptions.start_summary_row(sheet, summary);
             sheet.count(self.sweep.spec.seeds().len());
             sheet.count(summary.diverged);
             self.figures
@@ -118,13 +112,7 @@ impl<'a> Tables<'a> {
             }
         }
         if let Some(sheet) = self.regret.as_mut().filter(|_| grid.structure.has_envelope()) {
-            sheet.count(summary.setting);
-            self.descriptions.write(
-                sheet,
-                summary.setting,
-                &summary.parameters,
-                summary.diverged > 0,
-            );
+            self.descriptions.start_summary_row(sheet, summary);
             write_finding(sheet, summary.regret.as_ref());
             sheet.end_row()?;
         }
@@ -165,6 +153,11 @@ impl<'a> Descriptions<'a> {
             ])
         };
         Self { settings, parts: settings.grids().iter().map(parts).collect() }
+    }
+
+    fn start_summary_row(&self, sheet: &mut Sheet, summary: &Summary) {
+        sheet.count(summary.setting);
+        self.write(sheet, summary.setting, &summary.parameters, summary.diverged > 0);
     }
 
     /// Writes a setting's parts and parameters, and its status.

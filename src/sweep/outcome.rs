@@ -61,7 +61,11 @@ impl Outcome {
 
     /// The figure at each of [`Sweep::stops`](crate::Sweep::stops).
     pub fn curve(&self, figure: Figure) -> impl Iterator<Item = Option<f64>> {
-        self.history.iter().chain([&self.figures]).map(move |figures| figures[figure])
+        self.at_each_stop().map(move |figures| figures[figure])
+    }
+
+    pub(crate) fn at_each_stop(&self) -> impl Iterator<Item = &PerFigure<f64>> {
+        self.history.iter().chain([&self.figures])
     }
 }
 

@@ -52,14 +52,14 @@ impl Selection {
 }
 
 /// Shares the lines out among the grids, and spreads each grid's over its settings.
-fn lines(
-    grids: &[&Grid],
+fn lines<'a>(
+    grids: &[&'a Grid],
     along: impl Fn(&Grid) -> Option<Parameter>,
     most_points: u32,
 ) -> Vec<Line> {
-    let axis = |grid: &Grid| along(grid).and_then(|parameter| grid.axis(parameter)).cloned();
+    let axis = |grid: &'a Grid| along(grid).and_then(|parameter| grid.axis(parameter));
     let candidates: Vec<Vec<(Coordinates, u64)>> =
-        grids.iter().map(|grid| line_starts(grid, axis(grid).as_ref())).collect();
+        grids.iter().map(|grid| line_starts(grid, axis(grid))).collect();
     let mut shares = vec![0; grids.len()];
     let turns = (0..MOST_LINES).cartesian_product(0..grids.len());
     turns
@@ -73,7 +73,7 @@ fn lines(
             spread(starts.len() as u64, share).map(|rank| starts[rank as usize])
         {
             let points = axis(grid).map_or(vec![(0.0, Some(setting))], |axis| {
-                points(grid, coordinates, &axis, most_points)
+                points(grid, coordinates, axis, most_points)
             });
             lines.push(Line {
                 label: words::learner(grid, setting, along(grid).as_slice()),
