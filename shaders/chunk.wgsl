@@ -6,6 +6,8 @@ struct Chunk {
     settings: u32,
     streams: u32,
     warmup: u32,
+    // Of the penalty.
+    groups: u32,
     // Always 0, but the compiler cannot know.
     zero: u32,
 }
@@ -25,4 +27,9 @@ struct Summary {
 // The same number, with its origin hidden, so that fast-math cannot rearrange across it.
 fn opaque(x: f32) -> f32 {
     return bitcast<f32>(bitcast<u32>(x) ^ chunk.zero);
+}
+
+// As `opaque`, for four.
+fn conceal(values: vec4f) -> vec4f {
+    return bitcast<vec4f>(bitcast<vec4u>(values) ^ vec4u(chunk.zero));
 }

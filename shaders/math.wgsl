@@ -2,6 +2,7 @@
 // sin and cos is 5e-4. Twin of src/vector_math.rs.
 
 const LARGEST = 3.4e38;
+const EPSILON = 1.0 / 8388608.0;
 const LN_2 = 0.6931471805599453;
 const SQRT_HALF_BITS = 0x3f3504f3u;
 

@@ -1,10 +1,10 @@
-// The question that every set answers, and the form of its answer. Twin of
+// The question that every solver answers, and the form of its answer. Twin of
 // src/engine/cpu/prox.rs.
 //
-// A set supplies INITIAL_WEIGHT, `find_prox(Problem) -> Prox`, which leaves the weights alone,
+// A solver supplies `find_prox(Problem) -> Prox`, which leaves the weights alone,
 // `displacement(Problem, Prox)`, and `adopt(Prox, round)`.
 
-// Find the prox of the side loss over the set, at v = w + step·x.
+// Find the prox of the side loss and the penalty over the set, at v = w + step·x.
 struct Problem {
     // x·w
     prediction: f32,
@@ -13,10 +13,12 @@ struct Problem {
     is_wanted: bool,
 }
 
-// The prox w⁺, in scalars: w + slope·(x − centre) + shift, clipped to the set.
+// The prox w⁺, in scalars: w + slope·(x − centre) + coarse + shift, mapped into the set.
 struct Prox {
     slope: f32,
     centre: f32,
+    // Only the nested solver needs a second float for its shift.
+    coarse: f32,
     shift: f32,
     // x·(w⁺ − v)
     pull: f32,
@@ -29,4 +31,6 @@ struct Displacement {
     gain: f32,
     // ‖w⁺ − v‖²
     squared_distance: f32,
+    // At w⁺, with its weight.
+    penalty: f32,
 }

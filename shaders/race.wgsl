@@ -3,11 +3,16 @@
 
 struct Setting {
     initial_epsilon: f32,
+    initial_weight: f32,
     lambda: f32,
     c: f32,
     epsilon_min: f32,
     epsilon_max: f32,
     threshold_rate: f32,
+    lower: f32,
+    upper: f32,
+    radius: f32,
+    penalty_weight: f32,
 }
 
 struct Tally {
@@ -141,7 +146,7 @@ fn load_learner() {
     let is_new = chunk.first_round == 0u;
     tally.epsilon = select(tally.epsilon, setting.initial_epsilon, is_new);
     for (var quad = 0u; quad < QUADS; quad++) { // unroll
-        let initial = select(vec4f(), vec4f(INITIAL_WEIGHT), is_feature(quad));
+        let initial = select(vec4f(), vec4f(setting.initial_weight), is_feature(quad));
         w[quad] = select(weights[quad_index(place.learner, quad)], initial, is_new);
     }
     // The keeper must not store the tally before the other lanes have read it.

@@ -24,7 +24,8 @@ fn point_index(point: u32) -> u32 {
 // The Moreau envelope, less a constant of the round.
 fn envelope(problem: Problem, prox: Prox) -> f32 {
     let moved = displacement(problem, prox);
-    return side_loss(problem.prediction, moved.gain) + moved.squared_distance / (2.0 * setting.lambda);
+    let distance = moved.squared_distance / (2.0 * setting.lambda);
+    return side_loss(problem.prediction, moved.gain) + distance + moved.penalty;
 }
 
 // Sets each point's advantage. Returns whether every prox was solved.

@@ -29,8 +29,6 @@ fn side_loss(prediction: f32, gain: f32) -> f32 {
     return -ln_1p((opaque(min(1.0 + prediction - LEAST_GROWTH, 0.0)) + gain) / base);
 }
 
-const LEAST_GROWTH = 0.01;
-
 fn base_growth(prediction: f32) -> f32 {
     return max(1.0 + prediction, LEAST_GROWTH);
 }

@@ -63,7 +63,7 @@ fn everyone(agrees: bool) -> bool {
 
 fn reduce(operation: u32, values: vec4f) -> vec4f {
     // A multiplication fused into the first addition would round differently in each lane.
-    var result = vec4f(opaque(values.x), opaque(values.y), opaque(values.z), opaque(values.w));
+    var result = conceal(values);
     for (var stage = 0u; stage < SHUFFLE_STAGES; stage++) { // unroll
         result = combine(operation, result, shuffle_xor(result, 1u << stage));
     }

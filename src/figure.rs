@@ -17,7 +17,7 @@ named_enum! {
         ExcessReturn = "excess_return",
         /// ε after the last round.
         FinalEpsilon = "final_epsilon",
-        /// Rounds whose residual exceeded ε.
+        /// Rounds whose residual exceeded ε, or SLAIT's fits.
         Updates = "updates",
         /// Threshold regret, against the best fixed ε of a grid.
         Regret = "regret",

@@ -41,6 +41,7 @@ mod named;
 #[doc(hidden)]
 pub mod probes;
 mod report;
+mod reproduce;
 mod spec;
 mod sweep;
 #[cfg(test)]

@@ -6,9 +6,9 @@ pub const FEATURES: usize = 8192;
 pub const ROUNDS: u32 = 1_000_000_000;
 /// Settings × seeds. At about 150 bytes a row, `results.csv` is then 150 GB.
 pub const LEARNERS: u64 = 1_000_000_000;
-/// Crossed `epsilon_min` and `epsilon_max` values, whose valid pairs are stored.
-pub const THRESHOLD_RANGES: u64 = 1 << 22;
-/// A round's proxes must fit the loop budget of Mesa 22's lavapipe.
+/// Crossed values of two ends, such as `lower` and `upper`, whose valid pairs are stored.
+pub const ORDERED_PAIRS: u64 = 1 << 22;
+/// A round's proxes on the simplex must fit the loop budget of Mesa 22's lavapipe.
 pub const REGRET_GRID: u32 = 256;
 pub const CURVE_POINTS: u32 = 1000;
 /// A table is held in memory, at 8 bytes a cell.
@@ -17,5 +17,13 @@ pub const DATA_FILE_BYTES: u64 = 1 << 30;
 pub const SPEC_FILE_BYTES: u64 = 16 << 20;
 /// Of a data value or a parameter, so that sums of squares stay within float32.
 pub const MAGNITUDE: f64 = 1e12;
+/// Drawing a row of a fitted market takes the square of this.
+pub const FITTED_ASSETS: u32 = 1024;
+/// Each degree of freedom is one more draw a row, and past this Student's t is all but normal.
+pub const DEGREES_OF_FREEDOM: u32 = 100;
+/// On the GPU, each group takes a pass over the weights.
+pub const GROUPS: usize = 256;
+/// A comparison keeps a kilobyte of each setting until the sweep ends.
+pub const COMPARED_SETTINGS: u64 = 1 << 16;
 pub const THREADS: usize = 1024;
 pub const PLOTS: usize = 64;

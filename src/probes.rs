@@ -2,8 +2,13 @@
 
 use std::time::{Duration, Instant};
 
+use fearless_simd::Level;
+use ndarray::Array1;
+
 use crate::engine::gpu::source::{Program, join};
 use crate::engine::gpu::team::{SubgroupSizes, Team};
+use crate::engine::question::Question;
+use crate::engine::{cpu, reference};
 use crate::{Engine, Result, Sweep};
 
 /// The engine's name, marked if it is a software adapter.
@@ -40,6 +45,40 @@ pub fn kernels(
     let batch = sweep.first_batch();
     let sizes = SubgroupSizes { least: subgroup_size, greatest: subgroup_size };
     let team = Team::new(sweep.source.features() as u32, lanes, Some(sizes))?;
-    let programs = [Program::race(batch.structure, batch.observers), Program::Market];
+    let programs =
+        [Program::race(batch.structure, batch.observers), Program::Market(Default::default())];
     Ok((team.lanes, programs.map(|program| join(program, team))))
+}
+
+/// One prox of a sweep's first learner, to be solved by itself.
+pub struct LoneProx(Question);
+
+impl LoneProx {
+    /// The prox at `v`, with [`Self::first_row`] as x.
+    pub fn new(sweep: &Sweep, v: Array1<f64>, held: Array1<f64>) -> Self {
+        let batch = sweep.first_batch();
+        let x = Self::first_row(sweep);
+        let (structure, parameters) = (batch.structure, batch.settings[0]);
+        Self(Question { structure, parameters, terms: batch.terms, v, x, held })
+    }
+
+    /// Of the sweep's data.
+    pub fn first_row(sweep: &Sweep) -> Array1<f64> {
+        sweep.source.rows(0, 0..1).features().row(0).to_owned()
+    }
+
+    /// By the reference, after at most `iterations` of the paper's Algorithm 2.
+    pub fn by_algorithm_2(&self, iterations: u32) -> Array1<f64> {
+        reference::answer(&self.0, iterations)
+    }
+
+    /// By the CPU engine, `repeats` times in at most `passes` passes; and how many it solves at once.
+    pub fn exactly(&self, passes: u32, repeats: u32) -> (Array1<f64>, usize) {
+        cpu::answer(Level::new(), &self.0, passes, repeats)
+    }
+
+    /// What the prox minimises, at `u`.
+    pub fn objective(&self, u: &Array1<f64>) -> f64 {
+        reference::objective(&self.0, u)
+    }
 }

@@ -32,9 +32,9 @@ fn a_run_writes_its_tables_and_manifest() {
         run.stderr
     );
 
-    let header = "setting,seed,name,algorithm,variant,set,side,threshold,epsilon,lambda,c,epsilon_min,epsilon_max,\
-                  gradient_bound,status,rmse,tracking_error,excess_return,final_epsilon,updates,diverged_round\n\
-                  0,0,'=1+1,apas,pa,simplex,log-return,gradient,0.001,0.01,,0.0001,0.01,10,ok,";
+    let header = "setting,seed,name,algorithm,variant,set,side,threshold,engine,epsilon,lambda,c,epsilon_min,\
+                  epsilon_max,gradient_bound,status,rmse,tracking_error,excess_return,final_epsilon,updates,diverged_round\n\
+                  0,0,'=1+1,apas,pa,simplex,log-return,gradient,cpu,0.001,0.01,,0.0001,0.01,10,ok,";
     assert!(desk.read("runs/sweep/results.csv").unwrap().starts_with(header));
     let (results, summary) =
         (desk.rows("runs/sweep/results.csv"), desk.rows("runs/sweep/summary.csv"));

@@ -1,17 +1,15 @@
 // No constraint: w⁺ = v + θx. Twin of src/engine/cpu/set/free.rs.
 
-const INITIAL_WEIGHT = 0.0;
-
 fn find_prox(problem: Problem) -> Prox {
     let base = 1.0 + problem.prediction + problem.step * row.squared_norm;
     let multiplier = side_multiplier(base, row.squared_norm);
     let slope = problem.step + multiplier;
-    return Prox(slope, 0.0, 0.0, multiplier * row.squared_norm, is_within(slope, LARGEST));
+    return Prox(slope, 0.0, 0.0, 0.0, multiplier * row.squared_norm, is_within(slope, LARGEST));
 }
 
 fn displacement(problem: Problem, prox: Prox) -> Displacement {
     let multiplier = prox.pull / max(row.squared_norm, NEGLIGIBLE_NORM);
-    return Displacement(prox.slope * row.squared_norm, prox.pull * multiplier);
+    return Displacement(prox.slope * row.squared_norm, prox.pull * multiplier, 0.0);
 }
 
 fn adopt(prox: Prox, round: u32) {

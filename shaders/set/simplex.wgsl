@@ -4,8 +4,6 @@
 // face of the simplex; one pass measures that face; and on a known face the scalars have a closed
 // form. If those pick the same face, they are the answer. docs/engines.md has the derivation.
 
-const INITIAL_WEIGHT = 1.0 / f32(FEATURES);
-
 // The current guess.
 struct Search {
     multiplier: f32,
@@ -38,7 +36,7 @@ fn find_prox(problem: Problem) -> Prox {
     }
     let is_solved = !search.is_open && is_within(search.shift, LARGEST);
     let cut = cut_of(search, problem);
-    return Prox(cut.slope, search.centre, cut.shift, search.pull, is_solved);
+    return Prox(cut.slope, search.centre, 0.0, cut.shift, search.pull, is_solved);
 }
 
 // Takes each weight's change directly, since w⁺ − w would lose its digits to those of w.
@@ -54,7 +52,7 @@ fn displacement(problem: Problem, prox: Prox) -> Displacement {
         squares = fma(from_v, from_v, squares);
     }
     let sums = team_sum(vec4f(sum_of(gains), sum_of(squares), 0.0, 0.0));
-    return Displacement(sums.x, sums.y);
+    return Displacement(sums.x, sums.y, 0.0);
 }
 
 fn adopt(prox: Prox, round: u32) {

@@ -2,12 +2,14 @@
 
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
+use super::comparison::GroupMeans;
 use super::growth::Bootstrap;
 use super::moments::Moments;
 use super::regret::Finding;
 use crate::figure::{Figure, PerFigure};
 use crate::learner::Parameters;
 use crate::named::Named;
+use crate::spec::Compare;
 use crate::sweep::{Outcome, Sweep};
 
 /// Seeds are reduced in at most this many fixed groups, which are then merged in order, so the
@@ -41,6 +43,8 @@ pub struct Summary {
     /// At each round of the sweep's curves.
     pub curve: Vec<PerFigure<Estimate>>,
     pub regret: Option<Finding>,
+    /// Only if the spec has a comparison.
+    pub groups: Vec<GroupMeans>,
 }
 
 /// The moments of every figure, at one stop and over one group of seeds.
@@ -102,6 +106,7 @@ impl<'a> Summariser<'a> {
             Finding::new(&outcome.parameters, self.sweep.rounds, &estimates, growth)
         });
         let curve = stops.positions(&stops.curve).map(|stop| self.estimates(stop)).collect();
+        let groups = self.compared_groups();
         self.cells.iter_mut().for_each(|groups| groups.fill(Cell::default()));
         let diverged = std::mem::take(&mut self.diverged);
         Summary {
@@ -111,7 +116,18 @@ impl<'a> Summariser<'a> {
             estimates,
             curve,
             regret,
+            groups,
         }
+    }
+
+    fn compared_groups(&self) -> Vec<GroupMeans> {
+        let Some(Compare { value, at, .. }) = self.sweep.spec.compare else { return Vec::new() };
+        let means = |cell: &Cell| GroupMeans {
+            seeds: cell[value as usize].count,
+            at: at.map_or(0.0, |at| cell[at as usize].mean),
+            value: cell[value as usize].mean,
+        };
+        self.cells[self.cells.len() - 1].iter().map(means).collect()
     }
 
     fn estimates(&self, stop: usize) -> PerFigure<Estimate> {
@@ -131,7 +147,7 @@ impl<'a> Summariser<'a> {
 }
 
 /// The 97.5% point of Student's t for a sample of `count`.
-fn t_quantile(count: u32) -> f64 {
+pub fn t_quantile(count: u32) -> f64 {
     let freedom = f64::from(count - 1);
     match StudentsT::new(0.0, 1.0, freedom) {
         Ok(student) if count <= 10_000 => student.inverse_cdf(0.975),

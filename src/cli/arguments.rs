@@ -20,6 +20,12 @@ pub struct SweepArguments {
     /// Override a key of the spec, as in data.rounds=1000 or learner.0.lambda=0.1
     #[arg(long = "set", value_name = "KEY=VALUE")]
     overrides: Vec<String>,
+    #[command(flatten)]
+    pub engine: EngineArguments,
+}
+
+#[derive(Args)]
+pub struct EngineArguments {
     /// auto takes a hardware GPU if there is one and the sweep is large, else the CPU
     #[arg(long, default_value = "auto", value_parser = one_of::<EngineKind>())]
     engine: EngineKind,
@@ -49,8 +55,10 @@ impl SweepArguments {
         console::warn(sweep.warnings());
         Ok(sweep)
     }
+}
 
-    pub fn engine_options(&self) -> EngineOptions {
+impl EngineArguments {
+    pub fn options(&self) -> EngineOptions {
         self.hardware.engine_options(self.engine)
     }
 }

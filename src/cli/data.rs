@@ -8,6 +8,7 @@ use clap::Args;
 use crate::data::Source;
 use crate::engine::windows;
 use crate::error::{Error, Result};
+use crate::report::inert;
 use crate::spec::Spec;
 use crate::sweep::Sweep;
 
@@ -42,8 +43,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
 fn print(sweep: &Sweep, seed: u32) -> csv::Result<()> {
     let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(io::stdout().lock());
-    let features = (0..sweep.source.features()).map(|column| format!("x{column}"));
-    writer.write_record(features.chain(["y".into()]))?;
+    writer.write_record(
+        sweep.source.names().into_iter().map(|name| inert(&name)).chain(["y".into()]),
+    )?;
     for window in windows(0..sweep.rounds, 256) {
         for (x, y) in sweep.source.rows(seed, window).iter() {
             writer.serialize((x.to_vec(), y))?;

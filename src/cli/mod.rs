@@ -5,7 +5,9 @@ mod bench;
 mod console;
 mod data;
 mod devices;
+mod job;
 mod report;
+mod reproduce;
 mod run;
 mod verify;
 
@@ -25,6 +27,8 @@ enum Command {
     Verify(arguments::SweepArguments),
     /// Draw a finished run's figures and page again, from its tables
     Report(report::Arguments),
+    /// Rebuild the APAS paper's figures and tables, and set our numbers beside its own
+    Reproduce(reproduce::Arguments),
     /// Time the engines against each other
     Bench(bench::Arguments),
     /// Print a spec's data as CSV, as its learners see them
@@ -39,6 +43,7 @@ pub fn main() -> ExitCode {
         Command::Run(arguments) => run::run(&arguments),
         Command::Verify(arguments) => verify::run(&arguments),
         Command::Report(arguments) => report::run(&arguments),
+        Command::Reproduce(arguments) => reproduce::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments),
         Command::Data(arguments) => data::run(&arguments),
         Command::Devices => devices::run(),

@@ -7,12 +7,10 @@ use clap::Args;
 
 use super::arguments::SweepArguments;
 use super::console;
-use crate::analysis::{Highlights, Summariser};
-use crate::engine::{Engine, EngineKind};
+use super::job::{Finished, Job};
 use crate::error::Result;
-use crate::report::manifest::Manifest;
-use crate::report::{Folder, StoredRun, Tables, publish, remove_figures, terminal};
-use crate::sweep::{Sweep, Timing, verify};
+use crate::report::terminal;
+use crate::sweep::Sweep;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -34,40 +32,25 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let started = Instant::now();
-    let sweep = arguments.sweep.sweep()?;
-    let engine = sweep.engine(arguments.sweep.engine_options())?;
-    let description = engine.backend.describe(sweep.source.features());
+    let sweep = &arguments.sweep.sweep()?;
     let default_out =
         || Path::new("runs").join(arguments.sweep.spec.file_stem().unwrap_or_default());
-    let out = arguments.out.clone().unwrap_or_else(default_out);
-    let mut folder = Folder::claim(&out, arguments.force)?;
-    let tables = Tables::new(&sweep, &mut folder)?;
+    let out = &arguments.out.clone().unwrap_or_else(default_out);
+    let (engine, is_checked) = (arguments.sweep.engine.options(), !arguments.no_check);
+    let job = Job { sweep, started, engine, out, may_replace: arguments.force, is_checked };
+    print(sweep, out, &job.run(|_| {})?);
+    if arguments.no_report { Ok(()) } else { job.report() }
+}
 
-    let wants_check = !arguments.no_check && description.engine != EngineKind::Reference;
-    // Drivers differ, so each run first shows that this one computes the learners correctly.
-    let check = || terminal::require_match(verify::briefly(&sweep, &*engine.backend)?);
-    let check = wants_check.then(check).transpose()?;
-    let setup = started.elapsed();
-    let (timing, highlights) = race(&sweep, &engine, tables)?;
-
-    let new_warnings = terminal::warnings(&highlights);
-    let warnings = &[sweep.warnings(), &new_warnings].concat();
-    Manifest {
-        sweep: &sweep,
-        description: &description,
-        check: check.as_ref(),
-        setup,
-        timing,
-        highlights: &highlights,
-        warnings,
-    }
-    .write(&mut folder)?;
-    remove_figures(&out)?;
-    folder.commit()?;
-
+fn print(sweep: &Sweep, out: &Path, finished: &Finished) {
+    let Finished { description, check, timing, highlights, differences, warnings } = finished;
     let seconds = timing.wall.as_secs_f64();
     let software = if description.software { ", in software" } else { "" };
-    console::print(format_args!("Engine:  {description}\nSweep:   {}", terminal::size(&sweep)));
+    let host = if sweep.has_host_jobs() { "; the baselines in float64 on the host" } else { "" };
+    console::print(format_args!(
+        "Engine:  {description}{host}\nSweep:   {}",
+        terminal::size(sweep)
+    ));
     console::print(format_args!(
         "Speed:   {:.2e} learner-steps a second ({seconds:.2} s{software})",
         sweep.steps() as f64 / seconds
@@ -79,28 +62,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         ));
     }
     console::print(format_args!("Results: {}", out.display()));
-    terminal::rankings(&sweep, &highlights)
+    terminal::rankings(sweep, highlights)
         .into_iter()
-        .chain(terminal::regrets(&sweep, &highlights))
+        .chain(terminal::regrets(sweep, highlights))
+        .chain(terminal::comparison(sweep, differences))
         .for_each(|table| console::print(format_args!("\n{table}")));
-    console::warn(&new_warnings);
-    if !arguments.no_report {
-        console::warn(&publish(&StoredRun::open(&out, &[])?)?);
-    }
-    Ok(())
-}
-
-fn race(sweep: &Sweep, engine: &Engine, mut tables: Tables) -> Result<(Timing, Highlights)> {
-    let bar = console::progress_bar(sweep.steps());
-    let mut summariser = Summariser::new(sweep);
-    let mut highlights = Highlights::default();
-    let timing = sweep.drive(engine, &|steps| bar.inc(steps), |outcome| {
-        tables.add_outcome(&outcome)?;
-        summariser.add(&outcome).map_or(Ok(()), |summary| {
-            highlights.add(&summary);
-            tables.add_summary(&summary)
-        })
-    })?;
-    tables.finish()?;
-    Ok((timing, highlights))
+    console::warn(warnings);
 }

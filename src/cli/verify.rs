@@ -8,13 +8,18 @@ use crate::report::terminal;
 use crate::sweep::verify;
 
 pub fn run(arguments: &SweepArguments) -> Result<()> {
-    let options = arguments.engine_options();
+    let options = arguments.engine.options();
     if options.kind == EngineKind::Reference {
         return Err(Error::Input(
             "the reference is what verify checks against; choose --engine gpu or cpu".into(),
         ));
     }
     let sweep = arguments.sweep()?;
+    if sweep.spec.settings.grids().iter().all(|grid| grid.structure.algorithm.is_host_job()) {
+        return Err(Error::Input(
+            "these learners all run in float64, so there is nothing to verify".into(),
+        ));
+    }
     let engine = sweep.engine(options)?;
     let description = engine.backend.describe(sweep.source.features());
 

@@ -3,6 +3,7 @@
 pub mod csv_file;
 pub mod market;
 pub mod normal;
+pub mod student;
 mod table;
 pub mod threefry;
 pub mod uniform;
@@ -26,6 +27,16 @@ impl Source {
             Self::Table(table) => table.features().ncols(),
             Self::Market(market) => market.assets().len(),
         }
+    }
+
+    /// Each feature's name: a file's, or else x0, x1 and so on.
+    pub fn names(&self) -> Vec<String> {
+        let given = match self {
+            Self::Table(table) => table.names(),
+            Self::Market(market) => market.names(),
+        };
+        let name = |at: usize| given.get(at).cloned().unwrap_or_else(|| format!("x{at}"));
+        (0..self.features()).map(name).collect()
     }
 
     /// Some consecutive rounds of one stream.

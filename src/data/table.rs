@@ -12,6 +12,8 @@ use crate::limits;
 pub struct Table {
     features: Array2<f64>,
     targets: Array1<f64>,
+    /// Of the features; empty if they have none.
+    names: Vec<String>,
 }
 
 impl Table {
@@ -24,7 +26,7 @@ impl Table {
     /// not a finite number within ±1e12.
     pub fn new(features: Array2<f64>, targets: Array1<f64>) -> Result<Self> {
         let (rounds, columns) = features.dim();
-        let table = Self { features, targets };
+        let table = Self::unchecked(features, targets);
         let fault = if rounds != table.targets.len() {
             format!("{rounds} rows of features but {} targets", table.targets.len())
         } else if rounds == 0 || !(1..=limits::FEATURES).contains(&columns) {
@@ -45,9 +47,25 @@ impl Table {
         Err(Error::Input(format!("the table has {fault}")))
     }
 
+    /// Names the features, so that a spec can refer to them.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Input`] unless there is one name for each.
+    pub fn with_names(self, names: impl IntoIterator<Item = impl Into<String>>) -> Result<Self> {
+        let names: Vec<String> = names.into_iter().map(Into::into).collect();
+        let (given, columns) = (names.len(), self.features.ncols());
+        if given != columns {
+            return Err(Error::Input(format!(
+                "the table has {columns} features but {given} names"
+            )));
+        }
+        Ok(Self { names, ..self })
+    }
+
     /// For rows that this crate made itself.
     pub(crate) fn unchecked(features: Array2<f64>, targets: Array1<f64>) -> Self {
-        Self { features, targets }
+        Self { features, targets, names: Vec::new() }
     }
 
     /// The features, one row a round.
@@ -58,6 +76,10 @@ impl Table {
     /// The targets, one a round.
     pub fn targets(&self) -> ArrayView1<'_, f64> {
         self.targets.view()
+    }
+
+    pub(crate) fn names(&self) -> &[String] {
+        &self.names
     }
 
     pub(crate) fn rounds(&self) -> u32 {
@@ -83,10 +105,10 @@ impl Table {
 
     pub(crate) fn slice(&self, rounds: Range<u32>) -> Self {
         let rows = rounds.start as usize..rounds.end as usize;
-        Self {
-            features: self.features.slice(s![rows.clone(), ..]).to_owned(),
-            targets: self.targets.slice(s![rows]).to_owned(),
-        }
+        Self::unchecked(
+            self.features.slice(s![rows.clone(), ..]).to_owned(),
+            self.targets.slice(s![rows]).to_owned(),
+        )
     }
 
     /// The numbers that a float32 engine works with.

@@ -1,7 +1,9 @@
 //! The unit of work that an engine takes.
 
+use std::sync::Arc;
+
 use crate::data::Source;
-use crate::learner::{Parameters, Structure};
+use crate::learner::{Parameters, Structure, Terms};
 
 /// What is measured of each learner as it runs. What is not asked for costs nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -18,7 +20,10 @@ pub struct Observers {
 #[derive(Clone, Debug)]
 pub struct Batch<'a> {
     pub source: &'a Source,
+    /// The rounds of the whole run.
+    pub horizon: u32,
     pub structure: Structure,
+    pub terms: Arc<Terms>,
     pub observers: Observers,
     pub settings: Vec<Parameters>,
     pub seeds: Vec<u32>,

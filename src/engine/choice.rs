@@ -72,6 +72,8 @@ impl Workload {
 /// An open engine, from [`Sweep::engine`](crate::Sweep::engine). It can run any number of sweeps.
 pub struct Engine {
     pub(crate) backend: Box<dyn Backend>,
+    /// For the jobs that run on the host whatever the engine.
+    pub(crate) threads: Option<NonZeroUsize>,
 }
 
 impl Engine {
@@ -84,7 +86,7 @@ impl Engine {
                 Box::new(CpuEngine::new(options.threads, Level::new())?)
             }
         };
-        Ok(Self { backend })
+        Ok(Self { backend, threads: options.threads })
     }
 }
 

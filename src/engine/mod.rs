@@ -8,7 +8,9 @@ mod batch;
 mod choice;
 pub mod cpu;
 pub mod gpu;
+pub mod host;
 pub mod numerics;
+pub mod question;
 pub mod reference;
 mod tally;
 
@@ -38,6 +40,11 @@ pub trait Backend: Send + Sync {
 
     /// The most learners to put in one batch.
     fn batch_limit(&self, features: usize, observers: Observers) -> usize;
+
+    /// While one batch is set up or read back, another keeps the engine busy.
+    fn batches_in_flight(&self) -> usize {
+        2
+    }
 
     /// Sets a batch at round 0.
     fn start<'a>(&'a self, batch: &'a Batch) -> Result<Box<dyn Race + 'a>>;

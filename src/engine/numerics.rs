@@ -1,5 +1,51 @@
 //! Constants on which the engines must agree. The shaders are given these same values.
 
+use crate::learner::{Parameters, Penalty, Set, Structure};
+
+/// How the float32 engines find a prox.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Solver {
+    /// In closed form.
+    Free,
+    /// By Newton's method on the faces of the simplex.
+    Simplex,
+    /// By one root finder inside another, for every other set and for every penalty.
+    Nested(Map),
+}
+
+/// What the nested solver does to the weights, given its two scalars.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Map {
+    Clip,
+    Soft,
+    Group,
+    L1Ball,
+    L2Ball,
+}
+
+impl Solver {
+    pub fn of(structure: Structure) -> Self {
+        match (structure.penalty, structure.set) {
+            (Penalty::Switching | Penalty::L1, _) => Self::Nested(Map::Soft),
+            (Penalty::Group, _) => Self::Nested(Map::Group),
+            (Penalty::None, Set::Free) => Self::Free,
+            (Penalty::None, Set::Simplex) if !structure.is_capped => Self::Simplex,
+            (Penalty::None, Set::Simplex | Set::Budget | Set::Box) => Self::Nested(Map::Clip),
+            (Penalty::None, Set::L1Ball) => Self::Nested(Map::L1Ball),
+            (Penalty::None, Set::L2Ball) => Self::Nested(Map::L2Ball),
+        }
+    }
+
+    /// Passes after which it gives up, and the learner counts as diverged.
+    pub fn max_passes(self) -> u32 {
+        match self {
+            Self::Free => 1,
+            Self::Simplex => 100,
+            Self::Nested(_) => 400,
+        }
+    }
+}
+
 /// A prediction this large marks a learner as diverged. A billion such residuals can still be
 /// squared and summed in float32.
 pub const DIVERGED: f32 = 1e14;
@@ -7,15 +53,39 @@ pub const DIVERGED: f32 = 1e14;
 /// A row whose ‖x‖² is at most this counts as zero, since float32 underflows soon after.
 pub const NEGLIGIBLE_NORM: f32 = 1e-30;
 
-/// The bracketed simplex solver stops once a pass moves its unknowns by less than this share of their
-/// size, which is a little above the rounding of its sums.
+/// A bound that stands for none. Drivers assume that floats are never infinite.
+pub const UNBOUNDED: f32 = 1e30;
+
+/// [`Parameters::bounds`], within ±[`UNBOUNDED`].
+pub fn finite_bounds(parameters: &Parameters, structure: Structure) -> [f32; 2] {
+    parameters.bounds(structure).map(|bound| (bound as f32).clamp(-UNBOUNDED, UNBOUNDED))
+}
+
+/// Where the weights lose nearly everything, 1 + p is taken to be this as a first guess.
+pub const LEAST_GROWTH: f32 = 0.01;
+
+/// The bracketed simplex solver stops once a pass moves its unknown by less than this share of its size,
+/// which is a little above the rounding of its sums.
 pub const SOLVER_TOLERANCE: f32 = 2e-6;
 
 /// Passes of plain Newton before the simplex solver turns to its slower, bracketed method.
 pub const NEWTON_PASSES: u32 = 12;
 
-/// Passes after which the simplex solver gives up, and the learner counts as diverged.
-pub const MAX_PASSES: u32 = 100;
+/// Passes in which the nested solver moves both its scalars at once, though neither is bracketed.
+pub const JOINT_PASSES: u32 = 2;
+
+/// The nested solver answers with a guess that it has measured, as one more step could cross a kink
+/// of many tied weights. So it asks more of that guess: to be right to this share of its terms.
+pub const NESTED_TOLERANCE: f32 = 4.0 * f32::EPSILON;
+
+/// Newton's steps must shrink at least by this factor. At a kink they can crawl instead.
+pub const LEAST_PROGRESS: f32 = 0.8;
+
+/// If the constraint follows the shift more slowly than this, Newton's step says nothing.
+pub const LEAST_RATE: f32 = 1e-3;
+
+/// How far from 1 the nested solver lets the weights' sum stray before it repairs it.
+pub const SUM_SLACK: f32 = 1e-6;
 
 /// The simplex solver moves its centre when the shifts that it has to cancel sum to more than this.
 pub const RECENTRE_ABOVE: f32 = 1.0;

@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut, RangeInclusive};
 
-use super::Threshold;
+use super::{Set, Structure, Threshold};
 use crate::limits;
 use crate::named::{Named, named_enum};
 
@@ -22,27 +22,69 @@ named_enum! {
         EpsilonMax = "epsilon_max",
         /// G: the assumed bound on |f′|, which scales the steps of ε.
         GradientBound = "gradient_bound",
+        /// The greatest weight on the simplex.
+        Cap = "cap",
+        /// Of the sets l1-ball and l2-ball.
+        Radius = "radius",
+        /// The least weight in a box.
+        Lower = "lower",
+        /// The greatest weight in a box.
+        Upper = "upper",
+        /// κ: the weight of the penalty beside the side loss. λ scales both.
+        PenaltyWeight = "penalty_weight",
+        /// The weight of SLAIT's count of holdings.
+        Sparsity = "sparsity",
+        /// The rounds to which SLAIT is fitted; below 1, their share of all rounds.
+        Window = "window",
+        /// The rounds from one fit of SLAIT to the next.
+        Rebalance = "rebalance",
     }
 }
 
 impl Parameter {
     pub(crate) const COUNT: usize = Self::ALL.len();
 
-    /// The papers give no values. These suit daily returns.
+    /// Pairs of which the first must not exceed the second.
+    pub(crate) const ORDERED: [[Self; 2]; 2] =
+        [[Self::EpsilonMin, Self::EpsilonMax], [Self::Lower, Self::Upper]];
+
+    /// Where the papers give no values, these suit daily returns.
     pub(crate) fn default_value(self) -> f64 {
         match self {
             Self::Epsilon => 1e-3,
             Self::Lambda | Self::EpsilonMax => 1e-2,
-            Self::C => 1.0,
+            Self::C | Self::Cap | Self::Radius | Self::Upper | Self::PenaltyWeight => 1.0,
             Self::EpsilonMin => 1e-4,
             Self::GradientBound => 10.0,
+            Self::Lower => -1.0,
+            Self::Sparsity => 1e-7,
+            Self::Window => 100.0,
+            Self::Rebalance => 3.0,
         }
     }
 
     pub(crate) fn domain(self) -> RangeInclusive<f64> {
-        let least = if self == Self::Epsilon { 0.0 } else { 1.0 / limits::MAGNITUDE };
-        least..=limits::MAGNITUDE
+        let (least, greatest) = (1.0 / limits::MAGNITUDE, limits::MAGNITUDE);
+        match self {
+            Self::Epsilon | Self::PenaltyWeight | Self::Sparsity => 0.0..=greatest,
+            Self::Lower | Self::Upper => -greatest..=greatest,
+            Self::Cap => least..=1.0,
+            Self::Window => least..=limits::ROUNDS.into(),
+            Self::Rebalance => 1.0..=limits::ROUNDS.into(),
+            _ => least..=greatest,
+        }
     }
+
+    /// Whether its values from 1 on are whole numbers.
+    pub(crate) fn counts_rounds(self) -> bool {
+        matches!(self, Self::Window | Self::Rebalance)
+    }
+}
+
+/// A number of rounds, given as such or, below 1, as a share of the `horizon`.
+pub fn rounds_of(count_or_share: f64, horizon: u32) -> u32 {
+    let scale = if count_or_share < 1.0 { horizon.into() } else { 1.0 };
+    (count_or_share * scale).round() as u32
 }
 
 /// A value for every [`Parameter`]. Those that a structure does not use keep their defaults.
@@ -59,6 +101,25 @@ impl Parameters {
                 epsilon.clamp(self[Parameter::EpsilonMin], self[Parameter::EpsilonMax])
             }
         }
+    }
+
+    /// The least and the greatest value that the set allows each weight by itself.
+    pub fn bounds(&self, structure: Structure) -> [f64; 2] {
+        match structure.set {
+            Set::Simplex if structure.is_capped => [0.0, self[Parameter::Cap]],
+            Set::Simplex => [0.0, f64::INFINITY],
+            Set::Box => [self[Parameter::Lower], self[Parameter::Upper]],
+            Set::Free | Set::Budget | Set::L1Ball | Set::L2Ball => {
+                [f64::NEG_INFINITY, f64::INFINITY]
+            }
+        }
+    }
+
+    /// Every coordinate of the projection of 0 onto the set.
+    pub fn initial_weight(&self, structure: Structure, features: usize) -> f64 {
+        let [lower, upper] = self.bounds(structure);
+        let even = if structure.set.sums_to_one() { 1.0 / features as f64 } else { 0.0 };
+        even.clamp(lower, upper)
     }
 
     /// `√D / (G·√ν)`: the factor of the threshold's step size that no round changes.

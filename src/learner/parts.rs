@@ -1,9 +1,6 @@
-//! The parts from which a learner is composed.
+//! The parts from which a learner is composed, and the choices for each.
 
-use itertools::iproduct;
-
-use super::Parameter;
-use crate::named::named_enum;
+use crate::named::{Named, named_enum};
 
 named_enum! {
     /// A family of learners, as a spec names it.
@@ -11,6 +8,53 @@ named_enum! {
         Pa = "pa",
         Pas = "pas",
         Apas = "apas",
+        /// Sparse index tracking, refitted on a rolling window (Benidis, Feng and Palomar, 2018).
+        Slait = "slait",
+        EqualWeight = "equal-weight",
+    }
+}
+
+impl Algorithm {
+    /// The parts that a spec may choose, in the order in which its settings cross them.
+    pub fn parts(self) -> &'static [Part] {
+        match self {
+            Self::Pa => &[Part::Variant, Part::Set],
+            Self::Pas => &[Part::Variant, Part::Set, Part::Side, Part::Penalty],
+            Self::Apas => &[Part::Variant, Part::Set, Part::Side, Part::Penalty, Part::Threshold],
+            Self::Slait => &[Part::Measure],
+            Self::EqualWeight => &[],
+        }
+    }
+
+    /// Whether it runs in float64 on the host's cores, whatever the engine.
+    pub fn is_host_job(self) -> bool {
+        matches!(self, Self::Slait | Self::EqualWeight)
+    }
+}
+
+named_enum! {
+    /// A spec key that chooses code, and not a number.
+    pub enum Part {
+        Variant = "variant",
+        Set = "set",
+        Side = "side",
+        Threshold = "threshold",
+        Penalty = "penalty",
+        Measure = "measure",
+    }
+}
+
+impl Part {
+    /// The names from which a spec may choose.
+    pub fn choices(self) -> Vec<&'static str> {
+        match self {
+            Self::Variant => Variant::names(),
+            Self::Set => Set::names(),
+            Self::Side => Side::names(),
+            Self::Threshold => vec![Threshold::Gradient.name(), Threshold::Hedge.name()],
+            Self::Penalty => Penalty::names(),
+            Self::Measure => Measure::names(),
+        }
     }
 }
 
@@ -30,19 +74,50 @@ named_enum! {
     /// Where the weights must lie.
     pub enum Set {
         Free = "free",
-        /// Σw = 1 and w ≥ 0.
+        /// Σw = 1 and w ≥ 0, and w ≤ cap if there is one.
         Simplex = "simplex",
+        /// Σw = 1
+        Budget = "budget",
+        /// ‖w‖₁ ≤ radius
+        L1Ball = "l1-ball",
+        /// ‖w‖₂ ≤ radius
+        L2Ball = "l2-ball",
+        /// lower ≤ w ≤ upper
+        Box = "box",
+    }
+}
+
+impl Set {
+    pub fn sums_to_one(self) -> bool {
+        matches!(self, Self::Simplex | Self::Budget)
+    }
+
+    pub fn is_ball(self) -> bool {
+        matches!(self, Self::L1Ball | Self::L2Ball)
     }
 }
 
 named_enum! {
-    /// The side loss h, which the prox trades against staying near v.
+    /// The smooth part of h, which the prox trades against staying near v.
     pub enum Side {
         None = "none",
         /// −log(1 + x·w)
         LogReturn = "log-return",
         /// −x·w
         LinearReturn = "linear-return",
+    }
+}
+
+named_enum! {
+    /// The rest of h.
+    pub enum Penalty {
+        None = "none",
+        /// Σ ρᵢ·|uᵢ − wᵢ|, where w is held now
+        Switching = "switching",
+        /// Σ ρᵢ·|uᵢ|
+        L1 = "l1",
+        /// Σ ρ_g·‖u_g‖₂
+        Group = "group",
     }
 }
 
@@ -57,92 +132,12 @@ named_enum! {
     }
 }
 
-impl Threshold {
-    /// The rules from which `apas` may choose.
-    pub const LEARNED: &[Self] = &[Self::Gradient, Self::Hedge];
-}
-
-/// All of a learner but its numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Structure {
-    pub algorithm: Algorithm,
-    pub variant: Variant,
-    pub set: Set,
-    pub side: Side,
-    pub threshold: Threshold,
-}
-
-impl Structure {
-    /// Plain `algorithm` on the simplex, for tests to vary.
-    #[cfg(test)]
-    pub fn tracking(algorithm: Algorithm) -> Self {
-        let side = if algorithm == Algorithm::Pa { Side::None } else { Side::LogReturn };
-        let threshold =
-            if algorithm == Algorithm::Apas { Threshold::Gradient } else { Threshold::Fixed };
-        Self { algorithm, variant: Variant::Pa, set: Set::Simplex, side, threshold }
-    }
-
-    /// Every way to compose `algorithm` from the given parts. It ignores those that it lacks.
-    pub fn compositions(
-        algorithm: Algorithm,
-        variants: &[Variant],
-        sets: &[Set],
-        sides: &[Side],
-        thresholds: &[Threshold],
-    ) -> Vec<Self> {
-        let sides = if algorithm == Algorithm::Pa { &[Side::None] } else { sides };
-        let thresholds =
-            if algorithm == Algorithm::Apas { thresholds } else { &[Threshold::Fixed] };
-        iproduct!(variants, sets, sides, thresholds)
-            .map(|(&variant, &set, &side, &threshold)| Self {
-                algorithm,
-                variant,
-                set,
-                side,
-                threshold,
-            })
-            .collect()
-    }
-
-    /// Why these parts do not fit together, if they do not.
-    pub fn fault(self) -> Option<&'static str> {
-        (self.algorithm == Algorithm::Apas && !self.has_convex_envelope())
-            .then_some("apas needs variant pa or pa2, as its loss is not convex in ε for pa1")
-    }
-
-    /// Whether a round has a loss in ε, and so the learner a threshold regret.
-    pub fn has_envelope(self) -> bool {
-        self.algorithm != Algorithm::Pa
-    }
-
-    /// Whether that loss is convex below |r|, so that |f′| is greatest at an end of the range.
-    pub fn has_convex_envelope(self) -> bool {
-        self.has_envelope() && self.variant != Variant::Pa1
-    }
-
-    /// Whether a parameter has any bearing on these learners, or on their regret if it is taken.
-    pub fn uses(self, parameter: Parameter, takes_regret: bool) -> bool {
-        match parameter {
-            Parameter::Epsilon => self.threshold != Threshold::Hedge,
-            Parameter::Lambda => self.has_envelope(),
-            Parameter::C => self.variant != Variant::Pa,
-            Parameter::EpsilonMin | Parameter::EpsilonMax => {
-                self.threshold != Threshold::Fixed || (takes_regret && self.has_envelope())
-            }
-            Parameter::GradientBound => self.threshold == Threshold::Gradient,
-        }
-    }
-
-    /// Every valid structure but `pa`'s, which run the code of `pas` with no side loss. The
-    /// generic tests run each of them on each engine.
-    #[cfg(test)]
-    pub fn all() -> Vec<Self> {
-        use crate::named::Named;
-
-        let compose = |algorithm| {
-            Self::compositions(algorithm, Variant::ALL, Set::ALL, Side::ALL, Threshold::LEARNED)
-        };
-        let all = [Algorithm::Pas, Algorithm::Apas].into_iter().flat_map(compose);
-        all.filter(|structure| structure.fault().is_none()).collect()
+named_enum! {
+    /// The tracking error that SLAIT minimises.
+    pub enum Measure {
+        /// Empirical tracking error: the mean of (y − p)².
+        Ete = "ete",
+        /// Downside risk: the mean of max(y − p, 0)².
+        Dr = "dr",
     }
 }

@@ -13,6 +13,7 @@ named_enum! {
         Summary = "summary.csv",
         Curves = "curves.csv",
         Regret = "regret.csv",
+        Comparison = "comparison.csv",
         Page = "report.html",
         Manifest = "run.json",
     }
@@ -25,8 +26,8 @@ pub struct Folder {
 }
 
 impl Folder {
-    /// Makes the folder, unless it holds a result already and that is not to be replaced.
-    pub fn claim(path: &Path, may_replace: bool) -> Result<Self> {
+    /// Refuses a folder that holds a result already, if that is not to be replaced.
+    pub fn check(path: &Path, may_replace: bool) -> Result<()> {
         let existing =
             Output::ALL.iter().map(|output| path.join(output.name())).find(|file| file.exists());
         if let Some(file) = existing.filter(|_| !may_replace) {
@@ -35,6 +36,12 @@ impl Folder {
                 file.display()
             )));
         }
+        Ok(())
+    }
+
+    /// Makes the folder, if it passes [`Self::check`].
+    pub fn claim(path: &Path, may_replace: bool) -> Result<Self> {
+        Self::check(path, may_replace)?;
         fs::create_dir_all(path).map_err(|cause| {
             Error::Input(format!("cannot make the folder {}: {cause}", path.display()))
         })?;

@@ -1,5 +1,6 @@
 //! Tables and files for people and their scripts. `docs/outputs.md` is the reference.
 
+mod description;
 mod folder;
 pub mod manifest;
 mod page;
@@ -10,9 +11,10 @@ mod stored;
 mod tables;
 pub mod terminal;
 pub mod timings;
-mod words;
+pub mod words;
 
 pub use folder::Folder;
 pub use publish::{publish, remove_figures};
+pub use sheet::inert;
 pub use stored::StoredRun;
-pub use tables::Tables;
+pub use tables::{Columns, Tables};

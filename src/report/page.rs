@@ -6,7 +6,7 @@ use askama::Template;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::plots::Chart;
-use super::stored::{Rows, StoredRun};
+use super::stored::{Reading, Rows, StoredRun};
 use super::words;
 use crate::figure::Figure;
 use crate::spec::Quantity;
@@ -82,6 +82,7 @@ impl Page {
         let mut header = vec!["setting", "learner"];
         header.extend(shown.iter().map(|&quantity| words::quantity_label(quantity)));
         header.extend(["exponent", "verdict"].into_iter().filter(|_| spec.evaluate.takes_regret()));
+        header.extend(spec.compare.iter().flat_map(|_| ["difference", "beside the baseline"]));
         let row = |setting| table_row(run, rows, setting, &shown);
         let folder = std::path::absolute(&run.folder).unwrap_or_default();
         Self {
@@ -107,11 +108,11 @@ fn table_row(run: &StoredRun, rows: &Rows, setting: u64, shown: &[Quantity]) -> 
     let missing = || if rows.has_diverged(setting) { "diverged".into() } else { String::new() };
     let mut cells =
         vec![setting.to_string(), words::learner(run.spec.settings.grid(setting), setting, &[])];
-    cells.extend(shown.iter().map(|&quantity| {
-        rows.reading(setting, quantity).map_or_else(missing, |reading| {
-            words::estimate(reading.value, reading.interval.map(|[_, high]| high - reading.value))
-        })
-    }));
+    cells.extend(
+        shown
+            .iter()
+            .map(|&quantity| rows.reading(setting, quantity).map_or_else(missing, estimate)),
+    );
     if run.spec.evaluate.takes_regret() {
         let exponent = rows.reading(setting, Quantity::Exponent);
         cells.push(
@@ -121,5 +122,13 @@ fn table_row(run: &StoredRun, rows: &Rows, setting: u64, shown: &[Quantity]) -> 
         );
         cells.push(rows.regret(setting).map_or("", |row| row.text("verdict")).into());
     }
+    if run.spec.compare.is_some() {
+        cells.push(rows.reading(setting, Quantity::Difference).map(estimate).unwrap_or_default());
+        cells.push(rows.difference(setting).map_or("", |row| row.text("verdict")).into());
+    }
     cells
+}
+
+fn estimate(reading: Reading) -> String {
+    words::estimate(reading.value, reading.interval.map(|[_, high]| high - reading.value))
 }

@@ -4,7 +4,7 @@
 //! never change, so only [`Texts`] go through the `csv` crate, and each of them once.
 
 use std::fs::File;
-use std::io::Write;
+use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
 use super::folder::{Folder, Output};
@@ -12,16 +12,20 @@ use crate::error::{Error, Result};
 
 const BUFFER_BYTES: usize = 1 << 18;
 
+/// A leading apostrophe keeps a spreadsheet from taking a text for a formula.
+pub fn inert(text: &str) -> String {
+    if text.trim_start().starts_with(['=', '+', '-', '@']) {
+        format!("'{text}")
+    } else {
+        text.into()
+    }
+}
+
 /// Consecutive cells of text, ready to write.
 pub struct Texts(Vec<u8>);
 
 impl Texts {
-    /// A leading apostrophe keeps a spreadsheet from taking a text for a formula.
     pub fn new(texts: &[impl AsRef<str>]) -> Self {
-        let inert = |text: &str| match text.trim_start().starts_with(['=', '+', '-', '@']) {
-            true => format!("'{text}"),
-            false => text.into(),
-        };
         let mut writer = csv::Writer::from_writer(Vec::new());
         let bytes = writer
             .write_record(texts.iter().map(|text| inert(text.as_ref())))
@@ -33,22 +37,11 @@ impl Texts {
     }
 }
 
-pub struct Sheet {
-    file: File,
-    path: PathBuf,
-    /// Each cell is followed by a comma, until its row ends.
-    buffer: Vec<u8>,
-}
+/// Rows that are not yet in a file. Each cell is followed by a comma, until its row ends.
+#[derive(Default)]
+pub struct Cells(Vec<u8>);
 
-impl Sheet {
-    pub fn new(folder: &mut Folder, output: Output, header: &[impl AsRef<str>]) -> Result<Self> {
-        let (file, path) = folder.draft(output)?;
-        let mut sheet = Self { file, path, buffer: Vec::new() };
-        sheet.texts(&Texts::new(header));
-        sheet.end_row()?;
-        Ok(sheet)
-    }
-
+impl Cells {
     pub fn texts(&mut self, texts: &Texts) {
         self.cell(&texts.0);
     }
@@ -71,21 +64,46 @@ impl Sheet {
         }
     }
 
-    pub fn end_row(&mut self) -> Result<()> {
-        self.buffer.pop();
-        self.buffer.push(b'\n');
-        if self.buffer.len() < BUFFER_BYTES { Ok(()) } else { self.flush() }
-    }
-
-    pub fn flush(&mut self) -> Result<()> {
-        self.file.write_all(&self.buffer).map_err(|cause| Error::unwritable(&self.path, cause))?;
-        self.buffer.clear();
-        Ok(())
+    pub fn end_row(&mut self) {
+        self.0.pop();
+        self.0.push(b'\n');
     }
 
     fn cell(&mut self, bytes: &[u8]) {
-        self.buffer.extend_from_slice(bytes);
-        self.buffer.push(b',');
+        self.0.extend_from_slice(bytes);
+        self.0.push(b',');
+    }
+}
+
+pub struct Sheet {
+    file: BufWriter<File>,
+    path: PathBuf,
+    row: Cells,
+}
+
+impl Sheet {
+    pub fn new(folder: &mut Folder, output: Output, header: &[impl AsRef<str>]) -> Result<Self> {
+        let (file, path) = folder.draft(output)?;
+        let file = BufWriter::with_capacity(BUFFER_BYTES, file);
+        let mut sheet = Self { file, path, row: Cells::default() };
+        sheet.add_row(|row| row.texts(&Texts::new(header)))?;
+        Ok(sheet)
+    }
+
+    pub fn add_row(&mut self, fill: impl FnOnce(&mut Cells)) -> Result<()> {
+        let mut row = std::mem::take(&mut self.row);
+        row.0.clear();
+        fill(&mut row);
+        row.end_row();
+        self.add_rows(&row).map(|()| self.row = row)
+    }
+
+    pub fn add_rows(&mut self, rows: &Cells) -> Result<()> {
+        self.file.write_all(&rows.0).map_err(|cause| Error::unwritable(&self.path, cause))
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        self.file.flush().map_err(|cause| Error::unwritable(&self.path, cause))
     }
 }
 

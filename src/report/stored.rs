@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use super::description::is_text;
 use super::folder::Output;
 use super::manifest::FORMAT_VERSION;
-use super::tables::{PARTS, curve_name};
+use super::tables::curve_name;
 use crate::engine::Description;
 use crate::error::{Error, Result};
 use crate::named::Named;
@@ -106,6 +107,10 @@ impl StoredRun {
             // Plain `pa` has no regret, and so no row here.
             rows.regrets = read(Output::Regret, &["bound", "exponent", "verdict"])?;
         }
+        if self.spec.compare.is_some() {
+            // The baseline has no row here.
+            rows.differences = read(Output::Comparison, &["difference", "verdict"])?;
+        }
         Ok(rows)
     }
 }
@@ -125,8 +130,6 @@ pub struct Row {
 
 impl Row {
     fn new(cells: HashMap<String, String>) -> Result<Self, String> {
-        let is_text =
-            |name: &str| PARTS.contains(&name) || ["status", "kind", "verdict"].contains(&name);
         let filled = cells.into_iter().filter(|(_, cell)| !cell.is_empty());
         let (texts, numbers): (HashMap<_, _>, HashMap<_, _>) =
             filled.partition(|(name, _)| is_text(name));
@@ -158,6 +161,7 @@ pub struct Rows {
     totals: HashMap<u64, Vec<Row>>,
     curves: HashMap<u64, Vec<Row>>,
     regrets: HashMap<u64, Vec<Row>>,
+    differences: HashMap<u64, Vec<Row>>,
 }
 
 impl Rows {
@@ -166,12 +170,20 @@ impl Rows {
     }
 
     pub fn reading(&self, setting: u64, quantity: Quantity) -> Option<Reading> {
-        let table = if quantity == Quantity::Exponent { &self.regrets } else { &self.totals };
+        let table = match quantity {
+            Quantity::Figure(_) => &self.totals,
+            Quantity::Exponent => &self.regrets,
+            Quantity::Difference => &self.differences,
+        };
         table.get(&setting)?[0].reading(quantity.name())
     }
 
     pub fn regret(&self, setting: u64) -> Option<&Row> {
         self.regrets.get(&setting)?.first()
+    }
+
+    pub fn difference(&self, setting: u64) -> Option<&Row> {
+        self.differences.get(&setting)?.first()
     }
 
     pub fn curve(&self, setting: u64) -> &[Row] {

@@ -1,16 +1,25 @@
 //! The CSV files, written as outcomes arrive.
 
+use super::description::Descriptions;
 use super::folder::{Folder, Output};
-use super::sheet::{Sheet, Texts};
-use crate::analysis::{Estimate, Finding, Summary};
+use super::sheet::{Cells, Sheet};
+use crate::analysis::{Difference, Estimate, Finding, Summary};
+use crate::engine::EngineKind;
 use crate::error::Result;
 use crate::figure::Figure;
-use crate::learner::{Parameter, Parameters, Structure};
 use crate::named::Named;
-use crate::spec::{Grid, Settings};
 use crate::sweep::{Outcome, Sweep};
 
-pub const PARTS: [&str; 6] = ["name", "algorithm", "variant", "set", "side", "threshold"];
+const DIFFERENCE: [&str; 8] = [
+    "at",
+    "difference",
+    "difference_low",
+    "difference_high",
+    "beyond",
+    "beyond_low",
+    "beyond_high",
+    "verdict",
+];
 const FINDING: [&str; 10] = [
     "kind",
     "regret",
@@ -24,20 +33,48 @@ const FINDING: [&str; 10] = [
     "verdict",
 ];
 
-pub struct Tables<'a> {
+/// The columns of a sweep's tables.
+pub struct Columns<'a> {
     sweep: &'a Sweep,
     figures: Vec<Figure>,
     descriptions: Descriptions<'a>,
+}
+
+impl<'a> Columns<'a> {
+    pub fn new(sweep: &'a Sweep, engine: EngineKind) -> Self {
+        let descriptions = Descriptions::new(&sweep.spec.settings, engine);
+        Self { sweep, figures: sweep.spec.figures(), descriptions }
+    }
+
+    /// Rows for `results.csv`. Any thread can make them, which a GPU needs several to keep up with.
+    pub fn results(&self, outcomes: &[Outcome]) -> Cells {
+        let mut rows = Cells::default();
+        for outcome in outcomes {
+            rows.count(outcome.setting);
+            rows.count(outcome.seed);
+            let has_diverged = outcome.diverged_in.is_some();
+            self.descriptions.write(&mut rows, outcome.setting, &outcome.parameters, has_diverged);
+            self.figures.iter().for_each(|&figure| rows.number(outcome.figure(figure)));
+            rows.number(outcome.diverged_in.map(f64::from));
+            rows.end_row();
+        }
+        rows
+    }
+}
+
+pub struct Tables<'a> {
+    columns: &'a Columns<'a>,
     results: Sheet,
     summary: Option<Sheet>,
     curves: Option<Sheet>,
     regret: Option<Sheet>,
+    comparison: Option<Sheet>,
 }
 
 impl<'a> Tables<'a> {
-    pub fn new(sweep: &'a Sweep, folder: &mut Folder) -> Result<Self> {
-        let (spec, figures) = (&sweep.spec, sweep.spec.figures());
-        let setting = &[&PARTS[..], &Parameter::names()].concat();
+    pub fn new(columns: &'a Columns, folder: &mut Folder) -> Result<Self> {
+        let Columns { sweep: Sweep { spec, .. }, figures, descriptions } = columns;
+        let setting = &descriptions.header()[..];
         let names: Vec<&str> = figures.iter().map(|figure| figure.name()).collect();
         let curve_names: Vec<&str> = figures.iter().map(|&figure| curve_name(figure)).collect();
         let mut sheet = |output, plain: &[&[&str]], estimated: &[&str]| {
@@ -51,16 +88,12 @@ impl<'a> Tables<'a> {
 
         let results = sheet(
             Output::Results,
-            &[&["setting", "seed"], setting, &["status"], &names, &["diverged_round"]],
+            &[&["setting", "seed"], setting, &names, &["diverged_round"]],
             &[],
         )?;
         let summary = (spec.seeds().len() > 1)
             .then(|| {
-                sheet(
-                    Output::Summary,
-                    &[&["setting"], setting, &["status", "seeds", "diverged"]],
-                    &names,
-                )
+                sheet(Output::Summary, &[&["setting"], setting, &["seeds", "diverged"]], &names)
             })
             .transpose()?;
         let curves = spec
@@ -71,56 +104,69 @@ impl<'a> Tables<'a> {
         let regret = spec
             .evaluate
             .takes_regret()
-            .then(|| sheet(Output::Regret, &[&["setting"], setting, &["status"], &FINDING], &[]))
+            .then(|| sheet(Output::Regret, &[&["setting"], setting, &FINDING], &[]))
             .transpose()?;
-        let descriptions = Descriptions::new(&spec.settings);
-        Ok(Self { sweep, figures, descriptions, results, summary, curves, regret })
+        let comparison = spec
+            .compare
+            .as_ref()
+            .map(|_| sheet(Output::Comparison, &[&["setting"], setting, &DIFFERENCE], &[]))
+            .transpose()?;
+        Ok(Self { columns, results, summary, curves, regret, comparison })
     }
 
-    pub fn add_outcome(&mut self, outcome: &Outcome) -> Result<()> {
-        let sheet = &mut self.results;
-        sheet.count(outcome.setting);
-        sheet.count(outcome.seed);
-        self.descriptions.write(
-            sheet,
-            outcome.setting,
-            &outcome.parameters,
-            outcome.diverged_in.is_some(),
-        );
-        self.figures.iter().for_each(|&figure| sheet.number(outcome.figure(figure)));
-        sheet.number(outcome.diverged_in.map(f64::from));
-        sheet.end_row()
+    pub fn add_results(&mut self, rows: &Cells) -> Result<()> {
+        self.results.add_rows(rows)
     }
 
     pub fn add_summary(&mut self, summary: &Summary) -> Result<()> {
-        let grid = self.sweep.spec.settings.grid(summary.setting);
+        let Columns { sweep, figures, descriptions } = self.columns;
         if let Some(sheet) = &mut self.summary {
-            self.descriptions.start_summary_row(sheet, summary);
-            sheet.count(self.sweep.spec.seeds().len());
-            sheet.count(summary.diverged);
-            self.figures
-                .iter()
-                .for_each(|&figure| write_estimate(sheet, summary.estimates[figure]));
-            sheet.end_row()?;
+            sheet.add_row(|row| {
+                descriptions.start_summary_row(row, summary);
+                row.count(sweep.spec.seeds().len());
+                row.count(summary.diverged);
+                figures.iter().for_each(|&figure| write_estimate(row, summary.estimates[figure]));
+            })?;
         }
         if let Some(sheet) = &mut self.curves {
-            for (&round, estimates) in self.sweep.stops.curve.iter().zip(&summary.curve) {
-                sheet.count(summary.setting);
-                sheet.count(round);
-                self.figures.iter().for_each(|&figure| write_estimate(sheet, estimates[figure]));
-                sheet.end_row()?;
+            for (&round, estimates) in sweep.stops.curve.iter().zip(&summary.curve) {
+                sheet.add_row(|row| {
+                    row.count(summary.setting);
+                    row.count(round);
+                    figures.iter().for_each(|&figure| write_estimate(row, estimates[figure]));
+                })?;
             }
         }
-        if let Some(sheet) = self.regret.as_mut().filter(|_| grid.structure.has_envelope()) {
-            self.descriptions.start_summary_row(sheet, summary);
-            write_finding(sheet, summary.regret.as_ref());
-            sheet.end_row()?;
+        if let Some(sheet) = &mut self.regret
+            && sweep.spec.settings.grid(summary.setting).structure.has_envelope()
+        {
+            sheet.add_row(|row| {
+                descriptions.start_summary_row(row, summary);
+                write_finding(row, summary.regret.as_ref());
+            })?;
         }
         Ok(())
     }
 
+    pub fn add_difference(&mut self, difference: &Difference) -> Result<()> {
+        let Difference { setting, ref parameters, has_diverged, at, gap, beyond } = *difference;
+        let Some(sheet) = &mut self.comparison else { return Ok(()) };
+        sheet.add_row(|row| {
+            row.count(setting);
+            self.columns.descriptions.write(row, setting, parameters, has_diverged);
+            row.number(at);
+            for gap in [gap, beyond] {
+                let end = |sign: f64| Some(gap?.mean + sign * gap?.margin?);
+                [gap.map(|gap| gap.mean), end(-1.0), end(1.0)]
+                    .into_iter()
+                    .for_each(|end| row.number(end));
+            }
+            row.word(difference.standing().map_or("", Named::name));
+        })
+    }
+
     pub fn finish(self) -> Result<()> {
-        [Some(self.results), self.summary, self.curves, self.regret]
+        [Some(self.results), self.summary, self.curves, self.regret, self.comparison]
             .into_iter()
             .flatten()
             .try_for_each(|mut sheet| sheet.flush())
@@ -132,44 +178,7 @@ pub fn curve_name(figure: Figure) -> &'static str {
     if figure == Figure::FinalEpsilon { "epsilon" } else { figure.name() }
 }
 
-/// The cells that say what a setting is.
-struct Descriptions<'a> {
-    settings: &'a Settings,
-    /// The [`PARTS`] of each grid.
-    parts: Vec<Texts>,
-}
-
-impl<'a> Descriptions<'a> {
-    fn new(settings: &'a Settings) -> Self {
-        let parts = |grid: &Grid| {
-            let Structure { algorithm, variant, set, side, threshold } = grid.structure;
-            Texts::new(&[
-                &grid.name,
-                algorithm.name(),
-                variant.name(),
-                set.name(),
-                side.name(),
-                threshold.name(),
-            ])
-        };
-        Self { settings, parts: settings.grids().iter().map(parts).collect() }
-    }
-
-    fn start_summary_row(&self, sheet: &mut Sheet, summary: &Summary) {
-        sheet.count(summary.setting);
-        self.write(sheet, summary.setting, &summary.parameters, summary.diverged > 0);
-    }
-
-    /// Writes a setting's parts and parameters, and its status.
-    fn write(&self, sheet: &mut Sheet, setting: u64, parameters: &Parameters, has_diverged: bool) {
-        let grid = self.settings.grid_number(setting);
-        sheet.texts(&self.parts[grid]);
-        self.settings.grids()[grid].used(parameters).for_each(|value| sheet.number(value));
-        sheet.word(if has_diverged { "diverged" } else { "ok" });
-    }
-}
-
-fn write_finding(sheet: &mut Sheet, finding: Option<&Finding>) {
+fn write_finding(row: &mut Cells, finding: Option<&Finding>) {
     let numbers = finding.map(|finding| {
         let Finding { regret, bound, largest_ratio, exponent, interval: [low, high], .. } =
             *finding;
@@ -184,16 +193,16 @@ fn write_finding(sheet: &mut Sheet, finding: Option<&Finding>) {
             finding.crossing_round,
         ]
     });
-    sheet.word("threshold");
-    numbers.unwrap_or_default().into_iter().for_each(|number| sheet.number(number));
-    sheet.word(finding.map_or("", |finding| finding.verdict.name()));
+    row.word("threshold");
+    numbers.unwrap_or_default().into_iter().for_each(|number| row.number(number));
+    row.word(finding.map_or("", |finding| finding.verdict.name()));
 }
 
-fn write_estimate(sheet: &mut Sheet, estimate: Option<Estimate>) {
+fn write_estimate(row: &mut Cells, estimate: Option<Estimate>) {
     let mean = estimate.map(|estimate| estimate.mean);
     let spread = estimate.and_then(|estimate| estimate.spread);
-    sheet.number(mean);
-    sheet.number(spread.map(|spread| spread.deviation));
-    sheet.number(mean.zip(spread).map(|(mean, spread)| mean - spread.margin));
-    sheet.number(mean.zip(spread).map(|(mean, spread)| mean + spread.margin));
+    row.number(mean);
+    row.number(spread.map(|spread| spread.deviation));
+    row.number(mean.zip(spread).map(|(mean, spread)| mean - spread.margin));
+    row.number(mean.zip(spread).map(|(mean, spread)| mean + spread.margin));
 }

@@ -3,7 +3,9 @@
 use itertools::Itertools;
 
 use super::words;
-use crate::analysis::{Estimate, Highlights, Occurrences, Ranking, Summary, Verdict};
+use crate::analysis::{
+    Difference, Estimate, Gap, Highlights, Occurrences, Ranking, Standing, Summary, Verdict,
+};
 use crate::error::{Error, Result};
 use crate::figure::Figure;
 use crate::named::Named;
@@ -102,6 +104,37 @@ pub fn regrets(sweep: &Sweep, highlights: &Highlights) -> Option<String> {
         );
     }
     (!highlights.regrets.is_empty()).then_some(text)
+}
+
+/// Each setting's difference from the baseline, or those of the first few and a count of all.
+pub fn comparison(sweep: &Sweep, differences: &[Difference]) -> Option<String> {
+    const MOST_LISTED: usize = 40;
+    let compare = sweep.spec.compare.as_ref()?;
+    let estimate = |Gap { mean, margin }| words::estimate(mean, margin);
+    let row = |difference: &Difference| {
+        let Difference { setting, at, gap, beyond, .. } = *difference;
+        let beyond = beyond.map(|beyond| format!(" by {}", estimate(beyond))).unwrap_or_default();
+        [
+            setting.to_string(),
+            words::learner(sweep.spec.settings.grid(setting), setting, &[]),
+            at.map(|at| words::with_digits(at, 4)).unwrap_or_default(),
+            gap.map(estimate).unwrap_or_default(),
+            format!("{}{beyond}", difference.standing().map_or("", Named::name)),
+        ]
+    };
+    let header =
+        ["setting", "learner", compare.at.map_or("", Named::name), "difference", "verdict"];
+    let rows = differences.iter().take(MOST_LISTED).map(row);
+    let mut text = format!("{}:\n{}", words::comparison(compare), table(header, rows));
+    if differences.len() > MOST_LISTED {
+        let counts = differences.iter().filter_map(Difference::standing).counts();
+        let count = |standing| Some(format!("{} {standing}", counts.get(standing)?));
+        text += &format!(
+            "\n In all of comparison.csv: {}",
+            Standing::ALL.iter().filter_map(count).join(", ")
+        );
+    }
+    Some(text)
 }
 
 fn learner(sweep: &Sweep, summary: &Summary) -> String {

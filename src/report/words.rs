@@ -4,7 +4,8 @@ use itertools::Itertools;
 
 use crate::figure::Figure;
 use crate::learner::Parameter;
-use crate::spec::{Grid, Quantity};
+use crate::named::Named;
+use crate::spec::{Compare, Grid, Quantity};
 
 /// Three significant digits.
 pub fn number(value: f64) -> String {
@@ -56,6 +57,15 @@ pub fn learner(grid: &Grid, setting: u64, unsaid: &[Parameter]) -> String {
     std::iter::once(grid.label.clone()).chain(values).join(" ")
 }
 
+/// What a comparison's differences are.
+pub fn comparison(compare: &Compare) -> String {
+    let matched = compare.at.map(|at| format!(" at the same {at}")).unwrap_or_default();
+    format!(
+        "Each setting's {} less that of {}{matched}, paired by seed",
+        compare.value, compare.baseline
+    )
+}
+
 pub fn parameter_label(parameter: Parameter) -> &'static str {
     match parameter {
         Parameter::Epsilon => "ε",
@@ -64,6 +74,8 @@ pub fn parameter_label(parameter: Parameter) -> &'static str {
         Parameter::EpsilonMin => "ν",
         Parameter::EpsilonMax => "D",
         Parameter::GradientBound => "G",
+        Parameter::PenaltyWeight => "κ",
+        _ => parameter.name(),
     }
 }
 
@@ -78,6 +90,7 @@ pub fn quantity_label(quantity: Quantity) -> &'static str {
         Quantity::Figure(Figure::BoundRatio) => "greatest regret ÷ bound",
         Quantity::Figure(Figure::ObservedGradient) => "observed gradient",
         Quantity::Exponent => "regret's exponent",
+        Quantity::Difference => "difference from the baseline",
     }
 }
 

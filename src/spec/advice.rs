@@ -1,13 +1,16 @@
 //! Warnings about settings that are valid, but may not do what their author expects.
 
 use super::grid::Grid;
-use crate::learner::{Algorithm, Parameter, Set, Side, Threshold};
+use crate::learner::{Algorithm, Parameter, Penalty, Set, Side, Threshold};
 
 pub fn doubts(grid: &Grid) -> impl Iterator<Item = &'static str> {
     [idle_lambda(grid), epsilon_outside_its_range(grid)].into_iter().flatten()
 }
 
 fn idle_lambda(grid: &Grid) -> Option<&'static str> {
+    if grid.structure.penalty != Penalty::None {
+        return None;
+    }
     match (grid.structure.algorithm, grid.structure.set, grid.structure.side) {
         (Algorithm::Pas, _, Side::None) => {
             Some("with side = \"none\", pas is plain pa, and lambda does not move its weights")

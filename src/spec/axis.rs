@@ -30,7 +30,10 @@ impl Axis {
     }
 
     pub fn read(node: Node, parameter: Parameter) -> Result<Self> {
-        let number = |node: &Node| node.number(parameter.name(), parameter.domain());
+        let number = |node: &Node| match parameter.counts_rounds() {
+            true => node.rounds(parameter.name(), parameter.domain()),
+            false => node.number(parameter.name(), parameter.domain()),
+        };
         if !matches!(node.value, Value::Table(_)) {
             return Ok(Self { parameter, points: Points::List(node.one_or_more(number)?) });
         }
@@ -45,7 +48,7 @@ impl Axis {
         if ends[0] == ends[1] {
             return Err(ends_node.origin.fault("the range is empty, as its ends are equal"));
         }
-        if is_log && ends.contains(&0.0) {
+        if is_log && ends[0] * ends[1] <= 0.0 {
             return Err(ends_node.origin.fault("a log range cannot reach 0"));
         }
         let count = range
@@ -69,11 +72,16 @@ impl Axis {
             Points::Range { ends: [_, last], count, .. } if index == count - 1 => last,
             Points::Range { is_log, ends: [first, last], count } => {
                 let share = f64::from(index) / f64::from(count - 1);
-                rounded(if is_log {
+                let value = if is_log {
                     first * (last / first).powf(share)
                 } else {
                     first + (last - first) * share
-                })
+                };
+                if self.parameter.counts_rounds() && value >= 1.0 {
+                    value.round()
+                } else {
+                    rounded(value, first.abs().min(last.abs()))
+                }
             }
         }
     }
@@ -104,7 +112,9 @@ pub fn one_or_more_json<T: serde::Serialize>(values: &[T]) -> serde_json::Value 
     if let [value] = values { json!(value) } else { json!(values) }
 }
 
-fn rounded(value: f64) -> f64 {
-    let scale = 10_f64.powi(DIGITS - 1 - value.log10().floor().max(-100.0) as i32);
-    (value * scale).round() / scale
+/// A range through 0 has its digits counted from its `smaller_end`, so that it can hit 0.
+fn rounded(value: f64, smaller_end: f64) -> f64 {
+    let size = value.abs().max(smaller_end);
+    let scale = 10_f64.powi(DIGITS - 1 - size.log10().floor().max(-100.0) as i32);
+    (value * scale).round() / scale + 0.0
 }

@@ -96,6 +96,19 @@ impl Node {
         Ok(Self { value, origin })
     }
 
+    pub fn to_json(&self) -> serde_json::Value {
+        match &self.value {
+            Value::Text(text) => text.as_str().into(),
+            &Value::Number(whole) if f64::from(whole as u32) == whole => (whole as u32).into(),
+            &Value::Number(number) => number.into(),
+            &Value::Flag(flag) => flag.into(),
+            Value::List(items) => items.iter().map(Self::to_json).collect(),
+            Value::Table(entries) => {
+                entries.iter().map(|entry| (&entry.key, entry.node.to_json())).collect()
+            }
+        }
+    }
+
     /// Applies `path.to.key=value`. The value is TOML, or failing that a number such as `.5`, or
     /// a bare string.
     pub fn set(&mut self, assignment: &str) -> Result<()> {

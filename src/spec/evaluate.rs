@@ -6,7 +6,7 @@ use super::document::{Node, Origin};
 use super::fields::Section;
 use super::grid::Settings;
 use crate::error::Result;
-use crate::learner::Threshold;
+use crate::learner::{Threshold, rounds_of};
 use crate::limits;
 
 const DEFAULT_GRID: u32 = 32;
@@ -16,7 +16,8 @@ type Written<T> = (T, Option<Origin>);
 
 #[derive(Clone, Debug, Default)]
 pub struct Evaluate {
-    warmup: Written<u32>,
+    /// Below 1, a share of the rounds.
+    warmup: Written<f64>,
     regret: Written<bool>,
     regret_grid: Written<Option<u32>>,
     pub curve_points: Option<u32>,
@@ -38,7 +39,9 @@ impl Evaluate {
             &mut Section::new(node.clone(), &["warmup", "curve_points", "regret", "regret_grid"])?;
         let points = |node: &Node| node.count("curve_points", 2..=limits::CURVE_POINTS).map(Some);
         Ok(Self {
-            warmup: written(section, "warmup", |node| node.count("warmup", 0..=limits::ROUNDS))?,
+            warmup: written(section, "warmup", |node| {
+                node.rounds("warmup", 0.0..=limits::ROUNDS.into())
+            })?,
             regret: written(section, "regret", Node::flag)?,
             regret_grid: written(section, "regret_grid", |node| {
                 node.count("regret_grid", 2..=limits::REGRET_GRID).map(Some)
@@ -47,8 +50,8 @@ impl Evaluate {
         })
     }
 
-    pub fn warmup(&self) -> u32 {
-        self.warmup.0
+    pub fn warmup(&self, rounds: u32) -> u32 {
+        rounds_of(self.warmup.0, rounds)
     }
 
     pub fn takes_regret(&self) -> bool {
@@ -73,9 +76,9 @@ impl Evaluate {
     }
 
     /// Only the data can say whether the warm-up leaves anything to score.
-    pub fn check_horizon(&self, rounds: u32) -> Result<()> {
-        match &self.warmup {
-            (warmup, Some(origin)) if *warmup >= rounds => Err(origin.fault(format!(
+    pub(super) fn check_horizon(&self, rounds: u32) -> Result<()> {
+        match (self.warmup(rounds), &self.warmup.1) {
+            (warmup, Some(origin)) if warmup >= rounds => Err(origin.fault(format!(
                 "a warm-up of {warmup} leaves none of the data's {rounds} rounds to score"
             ))),
             _ => Ok(()),
@@ -88,7 +91,9 @@ impl Evaluate {
     }
 
     pub(super) fn to_json(&self, settings: &Settings) -> serde_json::Value {
-        let mut section = json!({ "warmup": self.warmup(), "regret": self.takes_regret() });
+        let warmup = self.warmup.0;
+        let warmup = if warmup.fract() == 0.0 { json!(warmup as u32) } else { json!(warmup) };
+        let mut section = json!({ "warmup": warmup, "regret": self.takes_regret() });
         if self.uses_grid(settings) {
             section["regret_grid"] = self.regret_grid().into();
         }

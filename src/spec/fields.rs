@@ -94,9 +94,10 @@ impl Node {
             _ if *least > 0.0 => Err(self.origin.fault(format!(
                 "{name} must be a positive number, from {least:e} to {greatest:e}"
             ))),
-            _ => Err(self
-                .origin
-                .fault(format!("{name} must be a number from {least} to {greatest:e}"))),
+            _ if *least == 0.0 => {
+                Err(self.origin.fault(format!("{name} must be a number from 0 to {greatest:e}")))
+            }
+            _ => Err(self.origin.fault(format!("{name} must be a number within ±{greatest:e}"))),
         }
     }
 
@@ -115,6 +116,13 @@ impl Node {
         }
     }
 
+    /// A whole number of rounds, or below 1 a share of them all.
+    pub fn rounds(&self, name: &str, domain: RangeInclusive<f64>) -> Result<f64> {
+        let number = self.number(name, domain)?;
+        let fault = || self.origin.fault(format!("from 1 on, {name} must be a whole number"));
+        (number < 1.0 || number.fract() == 0.0).then_some(number).ok_or_else(fault)
+    }
+
     pub fn flag(&self) -> Result<bool> {
         match self.value {
             Value::Flag(flag) => Ok(flag),
@@ -127,10 +135,14 @@ impl Node {
     }
 
     pub fn choice_among<T: Named>(&self, allowed: &[T]) -> Result<T> {
+        let names: Vec<&str> = allowed.iter().map(|choice| choice.name()).collect();
+        self.word_among(&names).map(|name| T::from_name(name).expect("the name is a choice's"))
+    }
+
+    pub fn word_among(&self, names: &[&'static str]) -> Result<&'static str> {
         let text = self.text()?;
-        T::from_name(text).filter(|chosen| allowed.contains(chosen)).ok_or_else(|| {
-            let names: Vec<&str> = allowed.iter().map(|choice| choice.name()).collect();
-            self.origin.fault(format!("{text:?} is not a choice here; {}", advice(text, &names)))
+        names.iter().copied().find(|&name| name == text).ok_or_else(|| {
+            self.origin.fault(format!("{text:?} is not a choice here; {}", advice(text, names)))
         })
     }
 
@@ -170,11 +182,14 @@ impl Node {
     }
 }
 
-fn advice(found: &str, known: &[&str]) -> String {
+/// What to write in the place of `found`.
+pub fn advice(found: &str, known: &[&str]) -> String {
+    const MOST_LISTED: usize = 40;
     let found = found.to_lowercase();
-    let distance = |name: &&&str| strsim::damerau_levenshtein(&found, name);
+    let distance = |name: &&&str| strsim::damerau_levenshtein(&found, &name.to_lowercase());
     match known.iter().min_by_key(distance).filter(|name| 3 * distance(name) <= name.len()) {
         Some(name) => format!("did you mean `{name}`?"),
+        None if known.len() > MOST_LISTED => format!("the first are {}", known[..5].join(", ")),
         None => format!("expected one of {}", known.join(", ")),
     }
 }

@@ -1,10 +1,13 @@
 //! Settings as a product of axes. Setting i is computed when asked for, and never stored.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::axis::Axis;
+use super::choices::Choices;
+use super::document::Origin;
+use super::terms::WrittenTerms;
 use crate::learner::{Parameter, Parameters, Structure};
-use crate::named::Named;
 
 /// A setting's position along each parameter's axis, indexed by `Parameter as usize`.
 pub type Coordinates = [u32; Parameter::COUNT];
@@ -18,6 +21,15 @@ pub enum Factor {
 }
 
 impl Factor {
+    /// Why some crossings of its axes are left out, if any are.
+    pub fn fault(&self) -> Option<String> {
+        let Self::Pairs([outer, inner], valid) = self else { return None };
+        let [low, high] =
+            Parameter::ORDERED.into_iter().find(|ends| ends.contains(&outer.parameter))?;
+        (valid.len() < outer.len() as usize * inner.len() as usize)
+            .then(|| format!("{low} is above {high}"))
+    }
+
     fn axes(&self) -> &[Axis] {
         match self {
             Self::Single(axis) => std::slice::from_ref(axis),
@@ -63,27 +75,38 @@ pub struct Grid {
     /// The name, and the parts that tell this grid from the others of its block.
     pub label: String,
     pub structure: Structure,
+    pub(crate) terms: Arc<WrittenTerms>,
+    /// Its block.
+    pub(super) origin: Origin,
     factors: Vec<Factor>,
     /// The number of its first setting in the whole sweep.
     first: u64,
 }
 
 impl Grid {
-    pub fn new(
-        name: Option<String>,
-        label: String,
+    pub(super) fn new(
+        choices: &Choices,
         structure: Structure,
         factors: Vec<Factor>,
+        terms: Arc<WrittenTerms>,
+        origin: Origin,
     ) -> Self {
-        let is_named = name.is_some();
         Self {
-            name: name.unwrap_or_else(|| structure.algorithm.to_string()),
-            is_named,
-            label,
+            name: choices.name.clone().unwrap_or_else(|| structure.algorithm.to_string()),
+            is_named: choices.name.is_some(),
+            label: choices.label(structure),
             structure,
+            terms,
+            origin,
             factors,
             first: 0,
         }
+    }
+
+    /// Whether the two grids' learners differ in their numbers alone.
+    pub fn batches_with(&self, other: &Self) -> bool {
+        let are_plain = self.terms.is_plain() && other.terms.is_plain();
+        self.structure == other.structure && (are_plain || self.first == other.first)
     }
 
     /// Saturates, so that an absurd grid can be measured and refused.
@@ -131,14 +154,6 @@ impl Grid {
         }
         parameters
     }
-
-    /// Each parameter's value, or `None` where it has no bearing.
-    pub fn used(&self, parameters: &Parameters) -> impl Iterator<Item = Option<f64>> {
-        let mut values = [None; Parameter::ALL.len()];
-        self.axes()
-            .for_each(|axis| values[axis.parameter as usize] = Some(parameters[axis.parameter]));
-        values.into_iter()
-    }
 }
 
 /// All of a spec's settings, numbered from 0 in its order.
@@ -172,9 +187,9 @@ impl Settings {
         self.grid(setting).parameters(setting)
     }
 
-    /// The longest runs of consecutive settings that share a structure.
+    /// The longest runs of consecutive settings that can share a batch.
     pub fn runs(&self) -> impl Iterator<Item = (Structure, Range<u64>)> {
-        let runs = self.grids.chunk_by(|a, b| a.structure == b.structure);
+        let runs = self.grids.chunk_by(Grid::batches_with);
         runs.map(|run| (run[0].structure, run[0].first..run[run.len() - 1].settings().end))
     }
 }

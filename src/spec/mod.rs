@@ -3,12 +3,16 @@
 mod advice;
 mod axis;
 mod block;
+mod choices;
+mod compare;
 mod data;
 mod document;
 mod evaluate;
 mod fields;
 mod grid;
 mod plot;
+mod suitability;
+mod terms;
 mod writing;
 
 use std::path::Path;
@@ -18,7 +22,8 @@ use serde_json::json;
 
 pub(crate) use self::axis::Axis;
 use self::block::Block;
-pub(crate) use self::data::{Data, Seeds};
+pub(crate) use self::compare::Compare;
+pub(crate) use self::data::{Data, DataFile, Seeds, Simulation};
 use self::document::Node;
 pub(crate) use self::evaluate::Evaluate;
 use self::fields::Section;
@@ -27,7 +32,7 @@ pub(crate) use self::plot::{Plot, PlotKind, Quantity};
 pub(crate) use self::writing::to_toml;
 use crate::error::Result;
 use crate::figure::Figure;
-use crate::learner::{Set, Side};
+use crate::learner::{Algorithm, Structure};
 use crate::named::{Named, named_enum};
 use crate::{limits, text_file};
 
@@ -40,10 +45,10 @@ named_enum! {
 }
 
 impl Task {
-    fn default_parts(self) -> (Set, Side) {
+    fn default_structure(self, algorithm: Algorithm) -> Structure {
         match self {
-            Self::Tracking => (Set::Simplex, Side::LogReturn),
-            Self::Regression => (Set::Free, Side::None),
+            Self::Tracking => Structure::tracking(algorithm),
+            Self::Regression => Structure::regression(algorithm),
         }
     }
 }
@@ -55,6 +60,7 @@ pub struct Spec {
     pub(crate) data: Option<Data>,
     pub(crate) evaluate: Evaluate,
     pub(crate) settings: Settings,
+    pub(crate) compare: Option<Compare>,
     /// Those declared. If there are none, the report chooses some.
     pub(crate) plots: Vec<Plot>,
     pub(crate) warnings: Vec<String>,
@@ -101,13 +107,15 @@ impl Spec {
     }
 
     fn read(document: Node, folder: &Path) -> Result<Self> {
-        let mut root = Section::new(document, &["task", "data", "evaluate", "learner", "figure"])?;
+        let mut root =
+            Section::new(document, &["task", "data", "evaluate", "learner", "compare", "figure"])?;
         let task = root.read_or("task", Task::Tracking, Node::choice)?;
         let mut spec = Self {
             task,
             data: root.take("data").map(|node| Data::read(node, task, folder)).transpose()?,
             evaluate: root.read_or("evaluate", Evaluate::default(), Evaluate::read)?,
             settings: Settings::default(),
+            compare: None,
             plots: Vec::new(),
             warnings: Vec::new(),
             resolved_blocks: Vec::new(),
@@ -117,6 +125,7 @@ impl Spec {
             spec.add(Block::read(node, task, spec.evaluate.takes_regret())?)?;
         }
         spec.evaluate.check_learners(&spec.settings)?;
+        spec.compare = root.take("compare").map(|node| Compare::read(node, &spec)).transpose()?;
         for node in root.take("figure").map_or(Ok(Vec::new()), |blocks| blocks.blocks("figure"))? {
             if spec.plots.len() == limits::PLOTS {
                 return Err(node
@@ -149,8 +158,10 @@ impl Spec {
 
     pub(crate) fn seeds(&self) -> &Seeds {
         match &self.data {
-            Some(Data::Market { seeds, .. }) => seeds,
-            Some(Data::File { .. }) | None => &Seeds::Count(1),
+            Some(Data::Market { simulation, .. } | Data::Fitted { simulation, .. }) => {
+                &simulation.seeds
+            }
+            Some(Data::File(_)) | None => &Seeds::Count(1),
         }
     }
 
@@ -177,6 +188,7 @@ impl Spec {
             ("data", json!(self.data)),
             ("evaluate", self.evaluate.to_json(&self.settings)),
             ("learner", json!(self.resolved_blocks)),
+            ("compare", json!(self.compare)),
             ("figure", json!(self.plots)),
         ];
         sections

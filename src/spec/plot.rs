@@ -27,6 +27,8 @@ pub enum Quantity {
     Figure(Figure),
     /// Regret's growth exponent.
     Exponent,
+    /// From the baseline of `[compare]`.
+    Difference,
 }
 
 impl Quantity {
@@ -34,6 +36,7 @@ impl Quantity {
         match self {
             Self::Figure(figure) => figure.name(),
             Self::Exponent => "exponent",
+            Self::Difference => "difference",
         }
     }
 }
@@ -151,6 +154,7 @@ fn read_kind(section: &mut Section, spec: &Spec) -> Result<PlotKind> {
     let figure = |node: Node| node.choice_among(&spec.figures());
     let quantity = |node: Node| match node.text()? {
         "exponent" if spec.evaluate.takes_regret() => Ok(Quantity::Exponent),
+        "difference" if spec.compare.is_some() => Ok(Quantity::Difference),
         _ => figure(node).map(Quantity::Figure),
     };
     Ok(match kind {

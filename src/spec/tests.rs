@@ -1,5 +1,5 @@
 use super::*;
-use crate::learner::{Algorithm, Parameter, Variant};
+use crate::learner::{Algorithm, Parameter, Side, Variant};
 
 fn block(keys: &str) -> Result<Spec> {
     Spec::parse(&format!("[[learner]]\n{}", keys.replace("; ", "\n")))
@@ -28,6 +28,30 @@ fn axes_multiply_in_the_order_written() {
 fn a_linear_range_gives_the_decimals_that_one_would_type() {
     let spec = block("algorithm = 'pa'; epsilon = { linear = [0.5, 0], count = 6 }").unwrap();
     assert_eq!(column(&spec, Parameter::Epsilon), [0.5, 0.4, 0.3, 0.2, 0.1, 0.0]);
+}
+
+#[test]
+fn a_range_hits_zero_and_counts_whole_rounds() {
+    let spec = block("algorithm = 'pa'; set = 'box'; lower = { linear = [-0.3, 0.1], count = 5 }");
+    assert_eq!(column(&spec.unwrap(), Parameter::Lower), [-0.3, -0.2, -0.1, 0.0, 0.1]);
+    let spec = block("algorithm = 'slait'; window = { log = [10, 100], count = 3 }");
+    assert_eq!(column(&spec.unwrap(), Parameter::Window), [10.0, 32.0, 100.0]);
+}
+
+#[test]
+fn what_does_not_suit_the_data_is_refused_with_the_cause() {
+    let on_data =
+        |keys| block(keys).unwrap().check_against(3, 100).map_err(|error| error.to_string());
+    assert!(
+        on_data("algorithm = 'pa'; cap = [0.5, 0.33]").unwrap_err().contains("the set is empty")
+    );
+    assert!(on_data("algorithm = 'slait'").unwrap_err().contains("window of 100 leaves none"));
+    assert!(
+        on_data("algorithm = 'pa'; [evaluate]; warmup = 0.999")
+            .unwrap_err()
+            .contains("warm-up of 100")
+    );
+    assert_eq!(on_data("algorithm = 'slait'; window = 0.5; cap = 0.333333333333"), Ok(()));
 }
 
 #[test]
@@ -152,6 +176,36 @@ fn faults_are_shown_with_their_line_and_cause() {
         ),
         ("algorithm = 'pa'; [[figure]]; kind = 'regret'; name = '../x'", 5, "letters, digits"),
         ("algorithm = pa", 2, "quoted"),
+        ("algorithm = 'pa'; penalty = 'l1'", 3, "`penalty` is not used"),
+        ("algorithm = 'pa'; set = 'budget'; cap = 0.5", 4, "`cap` is not used"),
+        ("algorithm = 'pa'; cap = 5", 3, "cap must be a positive number, from 1e-12 to 1e0"),
+        ("algorithm = 'pa'; set = 'box'; lower = 2", 1, "lower is above upper"),
+        (
+            "algorithm = 'pa'; set = 'box'; lower = { log = [-1, 1], count = 3 }",
+            4,
+            "cannot reach 0",
+        ),
+        (
+            "algorithm = 'pas'; set = 'l2-ball'; penalty = 'l1'",
+            1,
+            "\"l1\" is not available on set \"l2-ball\"",
+        ),
+        ("algorithm = 'pas'; cap = 0.5; penalty = 'group'; groups = [0]", 1, "under a cap"),
+        ("algorithm = 'slait'; lambda = 1", 3, "`lambda` is not used"),
+        ("algorithm = 'slait'; window = 2.5", 3, "whole number"),
+        ("algorithm = 'equal-weight'; set = 'free'", 3, "`set` is not used"),
+        ("algorithm = 'pa'; [data]; returns_df = 2", 4, "from 3 to 100"),
+        (
+            "algorithm = 'pa'; [compare]; value = 'rmse'; baseline = 'x'",
+            5,
+            "no learner has this name",
+        ),
+        ("algorithm = 'pa'; [compare]; value = 'rmse'; baseline = 'pa'", 3, "no other learner"),
+        (
+            "algorithm = 'pa'; epsilon = [0, 1]; [compare]; value = 'rmse'; baseline = 'pa'",
+            4,
+            "name in `at`",
+        ),
     ];
     for (keys, line, cause) in cases {
         let message = block(keys).unwrap_err().to_string();
@@ -202,6 +256,11 @@ fn the_resolved_spec_reads_back_with_its_settings_in_the_same_order() {
         r#"learner.0.name="two \"words\" [data]""#,
         "learner.0.epsilon_max=[0.01, 0.02]",
         "evaluate.regret=true",
+        "evaluate.warmup=0.5",
+        "data.noise_df=4",
+        "learner.0.penalty=group",
+        "learner.0.groups={ 'oil, gas' = ['x0', 1] }",
+        "learner.0.rho=[0.5]",
         "figure=[{ kind = 'profile', value = 'exponent', x = 'lambda' }]",
     ];
     let spec = with_overrides(&overrides).unwrap();

@@ -1,18 +1,18 @@
 //! Feeding batches to an engine, and handing their outcomes on in order.
 
+use std::ops::Range;
 use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::plan::{Portion, portions};
+use super::plan::{Limits, Portion, portions};
 use super::{Outcome, Sweep};
 use crate::engine::{Backend, Progress};
 use crate::error::Result;
+use crate::learner::Structure;
 
-/// While one batch is set up or read back, the other keeps the engine busy.
-const BATCHES_IN_FLIGHT: usize = 2;
-/// Learners × stops, so that a batch's curves take at most 64 MiB.
-const READINGS_PER_BATCH: usize = 1 << 19;
+/// Learners × stops, so that a portion's figures take at most 32 MiB.
+const READINGS_PER_PORTION: usize = 1 << 18;
 
 /// Where a run's time went.
 #[derive(Clone, Copy, Debug)]
@@ -25,62 +25,98 @@ pub struct Timing {
     pub kernel: Option<Duration>,
 }
 
-pub fn run(
-    sweep: &Sweep,
-    backend: &dyn Backend,
-    progress: Progress,
-    mut receive: impl FnMut(Outcome) -> Result<()>,
-) -> Result<Timing> {
-    let limit = |structure| {
-        let of_engine = backend.batch_limit(sweep.source.features(), sweep.observers(structure));
-        of_engine.min(READINGS_PER_BATCH / sweep.stops.all.len())
-    };
-    // Whatever ran before is not this run's.
-    backend.take_kernel_time();
-    let started = Instant::now();
-    let mut output = Duration::ZERO;
-
-    thread::scope(|scope| -> Result<()> {
-        // Workers take the portions in turn, so asking them in turn restores the order.
-        let workers: [_; BATCHES_IN_FLIGHT] = std::array::from_fn(|worker| {
-            let (sender, finished) = mpsc::sync_channel(1);
-            scope.spawn(move || {
-                let mut own = portions(&sweep.spec, limit).skip(worker).step_by(BATCHES_IN_FLIGHT);
-                // Sending fails once the run has ended with an error.
-                own.try_for_each(|portion| {
-                    sender.send(race(sweep, backend, &portion, progress)).ok()
-                });
-            });
-            finished
-        });
-        for outcomes in workers.iter().cycle().map_while(|finished| finished.recv().ok()) {
-            let handed_over = Instant::now();
-            outcomes?.into_iter().try_for_each(&mut receive)?;
-            output += handed_over.elapsed();
-        }
-        Ok(())
-    })?;
-    Ok(Timing { wall: started.elapsed(), output, kernel: backend.take_kernel_time() })
+pub struct Driver<'a> {
+    pub sweep: &'a Sweep,
+    pub backend: &'a dyn Backend,
+    /// Without one, the jobs that would run there are left out.
+    pub host: Option<&'a dyn Backend>,
+    pub progress: Progress<'a>,
 }
 
-fn race(
-    sweep: &Sweep,
-    backend: &dyn Backend,
-    portion: &Portion,
-    progress: Progress,
-) -> Result<Vec<Outcome>> {
-    let batch = sweep.batch(portion.structure, portion.settings.clone(), portion.streams.clone());
-    let mut race = backend.start(&batch)?;
-    let stops = &sweep.stops.all;
-    race.advance(0..stops[0], progress)?;
-    let mut outcomes =
-        Outcome::of_batch(&batch, portion.settings.clone(), &race.tallies()?, stops[0]);
-    outcomes.iter_mut().for_each(|outcome| outcome.history.reserve_exact(stops.len() - 1));
-    for &[last, next] in stops.array_windows() {
-        race.advance(last..next, progress)?;
-        for (outcome, tally) in outcomes.iter_mut().zip(race.tallies()?) {
-            outcome.extend(&batch, &tally, next);
-        }
+impl Driver<'_> {
+    /// Hands the outcomes to `receive` in the sweep's order, some at a time, and with what `digest`
+    /// made of them. Digests are made in parallel, so they are the place for slow work.
+    pub fn run<T: Send>(
+        &self,
+        digest: impl Fn(&[Outcome]) -> T + Sync,
+        mut receive: impl FnMut(Vec<Outcome>, T) -> Result<()>,
+    ) -> Result<Timing> {
+        // Whatever ran before is not this run's.
+        self.backend.take_kernel_time();
+        let (started, mut output) = (Instant::now(), Duration::ZERO);
+        let (in_flight, digest) = (self.backend.batches_in_flight(), &digest);
+
+        thread::scope(|scope| -> Result<()> {
+            // Workers take the portions in turn, so asking them in turn restores the order.
+            let spawn = |worker| {
+                let (sender, finished) = mpsc::sync_channel(0);
+                scope.spawn(move || {
+                    let mut own = self.portions().skip(worker).step_by(in_flight);
+                    // Sending fails once the run has ended with an error.
+                    own.try_for_each(|(backend, portion)| {
+                        let outcomes = self.race(backend, &portion);
+                        sender.send(outcomes.map(|outcomes| (digest(&outcomes), outcomes))).ok()
+                    });
+                });
+                finished
+            };
+            let workers: Vec<_> = (0..in_flight).map(spawn).collect();
+            for portion in workers.iter().cycle().map_while(|finished| finished.recv().ok()) {
+                let (handed_over, (digested, outcomes)) = (Instant::now(), portion?);
+                receive(outcomes, digested)?;
+                output += handed_over.elapsed();
+            }
+            Ok(())
+        })?;
+        Ok(Timing { wall: started.elapsed(), output, kernel: self.backend.take_kernel_time() })
     }
-    Ok(outcomes)
+
+    fn runner(&self, structure: Structure) -> Option<&dyn Backend> {
+        if structure.algorithm.is_host_job() { self.host } else { Some(self.backend) }
+    }
+
+    fn portions(&self) -> impl Iterator<Item = (&dyn Backend, Portion)> {
+        let sweep = self.sweep;
+        let limits = |structure| Limits {
+            batch: (self.runner(structure).unwrap_or(self.backend))
+                .batch_limit(sweep.source.features(), sweep.observers(structure)),
+            portion: READINGS_PER_PORTION / sweep.stops.all.len(),
+        };
+        let all = portions(&sweep.spec, limits);
+        all.filter_map(|portion| Some((self.runner(portion.structure)?, portion)))
+    }
+
+    fn race(&self, backend: &dyn Backend, portion: &Portion) -> Result<Vec<Outcome>> {
+        let race = |streams: Range<u32>| self.race_batch(backend, portion, streams);
+        let mut batches = portion.batches().map(race).collect::<Result<Vec<_>>>()?;
+        if batches.len() == 1 {
+            return Ok(batches.remove(0));
+        }
+        let mut outcomes: Vec<Outcome> = batches.into_iter().flatten().collect();
+        // Stable, so each setting's seeds stay in order.
+        outcomes.sort_by_cached_key(|outcome| outcome.setting);
+        Ok(outcomes)
+    }
+
+    fn race_batch(
+        &self,
+        backend: &dyn Backend,
+        portion: &Portion,
+        streams: Range<u32>,
+    ) -> Result<Vec<Outcome>> {
+        let batch = self.sweep.batch(portion.settings.clone(), streams);
+        let mut race = backend.start(&batch)?;
+        let stops = &self.sweep.stops.all;
+        race.advance(0..stops[0], self.progress)?;
+        let mut outcomes =
+            Outcome::of_batch(&batch, portion.settings.clone(), &race.tallies()?, stops[0]);
+        outcomes.iter_mut().for_each(|outcome| outcome.history.reserve_exact(stops.len() - 1));
+        for &[last, next] in stops.array_windows() {
+            race.advance(last..next, self.progress)?;
+            for (outcome, tally) in outcomes.iter_mut().zip(race.tallies()?) {
+                outcome.extend(&batch, &tally, next);
+            }
+        }
+        Ok(outcomes)
+    }
 }

@@ -2,25 +2,28 @@
 //! checks engines against the reference.
 
 mod driver;
+mod loading;
 mod outcome;
 mod plan;
 mod stops;
 pub mod verify;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 pub use driver::Timing;
 pub use outcome::Outcome;
 pub use plan::spread;
 
+use self::driver::Driver;
 use self::stops::Stops;
 use self::verify::Verification;
-use crate::data::csv_file::{self, Values};
-use crate::data::{Market, Source, Table};
-use crate::engine::{Batch, Engine, EngineOptions, Observers, Workload};
+use crate::data::{Source, Table};
+use crate::engine::host::HostEngine;
+use crate::engine::{Backend, Batch, Engine, EngineOptions, Observers, Workload};
 use crate::error::{Error, Result};
-use crate::learner::{Side, Structure, Threshold};
-use crate::spec::{Data, Spec, Task};
+use crate::learner::{Penalty, Structure, Terms, Threshold};
+use crate::spec::{Grid, Spec, Task};
 
 /// A spec together with its data: one learner for each setting and seed, ready to run.
 #[derive(Debug)]
@@ -29,6 +32,8 @@ pub struct Sweep {
     pub(crate) source: Source,
     pub(crate) rounds: u32,
     pub(crate) stops: Stops,
+    /// For each of the spec's grids.
+    terms: Vec<Arc<Terms>>,
 }
 
 impl Sweep {
@@ -38,24 +43,8 @@ impl Sweep {
     ///
     /// [`Error::Input`] if there is no such section, or the data are faulty or do not suit the spec.
     pub fn new(mut spec: Spec) -> Result<Self> {
-        match &spec.data {
-            &Some(Data::Market { assets, rounds, market_seed, noise, .. }) => {
-                spec.evaluate.check_horizon(rounds)?;
-                let source = Source::Market(Market::new(assets as usize, market_seed, noise));
-                Ok(Self::join(spec, source, rounds))
-            }
-            Some(Data::File { path, target, values, decimal }) => {
-                let table = csv_file::read(path, target, *values, *decimal)?;
-                if *values == Values::Returns && table.values().all(|value| value > 0.0) {
-                    let doubt = "has no loss in it; if it holds prices, set values = \"prices\"";
-                    spec.warnings.push(format!("{} {doubt}", path.display()));
-                }
-                Self::on_table(spec, table)
-            }
-            None => Err(Error::Input(
-                "the spec needs a [data] section; an empty one is the built-in market".into(),
-            )),
-        }
+        let (source, rounds) = loading::load(&mut spec)?;
+        Self::join(spec, source, rounds)
     }
 
     /// Runs a spec that has no `[data]` section on a table of your own.
@@ -69,25 +58,19 @@ impl Sweep {
                 "a table was supplied, so the spec must have no [data] section".into(),
             ));
         }
-        Self::on_table(spec, table)
+        let (source, rounds) = loading::from_table(&spec, table)?;
+        Self::join(spec, source, rounds)
     }
 
-    fn on_table(spec: Spec, table: Table) -> Result<Self> {
-        spec.evaluate.check_horizon(table.rounds())?;
-        let takes_logarithms = spec.task == Task::Tracking
-            || spec.settings.grids().iter().any(|grid| grid.structure.side == Side::LogReturn);
-        if takes_logarithms && let Some((row, value)) = table.find(|value| value as f32 <= -1.0) {
-            return Err(Error::Input(format!(
-                "round {} holds {value}, but tracking and log-return need returns above −1",
-                row + 1
-            )));
-        }
-        let rounds = table.rounds();
-        Ok(Self::join(spec, Source::Table(table), rounds))
-    }
-
-    fn join(spec: Spec, source: Source, rounds: u32) -> Self {
-        Self { stops: Stops::new(&spec.evaluate, rounds), spec, source, rounds }
+    fn join(mut spec: Spec, source: Source, rounds: u32) -> Result<Self> {
+        spec.check_against(source.features(), rounds)?;
+        let (names, plain) = (source.names(), Arc::new(Terms::plain(source.features())));
+        let terms = |grid: &Grid| match grid.structure.penalty {
+            Penalty::None => Ok(plain.clone()),
+            penalty => grid.terms.resolve(penalty, &names).map(Arc::new),
+        };
+        let terms = spec.settings.grids().iter().map(terms).collect::<Result<_>>()?;
+        Ok(Self { stops: Stops::new(&spec.evaluate, rounds), spec, source, rounds, terms })
     }
 
     /// What the user should know before the run, such as settings that were left out.
@@ -109,7 +92,13 @@ impl Sweep {
         let proxes_a_round = |(structure, settings): (Structure, Range<u64>)| {
             (settings.end - settings.start) * u64::from(1 + self.observers(structure).regret_grid)
         };
-        let proxes_a_seed: u64 = self.spec.settings.runs().map(proxes_a_round).sum();
+        let proxes_a_seed: u64 = self
+            .spec
+            .settings
+            .runs()
+            .filter(|(structure, _)| !structure.algorithm.is_host_job())
+            .map(proxes_a_round)
+            .sum();
         let proxes =
             proxes_a_seed as f64 * f64::from(self.spec.seeds().len()) * f64::from(self.rounds);
         let workload =
@@ -134,11 +123,11 @@ impl Sweep {
     ///
     /// As [`Self::run`].
     pub fn run_each(&self, engine: &Engine, mut receive: impl FnMut(Outcome)) -> Result<()> {
-        let receive = |outcome| {
-            receive(outcome);
+        let receive = |outcomes: Vec<Outcome>, ()| {
+            outcomes.into_iter().for_each(&mut receive);
             Ok(())
         };
-        driver::run(self, &*engine.backend, &|_| {}, receive).map(drop)
+        self.drive(engine, &|_| {}, |_| (), receive).map(drop)
     }
 
     /// Runs the sweep on `engine`, and a sample of its learners on the float64 reference.
@@ -150,14 +139,21 @@ impl Sweep {
         verify::thoroughly(self, &*engine.backend, &|_| {})
     }
 
-    /// Runs the sweep for the command, which wants progress and timings too.
-    pub(crate) fn drive(
+    /// [`Driver::run`], with the host beside the engine.
+    pub(crate) fn drive<T: Send>(
         &self,
         engine: &Engine,
         progress: crate::engine::Progress,
-        receive: impl FnMut(Outcome) -> Result<()>,
+        digest: impl Fn(&[Outcome]) -> T + Sync,
+        receive: impl FnMut(Vec<Outcome>, T) -> Result<()>,
     ) -> Result<Timing> {
-        driver::run(self, &*engine.backend, progress, receive)
+        let host = self.has_host_jobs().then(|| HostEngine::new(engine.threads)).transpose()?;
+        let host = host.as_ref().map(|host| host as &dyn Backend);
+        Driver { sweep: self, backend: &*engine.backend, host, progress }.run(digest, receive)
+    }
+
+    pub(crate) fn has_host_jobs(&self) -> bool {
+        self.spec.settings.grids().iter().any(|grid| grid.structure.algorithm.is_host_job())
     }
 
     pub(crate) fn steps(&self) -> u64 {
@@ -169,7 +165,7 @@ impl Sweep {
         let needs_grid = structure.threshold == Threshold::Hedge
             || (evaluate.takes_regret() && structure.has_envelope());
         Observers {
-            warmup: evaluate.warmup(),
+            warmup: evaluate.warmup(self.rounds),
             excess_return: self.spec.task == Task::Tracking,
             regret_grid: if needs_grid { evaluate.regret_grid() } else { 0 },
         }
@@ -177,20 +173,24 @@ impl Sweep {
 
     /// All learners up to the first change of structure.
     pub(crate) fn first_batch(&self) -> Batch<'_> {
-        let (structure, settings) = self.spec.settings.runs().next().expect("a spec has a setting");
-        self.batch(structure, settings, 0..self.spec.seeds().len())
+        let (_, settings) = self.spec.settings.runs().next().expect("a spec has a setting");
+        self.batch(settings, 0..self.spec.seeds().len())
     }
 
-    /// The batch of some settings, which all have `structure`, on some of the sweep's streams.
+    /// The batch of some settings, which can share one, on some of the sweep's streams.
     fn batch(
         &self,
-        structure: Structure,
         settings: impl Iterator<Item = u64>,
         streams: impl Iterator<Item = u32>,
     ) -> Batch<'_> {
+        let mut settings = settings.peekable();
+        let grid = self.spec.settings.grid_number(*settings.peek().expect("a batch has a setting"));
+        let structure = self.spec.settings.grids()[grid].structure;
         Batch {
             source: &self.source,
+            horizon: self.rounds,
             structure,
+            terms: self.terms[grid].clone(),
             observers: self.observers(structure),
             settings: settings.map(|setting| self.spec.settings.parameters(setting)).collect(),
             seeds: streams.map(|stream| self.spec.seeds().get(stream)).collect(),

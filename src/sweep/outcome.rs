@@ -4,7 +4,7 @@ use itertools::iproduct;
 
 use crate::engine::{Batch, Tally};
 use crate::figure::{Figure, PerFigure};
-use crate::learner::{Parameter, Parameters, Threshold};
+use crate::learner::{Algorithm, Parameter, Parameters, Part, Threshold};
 
 /// What came of one learner: a row of `results.csv`.
 #[derive(Clone, Debug, PartialEq)]
@@ -79,8 +79,10 @@ fn figures(batch: &Batch, parameters: &Parameters, tally: &Tally, rounds: u32) -
         Figure::Rmse => scored.map(|scored| (tally.squared_error / scored).sqrt()),
         Figure::TrackingError => tracked.map(|scored| tally.squared_error.sqrt() / scored),
         Figure::ExcessReturn => tracked.map(|_| tally.excess_return),
-        Figure::FinalEpsilon => Some(tally.epsilon),
-        Figure::Updates => Some(tally.updates.into()),
+        Figure::FinalEpsilon => structure.has(Part::Variant).then_some(tally.epsilon),
+        Figure::Updates => {
+            (structure.algorithm != Algorithm::EqualWeight).then_some(tally.updates.into())
+        }
         Figure::Regret => regret.map(|regret| regret.total()),
         Figure::BoundRatio => regret
             .filter(|_| structure.threshold == Threshold::Gradient)

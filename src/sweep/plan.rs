@@ -5,28 +5,58 @@ use std::ops::Range;
 use crate::learner::Structure;
 use crate::spec::Spec;
 
-/// The learners of one batch: every one of `settings` on every one of `streams`.
+/// Drawing a row costs as much as several learners' steps, so this many settings should share it.
+const SETTINGS_PER_ROW: u64 = 16;
+
+/// The most learners in one of the engine's batches, and the most outcomes to hold at a time.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub batch: usize,
+    pub portion: usize,
+}
+
+/// Consecutive rows of the results: every one of `settings` on every one of `streams`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Portion {
     pub structure: Structure,
     pub settings: Range<u64>,
     /// Positions in the spec's seeds.
     pub streams: Range<u32>,
+    streams_per_batch: u64,
 }
 
-/// Portions of at most `limit(structure)` learners: whole settings if they fit, else parts of one.
-pub fn portions(spec: &Spec, limit: impl Fn(Structure) -> usize) -> impl Iterator<Item = Portion> {
+impl Portion {
+    /// The streams of each batch. Every batch has all the settings.
+    pub fn batches(&self) -> impl Iterator<Item = Range<u32>> + use<> {
+        even_cuts(self.streams.start.into()..self.streams.end.into(), self.streams_per_batch)
+            .map(narrow)
+    }
+}
+
+/// Portions of whole settings if they fit the limits, and else of parts of one.
+pub fn portions(
+    spec: &Spec,
+    limits: impl Fn(Structure) -> Limits,
+) -> impl Iterator<Item = Portion> {
     let seeds = u64::from(spec.seeds().len());
     spec.settings.runs().flat_map(move |(structure, run)| {
-        let limit = limit(structure) as u64;
-        even_cuts(run, (limit / seeds).max(1)).flat_map(move |settings| {
-            even_cuts(0..seeds, limit).map(move |streams| Portion {
+        let Limits { batch, portion } = limits(structure);
+        let (batch, portion) = (batch.min(portion) as u64, portion as u64);
+        let sharing = SETTINGS_PER_ROW.min(portion / seeds).min(batch);
+        even_cuts(run, (batch / seeds).max(sharing).max(1)).flat_map(move |settings| {
+            let count = settings.end - settings.start;
+            even_cuts(0..seeds, if count > 1 { seeds } else { batch }).map(move |streams| Portion {
                 structure,
                 settings: settings.clone(),
-                streams: streams.start as u32..streams.end as u32,
+                streams: narrow(streams),
+                streams_per_batch: batch / count,
             })
         })
     })
+}
+
+fn narrow(streams: Range<u64>) -> Range<u32> {
+    streams.start as u32..streams.end as u32
 }
 
 /// The fewest pieces of at most `longest`, of nearly equal length so that none runs half empty.

@@ -23,7 +23,7 @@ impl Stops {
         let curve = match evaluate.curve_points {
             None => Vec::new(),
             Some(points) if evaluate.takes_regret() => log_spaced(1, rounds, points),
-            Some(points) => evenly_spaced(evaluate.warmup(), rounds, points),
+            Some(points) => evenly_spaced(evaluate.warmup(rounds), rounds, points),
         };
         let is_fitted = evaluate.takes_regret() && rounds >= LEAST_ROUNDS_TO_FIT;
         let fit = if is_fitted { log_spaced(rounds / 10, rounds, FIT_POINTS) } else { Vec::new() };

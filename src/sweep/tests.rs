@@ -2,7 +2,7 @@ use std::num::NonZeroUsize;
 
 use ndarray::array;
 
-use super::plan::portions;
+use super::plan::{Limits, portions};
 use super::*;
 use crate::engine::EngineKind;
 use crate::figure::Figure;
@@ -22,20 +22,44 @@ fn spec_order() -> Vec<(u64, u32)> {
 #[test]
 fn portions_cover_the_sweep_in_order_within_any_limit() {
     let spec = &sweep(MIXED).spec;
-    for limit in [1, 2, 3, 7, 1000, 100_000] {
+    for (batch, portion) in
+        [(1, 1), (2, 2), (2, 7), (3, 3), (7, 50), (1000, 1000), (100_000, 100_000)]
+    {
         let mut learners = Vec::new();
-        for portion in portions(spec, |_| limit) {
-            assert!(portion.settings.clone().count() * portion.streams.len() <= limit);
-            for setting in portion.settings {
-                assert_eq!(spec.settings.grid(setting).structure, portion.structure);
-                learners.extend(
-                    portion.streams.clone().map(|stream| (setting, spec.seeds().get(stream))),
-                );
+        for each in portions(spec, |_| Limits { batch, portion }) {
+            let settings = each.settings.clone().count();
+            assert!(settings * each.streams.len() <= portion);
+            assert!(each.batches().all(|streams| settings * streams.len() <= batch));
+            assert!(each.batches().flatten().eq(each.streams.clone()));
+            for setting in each.settings {
+                assert_eq!(spec.settings.grid(setting).structure, each.structure);
+                learners
+                    .extend(each.streams.clone().map(|stream| (setting, spec.seeds().get(stream))));
             }
         }
         assert_eq!(learners, spec_order());
     }
-    assert_eq!(portions(spec, |_| 100_000).count(), 2, "blocks of one structure share a batch");
+    let ample = |_| Limits { batch: 100_000, portion: 100_000 };
+    assert_eq!(portions(spec, ample).count(), 2, "blocks of one structure share a batch");
+}
+
+#[test]
+fn settings_share_their_rows_though_the_seeds_alone_fill_a_batch() {
+    let spec = "data = { assets = 2, rounds = 3, seeds = 5000 }
+                learner = [{ algorithm = 'pa', epsilon = [0, 1e-3, 1e-2] }]";
+    let sweep = sweep(spec);
+    let limits = |_| Limits { batch: 4096, portion: 100_000 };
+    assert_eq!(
+        portions(&sweep.spec, limits).map(|portion| portion.settings).collect::<Vec<_>>(),
+        std::slice::from_ref(&(0..3))
+    );
+
+    let [cut, whole] = [1, 4].map(|threads| {
+        let options =
+            EngineOptions { threads: NonZeroUsize::new(threads), ..EngineKind::Cpu.into() };
+        sweep.run(&sweep.engine(options).unwrap()).unwrap()
+    });
+    assert!(cut == whole);
 }
 
 #[test]
@@ -107,7 +131,11 @@ fn data_that_do_not_suit_the_spec_are_refused() {
             "{line}\nlearner = [{{ algorithm = 'pas', side = 'log-return' }}]"
         ))
         .unwrap();
-        let table = Table::new(array![[0.1], [-1.0]], array![0.0, 0.0]).unwrap();
+        let table = Table::new(
+            array![[0.1], [if line.starts_with("task") { -1.0 } else { 0.0 }]],
+            array![0.0, 0.0],
+        )
+        .unwrap();
         let message = Sweep::with_table(spec, table).unwrap_err().to_string();
         assert!(message.contains(cause), "{message}");
     }
@@ -118,9 +146,14 @@ fn a_failure_to_write_stops_the_run() {
     let sweep = sweep(MIXED);
     let options = EngineOptions { threads: NonZeroUsize::new(1), ..EngineKind::Cpu.into() };
     let mut received = 0;
-    let outcome = sweep.drive(&sweep.engine(options).unwrap(), &|_| {}, |_| {
-        received += 1;
-        Err(Error::Input("disk full".into()))
-    });
+    let outcome = sweep.drive(
+        &sweep.engine(options).unwrap(),
+        &|_| {},
+        |_| (),
+        |_, ()| {
+            received += 1;
+            Err(Error::Input("disk full".into()))
+        },
+    );
     assert_eq!((outcome.unwrap_err().to_string(), received), ("disk full".into(), 1));
 }

@@ -69,7 +69,8 @@ impl File<'_> {
         if dates.are_newest_first().map_err(|cause| self.fault_in_file(cause))? {
             cells.invert_axis(Axis(0));
         }
-        self.table(cells, values)
+        let names = header.numeric[..width - 1].iter().map(|&at| &header.names[at]);
+        self.table(cells, values)?.with_names(names)
     }
 
     /// The rows that have something in them.

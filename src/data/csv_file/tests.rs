@@ -46,7 +46,8 @@ fn the_ways_a_file_is_saved_change_nothing() {
         "Date,A,INDEX,B\n2024-01-10,30,250,3\n2024-01-09,15,125,2\n2024-01-08,10,100,4".into(),
     ];
     for bytes in spellings {
-        assert_eq!(parse(&bytes, Values::Prices).unwrap(), parse(CLEAN, Values::Prices).unwrap());
+        let table = parse(&bytes, Values::Prices).unwrap().with_names(["A", "B"]).unwrap();
+        assert_eq!(table, parse(CLEAN, Values::Prices).unwrap());
     }
 }
 

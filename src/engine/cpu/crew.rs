@@ -7,8 +7,8 @@ use rayon::prelude::*;
 
 use super::pack::Pack;
 use super::rows::{Cell, Rows};
+use crate::engine::numerics::Solver;
 use crate::engine::{Batch, Progress, windows};
-use crate::learner::Set;
 
 /// Crews for each thread, so that none idles long at the end of a batch.
 const CREWS_PER_THREAD: usize = 4;
@@ -113,11 +113,12 @@ impl<S: Simd> Crew<S> {
         }
     }
 
-    /// Each of the three loops is compiled by itself, so that none pays for another's registers.
+    /// Each loop is compiled by itself, so that none pays for another's registers.
     fn play<X: Cell<S>>(&mut self, batch: &Batch, rows: &Rows<X>, first_round: u32) {
         let (simd, takes_regret) = (self.simd, batch.observers.regret_grid > 0);
-        let (pairs, singles) = match batch.structure.set {
-            Set::Free if !takes_regret => self.packs.as_chunks_mut(),
+        let solver = Solver::of(batch.structure);
+        let (pairs, singles) = match solver {
+            Solver::Free if !takes_regret => self.packs.as_chunks_mut(),
             _ => (&mut [][..], &mut self.packs[..]),
         };
         for pair in pairs {
@@ -127,16 +128,19 @@ impl<S: Simd> Crew<S> {
             );
         }
         for pack in singles {
-            if takes_regret {
-                simd.vectorize(
+            match solver {
+                _ if takes_regret => simd.vectorize(
                     #[inline(always)]
-                    || pack.play::<X, true>(batch, rows, first_round),
-                );
-            } else {
-                simd.vectorize(
+                    || pack.play::<X, true>(batch, solver, rows, first_round),
+                ),
+                Solver::Simplex => simd.vectorize(
                     #[inline(always)]
-                    || pack.play::<X, false>(batch, rows, first_round),
-                );
+                    || pack.play::<X, false>(batch, Solver::Simplex, rows, first_round),
+                ),
+                Solver::Free | Solver::Nested(_) => simd.vectorize(
+                    #[inline(always)]
+                    || pack.play::<X, false>(batch, solver, rows, first_round),
+                ),
             }
         }
     }

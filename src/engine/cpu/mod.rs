@@ -8,6 +8,7 @@ mod dot;
 mod hedge;
 mod pack;
 mod prox;
+mod question;
 mod regret;
 mod round;
 mod rows;
@@ -23,11 +24,12 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
-use ndarray::Array2;
+use ndarray::{Array1, Array2};
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
 use self::crew::Crew;
+use super::question::Question;
 use super::{
     Backend, Batch, Description, EngineKind, Observers, Progress, Race, Tally, thread_pool,
 };
@@ -46,6 +48,11 @@ impl CpuEngine {
     pub fn new(threads: Option<NonZeroUsize>, level: Level) -> Result<Self> {
         Ok(Self { pool: thread_pool(threads)?, level })
     }
+}
+
+/// See [`question::answer`].
+pub fn answer(level: Level, asked: &Question, passes: u32, repeats: u32) -> (Array1<f64>, usize) {
+    dispatch!(level, simd => question::answer(simd, asked, passes, repeats))
 }
 
 impl Backend for CpuEngine {

@@ -7,14 +7,15 @@ use super::dot::dot;
 use super::hedge::Hedge;
 use super::prox::Prox;
 use super::regret::Regret;
-use super::round::{Round, Setting, Solution};
+use super::round::{Round, Setting, Solution, deal};
 use super::rows::{Cell, Row, Rows};
 use super::scores::Scores;
-use super::{set, threshold};
+use super::set::{Regulariser, free};
+use super::threshold;
 use crate::data::uniform::learner_draws;
-use crate::engine::numerics::DIVERGED;
+use crate::engine::numerics::{DIVERGED, Solver};
 use crate::engine::{Batch, Tally};
-use crate::learner::{Parameter, Parameters, Set, Structure, Threshold};
+use crate::learner::{Parameters, Threshold};
 
 pub struct Pack<S: Simd> {
     simd: S,
@@ -34,9 +35,6 @@ pub struct Pack<S: Simd> {
 impl<S: Simd> Pack<S> {
     /// Deals `settings` and `seeds` to the lanes, starting each again when it runs out.
     pub fn new(simd: S, batch: &Batch, settings: &[Parameters], seeds: &[u32]) -> Self {
-        let gather = |pick: &dyn Fn(&Parameters) -> f64| {
-            S::f32s::from_fn(simd, |lane| pick(&settings[lane % settings.len()]) as f32)
-        };
         let points = batch.observers.regret_grid;
         let grids: Vec<f64> =
             settings.iter().flat_map(|values| values.threshold_grid(points)).collect();
@@ -46,20 +44,16 @@ impl<S: Simd> Pack<S> {
             })
         });
         let features = batch.source.features();
-        let weight = set::initial_weight(batch.structure.set, features);
+        let weight =
+            deal(simd, settings, |values| values.initial_weight(batch.structure, features));
         Self {
             simd,
-            setting: Setting {
-                lambda: gather(&|values| values[Parameter::Lambda]),
-                c: gather(&|values| values[Parameter::C]),
-                damping: gather(&|values| 0.5 / values[Parameter::C]),
-                epsilon_min: gather(&|values| values[Parameter::EpsilonMin]),
-                epsilon_max: gather(&|values| values[Parameter::EpsilonMax]),
-                threshold_rate: gather(&Parameters::threshold_rate),
-            },
+            setting: Setting::new(simd, batch.structure, settings),
             seed: S::u32s::from_fn(simd, |lane| seeds[lane % seeds.len()]),
-            weights: vec![S::f32s::splat(simd, weight); features],
-            epsilon: gather(&|values| values.initial_epsilon(batch.structure.threshold)),
+            weights: vec![weight; features],
+            epsilon: deal(simd, settings, |values| {
+                values.initial_epsilon(batch.structure.threshold)
+            }),
             prediction: S::f32s::splat(simd, 0.0),
             updates: S::u32s::splat(simd, 0),
             diverged_in: S::u32s::splat(simd, 0),
@@ -88,15 +82,20 @@ impl<S: Simd> Pack<S> {
     pub fn play<X: Cell<S>, const TAKES_REGRET: bool>(
         &mut self,
         batch: &Batch,
+        solver: Solver,
         rows: &Rows<X>,
         first_round: u32,
     ) {
         let mut prediction = dot(self.simd, &self.weights, rows.row(self.simd, 0).features);
         for (round, index) in (first_round..).zip(0..rows.len()) {
             let row = rows.row(self.simd, index);
-            let prox =
-                self.decide::<X, TAKES_REGRET>(batch, batch.structure.set, &row, round, prediction);
-            prediction = set::adopt(batch.structure.set, &mut self.weights, &row, &prox, round);
+            let prox = self.decide::<X, TAKES_REGRET>(batch, solver, &row, round, prediction);
+            prediction = regulariser(batch, solver, &self.setting).adopt(
+                &mut self.weights,
+                &row,
+                &prox,
+                round,
+            );
         }
     }
 
@@ -114,10 +113,10 @@ impl<S: Simd> Pack<S> {
         for (round, index) in (first_round..).zip(0..rows.len()) {
             let row = rows.row(simd, index);
             let proxes = [
-                a.decide::<X, false>(batch, Set::Free, &row, round, predictions[0]),
-                b.decide::<X, false>(batch, Set::Free, &row, round, predictions[1]),
+                a.decide::<X, false>(batch, Solver::Free, &row, round, predictions[0]),
+                b.decide::<X, false>(batch, Solver::Free, &row, round, predictions[1]),
             ];
-            predictions = set::free::adopt([&mut a.weights, &mut b.weights], &row, &proxes);
+            predictions = free::adopt([&mut a.weights, &mut b.weights], &row, &proxes);
         }
     }
 
@@ -126,7 +125,7 @@ impl<S: Simd> Pack<S> {
     fn decide<X: Cell<S>, const TAKES_REGRET: bool>(
         &mut self,
         batch: &Batch,
-        set: Set,
+        solver: Solver,
         row: &Row<S, X>,
         round: u32,
         prediction: S::f32s,
@@ -144,8 +143,7 @@ impl<S: Simd> Pack<S> {
             None
         };
         let choices = Round {
-            structure: Structure { set, ..structure },
-            setting: &self.setting,
+            regulariser: regulariser(batch, solver, &self.setting),
             weights: &self.weights,
             row,
             prediction,
@@ -176,4 +174,13 @@ impl<S: Simd> Pack<S> {
         self.diverged_in = diverges.select(S::u32s::splat(simd, round + 1), self.diverged_in);
         prox
     }
+}
+
+#[inline(always)]
+fn regulariser<'a, S: Simd>(
+    batch: &'a Batch,
+    solver: Solver,
+    setting: &'a Setting<S>,
+) -> Regulariser<'a, S> {
+    Regulariser { solver, structure: &batch.structure, setting, terms: &batch.terms, held: None }
 }

@@ -1,10 +1,10 @@
-//! The question that every set answers, and the form of its answer. Twin of `shaders/prox.wgsl`.
+//! The question that every solver answers, and the form of its answer. Twin of `shaders/prox.wgsl`.
 
 use fearless_simd::prelude::*;
 
 use crate::learner::Side;
 
-/// Find the prox of the side loss over the set, at `v = w + step·x`.
+/// Find the prox of the side loss and the penalty over the set, at `v = w + step·x`.
 #[derive(Clone, Copy)]
 pub struct Problem<S: Simd> {
     pub side: Side,
@@ -14,13 +14,17 @@ pub struct Problem<S: Simd> {
     pub step: S::f32s,
     /// The other lanes' answers are not waited for.
     pub is_wanted: S::mask32s,
+    /// The most to make over the weights.
+    pub passes: u32,
 }
 
-/// The prox w⁺, in scalars: `w + slope·(x − centre) + shift`, clipped to the set.
+/// The prox w⁺, in scalars: `w + slope·(x − centre) + coarse + shift`, mapped into the set.
 #[derive(Clone, Copy)]
 pub struct Prox<S: Simd> {
     pub slope: S::f32s,
     pub centre: S::f32s,
+    /// Only the nested solver needs a second float for its shift.
+    pub coarse: S::f32s,
     pub shift: S::f32s,
     /// x·(w⁺ − v)
     pub pull: S::f32s,
@@ -33,4 +37,6 @@ pub struct Displacement<S: Simd> {
     pub gain: S::f32s,
     /// ‖w⁺ − v‖²
     pub squared_distance: S::f32s,
+    /// At w⁺, with its weight.
+    pub penalty: S::f32s,
 }

@@ -5,9 +5,11 @@ use fearless_simd::prelude::*;
 use super::prox::{Problem, Prox};
 use super::regret::Trial;
 use super::rows::{Cell, Row};
+use super::set::Regulariser;
 use super::step::Step;
-use super::{set, threshold};
-use crate::learner::Structure;
+use super::threshold;
+use crate::engine::numerics::finite_bounds;
+use crate::learner::{Parameter, Parameters, Structure};
 
 /// The learners' parameters, a lane each.
 pub struct Setting<S: Simd> {
@@ -18,11 +20,45 @@ pub struct Setting<S: Simd> {
     pub epsilon_min: S::f32s,
     pub epsilon_max: S::f32s,
     pub threshold_rate: S::f32s,
+    pub lower: S::f32s,
+    pub upper: S::f32s,
+    pub radius: S::f32s,
+    pub penalty_weight: S::f32s,
+}
+
+impl<S: Simd> Setting<S> {
+    pub fn new(simd: S, structure: Structure, settings: &[Parameters]) -> Self {
+        let of = |parameter| deal(simd, settings, |values| values[parameter]);
+        let bound = |end: usize| {
+            deal(simd, settings, |values| finite_bounds(values, structure)[end].into())
+        };
+        Self {
+            lambda: of(Parameter::Lambda),
+            c: of(Parameter::C),
+            damping: deal(simd, settings, |values| 0.5 / values[Parameter::C]),
+            epsilon_min: of(Parameter::EpsilonMin),
+            epsilon_max: of(Parameter::EpsilonMax),
+            threshold_rate: deal(simd, settings, Parameters::threshold_rate),
+            lower: bound(0),
+            upper: bound(1),
+            radius: of(Parameter::Radius),
+            penalty_weight: of(Parameter::PenaltyWeight),
+        }
+    }
+}
+
+/// Deals a number of each of `settings` to the lanes, starting again when they run out.
+pub fn deal<S: Simd>(
+    simd: S,
+    settings: &[Parameters],
+    pick: impl Fn(&Parameters) -> f64,
+) -> S::f32s {
+    let mut dealt = settings.iter().cycle();
+    S::f32s::from_fn(simd, |_| dealt.next().map_or(0.0, &pick) as f32)
 }
 
 pub struct Round<'a, S: Simd, X> {
-    pub structure: Structure,
-    pub setting: &'a Setting<S>,
+    pub regulariser: Regulariser<'a, S>,
     pub weights: &'a [S::f32s],
     pub row: &'a Row<'a, S, X>,
     pub prediction: S::f32s,
@@ -39,7 +75,8 @@ impl<S: Simd, X: Cell<S>> Round<'_, S, X> {
     /// The update that `epsilon` would make. Lanes that are not wanted get an arbitrary one.
     #[inline(always)]
     pub fn solve(&self, epsilon: S::f32s, is_wanted: S::mask32s) -> Solution<S> {
-        let Self { structure, setting, weights, row, prediction } = *self;
+        let Self { regulariser, weights, row, prediction } = *self;
+        let Regulariser { solver, structure, setting, .. } = regulariser;
         let residual = row.summary.target - prediction;
         let step =
             Step::new(structure.variant, setting, residual, epsilon, row.summary.squared_norm);
@@ -49,15 +86,16 @@ impl<S: Simd, X: Cell<S>> Round<'_, S, X> {
             prediction,
             step: step.size,
             is_wanted,
+            passes: solver.max_passes(),
         };
-        Solution { step, problem, prox: set::prox(structure.set, weights, row, &problem) }
+        Solution { step, problem, prox: regulariser.prox(weights, row, &problem) }
     }
 
     #[inline(always)]
     pub fn trial(&self, Solution { step, problem, prox }: &Solution<S>) -> Trial<S> {
         Trial {
-            loss: set::envelope(self.structure.set, self.weights, self.row, problem, prox),
-            derivative: threshold::derivative(self.setting, step, prox.pull),
+            loss: self.regulariser.envelope(self.weights, self.row, problem, prox),
+            derivative: threshold::derivative(self.regulariser.setting, step, prox.pull),
             takes_step: step.size.simd_ne(0.0),
             is_solved: prox.is_solved,
         }

@@ -6,6 +6,7 @@
 use fearless_simd::prelude::*;
 
 use super::prox::Problem;
+use crate::engine::numerics::LEAST_GROWTH;
 use crate::learner::Side;
 use crate::vector_math::ln_1p;
 
@@ -52,5 +53,5 @@ pub fn loss<S: Simd>(problem: &Problem<S>, gain: S::f32s) -> S::f32s {
 
 #[inline(always)]
 fn base_growth<S: Simd>(problem: &Problem<S>) -> S::f32s {
-    (problem.prediction + 1.0).max(0.01)
+    (problem.prediction + 1.0).max(LEAST_GROWTH)
 }

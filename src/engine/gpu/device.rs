@@ -127,7 +127,11 @@ impl Device {
     }
 
     /// Binds `buffers` in order, from binding 0.
-    pub fn bind(&self, pipeline: &ComputePipeline, buffers: &[&Buffer]) -> wgpu::BindGroup {
+    pub fn bind<'a>(
+        &self,
+        pipeline: &ComputePipeline,
+        buffers: impl IntoIterator<Item = &'a Buffer>,
+    ) -> wgpu::BindGroup {
         let entries: Vec<_> = (0..)
             .zip(buffers)
             .map(|(binding, buffer)| wgpu::BindGroupEntry {

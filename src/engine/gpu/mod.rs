@@ -11,6 +11,7 @@ pub mod source;
 pub mod team;
 
 use std::collections::HashMap;
+use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -28,7 +29,9 @@ use crate::data::{Source, Table};
 use crate::error::Result;
 
 /// Weights in a batch: enough to fill the largest discrete GPU several times over.
-const BATCH_WEIGHTS_DISCRETE: usize = 1 << 25;
+const BATCH_WEIGHTS_DISCRETE: usize = 1 << 23;
+/// On a discrete GPU, a short run's settings and outcomes take the host longer than its kernels take.
+const MOST_IN_FLIGHT: usize = 8;
 /// Other adapters share the host's memory, and are full much sooner.
 const BATCH_WEIGHTS_SHARED: usize = 1 << 21;
 
@@ -38,7 +41,7 @@ pub struct GpuEngine {
     kernels: Mutex<HashMap<(Program, Team), Arc<Kernel>>>,
     /// Text to replace in the shaders, by which tests plant faults.
     #[cfg(test)]
-    patch: Option<(&'static str, &'static str)>,
+    patches: Vec<(&'static str, String)>,
 }
 
 /// A compiled program, and what is known of its speed.
@@ -62,7 +65,7 @@ impl GpuEngine {
             lanes,
             kernels: Mutex::default(),
             #[cfg(test)]
-            patch: None,
+            patches: Vec::new(),
         }
     }
 
@@ -78,7 +81,7 @@ impl GpuEngine {
         }
         let wgsl = source::join(program, team);
         #[cfg(test)]
-        let wgsl = tests::patched(wgsl, self.patch);
+        let wgsl = tests::patched(wgsl, &self.patches);
         let kernel =
             Arc::new(Kernel { pipeline: self.device.compile(&wgsl)?, pacer: Pacer::default() });
         kernels.insert((program, team), kernel.clone());
@@ -109,6 +112,11 @@ impl Backend for GpuEngine {
         // One round of a batch must stay short, though it solves a prox for each grid point.
         let cost_each = team.padded_features().max(64) * points.div_ceil(8).max(1);
         (weights / cost_each).clamp(1, self.device.most_teams(team, bytes_each))
+    }
+
+    fn batches_in_flight(&self) -> usize {
+        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        if self.device.is_discrete() { cores.clamp(2, MOST_IN_FLIGHT) } else { 2 }
     }
 
     fn start<'a>(&'a self, batch: &'a Batch) -> Result<Box<dyn Race + 'a>> {

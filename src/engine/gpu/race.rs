@@ -9,21 +9,20 @@ use wgpu::{Buffer, BufferUsages, SubmissionIndex};
 
 use super::clock::Stopwatch;
 use super::device::Device;
-use super::records::{self, Chunk, FAULT_LANES, FAULT_LOOPS, Point, Setting};
+use super::records::{self, Chunk, FAULT_LANES, FAULT_LOOPS, Point, Setting, TermQuad};
 use super::rows::{DeviceRows, unpad};
 use super::source::Program;
 use super::team::Team;
-use super::{GpuEngine, Kernel};
-use crate::engine::numerics::MAX_PASSES;
+use super::{GpuEngine, Kernel, adapters};
+use crate::engine::numerics::Solver;
 use crate::engine::{Batch, Progress, Race, Tally};
 use crate::error::Result;
-use crate::limits;
+use crate::learner::Penalty;
 
-/// Loop trips that one invocation may take; `shaders/canary.wgsl` says why.
+/// Loop trips that one invocation may take on a software adapter; `shaders/canary.wgsl` says why.
 const LOOP_BUDGET: u32 = 65_000;
-/// The solver's passes, and the loops over a grid point around them.
-const TRIPS_PER_PROX: u32 = MAX_PASSES + 16;
-const _: () = assert!((1 + limits::REGRET_GRID) * TRIPS_PER_PROX <= LOOP_BUDGET);
+/// The loops over a grid point, around the solver's passes.
+const TRIPS_AROUND_PROX: u32 = 16;
 
 pub struct GpuRace<'a> {
     device: &'a Device,
@@ -45,7 +44,8 @@ impl<'a> GpuRace<'a> {
         let (device, team) = (&engine.device, engine.team(batch.source.features())?);
         let kernel = engine.kernel(Program::race(batch.structure, batch.observers), team)?;
         let rows = DeviceRows::new(engine, batch.source, &batch.seeds)?;
-        let setting = |parameters| Setting::new(parameters, batch.structure.threshold);
+        let setting =
+            |parameters| Setting::new(parameters, batch.structure, batch.source.features());
         let settings = device.upload(&batch.settings.iter().map(setting).collect::<Vec<_>>());
         let weights = device.buffer(BufferUsages::STORAGE, batch.learners() * team.vector_bytes());
         let tallies =
@@ -55,7 +55,8 @@ impl<'a> GpuRace<'a> {
         let grids = device.upload(&grids.map(|epsilon| epsilon as f32).collect::<Vec<_>>());
         let points = device
             .buffer(BufferUsages::STORAGE, batch.learners() * grid as usize * size_of::<Point>());
-        let seeds = device.upload(&batch.seeds);
+        let terms = (batch.structure.penalty != Penalty::None)
+            .then(|| device.upload(&TermQuad::all(&batch.terms, team.padded_features())));
         let buffers = [
             &rows.chunk,
             &rows.features,
@@ -65,9 +66,9 @@ impl<'a> GpuRace<'a> {
             &tallies,
             &grids,
             &points,
-            &seeds,
+            &rows.seeds,
         ];
-        let bindings = device.bind(&kernel.pipeline, &buffers);
+        let bindings = device.bind(&kernel.pipeline, buffers.into_iter().chain(&terms));
         let stopwatch = Stopwatch::new(device);
         Ok(Self {
             device,
@@ -86,9 +87,17 @@ impl<'a> GpuRace<'a> {
 
     /// The rounds that one submission may take, by time, by memory and by loop trips.
     fn longest_chunk(&self) -> u32 {
-        let most_trips_a_round = (1 + self.batch.observers.regret_grid) * TRIPS_PER_PROX;
-        let by_time = self.kernel.pacer.rounds(self.batch.learners());
-        by_time.min(self.rows.capacity).min(LOOP_BUDGET / most_trips_a_round)
+        let Batch { structure, observers, terms, .. } = self.batch;
+        let longest = self.kernel.pacer.rounds(self.batch.learners()).min(self.rows.capacity);
+        if !adapters::is_software(self.device.info()) {
+            return longest;
+        }
+        // Where one round's worst case is past the budget, the canary tells whether it happened.
+        let trips_a_pass =
+            if structure.penalty == Penalty::Group { 2 + terms.groups.len() } else { 1 };
+        let trips_a_prox =
+            Solver::of(*structure).max_passes() * trips_a_pass as u32 + TRIPS_AROUND_PROX;
+        (LOOP_BUDGET / ((1 + observers.regret_grid) * trips_a_prox)).clamp(1, longest)
     }
 
     fn submit(&mut self, rounds: u32) -> Result<SubmissionIndex> {
@@ -98,6 +107,7 @@ impl<'a> GpuRace<'a> {
             settings: self.batch.settings.len() as u32,
             streams: self.batch.seeds.len() as u32,
             warmup: self.batch.observers.warmup,
+            groups: self.batch.terms.groups.len() as u32,
             zero: 0,
         };
         self.rounds_played += rounds;

@@ -3,8 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::data::market::Asset;
-use crate::engine;
-use crate::learner::{Parameter, Parameters, Threshold};
+use crate::engine::{self, numerics};
+use crate::learner::{Parameter, Parameters, Structure, Terms};
 
 /// Bits of [`Tally::faults`].
 pub const FAULT_LANES: u32 = 1;
@@ -36,6 +36,7 @@ records! {
         pub settings: u32,
         pub streams: u32,
         pub warmup: u32,
+        pub groups: u32,
         pub zero: u32,
     }
 
@@ -49,11 +50,16 @@ records! {
 
     pub struct Setting {
         pub initial_epsilon: f32,
+        pub initial_weight: f32,
         pub lambda: f32,
         pub c: f32,
         pub epsilon_min: f32,
         pub epsilon_max: f32,
         pub threshold_rate: f32,
+        pub lower: f32,
+        pub upper: f32,
+        pub radius: f32,
+        pub penalty_weight: f32,
     }
 
     pub struct Sum {
@@ -80,6 +86,11 @@ records! {
         pub regret: Sum,
     }
 
+    pub struct TermQuad {
+        pub rho: [f32; 4],
+        pub group: [u32; 4],
+    }
+
     pub struct AssetQuad {
         pub mean: [f32; 4],
         pub beta: [f32; 4],
@@ -102,14 +113,20 @@ impl Summary {
 }
 
 impl Setting {
-    pub fn new(parameters: &Parameters, threshold: Threshold) -> Self {
+    pub fn new(parameters: &Parameters, structure: Structure, features: usize) -> Self {
+        let [lower, upper] = numerics::finite_bounds(parameters, structure);
         Self {
-            initial_epsilon: parameters.initial_epsilon(threshold) as f32,
+            initial_epsilon: parameters.initial_epsilon(structure.threshold) as f32,
+            initial_weight: parameters.initial_weight(structure, features) as f32,
             lambda: parameters[Parameter::Lambda] as f32,
             c: parameters[Parameter::C] as f32,
             epsilon_min: parameters[Parameter::EpsilonMin] as f32,
             epsilon_max: parameters[Parameter::EpsilonMax] as f32,
             threshold_rate: parameters.threshold_rate() as f32,
+            lower,
+            upper,
+            radius: parameters[Parameter::Radius] as f32,
+            penalty_weight: parameters[Parameter::PenaltyWeight] as f32,
         }
     }
 }
@@ -138,6 +155,20 @@ impl Tally {
                 mixability_gap: self.mixability_gap.total(),
             }),
         }
+    }
+}
+
+impl TermQuad {
+    /// The padding weighs nothing, and is in no group.
+    pub fn all(terms: &Terms, padded_features: usize) -> Vec<Self> {
+        let mut quads = vec![Self { rho: [0.0; 4], group: [u32::MAX; 4] }; padded_features / 4];
+        for (at, &rho) in terms.rho.iter().enumerate() {
+            quads[at / 4].rho[at % 4] = rho as f32;
+        }
+        for (group, members) in (0..).zip(&terms.groups) {
+            members.iter().for_each(|at| quads[at / 4].group[at % 4] = group);
+        }
+        quads
     }
 }
 

@@ -16,7 +16,7 @@ use crate::engine::windows;
 use crate::error::Result;
 
 /// A window holds as many rounds as fit in this, up to [`MAX_ROUNDS`].
-const WINDOW_BYTES_DISCRETE: usize = 512 << 20;
+const WINDOW_BYTES_DISCRETE: usize = 128 << 20;
 const WINDOW_BYTES_SHARED: usize = 32 << 20;
 /// By then, loading and storing the weights is a negligible part of a dispatch.
 const MAX_ROUNDS: usize = 512;
@@ -31,6 +31,7 @@ pub struct DeviceRows<'a> {
     pub chunk: Buffer,
     pub features: Buffer,
     pub summaries: Buffer,
+    pub seeds: Buffer,
 }
 
 enum Origin<'a> {
@@ -50,26 +51,29 @@ impl<'a> DeviceRows<'a> {
         let chunk = device.buffer(BufferUsages::UNIFORM, size_of::<Chunk>());
         let features = device.buffer(BufferUsages::STORAGE, rows * team.vector_bytes());
         let summaries = device.buffer(BufferUsages::STORAGE, rows * size_of::<Summary>());
+        let (streams, seeds) = (seeds.len(), device.upload(seeds));
         let origin = match source {
             Source::Table(table) => Origin::Table(table),
             Source::Market(market) => {
-                let kernel = engine.kernel(Program::Market, team)?;
-                let (constants, seeds) =
-                    (device.upload(&constants(market, team)), device.upload(seeds));
-                let bindings = device
-                    .bind(&kernel.pipeline, &[&chunk, &features, &summaries, &constants, &seeds]);
+                let kernel = engine.kernel(Program::Market(market.form()), team)?;
+                let constants = device.upload(&constants(market, team));
+                let loadings =
+                    market.loadings().map(|loadings| device.upload(&columns(loadings, team)));
+                let buffers = [&chunk, &features, &summaries, &constants, &seeds];
+                let bindings = device.bind(&kernel.pipeline, buffers.into_iter().chain(&loadings));
                 Origin::Market(kernel, bindings)
             }
         };
         Ok(Self {
             device,
             team,
-            streams: seeds.len(),
+            streams,
             origin,
             capacity: capacity as u32,
             chunk,
             features,
             summaries,
+            seeds,
         })
     }
 
@@ -142,4 +146,12 @@ fn constants(market: &Market, team: Team) -> Vec<f32> {
     let mut quads: Vec<AssetQuad> = market.assets().chunks(4).map(AssetQuad::new).collect();
     quads.resize(team.padded_features() / 4, AssetQuad::default());
     [&[market.noise(), 0.0, 0.0, 0.0], bytemuck::cast_slice(&quads)].concat()
+}
+
+/// A fitted market's loadings by column, each padded as a team stores a vector, in whole quads.
+fn columns(loadings: &Array2<f32>, team: Team) -> Vec<f32> {
+    let assets = loadings.nrows();
+    let mut padded = Array2::zeros((assets.next_multiple_of(4), team.padded_features()));
+    padded.slice_mut(s![..assets, ..assets]).assign(&loadings.t());
+    padded.into_raw_vec_and_offset().0
 }

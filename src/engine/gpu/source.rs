@@ -2,9 +2,11 @@
 
 use super::records::{FAULT_LANES, FAULT_LOOPS};
 use super::team::Team;
-use crate::data::market::SECTOR_VOLATILITY;
-use crate::engine::{Observers, numerics};
-use crate::learner::{Set, Structure};
+use crate::data::market::{self, Form};
+use crate::data::student::LEAST_CHI_SQUARED;
+use crate::engine::Observers;
+use crate::engine::numerics::{self, Map, Solver};
+use crate::learner::Structure;
 use crate::named::Named;
 
 macro_rules! shaders {
@@ -17,7 +19,7 @@ macro_rules! shaders {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Program {
     Race(Structure, Observers),
-    Market,
+    Market(Form),
 }
 
 impl Program {
@@ -39,37 +41,69 @@ pub fn join(program: Program, team: Team) -> String {
     source.add(shaders!("chunk", "math", "team", "threefry", "uniform"));
     match program {
         Program::Race(structure, observers) => add_race(&mut source, structure, observers),
-        Program::Market => {
-            source.number("SECTOR_VOLATILITY", SECTOR_VOLATILITY);
-            source.add(shaders!("normal", "market"));
-        }
+        Program::Market(form) => add_market(&mut source, form),
     }
     source.text
 }
 
+fn add_market(source: &mut Source, form: Form) {
+    source.count("RETURNS_DF", form.tails.returns_df.unwrap_or(0));
+    source.count("NOISE_DF", form.tails.noise_df.unwrap_or(0));
+    source.count("FIRST_ASSET_BLOCK", market::FIRST_ASSET_BLOCK);
+    source.count("RETURNS_TAIL_BLOCK", market::RETURNS_TAIL_BLOCK);
+    source.count("NOISE_TAIL_BLOCK", market::NOISE_TAIL_BLOCK);
+    source.number("SECTOR_VOLATILITY", market::SECTOR_VOLATILITY);
+    source.number("WORST_RETURN", market::WORST_RETURN);
+    source.number("LEAST_CHI_SQUARED", LEAST_CHI_SQUARED);
+    source.add(shaders!("normal", "student", "market/rows"));
+    source.add(if form.is_fitted { shaders!("market/fitted") } else { shaders!("market/factors") });
+}
+
 fn add_race(source: &mut Source, structure: Structure, observers: Observers) {
+    let solver = Solver::of(structure);
     source.choice("VARIANT", structure.variant);
+    source.choice("SET", structure.set);
     source.choice("SIDE", structure.side);
+    source.choice("PENALTY", structure.penalty);
     source.choice("THRESHOLD", structure.threshold);
     source.define("OBSERVES_EXCESS_RETURN", observers.excess_return);
     source.count("GRID", observers.regret_grid);
     source.count("FAULT_LANES", FAULT_LANES);
     source.count("FAULT_LOOPS", FAULT_LOOPS);
     source.count("NEWTON_PASSES", numerics::NEWTON_PASSES);
-    source.count("MAX_PASSES", numerics::MAX_PASSES);
+    source.count("MAX_PASSES", solver.max_passes());
+    source.count("JOINT_PASSES", numerics::JOINT_PASSES);
     source.count("RENORMALISE_EVERY", numerics::RENORMALISE_EVERY);
     source.number("DIVERGED", numerics::DIVERGED);
+    source.number("UNBOUNDED", numerics::UNBOUNDED);
+    source.number("LEAST_GROWTH", numerics::LEAST_GROWTH);
+    source.number("LEAST_RATE", numerics::LEAST_RATE);
+    source.number("NESTED_TOLERANCE", numerics::NESTED_TOLERANCE);
+    source.number("LEAST_PROGRESS", numerics::LEAST_PROGRESS);
+    source.number("SUM_SLACK", numerics::SUM_SLACK);
     source.number("NEGLIGIBLE_NORM", numerics::NEGLIGIBLE_NORM);
     source.number("SOLVER_TOLERANCE", numerics::SOLVER_TOLERANCE);
     source.number("RECENTRE_ABOVE", numerics::RECENTRE_ABOVE);
     source.number("LEAST_MIXABILITY_GAP", numerics::LEAST_MIXABILITY_GAP);
     source.number("GREATEST_EXPONENT", numerics::GREATEST_EXPONENT);
-    source.add(match structure.set {
-        Set::Free => shaders!("set/free"),
-        Set::Simplex => shaders!("set/face", "set/simplex"),
-    });
+    add_solver(source, solver);
     source.add(shaders!("sum", "scores", "step", "side", "prox", "threshold"));
     source.add(shaders!("regret", "hedge", "canary", "race"));
+}
+
+fn add_solver(source: &mut Source, solver: Solver) {
+    let map = match solver {
+        Solver::Free => return source.add(shaders!("set/free")),
+        Solver::Simplex => return source.add(shaders!("set/face", "set/simplex")),
+        Solver::Nested(Map::Clip) => shaders!("set/nested/map/clip"),
+        Solver::Nested(Map::Soft) => shaders!("set/nested/map/soft"),
+        Solver::Nested(Map::Group) => shaders!("set/nested/map/group"),
+        Solver::Nested(Map::L1Ball) => shaders!("set/nested/map/l1_ball"),
+        Solver::Nested(Map::L2Ball) => shaders!("set/nested/map/l2_ball"),
+    };
+    source.add(shaders!("set/nested/bracket", "set/nested/search", "set/nested/passes"));
+    source.add(shaders!("set/nested/map/common"));
+    source.add(map);
 }
 
 #[derive(Default)]

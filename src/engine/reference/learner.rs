@@ -1,20 +1,24 @@
 //! One learner, one round at a time.
 
+use std::sync::Arc;
+
 use ndarray::{Array1, ArrayView1};
 
 use super::hedge::Hedge;
+use super::penalty::Regulariser;
 use super::round::{Round, Trial};
 use super::set::project;
 use super::{regret, scores, threshold};
 use crate::engine::numerics::DIVERGED;
-use crate::engine::{Observers, Regret, Tally};
-use crate::learner::{Parameters, Structure, Threshold};
+use crate::engine::{Batch, Observers, Regret, Tally};
+use crate::learner::{Parameters, Structure, Terms, Threshold};
 
 #[derive(Clone, Debug)]
 pub struct Learner {
     pub structure: Structure,
     pub parameters: Parameters,
     pub observers: Observers,
+    pub terms: Arc<Terms>,
     /// The values of ε against which regret is taken; empty if it is not.
     grid: Vec<f64>,
     pub weights: Array1<f64>,
@@ -41,12 +45,8 @@ pub struct Trace {
 }
 
 impl Learner {
-    pub fn new(
-        structure: Structure,
-        parameters: Parameters,
-        observers: Observers,
-        features: usize,
-    ) -> Self {
+    pub fn new(batch: &Batch, parameters: Parameters) -> Self {
+        let Batch { structure, observers, .. } = *batch;
         let grid: Vec<f64> = parameters.threshold_grid(observers.regret_grid).collect();
         let regret = (!grid.is_empty())
             .then(|| Regret { against: vec![0.0; grid.len()], ..Regret::default() });
@@ -55,8 +55,8 @@ impl Learner {
             regret,
             ..Tally::default()
         };
-        let weights = project(structure.set, Array1::zeros(features));
-        Self { structure, parameters, observers, grid, weights, tally }
+        let weights = project(structure, &parameters, Array1::zeros(batch.source.features()));
+        Self { structure, parameters, observers, terms: batch.terms.clone(), grid, weights, tally }
     }
 
     /// Predicts, is scored, and only then learns. Returns `None` once the learner has diverged.
@@ -72,7 +72,7 @@ impl Learner {
             return None;
         }
 
-        let Self { structure, ref parameters, .. } = *self;
+        let Self { structure, ref parameters, ref terms, .. } = *self;
         let hedge = tally
             .regret
             .as_ref()
@@ -81,8 +81,14 @@ impl Learner {
         if let Some(hedge) = &hedge {
             tally.epsilon = self.grid[hedge.pick(draw)];
         }
-        let choices = Round { structure, parameters, weights: self.weights.view(), x: x.view(), y };
+        let regulariser = Regulariser { structure, parameters, terms, held: self.weights.view() };
+        let choices = Round { regulariser, x: x.view(), y };
         let (taken, grid) = (choices.try_threshold(tally.epsilon), choices.try_grid(&self.grid));
+        if !taken.loss.is_finite() {
+            // No point of the set has a log return.
+            tally.diverged_in = Some(round + 1);
+            return None;
+        }
         if let Some(totals) = &mut tally.regret {
             totals.mixability_gap += hedge.map_or(0.0, |hedge| hedge.mixability_gap(&grid));
             regret::observe(totals, round, taken.loss, &grid);

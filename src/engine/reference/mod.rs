@@ -5,10 +5,12 @@
 
 mod hedge;
 mod learner;
+mod level;
+mod penalty;
 mod prox;
 mod regret;
 mod round;
-mod scores;
+pub mod scores;
 mod set;
 mod step;
 mod threshold;
@@ -16,7 +18,7 @@ mod threshold;
 use std::num::NonZeroUsize;
 use std::ops::Range;
 
-use ndarray::Array2;
+use ndarray::{Array1, Array2};
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
@@ -24,6 +26,9 @@ pub use learner::{Input, Learner, Trace};
 pub use round::Trial;
 pub use threshold::Branch;
 
+use self::penalty::Regulariser;
+use self::prox::{MAX_ITERATIONS, Prox};
+use super::question::Question;
 use super::{
     Backend, Batch, Description, EngineKind, Observers, Progress, Race, Tally, thread_pool, windows,
 };
@@ -55,9 +60,7 @@ impl Backend for ReferenceEngine {
     }
 
     fn start<'a>(&'a self, batch: &'a Batch) -> Result<Box<dyn Race + 'a>> {
-        let features = batch.source.features();
-        let new =
-            |&parameters| Learner::new(batch.structure, parameters, batch.observers, features);
+        let new = |&parameters| Learner::new(batch, parameters);
         let streams = vec![batch.settings.iter().map(new).collect(); batch.seeds.len()];
         Ok(Box::new(ReferenceRace { pool: &self.pool, batch, streams }))
     }
@@ -65,6 +68,27 @@ impl Backend for ReferenceEngine {
     fn rows(&self, source: &Source, seed: u32, rounds: Range<u32>) -> Result<Table> {
         Ok(source.rows(seed, rounds))
     }
+}
+
+/// The prox after at most `iterations` of Algorithm 2.
+pub fn answer(question: &Question, iterations: u32) -> Array1<f64> {
+    Prox::new(
+        &regulariser(question),
+        &question.v,
+        question.x.view(),
+        iterations.min(MAX_ITERATIONS),
+    )
+    .point
+}
+
+/// What the question asks to minimise, at `u`.
+pub fn objective(question: &Question, u: &Array1<f64>) -> f64 {
+    prox::objective(&regulariser(question), &question.v, question.x.view(), u)
+}
+
+fn regulariser(question: &Question) -> Regulariser<'_> {
+    let Question { structure, ref parameters, ref terms, ref held, .. } = *question;
+    Regulariser { structure, parameters, terms, held: held.view() }
 }
 
 struct ReferenceRace<'a> {
@@ -112,6 +136,3 @@ impl Race for ReferenceRace<'_> {
         Ok(weights)
     }
 }
-
-#[cfg(test)]
-mod tests;

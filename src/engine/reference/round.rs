@@ -2,14 +2,14 @@
 
 use ndarray::{Array1, ArrayView1};
 
-use super::prox::prox;
+use super::penalty::Regulariser;
+use super::prox::{MAX_ITERATIONS, Prox, objective};
 use super::step::Step;
-use crate::learner::{Parameter, Parameters, Side, Structure};
+use crate::learner::Parameter;
 
 pub struct Round<'a> {
-    pub structure: Structure,
-    pub parameters: &'a Parameters,
-    pub weights: ArrayView1<'a, f64>,
+    /// It holds the learner's weights.
+    pub regulariser: Regulariser<'a>,
     pub x: ArrayView1<'a, f64>,
     pub y: f64,
 }
@@ -19,32 +19,29 @@ pub struct Round<'a> {
 pub struct Trial {
     pub step: Step,
     pub weights: Array1<f64>,
-    /// θ, where the new weights are the projection of `v + θx`.
+    /// θ, where the new weights are the regulariser's prox at `v + θx`.
     pub multiplier: f64,
     /// The Moreau envelope f(ε).
     pub loss: f64,
+    /// The penalty's part of it.
+    pub penalty: f64,
     /// f′(ε) below |r|; from there on, the left derivative at |r|.
     pub derivative: f64,
 }
 
 impl Round<'_> {
     pub fn try_threshold(&self, epsilon: f64) -> Trial {
-        let Self { structure: Structure { variant, set, side, .. }, x, .. } = *self;
-        let (lambda, c) = (self.parameters[Parameter::Lambda], self.parameters[Parameter::C]);
-        let step = Step::new(variant, c, self.y - self.weights.dot(&x), epsilon, x.dot(&x));
-        let v = &self.weights + &(step.size * &x);
-        let next = prox(set, side, lambda, &v, x);
+        let Self { ref regulariser, x, y } = *self;
+        let Regulariser { structure, parameters, held, .. } = regulariser;
+        let (lambda, c) = (parameters[Parameter::Lambda], parameters[Parameter::C]);
+        let step = Step::new(structure.variant, c, y - held.dot(&x), epsilon, x.dot(&x));
+        let v = held + &(step.size * &x);
+        let Prox { point, multiplier } = Prox::new(regulariser, &v, x, MAX_ITERATIONS);
 
-        let side_loss = match side {
-            Side::None => 0.0,
-            Side::LogReturn => -x.dot(&next.point).ln_1p(),
-            Side::LinearReturn => -x.dot(&next.point),
-        };
-        let moved = &next.point - &v;
-        let loss = side_loss + moved.dot(&moved) / (2.0 * lambda);
-        let derivative =
-            step.divisor.map_or(0.0, |q| step.residual.signum() * x.dot(&moved) / (lambda * q));
-        Trial { step, weights: next.point, multiplier: next.multiplier, loss, derivative }
+        let (loss, penalty) = (objective(regulariser, &v, x, &point), regulariser.value(&point));
+        let pull = x.dot(&(&point - &v));
+        let derivative = step.divisor.map_or(0.0, |q| step.residual.signum() * pull / (lambda * q));
+        Trial { step, weights: point, multiplier, loss, penalty, derivative }
     }
 
     /// A trial for each ε of an ascending grid. Those at or above |r| share one.

@@ -3,12 +3,12 @@
 use ndarray::{Array1, Array2};
 use serde::Deserialize;
 
-use super::{batch, end_state, precision, states};
+use super::{batch, end_state, keys, precision, states};
 use crate::Spec;
 use crate::data::csv_file::{self, Values};
 use crate::data::{Source, Table};
 use crate::engine::{Backend, Batch, Observers, windows};
-use crate::learner::{Algorithm, Parameter, Parameters, Structure, Threshold};
+use crate::learner::{Algorithm, Parameters, Structure, Threshold};
 use crate::testing::{assert_verifies, case_file, sweep};
 
 #[derive(Deserialize)]
@@ -68,24 +68,18 @@ pub fn sums_of_tiny_log_returns_stay_accurate(backend: &dyn Backend) {
 pub fn every_structure_matches_the_reference(backend: &dyn Backend) {
     // Regret is taken for every other structure; hedge always runs its code.
     for (structure, regret) in Structure::all().into_iter().zip([true, false].into_iter().cycle()) {
-        let Structure { algorithm, variant, set, side, threshold } = structure;
-        let c = if structure.uses(Parameter::C, regret) { "c = [0.2, 100]" } else { "" };
-        let rule = if threshold == Threshold::Fixed {
-            String::new()
-        } else {
-            format!("threshold = '{threshold}'")
-        };
         let spec = format!(
             "data = {{ assets = 37, rounds = 40, seeds = 2 }}
-             evaluate = {{ warmup = 10, regret = {regret} }}
+             evaluate = {{ warmup = 10, regret = {regret}{grid} }}
              [[learner]]
-             algorithm = '{algorithm}'
-             variant = '{variant}'
-             set = '{set}'
-             side = '{side}'
              lambda = [1e-3, 0.1, 3]
-             {c}
-             {rule}"
+             {keys}",
+            grid = if regret || structure.threshold == Threshold::Hedge {
+                ", regret_grid = 6"
+            } else {
+                ""
+            },
+            keys = keys(structure, 37),
         );
         assert_verifies(&sweep(&spec), backend);
     }
@@ -97,6 +91,19 @@ pub fn every_width_matches_the_reference(backend: &dyn Backend) {
             "data = {{ assets = {assets}, rounds = 34, seeds = 2 }}
              evaluate.regret_grid = 4
              learner = [{{ algorithm = 'apas', threshold = ['gradient', 'hedge'], lambda = [1e-3, 0.02, 0.5] }}]"
+        );
+        assert_verifies(&sweep(&spec), backend);
+    }
+}
+
+pub fn every_market_matches_the_reference(backend: &dyn Backend) {
+    let path = toml::Value::from(case_file("small-returns.csv").to_str().unwrap());
+    let fitted = format!("source = 'fitted', path = {path}, target = 'INDEX', values = 'returns'");
+    for data in
+        ["returns_df = 3, noise_df = 9", &fitted, &format!("{fitted}, assets = 3, returns_df = 4")]
+    {
+        let spec = format!(
+            "data = {{ {data}, rounds = 50, seeds = 9 }}\nlearner = [{{ algorithm = 'apas' }}]"
         );
         assert_verifies(&sweep(&spec), backend);
     }

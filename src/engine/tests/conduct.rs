@@ -7,7 +7,9 @@ use ndarray::{Array1, Array2, array};
 use super::{apas, batch, end_state, states};
 use crate::data::{Market, Source, Table};
 use crate::engine::{Backend, Batch, Observers};
-use crate::learner::{Algorithm, Parameter, Parameters, Set, Structure, Threshold, Variant};
+use crate::learner::{
+    Algorithm, Parameter, Parameters, Penalty, Set, Structure, Threshold, Variant,
+};
 use crate::named::Named;
 
 fn lambdas(count: i32) -> Vec<Parameters> {
@@ -20,6 +22,7 @@ pub fn a_learner_ignores_its_neighbours_and_the_cuts_in_its_rounds(backend: &dyn
     for &set in Set::ALL {
         assert_independent(backend, Structure { set, ..apas() }, 0);
     }
+    assert_independent(backend, Structure { penalty: Penalty::Switching, ..apas() }, 0);
     assert_independent(backend, Structure { threshold: Threshold::Hedge, ..apas() }, 5);
 }
 
@@ -79,6 +82,26 @@ pub fn a_row_of_zeros_is_a_round_with_no_step(backend: &dyn Backend) {
         assert_eq!(tally.epsilon as f32, 1e-3);
         assert_eq!(weights.row(0), Array1::from_elem(4, start));
     }
+}
+
+/// With w ≥ 2 and x = −0.6, every choice loses more than everything.
+pub fn a_set_without_a_log_return_is_a_divergence(backend: &dyn Backend) {
+    let source = Source::Table(Table::new(array![[0.1], [-0.6], [0.1]], Array1::zeros(3)).unwrap());
+    let within =
+        |lower| Parameters::default().with(Parameter::Lower, lower).with(Parameter::Upper, 3.0);
+    let batch =
+        batch(&source, Structure { set: Set::Box, ..apas() }, vec![within(2.0), within(1.0)]);
+    let (tallies, _) = end_state(backend, &batch, 3);
+    assert_eq!([tallies[0].diverged_in, tallies[1].diverged_in], [Some(2), None]);
+}
+
+pub fn a_high_cost_of_switching_stops_all_trade(backend: &dyn Backend) {
+    let source = Source::Market(Market::new(16, 0, 1e-3));
+    let structure = Structure { penalty: Penalty::Switching, ..apas() };
+    let costs = [1e3, 1e-3].map(|cost| Parameters::default().with(Parameter::PenaltyWeight, cost));
+    let (_, weights) = end_state(backend, &batch(&source, structure, costs.into()), 200);
+    assert!(weights.row(0).iter().all(|&weight| weight == 1.0 / 16.0), "{weights}");
+    assert!(weights.row(1).iter().all(|&weight| weight != 1.0 / 16.0), "{weights}");
 }
 
 pub fn progress_counts_every_step_once(backend: &dyn Backend) {

@@ -5,6 +5,7 @@
 mod accuracy;
 mod conduct;
 mod properties;
+mod proxes;
 mod regret;
 
 use std::ops::Range;
@@ -17,14 +18,47 @@ use super::gpu::GpuEngine;
 use super::reference::ReferenceEngine;
 use super::{Backend, Batch, EngineKind, EngineOptions, Observers, Tally};
 use crate::data::Source;
-use crate::learner::{Algorithm, Parameters, Structure};
+use crate::learner::{Algorithm, Parameter, Parameters, Part, Penalty, Structure, Terms};
+use crate::named::Named;
 
 fn apas() -> Structure {
     Structure::tracking(Algorithm::Apas)
 }
 
 fn batch(source: &Source, structure: Structure, settings: Vec<Parameters>) -> Batch<'_> {
-    Batch { source, structure, observers: Observers::default(), settings, seeds: vec![0] }
+    let (terms, observers) = (Terms::plain(source.features()).into(), Observers::default());
+    Batch { source, horizon: u32::MAX, structure, terms, observers, settings, seeds: vec![0] }
+}
+
+/// The keys of a `[[learner]]` block with this structure, and with numbers that make its set and
+/// its penalty bind on `features` assets.
+fn keys(structure: Structure, features: usize) -> String {
+    let parts = structure.algorithm.parts().iter();
+    let mut keys: Vec<String> =
+        parts.map(|&part: &Part| format!("{part} = '{}'", structure.choice(part))).collect();
+    keys.push(format!("algorithm = '{}'", structure.algorithm));
+    let even = 1.0 / features as f64;
+    let numbers = [
+        (Parameter::C, "[0.2, 100]".into()),
+        (Parameter::Cap, format!("[{}, {}]", 1.2 * even, (3.0 * even).min(1.0))),
+        (Parameter::Radius, "[0.05, 2]".into()),
+        (Parameter::Lower, format!("[{}, {}]", -even, even / 2.0)),
+        (Parameter::Upper, format!("{}", 1.5 * even)),
+        (Parameter::PenaltyWeight, "[0.003, 1]".into()),
+    ];
+    let used = numbers.into_iter().filter(|&(parameter, _)| structure.uses(parameter, false));
+    keys.extend(
+        used.map(|(parameter, value): (_, String)| format!("{} = {value}", parameter.name())),
+    );
+
+    let terms = if structure.penalty == Penalty::Group { features.min(5) } else { features };
+    if structure.penalty == Penalty::Group {
+        keys.push(format!("groups = {:?}", (0..features).map(|at| at % terms).collect::<Vec<_>>()));
+    }
+    if structure.penalty != Penalty::None {
+        keys.push(format!("rho = {:?}", [1.0, 0.5, 2.0, 0.0].repeat(terms)[..terms].to_vec()));
+    }
+    keys.join("\n")
 }
 
 /// The state after each of `stretches`.
@@ -73,6 +107,8 @@ macro_rules! suite {
                 conduct::a_learner_ignores_its_neighbours_and_the_cuts_in_its_rounds,
                 conduct::a_diverged_learner_leaves_the_others_alone,
                 conduct::a_row_of_zeros_is_a_round_with_no_step,
+                conduct::a_set_without_a_log_return_is_a_divergence,
+                conduct::a_high_cost_of_switching_stops_all_trade,
                 conduct::progress_counts_every_step_once,
                 properties::each_prox_is_feasible_and_optimal,
                 properties::no_round_affects_an_earlier_one,
@@ -93,7 +129,9 @@ macro_rules! float32_suite {
             accuracy::every_structure_matches_the_reference,
             accuracy::every_width_matches_the_reference,
             accuracy::a_long_run_matches_the_reference,
-            properties::hard_steps_match_the_reference
+            accuracy::every_market_matches_the_reference,
+            properties::hard_steps_match_the_reference,
+            properties::hard_steps_match_the_reference_on_every_set
         );
     };
 }

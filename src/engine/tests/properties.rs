@@ -4,10 +4,11 @@ use ndarray::{Array1, ArrayView1};
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::{apas, batch, precision, states};
+use super::{apas, batch, keys, precision, states};
 use crate::data::{Source, Table};
+use crate::engine::numerics::Solver;
 use crate::engine::{Backend, windows};
-use crate::learner::{Algorithm, Parameter, Parameters, Side, Structure};
+use crate::learner::{Algorithm, Parameter, Parameters, Side, Structure, Threshold};
 use crate::named::Named;
 use crate::report::terminal;
 use crate::sweep::verify;
@@ -104,4 +105,29 @@ pub fn hard_steps_match_the_reference(backend: &dyn Backend) {
         let verification = verify::briefly(&sweep_on(hard_returns(seed, 20, features), &spec), backend).unwrap();
         prop_assert!(verification.holds(), "{}", terminal::verification(&verification));
     });
+}
+
+pub fn hard_steps_match_the_reference_on_every_set(backend: &dyn Backend) {
+    let is_nested = |prox: &Structure| matches!(Solver::of(*prox), Solver::Nested(_));
+    let proxes = Structure::proxes()
+        .into_iter()
+        .filter(|prox| prox.side == Side::LogReturn)
+        .filter(is_nested);
+    for (prox, features) in proxes.zip([100, 7, 2, 300].into_iter().cycle()) {
+        let structure =
+            Structure { algorithm: Algorithm::Apas, threshold: Threshold::Gradient, ..prox };
+        let spec = format!(
+            "evaluate = {{ regret = true, regret_grid = 2 }}
+             [[learner]]
+             epsilon_max = 0.5
+             lambda = {{ log = [1e-6, 1e3], count = 10 }}
+             {}",
+            keys(structure, features)
+        );
+        proptest!(seeded(3), |(seed: u64)| {
+            let sweep = sweep_on(hard_returns(seed, 20, features), &spec);
+            let verification = verify::stepwise(&sweep, backend).unwrap();
+            prop_assert!(verification.holds(), "{prox:?}\n{}", terminal::verification(&verification));
+        });
+    }
 }

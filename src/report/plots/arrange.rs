@@ -10,7 +10,7 @@ use crate::named::Named;
 use crate::report::stored::{Reading, Rows, StoredRun};
 use crate::report::tables::curve_name;
 use crate::report::words::{self, parameter_label, quantity_label};
-use crate::spec::{Plot, PlotKind, Quantity};
+use crate::spec::{Compare, Plot, PlotKind, Quantity};
 
 /// Positive values that span this ratio get a logarithmic axis.
 const LOG_SPAN: f64 = 15.0;
@@ -47,6 +47,14 @@ pub fn arrange(plot: &Plot, selection: &Selection, run: &StoredRun, rows: &Rows)
         }
     }?;
 
+    let shows_difference = matches!(
+        plot.kind,
+        PlotKind::Profile { value: Quantity::Difference, .. }
+            | PlotKind::TradeOff { y: Quantity::Difference, .. }
+    );
+    if let Some(compare) = run.spec.compare.as_ref().filter(|_| shows_difference) {
+        mark_baseline(&mut chart, compare);
+    }
     chart.title = plot.title.clone().unwrap_or(chart.title);
     let (shown, seeds) = (selection.settings().count(), run.spec.seeds().len());
     let diverged = selection.settings().filter(|&setting| rows.has_diverged(setting)).count();
@@ -63,6 +71,23 @@ pub fn arrange(plot: &Plot, selection: &Selection, run: &StoredRun, rows: &Rows)
     ];
     chart.notes.splice(0..0, notes.into_iter().flatten());
     Some(chart)
+}
+
+/// Draws the baseline as the line at 0, and says what is measured from it.
+fn mark_baseline(chart: &mut Chart, compare: &Compare) {
+    let Body::Lines { series, is_log } = &mut chart.body else { return };
+    let along = series.iter().flat_map(|series| &series.points).map(|[x, _]| x.value);
+    let (first, last) = along.minmax().into_option().unwrap_or_default();
+    let points = vec![[first, 0.0].map(exactly), [last, 0.0].map(exactly)];
+    series.push(Series {
+        label: Some(compare.baseline.clone()),
+        style: Style::Dashed,
+        colour: None,
+        points,
+    });
+    is_log[1] = false;
+    chart.y_label = format!("difference in {}", quantity_label(Quantity::Figure(compare.value)));
+    chart.notes.push(format!("{}.", words::comparison(compare)));
 }
 
 fn exactly(value: f64) -> Reading {

@@ -21,6 +21,9 @@ pub fn plots_for(spec: &Spec) -> Vec<Plot> {
         let [x, y] = [Figure::TrackingError, Figure::ExcessReturn].map(Quantity::Figure);
         kinds.push(PlotKind::TradeOff { x, y });
     }
+    if let Some(at) = spec.compare.as_ref().and_then(|compare| compare.at) {
+        kinds.push(PlotKind::TradeOff { x: Quantity::Figure(at), y: Quantity::Difference });
+    }
     if spec.evaluate.curve_points.is_some() {
         let learns_epsilon = grids.iter().any(|grid| grid.structure.threshold != Threshold::Fixed);
         let figures = [

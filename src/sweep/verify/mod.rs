@@ -18,7 +18,7 @@ pub use findings::{Check, Verification};
 
 use self::sample::{Effort, Sample};
 use self::whole_runs::WholeRuns;
-use super::{Outcome, Sweep, driver};
+use super::{Driver, Outcome, Sweep};
 use crate::engine::{Backend, Progress};
 use crate::error::Result;
 
@@ -31,12 +31,17 @@ pub fn thoroughly(
     let samples = Sample::draw(sweep, Effort::THOROUGH, sweep.rounds);
     let mut swept: HashMap<(u64, u32), Option<Outcome>> =
         samples.iter().flat_map(Sample::learners).map(|learner| (learner, None)).collect();
-    driver::run(sweep, backend, progress, |outcome| {
-        if let Some(slot) = swept.get_mut(&(outcome.setting, outcome.seed)) {
-            *slot = Some(Outcome { history: Vec::new(), ..outcome });
-        }
-        Ok(())
-    })?;
+    Driver { sweep, backend, host: None, progress }.run(
+        |_| (),
+        |outcomes, ()| {
+            for outcome in outcomes {
+                if let Some(slot) = swept.get_mut(&(outcome.setting, outcome.seed)) {
+                    *slot = Some(Outcome { history: Vec::new(), ..outcome });
+                }
+            }
+            Ok(())
+        },
+    )?;
 
     let mut findings = Verification::default();
     let mut whole_runs = WholeRuns::default();
@@ -53,9 +58,18 @@ pub fn thoroughly(
 
 /// The first two checks on a few learners and rounds: quick enough to precede every run.
 pub fn briefly(sweep: &Sweep, backend: &dyn Backend) -> Result<Verification> {
+    step_and_replay(sweep, backend, Effort::BRIEF)
+}
+
+/// The first two checks on a thorough sample, for data on which whole runs are bound to part.
+#[cfg(test)]
+pub fn stepwise(sweep: &Sweep, backend: &dyn Backend) -> Result<Verification> {
+    step_and_replay(sweep, backend, Effort::THOROUGH)
+}
+
+fn step_and_replay(sweep: &Sweep, backend: &dyn Backend, effort: Effort) -> Result<Verification> {
     let mut findings = Verification::default();
-    for sample in Sample::draw(sweep, Effort::BRIEF, sweep.rounds.min(Effort::BRIEF.stepped_rounds))
-    {
+    for sample in Sample::draw(sweep, effort, sweep.rounds.min(effort.stepped_rounds)) {
         let stepped = stepping::check(backend, &sample, &mut findings)?;
         findings.record_replay(&stepped, &sample.run_on(backend)?);
     }

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use crate::engine::{Backend, Batch, Tally};
 use crate::error::Result;
-use crate::learner::Structure;
+use crate::learner::{Penalty, Structure};
+use crate::spec::Grid;
 use crate::sweep::{Outcome, Sweep, spread};
 
 /// How much a verification may cost.
@@ -34,21 +35,23 @@ pub struct Sample<'a> {
 }
 
 impl<'a> Sample<'a> {
-    /// One sample for each structure, as each runs code of its own.
+    /// One sample for each structure, as each runs code of its own. Host jobs are float64 already.
     pub fn draw(sweep: &'a Sweep, effort: Effort, rounds: u32) -> Vec<Self> {
-        let mut structures: Vec<(Structure, Vec<Range<u64>>)> = Vec::new();
-        for (structure, run) in sweep.spec.settings.runs() {
-            match structures.iter_mut().find(|(known, _)| *known == structure) {
-                Some((_, runs)) => runs.push(run),
-                None => structures.push((structure, vec![run])),
+        let mut structures: Vec<(&Grid, Vec<Range<u64>>)> = Vec::new();
+        for grid in sweep.spec.settings.grids() {
+            match structures.iter_mut().find(|(known, _)| known.batches_with(grid)) {
+                Some((_, runs)) => runs.push(grid.settings()),
+                None if grid.structure.algorithm.is_host_job() => {}
+                None => structures.push((grid, vec![grid.settings()])),
             }
         }
         let budget_each =
             effort.budget / f64::from(rounds) / (sweep.source.features() * structures.len()) as f64;
         let seeds = u64::from(sweep.spec.seeds().len());
 
-        let sample = |(structure, runs): (Structure, Vec<Range<u64>>)| {
-            let proxes = f64::from(1 + sweep.observers(structure).regret_grid);
+        let sample = |(grid, runs): (&Grid, Vec<Range<u64>>)| {
+            let proxes =
+                f64::from(1 + sweep.observers(grid.structure).regret_grid) * cost(grid.structure);
             let learners =
                 ((budget_each / proxes) as u64).clamp(FEWEST_LEARNERS, effort.most_learners);
             let available: u64 = runs.iter().map(|run| run.end - run.start).sum();
@@ -56,7 +59,7 @@ impl<'a> Sample<'a> {
             let settings: Vec<u64> =
                 spread(available, learners / streams).map(|rank| nth(&runs, rank)).collect();
             let streams = spread(seeds, streams).map(|stream| stream as u32);
-            let batch = sweep.batch(structure, settings.iter().copied(), streams);
+            let batch = sweep.batch(settings.iter().copied(), streams);
             Self { batch, settings, rounds, stepped_rounds: effort.stepped_rounds }
         };
         structures.into_iter().map(sample).collect()
@@ -101,6 +104,11 @@ impl<'a> Sample<'a> {
         race.advance(0..self.rounds, &|_| {})?;
         Ok(self.outcomes(&race.tallies()?))
     }
+}
+
+/// Of the reference's prox, beside one on the simplex.
+fn cost(structure: Structure) -> f64 {
+    if structure.is_capped || structure.penalty != Penalty::None { 8.0 } else { 1.0 }
 }
 
 fn nth(runs: &[Range<u64>], rank: u64) -> u64 {

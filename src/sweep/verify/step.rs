@@ -27,12 +27,7 @@ impl Step<'_> {
         findings.record("status", status.into(), 0.0, &place);
         let Some(trace) = trace else { return };
 
-        let allowed = Tolerances::new(
-            self.before.structure.set,
-            self.before.weights.view(),
-            input.x,
-            input.y,
-        );
+        let allowed = Tolerances::new(self.before, input.x, input.y);
         let jumps = |tally: &Tally| self.compare_jumps(tally, &expected, &trace, &allowed);
         let all_hold = |comparisons: &[Comparison; 3]| {
             comparisons.iter().all(|(_, error, allowed)| error.abs() <= *allowed)
@@ -63,10 +58,8 @@ impl Step<'_> {
 
     fn on_reference(&self, input: Input) -> (Learner, Option<Trace>) {
         let mut learner = self.before.clone();
-        if learner.structure.set == Set::Simplex {
-            // Otherwise the projection's repair of the sum would count as part of the step.
-            learner.weights /= self.before.weights.sum();
-        }
+        // Otherwise the projection's repair of the sum would count as part of the step.
+        learner.weights += &(self.before.weights.abs() * tolerance::owed(self.before));
         let trace = learner.play(input);
         (learner, trace)
     }
@@ -126,12 +119,12 @@ impl Step<'_> {
             ),
             ("squared error", found.squared_error - wanted.squared_error, of_squares),
         ];
-        if expected.structure.set == Set::Simplex {
-            comparisons.push((
-                "sum of weights",
-                self.weights.sum() - 1.0,
-                tolerance::of_weight_sum(x.len()),
-            ));
+        if expected.structure.set.sums_to_one() {
+            let tolerance = tolerance::of_weight_sum(self.weights);
+            comparisons.push(("sum of weights", self.weights.sum() - 1.0, tolerance));
+        }
+        if let Some(excess) = self.excess_over_set() {
+            comparisons.push(("bounds of the set", excess, tolerance::of_bound(x.len())));
         }
         if expected.observers.excess_return {
             let tolerance = allowed.excess_return(wanted.prediction, y, wanted.excess_return);
@@ -142,6 +135,21 @@ impl Step<'_> {
             ));
         }
         comparisons
+    }
+
+    /// By what share the weights pass their ball's radius; 1 if one passes a bound of its own.
+    fn excess_over_set(&self) -> Option<f64> {
+        let Learner { structure, parameters, .. } = self.before;
+        let ([lower, upper], weights) = (parameters.bounds(*structure), self.weights);
+        let norm = match structure.set {
+            Set::Free | Set::Budget => return None,
+            Set::Simplex | Set::Box => {
+                return Some(weights.iter().any(|w| !(lower..=upper).contains(w)).into());
+            }
+            Set::L1Ball => weights.abs().sum(),
+            Set::L2Ball => weights.dot(&weights).sqrt(),
+        };
+        Some((norm / parameters[Parameter::Radius] - 1.0).max(0.0))
     }
 
     /// What jumps where a comparison with the residual flips.

@@ -6,7 +6,7 @@
 use ndarray::ArrayView1;
 
 use crate::engine::reference::{Learner, Trace, Trial};
-use crate::learner::{Parameter, Set};
+use crate::learner::{Parameter, Penalty, Structure};
 
 /// About 16 roundings of float32.
 pub const ROUNDING: f64 = 1e-6;
@@ -24,9 +24,24 @@ pub fn of_data(greatest: f64) -> f64 {
     ROUNDING * greatest.max(0.05)
 }
 
-/// Of the weights' sum on the simplex.
-pub fn of_weight_sum(features: usize) -> f64 {
+/// Of the weights' sum, where it must be 1.
+pub fn of_weight_sum(weights: ArrayView1<f64>) -> f64 {
+    SUM_DRIFT * accumulation(weights.len()) * weights.abs().sum().max(1.0)
+}
+
+/// Of a norm, as a share of its bound.
+pub fn of_bound(features: usize) -> f64 {
     SUM_DRIFT * accumulation(features)
+}
+
+/// What the weights lack of a sum of 1, if they need one, as a share of their size.
+pub fn owed(learner: &Learner) -> f64 {
+    let weights = &learner.weights;
+    if learner.structure.set.sums_to_one() {
+        (1.0 - weights.sum()) / weights.abs().sum()
+    } else {
+        0.0
+    }
 }
 
 /// A sum's error grows as the root of its length; [`ROUNDING`] covers a length of 100.
@@ -44,15 +59,37 @@ pub struct Tolerances {
     unit: f64,
     /// Also the margin within which a comparison with the residual may go either way.
     pub prediction: f64,
+    /// How far a penalty's threshold or a ball's radius can move one weight by its rounding...
+    of_each_weight: f64,
+    /// ...and how far it can move x·w⁺.
+    of_gain: f64,
+    /// The greatest of the penalty's, which is λ times its slope.
+    threshold: f64,
 }
 
 impl Tolerances {
-    pub fn new(set: Set, weights: ArrayView1<f64>, x: ArrayView1<f64>, y: f64) -> Self {
-        let drift = if set == Set::Simplex { (weights.sum() - 1.0).abs() } else { 0.0 };
-        let unit = ROUNDING * accumulation(x.len()) + drift;
-        let terms: f64 = weights.iter().zip(x).map(|(w, x)| (w * x).abs()).sum();
-        // Below float32's least normal number, devices may flush to zero.
-        Self { unit, prediction: unit * (terms + y.abs()) + f64::from(f32::MIN_POSITIVE) }
+    pub fn new(learner: &Learner, x: ArrayView1<f64>, y: f64) -> Self {
+        let Learner { structure, parameters, weights, terms, .. } = learner;
+        let unit = ROUNDING * accumulation(x.len()) + owed(learner).abs();
+        let products: f64 = weights.iter().zip(x).map(|(w, x)| (w * x).abs()).sum();
+        let threshold = match structure.penalty {
+            Penalty::None => 0.0,
+            _ => {
+                parameters[Parameter::Lambda]
+                    * parameters[Parameter::PenaltyWeight]
+                    * terms.greatest_rho()
+            }
+        };
+        // The rounding of a norm may fall on a single weight.
+        let radius = if structure.set.is_ball() { parameters[Parameter::Radius] } else { 0.0 };
+        Self {
+            unit,
+            // Below float32's least normal number, devices may flush to zero.
+            prediction: unit * (products + y.abs()) + f64::from(f32::MIN_POSITIVE),
+            threshold,
+            of_each_weight: unit * (threshold + radius),
+            of_gain: unit * (threshold * x.abs().sum() + radius * greatest(x)),
+        }
     }
 
     /// Of the multiple of x that is added to the weights.
@@ -63,13 +100,15 @@ impl Tolerances {
 
     /// Of f′, which is at most a slope over λ.
     pub fn derivative(&self, trial: &Trial, lambda: f64) -> f64 {
-        self.slope(trial) / lambda
+        (self.slope(trial) + trial.step.divisor.map_or(0.0, |q| self.of_gain / q)) / lambda
     }
 
-    /// Of the Moreau envelope, which is at most a squared slope times ‖x‖²/λ.
+    /// Of the Moreau envelope: a penalty, and at most a squared slope times ‖x‖²/λ.
     pub fn loss(&self, trial: &Trial, lambda: f64) -> f64 {
         let slope = trial.step.size.abs() + trial.multiplier + self.slope(trial);
         self.derivative(trial, lambda) * slope * trial.step.divisor.unwrap_or_default()
+            + self.unit * trial.penalty
+            + self.threshold / lambda * self.of_each_weight
     }
 
     pub fn weights(
@@ -79,8 +118,15 @@ impl Tolerances {
         x: ArrayView1<f64>,
         trace: &Trace,
     ) -> f64 {
+        // A cap or a penalty may leave one weight free, to make up all the rounding of the sum.
+        let Structure { set, is_capped, penalty, .. } = after.structure;
+        let is_pinned = set.sums_to_one() && (is_capped || penalty != Penalty::None);
+        let of_sum =
+            (1.0 - before.sum()).abs() + self.unit * (&after.weights - &before).abs().sum();
         self.unit * greatest(before).max(greatest(after.weights.view()))
+            + if is_pinned { of_sum } else { 0.0 }
             + self.slope(&trace.taken) * greatest(x)
+            + self.of_each_weight
     }
 
     /// ε moves by η·g. The gradient g errs as f′ does, and the rate η as the residual does,

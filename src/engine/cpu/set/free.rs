@@ -17,6 +17,7 @@ pub fn prox<S: Simd, X>(row: &Row<S, X>, problem: &Problem<S>) -> Prox<S> {
     Prox {
         slope,
         centre: zero,
+        coarse: zero,
         shift: zero,
         pull: multiplier * squared_norm,
         is_solved: slope.is_finite(),
@@ -27,7 +28,8 @@ pub fn prox<S: Simd, X>(row: &Row<S, X>, problem: &Problem<S>) -> Prox<S> {
 pub fn displacement<S: Simd, X>(row: &Row<S, X>, prox: &Prox<S>) -> Displacement<S> {
     let squared_norm = row.summary.squared_norm;
     let squared_distance = prox.pull * (prox.pull / squared_norm.max(NEGLIGIBLE_NORM));
-    Displacement { gain: prox.slope * squared_norm, squared_distance }
+    let penalty = S::f32s::splat(squared_norm.token(), 0.0);
+    Displacement { gain: prox.slope * squared_norm, squared_distance, penalty }
 }
 
 #[inline(always)]

@@ -1,64 +1,84 @@
-//! The sets. Each finds a prox without changing the weights, and adopts one when asked.
+//! The solvers. Each finds a prox without changing the weights, and adopts one when asked.
 
 mod face;
 pub mod free;
+mod nested;
 mod simplex;
 
 use fearless_simd::prelude::*;
 
 use super::prox::{Problem, Prox};
+use super::round::Setting;
 use super::rows::{Cell, Row};
 use super::side;
-use crate::learner::Set;
+use crate::engine::numerics::{Map, Solver};
+use crate::learner::{Structure, Terms};
 
-/// Every coordinate of the projection of 0.
-pub fn initial_weight(set: Set, features: usize) -> f32 {
-    match set {
-        Set::Free => 0.0,
-        Set::Simplex => 1.0 / features as f32,
+/// A set and a penalty, with the solver for them.
+#[derive(Clone, Copy)]
+pub struct Regulariser<'a, S: Simd> {
+    pub solver: Solver,
+    pub structure: &'a Structure,
+    pub setting: &'a Setting<S>,
+    pub terms: &'a Terms,
+    /// What a switch is measured from, if not the weights.
+    pub held: Option<&'a [S::f32s]>,
+}
+
+impl<'a, S: Simd> Regulariser<'a, S> {
+    #[inline(always)]
+    pub fn prox<X: Cell<S>>(
+        self,
+        weights: &[S::f32s],
+        row: &Row<S, X>,
+        problem: &Problem<S>,
+    ) -> Prox<S> {
+        match self.solver {
+            Solver::Free => free::prox(row, problem),
+            Solver::Simplex => simplex::prox(weights, row, problem),
+            Solver::Nested(map) => nested::prox(&self.space(map), weights, row, problem),
+        }
     }
-}
 
-#[inline(always)]
-pub fn prox<S: Simd, X: Cell<S>>(
-    set: Set,
-    weights: &[S::f32s],
-    row: &Row<S, X>,
-    problem: &Problem<S>,
-) -> Prox<S> {
-    match set {
-        Set::Free => free::prox(row, problem),
-        Set::Simplex => simplex::prox(weights, row, problem),
+    /// The Moreau envelope at a prox, less a constant of the round.
+    #[inline(always)]
+    pub fn envelope<X: Cell<S>>(
+        self,
+        weights: &[S::f32s],
+        row: &Row<S, X>,
+        problem: &Problem<S>,
+        prox: &Prox<S>,
+    ) -> S::f32s {
+        let moved = match self.solver {
+            Solver::Free => free::displacement(row, prox),
+            Solver::Simplex => simplex::displacement(weights, row, problem, prox),
+            Solver::Nested(map) => {
+                nested::displacement(&self.space(map), weights, row, problem, prox)
+            }
+        };
+        let distance = moved.squared_distance / (problem.lambda * 2.0);
+        side::loss(problem, moved.gain) + distance + moved.penalty
     }
-}
 
-/// The Moreau envelope at a prox, less a constant of the round.
-#[inline(always)]
-pub fn envelope<S: Simd, X: Cell<S>>(
-    set: Set,
-    weights: &[S::f32s],
-    row: &Row<S, X>,
-    problem: &Problem<S>,
-    prox: &Prox<S>,
-) -> S::f32s {
-    let moved = match set {
-        Set::Free => free::displacement(row, prox),
-        Set::Simplex => simplex::displacement(weights, row, problem, prox),
-    };
-    side::loss(problem, moved.gain) + moved.squared_distance / (problem.lambda * 2.0)
-}
+    /// Replaces the weights by `prox`, and returns their prediction for the next round.
+    #[inline(always)]
+    pub fn adopt<X: Cell<S>>(
+        self,
+        weights: &mut [S::f32s],
+        row: &Row<S, X>,
+        prox: &Prox<S>,
+        round: u32,
+    ) -> S::f32s {
+        match self.solver {
+            Solver::Free => free::adopt([weights], row, &[*prox])[0],
+            Solver::Simplex => simplex::adopt(weights, row, prox, round),
+            Solver::Nested(map) => nested::adopt(&self.space(map), weights, row, prox),
+        }
+    }
 
-/// Replaces the weights by `prox`, and returns their prediction for the next round.
-#[inline(always)]
-pub fn adopt<S: Simd, X: Cell<S>>(
-    set: Set,
-    weights: &mut [S::f32s],
-    row: &Row<S, X>,
-    prox: &Prox<S>,
-    round: u32,
-) -> S::f32s {
-    match set {
-        Set::Free => free::adopt([weights], row, &[*prox])[0],
-        Set::Simplex => simplex::adopt(weights, row, prox, round),
+    #[inline(always)]
+    fn space(self, map: Map) -> nested::Space<'a, S> {
+        let Self { structure, setting, terms, held, .. } = self;
+        nested::Space { structure: *structure, map, setting, terms, held }
     }
 }

@@ -12,9 +12,7 @@ use crate::engine::cpu::dot::{BLOCK, total, update_and_dot};
 use crate::engine::cpu::prox::{Displacement, Problem, Prox};
 use crate::engine::cpu::rows::{Cell, Row, Summary};
 use crate::engine::cpu::side;
-use crate::engine::numerics::{
-    MAX_PASSES, NEWTON_PASSES, RECENTRE_ABOVE, RENORMALISE_EVERY, SOLVER_TOLERANCE,
-};
+use crate::engine::numerics::{NEWTON_PASSES, RECENTRE_ABOVE, RENORMALISE_EVERY, SOLVER_TOLERANCE};
 
 #[inline(always)]
 pub fn prox<S: Simd, X: Cell<S>>(
@@ -23,7 +21,7 @@ pub fn prox<S: Simd, X: Cell<S>>(
     problem: &Problem<S>,
 ) -> Prox<S> {
     let mut search = Search::new(problem, &row.summary);
-    for pass in 0..MAX_PASSES {
+    for pass in 0..problem.passes {
         if !search.is_open.any_true() {
             break;
         }
@@ -39,6 +37,7 @@ pub fn prox<S: Simd, X: Cell<S>>(
     Prox {
         slope: problem.step + multiplier,
         centre,
+        coarse: S::f32s::splat(shift.token(), 0.0),
         shift,
         pull,
         is_solved: !is_open & shift.is_finite(),
@@ -55,7 +54,7 @@ pub fn displacement<S: Simd, X: Cell<S>>(
 ) -> Displacement<S> {
     let simd = prox.slope.token();
     let zero = S::f32s::splat(simd, 0.0);
-    let mut moved = Displacement { gain: zero, squared_distance: zero };
+    let mut moved = Displacement { gain: zero, squared_distance: zero, penalty: zero };
     for (weights, features) in weights.chunks(BLOCK).zip(row.features.chunks(BLOCK)) {
         // The sums trade places with their spares, so that no multiply-add waits on the last.
         let (mut losses, mut squares) = ([zero; 2], [zero; 2]);

@@ -1,17 +1,21 @@
 mod shaders;
 mod traps_on_gpu;
 
-use super::GpuEngine;
-use crate::engine::EngineOptions;
+use ndarray::Array1;
 
-pub fn patched(wgsl: String, patch: Option<(&str, &str)>) -> String {
-    match patch {
-        Some((old, new)) if wgsl.contains("fn race(") => {
-            assert!(wgsl.contains(old), "the shaders no longer contain {old:?}");
-            wgsl.replace(old, new)
-        }
-        _ => wgsl,
+use super::GpuEngine;
+use crate::engine::question::Question;
+use crate::engine::{Backend, Batch, EngineOptions, Observers};
+use crate::learner::Penalty;
+
+pub fn patched(wgsl: String, patches: &[(&str, String)]) -> String {
+    if !wgsl.contains("fn race(") {
+        return wgsl;
     }
+    patches.iter().fold(wgsl, |wgsl, (old, new)| {
+        assert!(wgsl.contains(old), "the shaders no longer contain {old:?}");
+        wgsl.replace(old, new)
+    })
 }
 
 impl GpuEngine {
@@ -22,6 +26,50 @@ impl GpuEngine {
 
     /// An engine whose race kernels have `old` replaced by `new`.
     pub fn with_patch(old: &'static str, new: &'static str) -> Self {
-        Self { patch: Some((old, new)), ..Self::for_tests(&EngineOptions::default()) }
+        Self::with_patches(vec![(old, new.into())])
+    }
+
+    fn with_patches(patches: Vec<(&'static str, String)>) -> Self {
+        Self { patches, ..Self::for_tests(&EngineOptions::default()) }
+    }
+
+    /// Solves lone proxes, by race kernels whose one round reads [`Question::rows`].
+    pub fn answerer() -> impl Fn(&Question) -> Array1<f64> {
+        let play = format!(
+            "var<private> held: array<vec4f, QUADS>;
+             fn play(round: u32) {{
+                 load_row(0u);
+                 w = x;
+                 load_row(1u);
+                 held = x;
+                 load_row(2u);
+                 adopt(find_prox(Problem(predict(), {}, true)), 0u);
+                 tally.rounds_played += 1u;
+             }}
+             fn unused(round: u32) {{",
+            Question::STEP
+        );
+        let play = ("fn play(round: u32) {", play);
+        let anchor = (
+            "select(-w[quad], vec4f(), PENALTY",
+            "select(-w[quad], held[quad] - w[quad], PENALTY".into(),
+        );
+        let [plain, switching] = [vec![play.clone()], vec![play, anchor]].map(Self::with_patches);
+        move |question| {
+            let Question { structure, parameters, .. } = *question;
+            let batch = Batch {
+                source: &question.rows(),
+                horizon: 3,
+                structure,
+                terms: question.terms.clone(),
+                observers: Observers::default(),
+                settings: vec![parameters],
+                seeds: vec![0],
+            };
+            let engine = if structure.penalty == Penalty::Switching { &switching } else { &plain };
+            let mut race = engine.start(&batch).unwrap();
+            race.advance(0..3, &|_| {}).unwrap();
+            race.weights().unwrap().row(0).to_owned()
+        }
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
+use crate::data::market::{Form, Tails};
 use crate::engine::Observers;
 use crate::engine::gpu::records::LAYOUTS;
 use crate::engine::gpu::source::{Program, join};
@@ -24,7 +25,8 @@ fn validated(program: Program, team: Team) -> naga::Module {
 fn programs() -> Vec<Program> {
     let observers = Observers { warmup: 0, excess_return: true, regret_grid: 32 };
     let races = Structure::all().into_iter().map(|structure| Program::race(structure, observers));
-    races.chain([Program::Market]).collect()
+    let tails = Tails { returns_df: Some(3), noise_df: Some(5) };
+    races.chain([Form::default(), Form { is_fitted: true, tails }].map(Program::Market)).collect()
 }
 
 #[test]
@@ -37,7 +39,7 @@ fn every_program_is_valid_on_every_kind_of_device() {
     let mut layouts = layouts.cycle();
     for program in programs() {
         for (features, sizes) in
-            layouts.by_ref().take(if program == Program::Market { 20 } else { 3 })
+            layouts.by_ref().take(if matches!(program, Program::Market(_)) { 20 } else { 3 })
         {
             let sizes = sizes.map(|(least, greatest)| SubgroupSizes { least, greatest });
             validated(program, Team::new(features, None, sizes).unwrap());
@@ -48,7 +50,7 @@ fn every_program_is_valid_on_every_kind_of_device() {
 #[test]
 fn the_hosts_structs_are_laid_out_as_the_shaders_are() {
     let team = Team::new(100, None, None).unwrap();
-    let modules = [validated(programs()[0], team), validated(Program::Market, team)];
+    let modules: Vec<_> = programs().into_iter().map(|program| validated(program, team)).collect();
     for &(name, size, fields) in LAYOUTS {
         let mut types = modules.iter().flat_map(|module| module.types.iter());
         let (_, found) = types.find(|(_, found)| found.name.as_deref() == Some(name)).unwrap();
@@ -66,9 +68,10 @@ fn the_hosts_structs_are_laid_out_as_the_shaders_are() {
 /// Such a loop would put the array in memory.
 #[test]
 fn no_loop_over_a_lanes_weights_is_left_rolled() {
-    let program = *programs().iter().rev().nth(1).unwrap();
-    let wgsl = join(program, Team::new(5000, None, None).unwrap());
+    let races = programs().into_iter().filter(|program| matches!(program, Program::Race(..)));
+    let wgsl: String =
+        races.map(|program| join(program, Team::new(5000, None, None).unwrap())).collect();
     let counters: BTreeSet<_> =
         wgsl.split("for (var ").skip(1).filter_map(|rest| rest.split(' ').next()).collect();
-    assert_eq!(counters, ["offset", "passes", "point", "trip"].into());
+    assert_eq!(counters, ["group", "offset", "passes", "point", "trip"].into());
 }

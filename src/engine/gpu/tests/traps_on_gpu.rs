@@ -20,7 +20,7 @@ fn small_sweep() -> Sweep {
 }
 
 fn run(engine: GpuEngine) -> Result<Vec<Outcome>> {
-    small_sweep().run(&Engine { backend: Box::new(engine) })
+    small_sweep().run(&Engine { backend: Box::new(engine), threads: None })
 }
 
 /// Runs `body` once, on the words of `io`, with the small shared modules at hand. `io[0]` is 0.
@@ -42,7 +42,7 @@ fn evaluate(body: &str, words: &[u32]) -> Vec<u32> {
     let record = |encoder: &mut wgpu::CommandEncoder| {
         let mut pass = encoder.begin_compute_pass(&Default::default());
         pass.set_pipeline(&pipeline);
-        pass.set_bind_group(0, &device.bind(&pipeline, &[&io]), &[]);
+        pass.set_bind_group(0, &device.bind(&pipeline, [&io]), &[]);
         pass.dispatch_workgroups(1, 1, 1);
     };
     device.submit(record).unwrap();

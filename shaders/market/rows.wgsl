@@ -1,5 +1,7 @@
-// The kernel that draws a chunk's rows of the built-in market, with one team for each row. Twin
-// of src/data/market.rs.
+// The kernel that draws a chunk's rows of a market, with one team for each row. This folder is the
+// twin of src/data/market/mod.rs.
+//
+// factors.wgsl or fitted.wgsl supplies `draw_factors`, and then each quad's `deviations`.
 
 // The constants of four assets, and zeros for padding.
 struct AssetQuad {
@@ -33,16 +35,14 @@ fn market(invocation: Invocation) {
         four_normals(seed, round, 1u),
         four_normals(seed, round, 2u),
     );
+    draw_factors(seed, round);
+    let scale = student_scale(seed, round, RETURNS_TAIL_BLOCK, RETURNS_DF);
 
     var sums = vec4f();
     var extremes = vec2f(-LARGEST);
     for (var quad = 0u; quad < QUADS; quad++) {
-        let position = quad_index(0u, quad);
-        let assets = constants.quads[position];
-        let returns = assets.beta * shared_draws[2].z
-            + SECTOR_VOLATILITY * sector_draws(position)
-            + assets.volatility * four_normals(seed, round, 3u + position)
-            + assets.mean;
+        let assets = constants.quads[quad_index(0u, quad)];
+        let returns = max(deviations(seed, round, quad, assets) * scale + assets.mean, vec4f(WORST_RETURN));
         let is_real = is_feature(quad);
         let x = select(vec4f(), returns, is_real);
         if !is_spare {
@@ -56,18 +56,9 @@ fn market(invocation: Invocation) {
     extremes = team_max(extremes.xyxy).xy;
 
     if lane == 0u && !is_spare {
-        let index_return = sums.x + constants.noise * shared_draws[2].w;
+        let noise = shared_draws[2].w * student_scale(seed, round, NOISE_TAIL_BLOCK, NOISE_DF);
+        let index_return = max(sums.x + constants.noise * noise, WORST_RETURN);
         let mean = clamp(sums.z / f32(FEATURES), -extremes.x, extremes.y);
         summaries[team] = Summary(index_return, sums.y, mean, -extremes.x, extremes.y);
     }
-}
-
-// Asset i is in sector i mod 10, so the pattern repeats every five quads.
-fn sector_draws(position: u32) -> vec4f {
-    let phase = position % 5u;
-    var draws = shared_draws[0];
-    draws = select(draws, shared_draws[1], phase == 1u);
-    draws = select(draws, vec4f(shared_draws[2].xy, shared_draws[0].xy), phase == 2u);
-    draws = select(draws, vec4f(shared_draws[0].zw, shared_draws[1].xy), phase == 3u);
-    return select(draws, vec4f(shared_draws[1].zw, shared_draws[2].xy), phase == 4u);
 }

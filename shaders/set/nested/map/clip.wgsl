@@ -1,0 +1,10 @@
+// Bounds on each weight, and no penalty.
+
+fn share(prox: Prox) -> Shared {
+    return Shared();
+}
+
+fn change(prox: Prox, quad: u32) -> Change {
+    let push = rough_push(prox, quad) + prox.shift;
+    return plain_change(within_bounds(push, quad), vec4f(is_clear_of_bounds(push, quad)));
+}

@@ -1,0 +1,15 @@
+// The ℓ1 ball. The shift is minus the threshold, so it pulls towards 0 from either side.
+
+fn share(prox: Prox) -> Shared {
+    return Shared();
+}
+
+fn change(prox: Prox, quad: u32) -> Change {
+    let least = rough_push(prox, quad) + prox.shift;
+    let greatest = conceal(fma(vec4f(prox.slope), x[quad], vec4f(-prox.coarse))) - prox.shift;
+    let amount = min(max(-w[quad], least), greatest);
+    var changed = plain_change(amount, vec4f(amount != -w[quad]));
+    changed.normal = select(vec4f(1.0), vec4f(-1.0), w[quad] + amount < vec4f());
+    changed.excess = abs(w[quad] + amount);
+    return changed;
+}

@@ -1,0 +1,20 @@
+// The ℓ2 ball, which keeps a share of z = w + push.
+
+var<private> kept: f32;
+
+fn share(prox: Prox) -> Shared {
+    var sums = vec2f();
+    for (var quad = 0u; quad < QUADS; quad++) { // unroll
+        let z = w[quad] + rough_push(prox, quad);
+        sums += vec2f(dot(z, z), dot(z, x[quad]));
+    }
+    sums = team_sum(vec4f(sums, 0.0, 0.0)).xy;
+    let squared_norm = sums.x + NEGLIGIBLE_NORM;
+    kept = min(setting.radius / sqrt(squared_norm), 1.0);
+    let tie = select(0.0, -kept / squared_norm, kept < 1.0);
+    return Shared(vec3f(0.0, 0.0, tie * sums.y * sums.y), 0.0);
+}
+
+fn change(prox: Prox, quad: u32) -> Change {
+    return plain_change(kept * rough_push(prox, quad) + opaque(kept - 1.0) * w[quad], vec4f(kept));
+}

@@ -1,0 +1,18 @@
+// The penalties l1 and switching: a soft threshold about an anchor, and then the bounds.
+
+fn share(prox: Prox) -> Shared {
+    return Shared();
+}
+
+fn change(prox: Prox, quad: u32) -> Change {
+    // The change at which a weight's penalty is 0.
+    let anchor = select(-w[quad], vec4f(), PENALTY == PENALTY_SWITCHING);
+    let rho = terms[quad_index(0u, quad)].rho;
+    let rough = rough_push(prox, quad);
+    let least = conceal(rough - threshold() * rho) + prox.shift;
+    let greatest = conceal(rough + threshold() * rho) + prox.shift;
+    let amount = within_bounds(min(max(anchor, least), greatest), quad);
+    var changed = plain_change(amount, vec4f(is_clear_of_bounds(amount, quad) & (amount != anchor)));
+    changed.penalty = abs(amount - anchor) * rho;
+    return changed;
+}

@@ -1,0 +1,145 @@
+//! `regretta reproduce`
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use clap::Args;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use itertools::Itertools;
+
+use super::arguments::{EngineArguments, one_of};
+use super::console;
+use super::job::Job;
+use crate::data::csv_file::Values;
+use crate::error::{Error, Result};
+use crate::report::{Folder, terminal};
+use crate::reproduce::{CATALOGUE, Evidence, Item, Variation};
+use crate::spec::{Spec, to_toml};
+use crate::sweep::Sweep;
+
+const HOW_TO_GET_DATA: &str = "it needs --data FILE --index NAME: a CSV file of daily prices, with a \
+    column for each stock and one for the index, such as yfinance's \
+    download(tickers)[\"Close\"].dropna(axis=1).to_csv(FILE) writes";
+
+#[derive(Args)]
+pub struct Arguments {
+    /// What to reproduce [default: everything]
+    #[arg(value_parser = item())]
+    items: Vec<&'static Item>,
+    /// Real prices: a CSV file with a column for each asset and one for the index
+    #[arg(long, value_name = "FILE", requires = "index")]
+    data: Option<String>,
+    /// The index's column
+    #[arg(long, value_name = "NAME", requires = "data")]
+    index: Option<String>,
+    /// What the file holds
+    #[arg(long, default_value = "prices", requires = "data", value_parser = one_of::<Values>())]
+    values: Values,
+    /// Draw the synthetic data from a market fitted to that file, as the paper does
+    #[arg(long, requires = "data")]
+    fitted: bool,
+    /// The folder for the results
+    #[arg(long, value_name = "DIR", default_value = "runs/reproduce")]
+    out: PathBuf,
+    /// Replace the results in that folder
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    engine: EngineArguments,
+}
+
+fn item() -> impl TypedValueParser<Value = &'static Item> {
+    let value = |item: &Item| PossibleValue::new(item.name).aliases(item.aliases).help(item.title);
+    PossibleValuesParser::new(CATALOGUE.iter().map(value)).try_map(|name| {
+        let is_named = |item: &&Item| item.name == name || item.aliases.contains(&&*name);
+        CATALOGUE.iter().find(is_named).ok_or("unknown name")
+    })
+}
+
+/// One of an item's sweeps, ready to run.
+struct Planned {
+    variation: &'static Variation,
+    sweep: Sweep,
+    out: PathBuf,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let items: Vec<&Item> = match &arguments.items[..] {
+        [] => CATALOGUE.iter().collect(),
+        named => named.iter().copied().unique_by(|item| item.name).collect(),
+    };
+    // Everything that can be refused is, before anything runs.
+    let plan = |item: &&Item| match item.needs_file && arguments.data.is_none() {
+        true => Ok(Vec::new()),
+        false => item.variations.iter().map(|variation| arguments.plan(item, variation)).collect(),
+    };
+    let plans: Vec<Vec<Planned>> = items.iter().map(plan).collect::<Result<_>>()?;
+
+    for (item, plan) in items.iter().zip(plans) {
+        console::print(format_args!("{}: {}", item.name, item.title));
+        if plan.is_empty() {
+            console::print(format_args!("Skipped, as {HOW_TO_GET_DATA}.\n"));
+            continue;
+        }
+        let started = Instant::now();
+        let evidence: Vec<Evidence> =
+            plan.iter().map(|planned| arguments.execute(planned)).collect::<Result<_>>()?;
+        let (table, out) = (
+            terminal::table(["", "paper", "ours"], item.judge(&evidence)),
+            arguments.out.join(item.name),
+        );
+        write(&out.join("beside-the-paper.txt"), &format!("{}\n{table}\n", item.title))?;
+        let seconds = started.elapsed().as_secs_f64();
+        console::print(format_args!("{table}\nResults: {} ({seconds:.1} s)\n", out.display()));
+    }
+    Ok(())
+}
+
+impl Arguments {
+    fn plan(&self, item: &Item, variation: &'static Variation) -> Result<Planned> {
+        let mut overrides: Vec<String> =
+            variation.overrides.iter().map(|&each| each.into()).collect();
+        let file = self.data.as_ref().zip(self.index.as_ref());
+        if let Some((path, index)) = file.filter(|_| item.needs_file || self.fitted) {
+            let source = if item.needs_file { "file" } else { "fitted" };
+            let path = std::path::absolute(path)
+                .map_err(|cause| Error::unreadable(path.as_ref(), cause))?;
+            let (path, values) = (path.to_string_lossy(), self.values.to_string());
+            let keys =
+                [("source", source), ("path", &path), ("target", index), ("values", &values)];
+            overrides
+                .extend(keys.map(|(key, text)| format!("data.{key}={}", toml::Value::from(text))));
+        }
+        let name = format!("experiments/{}.toml", item.spec.0);
+        let sweep =
+            Sweep::new(Spec::with_overrides(&name, item.spec.1, &overrides, Path::new(""))?);
+        let sweep = sweep.map_err(|error| match error {
+            Error::Input(cause) => {
+                Error::Input(cause.replace("set values = \"returns\"", "pass --values returns"))
+            }
+            other => other,
+        })?;
+        let out = self.out.join(item.name).join(variation.name);
+        Folder::check(&out, self.force)?;
+        Ok(Planned { variation, sweep, out })
+    }
+
+    fn execute(&self, Planned { variation, sweep, out }: &Planned) -> Result<Evidence> {
+        console::warn(sweep.warnings());
+        let (started, engine) = (Instant::now(), self.engine.options());
+        let job = Job { sweep, started, engine, out, may_replace: self.force, is_checked: true };
+        let mut evidence = Evidence::new(variation);
+        let finished = job.run(|summary| evidence.add(&sweep.spec, summary))?;
+        console::warn(&finished.warnings);
+        evidence.differences = finished.differences;
+
+        let resolved = serde_json::from_value(sweep.spec.resolved());
+        write(&out.join("spec.toml"), &to_toml(&resolved.expect("a resolved spec is TOML")))?;
+        job.report().map(|()| evidence)
+    }
+}
+
+fn write(path: &Path, text: &str) -> Result<()> {
+    fs::write(path, text).map_err(|cause| Error::unwritable(path, cause))
+}

@@ -1,0 +1,233 @@
+//! Simulated markets: normal or heavy-tailed returns, and an index that is a fixed portfolio plus
+//! noise. Twin of `shaders/market/`.
+//!
+//! The built-in one has a market factor and ten sectors, with constants rounded from the daily
+//! returns of 471 S&P 500 stocks, 2015–2020. A fitted one has a table's mean and covariance.
+
+mod fit;
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
+use itertools::Itertools;
+use ndarray::{Array1, Array2, Axis};
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
+use rand_distr::{Exp1, StandardNormal};
+use serde::Serialize;
+
+use super::Table;
+use super::normal::fill_normals;
+use super::student::student_scale;
+
+const SECTORS: usize = 10;
+pub const SECTOR_VOLATILITY: f32 = 0.008;
+/// Blocks 0 to 2 hold the sectors' draws, the market's and the index's. The assets' follow.
+pub const FIRST_ASSET_BLOCK: u32 = 3;
+/// The draws behind heavy tails lie far past the assets', so that the others stay as they are.
+pub const RETURNS_TAIL_BLOCK: u32 = 1 << 30;
+pub const NOISE_TAIL_BLOCK: u32 = 1 << 31;
+/// Heavy tails would now and then lose more than everything, which has no log return.
+pub const WORST_RETURN: f32 = -0.95;
+
+/// In the built-in market, a return is `mean + beta·z_market + 0.008·z_sector + volatility·z_own`.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Asset {
+    pub mean: f32,
+    pub beta: f32,
+    pub volatility: f32,
+    pub index_weight: f32,
+}
+
+/// Student's degrees of freedom, where a draw is not normal.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+pub struct Tails {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub returns_df: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub noise_df: Option<u32>,
+}
+
+/// What decides a market's code, as against its numbers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Form {
+    pub is_fitted: bool,
+    pub tails: Tails,
+}
+
+/// A market's constants. Each seed draws one stream of returns from them.
+#[derive(Debug)]
+pub struct Market {
+    assets: Vec<Asset>,
+    noise: f32,
+    /// If it is fitted, a lower-triangular L with `L·Lᵀ = Σ`.
+    loadings: Option<Array2<f32>>,
+    tails: Tails,
+    /// Empty unless it is fitted.
+    names: Vec<String>,
+}
+
+impl Market {
+    /// `noise` is the standard deviation of the index about its portfolio.
+    pub fn new(assets: usize, market_seed: u32, noise: f64) -> Self {
+        let mut rng = ChaCha8Rng::seed_from_u64(market_seed.into());
+        let draws: Vec<([f64; 3], f64)> = (0..assets)
+            .map(|_| ([(); 3].map(|()| rng.sample(StandardNormal)), rng.sample(Exp1)))
+            .collect();
+        // Exponentials over their sum are Dirichlet(1).
+        let total_size: f64 = draws.iter().map(|(_, size)| size).sum();
+        let assets = draws.iter().map(|&([mean, beta, volatility], size)| Asset {
+            mean: (6e-4 + 5e-4 * mean) as f32,
+            beta: (0.013 + 0.005 * beta) as f32,
+            volatility: (0.012 * (0.33 * volatility).exp()) as f32,
+            index_weight: (size / total_size) as f32,
+        });
+        Self {
+            assets: assets.collect(),
+            noise: noise as f32,
+            loadings: None,
+            tails: Tails::default(),
+            names: Vec::new(),
+        }
+    }
+
+    /// A market like a random choice of `assets` of the table's, which has at least two rounds.
+    pub fn fitted(table: &Table, assets: usize, market_seed: u32, noise: f64) -> Self {
+        // The index's weights are the built-in market's, so the choice takes another stream.
+        let mut rng = ChaCha8Rng::seed_from_u64(market_seed.into());
+        rng.set_stream(1);
+        let shuffled = (0..table.features().ncols()).sorted_by_cached_key(|_| rng.random::<u64>());
+        let chosen: Vec<usize> = shuffled.take(assets).sorted().collect();
+        let (means, loadings) = fit::moments(table.features().select(Axis(1), &chosen).view());
+
+        let mut market = Self::new(assets, market_seed, noise);
+        for (asset, mean) in market.assets.iter_mut().zip(means) {
+            *asset =
+                Asset { mean: mean as f32, index_weight: asset.index_weight, ..Asset::default() };
+        }
+        market.loadings = Some(loadings.mapv(|loading| loading as f32));
+        market.names = chosen.iter().filter_map(|&at| table.names().get(at).cloned()).collect();
+        market
+    }
+
+    pub fn with_tails(self, tails: Tails) -> Self {
+        Self { tails, ..self }
+    }
+
+    pub fn form(&self) -> Form {
+        Form { is_fitted: self.loadings.is_some(), tails: self.tails }
+    }
+
+    pub fn loadings(&self) -> Option<&Array2<f32>> {
+        self.loadings.as_ref()
+    }
+
+    pub(super) fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    pub fn assets(&self) -> &[Asset] {
+        &self.assets
+    }
+
+    pub fn noise(&self) -> f32 {
+        self.noise
+    }
+
+    pub(super) fn constants(&self) -> impl Iterator<Item = f64> {
+        let assets: &[f32] = bytemuck::cast_slice(&self.assets);
+        let numbers = assets.iter().chain([&self.noise]).chain(self.loadings.iter().flatten());
+        let Tails { returns_df, noise_df } = self.tails;
+        let tails =
+            returns_df.or(noise_df).map(|_| [returns_df, noise_df].map(|df| df.unwrap_or(0)));
+        numbers.map(|&value| value.into()).chain(tails.into_iter().flatten().map(f64::from))
+    }
+
+    /// Writes the assets' returns for each lane's seed and round, and returns the index's.
+    #[inline(always)]
+    pub fn draw<S: Simd>(
+        &self,
+        simd: S,
+        seed: S::u32s,
+        round: S::u32s,
+        returns: &mut [S::f32s],
+    ) -> S::f32s {
+        let mut common = [[S::f32s::splat(simd, 0.0); 4]; FIRST_ASSET_BLOCK as usize];
+        fill_normals(simd, seed, round, 0, &mut common);
+        let common = common.as_flattened();
+        let (market_draw, noise_draw) = (common[SECTORS], common[SECTORS + 1]);
+
+        let (blocks, rest) = returns.as_chunks_mut();
+        fill_normals(simd, seed, round, FIRST_ASSET_BLOCK, blocks);
+        if !rest.is_empty() {
+            let mut last = [[market_draw; 4]];
+            fill_normals(simd, seed, round, FIRST_ASSET_BLOCK + blocks.len() as u32, &mut last);
+            rest.copy_from_slice(&last[0][..rest.len()]);
+        }
+
+        match &self.loadings {
+            Some(loadings) => correlate::<S>(loadings, returns),
+            None => {
+                for (draws, assets) in returns.chunks_mut(SECTORS).zip(self.assets.chunks(SECTORS))
+                {
+                    for ((slot, asset), &sector_draw) in draws.iter_mut().zip(assets).zip(common) {
+                        *slot = market_draw * asset.beta
+                            + sector_draw * SECTOR_VOLATILITY
+                            + *slot * asset.volatility;
+                    }
+                }
+            }
+        }
+
+        let scale = student_scale::<S>(seed, round, RETURNS_TAIL_BLOCK, self.tails.returns_df);
+        let noise_scale = student_scale::<S>(seed, round, NOISE_TAIL_BLOCK, self.tails.noise_df);
+        let mut index = noise_draw * noise_scale * self.noise;
+        for (slot, asset) in returns.iter_mut().zip(&self.assets) {
+            *slot = (*slot * scale + asset.mean).max(WORST_RETURN);
+            index += *slot * asset.index_weight;
+        }
+        index.max(WORST_RETURN)
+    }
+
+    pub(super) fn rows(&self, seed: u32, rounds: Range<u32>) -> Table {
+        dispatch!(Level::new(), simd => self.rows_with(simd, seed, rounds))
+    }
+
+    #[inline(always)]
+    fn rows_with<S: Simd>(&self, simd: S, seed: u32, rounds: Range<u32>) -> Table {
+        let mut features = Array2::zeros((rounds.len(), self.assets.len()));
+        let mut targets = Array1::zeros(rounds.len());
+        let mut returns = vec![S::f32s::splat(simd, 0.0); self.assets.len()];
+        for first in (0..rounds.len()).step_by(S::f32s::LEN) {
+            let round = S::u32s::from_fn(simd, |lane| rounds.start + (first + lane) as u32);
+            let index = self.draw(simd, S::u32s::splat(simd, seed), round, &mut returns);
+            for (lane, row) in (first..rounds.len()).take(S::f32s::LEN).enumerate() {
+                targets[row] = index[lane].into();
+                for (cell, lanes) in features.row_mut(row).iter_mut().zip(&returns) {
+                    *cell = lanes[lane].into();
+                }
+            }
+        }
+        Table::unchecked(features, targets)
+    }
+}
+
+/// Replaces z by `L·z`. Each return needs only the draws up to its own, so the last goes first.
+#[inline(always)]
+fn correlate<S: Simd>(loadings: &Array2<f32>, draws: &mut [S::f32s]) {
+    let zero = S::f32s::splat(draws[0].token(), 0.0);
+    for (asset, loadings) in loadings.outer_iter().enumerate().rev() {
+        // The sums take turns, so that no addition waits on the last.
+        let mut sums = [zero; 4];
+        for (&draw, &loading) in draws[..=asset].iter().zip(loadings) {
+            sums = [sums[1], sums[2], sums[3], sums[0] + draw * loading];
+        }
+        draws[asset] = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,104 @@
+use ndarray::{Array1, array};
+
+use super::slait::fit;
+use crate::data::{Market, Source, Table};
+use crate::learner::Measure;
+use crate::named::Named;
+use crate::testing::{sweep, sweep_on};
+use crate::{EngineKind, Figure};
+
+fn window(assets: usize, rounds: u32) -> Table {
+    Source::Market(Market::new(assets, 0, 1e-3)).rows(0, 0..rounds)
+}
+
+/// The tracking error and its gradient, straight from their definition.
+fn tracking_error(rows: &Table, measure: Measure, weights: &Array1<f64>) -> (f64, Array1<f64>) {
+    let mut shortfalls = &rows.targets() - &rows.features().dot(weights);
+    if measure == Measure::Dr {
+        shortfalls.mapv_inplace(|shortfall| shortfall.max(0.0));
+    }
+    let rounds = shortfalls.len() as f64;
+    (shortfalls.dot(&shortfalls) / rounds, rows.features().t().dot(&shortfalls) * (-2.0 / rounds))
+}
+
+/// No move of weight from one asset to another may lower the error.
+#[test]
+fn without_sparsity_slait_meets_the_optimality_conditions() {
+    let shapes = [(1, 5, 1.0), (30, 200, 1.0), (30, 200, 0.05), (100, 100, 1.0), (200, 50, 0.02)];
+    for ((assets, rounds, cap), &measure) in itertools::iproduct!(shapes, Measure::ALL) {
+        let rows = window(assets, rounds);
+        let weights = fit(&rows, measure, cap, 0.0);
+        assert!((weights.sum() - 1.0).abs() < 1e-12);
+        assert!(weights.iter().all(|weight| (0.0..=cap).contains(weight)));
+
+        let (_, gradient) = tracking_error(&rows, measure, &weights);
+        let slopes = || gradient.iter().zip(&weights);
+        let to_sell = slopes().filter(|&(_, &w)| w > 0.0).map(|(&slope, _)| slope);
+        let to_buy = slopes().filter(|&(_, &w)| w < cap).map(|(&slope, _)| slope);
+        let gain = to_sell.fold(f64::MIN, f64::max) - to_buy.fold(f64::MAX, f64::min);
+        // At equal weights the slopes differ by about 1e-5.
+        assert!(gain < 1e-10, "{gain:e} for {measure} on {assets} × {rounds}");
+    }
+}
+
+#[test]
+fn slait_finds_the_few_assets_of_an_index() {
+    let features = window(60, 40).features().to_owned();
+    let mut truth = Array1::zeros(60);
+    [(3, 0.5), (17, 0.3), (41, 0.2)].into_iter().for_each(|(at, weight)| truth[at] = weight);
+    let rows = Table::new(features.clone(), features.dot(&truth)).unwrap();
+
+    let weights = fit(&rows, Measure::Ete, 1.0, 1e-7);
+    assert_eq!(weights.mapv(|weight| weight > 0.0), truth.mapv(|weight| weight > 0.0));
+    assert!((weights - truth).iter().all(|gap| gap.abs() < 1e-3));
+}
+
+#[test]
+fn sparsity_trades_error_for_holdings() {
+    let rows = window(100, 126);
+    for &measure in Measure::ALL {
+        let fits = [1e-8, 1e-7, 1e-6].map(|sparsity| {
+            let weights = fit(&rows, measure, 1.0, sparsity);
+            let holdings = weights.iter().filter(|&&weight| weight > 0.0).count();
+            (holdings, tracking_error(&rows, measure, &weights).0)
+        });
+        assert!(fits.is_sorted_by(|a, b| a.0 > b.0 && a.1 < b.1), "{fits:?}");
+    }
+}
+
+/// The index is the first asset for three rounds and then the second.
+#[test]
+fn slait_holds_each_fit_until_the_next_and_sees_only_the_past() {
+    let features = Array1::from_iter([0.1, -0.1].repeat(8)).into_shape_with_order((8, 2)).unwrap();
+    let targets = array![0.1, 0.1, 0.1, -0.1, -0.1, -0.1, -0.1, -0.1];
+    let spec = "evaluate.curve_points = 8
+                learner = [{ algorithm = ['slait', 'equal-weight'], window = 2, rebalance = 3 }]";
+    let sweep = sweep_on(Table::new(features, targets).unwrap(), spec);
+    let outcomes = sweep.run(&sweep.engine(EngineKind::Cpu).unwrap()).unwrap();
+
+    // Equal weights err by 0.1, the first fit by 0.2 once the index changes, and the next by 0.
+    let squares = [[1, 2, 2, 6, 10, 10, 10, 10], [1, 2, 3, 4, 5, 6, 7, 8]];
+    for (outcome, squares) in outcomes.iter().zip(squares) {
+        for ((rounds, rmse), squares) in (1..).zip(outcome.curve(Figure::Rmse)).zip(squares) {
+            let expected = 0.1 * (f64::from(squares) / f64::from(rounds)).sqrt();
+            assert!((rmse.unwrap() - expected).abs() < 1e-6, "{rmse:?} after {rounds}");
+        }
+    }
+    assert_eq!(
+        outcomes.iter().map(|each| each.figure(Figure::Updates)).collect::<Vec<_>>(),
+        [Some(3.0), None]
+    );
+}
+
+#[test]
+fn a_baselines_bits_depend_on_neither_engine_nor_threads() {
+    let sweep = sweep(
+        "data = { assets = 12, rounds = 60, seeds = 3 }
+         learner = [{ algorithm = 'slait', measure = ['ete', 'dr'], window = 0.5, cap = 0.2 }]",
+    );
+    let [one, many] = [(EngineKind::Cpu, 1), (EngineKind::Reference, 5)].map(|(kind, threads)| {
+        let options = crate::EngineOptions { threads: threads.try_into().ok(), ..kind.into() };
+        sweep.run(&sweep.engine(options).unwrap()).unwrap()
+    });
+    assert_eq!(one, many);
+}

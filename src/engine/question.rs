@@ -1,0 +1,37 @@
+//! One prox, asked of an engine by itself. Tests and benchmarks ask these; sweeps do not.
+
+use std::sync::Arc;
+
+use ndarray::{Array1, Axis, stack};
+
+use crate::data::{Source, Table};
+use crate::learner::{Parameters, Structure, Terms};
+
+/// Find the prox at `v`.
+#[derive(Clone, Debug)]
+pub struct Question {
+    pub structure: Structure,
+    pub parameters: Parameters,
+    pub terms: Arc<Terms>,
+    pub v: Array1<f64>,
+    /// The side loss's returns.
+    pub x: Array1<f64>,
+    /// The weights that a switch is measured from.
+    pub held: Array1<f64>,
+}
+
+impl Question {
+    /// The step that leads to v. With none, a solver could take the weights to be in the set.
+    pub const STEP: f64 = 0.25;
+
+    /// Three rows for a float32 engine: w, `held` and x. Its solvers take v as `w + STEP·x`, and
+    /// keep the sum of w. Where that must be 1, a common shift of v changes no answer.
+    pub fn rows(&self) -> Source {
+        let mut weights = &self.v - Self::STEP * &self.x;
+        if self.structure.set.sums_to_one() {
+            weights += (1.0 - weights.sum()) / weights.len() as f64;
+        }
+        let rows = stack![Axis(0), weights, self.held, self.x];
+        Source::Table(Table::unchecked(rows, Array1::zeros(3)))
+    }
+}

@@ -1,0 +1,98 @@
+//! The penalties, and their proxes over a set.
+
+use ndarray::{Array1, ArrayView1};
+
+use super::level;
+use super::set::project;
+use crate::learner::{Parameter, Parameters, Penalty, Structure, Terms};
+
+/// A set and a penalty: all of a prox but the side loss.
+#[derive(Clone, Copy)]
+pub struct Regulariser<'a> {
+    pub structure: Structure,
+    pub parameters: &'a Parameters,
+    pub terms: &'a Terms,
+    /// The weights that a switch is measured from.
+    pub held: ArrayView1<'a, f64>,
+}
+
+impl Regulariser<'_> {
+    /// The penalty at `u`, times its weight.
+    pub fn value(&self, u: &Array1<f64>) -> f64 {
+        let Terms { rho, groups } = self.terms;
+        let sum: f64 = match self.structure.penalty {
+            Penalty::None => 0.0,
+            Penalty::Switching | Penalty::L1 => {
+                (0..u.len()).map(|at| rho[at] * (u[at] - self.anchor(at)).abs()).sum()
+            }
+            Penalty::Group => groups.iter().zip(rho).map(|(group, rho)| rho * norm(u, group)).sum(),
+        };
+        self.parameters[Parameter::PenaltyWeight] * sum
+    }
+
+    /// `argmin over u in W of λ·value(u) + ‖u − v‖²/2`
+    pub fn prox(&self, v: Array1<f64>) -> Array1<f64> {
+        let Self { structure, parameters, .. } = *self;
+        let sums_to_one = structure.set.sums_to_one();
+        match structure.penalty {
+            Penalty::None => project(structure, parameters, v),
+            Penalty::Switching | Penalty::L1 => {
+                let v = &v;
+                let soft = |level: f64| (0..v.len()).map(move |at| self.soft(at, v[at] - level));
+                let find = || level::by_sorting(self.kinks(v), |level| soft(level).sum());
+                soft(if sums_to_one { find() } else { 0.0 }).collect()
+            }
+            Penalty::Group => {
+                let greatest = v.fold(0.0, |greatest, value| value.abs().max(greatest));
+                let reach = 1.0 + greatest + self.threshold(self.terms.greatest_rho());
+                let shrunk = |level: f64| self.shrink_groups(&v - level);
+                let find = || level::by_bisection(reach, |level| shrunk(level).sum());
+                shrunk(if sums_to_one { find() } else { 0.0 })
+            }
+        }
+    }
+
+    /// How far the prox moves a term of weight `rho` towards its anchor.
+    pub fn threshold(&self, rho: f64) -> f64 {
+        self.parameters[Parameter::Lambda] * self.parameters[Parameter::PenaltyWeight] * rho
+    }
+
+    fn anchor(&self, at: usize) -> f64 {
+        if self.structure.penalty == Penalty::Switching { self.held[at] } else { 0.0 }
+    }
+
+    /// In one dimension, the prox within bounds is the free prox, clamped.
+    fn soft(&self, at: usize, value: f64) -> f64 {
+        let [lower, upper] = self.parameters.bounds(self.structure);
+        let threshold = self.threshold(self.terms.rho[at]);
+        self.anchor(at).max(value - threshold).min(value + threshold).clamp(lower, upper)
+    }
+
+    /// Every level at which some `soft(at, v[at] − level)` may bend.
+    fn kinks(&self, v: &Array1<f64>) -> Vec<f64> {
+        let [lower, upper] = self.parameters.bounds(self.structure);
+        let of_one = |at| {
+            let (anchor, threshold) = (self.anchor(at), self.threshold(self.terms.rho[at]));
+            let pulled = |bound: f64| bound + threshold.copysign(bound - anchor);
+            [anchor - threshold, anchor + threshold, pulled(lower), pulled(upper)]
+                .map(|bend| v[at] - bend)
+        };
+        (0..v.len()).flat_map(of_one).collect()
+    }
+
+    /// A group's norm does not depend on signs, so on the simplex the negative part goes first.
+    fn shrink_groups(&self, mut v: Array1<f64>) -> Array1<f64> {
+        let [lower, _] = self.parameters.bounds(self.structure);
+        v.mapv_inplace(|value| value.max(lower));
+        for (group, &rho) in self.terms.groups.iter().zip(&self.terms.rho) {
+            let (norm, threshold) = (norm(&v, group), self.threshold(rho));
+            let kept = if norm > threshold { 1.0 - threshold / norm } else { 0.0 };
+            group.iter().for_each(|&at| v[at] *= kept);
+        }
+        v
+    }
+}
+
+fn norm(u: &Array1<f64>, group: &[usize]) -> f64 {
+    group.iter().map(|&at| u[at] * u[at]).sum::<f64>().sqrt()
+}

@@ -1,0 +1,58 @@
+//! The `[compare]` section: every other setting against a baseline, paired by seed.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::Spec;
+use super::document::Node;
+use super::fields::Section;
+use crate::error::Result;
+use crate::figure::Figure;
+use crate::limits;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Compare {
+    /// A learner's name.
+    pub baseline: String,
+    pub value: Figure,
+    /// If given, the baseline is a curve, and is read where this figure is the other setting's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at: Option<Figure>,
+    /// The baseline's settings.
+    #[serde(skip)]
+    pub settings: Range<u64>,
+}
+
+impl Compare {
+    /// Reads the section of `spec`, whose learners are complete.
+    pub(super) fn read(node: Node, spec: &Spec) -> Result<Self> {
+        let mut section = Section::new(node, &["baseline", "value", "at"])?;
+        let figure = |node: &Node| node.choice_among(&spec.figures());
+        let value = figure(&section.require("value", "the figure to compare, such as \"rmse\"")?)?;
+        let at = section.read_or("at", None, |node| figure(node).map(Some))?;
+        let baseline = section.require("baseline", "the name of the learner to compare with")?;
+        let name = baseline.text()?;
+
+        let grids = spec.settings.grids().iter().filter(|grid| grid.name == name);
+        let grid = grids.at_most_one().map_err(|_| "several learners have this name");
+        let grid = grid.and_then(|grid| grid.ok_or("no learner has this name"));
+        let grid = grid.map_err(|cause| baseline.origin.fault(cause))?;
+        let varied = grid.axes().filter(|axis| axis.len() > 1).count();
+        let fault = if at.is_none() && varied > 0 {
+            "the baseline has several settings, so name in `at` the figure to match them by".into()
+        } else if at.is_some() && varied != 1 {
+            "with `at`, the baseline must vary exactly one parameter".into()
+        } else if at == Some(value) {
+            "`at` and `value` must be different figures".into()
+        } else if grid.len() == spec.settings.len() {
+            "there is no other learner to compare".into()
+        } else if spec.settings.len() > limits::COMPARED_SETTINGS {
+            format!("a comparison takes at most {} settings", limits::COMPARED_SETTINGS)
+        } else {
+            return Ok(Self { baseline: name.into(), value, at, settings: grid.settings() });
+        };
+        Err(section.origin.fault(fault))
+    }
+}
