@@ -72,7 +72,8 @@ fn refine(search: ptr<function, Search>, response: Response, problem: Problem, p
     let mean_d = response.rate_d * share;
     let rounding = abs(search.shift) * EPSILON;
     let allowed = select(response.size, bound, SET == SET_L1_BALL) * NESTED_TOLERANCE + rounding * response.rate * 2.0;
-    let is_feasible = abs(excess) <= allowed || is_tight(search.shifts);
+    let is_met = abs(excess) <= allowed;
+    let is_feasible = is_met || is_tight(search.shifts);
     let newton = search.shift - excess * share;
 
     // With the constraint met, x·w⁺ = x·w + gain + spread·(the multiplier's move).
@@ -95,7 +96,7 @@ fn refine(search: ptr<function, Search>, response: Response, problem: Problem, p
     if is_feasible && next.is_settled {
         // If the shift is too large to meet the constraint to its last digits, `coarse` takes it over.
         let is_large = rounding * max(response.rate, 1.0) * 2.0 > bound * NESTED_TOLERANCE;
-        if !(is_large && abs(search.shift) > abs(search.coarse) * NESTED_TOLERANCE) {
+        if !((is_large || !is_met) && abs(search.shift) > abs(search.coarse) * NESTED_TOLERANCE) {
             search.is_open = false;
             return;
         }

@@ -95,7 +95,8 @@ impl<'a, S: Simd> Search<'a, S> {
         let mean_d = response.rate_d * share;
         let rounding = self.shift.abs() * f32::EPSILON;
         let allowed = size * NESTED_TOLERANCE + rounding * response.rate * 2.0;
-        let is_feasible = excess.abs().simd_le(allowed) | self.shifts.is_tight();
+        let is_met = excess.abs().simd_le(allowed);
+        let is_feasible = is_met | self.shifts.is_tight();
         let newton = self.shift - excess * share;
 
         // With the constraint met, x·w⁺ = x·w + gain + spread·(the multiplier's move).
@@ -117,7 +118,7 @@ impl<'a, S: Simd> Search<'a, S> {
         let is_done = is_feasible & is_settled;
         let is_large = (rounding * response.rate.max(1.0) * 2.0).simd_gt(bound * NESTED_TOLERANCE);
         let is_felt = self.shift.abs().simd_gt(self.coarse.abs() * NESTED_TOLERANCE);
-        let polishes = self.is_open & is_done & is_large & is_felt;
+        let polishes = self.is_open & is_done & (is_large | !is_met) & is_felt;
         let pull = gain - self.problem.step * self.squared_norm;
         self.pull = self.is_open.select(pull, self.pull);
         self.is_open &= !is_done | polishes;
