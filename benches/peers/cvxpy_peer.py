@@ -88,7 +88,9 @@ def main() -> int:
     for record in records:
         agrees = measure(record)
         times = "".join(f"{record['milliseconds'][solver]:>14.4f}" for solver in COLOURS)
-        print(f"{record['function']:<12}{len(record['v']):>6}{times}{'' if agrees else '  MISMATCH'}")
+        print(
+            f"{record['function']:<12}{len(record['v']):>6}{times}{'' if agrees else '  MISMATCH'}"
+        )
         all_agree &= agrees
     draw(records, arguments.figure)
     print(f"\nFig. 6: {arguments.figure}")
