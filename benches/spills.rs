@@ -55,7 +55,7 @@ fn main() -> Result<ExitCode> {
         );
         let (lanes, kernels) =
             probes::kernels(&Sweep::new(Spec::parse(&spec)?)?, forced, SUBGROUP_SIZE)?;
-        for (name, wgsl) in ["race", "market"].into_iter().zip(kernels) {
+        for (name, wgsl) in ["race", "draw_rows"].into_iter().zip(kernels) {
             let statistics = compiler.statistics(&spirv(&wgsl)?, name)?;
             let [registers, spilled, instructions] =
                 ["VGPRs", "Scratch size", "Instructions"].map(|key| statistics[key]);

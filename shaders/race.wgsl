@@ -1,5 +1,7 @@
 // The kernel that plays a chunk of rounds, with one team for each learner. Weights stay in
-// registers from the chunk's first round to its last. Twin of src/engine/cpu/pack.rs.
+// registers from the chunk's first round to its last.
+//
+// A family supplies `play(round)`, and `load_vectors` and `store_vectors` for any but the weights.
 
 struct Setting {
     initial_epsilon: f32,
@@ -13,6 +15,11 @@ struct Setting {
     upper: f32,
     radius: f32,
     penalty_weight: f32,
+    rate: f32,
+    l1: f32,
+    l2: f32,
+    delta: f32,
+    momentum: f32,
 }
 
 struct Tally {
@@ -23,7 +30,10 @@ struct Tally {
     diverged_in: u32,
     squared_error: Sum,
     excess_return: Sum,
-    // The greatest Rₜ/√t and |f′| so far, and AdaHedge's Δ.
+    mistakes: u32,
+    loss: Sum,
+    cost: Sum,
+    // The greatest Rₜ/√t and gradient so far, and AdaHedge's Δ.
     peak: f32,
     steepest: f32,
     mixability_gap: Sum,
@@ -82,48 +92,6 @@ fn place_of(team: u32) -> Place {
     return Place(setting_index, stream, learner, team != shadowed, team == shadowed && lane == 0u);
 }
 
-fn play(round: u32) {
-    let prediction = predict();
-    let is_scorable = observe_scores(round, prediction);
-    let was_sound = tally.diverged_in == 0u;
-    let is_sound = was_sound && is_scorable && is_within(prediction, DIVERGED);
-
-    var hedge: Hedge;
-    if THRESHOLD == THRESHOLD_HEDGE {
-        var picked = 0.0;
-        if place.is_keeper {
-            hedge = new_hedge();
-            picked = pick(hedge, round);
-        }
-        tally.epsilon = team_sum(vec4f(picked)).x;
-    }
-    let taken = passive_aggressive(row.target_value - prediction, tally.epsilon);
-    let problem = Problem(prediction, taken.size, is_sound);
-    let prox = find_prox(problem);
-
-    var is_solved = prox.is_solved;
-    if GRID > 0u {
-        is_solved &= compare_with_grid(problem, prox);
-        if place.is_keeper {
-            if THRESHOLD == THRESHOLD_HEDGE {
-                tally.mixability_gap = add(tally.mixability_gap, mixability_gap(hedge));
-            }
-            settle_regret(round);
-        }
-    }
-    adopt(prox, round);
-
-    if THRESHOLD == THRESHOLD_GRADIENT {
-        tally.epsilon = descend(tally.epsilon, round, taken, prox.pull);
-    }
-    tally.prediction = prediction;
-    tally.updates += u32(taken.size != 0.0);
-    tally.rounds_played += 1u;
-    if was_sound && !(is_sound && is_solved) {
-        tally.diverged_in = round + 1u;
-    }
-}
-
 fn predict() -> f32 {
     var products = vec4f();
     for (var quad = 0u; quad < QUADS; quad++) { // unroll
@@ -149,6 +117,7 @@ fn load_learner() {
         let initial = select(vec4f(), vec4f(setting.initial_weight), is_feature(quad));
         w[quad] = select(weights[quad_index(place.learner, quad)], initial, is_new);
     }
+    load_vectors();
     // The keeper must not store the tally before the other lanes have read it.
     storageBarrier();
 }
@@ -157,6 +126,7 @@ fn store_learner() {
     for (var quad = 0u; quad < QUADS; quad++) { // unroll
         weights[quad_index(place.learner, quad)] = w[quad];
     }
+    store_vectors();
     if place.is_keeper {
         tallies[place.learner] = tally;
     }

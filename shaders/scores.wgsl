@@ -1,17 +1,35 @@
-// The sums behind the figures of merit. Twin of src/engine/cpu/scores.rs.
+// What is kept of every learner's rounds, whatever its family. Twin of src/engine/cpu/scores.rs.
 
-// Scores a prediction. False if it lost everything, and so has no log return.
+// Scores a prediction. False if the learner has diverged, or has just lost everything and so has no
+// log return.
 fn observe_scores(round: u32, prediction: f32) -> bool {
+    let was_sound = tally.diverged_in == 0u;
     if round < chunk.warmup {
-        return true;
+        return was_sound;
     }
     let error = prediction - row.target_value;
     tally.squared_error = add(tally.squared_error, error * error);
+    if HAS_LOSS {
+        tally.loss = add(tally.loss, loss_value(prediction));
+    }
+    if OBSERVES_MISTAKES {
+        tally.mistakes += u32(prediction * row.target_value <= 0.0);
+    }
     if !OBSERVES_EXCESS_RETURN {
-        return true;
+        return was_sound;
     }
     // One logarithm of the ratio, as the difference of two would cancel.
     let relative_gain = error / (row.target_value + 1.0);
     tally.excess_return = add(tally.excess_return, ln_1p(relative_gain));
-    return relative_gain > -1.0;
+    return was_sound && relative_gain > -1.0;
+}
+
+// Ends a round, in which the learner moved by some multiple of the row.
+fn close_round(round: u32, prediction: f32, multiple: f32, is_sound: bool) {
+    tally.prediction = prediction;
+    tally.updates += u32(multiple != 0.0);
+    tally.rounds_played += 1u;
+    if tally.diverged_in == 0u && !is_sound {
+        tally.diverged_in = round + 1u;
+    }
 }

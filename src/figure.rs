@@ -1,12 +1,12 @@
 //! The figures of merit, by name. `sweep` computes them.
 
-use std::ops::Index;
+use std::ops::{Index, IndexMut};
 
 use crate::named::{Named, named_enum};
 
 named_enum! {
-    /// A figure of merit. The first three cover the T′ rounds after the warm-up, with residuals
-    /// r = y − p; the others count from the first round.
+    /// A figure of merit. Those up to `mean_loss` cover the T′ rounds after the warm-up, with
+    /// residuals r = y − p; the others count from the first round, or judge the latest weights.
     #[non_exhaustive]
     pub enum Figure {
         /// √(Σr²/T′)
@@ -15,16 +15,36 @@ named_enum! {
         TrackingError = "tracking_error",
         /// Σ log(1 + p) − Σ log(1 + y). For tracking only.
         ExcessReturn = "excess_return",
+        /// Rounds with `y·p ≤ 0`. For classification only.
+        Mistakes = "mistakes",
+        /// The most that the perceptron can make on a separable stream: (max‖x‖/γ)².
+        MistakeBound = "mistake_bound",
+        /// The mean of the learner's own loss φ(p, y).
+        MeanLoss = "mean_loss",
         /// ε after the last round.
         FinalEpsilon = "final_epsilon",
-        /// Rounds whose residual exceeded ε, or SLAIT's fits.
+        /// Rounds that took a step, where not all do; or SLAIT's fits.
         Updates = "updates",
-        /// Threshold regret, against the best fixed ε of a grid.
+        /// The share of the weights that are exactly 0.
+        ZeroShare = "zero_share",
+        /// The mean loss on the training rows, with the l1 and l2 terms.
+        Objective = "objective",
+        /// That less the dual objective, and so at least its distance from the optimum.
+        DualityGap = "duality_gap",
+        /// The share of the held-out rows with `y·p ≤ 0`.
+        TestError = "test_error",
+        /// The RMSE on the held-out rows.
+        TestRmse = "test_rmse",
+        /// Against the best fixed ε of a grid or, in the gradient family, the best fixed weights.
         Regret = "regret",
-        /// The greatest ratio, over all rounds, of that regret to the APAS paper's bound.
+        /// The textbook bound on weight regret, where its assumptions hold.
+        RegretBound = "regret_bound",
+        /// The greatest ratio so far of regret to its bound.
         BoundRatio = "bound_ratio",
-        /// The greatest |f′| on [ν, D] in any round: the least G for which that bound is claimed.
+        /// The greatest gradient in any round: the least G for which a bound is claimed.
         ObservedGradient = "observed_gradient",
+        /// The most by which the best fixed weights may be better than those found.
+        HindsightGap = "hindsight_gap",
     }
 }
 
@@ -43,5 +63,11 @@ impl<T> Index<Figure> for PerFigure<T> {
 
     fn index(&self, figure: Figure) -> &Option<T> {
         &self.0[figure as usize]
+    }
+}
+
+impl<T> IndexMut<Figure> for PerFigure<T> {
+    fn index_mut(&mut self, figure: Figure) -> &mut Option<T> {
+        &mut self.0[figure as usize]
     }
 }

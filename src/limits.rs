@@ -25,5 +25,11 @@ pub const DEGREES_OF_FREEDOM: u32 = 100;
 pub const GROUPS: usize = 256;
 /// A comparison keeps a kilobyte of each setting until the sweep ends.
 pub const COMPARED_SETTINGS: u64 = 1 << 16;
+/// Each margin is a stream of its own, whose learners cannot share a batch with the others'.
+pub const MARGINS: u32 = 256;
+/// Dual coordinate descent keeps 8 bytes for each training row, in every learner under way.
+pub const DUAL_ROWS: u32 = 10_000_000;
+/// The best weights in hindsight under squared loss take the cube of this, at each stop.
+pub const HINDSIGHT_FEATURES: usize = 512;
 pub const THREADS: usize = 1024;
 pub const PLOTS: usize = 64;

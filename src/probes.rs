@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use fearless_simd::Level;
 use ndarray::Array1;
 
-use crate::engine::gpu::source::{Program, join};
+use crate::engine::gpu::source::{Arrangement, Generator, Program, join};
 use crate::engine::gpu::team::{SubgroupSizes, Team};
 use crate::engine::question::Question;
 use crate::engine::{cpu, reference};
@@ -33,10 +33,10 @@ pub fn time_rounds(sweep: &Sweep, engine: &Engine, repeats: u64) -> Result<Durat
 
 /// Has the engine make the sweep's first stream, and returns it to the host.
 pub fn make_rows(sweep: &Sweep, engine: &Engine) -> Result<crate::Table> {
-    engine.backend.rows(&sweep.source, 0, 0..sweep.rounds)
+    engine.backend.rows(sweep.plain_feed(), 0, 0..sweep.rounds)
 }
 
-/// The lane count, and the WGSL of the race and market kernels, for subgroups of one size.
+/// The lane count, and the WGSL of the race and rows kernels, for subgroups of one size.
 pub fn kernels(
     sweep: &Sweep,
     lanes: Option<u32>,
@@ -45,8 +45,10 @@ pub fn kernels(
     let batch = sweep.first_batch();
     let sizes = SubgroupSizes { least: subgroup_size, greatest: subgroup_size };
     let team = Team::new(sweep.source.features() as u32, lanes, Some(sizes))?;
-    let programs =
-        [Program::race(batch.structure, batch.observers), Program::Market(Default::default())];
+    let programs = [
+        Program::race(batch.structure, batch.observers),
+        Program::Rows(Generator::Market(Default::default()), Arrangement::default()),
+    ];
     Ok((team.lanes, programs.map(|program| join(program, team))))
 }
 
@@ -64,7 +66,7 @@ impl LoneProx {
 
     /// Of the sweep's data.
     pub fn first_row(sweep: &Sweep) -> Array1<f64> {
-        sweep.source.rows(0, 0..1).features().row(0).to_owned()
+        sweep.plain_feed().rows(0, 0..1).features().row(0).to_owned()
     }
 
     /// By the reference, after at most `iterations` of the paper's Algorithm 2.

@@ -6,6 +6,7 @@ use ndarray::{Array1, Array2};
 use proptest::test_runner::{Config, RngSeed};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
+use serde::Deserialize;
 
 use crate::engine::Backend;
 use crate::report::terminal;
@@ -25,6 +26,42 @@ pub fn seeded(cases: u32) -> Config {
 
 pub fn case_file(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases").join(name)
+}
+
+/// What `benches/peers/scikit_cases.py` wrote.
+#[derive(Deserialize)]
+pub struct ScikitCases {
+    rows: Vec<Vec<f64>>,
+    targets: Vec<f64>,
+    /// After one pass in the given order.
+    pub online: Vec<ScikitCase>,
+    /// At the optimum.
+    pub batch: Vec<ScikitCase>,
+}
+
+#[derive(Deserialize)]
+pub struct ScikitCase {
+    pub task: String,
+    pub learner: toml::Table,
+    pub weights: Vec<f64>,
+}
+
+impl ScikitCases {
+    pub fn read() -> Self {
+        serde_json::from_slice(&std::fs::read(case_file("scikit-learn.json")).unwrap()).unwrap()
+    }
+
+    /// A classifier's labels are the signs of the targets.
+    pub fn table(&self, case: &ScikitCase) -> Table {
+        let rows =
+            Array2::from_shape_vec((self.rows.len(), self.rows[0].len()), self.rows.concat());
+        let targets = Array1::from(self.targets.clone());
+        Table::new(
+            rows.unwrap(),
+            if case.task == "regression" { targets } else { targets.signum() },
+        )
+        .unwrap()
+    }
 }
 
 pub fn sweep(spec: &str) -> Sweep {

@@ -146,10 +146,21 @@ def on_one_core(regretta: Regretta) -> list[bool]:
     peers.append(Peer("scikit-learn", partial(other_peers.scikit_pa2, x, y, cs[::16384]), 16384))
     pa2 = race("PA-II on the free set", regretta, job, peers)
 
+    gradient = []
+    for name, last, with_numba, with_jax in [
+        ("ogd", 10, numba_peer.ogd, jax_peer.ogd),
+        ("adagrad", 1e-2, numba_peer.adagrad, jax_peer.adagrad),
+    ]:
+        text, rates = log_range(last / 100, last, 65536)
+        peers = [Peer("Numba", partial(with_numba, x, y, rates))]
+        peers += jax_peers(partial(with_jax, x, y), rates, sizes)
+        job = spec(f"algorithm = '{name}', rate = {text}", "regression")
+        gradient.append(race(f"{name} on the free set", regretta, job, peers))
+
     draw_and_run = partial(other_peers.numpy_and_numba, 0.01, 4096)
     peers = [Peer("NumPy and Numba", draw_and_run, has_own_data=True)]
     job = spec("algorithm = 'apas', lambda = 0.01", seeds=4096)
-    return [standard, pa2, race("One seed for each learner", regretta, job, peers)]
+    return [standard, pa2, *gradient, race("One seed for each learner", regretta, job, peers)]
 
 
 def on_gpu(regretta: Regretta) -> list[bool]:

@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from job import EPSILON, EPSILON_MAX, EPSILON_MIN, GRADIENT_BOUND, MAX_PASSES
+from job import DELTA, EPSILON, EPSILON_MAX, EPSILON_MIN, GRADIENT_BOUND, MAX_PASSES
 
 RATE = (EPSILON_MAX / EPSILON_MIN) ** 0.5 / GRADIENT_BOUND
 
@@ -75,6 +75,37 @@ def one_pa2(x: Array, y: Array, c: Array) -> Array:
     return jnp.sqrt(squared_error / len(y))
 
 
-# The rmse on one stream, for each λ and for each C.
-apas = jax.jit(jax.vmap(one_apas, in_axes=(None, None, 0)))
-pa2 = jax.jit(jax.vmap(one_pa2, in_axes=(None, None, 0)))
+def one_ogd(x: Array, y: Array, rate: Array) -> Array:
+    State = tuple[Array, Array]
+
+    def play(state: State, row: tuple[Array, Array, Array]) -> tuple[State, None]:
+        (w, squared_error), (x, y, factor) = state, row
+        r = y - w @ x
+        return (w + 2 * rate * factor * r * x, squared_error + r * r), None
+
+    start, factors = (jnp.zeros(x.shape[1]), jnp.float32(0)), jnp.arange(1.0, len(y) + 1) ** -0.5
+    (_, squared_error), _ = jax.lax.scan(play, start, (x, y, factors))
+    return jnp.sqrt(squared_error / len(y))
+
+
+def one_adagrad(x: Array, y: Array, rate: Array) -> Array:
+    State = tuple[Array, Array, Array]
+
+    def play(state: State, row: tuple[Array, Array]) -> tuple[State, None]:
+        (w, squares, squared_error), (x, y) = state, row
+        r = y - w @ x
+        gradient = -2 * r * x
+        squares += gradient * gradient
+        w -= rate * gradient / (jnp.sqrt(squares) + DELTA)
+        return (w, squares, squared_error + r * r), None
+
+    zeros = jnp.zeros(x.shape[1])
+    (*_, squared_error), _ = jax.lax.scan(play, (zeros, zeros, jnp.float32(0)), (x, y))
+    return jnp.sqrt(squared_error / len(y))
+
+
+# The rmse on one stream, for each λ, C or rate.
+apas, pa2, ogd, adagrad = (
+    jax.jit(jax.vmap(one, in_axes=(None, None, 0)))
+    for one in (one_apas, one_pa2, one_ogd, one_adagrad)
+)

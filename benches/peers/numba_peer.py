@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from job import EPSILON, EPSILON_MAX, EPSILON_MIN, GRADIENT_BOUND, MAX_PASSES, Floats
+from job import DELTA, EPSILON, EPSILON_MAX, EPSILON_MIN, GRADIENT_BOUND, MAX_PASSES, Floats
 
 ZERO, HALF, ONE, TWO, FOUR = (np.float32(value) for value in (0, 0.5, 1, 2, 4))
 NU, D, FIRST_EPSILON = np.float32(EPSILON_MIN), np.float32(EPSILON_MAX), np.float32(EPSILON)
@@ -97,5 +97,44 @@ def pa2(x: Floats, y: Floats, cs: Floats) -> Floats:
                 s = (r - FIRST_EPSILON if r > ZERO else r + FIRST_EPSILON) / (q[t] + damping)
                 for i in range(assets):
                     w[i] += s * x[t, i]
+        rmse[learner] = np.sqrt(squared_error / rounds)
+    return rmse
+
+
+@compiled
+def ogd(x: Floats, y: Floats, rates: Floats) -> Floats:
+    """The rmse of gradient descent at η/√t on the free set, on one stream, for each η."""
+    rounds, assets = x.shape
+    factors = (2 / np.sqrt(np.arange(1, rounds + 1))).astype(np.float32)
+    rmse, w = np.empty_like(rates), np.empty(assets, np.float32)
+    for learner, rate in enumerate(rates):
+        w[:] = 0
+        squared_error = ZERO
+        for t in range(rounds):
+            r = y[t] - dot(w, x[t])
+            squared_error += r * r
+            s = rate * factors[t] * r
+            for i in range(assets):
+                w[i] += s * x[t, i]
+        rmse[learner] = np.sqrt(squared_error / rounds)
+    return rmse
+
+
+@compiled
+def adagrad(x: Floats, y: Floats, rates: Floats) -> Floats:
+    """The rmse of AdaGrad on the free set, on one stream, for each η."""
+    rounds, assets = x.shape
+    rmse, delta = np.empty_like(rates), np.float32(DELTA)
+    w, squares = np.empty(assets, np.float32), np.empty(assets, np.float32)
+    for learner, rate in enumerate(rates):
+        w[:] = squares[:] = 0
+        squared_error = ZERO
+        for t in range(rounds):
+            r = y[t] - dot(w, x[t])
+            squared_error += r * r
+            for i in range(assets):
+                gradient = -TWO * r * x[t, i]
+                squares[i] += gradient * gradient
+                w[i] -= rate * gradient / (np.sqrt(squares[i]) + delta)
         rmse[learner] = np.sqrt(squared_error / rounds)
     return rmse

@@ -1,13 +1,13 @@
 // A fitted market's returns about their means: L·z, where L·Lᵀ = Σ.
 
 // The columns of L, each stored as a team's vector.
-@group(0) @binding(5) var<storage, read> loadings: array<vec4f>;
+@group(0) @binding(6) var<storage, read> loadings: array<vec4f>;
 
 var<private> product: array<vec4f, QUADS>;
 
 // Every lane draws all of z, which costs less than passing it round.
 fn draw_factors(seed: u32, round: u32) {
-    for (var block = 0u; block * 4u < FEATURES; block++) {
+    for (var block = 0u; block * 4u < DRAWN; block++) {
         let z = four_normals(seed, round, FIRST_ASSET_BLOCK + block);
         for (var quad = 0u; quad < QUADS; quad++) { // unroll
             product[quad] += z.x * loadings[quad_index(block * 4u, quad)]

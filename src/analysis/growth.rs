@@ -4,10 +4,43 @@ use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
 use super::moments::Moments;
+use crate::named::named_enum;
 
 const RESAMPLES: usize = 1000;
 /// With fewer groups of seeds, a percentile interval is far too narrow.
 const LEAST_GROUPS: usize = 5;
+
+/// Increments whose own exponent is within this of 0 count as equal. That is halfway to √T's.
+const LOGARITHMIC_WITHIN: f64 = 0.25;
+
+named_enum! {
+    /// What regret adds in the last half decade of rounds, beside what it added in the one before.
+    /// Unlike the exponent, this is blind to a constant from the first rounds.
+    pub enum Shape {
+        /// Less, or nothing.
+        Levelling = "levelling",
+        /// As much.
+        Logarithmic = "logarithmic",
+        /// More.
+        Power = "power",
+    }
+}
+
+impl Shape {
+    /// Of `values` at log-spaced `rounds`, which are odd in number.
+    fn of(rounds: &[u32], values: &[f64]) -> Self {
+        let (middle, last) = (values.len() / 2, values.len() - 1);
+        let (earlier, later) = (values[middle] - values[0], values[last] - values[middle]);
+        let slack = (f64::from(rounds[last]) / f64::from(rounds[middle])).powf(LOGARITHMIC_WITHIN);
+        if later <= 0.0 || later * slack < earlier {
+            Self::Levelling
+        } else if later > earlier * slack {
+            Self::Power
+        } else {
+            Self::Logarithmic
+        }
+    }
+}
 
 /// Regret that is not positive has no logarithm. A curve that ends so has the exponent −∞, and one
 /// that is so only earlier has +∞.
@@ -16,6 +49,8 @@ pub struct Growth {
     pub exponent: f64,
     /// At 95%.
     pub interval: Option<[f64; 2]>,
+    /// `None` unless 95% of the resamples agree.
+    pub shape: Option<Shape>,
 }
 
 /// The same resamples serve every setting, so that their intervals are comparable.
@@ -39,7 +74,7 @@ impl Bootstrap {
     /// Fits to `regrets`, which has each group's moments for each of `rounds`.
     pub fn fit(&self, rounds: &[u32], regrets: &[Vec<Moments>]) -> Option<Growth> {
         let line = LogLogFit::new(rounds);
-        let exponent_with = |counts: &[f64]| {
+        let curve_with = |counts: &[f64]| {
             // Sums do for means, as a constant factor does not change a slope.
             let sum = |groups: &Vec<Moments>| {
                 groups
@@ -48,16 +83,18 @@ impl Bootstrap {
                     .map(|(group, count)| count * f64::from(group.count) * group.mean)
                     .sum()
             };
-            line.slope(&regrets.iter().map(sum).collect::<Vec<f64>>())
+            regrets.iter().map(sum).collect::<Vec<f64>>()
         };
-        let exponent = exponent_with(&vec![1.0; regrets.first()?.len()]);
-        let mut resampled: Vec<f64> =
-            self.resamples.iter().map(|counts| exponent_with(counts)).collect();
+        let curve = curve_with(&vec![1.0; regrets.first()?.len()]);
+        let curves: Vec<_> = self.resamples.iter().map(|counts| curve_with(counts)).collect();
+        let (exponent, shape) = (line.slope(&curve), Shape::of(rounds, &curve));
+        let dissent = curves.iter().filter(|curve| Shape::of(rounds, curve) != shape).count();
+        let mut resampled: Vec<f64> = curves.iter().map(|curve| line.slope(curve)).collect();
         resampled.sort_by(f64::total_cmp);
         let tail = RESAMPLES / 40;
         let interval =
             (!resampled.is_empty()).then(|| [resampled[tail - 1], resampled[RESAMPLES - tail]]);
-        Some(Growth { exponent, interval })
+        Some(Growth { exponent, interval, shape: (dissent <= 2 * tail).then_some(shape) })
     }
 }
 
@@ -119,6 +156,15 @@ mod tests {
             }
             assert!((87..100).contains(&covered), "{covered} of 100 intervals cover {exponent}");
         }
+    }
+
+    #[test]
+    fn a_large_constant_hides_a_power_from_the_exponent_but_not_from_the_shape() {
+        let [log, root] = [f64::ln, f64::sqrt].map(|grow| fit(8, |_, t| 1000.0 + grow(t)));
+        assert!(log.exponent < 0.05 && root.exponent < 0.05);
+        assert_eq!([log.shape, root.shape], [Some(Shape::Logarithmic), Some(Shape::Power)]);
+        assert_eq!(fit(8, |_, t| 5.0 - 1.0 / t).shape, Some(Shape::Levelling));
+        assert_eq!(fit(8, |seed, t| if seed == 0 { t } else { t.ln() }).shape, None);
     }
 
     #[test]

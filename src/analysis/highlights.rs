@@ -3,6 +3,7 @@
 use super::{Summary, Verdict};
 use crate::figure::Figure;
 use crate::named::Named;
+use crate::spec::Spec;
 
 /// Settings kept in each ranking.
 const PLACES: usize = 5;
@@ -47,7 +48,7 @@ impl Occurrences {
 }
 
 pub struct Highlights {
-    pub rankings: [Ranking; 2],
+    pub rankings: Vec<Ranking>,
     /// Settings that diverged on some seed.
     pub diverged: Occurrences,
     /// Settings whose ε was above every residual on every seed.
@@ -58,21 +59,22 @@ pub struct Highlights {
     pub verdicts: [u64; Verdict::ALL.len()],
 }
 
-impl Default for Highlights {
-    fn default() -> Self {
-        let ranking =
-            |figure, is_higher_better| Ranking { figure, is_higher_better, leaders: Vec::new() };
+impl Highlights {
+    pub fn new(spec: &Spec) -> Self {
+        let ranking = |figure| Ranking {
+            figure,
+            is_higher_better: figure == Figure::ExcessReturn,
+            leaders: Vec::new(),
+        };
         Self {
-            rankings: [ranking(Figure::Rmse, false), ranking(Figure::ExcessReturn, true)],
+            rankings: spec.leading_figures().into_iter().map(ranking).collect(),
             diverged: Occurrences::default(),
             never_updated: Occurrences::default(),
             regrets: Vec::new(),
             verdicts: Default::default(),
         }
     }
-}
 
-impl Highlights {
     pub fn add(&mut self, summary: &Summary) {
         self.rankings.iter_mut().for_each(|ranking| ranking.add(summary));
         if let Some(finding) = &summary.regret {

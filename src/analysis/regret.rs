@@ -1,7 +1,7 @@
 //! What one setting's regret says about the O(√T) bound.
 
 use super::Estimate;
-use super::growth::Growth;
+use super::growth::{Growth, Shape};
 use crate::figure::{Figure, PerFigure};
 use crate::learner::{Parameter, Parameters};
 use crate::named::named_enum;
@@ -30,12 +30,13 @@ named_enum! {
 pub struct Finding {
     /// The mean over seeds, after the last round.
     pub regret: f64,
-    /// Only the paper's own threshold rule has one.
+    /// The APAS paper's or, for weight regret, the mean of the textbook's.
     pub bound: Option<f64>,
     /// The greatest ratio of regret to the bound, over seeds and rounds.
     pub largest_ratio: Option<f64>,
     pub exponent: Option<f64>,
     pub interval: [Option<f64>; 2],
+    pub shape: Option<Shape>,
     /// The greatest over seeds.
     pub observed_gradient: Option<f64>,
     /// The horizon at which the mean would cross the bound, if it kept its exponent.
@@ -54,7 +55,10 @@ impl Finding {
         let regret = estimates[Figure::Regret].map_or(0.0, |estimate| estimate.mean);
         let (largest_ratio, observed_gradient) =
             (greatest(Figure::BoundRatio), greatest(Figure::ObservedGradient));
-        let bound = largest_ratio.map(|_| parameters.regret_bound(rounds));
+        // A textbook bound takes its G from the run, and need not grow as √T. The paper's assumes both.
+        let textbook = estimates[Figure::RegretBound].map(|estimate| estimate.mean);
+        let bound =
+            largest_ratio.filter(|_| textbook.is_none()).map(|_| parameters.regret_bound(rounds));
 
         let allowed_gradient = GRADIENT_SLACK * parameters[Parameter::GradientBound];
         let interval = growth.and_then(|growth| growth.interval);
@@ -80,7 +84,8 @@ impl Finding {
         let interval = interval.map_or([None; 2], |ends| ends.map(finite));
         Self {
             regret,
-            bound,
+            bound: bound.or(textbook),
+            shape: growth.and_then(|growth| growth.shape),
             largest_ratio,
             exponent,
             interval,
@@ -101,6 +106,7 @@ mod tests {
             let value = match figure {
                 Figure::BoundRatio => regret / 200.0,
                 Figure::ObservedGradient => gradient,
+                Figure::RegretBound => return None,
                 _ => regret,
             };
             Some(Estimate { mean: value, greatest: value, spread: None })
@@ -109,7 +115,7 @@ mod tests {
             &Parameters::default(),
             10_000,
             &estimates,
-            Some(Growth { exponent, interval }),
+            Some(Growth { exponent, interval, shape: None }),
         )
     }
 

@@ -53,6 +53,7 @@ type Cell = [Moments; Figure::ALL.len()];
 /// Turns a stream of outcomes, in a sweep's order, into one summary for each setting.
 pub struct Summariser<'a> {
     sweep: &'a Sweep,
+    figures: Vec<Figure>,
     seeds: u32,
     /// The 95% margin of a mean, over the standard deviation.
     margin_factor: f64,
@@ -70,6 +71,7 @@ impl<'a> Summariser<'a> {
         let groups = seeds.min(GROUPS) as usize;
         Self {
             sweep,
+            figures: sweep.spec.figures(),
             seeds,
             margin_factor: t_quantile(seeds) / f64::from(seeds).sqrt(),
             bootstrap: sweep.spec.evaluate.takes_regret().then(|| Bootstrap::new(groups)),
@@ -84,7 +86,8 @@ impl<'a> Summariser<'a> {
         let group =
             u64::from(self.seen) * u64::from(self.seeds.min(GROUPS)) / u64::from(self.seeds);
         for (groups, figures) in self.cells.iter_mut().zip(outcome.at_each_stop()) {
-            for (moments, &figure) in groups[group as usize].iter_mut().zip(Figure::ALL) {
+            for &figure in &self.figures {
+                let moments = &mut groups[group as usize][figure as usize];
                 figures[figure].into_iter().for_each(|value| moments.add(value));
             }
         }
@@ -131,18 +134,20 @@ impl<'a> Summariser<'a> {
     }
 
     fn estimates(&self, stop: usize) -> PerFigure<Estimate> {
-        PerFigure::from_fn(|figure| {
+        let mut estimates = PerFigure::from_fn(|_| None);
+        for &figure in &self.figures {
             let mut all = Moments::default();
             self.cells[stop].iter().for_each(|cell| all.merge(&cell[figure as usize]));
             let spread = all
                 .deviation()
                 .map(|deviation| Spread { deviation, margin: deviation * self.margin_factor });
-            (all.count == self.seeds).then_some(Estimate {
+            estimates[figure] = (all.count == self.seeds).then_some(Estimate {
                 mean: all.mean,
                 greatest: all.greatest,
                 spread,
-            })
-        })
+            });
+        }
+        estimates
     }
 }
 

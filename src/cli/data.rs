@@ -19,7 +19,7 @@ pub struct Arguments {
     /// Override a key of the spec
     #[arg(long = "set", value_name = "KEY=VALUE")]
     overrides: Vec<String>,
-    /// The market's stream [default: the spec's first seed]
+    /// The generator's stream [default: the spec's first seed]
     #[arg(long)]
     seed: Option<u32>,
 }
@@ -28,7 +28,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let sweep = Sweep::new(Spec::load(&arguments.spec, &arguments.overrides)?)?;
     if arguments.seed.is_some() && matches!(sweep.source, Source::Table(_)) {
         return Err(Error::Input(
-            "--seed picks a stream of the market; a file has only one".into(),
+            "--seed picks a stream of a generator; a file has only one".into(),
         ));
     }
     match print(&sweep, arguments.seed.unwrap_or(sweep.spec.seeds().get(0)))
@@ -46,8 +46,9 @@ fn print(sweep: &Sweep, seed: u32) -> csv::Result<()> {
     writer.write_record(
         sweep.source.names().into_iter().map(|name| inert(&name)).chain(["y".into()]),
     )?;
-    for window in windows(0..sweep.rounds, 256) {
-        for (x, y) in sweep.source.rows(seed, window).iter() {
+    let feed = sweep.plain_feed();
+    for window in windows(0..feed.split.training, 256) {
+        for (x, y) in feed.rows(seed, window).iter() {
             writer.serialize((x.to_vec(), y))?;
         }
     }

@@ -81,7 +81,7 @@ fn race(
 ) -> Result<(Timing, Highlights, Vec<Difference>)> {
     let bar = console::progress_bar(sweep.steps());
     let mut summariser = Summariser::new(sweep);
-    let mut highlights = Highlights::default();
+    let mut highlights = Highlights::new(&sweep.spec);
     let mut comparison = Comparison::new(&sweep.spec);
     let receive = |outcomes: Vec<Outcome>, rows| {
         tables.add_results(&rows)?;

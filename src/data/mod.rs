@@ -1,24 +1,32 @@
 //! Sources of rounds: a table, or the parameters of a generator.
 
 pub mod csv_file;
+mod feed;
+mod labels;
+pub mod libsvm_file;
 pub mod market;
 pub mod normal;
+mod split;
 pub mod student;
+pub mod synthetic;
 mod table;
 pub mod threefry;
 pub mod uniform;
 
-use std::ops::Range;
-
+pub use feed::Feed;
+pub use labels::Labels;
 pub use market::Market;
+pub use split::Split;
+pub use synthetic::Synthetic;
 pub use table::Table;
 
-/// Where a sweep's rounds come from. A seed picks one stream of rounds from it.
+/// Where a sweep's rounds come from. A [`Feed`] makes a stream of it for each seed.
 #[derive(Debug)]
 pub enum Source {
-    /// One stream, whatever the seed.
+    /// The same rows, whatever the seed.
     Table(Table),
     Market(Market),
+    Synthetic(Synthetic),
 }
 
 impl Source {
@@ -26,6 +34,7 @@ impl Source {
         match self {
             Self::Table(table) => table.features().ncols(),
             Self::Market(market) => market.assets().len(),
+            Self::Synthetic(stream) => stream.truth.len(),
         }
     }
 
@@ -34,17 +43,10 @@ impl Source {
         let given = match self {
             Self::Table(table) => table.names(),
             Self::Market(market) => market.names(),
+            Self::Synthetic(_) => &[],
         };
         let name = |at: usize| given.get(at).cloned().unwrap_or_else(|| format!("x{at}"));
         (0..self.features()).map(name).collect()
-    }
-
-    /// Some consecutive rounds of one stream.
-    pub fn rows(&self, seed: u32, rounds: Range<u32>) -> Table {
-        match self {
-            Self::Table(table) => table.slice(rounds),
-            Self::Market(market) => market.rows(seed, rounds),
-        }
     }
 
     /// The SHA-256 of the numbers that define the streams, in hexadecimal.
@@ -57,6 +59,7 @@ impl Source {
         match self {
             Self::Table(table) => table.values().for_each(absorb),
             Self::Market(market) => market.constants().for_each(absorb),
+            Self::Synthetic(stream) => stream.constants().for_each(absorb),
         }
         hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
     }

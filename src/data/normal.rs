@@ -36,6 +36,24 @@ pub fn fill_normals<S: Simd>(
     }
 }
 
+/// As [`fill_normals`], for any number of draws.
+#[inline(always)]
+pub fn fill_draws<S: Simd>(
+    simd: S,
+    seed: S::u32s,
+    round: S::u32s,
+    first: u32,
+    draws: &mut [S::f32s],
+) {
+    let (blocks, rest) = draws.as_chunks_mut();
+    fill_normals(simd, seed, round, first, blocks);
+    if !rest.is_empty() {
+        let mut last = [[S::f32s::splat(simd, 0.0); 4]];
+        fill_normals(simd, seed, round, first + blocks.len() as u32, &mut last);
+        rest.copy_from_slice(&last[0][..rest.len()]);
+    }
+}
+
 #[inline(always)]
 fn point_on_circle<S: Simd>(radius: S::f32s, angle_word: S::u32s) -> [S::f32s; 2] {
     // The angle spans a quarter turn, and the two lowest bits choose which.

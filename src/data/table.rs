@@ -1,8 +1,6 @@
 //! Rounds held in memory.
 
-use std::ops::Range;
-
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, s};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 
 use crate::error::{Error, Result};
 use crate::limits;
@@ -18,7 +16,8 @@ pub struct Table {
 
 impl Table {
     /// Makes a table from `rounds × N` features and `rounds` targets. For index tracking both
-    /// are simple returns.
+    /// are simple returns. For classification the targets have two values, of which the greater
+    /// counts as +1.
     ///
     /// # Errors
     ///
@@ -103,12 +102,35 @@ impl Table {
         })
     }
 
-    pub(crate) fn slice(&self, rounds: Range<u32>) -> Self {
-        let rows = rounds.start as usize..rounds.end as usize;
-        Self::unchecked(
-            self.features.slice(s![rows.clone(), ..]).to_owned(),
-            self.targets.slice(s![rows]).to_owned(),
-        )
+    pub(crate) fn with_targets(self, targets: Array1<f64>) -> Self {
+        Self { targets, ..self }
+    }
+
+    /// With the rows of `later`, which has the same features, below its own.
+    pub(crate) fn followed_by(mut self, later: &Self) -> Result<Self> {
+        if self.features.len() + later.features.len() > limits::TABLE_CELLS {
+            let limit = limits::TABLE_CELLS;
+            return Err(Error::Input(format!(
+                "the training and test files together are past the limit of {limit} cells"
+            )));
+        }
+        self.features.append(Axis(0), later.features()).expect("the widths are equal");
+        self.targets.append(Axis(0), later.targets()).expect("targets have one axis");
+        Ok(self)
+    }
+
+    /// With its features in the order of `names`, or else the first name that only one side has.
+    pub(crate) fn arranged_as(self, names: &[String]) -> Result<Self, String> {
+        if let Some(extra) = self.names.iter().find(|name| !names.contains(name)) {
+            return Err(extra.clone());
+        }
+        let position = |name| self.names.iter().position(|own| own == name).ok_or(name);
+        let positions = names.iter().map(position).collect::<Result<Vec<_>, _>>()?;
+        Ok(Self {
+            features: self.features.select(Axis(1), &positions),
+            names: names.into(),
+            ..self
+        })
     }
 
     /// The numbers that a float32 engine works with.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::data::Source;
+use crate::data::Feed;
 use crate::learner::{Parameters, Structure, Terms};
 
 /// What is measured of each learner as it runs. What is not asked for costs nothing.
@@ -12,6 +12,10 @@ pub struct Observers {
     pub warmup: u32,
     /// Whether to sum `log(1 + p) − log(1 + y)`.
     pub excess_return: bool,
+    /// Whether to count the rounds with `y·p ≤ 0`.
+    pub mistakes: bool,
+    /// Whether to sum the loss with its l1 and l2 terms, which weight regret needs.
+    pub cost: bool,
     /// How many fixed values of ε to take regret against; 0 for none. Hedge needs them too.
     pub regret_grid: u32,
 }
@@ -19,9 +23,7 @@ pub struct Observers {
 /// Learners of one structure: every setting on every seed's stream.
 #[derive(Clone, Debug)]
 pub struct Batch<'a> {
-    pub source: &'a Source,
-    /// The rounds of the whole run.
-    pub horizon: u32,
+    pub feed: Feed<'a>,
     pub structure: Structure,
     pub terms: Arc<Terms>,
     pub observers: Observers,

@@ -22,10 +22,11 @@ use ndarray::Array2;
 
 pub use batch::{Batch, Observers};
 pub use choice::{Description, Engine, EngineKind, EngineOptions, Workload};
-pub use tally::{Regret, Tally};
+pub use tally::{Cost, Regret, Tally};
 
-use crate::data::{Source, Table};
+use crate::data::{Feed, Table};
 use crate::error::{Error, Result};
+use crate::learner::{Structure, Vector};
 use crate::limits;
 
 /// Is told of learner-steps as they are completed, from any thread.
@@ -39,7 +40,7 @@ pub trait Backend: Send + Sync {
     fn describe(&self, features: usize) -> Description;
 
     /// The most learners to put in one batch.
-    fn batch_limit(&self, features: usize, observers: Observers) -> usize;
+    fn batch_limit(&self, features: usize, structure: Structure, observers: Observers) -> usize;
 
     /// While one batch is set up or read back, another keeps the engine busy.
     fn batches_in_flight(&self) -> usize {
@@ -50,7 +51,7 @@ pub trait Backend: Send + Sync {
     fn start<'a>(&'a self, batch: &'a Batch) -> Result<Box<dyn Race + 'a>>;
 
     /// Rounds of a stream, exactly as this engine's learners see them.
-    fn rows(&self, source: &Source, seed: u32, rounds: Range<u32>) -> Result<Table>;
+    fn rows(&self, feed: Feed, seed: u32, rounds: Range<u32>) -> Result<Table>;
 
     /// The time that the device spent in kernels since the last call, if it keeps a clock.
     fn take_kernel_time(&self) -> Option<Duration> {
@@ -65,8 +66,8 @@ pub trait Race {
 
     fn tallies(&self) -> Result<Vec<Tally>>;
 
-    /// One row a learner.
-    fn weights(&self) -> Result<Array2<f64>>;
+    /// One of [`Structure::vectors`], with a row for each learner.
+    fn vectors(&self, vector: Vector) -> Result<Array2<f64>>;
 }
 
 /// Cuts a range into consecutive pieces of at most `length`.
@@ -75,7 +76,7 @@ pub fn windows(rounds: Range<u32>, length: u32) -> impl Iterator<Item = Range<u3
     rounds.step_by(length as usize).map(move |start| start..end.min(start + length))
 }
 
-fn thread_pool(threads: Option<NonZeroUsize>) -> Result<rayon::ThreadPool> {
+pub fn thread_pool(threads: Option<NonZeroUsize>) -> Result<rayon::ThreadPool> {
     let threads = threads.map_or(0, NonZeroUsize::get);
     if threads > limits::THREADS {
         return Err(Error::Input(format!(

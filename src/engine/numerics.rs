@@ -26,6 +26,9 @@ pub enum Map {
 impl Solver {
     pub fn of(structure: Structure) -> Self {
         match (structure.penalty, structure.set) {
+            // The gradient family only projects, and onto most sets in closed form.
+            (_, Set::Simplex) if structure.is_gradient() => Self::Nested(Map::Clip),
+            (_, Set::Budget | Set::Box | Set::L2Ball) if structure.is_gradient() => Self::Free,
             (Penalty::Switching | Penalty::L1, _) => Self::Nested(Map::Soft),
             (Penalty::Group, _) => Self::Nested(Map::Group),
             (Penalty::None, Set::Free) => Self::Free,
@@ -46,12 +49,15 @@ impl Solver {
     }
 }
 
-/// A prediction this large marks a learner as diverged. A billion such residuals can still be
-/// squared and summed in float32.
+/// A prediction or a gradient this large marks a learner as diverged. A billion such numbers can
+/// still be squared and summed in float32.
 pub const DIVERGED: f32 = 1e14;
 
 /// A row whose ‖x‖² is at most this counts as zero, since float32 underflows soon after.
 pub const NEGLIGIBLE_NORM: f32 = 1e-30;
+
+/// AdaGrad's least divisor, for a weight that has had no gradient. Its square is a normal float32.
+pub const LEAST_DIVISOR: f32 = 1e-15;
 
 /// A bound that stands for none. Drivers assume that floats are never infinite.
 pub const UNBOUNDED: f32 = 1e30;

@@ -5,9 +5,9 @@
 pub struct Tally {
     /// ε for the next round; if it is drawn, the latest draw.
     pub epsilon: f64,
-    /// The latest round's prediction.
+    /// The latest round's w·x, also where the average of the weights is what is scored.
     pub prediction: f64,
-    /// Rounds whose residual exceeded ε, warm-up included.
+    /// Rounds that took a step, warm-up included.
     pub updates: u32,
     /// The round, counted from 1, in which the learner's numbers stopped meaning anything.
     /// From then on the rest of the tally is arbitrary.
@@ -16,7 +16,24 @@ pub struct Tally {
     pub squared_error: f64,
     /// Σ log(1 + p) − log(1 + y) over the scored rounds, if observed.
     pub excess_return: f64,
+    /// Scored rounds with `y·p ≤ 0`, if observed.
+    pub mistakes: u32,
+    /// Σ φ(p, y) over the scored rounds, if the learner has a loss.
+    pub loss: f64,
     pub regret: Option<Regret>,
+    pub cost: Option<Cost>,
+    /// The dual objective, if the learner has dual variables.
+    pub dual: Option<f64>,
+}
+
+/// The learner's side of weight regret, counted from the first round.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Cost {
+    /// Σ φ(p, y) + l1·‖w‖₁ + l2·‖w‖²/2
+    pub total: f64,
+    /// The greatest `|φ′|·‖x‖ + l2·‖w‖` so far, which bounds the gradients' norms. Dual averaging
+    /// takes no gradient of the l2 term, and leaves it out.
+    pub steepest: f64,
 }
 
 /// Threshold regret, counted from the first round.

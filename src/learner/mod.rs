@@ -1,15 +1,20 @@
 //! What a learner is, as plain data.
 //!
-//! Every online learner takes the same two steps in a round: `v = w + s·x`, where a step rule gives
-//! the scalar s, and then the prox of a side loss and a penalty over a set. A [`Structure`] names
-//! those parts, and [`Parameters`] holds their numbers. Learners of one structure run the same code.
+//! A [`Structure`] names a learner's parts, and [`Parameters`] holds their numbers. Learners of one
+//! structure run the same code.
 
+mod algorithm;
+#[cfg(test)]
+mod catalogue;
 mod parameters;
 mod parts;
 mod structure;
 mod terms;
 
+pub use algorithm::{Algorithm, Family};
 pub use parameters::{Parameter, Parameters, rounds_of};
-pub use parts::{Algorithm, Measure, Part, Penalty, Set, Side, Threshold, Variant};
-pub use structure::Structure;
+pub use parts::{
+    Loss, Measure, Order, Part, Penalty, Schedule, Set, Side, Threshold, Variant, flag_name,
+};
+pub use structure::{Rule, Structure, Vector};
 pub use terms::Terms;

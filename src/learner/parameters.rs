@@ -38,6 +38,18 @@ named_enum! {
         Window = "window",
         /// The rounds from one fit of SLAIT to the next.
         Rebalance = "rebalance",
+        /// η: the rate of a gradient step, before its schedule.
+        Rate = "rate",
+        /// The weight of ‖w‖₁ in the loss.
+        L1 = "l1",
+        /// The weight of ‖w‖²/2 in the loss.
+        L2 = "l2",
+        /// δ, which AdaGrad adds to each weight's divisor.
+        Delta = "delta",
+        /// μ: the share of Nesterov's momentum that a round keeps.
+        Momentum = "momentum",
+        /// γ: the least distance of a separable stream's rows from its boundary.
+        Margin = "margin",
     }
 }
 
@@ -52,7 +64,7 @@ impl Parameter {
     pub(crate) fn default_value(self) -> f64 {
         match self {
             Self::Epsilon => 1e-3,
-            Self::Lambda | Self::EpsilonMax => 1e-2,
+            Self::Lambda | Self::EpsilonMax | Self::Rate => 1e-2,
             Self::C | Self::Cap | Self::Radius | Self::Upper | Self::PenaltyWeight => 1.0,
             Self::EpsilonMin => 1e-4,
             Self::GradientBound => 10.0,
@@ -60,6 +72,9 @@ impl Parameter {
             Self::Sparsity => 1e-7,
             Self::Window => 100.0,
             Self::Rebalance => 3.0,
+            Self::L1 | Self::L2 | Self::Momentum => 0.0,
+            Self::Delta => 1e-8,
+            Self::Margin => 0.1,
         }
     }
 
@@ -67,6 +82,10 @@ impl Parameter {
         let (least, greatest) = (1.0 / limits::MAGNITUDE, limits::MAGNITUDE);
         match self {
             Self::Epsilon | Self::PenaltyWeight | Self::Sparsity => 0.0..=greatest,
+            Self::L1 | Self::L2 | Self::Delta => 0.0..=greatest,
+            Self::Momentum => 0.0..=0.9999,
+            // Float32 must tell a row's side of the boundary, and have room for the rest of it.
+            Self::Margin => 1e-4..=0.9,
             Self::Lower | Self::Upper => -greatest..=greatest,
             Self::Cap => least..=1.0,
             Self::Window => least..=limits::ROUNDS.into(),
@@ -93,14 +112,20 @@ pub struct Parameters([f64; Parameter::COUNT]);
 
 impl Parameters {
     /// ε in the first round, unless it is drawn.
-    pub fn initial_epsilon(&self, threshold: Threshold) -> f64 {
+    pub fn initial_epsilon(&self, structure: Structure) -> f64 {
         let epsilon = self[Parameter::Epsilon];
-        match threshold {
+        match structure.threshold {
+            _ if !structure.has_epsilon() => 0.0,
             Threshold::Fixed | Threshold::Hedge => epsilon,
             Threshold::Gradient => {
                 epsilon.clamp(self[Parameter::EpsilonMin], self[Parameter::EpsilonMax])
             }
         }
+    }
+
+    /// η. The perceptron's is 1, and any other would only scale its weights.
+    pub fn rate(&self, structure: Structure) -> f64 {
+        if structure.uses(Parameter::Rate, false) { self[Parameter::Rate] } else { 1.0 }
     }
 
     /// The least and the greatest value that the set allows each weight by itself.

@@ -3,36 +3,6 @@
 use crate::named::{Named, named_enum};
 
 named_enum! {
-    /// A family of learners, as a spec names it.
-    pub enum Algorithm {
-        Pa = "pa",
-        Pas = "pas",
-        Apas = "apas",
-        /// Sparse index tracking, refitted on a rolling window (Benidis, Feng and Palomar, 2018).
-        Slait = "slait",
-        EqualWeight = "equal-weight",
-    }
-}
-
-impl Algorithm {
-    /// The parts that a spec may choose, in the order in which its settings cross them.
-    pub fn parts(self) -> &'static [Part] {
-        match self {
-            Self::Pa => &[Part::Variant, Part::Set],
-            Self::Pas => &[Part::Variant, Part::Set, Part::Side, Part::Penalty],
-            Self::Apas => &[Part::Variant, Part::Set, Part::Side, Part::Penalty, Part::Threshold],
-            Self::Slait => &[Part::Measure],
-            Self::EqualWeight => &[],
-        }
-    }
-
-    /// Whether it runs in float64 on the host's cores, whatever the engine.
-    pub fn is_host_job(self) -> bool {
-        matches!(self, Self::Slait | Self::EqualWeight)
-    }
-}
-
-named_enum! {
     /// A spec key that chooses code, and not a number.
     pub enum Part {
         Variant = "variant",
@@ -41,6 +11,11 @@ named_enum! {
         Threshold = "threshold",
         Penalty = "penalty",
         Measure = "measure",
+        Loss = "loss",
+        Schedule = "schedule",
+        Order = "order",
+        Average = "average",
+        Intercept = "intercept",
     }
 }
 
@@ -54,8 +29,21 @@ impl Part {
             Self::Threshold => vec![Threshold::Gradient.name(), Threshold::Hedge.name()],
             Self::Penalty => Penalty::names(),
             Self::Measure => Measure::names(),
+            Self::Loss => Loss::names().into_iter().filter(|&name| name != "perceptron").collect(),
+            Self::Schedule => Schedule::names(),
+            Self::Order => Order::names(),
+            Self::Average | Self::Intercept => [false, true].map(flag_name).into(),
         }
     }
+
+    /// Whether its choices are written as `true` and `false`.
+    pub fn is_flag(self) -> bool {
+        matches!(self, Self::Average | Self::Intercept)
+    }
+}
+
+pub fn flag_name(flag: bool) -> &'static str {
+    if flag { "true" } else { "false" }
 }
 
 named_enum! {
@@ -94,6 +82,10 @@ impl Set {
 
     pub fn is_ball(self) -> bool {
         matches!(self, Self::L1Ball | Self::L2Ball)
+    }
+
+    pub fn is_bounded(self) -> bool {
+        !matches!(self, Self::Free | Self::Budget)
     }
 }
 
@@ -139,5 +131,69 @@ named_enum! {
         Ete = "ete",
         /// Downside risk: the mean of max(y − p, 0)².
         Dr = "dr",
+    }
+}
+
+named_enum! {
+    /// φ(p, y), for a prediction p of the target y.
+    pub enum Loss {
+        /// (p − y)²
+        Squared = "squared",
+        /// |p − y|
+        Absolute = "absolute",
+        /// max(1 − y·p, 0)
+        Hinge = "hinge",
+        /// log(1 + exp(−y·p))
+        Logistic = "logistic",
+        /// −y·p
+        Linear = "linear",
+        /// max(−y·p, 0), on which gradient descent is the perceptron. A spec cannot choose it.
+        Perceptron = "perceptron",
+    }
+}
+
+impl Loss {
+    pub fn needs_labels(self) -> bool {
+        matches!(self, Self::Hinge | Self::Logistic | Self::Perceptron)
+    }
+
+    /// Whether it is 0 for predictions that are right enough, so that some rounds take no step.
+    pub fn can_be_passive(self) -> bool {
+        matches!(self, Self::Hinge | Self::Perceptron)
+    }
+}
+
+named_enum! {
+    /// How the rate ηₜ falls with the round t, counted from 1.
+    pub enum Schedule {
+        /// η
+        Constant = "constant",
+        /// η/√t
+        InverseSqrt = "inverse-sqrt",
+        /// η/t
+        Inverse = "inverse",
+    }
+}
+
+impl Schedule {
+    /// ηₜ/η in a round counted from 0.
+    pub fn factor(self, round: u32) -> f64 {
+        let t = f64::from(round + 1);
+        match self {
+            Self::Constant => 1.0,
+            Self::InverseSqrt => 1.0 / t.sqrt(),
+            Self::Inverse => 1.0 / t,
+        }
+    }
+}
+
+named_enum! {
+    /// How a learner goes through the training rows.
+    pub enum Order {
+        Given = "given",
+        /// Each row once a pass, in a new order every time.
+        Shuffled = "shuffled",
+        /// Any row, drawn anew each round.
+        Random = "random",
     }
 }

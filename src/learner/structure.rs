@@ -1,7 +1,10 @@
 //! A choice for each of a learner's parts, and what follows from them.
 
-use super::{Algorithm, Measure, Parameter, Part, Penalty, Set, Side, Threshold, Variant};
-use crate::named::Named;
+use super::{
+    Algorithm, Family, Loss, Measure, Order, Parameter, Part, Penalty, Schedule, Set, Side,
+    Threshold, Variant, flag_name,
+};
+use crate::named::{Named, named_enum};
 
 /// All of a learner but its numbers. A part that its algorithm lacks is as in [`Self::plain`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -15,21 +18,59 @@ pub struct Structure {
     pub penalty: Penalty,
     pub threshold: Threshold,
     pub measure: Measure,
+    /// For pa it is the hinge in classification, and otherwise has no meaning.
+    pub loss: Loss,
+    pub schedule: Schedule,
+    pub order: Order,
+    /// Whether it predicts with the mean of its weights so far.
+    pub is_averaged: bool,
+    pub has_momentum: bool,
+    /// Whether each row gets one more feature, which is always 1.
+    pub has_intercept: bool,
+}
+
+named_enum! {
+    /// How a learner of the gradient family turns gradients into weights.
+    pub enum Rule {
+        Descent = "descent",
+        Nesterov = "nesterov",
+        DualAveraging = "dual-averaging",
+        Adagrad = "adagrad",
+    }
+}
+
+/// One of a learner's vectors, with a number for each feature.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Vector {
+    Weights,
+    /// What a [`Rule`] keeps of past gradients: their momentum, their sum, or their squares' sum.
+    Memory,
+    /// The mean of the weights after each round.
+    Average,
 }
 
 impl Structure {
-    /// The algorithm on the simplex, with no side loss, and otherwise as its paper has it.
+    /// The algorithm with no side loss, on the simplex if that suits it, and otherwise as its
+    /// paper has it.
     pub fn plain(algorithm: Algorithm) -> Self {
-        let is_adaptive = algorithm == Algorithm::Apas;
+        use Algorithm::*;
+        let is_portfolio = matches!(algorithm, Pa | Pas | Apas | Slait | EqualWeight | Ogd);
+        let has_schedule = algorithm.parts().contains(&Part::Schedule);
         Self {
             algorithm,
             variant: Variant::Pa,
-            set: Set::Simplex,
+            set: if is_portfolio { Set::Simplex } else { Set::Free },
             is_capped: false,
             side: Side::None,
             penalty: Penalty::None,
-            threshold: if is_adaptive { Threshold::Gradient } else { Threshold::Fixed },
+            threshold: if algorithm == Apas { Threshold::Gradient } else { Threshold::Fixed },
             measure: Measure::Ete,
+            loss: if algorithm == Perceptron { Loss::Perceptron } else { Loss::Squared },
+            schedule: if has_schedule { Schedule::InverseSqrt } else { Schedule::Constant },
+            order: Order::Given,
+            is_averaged: false,
+            has_momentum: false,
+            has_intercept: false,
         }
     }
 
@@ -40,7 +81,14 @@ impl Structure {
 
     /// The algorithm as it does regression by default.
     pub fn regression(algorithm: Algorithm) -> Self {
-        Self::plain(algorithm).with(Part::Set, Set::Free.name())
+        let order = if algorithm == Algorithm::Sgd { Order::Random } else { Order::Shuffled };
+        Self::plain(algorithm).with(Part::Set, Set::Free.name()).with(Part::Order, order.name())
+    }
+
+    /// The algorithm as it classifies by default.
+    pub fn classification(algorithm: Algorithm) -> Self {
+        let loss = if algorithm == Algorithm::Perceptron { Loss::Perceptron } else { Loss::Hinge };
+        Self { loss, ..Self::regression(algorithm) }
     }
 
     /// Makes one of [`Part::choices`], if the algorithm has that part.
@@ -56,6 +104,11 @@ impl Structure {
             Part::Threshold => self.threshold = named(choice),
             Part::Penalty => self.penalty = named(choice),
             Part::Measure => self.measure = named(choice),
+            Part::Loss => self.loss = named(choice),
+            Part::Schedule => self.schedule = named(choice),
+            Part::Order => self.order = named(choice),
+            Part::Average => self.is_averaged = choice == flag_name(true),
+            Part::Intercept => self.has_intercept = choice == flag_name(true),
         }
         self
     }
@@ -64,6 +117,11 @@ impl Structure {
     pub fn capped(self) -> Self {
         let takes_cap = self.set == Set::Simplex && self.algorithm != Algorithm::EqualWeight;
         Self { is_capped: takes_cap, ..self }
+    }
+
+    /// With momentum, if it can have it.
+    pub fn accelerated(self) -> Self {
+        Self { has_momentum: self.algorithm == Algorithm::Sgd, ..self }
     }
 
     pub fn has(self, part: Part) -> bool {
@@ -78,23 +136,87 @@ impl Structure {
             Part::Threshold => self.threshold.name(),
             Part::Penalty => self.penalty.name(),
             Part::Measure => self.measure.name(),
+            Part::Loss => self.loss.name(),
+            Part::Schedule => self.schedule.name(),
+            Part::Order => self.order.name(),
+            Part::Average => flag_name(self.is_averaged),
+            Part::Intercept => flag_name(self.has_intercept),
         }
     }
 
     /// Why these parts do not fit together, if they do not.
     pub fn fault(self) -> Option<String> {
-        let Self { set, penalty, .. } = self;
-        if self.algorithm == Algorithm::Apas && !self.has_convex_envelope() {
-            Some("apas needs variant pa or pa2, as its loss is not convex in ε for pa1".into())
-        } else if penalty == Penalty::Group && self.is_capped {
-            Some("penalty \"group\" has no exact prox under a cap".into())
-        } else if (penalty == Penalty::Group && set == Set::Box)
-            || (penalty != Penalty::None && set.is_ball())
-        {
-            Some(format!("penalty \"{penalty}\" is not available on set \"{set}\""))
-        } else {
-            None
+        let Self { algorithm, set, penalty, loss, .. } = self;
+        let is_ball_with_penalty = penalty != Penalty::None && set.is_ball();
+        Some(match algorithm {
+            Algorithm::Apas if !self.has_convex_envelope() => {
+                "apas needs variant pa or pa2, as its loss is not convex in ε for pa1".into()
+            }
+            _ if penalty == Penalty::Group && self.is_capped => {
+                "penalty \"group\" has no exact prox under a cap".into()
+            }
+            _ if (penalty == Penalty::Group && set == Set::Box) || is_ball_with_penalty => {
+                format!("penalty \"{penalty}\" is not available on set \"{set}\"")
+            }
+            Algorithm::Adagrad if !matches!(set, Set::Free | Set::Box) => {
+                "adagrad projects in a norm of its own, and so only onto \"free\" or \"box\"".into()
+            }
+            _ if algorithm.has_l1() && set.sums_to_one() => {
+                format!("{algorithm} is not available on set \"{set}\"; ogd is")
+            }
+            Algorithm::DualAveraging if self.schedule == Schedule::Inverse => {
+                "dual-averaging has linear regret under schedule \"inverse\"".into()
+            }
+            Algorithm::DualCoordinateDescent if !matches!(loss, Loss::Hinge | Loss::Squared) => {
+                "dual-coordinate-descent needs loss \"hinge\" or \"squared\"".into()
+            }
+            _ => return None,
+        })
+    }
+
+    pub fn is_gradient(self) -> bool {
+        self.algorithm.family() == Family::Gradient
+    }
+
+    /// Only the gradient family has one.
+    pub fn rule(self) -> Rule {
+        match self.algorithm {
+            Algorithm::DualAveraging => Rule::DualAveraging,
+            Algorithm::Adagrad => Rule::Adagrad,
+            _ if self.has_momentum => Rule::Nesterov,
+            _ => Rule::Descent,
         }
+    }
+
+    /// Its vectors, in the order in which engines store them.
+    pub fn vectors(self) -> Vec<Vector> {
+        let memory = (self.rule() != Rule::Descent).then_some(Vector::Memory);
+        let average = self.is_averaged.then_some(Vector::Average);
+        [Vector::Weights].into_iter().chain(memory).chain(average).collect()
+    }
+
+    /// The vector with which it predicts.
+    pub fn predictor(self) -> Vector {
+        if self.is_averaged { Vector::Average } else { Vector::Weights }
+    }
+
+    /// Whether [`Self::loss`] means anything, and is summed.
+    pub fn has_loss(self) -> bool {
+        self.has(Part::Loss) || self.loss.needs_labels()
+    }
+
+    /// Whether it leaves residuals up to some ε alone.
+    pub fn has_epsilon(self) -> bool {
+        self.has(Part::Variant) && !self.loss.needs_labels()
+    }
+
+    /// Whether running sums are enough to find the best weights in hindsight.
+    pub fn has_weight_regret(self) -> bool {
+        self.is_gradient() && matches!(self.loss, Loss::Squared | Loss::Linear)
+    }
+
+    pub fn has_regret(self) -> bool {
+        self.has_envelope() || self.has_weight_regret()
     }
 
     /// Whether a round has a loss in ε, and so the learner a threshold regret.
@@ -110,7 +232,7 @@ impl Structure {
     /// Whether a parameter has any bearing on these learners, or on their regret if it is taken.
     pub fn uses(self, parameter: Parameter, takes_regret: bool) -> bool {
         match parameter {
-            Parameter::Epsilon => self.has(Part::Variant) && self.threshold != Threshold::Hedge,
+            Parameter::Epsilon => self.has_epsilon() && self.threshold != Threshold::Hedge,
             Parameter::Lambda => self.has_envelope(),
             Parameter::C => self.variant != Variant::Pa,
             Parameter::EpsilonMin | Parameter::EpsilonMax => {
@@ -124,30 +246,13 @@ impl Structure {
             Parameter::Sparsity | Parameter::Window | Parameter::Rebalance => {
                 self.algorithm == Algorithm::Slait
             }
+            Parameter::Rate => self.is_gradient() && self.has(Part::Loss),
+            Parameter::L1 => self.algorithm.has_l1(),
+            Parameter::L2 => self.has(Part::Loss),
+            Parameter::Delta => self.algorithm == Algorithm::Adagrad,
+            Parameter::Momentum => self.has_momentum,
+            // It is the data's.
+            Parameter::Margin => false,
         }
-    }
-
-    /// Every prox: each set with each side loss and each penalty that it takes.
-    #[cfg(test)]
-    pub fn proxes() -> Vec<Self> {
-        let parts = itertools::iproduct!(Set::ALL, Penalty::ALL, Side::ALL);
-        let plain = Self::plain(Algorithm::Pas);
-        let all = parts.map(|(&set, &penalty, &side)| Self { set, penalty, side, ..plain });
-        let all = all.flat_map(|structure| [structure, structure.capped()]);
-        itertools::Itertools::unique(all).filter(|structure| structure.fault().is_none()).collect()
-    }
-
-    /// Every prox, under step and threshold rules that take turns. These parts do not depend on
-    /// each other, and all their crossings would be 400 kernels. `pa` runs the code of `pas`.
-    #[cfg(test)]
-    pub fn all() -> Vec<Self> {
-        let rules = itertools::iproduct!(Variant::ALL, Threshold::ALL)
-            .filter(|rule| *rule.0 != Variant::Pa1 || *rule.1 == Threshold::Fixed);
-        let combine = |(prox, (&variant, &threshold))| {
-            let is_fixed = threshold == Threshold::Fixed;
-            let algorithm = if is_fixed { Algorithm::Pas } else { Algorithm::Apas };
-            Self { algorithm, variant, threshold, ..prox }
-        };
-        Self::proxes().into_iter().zip(rules.cycle()).map(combine).collect()
     }
 }

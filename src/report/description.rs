@@ -3,7 +3,7 @@
 use super::sheet::{Cells, Texts};
 use crate::analysis::Summary;
 use crate::engine::EngineKind;
-use crate::learner::{Parameter, Parameters, Part, Penalty, Structure};
+use crate::learner::{Parameter, Parameters, Part, Penalty, Structure, flag_name};
 use crate::named::Named;
 use crate::spec::{Grid, Settings};
 
@@ -35,7 +35,9 @@ impl<'a> Descriptions<'a> {
         let is_chosen = |&part: &Part| {
             let choices = || grids().filter(|grid| grid.structure.has(part));
             COMMON_PARTS.contains(&part)
-                || choices().any(|grid| grid.structure.choice(part) != Penalty::None.name())
+                || choices().any(|grid| {
+                    ![Penalty::None.name(), flag_name(false)].contains(&grid.structure.choice(part))
+                })
         };
         let is_used = |&parameter: &Parameter| {
             COMMON_PARAMETERS.contains(&parameter)
@@ -83,7 +85,7 @@ impl<'a> Descriptions<'a> {
 
 /// Whether a column of any table holds words.
 pub fn is_text(column: &str) -> bool {
-    let own = ["name", "algorithm", "engine", "status", "kind", "verdict"];
+    let own = ["name", "algorithm", "engine", "status", "kind", "verdict", "growth"];
     own.contains(&column) || Part::from_name(column).is_some()
 }
 

@@ -13,8 +13,6 @@ use crate::spec::Quantity;
 
 /// Up to this many settings are listed in full.
 const MOST_ROWS: u64 = 40;
-const SHOWN_FIGURES: [Figure; 4] =
-    [Figure::Rmse, Figure::TrackingError, Figure::ExcessReturn, Figure::Regret];
 
 #[derive(Template)]
 #[template(path = "report.html")]
@@ -77,7 +75,10 @@ impl Page {
         ];
         facts.extend(manifest.warnings.iter().map(|warning| ("Warning", warning.clone())));
 
-        let shown = spec.figures().into_iter().filter(|figure| SHOWN_FIGURES.contains(figure));
+        let shown = spec
+            .figures()
+            .into_iter()
+            .filter(|&figure| words::is_headline(figure) || figure == Figure::Regret);
         let shown: Vec<Quantity> = shown.map(Quantity::Figure).collect();
         let mut header = vec!["setting", "learner"];
         header.extend(shown.iter().map(|&quantity| words::quantity_label(quantity)));
@@ -93,7 +94,7 @@ impl Page {
                     "Every setting. With several seeds, ± is the 95% margin of the mean."
                 }
                 _ => {
-                    "The best settings by error and by return; the CSV files have them all. With several seeds, ± is the 95% margin of the mean."
+                    "The best settings by each leading figure; the CSV files have them all. With several seeds, ± is the 95% margin of the mean."
                 }
             },
             header,

@@ -24,12 +24,18 @@ const ALTERED: &str = "so it is not as regretta wrote it";
 pub struct StoredManifest {
     pub program_version: String,
     spec: toml::Table,
+    pub data: StoredData,
     #[serde(flatten)]
     pub description: Description,
     pub timings: StoredTimings,
     /// The leading settings by each ranked figure.
     pub best: BTreeMap<String, Vec<u64>>,
     pub warnings: Vec<String>,
+}
+
+#[derive(Deserialize)]
+pub struct StoredData {
+    pub rounds: u32,
 }
 
 #[derive(Deserialize)]
@@ -104,7 +110,7 @@ impl StoredRun {
             rows.curves = read_all(Output::Curves, &curve_names)?;
         }
         if evaluate.takes_regret() {
-            // Plain `pa` has no regret, and so no row here.
+            // A learner without a regret has no row here.
             rows.regrets = read(Output::Regret, &["bound", "exponent", "verdict"])?;
         }
         if self.spec.compare.is_some() {

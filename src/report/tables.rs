@@ -20,7 +20,7 @@ const DIFFERENCE: [&str; 8] = [
     "beyond_high",
     "verdict",
 ];
-const FINDING: [&str; 10] = [
+const FINDING: [&str; 11] = [
     "kind",
     "regret",
     "bound",
@@ -31,6 +31,7 @@ const FINDING: [&str; 10] = [
     "observed_gradient",
     "crossing_round",
     "verdict",
+    "growth",
 ];
 
 /// The columns of a sweep's tables.
@@ -137,11 +138,13 @@ impl<'a> Tables<'a> {
                 })?;
             }
         }
+        let structure = sweep.spec.settings.grid(summary.setting).structure;
         if let Some(sheet) = &mut self.regret
-            && sweep.spec.settings.grid(summary.setting).structure.has_envelope()
+            && structure.has_regret()
         {
             sheet.add_row(|row| {
                 descriptions.start_summary_row(row, summary);
+                row.word(if structure.has_envelope() { "threshold" } else { "weight" });
                 write_finding(row, summary.regret.as_ref());
             })?;
         }
@@ -193,9 +196,9 @@ fn write_finding(row: &mut Cells, finding: Option<&Finding>) {
             finding.crossing_round,
         ]
     });
-    row.word("threshold");
     numbers.unwrap_or_default().into_iter().for_each(|number| row.number(number));
     row.word(finding.map_or("", |finding| finding.verdict.name()));
+    row.word(finding.and_then(|finding| finding.shape).map_or("", Named::name));
 }
 
 fn write_estimate(row: &mut Cells, estimate: Option<Estimate>) {

@@ -41,9 +41,7 @@ pub fn rankings(sweep: &Sweep, highlights: &Highlights) -> Vec<String> {
 
 fn ranking(sweep: &Sweep, ranking: &Ranking) -> String {
     let mut figures = sweep.spec.figures();
-    figures.retain(|figure| {
-        matches!(figure, Figure::Rmse | Figure::TrackingError | Figure::ExcessReturn)
-    });
+    figures.retain(|&figure| words::is_headline(figure));
     let header = ["setting", "learner"]
         .map(String::from)
         .into_iter()
@@ -80,6 +78,7 @@ pub fn regrets(sweep: &Sweep, highlights: &Highlights) -> Option<String> {
             optional(finding.bound),
             finding.largest_ratio.map(words::number).unwrap_or_default(),
             exponent.unwrap_or_default(),
+            finding.shape.map_or("", Named::name).into(),
             finding.observed_gradient.map(words::number).unwrap_or_default(),
             format!("{}{}", finding.verdict, crossing.unwrap_or_default()),
         ])
@@ -91,11 +90,11 @@ pub fn regrets(sweep: &Sweep, highlights: &Highlights) -> Option<String> {
         "bound",
         "largest ratio",
         "exponent",
+        "growth",
         "observed G",
         "verdict",
     ];
-    let mut text =
-        format!("Threshold regret:\n{}", table(header, highlights.regrets.iter().filter_map(row)));
+    let mut text = format!("Regret:\n{}", table(header, highlights.regrets.iter().filter_map(row)));
     if highlights.verdicts.iter().sum::<u64>() > highlights.regrets.len() as u64 {
         let counts = Verdict::ALL.iter().zip(highlights.verdicts).filter(|&(_, count)| count > 0);
         text += &format!(

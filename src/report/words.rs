@@ -75,23 +75,56 @@ pub fn parameter_label(parameter: Parameter) -> &'static str {
         Parameter::EpsilonMax => "D",
         Parameter::GradientBound => "G",
         Parameter::PenaltyWeight => "κ",
+        Parameter::Rate => "η",
+        Parameter::Delta => "δ",
+        Parameter::Momentum => "μ",
+        Parameter::Margin => "γ",
         _ => parameter.name(),
     }
 }
 
 pub fn quantity_label(quantity: Quantity) -> &'static str {
     match quantity {
-        Quantity::Figure(Figure::Rmse) => "RMSE",
-        Quantity::Figure(Figure::TrackingError) => "tracking error",
-        Quantity::Figure(Figure::ExcessReturn) => "excess return",
-        Quantity::Figure(Figure::FinalEpsilon) => "final ε",
-        Quantity::Figure(Figure::Updates) => "updates",
-        Quantity::Figure(Figure::Regret) => "threshold regret",
-        Quantity::Figure(Figure::BoundRatio) => "greatest regret ÷ bound",
-        Quantity::Figure(Figure::ObservedGradient) => "observed gradient",
+        Quantity::Figure(figure) => figure_label(figure),
         Quantity::Exponent => "regret's exponent",
         Quantity::Difference => "difference from the baseline",
     }
+}
+
+pub fn figure_label(figure: Figure) -> &'static str {
+    match figure {
+        Figure::Rmse => "RMSE",
+        Figure::TrackingError => "tracking error",
+        Figure::ExcessReturn => "excess return",
+        Figure::MistakeBound => "bound on mistakes",
+        Figure::MeanLoss => "mean loss",
+        Figure::FinalEpsilon => "final ε",
+        Figure::ZeroShare => "share of zero weights",
+        Figure::Objective => "training objective",
+        Figure::DualityGap => "duality gap",
+        Figure::TestError => "held-out error",
+        Figure::TestRmse => "held-out RMSE",
+        Figure::RegretBound => "bound on regret",
+        Figure::BoundRatio => "greatest regret ÷ bound",
+        Figure::ObservedGradient => "observed gradient",
+        Figure::HindsightGap => "gap in hindsight",
+        Figure::Mistakes | Figure::Updates | Figure::Regret => figure.name(),
+    }
+}
+
+/// Whether a table for people has room for this figure.
+pub fn is_headline(figure: Figure) -> bool {
+    use Figure::*;
+    matches!(
+        figure,
+        Rmse | TrackingError
+            | ExcessReturn
+            | Mistakes
+            | ZeroShare
+            | Objective
+            | TestError
+            | TestRmse
+    )
 }
 
 #[cfg(test)]

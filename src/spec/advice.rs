@@ -1,10 +1,21 @@
 //! Warnings about settings that are valid, but may not do what their author expects.
 
 use super::grid::Grid;
-use crate::learner::{Algorithm, Parameter, Penalty, Set, Side, Threshold};
+use super::{DataSource, Spec};
+use crate::learner::{Algorithm, Order, Parameter, Penalty, Set, Side, Threshold};
 
 pub fn doubts(grid: &Grid) -> impl Iterator<Item = &'static str> {
     [idle_lambda(grid), epsilon_outside_its_range(grid)].into_iter().flatten()
+}
+
+pub fn idle_seeds(spec: &Spec) -> Option<&'static str> {
+    let data = spec.data.as_ref()?;
+    let draws = |grid: &Grid| {
+        grid.structure.order != Order::Given || grid.structure.threshold == Threshold::Hedge
+    };
+    let is_fixed = matches!(data.source, DataSource::File(_) | DataSource::Table) && !data.shuffle;
+    (is_fixed && data.seeds().len() > 1 && !spec.settings.grids().iter().any(draws))
+        .then_some("data: every seed gives the same results, unless shuffle = true")
 }
 
 fn idle_lambda(grid: &Grid) -> Option<&'static str> {

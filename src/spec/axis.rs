@@ -108,6 +108,12 @@ impl Axis {
     }
 }
 
+impl serde::Serialize for Axis {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.to_json().serialize(serializer)
+    }
+}
+
 pub fn one_or_more_json<T: serde::Serialize>(values: &[T]) -> serde_json::Value {
     if let [value] = values { json!(value) } else { json!(values) }
 }

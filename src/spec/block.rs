@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use itertools::iproduct;
 
-use super::Task;
 use super::axis::Axis;
 use super::choices::Choices;
 use super::document::{Node, Origin};
 use super::fields::Section;
 use super::grid::{Factor, Grid};
 use super::terms::WrittenTerms;
+use super::{Data, Spec};
 use crate::error::Result;
-use crate::learner::{Parameter, Part};
+use crate::learner::{Algorithm, Loss, Parameter, Part};
 use crate::limits;
 use crate::named::Named;
 
@@ -26,7 +26,10 @@ pub struct Block {
 }
 
 impl Block {
-    pub fn read(node: Node, task: Task, takes_regret: bool) -> Result<Self> {
+    /// Reads a block of `spec`, whose data and evaluation are complete.
+    pub fn read(node: Node, spec: &Spec) -> Result<Self> {
+        let (task, takes_regret) = (spec.task, spec.evaluate.takes_regret());
+        let margins = spec.data.as_ref().and_then(Data::margins);
         let keys =
             [vec!["name", "algorithm"], Part::names(), Parameter::names(), vec!["rho", "groups"]];
         let mut section = Section::new(node, &keys.concat())?;
@@ -40,10 +43,12 @@ impl Block {
 
         let (mut grids, mut left_out) = (Vec::new(), Vec::new());
         for &structure in &structures {
-            let used: Vec<&Axis> =
-                axes.iter().filter(|axis| structure.uses(axis.parameter, takes_regret)).collect();
+            let used: Vec<&Axis> = margins
+                .into_iter()
+                .chain(axes.iter().filter(|axis| structure.uses(axis.parameter, takes_regret)))
+                .collect();
             let crossed = used.iter().map(|axis| axis.len().into()).fold(1, u64::saturating_mul);
-            if let Some(fault) = structure.fault() {
+            if let Some(fault) = task.fault(structure).or_else(|| structure.fault()) {
                 left_out.push((crossed, fault));
                 continue;
             }
@@ -51,6 +56,7 @@ impl Block {
             let factors = factors(&used, &origin)?;
             let faults: Vec<String> = factors.iter().filter_map(Factor::fault).collect();
             let grid = Grid::new(&choices, structure, factors, terms.clone(), origin.clone());
+            check_l2(&grid, takes_regret)?;
             left_out.extend(
                 (grid.len() < crossed).then(|| (crossed - grid.len(), faults.join(", or "))),
             );
@@ -62,6 +68,19 @@ impl Block {
         let numbers = axes.iter().map(|axis| (axis.parameter.name(), axis.to_json()));
         let resolved = choices.to_json().chain(numbers).chain(terms.to_json()).collect();
         Ok(Self { origin, grids, left_out, resolved })
+    }
+}
+
+fn check_l2(grid: &Grid, takes_regret: bool) -> Result<()> {
+    let structure = grid.structure;
+    let lacks_l2 = grid.axis(Parameter::L2).is_some_and(|axis| axis.extremes()[0] == 0.0);
+    let is_endless = structure.loss == Loss::Linear && !structure.set.is_bounded();
+    if lacks_l2 && structure.algorithm == Algorithm::DualCoordinateDescent {
+        Err(grid.origin.fault("dual-coordinate-descent needs l2 > 0"))
+    } else if lacks_l2 && takes_regret && is_endless {
+        Err(grid.origin.fault("under linear loss no weights are best in hindsight; regret needs a bounded set or l2 > 0"))
+    } else {
+        Ok(())
     }
 }
 

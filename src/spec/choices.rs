@@ -7,16 +7,17 @@ use super::axis::one_or_more_json;
 use super::document::Node;
 use super::fields::Section;
 use crate::error::Result;
-use crate::learner::{Algorithm, Parameter, Part, Structure};
+use crate::learner::{Algorithm, Parameter, Part, Structure, flag_name};
 use crate::named::Named;
 
 pub struct Choices {
     task: Task,
     pub name: Option<String>,
     algorithms: Vec<Algorithm>,
-    /// For each part that some algorithm of the block has.
+    /// For each part that some algorithm of the block has, unless their defaults differ and stand.
     parts: Vec<(Part, Vec<&'static str>)>,
     has_cap: bool,
+    has_momentum: bool,
 }
 
 impl Choices {
@@ -27,13 +28,18 @@ impl Choices {
         let name = section.read_or("name", None, |node| node.label().map(Some))?;
         let mut parts = Vec::new();
         for &part in Part::ALL {
-            if let Some(&owner) = algorithms.iter().find(|each| each.parts().contains(&part)) {
-                let default = vec![task.default_structure(owner).choice(part)];
-                let read = |node: &Node| node.distinct(|choice| choice.word_among(&part.choices()));
-                parts.push((part, section.read_or(part.name(), default, read)?));
+            let owners = || algorithms.iter().filter(|each| each.parts().contains(&part));
+            if owners().next().is_some() {
+                let defaults = owners().map(|&owner| task.default_structure(owner).choice(part));
+                let default = defaults.dedup().exactly_one().ok().map(|choice| vec![choice]);
+                let read =
+                    |node: &Node| node.distinct(|choice| read_choice(choice, part)).map(Some);
+                parts.extend(section.read_or(part.name(), default, read)?.map(|read| (part, read)));
             }
         }
-        Ok(Self { task, name, algorithms, parts, has_cap: section.has(Parameter::Cap.name()) })
+        let [has_cap, has_momentum] =
+            [Parameter::Cap, Parameter::Momentum].map(|parameter| section.has(parameter.name()));
+        Ok(Self { task, name, algorithms, parts, has_cap, has_momentum })
     }
 
     /// Every crossing of the choices. An algorithm ignores the parts that it lacks.
@@ -43,7 +49,9 @@ impl Choices {
             let crossings = structures.into_iter().cartesian_product(choices);
             crossings.map(|(structure, choice)| structure.with(*part, choice)).unique().collect()
         });
-        crossed.into_iter().map(|each| if self.has_cap { each.capped() } else { each }).collect()
+        let crossed =
+            crossed.into_iter().map(|each| if self.has_cap { each.capped() } else { each });
+        crossed.map(|each| if self.has_momentum { each.accelerated() } else { each }).collect()
     }
 
     /// A choice is shown if the block varies it, or if it is unusual and the block has no name.
@@ -55,15 +63,28 @@ impl Choices {
             let choice = structure.choice(part);
             let is_shown =
                 structure.has(part) && shows(choices.len(), choice != usual.choice(part));
-            is_shown.then(|| if choice == "none" { format!("no-{part}") } else { choice.into() })
+            is_shown.then(|| match choice {
+                "none" | "false" => format!("no-{part}"),
+                "true" => part.to_string(),
+                _ => choice.into(),
+            })
         });
         self.name.iter().cloned().chain(algorithm).chain(parts).join(" ")
     }
 
     pub fn to_json(&self) -> impl Iterator<Item = (&'static str, serde_json::Value)> {
         let name = self.name.as_deref().map(|name| ("name", name.into()));
-        let parts =
-            self.parts.iter().map(|(part, choices)| (part.name(), one_or_more_json(choices)));
+        let parts = self.parts.iter().map(|(part, choices)| {
+            let flags = || choices.iter().map(|&choice| choice == flag_name(true)).collect_vec();
+            (
+                part.name(),
+                if part.is_flag() { one_or_more_json(&flags()) } else { one_or_more_json(choices) },
+            )
+        });
         name.into_iter().chain([("algorithm", one_or_more_json(&self.algorithms))]).chain(parts)
     }
+}
+
+fn read_choice(node: &Node, part: Part) -> Result<&'static str> {
+    if part.is_flag() { node.flag().map(flag_name) } else { node.word_among(&part.choices()) }
 }

@@ -6,7 +6,7 @@ use super::document::{Node, Origin};
 use super::fields::Section;
 use super::grid::Settings;
 use crate::error::Result;
-use crate::learner::{Threshold, rounds_of};
+use crate::learner::{Structure, Threshold, rounds_of};
 use crate::limits;
 
 const DEFAULT_GRID: u32 = 32;
@@ -64,13 +64,14 @@ impl Evaluate {
 
     /// Refuses keys that have no bearing on these learners.
     pub(super) fn check_learners(&self, settings: &Settings) -> Result<()> {
-        let has_envelope = settings.grids().iter().any(|grid| grid.structure.has_envelope());
+        let has_regret = settings.grids().iter().any(|grid| grid.structure.has_regret());
         match (&self.regret, &self.regret_grid) {
-            ((true, Some(origin)), _) if !has_envelope => {
-                Err(origin.fault("only pas and apas have a threshold regret"))
+            ((true, Some(origin)), _) if !has_regret => {
+                Err(origin.fault("only pas and apas have a threshold regret, and only gradient learners under \
+                 loss \"squared\" or \"linear\" a weight regret"))
             }
             (_, (_, Some(origin))) if !self.uses_grid(settings) => Err(origin
-                .fault("`regret_grid` is not used without regret = true or threshold = \"hedge\"")),
+                .fault("`regret_grid` is not used without the regret of pas or apas, or threshold = \"hedge\"")),
             _ => Ok(()),
         }
     }
@@ -86,8 +87,12 @@ impl Evaluate {
     }
 
     fn uses_grid(&self, settings: &Settings) -> bool {
-        self.takes_regret()
-            || settings.grids().iter().any(|grid| grid.structure.threshold == Threshold::Hedge)
+        settings.grids().iter().any(|grid| self.needs_grid(grid.structure))
+    }
+
+    /// Whether such learners try every ε of the grid in each round.
+    pub fn needs_grid(&self, structure: Structure) -> bool {
+        structure.threshold == Threshold::Hedge || (self.takes_regret() && structure.has_envelope())
     }
 
     pub(super) fn to_json(&self, settings: &Settings) -> serde_json::Value {

@@ -103,10 +103,12 @@ impl Grid {
         }
     }
 
-    /// Whether the two grids' learners differ in their numbers alone.
+    /// Whether the two grids' learners see the same rows, and differ in their numbers alone.
     pub fn batches_with(&self, other: &Self) -> bool {
         let are_plain = self.terms.is_plain() && other.terms.is_plain();
-        self.structure == other.structure && (are_plain || self.first == other.first)
+        self.structure == other.structure
+            && !self.varies(Parameter::Margin)
+            && (are_plain || self.first == other.first)
     }
 
     /// Saturates, so that an absurd grid can be measured and refused.
@@ -116,6 +118,13 @@ impl Grid {
 
     pub fn settings(&self) -> Range<u64> {
         self.first..self.first.saturating_add(self.len())
+    }
+
+    /// Its settings under each margin of the data, which is the slowest axis.
+    pub fn by_margin(&self) -> impl Iterator<Item = Range<u64>> + use<> {
+        let margins = self.axis(Parameter::Margin).map_or(1, Axis::len);
+        let length = self.len() / u64::from(margins);
+        self.settings().step_by(length as usize).map(move |first| first..first + length)
     }
 
     /// One for each parameter that bears on these learners.
@@ -190,6 +199,9 @@ impl Settings {
     /// The longest runs of consecutive settings that can share a batch.
     pub fn runs(&self) -> impl Iterator<Item = (Structure, Range<u64>)> {
         let runs = self.grids.chunk_by(Grid::batches_with);
-        runs.map(|run| (run[0].structure, run[0].first..run[run.len() - 1].settings().end))
+        runs.flat_map(|run| {
+            let rest = run[1..].iter().map(Grid::len).sum::<u64>();
+            run[0].by_margin().map(move |first| (run[0].structure, first.start..first.end + rest))
+        })
     }
 }

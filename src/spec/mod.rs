@@ -9,9 +9,11 @@ mod data;
 mod document;
 mod evaluate;
 mod fields;
+mod figures;
 mod grid;
 mod plot;
 mod suitability;
+mod task;
 mod terms;
 mod writing;
 
@@ -23,35 +25,16 @@ use serde_json::json;
 pub(crate) use self::axis::Axis;
 use self::block::Block;
 pub(crate) use self::compare::Compare;
-pub(crate) use self::data::{Data, DataFile, Seeds, Simulation};
+pub(crate) use self::data::{Data, DataFile, DataSource, Format, Seeds, Simulation};
 use self::document::Node;
 pub(crate) use self::evaluate::Evaluate;
 use self::fields::Section;
 pub(crate) use self::grid::{Coordinates, Grid, Settings};
 pub(crate) use self::plot::{Plot, PlotKind, Quantity};
+pub(crate) use self::task::Task;
 pub(crate) use self::writing::to_toml;
 use crate::error::Result;
-use crate::figure::Figure;
-use crate::learner::{Algorithm, Structure};
-use crate::named::{Named, named_enum};
 use crate::{limits, text_file};
-
-named_enum! {
-    /// What the learners are for. It sets their default parts and their figures.
-    pub(crate) enum Task {
-        Tracking = "tracking",
-        Regression = "regression",
-    }
-}
-
-impl Task {
-    fn default_structure(self, algorithm: Algorithm) -> Structure {
-        match self {
-            Self::Tracking => Structure::tracking(algorithm),
-            Self::Regression => Structure::regression(algorithm),
-        }
-    }
-}
 
 /// A validated description of a sweep: its task, its data and its learners' settings.
 #[derive(Clone, Debug)]
@@ -122,9 +105,10 @@ impl Spec {
         };
         let blocks = root.require("learner", "a spec needs at least one [[learner]] block")?;
         for node in blocks.blocks("learner")? {
-            spec.add(Block::read(node, task, spec.evaluate.takes_regret())?)?;
+            spec.add(Block::read(node, &spec)?)?;
         }
         spec.evaluate.check_learners(&spec.settings)?;
+        spec.warnings.extend(advice::idle_seeds(&spec).map(String::from));
         spec.compare = root.take("compare").map(|node| Compare::read(node, &spec)).transpose()?;
         for node in root.take("figure").map_or(Ok(Vec::new()), |blocks| blocks.blocks("figure"))? {
             if spec.plots.len() == limits::PLOTS {
@@ -157,28 +141,11 @@ impl Spec {
     }
 
     pub(crate) fn seeds(&self) -> &Seeds {
-        match &self.data {
-            Some(Data::Market { simulation, .. } | Data::Fitted { simulation, .. }) => {
-                &simulation.seeds
-            }
-            Some(Data::File(_)) | None => &Seeds::Count(1),
-        }
+        self.data.as_ref().map_or(&Seeds::Count(1), Data::seeds)
     }
 
     pub(crate) fn learners(&self) -> u64 {
         self.settings.len().saturating_mul(self.seeds().len().into())
-    }
-
-    /// The figures of merit that the sweep measures, in the order of the tables' columns.
-    pub(crate) fn figures(&self) -> Vec<Figure> {
-        let is_measured = |figure: &Figure| match figure {
-            Figure::Rmse | Figure::FinalEpsilon | Figure::Updates => true,
-            Figure::TrackingError | Figure::ExcessReturn => self.task == Task::Tracking,
-            Figure::Regret | Figure::BoundRatio | Figure::ObservedGradient => {
-                self.evaluate.takes_regret()
-            }
-        };
-        Figure::ALL.iter().copied().filter(is_measured).collect()
     }
 
     /// The spec with its overrides applied and its defaults filled in.

@@ -139,7 +139,7 @@ impl Plot {
                         grid.structure.threshold != Threshold::Fixed
                     }
                     PlotKind::Curves { .. } | PlotKind::TradeOff { .. } => true,
-                    PlotKind::Regret => grid.structure.has_envelope(),
+                    PlotKind::Regret => grid.structure.has_regret(),
                     PlotKind::Profile { x, .. } => grid.varies(x),
                     PlotKind::HeatMap { x, y, .. } => x != y && grid.varies(x) && grid.varies(y),
                 }

@@ -2,16 +2,20 @@
 
 use super::Spec;
 use super::grid::Grid;
+use crate::data::Split;
 use crate::error::Result;
-use crate::learner::{Parameter, rounds_of};
+use crate::learner::{Algorithm, Loss, Parameter, rounds_of};
 use crate::limits;
 
 impl Spec {
     /// Refuses settings that cannot run on such data, and adds warnings.
-    pub(crate) fn check_against(&mut self, features: usize, rounds: u32) -> Result<()> {
+    pub(crate) fn check_against(&mut self, features: usize, split: Split) -> Result<()> {
+        let rounds = split.horizon();
         self.evaluate.check_horizon(rounds)?;
         let warmup = self.evaluate.warmup(rounds);
         for grid in self.settings.grids() {
+            let features = features + usize::from(grid.structure.has_intercept);
+            check_size(grid, features, split, self.evaluate.takes_regret())?;
             check_cap(grid, features)?;
             if let Some(window) = longest_window(grid, features, rounds)?.filter(|&it| it > warmup)
             {
@@ -23,6 +27,23 @@ impl Spec {
         }
         Ok(())
     }
+}
+
+fn check_size(grid: &Grid, features: usize, split: Split, takes_regret: bool) -> Result<()> {
+    let structure = grid.structure;
+    let solves_squares =
+        takes_regret && structure.has_weight_regret() && structure.loss == Loss::Squared;
+    let has_duals = structure.algorithm == Algorithm::DualCoordinateDescent;
+    let fault = if features > limits::FEATURES {
+        format!("with the intercept there are more than {} features", limits::FEATURES)
+    } else if solves_squares && features > limits::HINDSIGHT_FEATURES {
+        format!("regret under squared loss takes at most {} features", limits::HINDSIGHT_FEATURES)
+    } else if has_duals && split.training > limits::DUAL_ROWS {
+        format!("dual-coordinate-descent takes at most {} training rows", limits::DUAL_ROWS)
+    } else {
+        return Ok(());
+    };
+    Err(grid.origin.fault(fault))
 }
 
 fn check_cap(grid: &Grid, features: usize) -> Result<()> {

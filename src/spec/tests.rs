@@ -40,8 +40,12 @@ fn a_range_hits_zero_and_counts_whole_rounds() {
 
 #[test]
 fn what_does_not_suit_the_data_is_refused_with_the_cause() {
-    let on_data =
-        |keys| block(keys).unwrap().check_against(3, 100).map_err(|error| error.to_string());
+    let on_data = |keys| {
+        block(keys)
+            .unwrap()
+            .check_against(3, crate::data::Split::plain(100))
+            .map_err(|error| error.to_string())
+    };
     assert!(
         on_data("algorithm = 'pa'; cap = [0.5, 0.33]").unwrap_err().contains("the set is empty")
     );

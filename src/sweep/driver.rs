@@ -5,14 +5,15 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::appraisal::Appraiser;
 use super::plan::{Limits, Portion, portions};
 use super::{Outcome, Sweep};
 use crate::engine::{Backend, Progress};
 use crate::error::Result;
 use crate::learner::Structure;
 
-/// Learners × stops, so that a portion's figures take at most 32 MiB.
-const READINGS_PER_PORTION: usize = 1 << 18;
+/// Learners × stops, so that a portion's figures take at most 36 MiB.
+const READINGS_PER_PORTION: usize = 1 << 17;
 
 /// Where a run's time went.
 #[derive(Clone, Copy, Debug)]
@@ -30,6 +31,8 @@ pub struct Driver<'a> {
     pub backend: &'a dyn Backend,
     /// Without one, the jobs that would run there are left out.
     pub host: Option<&'a dyn Backend>,
+    /// Without one, so are the figures that need more than a tally.
+    pub appraiser: Option<&'a Appraiser<'a>>,
     pub progress: Progress<'a>,
 }
 
@@ -77,9 +80,12 @@ impl Driver<'_> {
 
     fn portions(&self) -> impl Iterator<Item = (&dyn Backend, Portion)> {
         let sweep = self.sweep;
-        let limits = |structure| Limits {
-            batch: (self.runner(structure).unwrap_or(self.backend))
-                .batch_limit(sweep.source.features(), sweep.observers(structure)),
+        let limits = |structure: Structure| Limits {
+            batch: (self.runner(structure).unwrap_or(self.backend)).batch_limit(
+                sweep.source.features() + usize::from(structure.has_intercept),
+                structure,
+                sweep.observers(structure),
+            ),
             portion: READINGS_PER_PORTION / sweep.stops.all.len(),
         };
         let all = portions(&sweep.spec, limits);
@@ -107,15 +113,26 @@ impl Driver<'_> {
         let batch = self.sweep.batch(portion.settings.clone(), streams);
         let mut race = backend.start(&batch)?;
         let stops = &self.sweep.stops.all;
-        race.advance(0..stops[0], self.progress)?;
-        let mut outcomes =
-            Outcome::of_batch(&batch, portion.settings.clone(), &race.tallies()?, stops[0]);
-        outcomes.iter_mut().for_each(|outcome| outcome.history.reserve_exact(stops.len() - 1));
-        for &[last, next] in stops.array_windows() {
-            race.advance(last..next, self.progress)?;
-            for (outcome, tally) in outcomes.iter_mut().zip(race.tallies()?) {
-                outcome.extend(&batch, &tally, next);
+        let appraisal = self.appraiser.map(|appraiser| appraiser.begin(&batch));
+        let (mut outcomes, mut played) = (Vec::new(), 0);
+        for (stop, &rounds) in stops.iter().enumerate() {
+            race.advance(played..rounds, self.progress)?;
+            let tallies = race.tallies()?;
+            if stop == 0 {
+                outcomes = Outcome::of_batch(&batch, portion.settings.clone(), &tallies, rounds);
+                outcomes
+                    .iter_mut()
+                    .for_each(|outcome| outcome.history.reserve_exact(stops.len() - 1));
+            } else {
+                outcomes
+                    .iter_mut()
+                    .zip(&tallies)
+                    .for_each(|(outcome, tally)| outcome.extend(&batch, tally, rounds));
             }
+            if let Some(appraisal) = &appraisal {
+                appraisal.add_figures(stop, &*race, &tallies, &mut outcomes)?;
+            }
+            played = rounds;
         }
         Ok(outcomes)
     }

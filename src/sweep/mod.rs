@@ -1,6 +1,7 @@
 //! The driver: it joins a spec to its data, cuts the learners into batches for an engine, and
 //! checks engines against the reference.
 
+mod appraisal;
 mod driver;
 mod loading;
 mod outcome;
@@ -15,14 +16,15 @@ pub use driver::Timing;
 pub use outcome::Outcome;
 pub use plan::spread;
 
+use self::appraisal::Appraiser;
 use self::driver::Driver;
 use self::stops::Stops;
 use self::verify::Verification;
-use crate::data::{Source, Table};
+use crate::data::{Feed, Source, Split, Table};
 use crate::engine::host::HostEngine;
 use crate::engine::{Backend, Batch, Engine, EngineOptions, Observers, Workload};
-use crate::error::{Error, Result};
-use crate::learner::{Penalty, Structure, Terms, Threshold};
+use crate::error::Result;
+use crate::learner::{Parameter, Parameters, Penalty, Structure, Terms};
 use crate::spec::{Grid, Spec, Task};
 
 /// A spec together with its data: one learner for each setting and seed, ready to run.
@@ -30,6 +32,8 @@ use crate::spec::{Grid, Spec, Task};
 pub struct Sweep {
     pub(crate) spec: Spec,
     pub(crate) source: Source,
+    pub(crate) split: Split,
+    /// Of all passes together.
     pub(crate) rounds: u32,
     pub(crate) stops: Stops,
     /// For each of the spec's grids.
@@ -41,36 +45,32 @@ impl Sweep {
     ///
     /// # Errors
     ///
-    /// [`Error::Input`] if there is no such section, or the data are faulty or do not suit the spec.
+    /// [`Error::Input`](crate::Error::Input) if there is no such section, or the data are faulty or do not suit the spec.
     pub fn new(mut spec: Spec) -> Result<Self> {
-        let (source, rounds) = loading::load(&mut spec)?;
-        Self::join(spec, source, rounds)
+        let (source, split) = loading::load(&mut spec)?;
+        Self::join(spec, source, split)
     }
 
-    /// Runs a spec that has no `[data]` section on a table of your own.
+    /// Runs a spec on a table of your own. It has no `[data]` section, or `source = "table"`.
     ///
     /// # Errors
     ///
-    /// [`Error::Input`] if the spec names other data, or the table does not suit it.
+    /// [`Error::Input`](crate::Error::Input) if the spec names other data, or the table does not suit it.
     pub fn with_table(spec: Spec, table: Table) -> Result<Self> {
-        if spec.data.is_some() {
-            return Err(Error::Input(
-                "a table was supplied, so the spec must have no [data] section".into(),
-            ));
-        }
-        let (source, rounds) = loading::from_table(&spec, table)?;
-        Self::join(spec, source, rounds)
+        let (source, split) = loading::from_table(&spec, table)?;
+        Self::join(spec, source, split)
     }
 
-    fn join(mut spec: Spec, source: Source, rounds: u32) -> Result<Self> {
-        spec.check_against(source.features(), rounds)?;
-        let (names, plain) = (source.names(), Arc::new(Terms::plain(source.features())));
+    fn join(mut spec: Spec, source: Source, split: Split) -> Result<Self> {
+        spec.check_against(source.features(), split)?;
+        let (names, rounds) = (source.names(), split.horizon());
+        let plain = [0, 1].map(|intercepts| Arc::new(Terms::plain(source.features() + intercepts)));
         let terms = |grid: &Grid| match grid.structure.penalty {
-            Penalty::None => Ok(plain.clone()),
+            Penalty::None => Ok(plain[usize::from(grid.structure.has_intercept)].clone()),
             penalty => grid.terms.resolve(penalty, &names).map(Arc::new),
         };
         let terms = spec.settings.grids().iter().map(terms).collect::<Result<_>>()?;
-        Ok(Self { stops: Stops::new(&spec.evaluate, rounds), spec, source, rounds, terms })
+        Ok(Self { stops: Stops::new(&spec.evaluate, rounds), spec, source, split, rounds, terms })
     }
 
     /// What the user should know before the run, such as settings that were left out.
@@ -87,7 +87,7 @@ impl Sweep {
     ///
     /// # Errors
     ///
-    /// [`Error::Device`] if it cannot be opened, and [`Error::Input`] if the options conflict.
+    /// [`Error::Device`](crate::Error::Device) if it cannot be opened, and [`Error::Input`](crate::Error::Input) if the options conflict.
     pub fn engine(&self, options: impl Into<EngineOptions>) -> Result<Engine> {
         let proxes_a_round = |(structure, settings): (Structure, Range<u64>)| {
             (settings.end - settings.start) * u64::from(1 + self.observers(structure).regret_grid)
@@ -110,7 +110,7 @@ impl Sweep {
     ///
     /// # Errors
     ///
-    /// [`Error::Device`] if the engine fails. A learner that diverges is an outcome, not an error.
+    /// [`Error::Device`](crate::Error::Device) if the engine fails. A learner that diverges is an outcome, not an error.
     pub fn run(&self, engine: &Engine) -> Result<Vec<Outcome>> {
         let mut outcomes = Vec::new();
         self.run_each(engine, |outcome| outcomes.push(outcome))?;
@@ -149,7 +149,15 @@ impl Sweep {
     ) -> Result<Timing> {
         let host = self.has_host_jobs().then(|| HostEngine::new(engine.threads)).transpose()?;
         let host = host.as_ref().map(|host| host as &dyn Backend);
-        Driver { sweep: self, backend: &*engine.backend, host, progress }.run(digest, receive)
+        let appraiser = Appraiser::new(self, engine.threads)?;
+        Driver {
+            sweep: self,
+            backend: &*engine.backend,
+            host,
+            appraiser: appraiser.as_ref(),
+            progress,
+        }
+        .run(digest, receive)
     }
 
     pub(crate) fn has_host_jobs(&self) -> bool {
@@ -162,13 +170,30 @@ impl Sweep {
 
     fn observers(&self, structure: Structure) -> Observers {
         let evaluate = &self.spec.evaluate;
-        let needs_grid = structure.threshold == Threshold::Hedge
-            || (evaluate.takes_regret() && structure.has_envelope());
         Observers {
             warmup: evaluate.warmup(self.rounds),
             excess_return: self.spec.task == Task::Tracking,
-            regret_grid: if needs_grid { evaluate.regret_grid() } else { 0 },
+            mistakes: self.spec.task == Task::Classification,
+            cost: evaluate.takes_regret() && structure.has_weight_regret(),
+            regret_grid: if evaluate.needs_grid(structure) { evaluate.regret_grid() } else { 0 },
         }
+    }
+
+    fn feed(&self, structure: Structure, parameters: &Parameters) -> Feed<'_> {
+        let Structure { order, has_intercept, .. } = structure;
+        Feed {
+            source: &self.source,
+            split: self.split,
+            order,
+            has_intercept,
+            margin: parameters[Parameter::Margin],
+        }
+    }
+
+    /// The source's own rows, under the first margin if it has any.
+    pub(crate) fn plain_feed(&self) -> Feed<'_> {
+        let margin = self.spec.settings.parameters(0)[Parameter::Margin];
+        Feed { margin, ..Feed::plain(&self.source, self.split.training + self.split.held_out) }
     }
 
     /// All learners up to the first change of structure.
@@ -186,13 +211,14 @@ impl Sweep {
         let mut settings = settings.peekable();
         let grid = self.spec.settings.grid_number(*settings.peek().expect("a batch has a setting"));
         let structure = self.spec.settings.grids()[grid].structure;
+        let settings: Vec<_> =
+            settings.map(|setting| self.spec.settings.parameters(setting)).collect();
         Batch {
-            source: &self.source,
-            horizon: self.rounds,
+            feed: self.feed(structure, &settings[0]),
             structure,
             terms: self.terms[grid].clone(),
             observers: self.observers(structure),
-            settings: settings.map(|setting| self.spec.settings.parameters(setting)).collect(),
+            settings,
             seeds: streams.map(|stream| self.spec.seeds().get(stream)).collect(),
         }
     }

@@ -2,9 +2,11 @@
 
 use itertools::iproduct;
 
+use crate::data::Source;
+use crate::data::synthetic::Kind;
 use crate::engine::{Batch, Tally};
 use crate::figure::{Figure, PerFigure};
-use crate::learner::{Algorithm, Parameter, Parameters, Part, Threshold};
+use crate::learner::{Algorithm, Parameter, Parameters, Threshold};
 
 /// What came of one learner: a row of `results.csv`.
 #[derive(Clone, Debug, PartialEq)]
@@ -12,7 +14,7 @@ use crate::learner::{Algorithm, Parameter, Parameters, Part, Threshold};
 pub struct Outcome {
     /// The setting's number, from 0 in the spec's order.
     pub setting: u64,
-    /// The seed of its data; 0 for a table.
+    /// The seed of its data and of its own draws.
     pub seed: u32,
     /// The round, from 1, in which it diverged. It has no figures from then on.
     pub diverged_in: Option<u32>,
@@ -76,19 +78,48 @@ fn figures(batch: &Batch, parameters: &Parameters, tally: &Tally, rounds: u32) -
     let regret = tally.regret.as_ref();
     PerFigure::from_fn(|figure| match figure {
         _ if tally.diverged_in.is_some() => None,
-        Figure::Rmse => scored.map(|scored| (tally.squared_error / scored).sqrt()),
+        Figure::Rmse => scored
+            .filter(|_| !observers.mistakes)
+            .map(|scored| (tally.squared_error / scored).sqrt()),
         Figure::TrackingError => tracked.map(|scored| tally.squared_error.sqrt() / scored),
         Figure::ExcessReturn => tracked.map(|_| tally.excess_return),
-        Figure::FinalEpsilon => structure.has(Part::Variant).then_some(tally.epsilon),
+        Figure::Mistakes => scored.filter(|_| observers.mistakes).map(|_| tally.mistakes.into()),
+        Figure::MistakeBound => mistake_bound(batch),
+        Figure::MeanLoss => {
+            scored.filter(|_| structure.has_loss()).map(|scored| tally.loss / scored)
+        }
+        Figure::FinalEpsilon => structure.has_epsilon().then_some(tally.epsilon),
         Figure::Updates => {
-            (structure.algorithm != Algorithm::EqualWeight).then_some(tally.updates.into())
+            let is_counted = match structure.has_loss() {
+                true => structure.loss.can_be_passive(),
+                false => structure.algorithm != Algorithm::EqualWeight,
+            };
+            is_counted.then_some(tally.updates.into())
         }
         Figure::Regret => regret.map(|regret| regret.total()),
         Figure::BoundRatio => regret
             .filter(|_| structure.threshold == Threshold::Gradient)
             .map(|regret| regret.peak / parameters.regret_bound(1)),
         Figure::ObservedGradient => {
-            regret.filter(|_| structure.has_convex_envelope()).map(|regret| regret.steepest)
+            let of_threshold = regret.filter(|_| structure.has_convex_envelope());
+            of_threshold.map(|regret| regret.steepest).or(tally.cost.map(|cost| cost.steepest))
         }
+        // These, and weight regret, come from an appraisal.
+        Figure::ZeroShare
+        | Figure::Objective
+        | Figure::DualityGap
+        | Figure::TestError
+        | Figure::TestRmse
+        | Figure::RegretBound
+        | Figure::HindsightGap => None,
     })
+}
+
+/// Novikoff's theorem. The rows have norm 1, to which an intercept adds.
+fn mistake_bound(Batch { feed, structure, .. }: &Batch) -> Option<f64> {
+    let is_separable =
+        matches!(feed.source, Source::Synthetic(stream) if stream.kind == Kind::Separable);
+    let squared_norm = if feed.has_intercept { 2.0 } else { 1.0 };
+    (is_separable && structure.algorithm == Algorithm::Perceptron)
+        .then(|| squared_norm / feed.margin / feed.margin)
 }

@@ -4,6 +4,7 @@ use ndarray::array;
 
 use super::plan::{Limits, portions};
 use super::*;
+use crate::Error;
 use crate::engine::EngineKind;
 use crate::figure::Figure;
 use crate::testing::{sweep, sweep_on};

@@ -13,6 +13,7 @@ use ndarray::{Array2, Axis, s};
 use self::dates::Dates;
 use self::header::Header;
 pub use self::numbers::Decimal;
+use super::Labels;
 use super::table::{Table, is_within_limits};
 use crate::error::{Error, Result};
 use crate::named::{Named, named_enum};
@@ -31,10 +32,17 @@ named_enum! {
 }
 
 /// Reads `path`, taking the column named `target` as the target and the rest as features. The
-/// decimal mark is found from the numbers, unless it is given.
-pub fn read(path: &Path, target: &str, values: Values, decimal: Option<Decimal>) -> Result<Table> {
+/// decimal mark is found from the numbers, unless it is given. With `labels`, the targets are
+/// its codes.
+pub fn read(
+    path: &Path,
+    target: &str,
+    values: Values,
+    decimal: Option<Decimal>,
+    labels: Option<&mut Labels>,
+) -> Result<Table> {
     let text = &text_file::read(path, limits::DATA_FILE_BYTES)?;
-    File { path, text }.read(target, values, decimal)
+    File { path, text }.read(target, values, decimal, labels)
 }
 
 struct File<'a> {
@@ -43,7 +51,13 @@ struct File<'a> {
 }
 
 impl File<'_> {
-    fn read(&self, target: &str, values: Values, decimal: Option<Decimal>) -> Result<Table> {
+    fn read(
+        &self,
+        target: &str,
+        values: Values,
+        decimal: Option<Decimal>,
+        mut labels: Option<&mut Labels>,
+    ) -> Result<Table> {
         let header = Header::find(self, target)?;
         let decimal = decimal.map_or_else(|| self.find_decimal(&header), Ok)?;
         let (mut cells, mut dates) = (Vec::new(), Dates::default());
@@ -59,7 +73,13 @@ impl File<'_> {
             for &at in &header.numeric {
                 let fault =
                     |cause| self.fault(&row, format!("column {:?}: {cause}", &header.names[at]));
-                cells.push(value(&row[at], values, decimal).map_err(fault)?);
+                let (cell, is_target) = (&row[at], header.numeric.last() == Some(&at));
+                let read = match &mut labels {
+                    _ if cell.is_empty() => Err("the cell is empty".into()),
+                    Some(labels) if is_target => labels.encode(cell, decimal.read(cell)),
+                    _ => value(cell, values, decimal),
+                };
+                cells.push(read.map_err(fault)?);
             }
         }
 
@@ -136,9 +156,6 @@ impl File<'_> {
 }
 
 fn value(cell: &str, values: Values, decimal: Decimal) -> Result<f64, String> {
-    if cell.is_empty() {
-        return Err("the cell is empty".into());
-    }
     let value = decimal.read(cell).ok_or_else(|| {
         match Decimal::ALL.iter().find_map(|other| other.read(cell)) {
             Some(_) => format!("{cell:?} does not have the file's decimal mark, \"{decimal}\""),

@@ -9,7 +9,7 @@ const CLEAN: &str =
 
 fn parse(bytes: impl AsRef<[u8]>, values: Values) -> Result<Table> {
     let text = &String::from_utf8_lossy(bytes.as_ref());
-    File { path: Path::new("data.csv"), text }.read("INDEX", values, None)
+    File { path: Path::new("data.csv"), text }.read("INDEX", values, None, None)
 }
 
 #[test]
@@ -88,7 +88,7 @@ fn a_percent_sign_divides_by_a_hundred_exactly() {
 fn what_reads_in_two_ways_is_refused_unless_it_is_settled() {
     let file = File { path: Path::new("data.csv"), text: "A;INDEX\n1.015;2\n" };
     let read = |decimal| {
-        file.read("INDEX", Values::Features, decimal).map(|table| table.features()[[0, 0]])
+        file.read("INDEX", Values::Features, decimal, None).map(|table| table.features()[[0, 0]])
     };
     assert!(read(None).unwrap_err().to_string().contains("could be 1.015 or 1015"));
     assert_eq!(

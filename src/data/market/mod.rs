@@ -6,20 +6,17 @@
 
 mod fit;
 
-use std::ops::Range;
-
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
 use itertools::Itertools;
-use ndarray::{Array1, Array2, Axis};
+use ndarray::{Array2, Axis};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use rand_distr::{Exp1, StandardNormal};
 use serde::Serialize;
 
 use super::Table;
-use super::normal::fill_normals;
+use super::normal::{fill_draws, fill_normals};
 use super::student::student_scale;
 
 const SECTORS: usize = 10;
@@ -59,7 +56,7 @@ pub struct Form {
 }
 
 /// A market's constants. Each seed draws one stream of returns from them.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Market {
     assets: Vec<Asset>,
     noise: f32,
@@ -160,14 +157,7 @@ impl Market {
         let common = common.as_flattened();
         let (market_draw, noise_draw) = (common[SECTORS], common[SECTORS + 1]);
 
-        let (blocks, rest) = returns.as_chunks_mut();
-        fill_normals(simd, seed, round, FIRST_ASSET_BLOCK, blocks);
-        if !rest.is_empty() {
-            let mut last = [[market_draw; 4]];
-            fill_normals(simd, seed, round, FIRST_ASSET_BLOCK + blocks.len() as u32, &mut last);
-            rest.copy_from_slice(&last[0][..rest.len()]);
-        }
-
+        fill_draws(simd, seed, round, FIRST_ASSET_BLOCK, returns);
         match &self.loadings {
             Some(loadings) => correlate::<S>(loadings, returns),
             None => {
@@ -191,28 +181,6 @@ impl Market {
         }
         index.max(WORST_RETURN)
     }
-
-    pub(super) fn rows(&self, seed: u32, rounds: Range<u32>) -> Table {
-        dispatch!(Level::new(), simd => self.rows_with(simd, seed, rounds))
-    }
-
-    #[inline(always)]
-    fn rows_with<S: Simd>(&self, simd: S, seed: u32, rounds: Range<u32>) -> Table {
-        let mut features = Array2::zeros((rounds.len(), self.assets.len()));
-        let mut targets = Array1::zeros(rounds.len());
-        let mut returns = vec![S::f32s::splat(simd, 0.0); self.assets.len()];
-        for first in (0..rounds.len()).step_by(S::f32s::LEN) {
-            let round = S::u32s::from_fn(simd, |lane| rounds.start + (first + lane) as u32);
-            let index = self.draw(simd, S::u32s::splat(simd, seed), round, &mut returns);
-            for (lane, row) in (first..rounds.len()).take(S::f32s::LEN).enumerate() {
-                targets[row] = index[lane].into();
-                for (cell, lanes) in features.row_mut(row).iter_mut().zip(&returns) {
-                    *cell = lanes[lane].into();
-                }
-            }
-        }
-        Table::unchecked(features, targets)
-    }
 }
 
 /// Replaces z by `L·z`. Each return needs only the draws up to its own, so the last goes first.
@@ -226,6 +194,13 @@ fn correlate<S: Simd>(loadings: &Array2<f32>, draws: &mut [S::f32s]) {
             sums = [sums[1], sums[2], sums[3], sums[0] + draw * loading];
         }
         draws[asset] = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    }
+}
+
+#[cfg(test)]
+impl Market {
+    pub fn rows(&self, seed: u32, rounds: std::ops::Range<u32>) -> Table {
+        super::Feed::plain(&super::Source::Market(self.clone()), rounds.end).rows(seed, rounds)
     }
 }
 

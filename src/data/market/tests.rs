@@ -1,5 +1,7 @@
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
+use ndarray::Array1;
+
 use super::*;
 use crate::data::Source;
 
@@ -15,13 +17,6 @@ fn seeds_keep_their_data() {
             "6d655a700ced7ff703768d229a8af785da5001942be5ca24a3093d2e79365bc3"
         ]
     );
-}
-
-#[test]
-fn any_stretch_of_rounds_can_be_made_alone_at_any_vector_width() {
-    let market = Market::new(13, 1, 1e-3);
-    let narrow = dispatch!(Level::baseline(), simd => market.rows_with(simd, 5, 37..50));
-    assert_eq!(narrow, market.rows(5, 0..100).slice(37..50));
 }
 
 #[test]

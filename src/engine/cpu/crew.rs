@@ -6,8 +6,7 @@ use fearless_simd::prelude::*;
 use rayon::prelude::*;
 
 use super::pack::Pack;
-use super::rows::{Cell, Rows};
-use crate::engine::numerics::Solver;
+use super::rows::Rows;
 use crate::engine::{Batch, Progress, windows};
 
 /// Crews for each thread, so that none idles long at the end of a batch.
@@ -25,15 +24,15 @@ enum Packing {
 }
 
 /// One thread's task: packs that see the same rows, which are therefore made once.
-pub struct Crew<S: Simd> {
+pub struct Crew<S, P> {
     simd: S,
     packing: Packing,
     settings: Range<usize>,
     streams: Range<usize>,
-    packs: Vec<Pack<S>>,
+    packs: Vec<P>,
 }
 
-impl<S: Simd> Crew<S> {
+impl<S: Simd, P: Pack<S>> Crew<S, P> {
     /// Covers a batch with crews, in whichever packing leaves fewer lanes empty.
     pub fn muster(simd: S, batch: &Batch) -> Vec<Self> {
         let lanes = S::f32s::LEN;
@@ -70,14 +69,14 @@ impl<S: Simd> Crew<S> {
         let settings_per_pack = if packing == Packing::Settings { S::f32s::LEN } else { 1 };
         let packs = batch.settings[settings.clone()]
             .chunks(settings_per_pack)
-            .map(|settings| Pack::new(simd, batch, settings, &batch.seeds[streams.clone()]))
+            .map(|settings| P::new(simd, batch, settings, &batch.seeds[streams.clone()]))
             .collect();
         Self { simd, packing, settings, streams, packs }
     }
 
     /// Each learner's position in the batch, its pack and its lane. Spare lanes, which repeat
     /// other learners, are left out.
-    pub fn learners(&self, batch: &Batch) -> impl Iterator<Item = (usize, &Pack<S>, usize)> {
+    pub fn learners(&self, batch: &Batch) -> impl Iterator<Item = (usize, &P, usize)> {
         self.settings.clone().enumerate().flat_map(move |(nth_setting, setting)| {
             self.streams.clone().enumerate().map(move |(nth_stream, stream)| {
                 let (pack, lane) = match self.packing {
@@ -90,62 +89,30 @@ impl<S: Simd> Crew<S> {
     }
 
     pub fn advance(&mut self, batch: &Batch, rounds: Range<u32>, progress: Progress) {
-        let (simd, source) = (self.simd, batch.source);
+        let (simd, feed) = (self.simd, batch.feed);
         let seeds = &batch.seeds[self.streams.clone()];
         let learners = (self.settings.len() * self.streams.len()) as u64;
         match self.packing {
             Packing::Settings => {
-                let mut rows = Rows::new(source.features());
+                let mut rows = Rows::new(feed.features());
                 for window in windows(rounds, window_length::<f32>(batch).next_multiple_of(16)) {
-                    rows.fill_from_one_stream(simd, source, seeds[0], window.clone());
-                    self.play(batch, &rows, window.start);
+                    rows.fill_from_one_stream(simd, feed, seeds[0], window.clone());
+                    P::play(simd, &mut self.packs, batch, &rows, window.start);
                     progress(learners * window.len() as u64);
                 }
             }
             Packing::Streams => {
-                let mut rows = Rows::new(source.features());
+                let mut rows = Rows::new(feed.features());
                 for window in windows(rounds, window_length::<S::f32s>(batch)) {
-                    rows.fill_from_many_streams(simd, source, seeds, window.clone());
-                    self.play(batch, &rows, window.start);
+                    rows.fill_from_many_streams(simd, feed, seeds, window.clone());
+                    P::play(simd, &mut self.packs, batch, &rows, window.start);
                     progress(learners * window.len() as u64);
                 }
-            }
-        }
-    }
-
-    /// Each loop is compiled by itself, so that none pays for another's registers.
-    fn play<X: Cell<S>>(&mut self, batch: &Batch, rows: &Rows<X>, first_round: u32) {
-        let (simd, takes_regret) = (self.simd, batch.observers.regret_grid > 0);
-        let solver = Solver::of(batch.structure);
-        let (pairs, singles) = match solver {
-            Solver::Free if !takes_regret => self.packs.as_chunks_mut(),
-            _ => (&mut [][..], &mut self.packs[..]),
-        };
-        for pair in pairs {
-            simd.vectorize(
-                #[inline(always)]
-                || Pack::play_free_pair(pair, batch, rows, first_round),
-            );
-        }
-        for pack in singles {
-            match solver {
-                _ if takes_regret => simd.vectorize(
-                    #[inline(always)]
-                    || pack.play::<X, true>(batch, solver, rows, first_round),
-                ),
-                Solver::Simplex => simd.vectorize(
-                    #[inline(always)]
-                    || pack.play::<X, false>(batch, Solver::Simplex, rows, first_round),
-                ),
-                Solver::Free | Solver::Nested(_) => simd.vectorize(
-                    #[inline(always)]
-                    || pack.play::<X, false>(batch, solver, rows, first_round),
-                ),
             }
         }
     }
 }
 
 fn window_length<X>(batch: &Batch) -> u32 {
-    WINDOW_BYTES.div_ceil(Rows::<X>::bytes_per_row(batch.source.features())) as u32
+    WINDOW_BYTES.div_ceil(Rows::<X>::bytes_per_row(batch.feed.features())) as u32
 }

@@ -1,12 +1,15 @@
 //! The float32 SIMD engine: one learner a lane, on all cores.
 //!
-//! The instruction set is chosen at run time. Everything below `Crew::play` is inlined into
+//! The instruction set is chosen at run time. Everything below `Pack::play` is inlined into
 //! functions that are compiled for each set, which is what `#[inline(always)]` is for here.
 
 mod crew;
 mod dot;
+mod gradient;
 mod hedge;
+mod loss;
 mod pack;
+mod passive_aggressive;
 mod prox;
 mod question;
 mod regret;
@@ -29,12 +32,16 @@ use rayon::ThreadPool;
 use rayon::prelude::*;
 
 use self::crew::Crew;
+use self::gradient::Gradient;
+use self::pack::Pack;
+use self::passive_aggressive::PassiveAggressive;
 use super::question::Question;
 use super::{
     Backend, Batch, Description, EngineKind, Observers, Progress, Race, Tally, thread_pool,
 };
-use crate::data::{Source, Table};
+use crate::data::{Feed, Table};
 use crate::error::Result;
+use crate::learner::{Structure, Vector};
 
 /// Weights in a batch, for each thread: 2 MiB.
 const WEIGHTS_PER_THREAD: usize = 1 << 19;
@@ -63,38 +70,46 @@ impl Backend for CpuEngine {
         Description { engine: EngineKind::Cpu, device, software: false, lanes: 1 }
     }
 
-    fn batch_limit(&self, features: usize, _observers: Observers) -> usize {
-        let per_thread = (WEIGHTS_PER_THREAD / features.next_power_of_two()).clamp(256, 4096);
+    fn batch_limit(&self, features: usize, structure: Structure, _observers: Observers) -> usize {
+        let numbers = features * structure.vectors().len();
+        let per_thread = (WEIGHTS_PER_THREAD / numbers.next_power_of_two()).clamp(256, 4096);
         per_thread * self.pool.current_num_threads()
     }
 
     fn start<'a>(&'a self, batch: &'a Batch) -> Result<Box<dyn Race + 'a>> {
-        Ok(dispatch!(self.level, simd => CpuRace::start(simd, &self.pool, batch)))
+        Ok(dispatch!(self.level, simd => start(simd, &self.pool, batch)))
     }
 
-    fn rows(&self, source: &Source, seed: u32, rounds: Range<u32>) -> Result<Table> {
-        Ok(source.rows(seed, rounds).rounded_to_f32())
+    fn rows(&self, feed: Feed, seed: u32, rounds: Range<u32>) -> Result<Table> {
+        Ok(feed.rows(seed, rounds).rounded_to_f32())
     }
 }
 
-struct CpuRace<'a, S: Simd> {
+fn start<'a, S: Simd>(simd: S, pool: &'a ThreadPool, batch: &'a Batch) -> Box<dyn Race + 'a> {
+    match batch.structure.is_gradient() {
+        true => Box::new(CpuRace::<S, Gradient<S>>::new(simd, pool, batch)),
+        false => Box::new(CpuRace::<S, PassiveAggressive<S>>::new(simd, pool, batch)),
+    }
+}
+
+struct CpuRace<'a, S, P> {
     pool: &'a ThreadPool,
     batch: &'a Batch<'a>,
-    crews: Vec<Crew<S>>,
+    crews: Vec<Crew<S, P>>,
 }
 
-impl<'a, S: Simd> CpuRace<'a, S> {
-    fn start(simd: S, pool: &'a ThreadPool, batch: &'a Batch) -> Box<dyn Race + 'a> {
-        Box::new(Self { pool, batch, crews: pool.install(|| Crew::muster(simd, batch)) })
+impl<'a, S: Simd, P: Pack<S>> CpuRace<'a, S, P> {
+    fn new(simd: S, pool: &'a ThreadPool, batch: &'a Batch) -> Self {
+        Self { pool, batch, crews: pool.install(|| Crew::muster(simd, batch)) }
     }
 
     /// Each learner's position in the batch, its pack and its lane.
-    fn learners(&self) -> impl Iterator<Item = (usize, &pack::Pack<S>, usize)> {
+    fn learners(&self) -> impl Iterator<Item = (usize, &P, usize)> {
         self.crews.iter().flat_map(|crew| crew.learners(self.batch))
     }
 }
 
-impl<S: Simd> Race for CpuRace<'_, S> {
+impl<S: Simd, P: Pack<S>> Race for CpuRace<'_, S, P> {
     fn advance(&mut self, rounds: Range<u32>, progress: Progress) -> Result<()> {
         let crews = self.crews.par_iter_mut().with_max_len(1);
         self.pool
@@ -110,10 +125,10 @@ impl<S: Simd> Race for CpuRace<'_, S> {
         Ok(tallies)
     }
 
-    fn weights(&self) -> Result<Array2<f64>> {
-        let mut weights = Array2::zeros((self.batch.learners(), self.batch.source.features()));
+    fn vectors(&self, vector: Vector) -> Result<Array2<f64>> {
+        let mut weights = Array2::zeros((self.batch.learners(), self.batch.feed.features()));
         for (position, pack, lane) in self.learners() {
-            weights.row_mut(position).assign(&pack.weights(lane));
+            weights.row_mut(position).assign(&pack.vector(vector, lane));
         }
         Ok(weights)
     }

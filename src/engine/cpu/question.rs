@@ -8,6 +8,7 @@ use super::prox::Problem;
 use super::round::Setting;
 use super::rows::Rows;
 use super::set::Regulariser;
+use crate::data::Feed;
 use crate::engine::numerics::Solver;
 use crate::engine::question::Question;
 
@@ -20,7 +21,7 @@ pub fn answer<S: Simd>(
     repeats: u32,
 ) -> (Array1<f64>, usize) {
     let mut rows = Rows::new(question.v.len());
-    rows.fill_from_one_stream(simd, &question.rows(), 0, 0..3);
+    rows.fill_from_one_stream(simd, Feed::plain(&question.rows(), 3), 0, 0..3);
     let [start, held] = [0, 1].map(|index| -> Vec<S::f32s> {
         rows.row(simd, index).features.iter().map(|&cell| S::f32s::splat(simd, cell)).collect()
     });

@@ -62,6 +62,8 @@ pub struct Round<'a, S: Simd, X> {
     pub weights: &'a [S::f32s],
     pub row: &'a Row<'a, S, X>,
     pub prediction: S::f32s,
+    /// y − p, or in classification y times the hinge loss.
+    pub residual: S::f32s,
 }
 
 #[derive(Clone, Copy)]
@@ -75,9 +77,8 @@ impl<S: Simd, X: Cell<S>> Round<'_, S, X> {
     /// The update that `epsilon` would make. Lanes that are not wanted get an arbitrary one.
     #[inline(always)]
     pub fn solve(&self, epsilon: S::f32s, is_wanted: S::mask32s) -> Solution<S> {
-        let Self { regulariser, weights, row, prediction } = *self;
+        let Self { regulariser, weights, row, prediction, residual } = *self;
         let Regulariser { solver, structure, setting, .. } = regulariser;
-        let residual = row.summary.target - prediction;
         let step =
             Step::new(structure.variant, setting, residual, epsilon, row.summary.squared_norm);
         let problem = Problem {

@@ -8,7 +8,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use super::dot::{dot, total};
-use crate::data::Source;
+use crate::data::Feed;
 
 /// One value of a row: an `f32` that all lanes share, or a vector with one for each.
 pub trait Cell<S: Simd>: SimdInto<S::f32s, S> + Copy {}
@@ -95,7 +95,7 @@ impl<X> Rows<X> {
     pub fn fill_from_many_streams<S>(
         &mut self,
         simd: S,
-        source: &Source,
+        feed: Feed,
         seeds: &[u32],
         rounds: Range<u32>,
     ) where
@@ -111,8 +111,7 @@ impl<X> Rows<X> {
             #[inline(always)]
             || {
                 for (round, (features, centred)) in rounds.zip(cells) {
-                    let summary =
-                        make_row(simd, source, seed, S::u32s::splat(simd, round), features);
+                    let summary = make_row(simd, feed, seed, S::u32s::splat(simd, round), features);
                     for (centred, &feature) in centred.iter_mut().zip(&*features) {
                         *centred = feature - summary.mean;
                     }
@@ -128,7 +127,7 @@ impl Rows<f32> {
     pub fn fill_from_one_stream<S: Simd>(
         &mut self,
         simd: S,
-        source: &Source,
+        feed: Feed,
         seed: u32,
         rounds: Range<u32>,
     ) {
@@ -142,7 +141,7 @@ impl Rows<f32> {
                         (group.end - 1).min(group.start + lane as u32)
                     });
                     let summary =
-                        make_row(simd, source, S::u32s::splat(simd, seed), round, &mut features);
+                        make_row(simd, feed, S::u32s::splat(simd, seed), round, &mut features);
                     for lane in 0..group.len() {
                         let (summary, start) =
                             (summary.map(|lanes| lanes[lane]), self.features.len());
@@ -161,24 +160,12 @@ impl Rows<f32> {
 #[inline(always)]
 fn make_row<S: Simd>(
     simd: S,
-    source: &Source,
+    feed: Feed,
     seed: S::u32s,
     round: S::u32s,
     features: &mut [S::f32s],
 ) -> Summary<S::f32s> {
-    let target = match source {
-        Source::Market(market) => market.draw(simd, seed, round, features),
-        Source::Table(table) => {
-            for (lane, &round) in round.as_slice().iter().enumerate() {
-                for (lanes, &cell) in features.iter_mut().zip(table.features().row(round as usize))
-                {
-                    lanes[lane] = cell as f32;
-                }
-            }
-            S::f32s::from_fn(simd, |lane| table.targets()[round[lane] as usize] as f32)
-        }
-    };
-
+    let target = feed.draw::<S>(seed, round, features);
     let (mut least, mut greatest) = (features[0], features[0]);
     for &x in &*features {
         (least, greatest) = (least.min(x), greatest.max(x));

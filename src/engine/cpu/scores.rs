@@ -1,22 +1,38 @@
-//! The sums behind the figures of merit. Twin of `shaders/scores.wgsl`.
+//! What is kept of every learner's rounds, whatever its family. Twin of `shaders/scores.wgsl`.
 
 use fearless_simd::prelude::*;
 
 use super::sum::Sum;
-use crate::engine::Observers;
+use crate::engine::{Observers, Tally};
 use crate::vector_math::ln_1p;
 
 pub struct Scores<S: Simd> {
-    pub squared_error: Sum<S>,
-    pub excess_return: Sum<S>,
+    prediction: S::f32s,
+    updates: S::u32s,
+    /// Counted from 1, with 0 for never.
+    diverged_in: S::u32s,
+    squared_error: Sum<S>,
+    excess_return: Sum<S>,
+    mistakes: S::u32s,
+    loss: Sum<S>,
 }
 
 impl<S: Simd> Scores<S> {
     pub fn new(simd: S) -> Self {
-        Self { squared_error: Sum::zero(simd), excess_return: Sum::zero(simd) }
+        let (none, zero) = (S::u32s::splat(simd, 0), Sum::zero(simd));
+        Self {
+            prediction: S::f32s::splat(simd, 0.0),
+            updates: none,
+            diverged_in: none,
+            squared_error: zero,
+            excess_return: zero,
+            mistakes: none,
+            loss: zero,
+        }
     }
 
-    /// Scores a prediction. False where it lost everything, and so has no log return.
+    /// Scores a prediction, with its loss if the learner has one. False where the learner has
+    /// diverged, or has just lost everything and so has no log return.
     #[inline(always)]
     pub fn observe(
         &mut self,
@@ -24,18 +40,49 @@ impl<S: Simd> Scores<S> {
         round: u32,
         prediction: S::f32s,
         target: S::f32s,
+        loss: Option<S::f32s>,
     ) -> S::mask32s {
-        let mut is_scorable = S::mask32s::splat(target.token(), true);
+        let mut is_sound = self.diverged_in.simd_eq(0);
         if round >= observers.warmup {
             let error = prediction - target;
             self.squared_error.add(error * error);
+            if let Some(loss) = loss {
+                self.loss.add(loss);
+            }
+            if observers.mistakes {
+                let is_right = (prediction * target).simd_gt(0.0);
+                self.mistakes = is_right.select(self.mistakes, self.mistakes + 1);
+            }
             if observers.excess_return {
                 // One logarithm of the ratio, as the difference of two would cancel.
                 let relative_gain = error / (target + 1.0);
                 self.excess_return.add(ln_1p::<S>(relative_gain));
-                is_scorable = relative_gain.simd_gt(-1.0);
+                is_sound &= relative_gain.simd_gt(-1.0);
             }
         }
-        is_scorable
+        is_sound
+    }
+
+    /// Ends a round, in which the learner moved by some multiple `step` of the row.
+    #[inline(always)]
+    pub fn close(&mut self, round: u32, prediction: S::f32s, step: S::f32s, is_sound: S::mask32s) {
+        self.prediction = prediction;
+        self.updates = step.simd_eq(0.0).select(self.updates, self.updates + 1);
+        let diverges = self.diverged_in.simd_eq(0) & !is_sound;
+        self.diverged_in =
+            diverges.select(S::u32s::splat(step.token(), round + 1), self.diverged_in);
+    }
+
+    pub fn export(&self, lane: usize) -> Tally {
+        Tally {
+            prediction: self.prediction[lane].into(),
+            updates: self.updates[lane],
+            diverged_in: Some(self.diverged_in[lane]).filter(|&round| round > 0),
+            squared_error: self.squared_error.total(lane),
+            excess_return: self.excess_return.total(lane),
+            mistakes: self.mistakes[lane],
+            loss: self.loss.total(lane),
+            ..Tally::default()
+        }
     }
 }

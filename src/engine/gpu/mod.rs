@@ -25,8 +25,9 @@ use self::rows::DeviceRows;
 use self::source::Program;
 use self::team::Team;
 use super::{Backend, Batch, Description, EngineKind, EngineOptions, Observers, Race};
-use crate::data::{Source, Table};
+use crate::data::{Feed, Table};
 use crate::error::Result;
+use crate::learner::Structure;
 
 /// Weights in a batch: enough to fill the largest discrete GPU several times over.
 const BATCH_WEIGHTS_DISCRETE: usize = 1 << 23;
@@ -99,14 +100,13 @@ impl Backend for GpuEngine {
         }
     }
 
-    fn batch_limit(&self, features: usize, observers: Observers) -> usize {
+    fn batch_limit(&self, features: usize, structure: Structure, observers: Observers) -> usize {
         // `start` reports a team that cannot be formed.
         let Ok(team) = self.team(features) else { return 1 };
         let weights =
             if self.device.is_discrete() { BATCH_WEIGHTS_DISCRETE } else { BATCH_WEIGHTS_SHARED };
         let points = observers.regret_grid as usize;
-        let bytes_each = team
-            .vector_bytes()
+        let bytes_each = (team.vector_bytes() * structure.vectors().len())
             .max(size_of::<records::Tally>())
             .max(points * size_of::<records::Point>());
         // One round of a batch must stay short, though it solves a prox for each grid point.
@@ -123,8 +123,8 @@ impl Backend for GpuEngine {
         Ok(Box::new(GpuRace::new(self, batch)?))
     }
 
-    fn rows(&self, source: &Source, seed: u32, rounds: Range<u32>) -> Result<Table> {
-        DeviceRows::new(self, source, &[seed])?.read_back(rounds)
+    fn rows(&self, feed: Feed, seed: u32, rounds: Range<u32>) -> Result<Table> {
+        DeviceRows::new(self, feed, &[seed])?.read_back(rounds)
     }
 
     fn take_kernel_time(&self) -> Option<Duration> {

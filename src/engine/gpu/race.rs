@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
-use ndarray::Array2;
+use ndarray::{Array2, s};
 use wgpu::{Buffer, BufferUsages, SubmissionIndex};
 
 use super::clock::Stopwatch;
@@ -17,7 +17,7 @@ use super::{GpuEngine, Kernel, adapters};
 use crate::engine::numerics::Solver;
 use crate::engine::{Batch, Progress, Race, Tally};
 use crate::error::Result;
-use crate::learner::Penalty;
+use crate::learner::{Penalty, Vector};
 
 /// Loop trips that one invocation may take on a software adapter; `shaders/canary.wgsl` says why.
 const LOOP_BUDGET: u32 = 65_000;
@@ -30,6 +30,7 @@ pub struct GpuRace<'a> {
     team: Team,
     kernel: Arc<Kernel>,
     rows: DeviceRows<'a>,
+    /// The first vector of every learner, then the second, and so on.
     weights: Buffer,
     tallies: Buffer,
     /// The first grid point of every learner, then the second, and so on.
@@ -41,13 +42,13 @@ pub struct GpuRace<'a> {
 
 impl<'a> GpuRace<'a> {
     pub fn new(engine: &'a GpuEngine, batch: &'a Batch) -> Result<Self> {
-        let (device, team) = (&engine.device, engine.team(batch.source.features())?);
+        let (device, team) = (&engine.device, engine.team(batch.feed.features())?);
         let kernel = engine.kernel(Program::race(batch.structure, batch.observers), team)?;
-        let rows = DeviceRows::new(engine, batch.source, &batch.seeds)?;
-        let setting =
-            |parameters| Setting::new(parameters, batch.structure, batch.source.features());
+        let rows = DeviceRows::new(engine, batch.feed, &batch.seeds)?;
+        let setting = |parameters| Setting::new(parameters, batch.structure, batch.feed.features());
         let settings = device.upload(&batch.settings.iter().map(setting).collect::<Vec<_>>());
-        let weights = device.buffer(BufferUsages::STORAGE, batch.learners() * team.vector_bytes());
+        let vectors = batch.learners() * batch.structure.vectors().len();
+        let weights = device.buffer(BufferUsages::STORAGE, vectors * team.vector_bytes());
         let tallies =
             device.buffer(BufferUsages::STORAGE, batch.learners() * size_of::<records::Tally>());
         let grid = batch.observers.regret_grid;
@@ -57,18 +58,11 @@ impl<'a> GpuRace<'a> {
             .buffer(BufferUsages::STORAGE, batch.learners() * grid as usize * size_of::<Point>());
         let terms = (batch.structure.penalty != Penalty::None)
             .then(|| device.upload(&TermQuad::all(&batch.terms, team.padded_features())));
-        let buffers = [
-            &rows.chunk,
-            &rows.features,
-            &rows.summaries,
-            &settings,
-            &weights,
-            &tallies,
-            &grids,
-            &points,
-            &rows.seeds,
-        ];
-        let bindings = device.bind(&kernel.pipeline, buffers.into_iter().chain(&terms));
+        let common = [&rows.chunk, &rows.features, &rows.summaries, &settings, &weights, &tallies];
+        let for_thresholds =
+            [&grids, &points, &rows.seeds].into_iter().filter(|_| !batch.structure.is_gradient());
+        let bindings =
+            device.bind(&kernel.pipeline, common.into_iter().chain(for_thresholds).chain(&terms));
         let stopwatch = Stopwatch::new(device);
         Ok(Self {
             device,
@@ -166,13 +160,23 @@ impl Race for GpuRace<'_> {
             .device
             .read::<Point>(&self.points, learners * self.batch.observers.regret_grid as usize)?;
         let export = |(learner, tally): (usize, &records::Tally)| {
-            tally.export(points.iter().skip(learner).step_by(learners))
+            tally.export(self.batch.observers, points.iter().skip(learner).step_by(learners))
         };
         Ok(tallies.iter().enumerate().map(export).collect())
     }
 
-    fn weights(&self) -> Result<Array2<f64>> {
-        let count = self.batch.learners() * self.team.padded_features();
-        Ok(unpad(self.device.read(&self.weights, count)?, self.team))
+    fn vectors(&self, vector: Vector) -> Result<Array2<f64>> {
+        let stored = self.batch.structure.vectors();
+        let number = stored.iter().position(|&each| each == vector).expect("the learner has it");
+        let learners = self.batch.learners();
+        let count = (number + 1) * learners * self.team.padded_features();
+        let all = unpad(self.device.read(&self.weights, count)?, self.team);
+        let own = all.slice(s![number * learners.., ..]);
+        // The device keeps the average as its lag behind the weights.
+        Ok(if vector == Vector::Average {
+            &own + &all.slice(s![..learners, ..])
+        } else {
+            own.to_owned()
+        })
     }
 }

@@ -2,8 +2,9 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::data::Synthetic;
 use crate::data::market::Asset;
-use crate::engine::{self, numerics};
+use crate::engine::{self, Observers, numerics};
 use crate::learner::{Parameter, Parameters, Structure, Terms};
 
 /// Bits of [`Tally::faults`].
@@ -60,6 +61,11 @@ records! {
         pub upper: f32,
         pub radius: f32,
         pub penalty_weight: f32,
+        pub rate: f32,
+        pub l1: f32,
+        pub l2: f32,
+        pub delta: f32,
+        pub momentum: f32,
     }
 
     pub struct Sum {
@@ -74,6 +80,9 @@ records! {
         pub diverged_in: u32,
         pub squared_error: Sum,
         pub excess_return: Sum,
+        pub mistakes: u32,
+        pub loss: Sum,
+        pub cost: Sum,
         pub peak: f32,
         pub steepest: f32,
         pub mixability_gap: Sum,
@@ -89,6 +98,11 @@ records! {
     pub struct TermQuad {
         pub rho: [f32; 4],
         pub group: [u32; 4],
+    }
+
+    pub struct TruthQuad {
+        pub truth: [f32; 4],
+        pub scale: [f32; 4],
     }
 
     pub struct AssetQuad {
@@ -116,7 +130,7 @@ impl Setting {
     pub fn new(parameters: &Parameters, structure: Structure, features: usize) -> Self {
         let [lower, upper] = numerics::finite_bounds(parameters, structure);
         Self {
-            initial_epsilon: parameters.initial_epsilon(structure.threshold) as f32,
+            initial_epsilon: parameters.initial_epsilon(structure) as f32,
             initial_weight: parameters.initial_weight(structure, features) as f32,
             lambda: parameters[Parameter::Lambda] as f32,
             c: parameters[Parameter::C] as f32,
@@ -127,6 +141,11 @@ impl Setting {
             upper,
             radius: parameters[Parameter::Radius] as f32,
             penalty_weight: parameters[Parameter::PenaltyWeight] as f32,
+            rate: parameters.rate(structure) as f32,
+            l1: parameters[Parameter::L1] as f32,
+            l2: parameters[Parameter::L2] as f32,
+            delta: parameters[Parameter::Delta] as f32,
+            momentum: parameters[Parameter::Momentum] as f32,
         }
     }
 }
@@ -139,7 +158,11 @@ impl Sum {
 
 impl Tally {
     /// `points` are the learner's own, and there are none if regret is not taken.
-    pub fn export<'a>(&self, points: impl Iterator<Item = &'a Point>) -> engine::Tally {
+    pub fn export<'a>(
+        &self,
+        observers: Observers,
+        points: impl Iterator<Item = &'a Point>,
+    ) -> engine::Tally {
         let against: Vec<f64> = points.map(|point| point.regret.total()).collect();
         engine::Tally {
             epsilon: self.epsilon.into(),
@@ -148,6 +171,12 @@ impl Tally {
             diverged_in: Some(self.diverged_in).filter(|&round| round > 0),
             squared_error: self.squared_error.total(),
             excess_return: self.excess_return.total(),
+            mistakes: self.mistakes,
+            loss: self.loss.total(),
+            cost: observers
+                .cost
+                .then(|| engine::Cost { total: self.cost.total(), steepest: self.steepest.into() }),
+            dual: None,
             regret: (!against.is_empty()).then(|| engine::Regret {
                 against,
                 peak: self.peak.into(),
@@ -167,6 +196,17 @@ impl TermQuad {
         }
         for (group, members) in (0..).zip(&terms.groups) {
             members.iter().for_each(|at| quads[at / 4].group[at % 4] = group);
+        }
+        quads
+    }
+}
+
+impl TruthQuad {
+    /// The padding is all zeros.
+    pub fn all(stream: &Synthetic, padded_features: usize) -> Vec<Self> {
+        let mut quads = vec![Self::default(); padded_features / 4];
+        for (at, (&truth, &scale)) in stream.truth.iter().zip(&stream.scales).enumerate() {
+            (quads[at / 4].truth[at % 4], quads[at / 4].scale[at % 4]) = (truth, scale);
         }
         quads
     }

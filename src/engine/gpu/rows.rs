@@ -1,17 +1,18 @@
-//! A window of rounds on the device: uploaded from a table, or drawn there from the market.
+//! A window of rounds on the device: uploaded from a table, or drawn there by a generator.
 
 use std::ops::Range;
 use std::sync::Arc;
 
+use itertools::iproduct;
 use ndarray::{Array2, s};
 use wgpu::{Buffer, BufferUsages};
 
 use super::device::Device;
-use super::records::{AssetQuad, Chunk, Summary};
-use super::source::Program;
+use super::records::{AssetQuad, Chunk, Summary, TruthQuad};
+use super::source::{Arrangement, Generator, Program};
 use super::team::Team;
 use super::{GpuEngine, Kernel};
-use crate::data::{Market, Source, Table};
+use crate::data::{Feed, Market, Source, Table};
 use crate::engine::windows;
 use crate::error::Result;
 
@@ -24,8 +25,10 @@ const MAX_ROUNDS: usize = 512;
 pub struct DeviceRows<'a> {
     device: &'a Device,
     team: Team,
-    streams: usize,
-    origin: Origin<'a>,
+    feed: Feed<'a>,
+    streams: Vec<u32>,
+    /// Unless the source is a table.
+    drawing: Option<Drawing>,
     /// The most rounds that the buffers hold.
     pub capacity: u32,
     pub chunk: Buffer,
@@ -34,14 +37,15 @@ pub struct DeviceRows<'a> {
     pub seeds: Buffer,
 }
 
-enum Origin<'a> {
-    Table(&'a Table),
-    Market(Arc<Kernel>, wgpu::BindGroup),
+struct Drawing {
+    kernel: Arc<Kernel>,
+    bindings: wgpu::BindGroup,
+    positions: Buffer,
 }
 
 impl<'a> DeviceRows<'a> {
-    pub fn new(engine: &'a GpuEngine, source: &'a Source, seeds: &[u32]) -> Result<Self> {
-        let (device, team) = (&engine.device, engine.team(source.features())?);
+    pub fn new(engine: &'a GpuEngine, feed: Feed<'a>, seeds: &[u32]) -> Result<Self> {
+        let (device, team) = (&engine.device, engine.team(feed.features())?);
         let budget = if device.is_discrete() { WINDOW_BYTES_DISCRETE } else { WINDOW_BYTES_SHARED };
         let row_bytes = team.vector_bytes().max(size_of::<Summary>());
         let most_rows = device.most_teams(team, row_bytes).min(budget / row_bytes);
@@ -51,62 +55,83 @@ impl<'a> DeviceRows<'a> {
         let chunk = device.buffer(BufferUsages::UNIFORM, size_of::<Chunk>());
         let features = device.buffer(BufferUsages::STORAGE, rows * team.vector_bytes());
         let summaries = device.buffer(BufferUsages::STORAGE, rows * size_of::<Summary>());
-        let (streams, seeds) = (seeds.len(), device.upload(seeds));
-        let origin = match source {
-            Source::Table(table) => Origin::Table(table),
-            Source::Market(market) => {
-                let kernel = engine.kernel(Program::Market(market.form()), team)?;
-                let constants = device.upload(&constants(market, team));
-                let loadings =
-                    market.loadings().map(|loadings| device.upload(&columns(loadings, team)));
-                let buffers = [&chunk, &features, &summaries, &constants, &seeds];
-                let bindings = device.bind(&kernel.pipeline, buffers.into_iter().chain(&loadings));
-                Origin::Market(kernel, bindings)
-            }
-        };
-        Ok(Self {
+        let (streams, seeds, capacity) = (seeds.to_vec(), device.upload(seeds), capacity as u32);
+        let undrawn = Self {
             device,
             team,
+            feed,
             streams,
-            origin,
-            capacity: capacity as u32,
+            drawing: None,
+            capacity,
             chunk,
             features,
             summaries,
             seeds,
-        })
+        };
+        Ok(Self { drawing: undrawn.drawing(engine)?, ..undrawn })
+    }
+
+    fn drawing(&self, engine: &GpuEngine) -> Result<Option<Drawing>> {
+        let Self { device, team, feed, .. } = *self;
+        let (generator, constants, loadings) = match feed.source {
+            Source::Table(_) => return Ok(None),
+            Source::Market(market) => {
+                (Generator::Market(market.form()), constants(market, team), market.loadings())
+            }
+            Source::Synthetic(stream) => {
+                let quads = TruthQuad::all(stream, team.padded_features());
+                let header = [stream.noise, feed.margin as f32, 0.0, 0.0];
+                (
+                    Generator::Synthetic(stream.kind),
+                    [&header, bytemuck::cast_slice(&quads)].concat(),
+                    None,
+                )
+            }
+        };
+        let is_reordered = feed.is_reordered();
+        let arrangement = Arrangement { has_intercept: feed.has_intercept, is_reordered };
+        let kernel = engine.kernel(Program::Rows(generator, arrangement), team)?;
+
+        let constants = device.upload(&constants);
+        let rows = if is_reordered { self.capacity as usize * self.streams.len() } else { 0 };
+        let positions = device.buffer(BufferUsages::STORAGE, rows * size_of::<u32>());
+        let loadings = loadings.map(|loadings| device.upload(&columns(loadings, team)));
+        let buffers =
+            [&self.chunk, &self.features, &self.summaries, &constants, &self.seeds, &positions];
+        let bindings = device.bind(&kernel.pipeline, buffers.into_iter().chain(&loadings));
+        Ok(Some(Drawing { kernel, bindings, positions }))
     }
 
     /// Makes `chunk` current, and has its rows ready for whatever `pass` dispatches next.
     pub fn prepare(&self, chunk: Chunk, pass: &mut wgpu::ComputePass) {
         self.device.write(&self.chunk, &[chunk]);
-        match &self.origin {
-            Origin::Table(table) => {
-                self.upload(&table.slice(chunk.first_round..chunk.first_round + chunk.rounds))
-            }
-            Origin::Market(kernel, bindings) => {
-                pass.set_pipeline(&kernel.pipeline);
-                pass.set_bind_group(0, bindings, &[]);
-                pass.dispatch_workgroups(
-                    self.team.workgroups(chunk.rounds as usize * self.streams),
-                    1,
-                    1,
-                );
-            }
+        let rounds = chunk.first_round..chunk.first_round + chunk.rounds;
+        let Some(Drawing { kernel, bindings, positions }) = &self.drawing else {
+            return self.upload(rounds);
+        };
+        if self.feed.is_reordered() {
+            let rows = iproduct!(rounds.clone(), &self.streams);
+            let listed: Vec<u32> =
+                rows.map(|(round, &seed)| self.feed.position(seed, round)).collect();
+            self.device.write(positions, &listed);
         }
+        pass.set_pipeline(&kernel.pipeline);
+        pass.set_bind_group(0, bindings, &[]);
+        pass.dispatch_workgroups(self.team.workgroups(rounds.len() * self.streams.len()), 1, 1);
     }
 
-    fn upload(&self, window: &Table) {
+    fn upload(&self, rounds: Range<u32>) {
         let (width, padded_width) = (self.team.features as usize, self.team.padded_features());
-        let mut features = Vec::new();
-        let mut summaries = Vec::new();
-        for (row, target) in
-            window.iter().flat_map(|round| std::iter::repeat_n(round, self.streams))
-        {
-            let start = features.len();
-            features.extend(row.iter().map(|&x| x as f32));
-            features.resize(start + padded_width, 0.0);
-            summaries.push(Summary::new(&features[start..start + width], target as f32));
+        let rows = rounds.len() * self.streams.len();
+        let (mut features, mut summaries) =
+            (vec![0.0; rows * padded_width], vec![Summary::default(); rows]);
+        for (stream, &seed) in self.streams.iter().enumerate() {
+            let slots = (stream..).step_by(self.streams.len());
+            for (slot, (row, target)) in slots.zip(self.feed.rows(seed, rounds.clone()).iter()) {
+                let cells = &mut features[slot * padded_width..][..width];
+                cells.iter_mut().zip(row).for_each(|(cell, &x)| *cell = x as f32);
+                summaries[slot] = Summary::new(cells, target as f32);
+            }
         }
         self.device.write(&self.features, &features);
         self.device.write(&self.summaries, &summaries);

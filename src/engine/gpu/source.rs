@@ -4,6 +4,7 @@ use super::records::{FAULT_LANES, FAULT_LOOPS};
 use super::team::Team;
 use crate::data::market::{self, Form};
 use crate::data::student::LEAST_CHI_SQUARED;
+use crate::data::synthetic::{self, Kind};
 use crate::engine::Observers;
 use crate::engine::numerics::{self, Map, Solver};
 use crate::learner::Structure;
@@ -19,7 +20,20 @@ macro_rules! shaders {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Program {
     Race(Structure, Observers),
+    Rows(Generator, Arrangement),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Generator {
     Market(Form),
+    Synthetic(Kind),
+}
+
+/// What is done to a generator's rows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Arrangement {
+    pub has_intercept: bool,
+    pub is_reordered: bool,
 }
 
 impl Program {
@@ -41,7 +55,15 @@ pub fn join(program: Program, team: Team) -> String {
     source.add(shaders!("chunk", "math", "team", "threefry", "uniform"));
     match program {
         Program::Race(structure, observers) => add_race(&mut source, structure, observers),
-        Program::Market(form) => add_market(&mut source, form),
+        Program::Rows(generator, Arrangement { has_intercept, is_reordered }) => {
+            source.count("DRAWN", team.features - u32::from(has_intercept));
+            source.define("IS_REORDERED", is_reordered);
+            source.add(shaders!("normal", "rows"));
+            match generator {
+                Generator::Market(form) => add_market(&mut source, form),
+                Generator::Synthetic(kind) => add_synthetic(&mut source, kind),
+            }
+        }
     }
     source.text
 }
@@ -55,19 +77,26 @@ fn add_market(source: &mut Source, form: Form) {
     source.number("SECTOR_VOLATILITY", market::SECTOR_VOLATILITY);
     source.number("WORST_RETURN", market::WORST_RETURN);
     source.number("LEAST_CHI_SQUARED", LEAST_CHI_SQUARED);
-    source.add(shaders!("normal", "student", "market/rows"));
+    source.add(shaders!("student", "market/returns"));
     source.add(if form.is_fitted { shaders!("market/fitted") } else { shaders!("market/factors") });
+}
+
+fn add_synthetic(source: &mut Source, kind: Kind) {
+    source.choice("KIND", kind);
+    source.count("FIRST_FEATURE_BLOCK", synthetic::FIRST_FEATURE_BLOCK);
+    source.number("LEAST_SQUARED_NORM", synthetic::LEAST_SQUARED_NORM);
+    source.add(shaders!("synthetic"));
 }
 
 fn add_race(source: &mut Source, structure: Structure, observers: Observers) {
     let solver = Solver::of(structure);
-    source.choice("VARIANT", structure.variant);
     source.choice("SET", structure.set);
     source.choice("SIDE", structure.side);
     source.choice("PENALTY", structure.penalty);
-    source.choice("THRESHOLD", structure.threshold);
+    source.choice("LOSS", structure.loss);
+    source.define("HAS_LOSS", structure.has_loss());
+    source.define("OBSERVES_MISTAKES", observers.mistakes);
     source.define("OBSERVES_EXCESS_RETURN", observers.excess_return);
-    source.count("GRID", observers.regret_grid);
     source.count("FAULT_LANES", FAULT_LANES);
     source.count("FAULT_LOOPS", FAULT_LOOPS);
     source.count("NEWTON_PASSES", numerics::NEWTON_PASSES);
@@ -84,11 +113,33 @@ fn add_race(source: &mut Source, structure: Structure, observers: Observers) {
     source.number("NEGLIGIBLE_NORM", numerics::NEGLIGIBLE_NORM);
     source.number("SOLVER_TOLERANCE", numerics::SOLVER_TOLERANCE);
     source.number("RECENTRE_ABOVE", numerics::RECENTRE_ABOVE);
+    add_solver(source, solver);
+    source.add(shaders!("sum", "loss", "scores", "side", "prox", "canary", "race"));
+    match structure.is_gradient() {
+        true => add_gradient(source, structure, observers),
+        false => add_passive_aggressive(source, structure, observers),
+    }
+}
+
+fn add_passive_aggressive(source: &mut Source, structure: Structure, observers: Observers) {
+    source.choice("VARIANT", structure.variant);
+    source.choice("THRESHOLD", structure.threshold);
+    source.count("GRID", observers.regret_grid);
     source.number("LEAST_MIXABILITY_GAP", numerics::LEAST_MIXABILITY_GAP);
     source.number("GREATEST_EXPONENT", numerics::GREATEST_EXPONENT);
-    add_solver(source, solver);
-    source.add(shaders!("sum", "scores", "step", "side", "prox", "threshold"));
-    source.add(shaders!("regret", "hedge", "canary", "race"));
+    source.add(shaders!("step", "threshold", "regret", "hedge", "passive_aggressive"));
+}
+
+fn add_gradient(source: &mut Source, structure: Structure, observers: Observers) {
+    source.choice("RULE", structure.rule());
+    source.choice("SCHEDULE", structure.schedule);
+    source.define("HAS_L1", structure.algorithm.has_l1());
+    source.define("IS_CAPPED", structure.is_capped);
+    source.define("IS_AVERAGED", structure.is_averaged);
+    source.define("OBSERVES_COST", observers.cost);
+    source.count("VECTORS", structure.vectors().len() as u32);
+    source.number("LEAST_DIVISOR", numerics::LEAST_DIVISOR);
+    source.add(shaders!("gradient/round", "gradient/rule", "gradient/projection", "gradient/cost"));
 }
 
 fn add_solver(source: &mut Source, solver: Solver) {

@@ -1,14 +1,15 @@
 use ndarray::{Array1, array};
 
 use super::slait::fit;
-use crate::data::{Market, Source, Table};
-use crate::learner::Measure;
+use crate::data::{Market, Table};
+use crate::engine::reference::loss;
+use crate::learner::{Measure, Parameter};
 use crate::named::Named;
-use crate::testing::{sweep, sweep_on};
+use crate::testing::{ScikitCases, sweep, sweep_on};
 use crate::{EngineKind, Figure};
 
 fn window(assets: usize, rounds: u32) -> Table {
-    Source::Market(Market::new(assets, 0, 1e-3)).rows(0, 0..rounds)
+    Market::new(assets, 0, 1e-3).rows(0, 0..rounds)
 }
 
 /// The tracking error and its gradient, straight from their definition.
@@ -101,4 +102,32 @@ fn a_baselines_bits_depend_on_neither_engine_nor_threads() {
         sweep.run(&sweep.engine(options).unwrap()).unwrap()
     });
     assert_eq!(one, many);
+}
+
+#[test]
+fn dual_coordinate_descent_reaches_scikit_learns_optimum_and_its_gap_says_how_far_it_is() {
+    let cases = ScikitCases::read();
+    for case in &cases.batch {
+        let spec = format!(
+            "task = '{}'
+             data = {{ source = 'table', passes = 400 }}
+             evaluate.curve_points = 400
+             [[learner]]\n{}",
+            case.task, case.learner
+        );
+        let (table, best) = (cases.table(case), Array1::from(case.weights.clone()));
+        let sweep = sweep_on(table.clone(), &spec);
+        let batch = sweep.first_batch();
+        let losses = table.iter().map(|(x, y)| loss::value(batch.structure.loss, best.dot(&x), y));
+        let optimum = losses.sum::<f64>() / f64::from(table.rounds())
+            + batch.settings[0][Parameter::L2] * best.dot(&best) / 2.0;
+
+        let outcome = &sweep.run(&sweep.engine(crate::EngineKind::Cpu).unwrap()).unwrap()[0];
+        let [objectives, gaps] = [Figure::Objective, Figure::DualityGap]
+            .map(|figure| outcome.curve(figure).flatten().collect::<Vec<_>>());
+        assert!(
+            objectives.iter().zip(&gaps).all(|(objective, gap)| objective - gap <= optimum + 1e-12)
+        );
+        assert!(gaps[0] > 1e-3 && gaps[399] < 1e-10 && (objectives[399] - optimum).abs() < 1e-9);
+    }
 }

@@ -8,10 +8,10 @@ use super::hedge::Hedge;
 use super::penalty::Regulariser;
 use super::round::{Round, Trial};
 use super::set::project;
-use super::{regret, scores, threshold};
+use super::{loss, regret, scores, threshold};
 use crate::engine::numerics::DIVERGED;
-use crate::engine::{Batch, Observers, Regret, Tally};
-use crate::learner::{Parameters, Structure, Terms, Threshold};
+use crate::engine::{Batch, Cost, Observers, Regret, Tally};
+use crate::learner::{Parameters, Structure, Terms, Threshold, Vector};
 
 #[derive(Clone, Debug)]
 pub struct Learner {
@@ -22,7 +22,11 @@ pub struct Learner {
     /// The values of ε against which regret is taken; empty if it is not.
     grid: Vec<f64>,
     pub weights: Array1<f64>,
+    pub memory: Array1<f64>,
+    pub average: Array1<f64>,
     pub tally: Tally,
+    /// The least distance so far of a prediction from the loss's kink, as a share of its terms' size.
+    pub nearest_kink: f64,
 }
 
 /// All that a learner is given in a round.
@@ -36,7 +40,7 @@ pub struct Input<'a> {
     pub draw: f64,
 }
 
-/// How a round went. Verification scales its tolerances by these, and counts the branches.
+/// How a Passive-Aggressive round went. Verification scales its tolerances by these, and counts the branches.
 #[derive(Clone, Debug)]
 pub struct Trace {
     pub taken: Trial,
@@ -51,27 +55,74 @@ impl Learner {
         let regret = (!grid.is_empty())
             .then(|| Regret { against: vec![0.0; grid.len()], ..Regret::default() });
         let tally = Tally {
-            epsilon: parameters.initial_epsilon(structure.threshold),
+            epsilon: parameters.initial_epsilon(structure),
             regret,
+            cost: observers.cost.then(Cost::default),
             ..Tally::default()
         };
-        let weights = project(structure, &parameters, Array1::zeros(batch.source.features()));
-        Self { structure, parameters, observers, terms: batch.terms.clone(), grid, weights, tally }
+        let weights = project(structure, &parameters, Array1::zeros(batch.feed.features()));
+        Self {
+            structure,
+            parameters,
+            observers,
+            terms: batch.terms.clone(),
+            grid,
+            memory: Array1::zeros(weights.len()),
+            average: weights.clone(),
+            weights,
+            tally,
+            nearest_kink: f64::INFINITY,
+        }
     }
 
-    /// Predicts, is scored, and only then learns. Returns `None` once the learner has diverged.
-    pub fn play(&mut self, Input { round, x, y, draw }: Input) -> Option<Trace> {
-        let tally = &mut self.tally;
-        if tally.diverged_in.is_some() {
-            return None;
+    pub fn vector(&self, vector: Vector) -> &Array1<f64> {
+        match vector {
+            Vector::Weights => &self.weights,
+            Vector::Memory => &self.memory,
+            Vector::Average => &self.average,
         }
-        tally.prediction = self.weights.dot(&x);
-        let is_scorable = scores::observe(tally, self.observers, round, y);
-        if !(is_scorable && tally.prediction.abs() < f64::from(DIVERGED)) {
-            tally.diverged_in = Some(round + 1);
-            return None;
-        }
+    }
 
+    pub fn vector_mut(&mut self, vector: Vector) -> &mut Array1<f64> {
+        match vector {
+            Vector::Weights => &mut self.weights,
+            Vector::Memory => &mut self.memory,
+            Vector::Average => &mut self.average,
+        }
+    }
+
+    /// Predicts, is scored, and only then learns. Returns the trace of a Passive-Aggressive learner
+    /// that has not diverged.
+    pub fn play(&mut self, input: Input) -> Option<Trace> {
+        if self.tally.diverged_in.is_some() {
+            return None;
+        }
+        let (is_sound, trace) = match self.predict(input) {
+            false => (false, None),
+            true if self.structure.is_gradient() => (self.descend(input), None),
+            true => self.take_prox(input).map_or((false, None), |trace| (true, Some(trace))),
+        };
+        self.tally.diverged_in = (!is_sound).then_some(input.round + 1);
+        trace
+    }
+
+    /// Makes the round's prediction and scores it. Returns false if it means nothing.
+    pub fn predict(&mut self, Input { round, x, y, .. }: Input) -> bool {
+        let Self { structure, observers, .. } = *self;
+        let (prediction, scored) =
+            (self.weights.dot(&x), self.vector(structure.predictor()).dot(&x));
+        if let Some(kink) = loss::kink(structure.loss, y).filter(|_| structure.is_gradient()) {
+            // Without terms there is no rounding, and `min` passes over the NaN.
+            let size = (&self.weights * &x).abs().sum();
+            self.nearest_kink = self.nearest_kink.min((prediction - kink).abs() / size);
+        }
+        self.tally.prediction = prediction;
+        scores::observe(&mut self.tally, structure, observers, round, scored, y)
+            && prediction.abs() < f64::from(DIVERGED)
+    }
+
+    fn take_prox(&mut self, Input { round, x, y, draw }: Input) -> Option<Trace> {
+        let tally = &mut self.tally;
         let Self { structure, ref parameters, ref terms, .. } = *self;
         let hedge = tally
             .regret
@@ -86,7 +137,6 @@ impl Learner {
         let (taken, grid) = (choices.try_threshold(tally.epsilon), choices.try_grid(&self.grid));
         if !taken.loss.is_finite() {
             // No point of the set has a log return.
-            tally.diverged_in = Some(round + 1);
             return None;
         }
         if let Some(totals) = &mut tally.regret {

@@ -3,9 +3,11 @@
 //! It projects by sorting and takes the prox by the APAS paper's Algorithm 2. The fast engines do
 //! neither, so a mistake is unlikely to be shared.
 
+mod gradient;
 mod hedge;
 mod learner;
 mod level;
+pub mod loss;
 mod penalty;
 mod prox;
 mod regret;
@@ -24,6 +26,7 @@ use rayon::prelude::*;
 
 pub use learner::{Input, Learner, Trace};
 pub use round::Trial;
+pub use set::project;
 pub use threshold::Branch;
 
 use self::penalty::Regulariser;
@@ -33,8 +36,9 @@ use super::{
     Backend, Batch, Description, EngineKind, Observers, Progress, Race, Tally, thread_pool, windows,
 };
 use crate::data::uniform::learner_draw;
-use crate::data::{Source, Table};
+use crate::data::{Feed, Table};
 use crate::error::Result;
+use crate::learner::{Structure, Vector};
 
 /// Rounds of a stream that are held at a time.
 const WINDOW: u32 = 256;
@@ -55,18 +59,16 @@ impl Backend for ReferenceEngine {
         Description { engine: EngineKind::Reference, device, software: false, lanes: 1 }
     }
 
-    fn batch_limit(&self, _features: usize, _observers: Observers) -> usize {
+    fn batch_limit(&self, _features: usize, _structure: Structure, _observers: Observers) -> usize {
         64 * self.pool.current_num_threads()
     }
 
     fn start<'a>(&'a self, batch: &'a Batch) -> Result<Box<dyn Race + 'a>> {
-        let new = |&parameters| Learner::new(batch, parameters);
-        let streams = vec![batch.settings.iter().map(new).collect(); batch.seeds.len()];
-        Ok(Box::new(ReferenceRace { pool: &self.pool, batch, streams }))
+        Ok(Box::new(ReferenceRace::new(&self.pool, batch)))
     }
 
-    fn rows(&self, source: &Source, seed: u32, rounds: Range<u32>) -> Result<Table> {
-        Ok(source.rows(seed, rounds))
+    fn rows(&self, feed: Feed, seed: u32, rounds: Range<u32>) -> Result<Table> {
+        Ok(feed.rows(seed, rounds))
     }
 }
 
@@ -91,6 +93,14 @@ fn regulariser(question: &Question) -> Regulariser<'_> {
     Regulariser { structure, parameters, terms, held: held.view() }
 }
 
+/// One uninterrupted run: each learner's tally, and its [`Learner::nearest_kink`].
+pub fn run_to(batch: &Batch, rounds: u32) -> Result<(Vec<Tally>, Vec<f64>)> {
+    let pool = thread_pool(None)?;
+    let mut race = ReferenceRace::new(&pool, batch);
+    race.advance(0..rounds, &|_| {})?;
+    Ok(race.learners().map(|learner| (learner.tally.clone(), learner.nearest_kink)).unzip())
+}
+
 struct ReferenceRace<'a> {
     pool: &'a ThreadPool,
     batch: &'a Batch<'a>,
@@ -98,7 +108,13 @@ struct ReferenceRace<'a> {
     streams: Vec<Vec<Learner>>,
 }
 
-impl ReferenceRace<'_> {
+impl<'a> ReferenceRace<'a> {
+    fn new(pool: &'a ThreadPool, batch: &'a Batch) -> Self {
+        let new = |&parameters| Learner::new(batch, parameters);
+        let streams = vec![batch.settings.iter().map(new).collect(); batch.seeds.len()];
+        Self { pool, batch, streams }
+    }
+
     fn learners(&self) -> impl Iterator<Item = &Learner> {
         (0..self.batch.settings.len())
             .flat_map(|setting| self.streams.iter().map(move |learners| &learners[setting]))
@@ -111,7 +127,7 @@ impl Race for ReferenceRace<'_> {
         self.pool.install(|| {
             streams.for_each(|(learners, &seed)| {
                 for window in windows(rounds.clone(), WINDOW) {
-                    let rows = self.batch.source.rows(seed, window.clone());
+                    let rows = self.batch.feed.rows(seed, window.clone());
                     learners.par_iter_mut().for_each(|learner| {
                         for (round, (x, y)) in window.clone().zip(rows.iter()) {
                             learner.play(Input { round, x, y, draw: learner_draw(seed, round) });
@@ -128,10 +144,10 @@ impl Race for ReferenceRace<'_> {
         Ok(self.learners().map(|learner| learner.tally.clone()).collect())
     }
 
-    fn weights(&self) -> Result<Array2<f64>> {
-        let mut weights = Array2::zeros((self.batch.learners(), self.batch.source.features()));
+    fn vectors(&self, vector: Vector) -> Result<Array2<f64>> {
+        let mut weights = Array2::zeros((self.batch.learners(), self.batch.feed.features()));
         for (mut row, learner) in weights.outer_iter_mut().zip(self.learners()) {
-            row.assign(&learner.weights);
+            row.assign(learner.vector(vector));
         }
         Ok(weights)
     }

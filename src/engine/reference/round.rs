@@ -34,7 +34,10 @@ impl Round<'_> {
         let Self { ref regulariser, x, y } = *self;
         let Regulariser { structure, parameters, held, .. } = regulariser;
         let (lambda, c) = (parameters[Parameter::Lambda], parameters[Parameter::C]);
-        let step = Step::new(structure.variant, c, y - held.dot(&x), epsilon, x.dot(&x));
+        let residual = y - held.dot(&x);
+        // A prediction beyond its label has no hinge loss.
+        let residual = if structure.has_epsilon() { residual } else { y * (y * residual).max(0.0) };
+        let step = Step::new(structure.variant, c, residual, epsilon, x.dot(&x));
         let v = held + &(step.size * &x);
         let Prox { point, multiplier } = Prox::new(regulariser, &v, x, MAX_ITERATIONS);
 

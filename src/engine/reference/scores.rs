@@ -1,15 +1,28 @@
 //! The sums behind the figures of merit.
 
+use super::loss;
 use crate::engine::{Observers, Tally};
+use crate::learner::Structure;
 
-/// Scores the tally's prediction. Returns false if it lost everything, and so has no log return.
-pub fn observe(tally: &mut Tally, observers: Observers, round: u32, y: f64) -> bool {
+/// Scores a prediction. Returns false if it lost everything, and so has no log return.
+pub fn observe(
+    tally: &mut Tally,
+    structure: Structure,
+    observers: Observers,
+    round: u32,
+    prediction: f64,
+    y: f64,
+) -> bool {
     if round < observers.warmup {
         return true;
     }
-    tally.squared_error += (y - tally.prediction).powi(2);
+    tally.squared_error += (y - prediction).powi(2);
+    tally.mistakes += u32::from(observers.mistakes && y * prediction <= 0.0);
+    if structure.has_loss() {
+        tally.loss += loss::value(structure.loss, prediction, y);
+    }
     if observers.excess_return {
-        tally.excess_return += tally.prediction.ln_1p() - y.ln_1p();
+        tally.excess_return += prediction.ln_1p() - y.ln_1p();
     }
     tally.excess_return.is_finite()
 }

@@ -8,7 +8,7 @@ use crate::Spec;
 use crate::data::csv_file::{self, Values};
 use crate::data::{Source, Table};
 use crate::engine::{Backend, Batch, Observers, windows};
-use crate::learner::{Algorithm, Parameters, Structure, Threshold};
+use crate::learner::{Algorithm, Loss, Parameters, Structure, Threshold};
 use crate::testing::{assert_verifies, case_file, sweep};
 
 #[derive(Deserialize)]
@@ -23,7 +23,8 @@ struct Trajectory {
 
 pub fn follows_the_oracles_trajectories(backend: &dyn Backend) {
     let source = Source::Table(
-        csv_file::read(&case_file("small-returns.csv"), "INDEX", Values::Returns, None).unwrap(),
+        csv_file::read(&case_file("small-returns.csv"), "INDEX", Values::Returns, None, None)
+            .unwrap(),
     );
     let cases = std::fs::read(case_file("trajectories.json")).unwrap();
     let tolerance = precision(backend, 1e-8, 1e-6);
@@ -104,6 +105,49 @@ pub fn every_market_matches_the_reference(backend: &dyn Backend) {
     {
         let spec = format!(
             "data = {{ {data}, rounds = 50, seeds = 9 }}\nlearner = [{{ algorithm = 'apas' }}]"
+        );
+        assert_verifies(&sweep(&spec), backend);
+    }
+}
+
+pub fn every_gradient_rule_matches_the_reference(backend: &dyn Backend) {
+    for (structure, features) in
+        Structure::gradient_rules().into_iter().zip([37, 3, 130].into_iter().cycle())
+    {
+        let is_bounded = structure.set.is_bounded() || structure.loss == Loss::Squared;
+        let spec = format!(
+            "task = 'classification'
+             data = {{ source = 'linear', features = {features}, rounds = 40, seeds = 2 }}
+             evaluate = {{ warmup = 10, regret = {regret} }}
+             [[learner]]
+             {keys}",
+            regret = structure.has_weight_regret() && is_bounded,
+            keys = keys(structure, features),
+        );
+        assert_verifies(&sweep(&spec), backend);
+    }
+}
+
+pub fn every_stream_matches_the_reference(backend: &dyn Backend) {
+    let path = toml::Value::from(case_file("small-returns.csv").to_str().unwrap());
+    let file =
+        format!("path = {path}, target = 'INDEX', shuffle = true, holdout = 0.2, passes = 2");
+    let cases = [
+        (
+            "regression",
+            "source = 'linear', features = 500, rounds = 50, nonzero = 9, scale_ratio = 1e3",
+        ),
+        ("regression", "assets = 8, rounds = 20, passes = 3"),
+        ("regression", &file),
+        ("classification", "features = 2, rounds = 50, margin = [1e-3, 0.9]"),
+        ("classification", "features = 100, rounds = 50"),
+        ("classification", "source = 'coin-flip', features = 1, rounds = 50"),
+    ];
+    for (task, data) in cases {
+        let spec = format!(
+            "task = '{task}'
+             data = {{ {data}, seeds = 9 }}
+             learner = [{{ algorithm = 'pa', variant = 'pa1' }}, {{ algorithm = 'sgd', intercept = true }}]"
         );
         assert_verifies(&sweep(&spec), backend);
     }

@@ -24,13 +24,27 @@ pub fn a_learner_ignores_its_neighbours_and_the_cuts_in_its_rounds(backend: &dyn
     }
     assert_independent(backend, Structure { penalty: Penalty::Switching, ..apas() }, 0);
     assert_independent(backend, Structure { threshold: Threshold::Hedge, ..apas() }, 5);
+    // A plain pack takes another loop when it has a partner.
+    let sgd = Structure::regression(Algorithm::Sgd);
+    for structure in [
+        sgd,
+        Structure { is_averaged: true, ..sgd.accelerated() },
+        Structure::tracking(Algorithm::Ogd),
+        Structure::regression(Algorithm::Adagrad),
+    ] {
+        assert_independent(backend, structure, 0);
+    }
 }
 
 fn assert_independent(backend: &dyn Backend, structure: Structure, regret_grid: u32) {
     let source = Source::Market(Market::new(135, 0, 1e-3));
-    let observers = Observers { warmup: 20, excess_return: true, regret_grid };
+    let observers =
+        Observers { warmup: 20, excess_return: true, regret_grid, ..Observers::default() };
+    let mut settings = lambdas(21);
+    settings.iter_mut().for_each(|each| each[Parameter::Rate] = each[Parameter::Lambda]);
+    settings[2][Parameter::L2] = 0.1;
     let whole =
-        Batch { observers, seeds: (100..119).collect(), ..batch(&source, structure, lambdas(21)) };
+        Batch { observers, seeds: (100..119).collect(), ..batch(&source, structure, settings) };
     let (tallies, weights) = end_state(backend, &whole, 70);
 
     for (settings, streams) in [(20..21, 0..19), (0..21, 18..19), (7..8, 3..4), (3..6, 5..7)] {

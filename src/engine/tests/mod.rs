@@ -3,6 +3,7 @@
 //! Every test that needs an adapter has `on_gpu` in its path, so `--skip on_gpu` leaves them out.
 
 mod accuracy;
+mod classics;
 mod conduct;
 mod properties;
 mod proxes;
@@ -17,8 +18,8 @@ use super::cpu::CpuEngine;
 use super::gpu::GpuEngine;
 use super::reference::ReferenceEngine;
 use super::{Backend, Batch, EngineKind, EngineOptions, Observers, Tally};
-use crate::data::Source;
-use crate::learner::{Algorithm, Parameter, Parameters, Part, Penalty, Structure, Terms};
+use crate::data::{Feed, Source};
+use crate::learner::{Algorithm, Parameter, Parameters, Part, Penalty, Structure, Terms, Vector};
 use crate::named::Named;
 
 fn apas() -> Structure {
@@ -27,15 +28,26 @@ fn apas() -> Structure {
 
 fn batch(source: &Source, structure: Structure, settings: Vec<Parameters>) -> Batch<'_> {
     let (terms, observers) = (Terms::plain(source.features()).into(), Observers::default());
-    Batch { source, horizon: u32::MAX, structure, terms, observers, settings, seeds: vec![0] }
+    Batch {
+        feed: Feed::plain(source, u32::MAX),
+        structure,
+        terms,
+        observers,
+        settings,
+        seeds: vec![0],
+    }
 }
 
 /// The keys of a `[[learner]]` block with this structure, and with numbers that make its set and
 /// its penalty bind on `features` assets.
 fn keys(structure: Structure, features: usize) -> String {
     let parts = structure.algorithm.parts().iter();
-    let mut keys: Vec<String> =
-        parts.map(|&part: &Part| format!("{part} = '{}'", structure.choice(part))).collect();
+    let mut keys: Vec<String> = parts
+        .map(|&part: &Part| match structure.choice(part) {
+            flag if part.is_flag() => format!("{part} = {flag}"),
+            word => format!("{part} = '{word}'"),
+        })
+        .collect();
     keys.push(format!("algorithm = '{}'", structure.algorithm));
     let even = 1.0 / features as f64;
     let numbers = [
@@ -45,6 +57,10 @@ fn keys(structure: Structure, features: usize) -> String {
         (Parameter::Lower, format!("[{}, {}]", -even, even / 2.0)),
         (Parameter::Upper, format!("{}", 1.5 * even)),
         (Parameter::PenaltyWeight, "[0.003, 1]".into()),
+        (Parameter::L1, "[0, 0.02]".into()),
+        (Parameter::L2, "[0, 0.3]".into()),
+        (Parameter::Delta, "[0, 0.1]".into()),
+        (Parameter::Momentum, "[0, 0.9]".into()),
     ];
     let used = numbers.into_iter().filter(|&(parameter, _)| structure.uses(parameter, false));
     keys.extend(
@@ -70,7 +86,7 @@ fn states(
     let mut race = backend.start(batch).unwrap();
     let state = |rounds| {
         race.advance(rounds, &|_| {}).unwrap();
-        (race.tallies().unwrap(), race.weights().unwrap())
+        (race.tallies().unwrap(), race.vectors(Vector::Weights).unwrap())
     };
     stretches.into_iter().map(state).collect()
 }
@@ -104,6 +120,11 @@ macro_rules! suite {
                 $open,
                 accuracy::follows_the_oracles_trajectories,
                 accuracy::sums_of_tiny_log_returns_stay_accurate,
+                classics::end_with_scikit_learns_weights,
+                classics::follow_steps_worked_by_hand,
+                classics::one_rate_converges_while_another_diverges,
+                classics::adagrad_leaves_a_weight_without_a_gradient_at_zero,
+                classics::a_row_of_zeros_changes_no_rule,
                 conduct::a_learner_ignores_its_neighbours_and_the_cuts_in_its_rounds,
                 conduct::a_diverged_learner_leaves_the_others_alone,
                 conduct::a_row_of_zeros_is_a_round_with_no_step,
@@ -130,6 +151,9 @@ macro_rules! float32_suite {
             accuracy::every_width_matches_the_reference,
             accuracy::a_long_run_matches_the_reference,
             accuracy::every_market_matches_the_reference,
+            accuracy::every_gradient_rule_matches_the_reference,
+            accuracy::every_stream_matches_the_reference,
+            properties::hard_gradient_steps_match_the_reference,
             properties::hard_steps_match_the_reference,
             properties::hard_steps_match_the_reference_on_every_set
         );

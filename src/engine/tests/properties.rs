@@ -8,7 +8,7 @@ use super::{apas, batch, keys, precision, states};
 use crate::data::{Source, Table};
 use crate::engine::numerics::Solver;
 use crate::engine::{Backend, windows};
-use crate::learner::{Algorithm, Parameter, Parameters, Side, Structure, Threshold};
+use crate::learner::{Algorithm, Loss, Parameter, Parameters, Part, Side, Structure, Threshold};
 use crate::named::Named;
 use crate::report::terminal;
 use crate::sweep::verify;
@@ -128,6 +128,22 @@ pub fn hard_steps_match_the_reference_on_every_set(backend: &dyn Backend) {
             let sweep = sweep_on(hard_returns(seed, 20, features), &spec);
             let verification = verify::stepwise(&sweep, backend).unwrap();
             prop_assert!(verification.holds(), "{prox:?}\n{}", terminal::verification(&verification));
+        });
+    }
+}
+
+pub fn hard_gradient_steps_match_the_reference(backend: &dyn Backend) {
+    let rules = Structure::gradient_rules().into_iter().filter(|rule| rule.has(Part::Loss));
+    for (rule, features) in rules.zip([100, 7, 2, 300].into_iter().cycle()) {
+        let loss = if rule.loss.needs_labels() { Loss::Squared } else { rule.loss };
+        let spec = format!(
+            "task = 'regression'\n[[learner]]\nrate = [1e-6, 1e-3, 1, 1e3]\n{}",
+            keys(Structure { loss, ..rule }, features)
+        );
+        proptest!(seeded(2), |(seed: u64)| {
+            let sweep = sweep_on(hard_returns(seed, 20, features), &spec);
+            let verification = verify::stepwise(&sweep, backend).unwrap();
+            prop_assert!(verification.holds(), "{spec}\n{}", terminal::verification(&verification));
         });
     }
 }

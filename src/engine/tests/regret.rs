@@ -28,7 +28,7 @@ fn counterexample(threshold: Threshold, source: &Source) -> Batch<'_> {
 
 pub fn the_counterexample_crosses_the_bound(backend: &dyn Backend) {
     let source = Source::Table(
-        csv_file::read(Path::new(COUNTEREXAMPLE), "y", Values::Features, None).unwrap(),
+        csv_file::read(Path::new(COUNTEREXAMPLE), "y", Values::Features, None, None).unwrap(),
     );
     let batch = counterexample(Threshold::Gradient, &source);
     let states = states(backend, &batch, [0..580, 580..581, 581..2000]);

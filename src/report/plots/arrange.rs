@@ -9,7 +9,7 @@ use crate::figure::Figure;
 use crate::named::Named;
 use crate::report::stored::{Reading, Rows, StoredRun};
 use crate::report::tables::curve_name;
-use crate::report::words::{self, parameter_label, quantity_label};
+use crate::report::words::{self, figure_label, parameter_label, quantity_label};
 use crate::spec::{Compare, Plot, PlotKind, Quantity};
 
 /// Positive values that span this ratio get a logarithmic axis.
@@ -19,17 +19,34 @@ const LOG_SPAN: f64 = 15.0;
 pub fn arrange(plot: &Plot, selection: &Selection, run: &StoredRun, rows: &Rows) -> Option<Chart> {
     let mut chart = match plot.kind {
         PlotKind::Curves { value } => {
-            let label = if value == Figure::FinalEpsilon {
-                "ε"
-            } else {
-                quantity_label(Quantity::Figure(value))
-            };
-            lines("round", label, curves(selection, rows, value))
+            let label = if value == Figure::FinalEpsilon { "ε" } else { figure_label(value) };
+            let mut series = curves(selection, rows, value);
+            let passes =
+                run.spec.data.as_ref().and_then(|data| data.passes).filter(|&passes| passes > 1);
+            if let Some(passes) = passes {
+                let rounds_a_pass = f64::from(run.manifest.data.rounds / passes);
+                series
+                    .iter_mut()
+                    .flat_map(|series| &mut series.points)
+                    .for_each(|[round, _]| round.value /= rounds_a_pass);
+            }
+            lines(if passes.is_some() { "pass" } else { "round" }, label, series)
         }
         PlotKind::Regret => regret(selection, rows),
         PlotKind::Profile { value, x } => {
-            let point = |at, setting| Some([exactly(at), rows.reading(setting, value)?]);
-            lines(parameter_label(x), quantity_label(value), series(selection, Style::Band, point))
+            let along = |style, value| {
+                series(selection, style, |at, setting| {
+                    Some([exactly(at), rows.reading(setting, value)?])
+                })
+            };
+            let mut series = along(Style::Band, value);
+            if value == Quantity::Figure(Figure::Mistakes) {
+                series.extend(as_bounds(along(
+                    Style::Dashed,
+                    Quantity::Figure(Figure::MistakeBound),
+                )));
+            }
+            lines(parameter_label(x), quantity_label(value), series)
         }
         PlotKind::TradeOff { x, y } => {
             let point = |_, setting| Some([rows.reading(setting, x)?, rows.reading(setting, y)?]);
@@ -86,7 +103,7 @@ fn mark_baseline(chart: &mut Chart, compare: &Compare) {
         points,
     });
     is_log[1] = false;
-    chart.y_label = format!("difference in {}", quantity_label(Quantity::Figure(compare.value)));
+    chart.y_label = format!("difference in {}", figure_label(compare.value));
     chart.notes.push(format!("{}.", words::comparison(compare)));
 }
 
@@ -155,6 +172,15 @@ fn curves(selection: &Selection, rows: &Rows, figure: Figure) -> Vec<Series> {
     })
 }
 
+/// Dashed, with one entry in the legend for all.
+fn as_bounds(bounds: Vec<Series>) -> impl Iterator<Item = Series> {
+    let mut label = Some("bound, in the same colour".to_owned());
+    bounds.into_iter().filter(|bound| !bound.points.is_empty()).map(move |mut bound| {
+        bound.points.retain(|[_, bound]| bound.value > 0.0);
+        Series { label: label.take(), style: Style::Dashed, ..bound }
+    })
+}
+
 fn regret(selection: &Selection, rows: &Rows) -> Option<Chart> {
     let mut series = curves(selection, rows, Figure::Regret);
     let mut notes = Vec::new();
@@ -167,45 +193,36 @@ fn regret(selection: &Selection, rows: &Rows) -> Option<Chart> {
     let horizon = points().map(|[round, _]| round.value).max_by(f64::total_cmp)?;
     let lowest =
         points().map(|[round, regret]| regret.value / round.value.sqrt()).min_by(f64::total_cmp)?;
-    let square_root = |style, colour, label: Option<&str>, [round, value]: [f64; 2]| {
-        let points = vec![[1.0, value / round.sqrt()].map(exactly), [round, value].map(exactly)];
-        Series { label: label.map(String::from), style, colour, points }
+    let square_root = |[round, value]: [f64; 2]| {
+        vec![[1.0, value / round.sqrt()].map(exactly), [round, value].map(exactly)]
     };
 
-    let mut bound_label = Some("bound, in the same colour");
-    for (colour, setting) in selection.settings().enumerate() {
+    let mut bounds = curves(selection, rows, Figure::RegretBound);
+    // The APAS paper's is no figure, as its value in the last round says it all.
+    for ((bound, line), setting) in
+        bounds.iter_mut().zip(&selection.lines).zip(selection.settings())
+    {
+        let Some(row) = rows.regret(setting).filter(|_| bound.points.is_empty()) else { continue };
         let last_round = rows.curve(setting).last().and_then(|row| row.number("round"));
-        match (
-            rows.regret(setting).and_then(|row| Some((row.number("bound")?, row.text("verdict")))),
-            last_round,
-        ) {
-            (Some((_, verdict)), _) if verdict == Verdict::AssumptionBroken.name() => {
-                notes.push(format!(
-                    "No bound is drawn for {}, as |f′| exceeded G.",
-                    selection.lines[colour].label
-                ));
-            }
-            (Some((bound, _)), Some(round)) => series.push(square_root(
-                Style::Dashed,
-                Some(colour),
-                bound_label.take(),
-                [round, bound],
-            )),
-            _ => {}
+        if row.text("verdict") == Verdict::AssumptionBroken.name() {
+            notes.push(format!("No bound is drawn for {}, as |f′| exceeded G.", line.label));
+        } else if let Some(end) = last_round.zip(row.number("bound")) {
+            bound.points = square_root(end.into());
         }
     }
-    series.push(square_root(
-        Style::Dotted,
-        None,
-        Some("slope of √T"),
-        [horizon, lowest / 2.0 * horizon.sqrt()],
-    ));
+    series.extend(as_bounds(bounds));
+    series.push(Series {
+        label: Some("slope of √T".into()),
+        style: Style::Dotted,
+        colour: None,
+        points: square_root([horizon, lowest / 2.0 * horizon.sqrt()]),
+    });
 
     let body = Body::Lines {
         series: series.into_iter().filter(|series| !series.points.is_empty()).collect(),
         is_log: [true; 2],
     };
-    let y_label = quantity_label(Quantity::Figure(Figure::Regret)).into();
+    let y_label = figure_label(Figure::Regret).into();
     Some(Chart { title: String::new(), x_label: "round".into(), y_label, body, notes })
 }
 

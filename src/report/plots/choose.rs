@@ -13,7 +13,8 @@ pub fn plots_for(spec: &Spec) -> Vec<Plot> {
     }
     let grids = spec.settings.grids();
     let (is_tracking, takes_regret) = (spec.task == Task::Tracking, spec.evaluate.takes_regret());
-    let values = [Some(Quantity::Figure(Figure::Rmse)), takes_regret.then_some(Quantity::Exponent)];
+    let leading = spec.leading_figures();
+    let values = [Some(Quantity::Figure(leading[0])), takes_regret.then_some(Quantity::Exponent)];
     let values = || values.into_iter().flatten();
     let mut kinds = Vec::new();
 
@@ -26,18 +27,15 @@ pub fn plots_for(spec: &Spec) -> Vec<Plot> {
     }
     if spec.evaluate.curve_points.is_some() {
         let learns_epsilon = grids.iter().any(|grid| grid.structure.threshold != Threshold::Fixed);
-        let figures = [
-            (Figure::Rmse, true),
-            (Figure::ExcessReturn, is_tracking),
-            (Figure::FinalEpsilon, learns_epsilon),
-        ];
+        let of_weights = [Figure::Objective, Figure::DualityGap, Figure::ZeroShare]
+            .into_iter()
+            .filter(|&figure| spec.measures(figure));
+        let figures = leading
+            .into_iter()
+            .chain(of_weights)
+            .chain(learns_epsilon.then_some(Figure::FinalEpsilon));
         kinds.extend(takes_regret.then_some(PlotKind::Regret));
-        kinds.extend(
-            figures
-                .into_iter()
-                .filter(|&(_, suits)| suits)
-                .map(|(value, _)| PlotKind::Curves { value }),
-        );
+        kinds.extend(figures.map(|value| PlotKind::Curves { value }));
     }
     for axes in grids.iter().map(varied_axes) {
         kinds.extend(

@@ -31,7 +31,7 @@ pub fn thoroughly(
     let samples = Sample::draw(sweep, Effort::THOROUGH, sweep.rounds);
     let mut swept: HashMap<(u64, u32), Option<Outcome>> =
         samples.iter().flat_map(Sample::learners).map(|learner| (learner, None)).collect();
-    Driver { sweep, backend, host: None, progress }.run(
+    Driver { sweep, backend, host: None, appraiser: None, progress }.run(
         |_| (),
         |outcomes, ()| {
             for outcome in outcomes {

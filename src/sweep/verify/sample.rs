@@ -42,7 +42,12 @@ impl<'a> Sample<'a> {
             match structures.iter_mut().find(|(known, _)| known.batches_with(grid)) {
                 Some((_, runs)) => runs.push(grid.settings()),
                 None if grid.structure.algorithm.is_host_job() => {}
-                None => structures.push((grid, vec![grid.settings()])),
+                None => {
+                    // A batch has one margin, so the first and the last stand for all.
+                    let runs: Vec<_> = grid.by_margin().collect();
+                    let ends = spread(runs.len() as u64, 2).map(|at| runs[at as usize].clone());
+                    structures.extend(ends.map(|run| (grid, vec![run])));
+                }
             }
         }
         let budget_each =

@@ -1,6 +1,6 @@
 //! Taking a sample through its rounds, some of them one at a time.
 
-use ndarray::{Array2, Axis};
+use ndarray::Axis;
 
 use super::Verification;
 use super::sample::Sample;
@@ -9,7 +9,7 @@ use super::tolerance::{self, greatest};
 use crate::data::Table;
 use crate::data::uniform::learner_draw;
 use crate::engine::reference::{Input, Learner};
-use crate::engine::{Backend, Race, Tally};
+use crate::engine::{Backend, Race};
 use crate::error::Result;
 use crate::learner::Parameters;
 use crate::sweep::Outcome;
@@ -33,31 +33,28 @@ pub fn check(
     for window in sample.stepped_windows() {
         if played < window.start {
             race.advance(played..window.start, &|_| {})?;
-            State::of(&*race)?.copy_into(&mut learners);
+            copy_state(&*race, &mut learners)?;
         }
         let mut streams = Vec::new();
         for &seed in &batch.seeds {
-            let rows = backend.rows(batch.source, seed, window.clone())?;
-            check_rows(&rows, &batch.source.rows(seed, window.clone()), seed, findings);
+            let rows = backend.rows(batch.feed, seed, window.clone())?;
+            check_rows(&rows, &batch.feed.rows(seed, window.clone()), seed, findings);
             streams.push(rows);
         }
         for (row, round) in window.clone().enumerate() {
             race.advance(round..round + 1, &|_| {})?;
-            let state = State::of(&*race)?;
-            for (position, (before, (setting, seed))) in
-                learners.iter().zip(sample.learners()).enumerate()
-            {
+            let earlier = learners.clone();
+            copy_state(&*race, &mut learners)?;
+            for (position, (setting, seed)) in sample.learners().enumerate() {
                 let rows = &streams[position % streams.len()];
                 let x = rows.features().index_axis_move(Axis(0), row);
                 let input =
                     Input { round, x, y: rows.targets()[row], draw: learner_draw(seed, round) };
-                let (weights, tally) = (state.weights.row(position), &state.tallies[position]);
-                let step = Step { before, input, weights, tally };
+                let step = Step { before: &earlier[position], input, after: &learners[position] };
                 step.check(findings, || {
                     format!("setting {setting}, seed {seed}, round {}", round + 1)
                 });
             }
-            state.copy_into(&mut learners);
         }
         played = window.end;
     }
@@ -72,22 +69,12 @@ fn check_rows(seen: &Table, expected: &Table, seed: u32, findings: &mut Verifica
         .record("data", greatest(gaps.view()), tolerance::of_data(size), || format!("seed {seed}"));
 }
 
-struct State {
-    weights: Array2<f64>,
-    tallies: Vec<Tally>,
-}
-
-impl State {
-    fn of(race: &dyn Race) -> Result<Self> {
-        Ok(Self { weights: race.weights()?, tallies: race.tallies()? })
-    }
-
-    fn copy_into(self, learners: &mut [Learner]) {
-        for ((learner, weights), tally) in
-            learners.iter_mut().zip(self.weights.outer_iter()).zip(self.tallies)
-        {
-            learner.weights.assign(&weights);
-            learner.tally = tally;
+fn copy_state(race: &dyn Race, learners: &mut [Learner]) -> Result<()> {
+    for vector in learners[0].structure.vectors() {
+        for (learner, row) in learners.iter_mut().zip(race.vectors(vector)?.outer_iter()) {
+            learner.vector_mut(vector).assign(&row);
         }
     }
+    learners.iter_mut().zip(race.tallies()?).for_each(|(learner, tally)| learner.tally = tally);
+    Ok(())
 }

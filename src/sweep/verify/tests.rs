@@ -5,9 +5,10 @@ use std::ops::Range;
 use ndarray::Array2;
 
 use super::*;
-use crate::data::{Source, Table};
+use crate::data::{Feed, Table};
 use crate::engine::gpu::GpuEngine;
 use crate::engine::{Batch, Description, EngineOptions, Observers, Race, Tally};
+use crate::learner::{Structure, Vector};
 use crate::testing::sweep;
 
 fn apas_sweep() -> Sweep {
@@ -57,6 +58,31 @@ mod on_gpu {
             ),
             "weights",
         );
+    }
+
+    #[test]
+    fn a_fault_in_each_part_of_a_gradient_step() {
+        let sweep = sweep(
+            "task = 'regression'
+             data = { source = 'linear', rounds = 60 }
+             evaluate.regret = true
+             learner = [{ algorithm = 'adagrad', l1 = 0.1 }, { algorithm = 'sgd', average = true }]",
+        );
+        let faults = [
+            ("rate *= inverseSqrt(t);", "rate *= inverseSqrt(t + 0.01);", "weights"),
+            ("+= gradient * gradient;", "+= gradient * gradient * 1.001;", "memory"),
+            ("-1.0 / taken.round", "-1.0 / (taken.round + 0.01)", "average"),
+            ("setting.l1 * sums.x", "0.0", "cost"),
+            (
+                "add(tally.loss, loss_value(prediction))",
+                "add(tally.loss, 0.5 * error * error)",
+                "loss",
+            ),
+        ];
+        for (old, new, check) in faults {
+            let found = failures(&briefly(&sweep, &GpuEngine::with_patch(old, new)).unwrap());
+            assert!(found.contains(&check), "only {found:?} failed, not {check}");
+        }
     }
 
     #[test]
@@ -139,8 +165,8 @@ impl Backend for Swapping<GpuEngine> {
         self.inner.describe(features)
     }
 
-    fn batch_limit(&self, features: usize, observers: Observers) -> usize {
-        self.inner.batch_limit(features, observers)
+    fn batch_limit(&self, features: usize, structure: Structure, observers: Observers) -> usize {
+        self.inner.batch_limit(features, structure, observers)
     }
 
     fn start<'a>(&'a self, batch: &'a Batch) -> Result<Box<dyn Race + 'a>> {
@@ -150,8 +176,8 @@ impl Backend for Swapping<GpuEngine> {
         }))
     }
 
-    fn rows(&self, source: &Source, seed: u32, rounds: Range<u32>) -> Result<Table> {
-        self.inner.rows(source, seed, rounds)
+    fn rows(&self, feed: Feed, seed: u32, rounds: Range<u32>) -> Result<Table> {
+        self.inner.rows(feed, seed, rounds)
     }
 }
 
@@ -168,8 +194,8 @@ impl Race for Swapping<Box<dyn Race + '_>> {
         Ok(tallies)
     }
 
-    fn weights(&self) -> Result<Array2<f64>> {
-        self.inner.weights()
+    fn vectors(&self, vector: Vector) -> Result<Array2<f64>> {
+        self.inner.vectors(vector)
     }
 }
 

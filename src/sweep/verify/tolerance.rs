@@ -5,13 +5,15 @@
 
 use ndarray::ArrayView1;
 
-use crate::engine::reference::{Learner, Trace, Trial};
-use crate::learner::{Parameter, Penalty, Structure};
+use crate::engine::reference::{Learner, Trace, Trial, loss};
+use crate::learner::{Loss, Parameter, Penalty, Structure};
 
 /// About 16 roundings of float32.
 pub const ROUNDING: f64 = 1e-6;
 /// What a compensated sum may lose of its total in one addition: float32's precision, squared.
 pub const SUM_ROUNDING: f64 = 1e-14;
+/// Below float32's least normal number, devices may flush to zero.
+pub const UNDERFLOW: f64 = f32::MIN_POSITIVE as f64;
 /// How far the weights' sum may drift from 1 between renormalisations.
 const SUM_DRIFT: f64 = 1e-5;
 
@@ -56,7 +58,7 @@ pub fn greatest(values: ArrayView1<f64>) -> f64 {
 
 pub struct Tolerances {
     /// [`ROUNDING`] for this step: grown with N, and by any drift in the weights' sum.
-    unit: f64,
+    pub unit: f64,
     /// Also the margin within which a comparison with the residual may go either way.
     pub prediction: f64,
     /// How far a penalty's threshold or a ball's radius can move one weight by its rounding...
@@ -71,7 +73,9 @@ impl Tolerances {
     pub fn new(learner: &Learner, x: ArrayView1<f64>, y: f64) -> Self {
         let Learner { structure, parameters, weights, terms, .. } = learner;
         let unit = ROUNDING * accumulation(x.len()) + owed(learner).abs();
-        let products: f64 = weights.iter().zip(x).map(|(w, x)| (w * x).abs()).sum();
+        // An average predicts as the weights and its lag behind them do together.
+        let lag = learner.vector(structure.predictor()) - weights;
+        let products = (weights.abs() + lag.abs()).dot(&x.abs());
         let threshold = match structure.penalty {
             Penalty::None => 0.0,
             _ => {
@@ -84,8 +88,7 @@ impl Tolerances {
         let radius = if structure.set.is_ball() { parameters[Parameter::Radius] } else { 0.0 };
         Self {
             unit,
-            // Below float32's least normal number, devices may flush to zero.
-            prediction: unit * (products + y.abs()) + f64::from(f32::MIN_POSITIVE),
+            prediction: unit * (products + y.abs()) + UNDERFLOW,
             threshold,
             of_each_weight: unit * (threshold + radius),
             of_gain: unit * (threshold * x.abs().sum() + radius * greatest(x)),
@@ -143,7 +146,17 @@ impl Tolerances {
     pub fn squared_error(&self, residual: f64, total: f64) -> f64 {
         self.prediction * (2.0 * residual.abs() + self.prediction)
             + SUM_ROUNDING * total
-            + f64::from(f32::MIN_POSITIVE)
+            + UNDERFLOW
+    }
+
+    /// Of one round's addition of φ to the sum `total`.
+    pub fn own_loss(&self, loss: Loss, prediction: f64, y: f64, total: f64) -> f64 {
+        let slopes = [-self.prediction, self.prediction]
+            .map(|error| loss::slope(loss, prediction + error, y).abs());
+        self.prediction * slopes[0].max(slopes[1])
+            + ROUNDING * loss::value(loss, prediction, y).abs()
+            + SUM_ROUNDING * total.abs()
+            + UNDERFLOW
     }
 
     /// Of one round's addition to the sum `total`.

@@ -5,7 +5,7 @@
 
 use super::Verification;
 use super::sample::Sample;
-use crate::engine::reference::ReferenceEngine;
+use crate::engine::reference;
 use crate::error::Result;
 use crate::figure::Figure;
 use crate::sweep::Outcome;
@@ -23,6 +23,10 @@ const LEAST_SCALE: f64 = 0.05;
 const NUDGE: f64 = 1e-4;
 const CHAOTIC_GAIN: f64 = 3.0;
 
+/// So does one whose prediction came this near a kink of its loss, as a share of its terms' size: a
+/// whole step then hangs on the rounding that has built up.
+const NEAR_KINK: f64 = 1e-4;
+
 /// The relative errors of the learners that whole runs can judge, and whose they are.
 #[derive(Default)]
 pub struct WholeRuns {
@@ -36,16 +40,20 @@ impl WholeRuns {
         outcomes: &[Outcome],
         findings: &mut Verification,
     ) -> Result<()> {
-        let reference = ReferenceEngine::new(None)?;
-        let expected = sample.run_on(&reference)?;
+        let (tallies, kinks) = reference::run_to(&sample.batch, sample.rounds)?;
+        let expected = sample.outcomes(&tallies);
         let errors = relative_errors(sample, outcomes, &expected);
         let sensitivities = if errors.iter().all(|&error| error <= MEDIAN_TOLERANCE) {
             vec![0.0; errors.len()]
         } else {
-            relative_errors(sample, &sample.scaled(1.0 + NUDGE).run_on(&reference)?, &expected)
+            let (nudged, _) = reference::run_to(&sample.scaled(1.0 + NUDGE).batch, sample.rounds)?;
+            relative_errors(sample, &sample.outcomes(&nudged), &expected)
         };
-        for ((error, sensitivity), outcome) in errors.into_iter().zip(sensitivities).zip(outcomes) {
-            if sensitivity > CHAOTIC_GAIN * NUDGE && error > MEDIAN_TOLERANCE {
+        for (error, sensitivity, kink, outcome) in
+            itertools::izip!(errors, sensitivities, kinks, outcomes)
+        {
+            if (sensitivity > CHAOTIC_GAIN * NUDGE || kink < NEAR_KINK) && error > MEDIAN_TOLERANCE
+            {
                 findings.chaotic += 1;
             } else {
                 self.errors
@@ -72,7 +80,7 @@ impl WholeRuns {
 
 fn relative_errors(sample: &Sample, found: &[Outcome], expected: &[Outcome]) -> Vec<f64> {
     let batch = &sample.batch;
-    let rows = batch.source.rows(batch.seeds[0], sample.rounds.saturating_sub(256)..sample.rounds);
+    let rows = batch.feed.rows(batch.seeds[0], sample.rounds.saturating_sub(256)..sample.rounds);
     let target_size = rows.targets().pow2().mean().unwrap_or_default().sqrt();
     let least_scale = (LEAST_SCALE * target_size).max(f64::MIN_POSITIVE);
     let scored_rounds = f64::from(sample.rounds - batch.observers.warmup);
@@ -88,6 +96,9 @@ fn relative_errors(sample: &Sample, found: &[Outcome], expected: &[Outcome]) -> 
             };
         // The excess return is a sum of residuals, and may be near 0 by chance.
         let residual = expected.figure(Figure::Rmse).unwrap_or_default().max(least_scale);
+        if batch.observers.mistakes {
+            return relative(Figure::MeanLoss, least_scale);
+        }
         relative(Figure::Rmse, least_scale)
             .max(relative(Figure::ExcessReturn, residual * scored_rounds.sqrt()))
     };

@@ -11,6 +11,7 @@ use super::prox::{Problem, Prox};
 use super::round::Setting;
 use super::rows::{Cell, Row};
 use super::side;
+use crate::engine::Batch;
 use crate::engine::numerics::{Map, Solver};
 use crate::learner::{Structure, Terms};
 
@@ -26,6 +27,11 @@ pub struct Regulariser<'a, S: Simd> {
 }
 
 impl<'a, S: Simd> Regulariser<'a, S> {
+    #[inline(always)]
+    pub fn new(batch: &'a Batch, solver: Solver, setting: &'a Setting<S>) -> Self {
+        Self { solver, structure: &batch.structure, setting, terms: &batch.terms, held: None }
+    }
+
     #[inline(always)]
     pub fn prox<X: Cell<S>>(
         self,

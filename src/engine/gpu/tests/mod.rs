@@ -4,9 +4,10 @@ mod traps_on_gpu;
 use ndarray::Array1;
 
 use super::GpuEngine;
+use crate::data::Feed;
 use crate::engine::question::Question;
 use crate::engine::{Backend, Batch, EngineOptions, Observers};
-use crate::learner::Penalty;
+use crate::learner::{Penalty, Vector};
 
 pub fn patched(wgsl: String, patches: &[(&str, String)]) -> String {
     if !wgsl.contains("fn race(") {
@@ -57,9 +58,9 @@ impl GpuEngine {
         let [plain, switching] = [vec![play.clone()], vec![play, anchor]].map(Self::with_patches);
         move |question| {
             let Question { structure, parameters, .. } = *question;
+            let source = question.rows();
             let batch = Batch {
-                source: &question.rows(),
-                horizon: 3,
+                feed: Feed::plain(&source, 3),
                 structure,
                 terms: question.terms.clone(),
                 observers: Observers::default(),
@@ -69,7 +70,7 @@ impl GpuEngine {
             let engine = if structure.penalty == Penalty::Switching { &switching } else { &plain };
             let mut race = engine.start(&batch).unwrap();
             race.advance(0..3, &|_| {}).unwrap();
-            race.weights().unwrap().row(0).to_owned()
+            race.vectors(Vector::Weights).unwrap().row(0).to_owned()
         }
     }
 }

@@ -5,11 +5,13 @@ use std::collections::BTreeSet;
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
 use crate::data::market::{Form, Tails};
+use crate::data::synthetic::Kind;
 use crate::engine::Observers;
 use crate::engine::gpu::records::LAYOUTS;
-use crate::engine::gpu::source::{Program, join};
+use crate::engine::gpu::source::{Arrangement, Generator, Program, join};
 use crate::engine::gpu::team::{SubgroupSizes, Team};
 use crate::learner::Structure;
+use crate::named::Named;
 
 fn validated(program: Program, team: Team) -> naga::Module {
     let wgsl = join(program, team);
@@ -23,10 +25,19 @@ fn validated(program: Program, team: Team) -> naga::Module {
 }
 
 fn programs() -> Vec<Program> {
-    let observers = Observers { warmup: 0, excess_return: true, regret_grid: 32 };
-    let races = Structure::all().into_iter().map(|structure| Program::race(structure, observers));
+    let observers =
+        Observers { warmup: 0, excess_return: true, mistakes: true, cost: true, regret_grid: 32 };
+    let structures = [Structure::all(), Structure::gradient_rules()].concat();
+    let races = structures.into_iter().map(|structure| Program::race(structure, observers));
     let tails = Tails { returns_df: Some(3), noise_df: Some(5) };
-    races.chain([Form::default(), Form { is_fitted: true, tails }].map(Program::Market)).collect()
+    let markets = [Form::default(), Form { is_fitted: true, tails }].map(Generator::Market);
+    let generators = markets.into_iter().chain(Kind::ALL.iter().copied().map(Generator::Synthetic));
+    let arrangements =
+        [false, true].map(|flag| Arrangement { has_intercept: flag, is_reordered: flag });
+    let rows = generators.zip(arrangements.into_iter().cycle());
+    races
+        .chain(rows.map(|(generator, arrangement)| Program::Rows(generator, arrangement)))
+        .collect()
 }
 
 #[test]
@@ -39,7 +50,7 @@ fn every_program_is_valid_on_every_kind_of_device() {
     let mut layouts = layouts.cycle();
     for program in programs() {
         for (features, sizes) in
-            layouts.by_ref().take(if matches!(program, Program::Market(_)) { 20 } else { 3 })
+            layouts.by_ref().take(if matches!(program, Program::Rows(..)) { 20 } else { 3 })
         {
             let sizes = sizes.map(|(least, greatest)| SubgroupSizes { least, greatest });
             validated(program, Team::new(features, None, sizes).unwrap());

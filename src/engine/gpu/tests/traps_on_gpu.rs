@@ -122,7 +122,13 @@ fn batches_are_cut_to_the_adapters_limits_without_changing_a_bit() {
             Device::open(&adapters::choose(None).unwrap(), limits, true).unwrap(),
             None,
         );
-        assert!(engine.batch_limit(100, Default::default()) <= 32);
+        assert!(
+            engine.batch_limit(
+                100,
+                crate::learner::Structure::tracking(crate::learner::Algorithm::Apas),
+                Default::default()
+            ) <= 32
+        );
         assert_eq!(run(engine).unwrap(), expected);
     }
 }

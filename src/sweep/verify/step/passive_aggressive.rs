@@ -1,31 +1,23 @@
-//! One step: the reference starts from the engine's own state, on the engine's own row.
+//! A step of PA, PAS or APAS, whose branches may go either way within rounding.
 
-use ndarray::ArrayView1;
-
-use super::Verification;
-use super::tolerance::{self, PROBABILITY, ROUNDING, SUM_ROUNDING, Tolerances, greatest};
+use super::{Comparison, Step};
 use crate::engine::reference::{Branch, Input, Learner, Trace};
 use crate::engine::{Regret, Tally};
-use crate::learner::{Parameter, Set, Threshold, Variant};
-
-/// One step of one learner on the engine.
-pub struct Step<'a> {
-    pub before: &'a Learner,
-    pub input: Input<'a>,
-    pub weights: ArrayView1<'a, f64>,
-    pub tally: &'a Tally,
-}
-
-/// What was compared, the error, and its tolerance.
-type Comparison = (&'static str, f64, f64);
+use crate::learner::{Parameter, Threshold, Variant};
+use crate::sweep::verify::Verification;
+use crate::sweep::verify::tolerance::{
+    self, PROBABILITY, ROUNDING, SUM_ROUNDING, Tolerances, greatest,
+};
 
 impl Step<'_> {
-    pub fn check(&self, findings: &mut Verification, place: impl Fn() -> String) {
+    pub(super) fn compare_passive_aggressive(
+        &self,
+        findings: &mut Verification,
+    ) -> Vec<Comparison> {
         let input = self.input_as_drawn();
         let (expected, trace) = self.on_reference(input);
-        let status = self.tally.diverged_in != expected.tally.diverged_in;
-        findings.record("status", status.into(), 0.0, &place);
-        let Some(trace) = trace else { return };
+        let mut comparisons = vec![self.compare_status(expected.tally.diverged_in)];
+        let Some(trace) = trace else { return comparisons };
 
         let allowed = Tolerances::new(self.before, input.x, input.y);
         let jumps = |tally: &Tally| self.compare_jumps(tally, &expected, &trace, &allowed);
@@ -41,19 +33,23 @@ impl Step<'_> {
             })
             .flatten();
 
-        let mut comparisons = self.compare_smooth(&expected, &trace, &allowed);
+        let gap = greatest((&self.after.weights - &expected.weights).view());
+        comparisons.push((
+            "weights",
+            gap,
+            allowed.weights(self.before.weights.view(), &expected, input.x, &trace),
+        ));
+        comparisons.extend(self.compare_scores(&expected.tally, &allowed));
         comparisons.extend(&tie.unwrap_or(direct)[..if trace.grid.is_empty() { 2 } else { 3 }]);
-        if let (Some(found), Some(wanted)) = (&self.tally.regret, &expected.tally.regret) {
+        if let (Some(found), Some(wanted)) = (&self.after.tally.regret, &expected.tally.regret) {
             comparisons.extend(self.compare_regret(found, wanted, &trace, &allowed));
-        }
-        for (name, error, tolerance) in comparisons {
-            findings.record(name, error.abs(), tolerance, &place);
         }
         findings.count_branch(
             "tie decided the other way",
             tie.is_some() || input.draw != self.input.draw,
         );
         count_branches(self.before, &trace, findings);
+        comparisons
     }
 
     fn on_reference(&self, input: Input) -> (Learner, Option<Trace>) {
@@ -70,7 +66,7 @@ impl Step<'_> {
             |nudge| Input { draw: self.input.draw + nudge, x: self.input.x.view(), ..self.input };
         let picks_the_same = |&input: &Input| {
             let epsilon = self.on_reference(input).0.tally.epsilon;
-            (epsilon - self.tally.epsilon).abs() <= ROUNDING * epsilon
+            (epsilon - self.after.tally.epsilon).abs() <= ROUNDING * epsilon
         };
         let is_drawn = self.before.structure.threshold == Threshold::Hedge;
         let mut candidates =
@@ -100,58 +96,6 @@ impl Step<'_> {
         })
     }
 
-    /// What is continuous in the residual.
-    fn compare_smooth(
-        &self,
-        expected: &Learner,
-        trace: &Trace,
-        allowed: &Tolerances,
-    ) -> Vec<Comparison> {
-        let (found, wanted, Input { x, y, .. }) = (self.tally, &expected.tally, self.input);
-        let gaps = &self.weights - &expected.weights;
-        let of_squares = allowed.squared_error(trace.taken.step.residual, wanted.squared_error);
-        let mut comparisons = vec![
-            ("prediction", found.prediction - wanted.prediction, allowed.prediction),
-            (
-                "weights",
-                greatest(gaps.view()),
-                allowed.weights(self.before.weights.view(), expected, x, trace),
-            ),
-            ("squared error", found.squared_error - wanted.squared_error, of_squares),
-        ];
-        if expected.structure.set.sums_to_one() {
-            let tolerance = tolerance::of_weight_sum(self.weights);
-            comparisons.push(("sum of weights", self.weights.sum() - 1.0, tolerance));
-        }
-        if let Some(excess) = self.excess_over_set() {
-            comparisons.push(("bounds of the set", excess, tolerance::of_bound(x.len())));
-        }
-        if expected.observers.excess_return {
-            let tolerance = allowed.excess_return(wanted.prediction, y, wanted.excess_return);
-            comparisons.push((
-                "excess return",
-                found.excess_return - wanted.excess_return,
-                tolerance,
-            ));
-        }
-        comparisons
-    }
-
-    /// By what share the weights pass their ball's radius; 1 if one passes a bound of its own.
-    fn excess_over_set(&self) -> Option<f64> {
-        let Learner { structure, parameters, .. } = self.before;
-        let ([lower, upper], weights) = (parameters.bounds(*structure), self.weights);
-        let norm = match structure.set {
-            Set::Free | Set::Budget => return None,
-            Set::Simplex | Set::Box => {
-                return Some(weights.iter().any(|w| !(lower..=upper).contains(w)).into());
-            }
-            Set::L1Ball => weights.abs().sum(),
-            Set::L2Ball => weights.dot(&weights).sqrt(),
-        };
-        Some((norm / parameters[Parameter::Radius] - 1.0).max(0.0))
-    }
-
     /// What jumps where a comparison with the residual flips.
     fn compare_jumps(
         &self,
@@ -167,11 +111,11 @@ impl Step<'_> {
         [
             (
                 "epsilon",
-                self.tally.epsilon - wanted.epsilon,
+                self.after.tally.epsilon - wanted.epsilon,
                 allowed.epsilon(self.before.tally.epsilon, expected, trace),
             ),
-            ("updates", (self.tally.updates != wanted.updates).into(), 0.0),
-            ("observed gradient", steepest(self.tally) - steepest(wanted), of_steepest),
+            ("updates", (self.after.tally.updates != wanted.updates).into(), 0.0),
+            ("observed gradient", steepest(&self.after.tally) - steepest(wanted), of_steepest),
         ]
     }
 

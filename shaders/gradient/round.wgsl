@@ -1,0 +1,70 @@
+// A round of the gradient family. This folder is the twin of src/engine/cpu/gradient/.
+
+// What the rule keeps of past gradients, if anything.
+var<private> memory: array<vec4f, QUADS>;
+// The average less the weights, if it is taken. The average itself would stop moving once a round's
+// share of it fell below its rounding.
+var<private> lag: array<vec4f, QUADS>;
+
+fn play(round: u32) {
+    // The loss must see the very prediction that is reported, as its slope may jump.
+    let prediction = opaque(predict());
+    var scored = prediction;
+    if IS_AVERAGED {
+        var products = vec4f();
+        for (var quad = 0u; quad < QUADS; quad++) { // unroll
+            products = fma(lag[quad], x[quad], products);
+        }
+        scored += team_sum(vec4f(sum_of(products))).x;
+    }
+    let slope = loss_slope(prediction);
+    let is_sound = observe_scores(round, scored)
+        && is_within(prediction, DIVERGED)
+        && is_within(slope * sqrt(row.squared_norm), DIVERGED);
+    let taken = step_of(round, slope, row.squared_norm > NEGLIGIBLE_NORM);
+    if OBSERVES_COST {
+        observe_cost(scored, taken.slope);
+    }
+
+    let before = w;
+    for (var quad = 0u; quad < QUADS; quad++) { // unroll
+        apply(taken, quad);
+    }
+    let is_solved = project(taken.is_taken && is_sound);
+    if IS_AVERAGED {
+        for (var quad = 0u; quad < QUADS; quad++) { // unroll
+            // The change as it was rounded, which a compiler would replace by the step as it was meant.
+            w[quad] = conceal(w[quad]);
+            let behind = lag[quad] - conceal(w[quad] - before[quad]);
+            lag[quad] = fma(behind, vec4f(-1.0 / taken.round), behind);
+        }
+    }
+    close_round(round, prediction, taken.slope, is_sound && is_solved);
+}
+
+// The buffer holds every learner's weights, then their memories, then their lags.
+fn vector_index(number: u32, quad: u32) -> u32 {
+    return quad_index(number * chunk.settings * chunk.streams + place.learner, quad);
+}
+
+fn load_vectors() {
+    for (var quad = 0u; quad < QUADS; quad++) { // unroll
+        if RULE != RULE_DESCENT {
+            memory[quad] = weights[vector_index(1u, quad)];
+        }
+        if IS_AVERAGED {
+            lag[quad] = weights[vector_index(VECTORS - 1u, quad)];
+        }
+    }
+}
+
+fn store_vectors() {
+    for (var quad = 0u; quad < QUADS; quad++) { // unroll
+        if RULE != RULE_DESCENT {
+            weights[vector_index(1u, quad)] = memory[quad];
+        }
+        if IS_AVERAGED {
+            weights[vector_index(VECTORS - 1u, quad)] = lag[quad];
+        }
+    }
+}

@@ -1,0 +1,63 @@
+// From the loss's slope to the new weights, before their projection.
+
+// One round's scalars. If no step is taken, they are such as to change nothing.
+struct Step {
+    // φ′
+    slope: f32,
+    is_taken: bool,
+    // ηₜ
+    rate: f32,
+    l2: f32,
+    momentum: f32,
+    // Counted from 1.
+    round: f32,
+}
+
+fn step_of(round: u32, slope: f32, is_taken: bool) -> Step {
+    let t = f32(round + 1u);
+    var rate = setting.rate;
+    if SCHEDULE == SCHEDULE_INVERSE_SQRT {
+        rate *= inverseSqrt(t);
+    } else if SCHEDULE == SCHEDULE_INVERSE {
+        rate /= t;
+    }
+    if !is_taken {
+        return Step(0.0, false, 0.0, 0.0, 1.0, t);
+    }
+    return Step(slope, true, rate, setting.l2, setting.momentum, t);
+}
+
+fn apply(taken: Step, quad: u32) {
+    let of_loss = taken.slope * x[quad];
+    let gradient = of_loss + taken.l2 * w[quad];
+    switch RULE {
+        case RULE_NESTEROV {
+            memory[quad] = taken.momentum * memory[quad] + gradient;
+            w[quad] -= taken.rate * (gradient + taken.momentum * memory[quad]);
+        }
+        case RULE_DUAL_AVERAGING {
+            memory[quad] += of_loss;
+            let factor = -taken.rate / (1.0 + taken.round * taken.rate * taken.l2);
+            w[quad] = select(w[quad], factor * soft(memory[quad], vec4f(taken.round)), taken.is_taken);
+        }
+        case RULE_ADAGRAD {
+            memory[quad] += gradient * gradient;
+            let rates = taken.rate / max(sqrt(memory[quad]) + setting.delta, vec4f(LEAST_DIVISOR));
+            w[quad] = soft(w[quad] - rates * gradient, rates);
+        }
+        case RULE_DESCENT, default {
+            let decayed = fma(vec4f(-taken.rate * taken.l2), w[quad], w[quad]);
+            w[quad] = soft(fma(vec4f(-taken.rate * taken.slope), x[quad], decayed), vec4f(taken.rate));
+        }
+    }
+}
+
+// Moves values towards 0 by `factors` times l1, and no further.
+fn soft(values: vec4f, factors: vec4f) -> vec4f {
+    if !HAS_L1 {
+        return values;
+    }
+    // A fused subtraction would leave a rounding error where there must be an exact 0.
+    let rounded = conceal(values);
+    return rounded - clamp(rounded, -factors * setting.l1, factors * setting.l1);
+}

@@ -1,0 +1,44 @@
+// A round of PA, PAS or APAS. Twin of src/engine/cpu/passive_aggressive.rs.
+
+fn play(round: u32) {
+    let prediction = predict();
+    let is_sound = observe_scores(round, prediction) && is_within(prediction, DIVERGED);
+
+    var hedge: Hedge;
+    if THRESHOLD == THRESHOLD_HEDGE {
+        var picked = 0.0;
+        if place.is_keeper {
+            hedge = new_hedge();
+            picked = pick(hedge, round);
+        }
+        tally.epsilon = team_sum(vec4f(picked)).x;
+    }
+    var residual = row.target_value - prediction;
+    if LOSS == LOSS_HINGE {
+        residual = row.target_value * loss_value(prediction);
+    }
+    let taken = passive_aggressive(residual, tally.epsilon);
+    let problem = Problem(prediction, taken.size, is_sound);
+    let prox = find_prox(problem);
+
+    var is_solved = prox.is_solved;
+    if GRID > 0u {
+        is_solved &= compare_with_grid(problem, prox);
+        if place.is_keeper {
+            if THRESHOLD == THRESHOLD_HEDGE {
+                tally.mixability_gap = add(tally.mixability_gap, mixability_gap(hedge));
+            }
+            settle_regret(round);
+        }
+    }
+    adopt(prox, round);
+
+    if THRESHOLD == THRESHOLD_GRADIENT {
+        tally.epsilon = descend(tally.epsilon, round, taken, prox.pull);
+    }
+    close_round(round, prediction, taken.size, is_sound && is_solved);
+}
+
+fn load_vectors() {}
+
+fn store_vectors() {}

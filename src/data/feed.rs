@@ -1,0 +1,169 @@
+//! A source's rows as one kind of learner is given them.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
+use ndarray::{Array1, Array2, s};
+
+use super::{Source, Split, Table};
+use crate::learner::Order;
+
+/// A stream of rounds for each seed.
+#[derive(Clone, Copy, Debug)]
+pub struct Feed<'a> {
+    pub source: &'a Source,
+    pub split: Split,
+    pub order: Order,
+    /// Whether each row ends with one more feature, which is always 1.
+    pub has_intercept: bool,
+    /// Of a separable stream.
+    pub margin: f64,
+}
+
+impl<'a> Feed<'a> {
+    /// The first `rounds` rows, as they are.
+    pub fn plain(source: &'a Source, rounds: u32) -> Self {
+        let split = Split::plain(rounds);
+        Self { source, split, order: Order::Given, has_intercept: false, margin: 0.0 }
+    }
+
+    pub fn features(&self) -> usize {
+        self.source.features() + usize::from(self.has_intercept)
+    }
+
+    pub fn is_reordered(&self) -> bool {
+        self.split.reorders(self.order)
+    }
+
+    /// The source's row that a round is played on.
+    pub fn position(&self, seed: u32, round: u32) -> u32 {
+        self.split.row(seed, self.split.slot(self.order, seed, round))
+    }
+
+    /// Some consecutive rounds of one stream.
+    pub fn rows(&self, seed: u32, rounds: Range<u32>) -> Table {
+        self.gather(seed, &rounds.map(|round| self.position(seed, round)).collect::<Vec<_>>())
+    }
+
+    /// Some of the training rows or, past them, of those held out.
+    pub fn slots(&self, seed: u32, slots: Range<u32>) -> Table {
+        self.gather(seed, &slots.map(|slot| self.split.row(seed, slot)).collect::<Vec<_>>())
+    }
+
+    /// Writes the features for each lane's seed and round in float32, and returns the targets.
+    #[inline(always)]
+    pub fn draw<S: Simd>(
+        &self,
+        seed: S::u32s,
+        round: S::u32s,
+        features: &mut [S::f32s],
+    ) -> S::f32s {
+        let position = match self.is_reordered() {
+            true => S::u32s::from_fn(seed.token(), |lane| self.position(seed[lane], round[lane])),
+            false => round,
+        };
+        self.draw_at::<S>(seed, position, features)
+    }
+
+    #[inline(always)]
+    fn draw_at<S: Simd>(&self, seed: S::u32s, position: S::u32s, row: &mut [S::f32s]) -> S::f32s {
+        let simd = seed.token();
+        let (features, intercept) = row.split_at_mut(self.source.features());
+        intercept.fill(S::f32s::splat(simd, 1.0));
+        match self.source {
+            Source::Market(market) => market.draw(simd, seed, position, features),
+            Source::Synthetic(stream) => stream.draw::<S>(seed, position, self.margin, features),
+            Source::Table(table) => {
+                for (lane, &at) in position.as_slice().iter().enumerate() {
+                    for (lanes, &cell) in features.iter_mut().zip(table.features().row(at as usize))
+                    {
+                        lanes[lane] = cell as f32;
+                    }
+                }
+                S::f32s::from_fn(simd, |lane| table.targets()[position[lane] as usize] as f32)
+            }
+        }
+    }
+
+    fn gather(&self, seed: u32, positions: &[u32]) -> Table {
+        let Source::Table(table) = self.source else {
+            return dispatch!(Level::new(), simd => self.generate(simd, seed, positions));
+        };
+        let mut features = Array2::ones((positions.len(), self.features()));
+        let mut given = features.slice_mut(s![.., ..self.source.features()]);
+        for (mut row, &at) in given.outer_iter_mut().zip(positions) {
+            row.assign(&table.features().row(at as usize));
+        }
+        Table::unchecked(
+            features,
+            positions.iter().map(|&at| table.targets()[at as usize]).collect(),
+        )
+    }
+
+    #[inline(always)]
+    fn generate<S: Simd>(&self, simd: S, seed: u32, positions: &[u32]) -> Table {
+        let mut features = Array2::zeros((positions.len(), self.features()));
+        let mut targets = Array1::zeros(positions.len());
+        let mut drawn = vec![S::f32s::splat(simd, 0.0); self.features()];
+        for (first, group) in (0..).step_by(S::f32s::LEN).zip(positions.chunks(S::f32s::LEN)) {
+            let position = S::u32s::from_fn(simd, |lane| group[lane % group.len()]);
+            let target = self.draw_at::<S>(S::u32s::splat(simd, seed), position, &mut drawn);
+            for lane in 0..group.len() {
+                targets[first + lane] = target[lane].into();
+                for (cell, lanes) in features.row_mut(first + lane).iter_mut().zip(&drawn) {
+                    *cell = lanes[lane].into();
+                }
+            }
+        }
+        Table::unchecked(features, targets)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::synthetic::{Kind, Recipe};
+    use crate::data::{Market, Synthetic};
+
+    fn generators() -> [Source; 2] {
+        let recipe = Recipe {
+            kind: Kind::Separable,
+            features: 7,
+            nonzero: 7,
+            scale_ratio: 1.0,
+            noise: 0.0,
+            truth_seed: 0,
+        };
+        [Source::Market(Market::new(7, 0, 1e-3)), Source::Synthetic(Synthetic::new(recipe))]
+    }
+
+    #[test]
+    fn a_row_depends_on_its_seed_and_round_alone_on_every_instruction_set() {
+        for source in generators() {
+            let feed = Feed { margin: 0.2, ..Feed::plain(&source, 100) };
+            let (whole, positions) = (feed.rows(3, 0..100), Vec::from_iter(37..50));
+            let part = dispatch!(Level::baseline(), simd => feed.generate(simd, 3, &positions));
+            assert!(part.iter().eq(whole.iter().skip(37).take(13)));
+            assert_ne!(feed.rows(4, 37..50), part);
+        }
+    }
+
+    #[test]
+    fn a_generator_and_a_table_of_its_rows_are_fed_alike() {
+        for source in generators() {
+            let table = Source::Table(Feed::plain(&source, 30).rows(5, 0..30));
+            let split = Split { training: 20, held_out: 10, shuffled: 30, passes: 3 };
+            let feed = |source| Feed {
+                source,
+                split,
+                order: Order::Random,
+                has_intercept: true,
+                margin: 0.0,
+            };
+            let rows = feed(&source).rows(5, 0..60);
+            assert_eq!(rows, feed(&table).rows(5, 0..60));
+            assert!(rows.iter().all(|(x, _)| x.len() == 8 && x[7] == 1.0));
+        }
+    }
+}

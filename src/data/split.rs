@@ -1,0 +1,127 @@
+//! Which of a source's rows a learner sees in each round.
+//!
+//! Every order is a pure function of seed and round, so that none is ever stored.
+
+use crate::learner::Order;
+
+/// Rounds of the Feistel network. With the usual four, orders of a few rows are visibly uneven.
+const FEISTEL_ROUNDS: u64 = 6;
+
+/// How a source's rows are used: the first `training` are learned from, and the rest held out.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Split {
+    pub training: u32,
+    pub held_out: u32,
+    /// The seed first shuffles so many of the leading rows.
+    pub shuffled: u32,
+    pub passes: u32,
+}
+
+impl Split {
+    /// One pass over all of `rows`, as they are.
+    pub fn plain(rows: u32) -> Self {
+        Self { training: rows, held_out: 0, shuffled: 0, passes: 1 }
+    }
+
+    /// The rounds of the whole run.
+    pub fn horizon(self) -> u32 {
+        self.training * self.passes
+    }
+
+    /// Whether some round is not the source's row of the same number.
+    pub fn reorders(self, order: Order) -> bool {
+        order != Order::Given || self.shuffled > 0 || self.passes > 1
+    }
+
+    /// The training row, below `training`, that a round is played on.
+    pub fn slot(self, order: Order, seed: u32, round: u32) -> u32 {
+        let (pass, in_pass) = (round / self.training, round % self.training);
+        match order {
+            Order::Given => in_pass,
+            Order::Shuffled => permute(key(seed, 2 + pass), in_pass, self.training),
+            Order::Random => {
+                let draw = mix(key(seed, 1).wrapping_add(mix(round.into())));
+                ((u128::from(draw) * u128::from(self.training)) >> 64) as u32
+            }
+        }
+    }
+
+    /// The source's row in a slot. Those held out follow the training rows.
+    pub fn row(self, seed: u32, slot: u32) -> u32 {
+        if slot < self.shuffled { permute(key(seed, 0), slot, self.shuffled) } else { slot }
+    }
+}
+
+fn key(seed: u32, purpose: u32) -> u64 {
+    mix(u64::from(seed) << 32 | u64::from(purpose))
+}
+
+/// One step of SplitMix64 (Steele, Lea and Flood, 2014).
+fn mix(word: u64) -> u64 {
+    let word = word.wrapping_add(0x9e37_79b9_7f4a_7c15);
+    let word = (word ^ word >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let word = (word ^ word >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    word ^ word >> 31
+}
+
+/// Where a random permutation of `0..count` takes `index`: a Feistel network permutes a power of
+/// four, and is applied until it lands below `count` (Black and Rogaway, 2002).
+fn permute(key: u64, mut index: u32, count: u32) -> u32 {
+    let half_bits = (count.ilog2() / 2 + 1).max(3);
+    let mask = (1 << half_bits) - 1;
+    loop {
+        let (mut left, mut right) = (index >> half_bits, index & mask);
+        for round in 0..FEISTEL_ROUNDS {
+            let noise = mix(key ^ (round << 32 | u64::from(right))) as u32;
+            (left, right) = (right, left ^ (noise & mask));
+        }
+        index = left << half_bits | right;
+        if index < count {
+            return index;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+
+    fn pass(split: Split, order: Order, seed: u32, pass: u32) -> Vec<u32> {
+        let rounds = pass * split.training..(pass + 1) * split.training;
+        rounds.map(|round| split.row(seed, split.slot(order, seed, round))).collect()
+    }
+
+    #[test]
+    fn a_shuffled_pass_takes_each_row_once_and_the_next_in_another_order() {
+        for rows in [1, 2, 63, 64, 65, 1000] {
+            let [first, second] = [0, 1].map(|at| pass(Split::plain(rows), Order::Shuffled, 7, at));
+            assert!(first.iter().copied().sorted().eq(0..rows));
+            assert!(rows < 3 || first != second);
+        }
+    }
+
+    #[test]
+    fn no_order_reaches_a_row_that_is_held_out() {
+        let split = Split { training: 80, held_out: 20, shuffled: 100, passes: 9 };
+        let held_out = (80..100).map(|slot| split.row(3, slot)).collect_vec();
+        assert!(held_out.iter().any(|&row| row < 80), "the seed chooses them");
+        for order in [Order::Given, Order::Shuffled, Order::Random] {
+            let seen = (0..9).flat_map(|at| pass(split, order, 3, at)).unique();
+            assert!(seen.chain(held_out.iter().copied()).sorted().eq(0..100), "{order}");
+        }
+    }
+
+    #[test]
+    fn all_orders_of_a_few_rows_are_equally_likely() {
+        for (order, rows, kinds) in [(Order::Shuffled, 4, 24), (Order::Random, 3, 27)] {
+            let seeds = 0..1000 * kinds as u32;
+            let counts = seeds.map(|seed| pass(Split::plain(rows), order, seed, 0)).counts();
+            let chi_squared: f64 =
+                counts.values().map(|&count| (count as f64 - 1000.0).powi(2) / 1000.0).sum();
+            // The 99.9% point at 23 degrees of freedom.
+            assert!(counts.len() == kinds && chi_squared < 49.7, "{order}: {chi_squared}");
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! The learner's side of weight regret.
+
+use fearless_simd::prelude::*;
+
+use super::rule::Rates;
+use crate::engine;
+use crate::engine::cpu::dot::BLOCK;
+use crate::engine::cpu::loss;
+use crate::engine::cpu::rows::Summary;
+use crate::engine::cpu::sum::Sum;
+use crate::learner::{Rule, Structure};
+
+/// See [`engine::Cost`].
+pub struct Cost<S: Simd> {
+    total: Sum<S>,
+    steepest: S::f32s,
+}
+
+impl<S: Simd> Cost<S> {
+    pub fn new(simd: S) -> Self {
+        Self { total: Sum::zero(simd), steepest: S::f32s::splat(simd, 0.0) }
+    }
+
+    #[inline(always)]
+    pub fn observe(
+        &mut self,
+        structure: Structure,
+        rates: &Rates<S>,
+        [weights, lag]: [&[S::f32s]; 2],
+        row: &Summary<S::f32s>,
+        prediction: S::f32s,
+        slope: S::f32s,
+    ) {
+        let zero = S::f32s::splat(slope.token(), 0.0);
+        let (mut size, mut squares) = (zero, zero);
+        for (block, weights) in weights.chunks(BLOCK).enumerate() {
+            let (mut block_size, mut block_squares) = (zero, zero);
+            for (at, &w) in (block * BLOCK..).zip(weights) {
+                let w = w + lag.get(at).copied().unwrap_or(zero);
+                (block_size, block_squares) = (block_size + w.abs(), w.mul_add(w, block_squares));
+            }
+            (size, squares) = (size + block_size, squares + block_squares);
+        }
+        let penalty = rates.l1 * size + rates.l2 * squares * 0.5;
+        self.total.add(loss::value::<S>(structure.loss, prediction, row.target) + penalty);
+        let decay = if structure.rule() == Rule::DualAveraging { zero } else { rates.l2 };
+        let steepness = slope.abs() * row.squared_norm.sqrt() + decay * squares.sqrt();
+        self.steepest = self.steepest.max(steepness);
+    }
+
+    pub fn export(&self, lane: usize) -> engine::Cost {
+        engine::Cost { total: self.total.total(lane), steepest: self.steepest[lane].into() }
+    }
+}

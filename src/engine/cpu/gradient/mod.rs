@@ -1,0 +1,214 @@
+//! The gradient family: the perceptron, gradient descent and their kin. This folder is the twin of
+//! `shaders/gradient/`.
+
+mod cost;
+mod projection;
+mod rule;
+
+use fearless_simd::prelude::*;
+use ndarray::Array1;
+
+use self::cost::Cost;
+use self::projection::project;
+use self::rule::{Rates, Step};
+use super::dot::{dot, update_and_dot};
+use super::loss;
+use super::pack::{Pack, lane_of};
+use super::round::{Setting, deal};
+use super::rows::{Cell, Row, Rows};
+use super::scores::Scores;
+use super::set::Regulariser;
+use crate::engine::numerics::{DIVERGED, NEGLIGIBLE_NORM, Solver};
+use crate::engine::{Batch, Tally};
+use crate::learner::{Parameters, Rule, Set, Vector};
+
+pub struct Gradient<S: Simd> {
+    setting: Setting<S>,
+    rates: Rates<S>,
+    weights: Vec<S::f32s>,
+    /// Empty if the rule has none.
+    memory: Vec<S::f32s>,
+    /// The average less the weights, if it is taken. The average itself would stop moving once a
+    /// round's share of it fell below its rounding.
+    lag: Vec<S::f32s>,
+    scores: Scores<S>,
+    cost: Option<Cost<S>>,
+}
+
+impl<S: Simd> Pack<S> for Gradient<S> {
+    fn new(simd: S, batch: &Batch, settings: &[Parameters], _seeds: &[u32]) -> Self {
+        let (structure, features) = (batch.structure, batch.feed.features());
+        let zeros = |vector| {
+            let length = if structure.vectors().contains(&vector) { features } else { 0 };
+            vec![S::f32s::splat(simd, 0.0); length]
+        };
+        let weight = deal(simd, settings, |values| values.initial_weight(structure, features));
+        Self {
+            setting: Setting::new(simd, structure, settings),
+            rates: Rates::new(simd, structure, settings),
+            weights: vec![weight; features],
+            memory: zeros(Vector::Memory),
+            lag: zeros(Vector::Average),
+            scores: Scores::new(simd),
+            cost: batch.observers.cost.then(|| Cost::new(simd)),
+        }
+    }
+
+    fn play<X: Cell<S>>(
+        simd: S,
+        packs: &mut [Self],
+        batch: &Batch,
+        rows: &Rows<X>,
+        first_round: u32,
+    ) {
+        let structure = batch.structure;
+        let is_plain = structure.rule() == Rule::Descent
+            && structure.set == Set::Free
+            && !(structure.algorithm.has_l1() || structure.is_averaged || batch.observers.cost);
+        let (pairs, singles) = if is_plain { packs.as_chunks_mut() } else { (&mut [][..], packs) };
+        for pair in pairs {
+            simd.vectorize(
+                #[inline(always)]
+                || Self::play_plain_pair(simd, pair, batch, rows, first_round),
+            );
+        }
+        for pack in singles {
+            simd.vectorize(
+                #[inline(always)]
+                || pack.play_alone(simd, batch, rows, first_round),
+            );
+        }
+    }
+
+    fn tally(&self, lane: usize) -> Tally {
+        Tally { cost: self.cost.as_ref().map(|cost| cost.export(lane)), ..self.scores.export(lane) }
+    }
+
+    fn vector(&self, vector: Vector, lane: usize) -> Array1<f64> {
+        match vector {
+            Vector::Weights => lane_of::<S>(&self.weights, lane),
+            Vector::Memory => lane_of::<S>(&self.memory, lane),
+            Vector::Average => lane_of::<S>(&self.weights, lane) + lane_of::<S>(&self.lag, lane),
+        }
+    }
+}
+
+impl<S: Simd> Gradient<S> {
+    #[inline(always)]
+    fn play_alone<X: Cell<S>>(&mut self, simd: S, batch: &Batch, rows: &Rows<X>, first_round: u32) {
+        let (structure, solver) = (batch.structure, Solver::of(batch.structure));
+        let mut before = self.lag.clone();
+        for (round, index) in (first_round..).zip(0..rows.len()) {
+            let row = rows.row(simd, index);
+            let prediction = dot(simd, &self.weights, row.features);
+            let scored = match structure.is_averaged {
+                true => prediction + dot(simd, &self.lag, row.features),
+                false => prediction,
+            };
+            let (step, is_sound) = self.decide(batch, &row, round, prediction, scored);
+            if let Some(cost) = &mut self.cost {
+                cost.observe(
+                    structure,
+                    &self.rates,
+                    [&self.weights, &self.lag],
+                    &row.summary,
+                    scored,
+                    step.slope,
+                );
+            }
+            if structure.is_averaged {
+                before.copy_from_slice(&self.weights);
+            }
+            step.apply(structure, &mut self.weights, &mut self.memory, row.features);
+            let set = Regulariser::new(batch, solver, &self.setting);
+            let is_solved = project(set, &mut self.weights, &row, step.is_taken & is_sound);
+            self.update_lag(&before, round);
+            self.scores.close(round, prediction, step.slope, is_sound & is_solved);
+        }
+    }
+
+    /// As [`Self::play_alone`], bit for bit, for plain descent on the free set. Its rounds are so
+    /// short that it pays for two packs to share their loads of the row.
+    #[inline(always)]
+    fn play_plain_pair<X: Cell<S>>(
+        simd: S,
+        [a, b]: &mut [Self; 2],
+        batch: &Batch,
+        rows: &Rows<X>,
+        first_round: u32,
+    ) {
+        let first_row = rows.row(simd, 0).features;
+        let mut predictions = [dot(simd, &a.weights, first_row), dot(simd, &b.weights, first_row)];
+        let has_l2 = a.rates.has_l2() || b.rates.has_l2();
+        for (round, index) in (first_round..).zip(0..rows.len()) {
+            let row = rows.row(simd, index);
+            let [(push_a, decay_a), (push_b, decay_b)] = [
+                a.decide_plainly(batch, &row, round, predictions[0]),
+                b.decide_plainly(batch, &row, round, predictions[1]),
+            ];
+            let (pushes, decays) = ([push_a, push_b], [decay_a, decay_b]);
+            let weights = [&mut a.weights[..], &mut b.weights[..]];
+            let cells = [row.features, row.next_features];
+            predictions = match has_l2 {
+                true => update_and_dot(
+                    simd,
+                    weights,
+                    cells,
+                    #[inline(always)]
+                    |pack, w, x| pushes[pack].mul_add(x, decays[pack].mul_add(w, w)),
+                ),
+                false => update_and_dot(
+                    simd,
+                    weights,
+                    cells,
+                    #[inline(always)]
+                    |pack, w, x| pushes[pack].mul_add(x, w),
+                ),
+            };
+        }
+    }
+
+    /// All of a plain round but the change to the weights, whose [`Step::descent`] it returns.
+    #[inline(always)]
+    fn decide_plainly<X>(
+        &mut self,
+        batch: &Batch,
+        row: &Row<S, X>,
+        round: u32,
+        prediction: S::f32s,
+    ) -> (S::f32s, S::f32s) {
+        let (step, is_sound) = self.decide(batch, row, round, prediction, prediction);
+        self.scores.close(round, prediction, step.slope, is_sound);
+        step.descent()
+    }
+
+    /// Scores the prediction `scored`, and finds the step and whether the learner is still sound.
+    #[inline(always)]
+    fn decide<X>(
+        &mut self,
+        batch: &Batch,
+        row: &Row<S, X>,
+        round: u32,
+        prediction: S::f32s,
+        scored: S::f32s,
+    ) -> (Step<S>, S::mask32s) {
+        let (structure, y, squared_norm) =
+            (batch.structure, row.summary.target, row.summary.squared_norm);
+        let value = loss::value::<S>(structure.loss, scored, y);
+        let slope = loss::slope::<S>(structure.loss, prediction, y);
+        let is_sound = self.scores.observe(batch.observers, round, scored, y, Some(value))
+            & prediction.abs().simd_lt(DIVERGED)
+            & (slope * squared_norm * slope).simd_lt(DIVERGED * DIVERGED);
+        let is_taken = squared_norm.simd_gt(NEGLIGIBLE_NORM);
+        (self.rates.step(structure.schedule, round, slope, is_taken), is_sound)
+    }
+
+    #[inline(always)]
+    fn update_lag(&mut self, before: &[S::f32s], round: u32) {
+        let share = 1.0 / (round + 1) as f32;
+        for ((lag, &w), &before) in self.lag.iter_mut().zip(&self.weights).zip(before) {
+            let behind = *lag - (w - before);
+            *lag = behind.mul_add(-share, behind);
+        }
+    }
+}

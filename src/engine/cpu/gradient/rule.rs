@@ -1,0 +1,122 @@
+//! From the loss's slope to the new weights, before their projection.
+
+use fearless_simd::prelude::*;
+
+use crate::engine::cpu::round::deal;
+use crate::engine::cpu::rows::Cell;
+use crate::engine::numerics::LEAST_DIVISOR;
+use crate::learner::{Parameter, Parameters, Rule, Schedule, Structure};
+
+/// The rules' parameters, a lane each.
+#[derive(Clone, Copy)]
+pub struct Rates<S: Simd> {
+    rate: S::f32s,
+    pub l1: S::f32s,
+    pub l2: S::f32s,
+    delta: S::f32s,
+    momentum: S::f32s,
+}
+
+/// One round's scalars. Where no step is taken, they are such as to change nothing.
+pub struct Step<S: Simd> {
+    /// φ′
+    pub slope: S::f32s,
+    pub is_taken: S::mask32s,
+    /// With ηₜ for the rate.
+    rates: Rates<S>,
+    /// Counted from 1.
+    round: f32,
+}
+
+impl<S: Simd> Rates<S> {
+    pub fn new(simd: S, structure: Structure, settings: &[Parameters]) -> Self {
+        let of = |parameter| deal(simd, settings, |values| values[parameter]);
+        Self {
+            rate: deal(simd, settings, |values| values.rate(structure)),
+            l1: of(Parameter::L1),
+            l2: of(Parameter::L2),
+            delta: of(Parameter::Delta),
+            momentum: of(Parameter::Momentum),
+        }
+    }
+
+    #[inline(always)]
+    pub fn has_l2(&self) -> bool {
+        self.l2.simd_ne(0.0).any_true()
+    }
+
+    #[inline(always)]
+    pub fn step(
+        &self,
+        schedule: Schedule,
+        round: u32,
+        slope: S::f32s,
+        is_taken: S::mask32s,
+    ) -> Step<S> {
+        let zero = S::f32s::splat(slope.token(), 0.0);
+        let rates = Self {
+            rate: is_taken.select(self.rate * schedule.factor(round) as f32, zero),
+            l2: is_taken.select(self.l2, zero),
+            momentum: is_taken.select(self.momentum, zero + 1.0),
+            ..*self
+        };
+        Step { slope: is_taken.select(slope, zero), is_taken, rates, round: (round + 1) as f32 }
+    }
+}
+
+impl<S: Simd> Step<S> {
+    /// The multiples of x and of w that plain descent adds to w.
+    #[inline(always)]
+    pub fn descent(&self) -> (S::f32s, S::f32s) {
+        (-self.rates.rate * self.slope, -self.rates.rate * self.rates.l2)
+    }
+
+    #[inline(always)]
+    pub fn apply<X: Cell<S>>(
+        &self,
+        structure: Structure,
+        weights: &mut [S::f32s],
+        memory: &mut [S::f32s],
+        features: &[X],
+    ) {
+        let Self { slope, is_taken, rates: Rates { rate, l1, l2, delta, momentum }, round } = *self;
+        let simd = slope.token();
+        match structure.rule() {
+            Rule::Descent => {
+                let ((push, decay), threshold) = (self.descent(), rate * l1);
+                for (w, &x) in weights.iter_mut().zip(features) {
+                    *w = soft::<S>(push.mul_add(x, decay.mul_add(*w, *w)), threshold);
+                }
+            }
+            Rule::Nesterov => {
+                for ((w, velocity), &x) in weights.iter_mut().zip(memory).zip(features) {
+                    let gradient = slope.mul_add(x, l2 * *w);
+                    *velocity = momentum.mul_add(*velocity, gradient);
+                    *w = (-rate).mul_add(momentum.mul_add(*velocity, gradient), *w);
+                }
+            }
+            Rule::DualAveraging => {
+                let (factor, threshold) = (-rate / (rate * l2).mul_add(round, 1.0), l1 * round);
+                for ((w, sum), &x) in weights.iter_mut().zip(memory).zip(features) {
+                    *sum = slope.mul_add(x, *sum);
+                    *w = is_taken.select(factor * soft::<S>(*sum, threshold), *w);
+                }
+            }
+            Rule::Adagrad => {
+                let least = S::f32s::splat(simd, LEAST_DIVISOR);
+                for ((w, squares), &x) in weights.iter_mut().zip(memory).zip(features) {
+                    let gradient = slope.mul_add(x, l2 * *w);
+                    *squares = gradient.mul_add(gradient, *squares);
+                    let own_rate = rate / (squares.sqrt() + delta).max(least);
+                    *w = soft::<S>((-own_rate).mul_add(gradient, *w), own_rate * l1);
+                }
+            }
+        }
+    }
+}
+
+/// Moves a value towards 0 by `threshold`, and no further.
+#[inline(always)]
+fn soft<S: Simd>(value: S::f32s, threshold: S::f32s) -> S::f32s {
+    value - value.max(-threshold).min(threshold)
+}

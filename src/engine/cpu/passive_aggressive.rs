@@ -1,0 +1,209 @@
+//! PA, PAS and APAS. Twin of `shaders/passive_aggressive.wgsl`.
+
+use fearless_simd::prelude::*;
+use ndarray::Array1;
+
+use super::dot::dot;
+use super::hedge::Hedge;
+use super::pack::{Pack, lane_of};
+use super::prox::Prox;
+use super::regret::Regret;
+use super::round::{Round, Setting, Solution, deal};
+use super::rows::{Cell, Row, Rows};
+use super::scores::Scores;
+use super::set::{Regulariser, free};
+use super::{loss, threshold};
+use crate::data::uniform::learner_draws;
+use crate::engine::numerics::{DIVERGED, Solver};
+use crate::engine::{Batch, Tally};
+use crate::learner::{Loss, Parameters, Threshold, Vector};
+
+pub struct PassiveAggressive<S: Simd> {
+    simd: S,
+    setting: Setting<S>,
+    seed: S::u32s,
+    weights: Vec<S::f32s>,
+    epsilon: S::f32s,
+    scores: Scores<S>,
+    /// With no points, if it is not taken.
+    regret: Regret<S>,
+}
+
+impl<S: Simd> Pack<S> for PassiveAggressive<S> {
+    fn new(simd: S, batch: &Batch, settings: &[Parameters], seeds: &[u32]) -> Self {
+        let points = batch.observers.regret_grid;
+        let grids: Vec<f64> =
+            settings.iter().flat_map(|values| values.threshold_grid(points)).collect();
+        let grid = (0..points as usize).map(|point| {
+            S::f32s::from_fn(simd, |lane| {
+                grids[lane % settings.len() * points as usize + point] as f32
+            })
+        });
+        let features = batch.feed.features();
+        let weight =
+            deal(simd, settings, |values| values.initial_weight(batch.structure, features));
+        Self {
+            simd,
+            setting: Setting::new(simd, batch.structure, settings),
+            seed: S::u32s::from_fn(simd, |lane| seeds[lane % seeds.len()]),
+            weights: vec![weight; features],
+            epsilon: deal(simd, settings, |values| values.initial_epsilon(batch.structure)),
+            scores: Scores::new(simd),
+            regret: Regret::new(simd, grid),
+        }
+    }
+
+    /// Each loop is compiled by itself, so that none pays for another's registers.
+    fn play<X: Cell<S>>(
+        simd: S,
+        packs: &mut [Self],
+        batch: &Batch,
+        rows: &Rows<X>,
+        first_round: u32,
+    ) {
+        let takes_regret = batch.observers.regret_grid > 0;
+        let solver = Solver::of(batch.structure);
+        let (pairs, singles) = match solver {
+            Solver::Free if !takes_regret => packs.as_chunks_mut(),
+            _ => (&mut [][..], packs),
+        };
+        for pair in pairs {
+            simd.vectorize(
+                #[inline(always)]
+                || Self::play_free_pair(pair, batch, rows, first_round),
+            );
+        }
+        for pack in singles {
+            match solver {
+                _ if takes_regret => simd.vectorize(
+                    #[inline(always)]
+                    || pack.play_alone::<X, true>(batch, solver, rows, first_round),
+                ),
+                Solver::Simplex => simd.vectorize(
+                    #[inline(always)]
+                    || pack.play_alone::<X, false>(batch, Solver::Simplex, rows, first_round),
+                ),
+                Solver::Free | Solver::Nested(_) => simd.vectorize(
+                    #[inline(always)]
+                    || pack.play_alone::<X, false>(batch, solver, rows, first_round),
+                ),
+            }
+        }
+    }
+
+    fn tally(&self, lane: usize) -> Tally {
+        Tally {
+            epsilon: self.epsilon[lane].into(),
+            regret: (!self.regret.points.is_empty()).then(|| self.regret.export(lane)),
+            ..self.scores.export(lane)
+        }
+    }
+
+    fn vector(&self, _only_weights: Vector, lane: usize) -> Array1<f64> {
+        lane_of::<S>(&self.weights, lane)
+    }
+}
+
+impl<S: Simd> PassiveAggressive<S> {
+    #[inline(always)]
+    fn play_alone<X: Cell<S>, const TAKES_REGRET: bool>(
+        &mut self,
+        batch: &Batch,
+        solver: Solver,
+        rows: &Rows<X>,
+        first_round: u32,
+    ) {
+        let mut prediction = dot(self.simd, &self.weights, rows.row(self.simd, 0).features);
+        for (round, index) in (first_round..).zip(0..rows.len()) {
+            let row = rows.row(self.simd, index);
+            let prox = self.decide::<X, TAKES_REGRET>(batch, solver, &row, round, prediction);
+            prediction = Regulariser::new(batch, solver, &self.setting).adopt(
+                &mut self.weights,
+                &row,
+                &prox,
+                round,
+            );
+        }
+    }
+
+    /// As [`Self::play_alone`], on the free set. Its rounds are so short that it pays for two packs to
+    /// share their loads of the row, and to fill each other's waits.
+    #[inline(always)]
+    fn play_free_pair<X: Cell<S>>(
+        [a, b]: &mut [Self; 2],
+        batch: &Batch,
+        rows: &Rows<X>,
+        first_round: u32,
+    ) {
+        let (simd, first_row) = (a.simd, rows.row(a.simd, 0).features);
+        let mut predictions = [dot(simd, &a.weights, first_row), dot(simd, &b.weights, first_row)];
+        for (round, index) in (first_round..).zip(0..rows.len()) {
+            let row = rows.row(simd, index);
+            let proxes = [
+                a.decide::<X, false>(batch, Solver::Free, &row, round, predictions[0]),
+                b.decide::<X, false>(batch, Solver::Free, &row, round, predictions[1]),
+            ];
+            predictions = free::adopt([&mut a.weights, &mut b.weights], &row, &proxes);
+        }
+    }
+
+    /// All of a round but the change to the weights.
+    #[inline(always)]
+    fn decide<X: Cell<S>, const TAKES_REGRET: bool>(
+        &mut self,
+        batch: &Batch,
+        solver: Solver,
+        row: &Row<S, X>,
+        round: u32,
+        prediction: S::f32s,
+    ) -> Prox<S> {
+        let (structure, target) = (batch.structure, row.summary.target);
+        let hinge = if structure.loss == Loss::Hinge {
+            Some(loss::value::<S>(Loss::Hinge, prediction, target))
+        } else {
+            None
+        };
+        let is_sound = self.scores.observe(batch.observers, round, prediction, target, hinge)
+            & prediction.abs().simd_lt(DIVERGED);
+
+        let hedge = if TAKES_REGRET && structure.threshold == Threshold::Hedge {
+            let hedge = Hedge::new(&self.regret);
+            self.epsilon = hedge.pick(&self.regret.points, learner_draws::<S>(self.seed, round));
+            Some(hedge)
+        } else {
+            None
+        };
+        let choices = Round {
+            regulariser: Regulariser::new(batch, solver, &self.setting),
+            weights: &self.weights,
+            row,
+            prediction,
+            residual: match hinge {
+                Some(hinge) => hinge * target,
+                None => target - prediction,
+            },
+        };
+        let taken = choices.solve(self.epsilon, is_sound);
+        let Solution { step, prox, .. } = taken;
+
+        let mut is_solved = prox.is_solved;
+        if TAKES_REGRET {
+            let own_loss = choices.trial(&taken).loss;
+            is_solved &= self.regret.compare(
+                own_loss,
+                is_sound,
+                #[inline(always)]
+                |epsilon, is_wanted| choices.trial(&choices.solve(epsilon, is_wanted)),
+            );
+            if let Some(hedge) = hedge {
+                self.regret.mixability_gap.add(hedge.mixability_gap(&self.regret.points));
+            }
+            self.regret.settle(round);
+        }
+        if structure.threshold == Threshold::Gradient {
+            self.epsilon = threshold::descend(&self.setting, self.epsilon, round, &step, prox.pull);
+        }
+        self.scores.close(round, prediction, step.size, is_sound & is_solved);
+        prox
+    }
+}

@@ -1,0 +1,88 @@
+//! Dual coordinate descent on `mean φ(w·xᵢ, yᵢ) + l2·‖w‖²/2`, in the form of Shalev-Shwartz and
+//! Zhang (JMLR 2013, section 6). Row i has a dual variable αᵢ, and `w = Σ αᵢxᵢ / (l2·n)`.
+
+use std::ops::Range;
+
+use ndarray::Array1;
+
+use super::Job;
+use crate::data::Table;
+use crate::engine::reference::scores;
+use crate::engine::{Batch, Progress, Tally};
+use crate::learner::{Loss, Parameter, Parameters};
+
+pub struct DualAscent<'a> {
+    batch: &'a Batch<'a>,
+    l2: f64,
+    seed: u32,
+    weights: Array1<f64>,
+    duals: Vec<f64>,
+    /// The sum of the rows' [`Self::dual_term`]s.
+    dual_terms: f64,
+    tally: Tally,
+}
+
+impl<'a> Job<'a> for DualAscent<'a> {
+    fn new(batch: &'a Batch, parameters: &'a Parameters, seed: u32) -> Self {
+        Self {
+            batch,
+            l2: parameters[Parameter::L2],
+            seed,
+            weights: Array1::zeros(batch.feed.features()),
+            duals: vec![0.0; batch.feed.split.training as usize],
+            dual_terms: 0.0,
+            tally: Tally::default(),
+        }
+    }
+
+    fn play(&mut self, rounds: Range<u32>, rows: &Table, progress: Progress) {
+        let Batch { feed, structure, observers, .. } = *self.batch;
+        let reach = 1.0 / (self.l2 * self.duals.len() as f64);
+        for (round, (x, y)) in rounds.zip(rows.iter()) {
+            let prediction = self.weights.dot(&x);
+            self.tally.prediction = prediction;
+            if !scores::observe(&mut self.tally, structure, observers, round, prediction, y) {
+                self.tally.diverged_in.get_or_insert(round + 1);
+            }
+            let slot = feed.split.slot(feed.order, self.seed, round) as usize;
+            let old = self.duals[slot];
+            let new = self.best_dual(old, prediction, y, reach * x.dot(&x));
+            self.duals[slot] = new;
+            self.dual_terms += self.dual_term(new, y) - self.dual_term(old, y);
+            self.weights.scaled_add((new - old) * reach, &x);
+            self.tally.updates += u32::from(new != old);
+        }
+        progress(rows.rounds().into());
+    }
+
+    fn tally(&self) -> Tally {
+        let regulariser = self.l2 * self.weights.dot(&self.weights) / 2.0;
+        Tally {
+            dual: Some(self.dual_terms / self.duals.len() as f64 - regulariser),
+            ..self.tally.clone()
+        }
+    }
+
+    fn weights(&self) -> &Array1<f64> {
+        &self.weights
+    }
+}
+
+impl DualAscent<'_> {
+    /// The α that maximises the dual, where a unit of it moves the prediction by `response`.
+    fn best_dual(&self, dual: f64, prediction: f64, y: f64, response: f64) -> f64 {
+        match self.batch.structure.loss {
+            // For a row of zeros the quotient is +∞, and α rightly goes to its bound.
+            Loss::Hinge => y * (dual * y + (1.0 - y * prediction) / response).clamp(0.0, 1.0),
+            _ => dual + (y - prediction - dual / 2.0) / (0.5 + response),
+        }
+    }
+
+    /// −φ*(−α)
+    fn dual_term(&self, dual: f64, y: f64) -> f64 {
+        match self.batch.structure.loss {
+            Loss::Hinge => dual * y,
+            _ => dual * y - dual * dual / 4.0,
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! The baselines of index tracking. They hold a portfolio that only changes when it is fitted anew,
+//! to a window of past rounds.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use ndarray::Array1;
+use rayon::prelude::*;
+
+use super::{Job, slait};
+use crate::data::Table;
+use crate::engine::reference::scores;
+use crate::engine::{Batch, Progress, Tally};
+use crate::learner::{Algorithm, Parameter, Parameters, rounds_of};
+
+/// Fits for each thread that are found together, so that none idles long at the end.
+const FITS_PER_THREAD: usize = 8;
+
+pub struct Holder<'a> {
+    batch: &'a Batch<'a>,
+    parameters: &'a Parameters,
+    seed: u32,
+    weights: Array1<f64>,
+    tally: Tally,
+    /// A fit does not depend on the one before, so a lone learner finds several at once.
+    upcoming: VecDeque<Array1<f64>>,
+}
+
+impl<'a> Job<'a> for Holder<'a> {
+    fn new(batch: &'a Batch, parameters: &'a Parameters, seed: u32) -> Self {
+        let features = batch.feed.features();
+        let weights = Array1::from_elem(features, 1.0 / features as f64);
+        Self {
+            batch,
+            parameters,
+            seed,
+            weights,
+            tally: Tally::default(),
+            upcoming: VecDeque::new(),
+        }
+    }
+
+    fn play(&mut self, rounds: Range<u32>, rows: &Table, progress: Progress) {
+        let Batch { structure, observers, .. } = *self.batch;
+        let fits_ahead =
+            (FITS_PER_THREAD * rayon::current_num_threads()).div_ceil(self.batch.learners());
+        for (round, (x, y)) in rounds.zip(rows.iter()) {
+            let prediction = self.weights.dot(&x);
+            self.tally.prediction = prediction;
+            if !scores::observe(&mut self.tally, structure, observers, round, prediction, y) {
+                self.tally.diverged_in.get_or_insert(round + 1);
+            }
+            if self.fits_after(round + 1).next() == Some(round + 1) {
+                if self.upcoming.is_empty() {
+                    let ends: Vec<u32> = self.fits_after(round + 1).take(fits_ahead).collect();
+                    self.upcoming = ends.into_par_iter().map(|end| self.fit(end)).collect();
+                }
+                self.weights = self.upcoming.pop_front().expect("this fit was just found");
+                self.tally.updates += 1;
+            }
+            progress(1);
+        }
+    }
+
+    fn tally(&self) -> Tally {
+        self.tally.clone()
+    }
+
+    fn weights(&self) -> &Array1<f64> {
+        &self.weights
+    }
+}
+
+impl Holder<'_> {
+    /// The numbers of rounds, from `played` on, after which the weights are fitted.
+    fn fits_after(&self, played: u32) -> impl Iterator<Item = u32> + use<> {
+        let (window, period) = (self.window(), self.parameters[Parameter::Rebalance] as u32);
+        let first = window + played.saturating_sub(window).next_multiple_of(period);
+        let is_fitted = self.batch.structure.algorithm == Algorithm::Slait;
+        (first..=if is_fitted { self.batch.feed.split.horizon() } else { 0 })
+            .step_by(period as usize)
+    }
+
+    fn window(&self) -> u32 {
+        rounds_of(self.parameters[Parameter::Window], self.batch.feed.split.horizon()).max(1)
+    }
+
+    fn fit(&self, end: u32) -> Array1<f64> {
+        let rows = self.batch.feed.rows(self.seed, end - self.window()..end);
+        let (cap, sparsity) =
+            (self.parameters[Parameter::Cap], self.parameters[Parameter::Sparsity]);
+        slait::fit(&rows, self.batch.structure.measure, cap, sparsity)
+    }
+}

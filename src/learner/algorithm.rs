@@ -1,0 +1,81 @@
+//! The learners that a spec can name, and the parts that each has.
+
+use super::Part;
+use crate::named::named_enum;
+
+named_enum! {
+    /// A learner, as a spec names it.
+    pub enum Algorithm {
+        Pa = "pa",
+        Pas = "pas",
+        Apas = "apas",
+        /// Sparse index tracking, refitted on a rolling window (Benidis, Feng and Palomar, 2018).
+        Slait = "slait",
+        EqualWeight = "equal-weight",
+        Perceptron = "perceptron",
+        /// Online gradient descent (Zinkevich, 2003).
+        Ogd = "ogd",
+        /// Langford, Li and Zhang (2009).
+        TruncatedGradient = "truncated-gradient",
+        /// Xiao (2010).
+        DualAveraging = "dual-averaging",
+        /// Duchi, Hazan and Singer (2011).
+        Adagrad = "adagrad",
+        Sgd = "sgd",
+        /// Hsieh et al. (2008); Shalev-Shwartz and Zhang (2013).
+        DualCoordinateDescent = "dual-coordinate-descent",
+    }
+}
+
+/// Algorithms that play their rounds in the same loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Family {
+    /// A step along x that is as long as the residual asks, and then a prox.
+    PassiveAggressive,
+    /// A step against the loss's gradient, and then a projection.
+    Gradient,
+    /// These run in float64 on the host's cores, whatever the engine.
+    Host,
+}
+
+impl Algorithm {
+    /// The parts that a spec may choose.
+    pub fn parts(self) -> &'static [Part] {
+        use Part::*;
+        match self {
+            Self::Pa => &[Variant, Set, Intercept],
+            Self::Pas => &[Variant, Set, Side, Penalty],
+            Self::Apas => &[Variant, Set, Side, Penalty, Threshold],
+            Self::Slait => &[Measure],
+            Self::EqualWeight => &[],
+            Self::Perceptron => &[Intercept],
+            Self::Ogd | Self::TruncatedGradient | Self::DualAveraging => {
+                &[Set, Loss, Schedule, Intercept]
+            }
+            Self::Adagrad => &[Set, Loss, Intercept],
+            Self::Sgd => &[Loss, Schedule, Order, Average, Intercept],
+            Self::DualCoordinateDescent => &[Loss, Order, Intercept],
+        }
+    }
+
+    pub fn family(self) -> Family {
+        match self {
+            Self::Pa | Self::Pas | Self::Apas => Family::PassiveAggressive,
+            Self::Perceptron
+            | Self::Ogd
+            | Self::TruncatedGradient
+            | Self::DualAveraging
+            | Self::Adagrad
+            | Self::Sgd => Family::Gradient,
+            Self::Slait | Self::EqualWeight | Self::DualCoordinateDescent => Family::Host,
+        }
+    }
+
+    pub fn is_host_job(self) -> bool {
+        self.family() == Family::Host
+    }
+
+    pub fn has_l1(self) -> bool {
+        matches!(self, Self::TruncatedGradient | Self::DualAveraging | Self::Adagrad)
+    }
+}

@@ -1,0 +1,49 @@
+//! Lists of structures, for tests that must cover every part.
+
+use itertools::{Itertools, iproduct};
+
+use super::{
+    Algorithm, Family, Loss, Part, Penalty, Schedule, Set, Side, Structure, Threshold, Variant,
+};
+use crate::named::Named;
+
+impl Structure {
+    /// Every prox: each set with each side loss and each penalty that it takes.
+    pub fn proxes() -> Vec<Self> {
+        let parts = iproduct!(Set::ALL, Penalty::ALL, Side::ALL);
+        let plain = Self::plain(Algorithm::Pas);
+        let all = parts.map(|(&set, &penalty, &side)| Self { set, penalty, side, ..plain });
+        let all = all.flat_map(|structure| [structure, structure.capped()]);
+        all.unique().filter(|structure| structure.fault().is_none()).collect()
+    }
+
+    /// Every prox, under step and threshold rules that take turns. These parts do not depend on
+    /// each other, and all their crossings would be 400 kernels. `pa` runs the code of `pas`.
+    pub fn all() -> Vec<Self> {
+        let rules = iproduct!(Variant::ALL, Threshold::ALL)
+            .filter(|rule| *rule.0 != Variant::Pa1 || *rule.1 == Threshold::Fixed);
+        let combine = |(prox, (&variant, &threshold))| {
+            let is_fixed = threshold == Threshold::Fixed;
+            let algorithm = if is_fixed { Algorithm::Pas } else { Algorithm::Apas };
+            Self { algorithm, variant, threshold, ..prox }
+        };
+        Self::proxes().into_iter().zip(rules.cycle()).map(combine).collect()
+    }
+
+    /// Every gradient rule on each set that it takes, under losses and schedules that take turns.
+    pub fn gradient_rules() -> Vec<Self> {
+        let algorithms = Algorithm::ALL.iter().filter(|each| each.family() == Family::Gradient);
+        let on_sets = iproduct!(algorithms, Set::names())
+            .map(|(&algorithm, set)| Self::classification(algorithm).with(Part::Set, set));
+        let rules = on_sets.flat_map(|rule| [rule, rule.capped(), rule.accelerated()]);
+        let rules = rules.flat_map(|rule| [rule, rule.with(Part::Average, "true")]).unique();
+        let (mut losses, mut schedules) =
+            (Part::Loss.choices().into_iter().cycle(), Schedule::names().into_iter().cycle());
+        let vary = |rule: Self| {
+            let rule = rule.with(Part::Loss, losses.next().unwrap_or(Loss::Hinge.name()));
+            let varied = schedules.by_ref().map(|schedule| rule.with(Part::Schedule, schedule));
+            varied.take(Schedule::ALL.len()).find(|rule| rule.fault().is_none())
+        };
+        rules.filter(|rule| rule.fault().is_none()).filter_map(vary).collect()
+    }
+}

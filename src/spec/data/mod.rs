@@ -1,0 +1,261 @@
+//! The `[data]` section.
+
+mod file;
+mod stream;
+
+use std::path::Path;
+
+use serde::Serialize;
+
+pub use self::file::{DataFile, Format};
+use self::stream::Stream;
+use super::document::{Node, Origin, Value};
+use super::fields::Section;
+use super::{Axis, Task};
+use crate::data::Split;
+use crate::data::market::Tails;
+use crate::data::synthetic::Kind;
+use crate::error::Result;
+use crate::learner::rounds_of;
+use crate::limits;
+use crate::named::named_enum;
+
+const KEYS: [&[&str]; 4] = [
+    &["source", "rounds", "seeds", "passes", "shuffle", "holdout"],
+    &["assets", "market_seed", "noise", "returns_df", "noise_df"],
+    &["features", "nonzero", "scale_ratio", "truth_seed", "margin"],
+    &["path", "test", "format", "target", "values", "decimal"],
+];
+
+named_enum! {
+    enum SourceName {
+        Market = "market",
+        Fitted = "fitted",
+        File = "file",
+        Linear = "linear",
+        Separable = "separable",
+        CoinFlip = "coin-flip",
+        Table = "table",
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Data {
+    #[serde(flatten)]
+    pub source: DataSource,
+    /// A file of prices has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    seeds: Option<Seeds>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub passes: Option<u32>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub shuffle: bool,
+    /// Rows; below 1, their share of all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    holdout: Option<f64>,
+    #[serde(skip)]
+    origin: Origin,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "source", rename_all = "kebab-case")]
+pub enum DataSource {
+    Market {
+        assets: u32,
+        #[serde(flatten)]
+        simulation: Simulation,
+    },
+    /// A market with the moments of a file's returns.
+    Fitted {
+        #[serde(flatten)]
+        file: DataFile,
+        /// All of the file's, if not given.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        assets: Option<u32>,
+        #[serde(flatten)]
+        simulation: Simulation,
+    },
+    File(DataFile),
+    Linear(Stream),
+    Separable(Stream),
+    CoinFlip(Stream),
+    /// The table that a program supplies.
+    Table,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Simulation {
+    pub rounds: u32,
+    pub market_seed: u32,
+    pub noise: f64,
+    #[serde(flatten)]
+    pub tails: Tails,
+}
+
+/// The seeds on which each setting runs.
+#[derive(Clone, Debug, Serialize)]
+#[serde(untagged)]
+pub enum Seeds {
+    /// From 0.
+    Count(u32),
+    List(Vec<u32>),
+}
+
+impl Seeds {
+    pub fn len(&self) -> u32 {
+        match self {
+            Self::Count(count) => *count,
+            Self::List(seeds) => seeds.len() as u32,
+        }
+    }
+
+    pub fn get(&self, stream: u32) -> u32 {
+        match self {
+            Self::Count(_) => stream,
+            Self::List(seeds) => seeds[stream as usize],
+        }
+    }
+
+    fn read(node: &Node) -> Result<Self> {
+        match node.value {
+            Value::List(_) => {
+                node.distinct(|seed| seed.count("a seed", 0..=u32::MAX)).map(Self::List)
+            }
+            _ => node.count("seeds", 1..=limits::LEARNERS as u32).map(Self::Count),
+        }
+    }
+}
+
+impl Data {
+    /// A relative `path` is taken from `folder`.
+    pub fn read(node: Node, task: Task, folder: &Path) -> Result<Self> {
+        let mut section = Section::new(node, &KEYS.concat())?;
+        let implied = match task {
+            _ if section.has("path") => SourceName::File,
+            Task::Classification => SourceName::Separable,
+            Task::Tracking | Task::Regression => SourceName::Market,
+        };
+        let name = section.read_or("source", implied, |node| read_name(node, task))?;
+        let source = DataSource::read(&mut section, name, task, folder)?;
+        let origin = section.origin.clone();
+        let mut data =
+            Self { source, seeds: None, passes: None, shuffle: false, holdout: None, origin };
+
+        // Tracking keeps the rounds in their order, and so has no use for some keys.
+        let (is_stored, is_free) =
+            (matches!(name, SourceName::File | SourceName::Table), task != Task::Tracking);
+        if is_free || !is_stored {
+            data.seeds = Some(section.read_or("seeds", Seeds::Count(1), Seeds::read)?);
+        }
+        if is_free && is_stored {
+            data.shuffle = section.read_or("shuffle", false, Node::flag)?;
+        }
+        if is_free {
+            data.read_passes_and_holdout(&mut section)?;
+        }
+        section.finish(&format!("with source = \"{name}\" in {task}"))?;
+        Ok(data)
+    }
+
+    fn read_passes_and_holdout(&mut self, section: &mut Section) -> Result<()> {
+        self.passes = section
+            .read_or("passes", None, |node| node.count("passes", 1..=limits::ROUNDS).map(Some))?;
+        self.holdout = section.read_or("holdout", None, |node| match self.holds_out() {
+            true => Err(node.origin.fault("the test file is what is held out; give only one")),
+            false => node.rounds("holdout", 1e-9..=limits::ROUNDS.into()).map(Some),
+        })?;
+        Ok(())
+    }
+
+    pub fn seeds(&self) -> &Seeds {
+        self.seeds.as_ref().unwrap_or(&Seeds::Count(1))
+    }
+
+    pub fn holds_out(&self) -> bool {
+        self.holdout.is_some()
+            || matches!(self.source, DataSource::File(DataFile { test: Some(_), .. }))
+    }
+
+    /// Those of a separable stream. Every learner runs on each.
+    pub fn margins(&self) -> Option<&Axis> {
+        if let DataSource::Separable(stream) = &self.source { stream.margin.as_ref() } else { None }
+    }
+
+    /// How the source's `rows` are used, which the rows of any test file follow.
+    pub fn split(&self, rows: u32, test_rows: u32) -> Result<Split> {
+        let taken = self.holdout.map_or(0, |holdout| rounds_of(holdout, rows).max(1));
+        let (training, passes) = (rows.saturating_sub(taken), self.passes.unwrap_or(1));
+        let fault = if training == 0 {
+            format!("holding out {taken} leaves none of the {rows} rows to learn from")
+        } else if u64::from(training) * u64::from(passes) > limits::ROUNDS.into() {
+            format!(
+                "{passes} passes over {training} rows are past the limit of {} rounds",
+                limits::ROUNDS
+            )
+        } else {
+            let shuffled = if self.shuffle { rows } else { 0 };
+            return Ok(Split { training, held_out: taken + test_rows, shuffled, passes });
+        };
+        Err(self.origin.fault(fault))
+    }
+}
+
+fn read_name(node: &Node, task: Task) -> Result<SourceName> {
+    use SourceName::*;
+    match (node.choice()?, task) {
+        (Market | Fitted, Task::Classification) => {
+            Err(node.origin.fault("a market has no labels to classify"))
+        }
+        (Linear | Separable | CoinFlip, Task::Tracking) => Err(node
+            .origin
+            .fault("these are no returns; set task = \"regression\" or \"classification\"")),
+        (name, _) => Ok(name),
+    }
+}
+
+impl DataSource {
+    fn read(section: &mut Section, name: SourceName, task: Task, folder: &Path) -> Result<Self> {
+        let assets = |most| move |node: &Node| node.count("assets", 1..=most);
+        let linear = if task == Task::Classification { Kind::NoisyLabels } else { Kind::Linear };
+        Ok(match name {
+            SourceName::Market => Self::Market {
+                assets: section.read_or("assets", 100, assets(limits::FEATURES as u32))?,
+                simulation: Simulation::read(section)?,
+            },
+            SourceName::Fitted => Self::Fitted {
+                file: DataFile::read(section, Task::Tracking, folder)?,
+                assets: section
+                    .take("assets")
+                    .as_ref()
+                    .map(assets(limits::FITTED_ASSETS))
+                    .transpose()?,
+                simulation: Simulation::read(section)?,
+            },
+            SourceName::File => Self::File(DataFile::read(section, task, folder)?),
+            SourceName::Linear => Self::Linear(Stream::read(section, linear)?),
+            SourceName::Separable => Self::Separable(Stream::read(section, Kind::Separable)?),
+            SourceName::CoinFlip => Self::CoinFlip(Stream::read(section, Kind::CoinFlip)?),
+            SourceName::Table => Self::Table,
+        })
+    }
+}
+
+impl Simulation {
+    fn read(section: &mut Section) -> Result<Self> {
+        // With fewer degrees of freedom there is no variance to keep.
+        let mut freedom = |key| {
+            section.read_or(key, None, |node| {
+                node.count(key, 3..=limits::DEGREES_OF_FREEDOM).map(Some)
+            })
+        };
+        Ok(Self {
+            tails: Tails { returns_df: freedom("returns_df")?, noise_df: freedom("noise_df")? },
+            rounds: section
+                .read_or("rounds", 200, |node| node.count("rounds", 1..=limits::ROUNDS))?,
+            market_seed: section
+                .read_or("market_seed", 0, |node| node.count("market_seed", 0..=u32::MAX))?,
+            // More, and the index would often lose everything in a round.
+            noise: section.read_or("noise", 1e-3, |node| node.number("noise", 0.0..=0.1))?,
+        })
+    }
+}

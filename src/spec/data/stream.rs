@@ -1,0 +1,85 @@
+//! The keys of `[data]` that describe one of the textbook streams.
+
+use serde::Serialize;
+
+use crate::data::synthetic::{Kind, Recipe};
+use crate::error::Result;
+use crate::learner::Parameter;
+use crate::limits;
+use crate::spec::Axis;
+use crate::spec::document::Node;
+use crate::spec::fields::Section;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Stream {
+    #[serde(skip)]
+    kind: Kind,
+    features: u32,
+    pub rounds: u32,
+    #[serde(flatten)]
+    truth: Option<Truth>,
+    #[serde(flatten)]
+    line: Option<Line>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) margin: Option<Axis>,
+}
+
+/// Coin flips have none.
+#[derive(Clone, Copy, Debug, Serialize)]
+struct Truth {
+    nonzero: u32,
+    truth_seed: u32,
+}
+
+/// Only a linear stream has these.
+#[derive(Clone, Copy, Debug, Serialize)]
+struct Line {
+    noise: f64,
+    scale_ratio: f64,
+}
+
+impl Stream {
+    pub(super) fn read(section: &mut Section, kind: Kind) -> Result<Self> {
+        let mut count =
+            |key, default, domain| section.read_or(key, default, |node| node.count(key, domain));
+        let features = count("features", 20, 1..=limits::FEATURES as u32)?;
+        let rounds = count("rounds", 1000, 1..=limits::ROUNDS)?;
+        let mut stream = Self { kind, features, rounds, truth: None, line: None, margin: None };
+        if kind == Kind::CoinFlip {
+            return Ok(stream);
+        }
+        let nonzero = count("nonzero", features, 1..=features)?;
+        stream.truth = Some(Truth { nonzero, truth_seed: count("truth_seed", 0, 0..=u32::MAX)? });
+        if kind == Kind::Separable {
+            stream.margin = Some(section.read_or(
+                "margin",
+                Axis::default_of(Parameter::Margin),
+                read_margins,
+            )?);
+        } else {
+            let mut number = |key, default, domain| {
+                section.read_or(key, default, |node| node.number(key, domain))
+            };
+            stream.line = Some(Line {
+                noise: number("noise", 0.1, 0.0..=1e6)?,
+                scale_ratio: number("scale_ratio", 1.0, 1.0..=1e6)?,
+            });
+        }
+        Ok(stream)
+    }
+
+    pub fn recipe(&self) -> Recipe {
+        let Self { kind, features, .. } = *self;
+        let Truth { nonzero, truth_seed } =
+            self.truth.unwrap_or(Truth { nonzero: features, truth_seed: 0 });
+        let Line { noise, scale_ratio } =
+            self.line.unwrap_or(Line { noise: 0.0, scale_ratio: 1.0 });
+        Recipe { kind, features, nonzero, scale_ratio, noise, truth_seed }
+    }
+}
+
+fn read_margins(node: &Node) -> Result<Axis> {
+    let margins = Axis::read(node.clone(), Parameter::Margin)?;
+    let fault = || node.origin.fault(format!("a sweep takes at most {} margins", limits::MARGINS));
+    (margins.len() <= limits::MARGINS).then_some(margins).ok_or_else(fault)
+}

@@ -1,0 +1,42 @@
+//! What a sweep's learners are for.
+
+use crate::learner::{Algorithm, Order, Structure};
+use crate::named::named_enum;
+
+named_enum! {
+    /// It sets the learners' default parts and their figures.
+    pub enum Task {
+        Tracking = "tracking",
+        Regression = "regression",
+        Classification = "classification",
+    }
+}
+
+impl Task {
+    pub(super) fn default_structure(self, algorithm: Algorithm) -> Structure {
+        match self {
+            Self::Tracking => Structure::tracking(algorithm),
+            Self::Regression => Structure::regression(algorithm),
+            Self::Classification => Structure::classification(algorithm),
+        }
+    }
+
+    /// Why such a learner cannot do this task, if it cannot.
+    pub(super) fn fault(self, structure: Structure) -> Option<String> {
+        use Algorithm::{Apas, EqualWeight, Pas, Perceptron, Slait};
+        let Structure { algorithm, loss, order, .. } = structure;
+        Some(match (self, algorithm) {
+            (Self::Classification, Pas | Apas | Slait | EqualWeight) => {
+                format!("{algorithm} does not classify")
+            }
+            (Self::Classification, _) => return None,
+            (_, Perceptron) => "the perceptron needs task = \"classification\"".into(),
+            _ if loss.needs_labels() => format!("loss \"{loss}\" needs task = \"classification\""),
+            (Self::Tracking, _) if structure.has_intercept => "a portfolio has no intercept".into(),
+            (Self::Tracking, _) if order != Order::Given => {
+                format!("order \"{order}\" would look ahead in tracking")
+            }
+            _ => return None,
+        })
+    }
+}

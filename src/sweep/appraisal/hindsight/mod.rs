@@ -1,0 +1,158 @@
+//! The best fixed weights for a stream's first rounds. They do not depend on a learner's rule or
+//! rate, so they are found once for all learners that share a stream, a loss and a regulariser.
+
+mod cholesky;
+mod regulariser;
+mod solver;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use itertools::Itertools;
+use ndarray::Array1;
+use rayon::prelude::*;
+
+use self::regulariser::Regulariser;
+use self::solver::Sums;
+use crate::engine::{Batch, windows};
+use crate::learner::{Loss, Order, Parameter, Parameters, Set};
+
+/// Rounds of a stream that are held at a time.
+const WINDOW: u32 = 512;
+/// Results to remember, at 40 bytes each.
+const MOST_REMEMBERED: usize = 1 << 21;
+
+/// What is kept of the best weights u.
+#[derive(Clone, Copy, Debug)]
+pub struct Best {
+    /// Their total loss, with the l1 and l2 terms.
+    pub value: f64,
+    /// No weights have a total below `value − gap`.
+    pub gap: f64,
+    pub squared_norm: f64,
+    /// From the learners' first weights.
+    pub squared_distance: f64,
+    /// Whether some round so far took no step.
+    pub has_zero_row: bool,
+}
+
+/// One for each stop.
+type Curve = Arc<[Best]>;
+
+/// All that the best weights depend on within a sweep, but for the seed.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Problem {
+    loss: Loss,
+    set: Set,
+    order: Order,
+    has_intercept: bool,
+    number_bits: [u64; 7],
+}
+
+impl Problem {
+    fn new(batch: &Batch, parameters: &Parameters) -> Self {
+        use Parameter::*;
+        let number_bits =
+            [L1, L2, Cap, Radius, Lower, Upper, Margin].map(|each| parameters[each].to_bits());
+        let Batch { structure, feed, .. } = batch;
+        Self {
+            loss: structure.loss,
+            set: structure.set,
+            order: feed.order,
+            has_intercept: feed.has_intercept,
+            number_bits,
+        }
+    }
+}
+
+/// Remembers its results from one batch to the next.
+#[derive(Default)]
+pub struct Hindsight {
+    known: Mutex<HashMap<(Problem, u32), Curve>>,
+}
+
+/// The results for one batch.
+pub struct Comparators {
+    /// For each setting.
+    problems: Vec<Problem>,
+    /// For each stream.
+    curves: Vec<HashMap<Problem, Curve>>,
+}
+
+impl Comparators {
+    pub fn get(&self, setting: usize, stream: usize, stop: usize) -> Best {
+        self.curves[stream][&self.problems[setting]][stop]
+    }
+}
+
+impl Hindsight {
+    pub fn comparators(&self, batch: &Batch, stops: &[u32]) -> Comparators {
+        let problems =
+            batch.settings.iter().map(|parameters| Problem::new(batch, parameters)).collect_vec();
+        let distinct = problems
+            .iter()
+            .copied()
+            .zip(&batch.settings)
+            .unique_by(|&(problem, _)| problem)
+            .collect_vec();
+        let curves =
+            batch.seeds.par_iter().map(|&seed| self.of_stream(batch, &distinct, seed, stops));
+        Comparators { curves: curves.collect(), problems }
+    }
+
+    fn of_stream(
+        &self,
+        batch: &Batch,
+        problems: &[(Problem, &Parameters)],
+        seed: u32,
+        stops: &[u32],
+    ) -> HashMap<Problem, Curve> {
+        let known = || self.known.lock().expect("nothing panics under this lock");
+        let recall =
+            |&(problem, _): &(Problem, _)| Some((problem, known().get(&(problem, seed))?.clone()));
+        let mut curves: HashMap<_, _> = problems.iter().filter_map(recall).collect();
+        let (missing, settings): (Vec<_>, Vec<_>) =
+            problems.iter().copied().filter(|(problem, _)| !curves.contains_key(problem)).unzip();
+        if missing.is_empty() {
+            return curves;
+        }
+
+        let found = solve(batch, &settings, seed, stops);
+        let mut known = known();
+        for (problem, curve) in missing.into_iter().zip(found) {
+            if known.len() * stops.len() < MOST_REMEMBERED {
+                known.insert((problem, seed), curve.clone());
+            }
+            curves.insert(problem, curve);
+        }
+        curves
+    }
+}
+
+/// A curve for each of `settings`, from one pass over the stream.
+fn solve(batch: &Batch, settings: &[&Parameters], seed: u32, stops: &[u32]) -> Vec<Curve> {
+    let (structure, features) = (batch.structure, batch.feed.features());
+    let mut sums = Sums::new(structure.loss, features);
+    let start = |parameters: &Parameters| {
+        Array1::from_elem(features, parameters.initial_weight(structure, features))
+    };
+    let mut states = settings
+        .iter()
+        .map(|&parameters| (parameters, start(parameters), Vec::new()))
+        .collect_vec();
+    for (&played, &rounds) in [0].iter().chain(stops).zip(stops) {
+        windows(played..rounds, WINDOW).for_each(|window| sums.add(&batch.feed.rows(seed, window)));
+        states.par_iter_mut().for_each(|(parameters, weights, curve)| {
+            let regulariser = Regulariser::new(structure, parameters, rounds);
+            let gap = sums.minimise(&regulariser, weights);
+            curve.push(Best {
+                value: sums.value(weights) + regulariser.value(weights),
+                gap,
+                squared_norm: weights.dot(weights),
+                squared_distance: (&*weights - start(parameters)).pow2().sum(),
+                has_zero_row: sums.has_zero_row,
+            });
+        });
+    }
+    states.into_iter().map(|(.., curve)| curve.into()).collect()
+}

@@ -1,0 +1,133 @@
+//! Minimising a stream's total loss from its running sums, with a certificate.
+
+use ndarray::linalg::general_mat_mul;
+use ndarray::{Array1, Array2, Axis};
+
+use super::cholesky::Cholesky;
+use super::regulariser::Regulariser;
+use crate::data::Table;
+use crate::engine::numerics::NEGLIGIBLE_NORM;
+use crate::learner::{Loss, Set};
+
+/// The gap that is sought, as a share of Σy². A float32 learner's own total is right to about 1e-7.
+const TOLERANCE: f64 = 1e-10;
+/// After so many, the gap is reported as it is.
+const MAX_ITERATIONS: u32 = 20_000;
+/// The gap costs as much as an iteration.
+const ITERATIONS_PER_GAP: u32 = 10;
+
+/// The total of squared loss is `wᵀ(Σxxᵀ)w − 2w·Σyx + Σy²`, and that of linear loss is `−w·Σyx`.
+pub struct Sums {
+    /// Σxxᵀ, for squared loss.
+    gram: Option<Array2<f64>>,
+    cross: Array1<f64>,
+    squares: f64,
+    pub has_zero_row: bool,
+}
+
+impl Sums {
+    pub fn new(loss: Loss, features: usize) -> Self {
+        let gram = (loss == Loss::Squared).then(|| Array2::zeros((features, features)));
+        Self { gram, cross: Array1::zeros(features), squares: 0.0, has_zero_row: false }
+    }
+
+    pub fn add(&mut self, rows: &Table) {
+        if let Some(gram) = &mut self.gram {
+            general_mat_mul(1.0, &rows.features().t(), &rows.features(), 1.0, gram);
+        }
+        for (x, y) in rows.iter() {
+            self.cross.scaled_add(y, &x);
+            self.squares += y * y;
+            self.has_zero_row |= x.dot(&x) <= NEGLIGIBLE_NORM.into();
+        }
+    }
+
+    pub fn value(&self, w: &Array1<f64>) -> f64 {
+        match &self.gram {
+            Some(gram) => w.dot(&gram.dot(w)) - 2.0 * w.dot(&self.cross) + self.squares,
+            None => -w.dot(&self.cross),
+        }
+    }
+
+    /// Replaces a guess by the best weights, and returns the most by which they may miss the least total.
+    pub fn minimise(&self, regulariser: &Regulariser, weights: &mut Array1<f64>) -> f64 {
+        let Some(gram) = &self.gram else {
+            *weights = regulariser.maximiser(&self.cross, 0.0);
+            return 0.0;
+        };
+        if regulariser.l1 == 0.0 {
+            let (unbounded, gap) = self.least_squares(gram, regulariser);
+            if !regulariser.set().is_bounded()
+                || regulariser.project(unbounded.clone()) == unbounded
+            {
+                *weights = unbounded;
+                return gap;
+            }
+        }
+        self.accelerated_descent(gram, regulariser, weights)
+    }
+
+    /// The minimiser and its gap, under no constraint but a sum of 1 if the set has that.
+    fn least_squares(&self, gram: &Array2<f64>, regulariser: &Regulariser) -> (Array1<f64>, f64) {
+        let (features, keeps_sum) = (self.cross.len(), regulariser.set().sums_to_one());
+        let hessian = gram + Array2::<f64>::eye(features) * (regulariser.l2 / 2.0);
+        // Under a fixed sum, the first weight pays for any change in the others.
+        let mut moves = Array2::<f64>::eye(features);
+        let mut start = Array1::zeros(features);
+        if keeps_sum {
+            moves.row_mut(0).mapv_inplace(|entry| entry - 1.0);
+            start[0] = 1.0;
+        }
+        let factor = Cholesky::new(&if keeps_sum {
+            moves.t().dot(&hessian).dot(&moves)
+        } else {
+            hessian.clone()
+        });
+        let residual = |w: &Array1<f64>| moves.t().dot(&(&self.cross - hessian.dot(w)));
+        let weights = &start + moves.dot(&factor.solve(&residual(&start)));
+        let left = residual(&weights);
+        (weights, left.dot(&factor.solve(&left)).max(0.0))
+    }
+
+    /// FISTA (Beck and Teboulle, 2009), restarted when it overshoots (O'Donoghue and Candès, 2015).
+    fn accelerated_descent(
+        &self,
+        gram: &Array2<f64>,
+        regulariser: &Regulariser,
+        weights: &mut Array1<f64>,
+    ) -> f64 {
+        // Both norms bound the greatest eigenvalue.
+        let widest_row = gram.abs().sum_axis(Axis(1)).fold(0.0, |widest, &sum| sum.max(widest));
+        let step = 0.5 / widest_row.min(gram.pow2().sum().sqrt()).max(NEGLIGIBLE_NORM.into());
+        let (mut ahead, mut streak) = (weights.clone(), 0.0);
+        for iteration in 0..MAX_ITERATIONS {
+            if iteration % ITERATIONS_PER_GAP == 0
+                && self.gap(gram, regulariser, weights) <= TOLERANCE * self.squares
+            {
+                break;
+            }
+            let next = regulariser.prox(&(&ahead + step * self.pull(gram, &ahead)), step);
+            let moved = &next - &*weights;
+            streak = if (&ahead - &next).dot(&moved) > 0.0 { 0.0 } else { streak + 1.0 };
+            ahead = &next + moved * (streak / (streak + 3.0));
+            *weights = next;
+        }
+        self.gap(gram, regulariser, weights)
+    }
+
+    /// Minus the gradient of the total loss.
+    fn pull(&self, gram: &Array2<f64>, w: &Array1<f64>) -> Array1<f64> {
+        2.0 * (&self.cross - gram.dot(w))
+    }
+
+    /// The loss lies above its tangent at w, and above 0, so w can lose no more than it does on those.
+    fn gap(&self, gram: &Array2<f64>, regulariser: &Regulariser, w: &Array1<f64>) -> f64 {
+        let (pull, total) = (self.pull(gram, w), self.value(w) + regulariser.value(w));
+        // Better weights have an l1 term below this total. Without one, the set is bounded here.
+        let reach = if regulariser.set() == Set::Free { total / regulariser.l1 } else { 0.0 };
+        let rival = regulariser.maximiser(&pull, reach);
+        (pull.dot(&(&rival - w)) + regulariser.value(w) - regulariser.value(&rival))
+            .min(total)
+            .max(0.0)
+    }
+}

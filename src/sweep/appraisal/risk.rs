@@ -1,0 +1,44 @@
+//! How well fixed weights do on many rows.
+
+use std::ops::Range;
+
+use itertools::iproduct;
+use ndarray::{Array1, Array2, s};
+use rayon::prelude::*;
+
+use crate::engine::{Batch, windows};
+
+/// Rows and settings whose predictions are made as one product of matrices.
+const ROWS: u32 = 256;
+const SETTINGS: usize = 128;
+
+/// For each learner, the mean of `score(prediction, target)` over `slots` of its stream.
+pub fn means(
+    batch: &Batch,
+    weights: &Array2<f64>,
+    slots: Range<u32>,
+    score: impl Fn(f64, f64) -> f64 + Sync,
+) -> Vec<f64> {
+    let (settings, streams) = (batch.settings.len(), batch.seeds.len());
+    let tasks: Vec<_> = iproduct!((0..settings).step_by(SETTINGS), 0..streams).collect();
+    let sum = |&(first, stream): &(usize, usize)| {
+        let last = settings.min(first + SETTINGS) - 1;
+        let learners = batch.position(first, stream)..=batch.position(last, stream);
+        let weights = weights.slice(s![learners;streams, ..]);
+        let mut sums = Array1::<f64>::zeros(weights.nrows());
+        for window in windows(slots.clone(), ROWS) {
+            let rows = batch.feed.slots(batch.seeds[stream], window);
+            let predictions = weights.dot(&rows.features().t());
+            for (sum, predictions) in sums.iter_mut().zip(predictions.outer_iter()) {
+                *sum +=
+                    predictions.iter().zip(rows.targets()).map(|(&p, &y)| score(p, y)).sum::<f64>();
+            }
+        }
+        sums
+    };
+    let sums: Vec<Array1<f64>> = tasks.par_iter().map(sum).collect();
+    let mean = |(setting, stream): (usize, usize)| {
+        sums[setting / SETTINGS * streams + stream][setting % SETTINGS] / slots.len() as f64
+    };
+    iproduct!(0..settings, 0..streams).map(mean).collect()
+}

@@ -1,0 +1,102 @@
+//! One step: the reference starts from the engine's own state, on the engine's own row.
+
+mod gradient;
+mod passive_aggressive;
+
+use super::Verification;
+use super::tolerance::{self, Tolerances};
+use crate::engine::Tally;
+use crate::engine::reference::{Input, Learner};
+use crate::learner::{Parameter, Set};
+
+/// One step of one learner on the engine.
+pub struct Step<'a> {
+    pub before: &'a Learner,
+    pub input: Input<'a>,
+    pub after: &'a Learner,
+}
+
+/// What was compared, the error, and its tolerance.
+type Comparison = (&'static str, f64, f64);
+
+impl Step<'_> {
+    pub fn check(&self, findings: &mut Verification, place: impl Fn() -> String) {
+        let comparisons = match self.before.structure.is_gradient() {
+            true => self.compare_gradient(findings),
+            false => self.compare_passive_aggressive(findings),
+        };
+        for (name, error, tolerance) in comparisons {
+            findings.record(name, error.abs(), tolerance, &place);
+        }
+    }
+
+    fn compare_status(&self, diverged_in: Option<u32>) -> Comparison {
+        ("status", (self.after.tally.diverged_in != diverged_in).into(), 0.0)
+    }
+
+    /// What every learner is scored by, and the set that it must stay in.
+    fn compare_scores(&self, wanted: &Tally, allowed: &Tolerances) -> Vec<Comparison> {
+        let (found, weights, Input { x, y, .. }) =
+            (&self.after.tally, self.after.weights.view(), self.input);
+        let Learner { structure, observers, .. } = *self.before;
+        let scored = self.before.vector(structure.predictor()).dot(&x);
+        let mut comparisons = vec![
+            ("prediction", found.prediction - wanted.prediction, allowed.prediction),
+            (
+                "squared error",
+                found.squared_error - wanted.squared_error,
+                allowed.squared_error(y - scored, wanted.squared_error),
+            ),
+        ];
+        if structure.has_loss() {
+            comparisons.push((
+                "loss",
+                found.loss - wanted.loss,
+                allowed.own_loss(structure.loss, scored, y, wanted.loss),
+            ));
+        }
+        if observers.mistakes {
+            let is_tie = scored.abs() <= allowed.prediction
+                && (&self.before.weights * &x).iter().any(|&term| term != 0.0);
+            comparisons.push((
+                "mistakes",
+                found.mistakes.abs_diff(wanted.mistakes).into(),
+                is_tie.into(),
+            ));
+        }
+        if observers.excess_return {
+            let tolerance = allowed.excess_return(scored, y, wanted.excess_return);
+            comparisons.push((
+                "excess return",
+                found.excess_return - wanted.excess_return,
+                tolerance,
+            ));
+        }
+        if structure.set.sums_to_one() {
+            comparisons.push((
+                "sum of weights",
+                weights.sum() - 1.0,
+                tolerance::of_weight_sum(weights),
+            ));
+        }
+        if let Some(excess) = self.excess_over_set() {
+            comparisons.push(("bounds of the set", excess, tolerance::of_bound(x.len())));
+        }
+        comparisons
+    }
+
+    /// By what share the weights pass their ball's radius; 1 if one passes a bound of its own.
+    fn excess_over_set(&self) -> Option<f64> {
+        let Learner { structure, parameters, .. } = self.before;
+        let ([lower, upper], weights) = (parameters.bounds(*structure), self.after.weights.view());
+        let norm = match structure.set {
+            Set::Free | Set::Budget => return None,
+            Set::Simplex | Set::Box => {
+                return Some(weights.iter().any(|w| !(lower..=upper).contains(w)).into());
+            }
+            Set::L1Ball => weights.abs().sum(),
+            Set::L2Ball => weights.dot(&weights).sqrt(),
+        };
+        Some((norm / parameters[Parameter::Radius] - 1.0).max(0.0))
+    }
+}
