@@ -52,6 +52,13 @@ named_enum! {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PerFigure<T>([Option<T>; Figure::ALL.len()]);
 
+impl<T: Copy> Default for PerFigure<T> {
+    fn default() -> Self {
+        Self([None; _])
+    }
+}
+
+#[cfg(test)]
 impl<T> PerFigure<T> {
     pub fn from_fn(mut value: impl FnMut(Figure) -> Option<T>) -> Self {
         Self(std::array::from_fn(|position| value(Figure::ALL[position])))

@@ -42,7 +42,7 @@ fn apply(taken: Step, quad: u32) {
         }
         case RULE_ADAGRAD {
             memory[quad] += gradient * gradient;
-            let rates = taken.rate / max(sqrt(memory[quad]) + setting.delta, vec4f(LEAST_DIVISOR));
+            let rates = taken.rate / (sqrt(memory[quad]) + setting.delta);
             w[quad] = soft(w[quad] - rates * gradient, rates);
         }
         case RULE_DESCENT, default {

@@ -10,6 +10,8 @@ use crate::named::named_enum;
 const SQRT_EXPONENT: f64 = 0.55;
 /// The observed gradient may exceed G by this factor, for rounding.
 const GRADIENT_SLACK: f64 = 1.01;
+/// Some bounds are met exactly in the first round, where float32 may pass them by this factor.
+const RATIO_SLACK: f64 = 1.000_001;
 
 named_enum! {
     /// The first that applies.
@@ -66,7 +68,7 @@ impl Finding {
             _ if bound.is_some() && observed_gradient > Some(allowed_gradient) => {
                 Verdict::AssumptionBroken
             }
-            _ if largest_ratio > Some(1.0) => Verdict::OverBound,
+            _ if largest_ratio > Some(RATIO_SLACK) => Verdict::OverBound,
             Some([low, _]) if low > SQRT_EXPONENT && low.is_finite() => Verdict::FasterThanSqrt,
             Some([_, high]) if high <= SQRT_EXPONENT => Verdict::WithinSqrt,
             None if regret <= 0.0 && growth.is_some() => Verdict::WithinSqrt,

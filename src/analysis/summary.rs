@@ -134,7 +134,7 @@ impl<'a> Summariser<'a> {
     }
 
     fn estimates(&self, stop: usize) -> PerFigure<Estimate> {
-        let mut estimates = PerFigure::from_fn(|_| None);
+        let mut estimates = PerFigure::default();
         for &figure in &self.figures {
             let mut all = Moments::default();
             self.cells[stop].iter().for_each(|cell| all.merge(&cell[figure as usize]));

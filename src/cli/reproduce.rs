@@ -13,8 +13,9 @@ use super::console;
 use super::job::Job;
 use crate::data::csv_file::Values;
 use crate::error::{Error, Result};
+use crate::named::Named;
 use crate::report::{Folder, terminal};
-use crate::reproduce::{CATALOGUE, Evidence, Item, Variation};
+use crate::reproduce::{Authority, Evidence, Item, Variation, catalogue};
 use crate::spec::{Spec, to_toml};
 use crate::sweep::Sweep;
 
@@ -36,7 +37,7 @@ pub struct Arguments {
     /// What the file holds
     #[arg(long, default_value = "prices", requires = "data", value_parser = one_of::<Values>())]
     values: Values,
-    /// Draw the synthetic data from a market fitted to that file, as the paper does
+    /// Draw the APAS paper's synthetic data from a market fitted to that file, as the paper does
     #[arg(long, requires = "data")]
     fitted: bool,
     /// The folder for the results
@@ -51,9 +52,9 @@ pub struct Arguments {
 
 fn item() -> impl TypedValueParser<Value = &'static Item> {
     let value = |item: &Item| PossibleValue::new(item.name).aliases(item.aliases).help(item.title);
-    PossibleValuesParser::new(CATALOGUE.iter().map(value)).try_map(|name| {
+    PossibleValuesParser::new(catalogue().map(value)).try_map(|name| {
         let is_named = |item: &&Item| item.name == name || item.aliases.contains(&&*name);
-        CATALOGUE.iter().find(is_named).ok_or("unknown name")
+        catalogue().find(is_named).ok_or("unknown name")
     })
 }
 
@@ -66,7 +67,7 @@ struct Planned {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let items: Vec<&Item> = match &arguments.items[..] {
-        [] => CATALOGUE.iter().collect(),
+        [] => catalogue().collect(),
         named => named.iter().copied().unique_by(|item| item.name).collect(),
     };
     // Everything that can be refused is, before anything runs.
@@ -86,10 +87,13 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         let evidence: Vec<Evidence> =
             plan.iter().map(|planned| arguments.execute(planned)).collect::<Result<_>>()?;
         let (table, out) = (
-            terminal::table(["", "paper", "ours"], item.judge(&evidence)),
+            terminal::table(["", item.authority.name(), "ours"], item.judge(&evidence)),
             arguments.out.join(item.name),
         );
-        write(&out.join("beside-the-paper.txt"), &format!("{}\n{table}\n", item.title))?;
+        write(
+            &out.join(format!("beside-the-{}.txt", item.authority)),
+            &format!("{}\n{table}\n", item.title),
+        )?;
         let seconds = started.elapsed().as_secs_f64();
         console::print(format_args!("{table}\nResults: {} ({seconds:.1} s)\n", out.display()));
     }
@@ -101,7 +105,8 @@ impl Arguments {
         let mut overrides: Vec<String> =
             variation.overrides.iter().map(|&each| each.into()).collect();
         let file = self.data.as_ref().zip(self.index.as_ref());
-        if let Some((path, index)) = file.filter(|_| item.needs_file || self.fitted) {
+        let is_fitted = self.fitted && item.authority == Authority::Paper;
+        if let Some((path, index)) = file.filter(|_| item.needs_file || is_fitted) {
             let source = if item.needs_file { "file" } else { "fitted" };
             let path = std::path::absolute(path)
                 .map_err(|cause| Error::unreadable(path.as_ref(), cause))?;
@@ -130,7 +135,7 @@ impl Arguments {
         let (started, engine) = (Instant::now(), self.engine.options());
         let job = Job { sweep, started, engine, out, may_replace: self.force, is_checked: true };
         let mut evidence = Evidence::new(variation);
-        let finished = job.run(|summary| evidence.add(&sweep.spec, summary))?;
+        let finished = job.run(|summary| evidence.add(sweep, summary))?;
         console::warn(&finished.warnings);
         evidence.differences = finished.differences;
 

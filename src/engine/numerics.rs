@@ -1,6 +1,6 @@
 //! Constants on which the engines must agree. The shaders are given these same values.
 
-use crate::learner::{Parameters, Penalty, Set, Structure};
+use crate::learner::{Parameter, Parameters, Penalty, Set, Structure};
 
 /// How the float32 engines find a prox.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -56,8 +56,14 @@ pub const DIVERGED: f32 = 1e14;
 /// A row whose ‖x‖² is at most this counts as zero, since float32 underflows soon after.
 pub const NEGLIGIBLE_NORM: f32 = 1e-30;
 
-/// AdaGrad's least divisor, for a weight that has had no gradient. Its square is a normal float32.
-pub const LEAST_DIVISOR: f32 = 1e-15;
+/// AdaGrad's δ counts as at least this, for a weight that has had no gradient. The greatest rate over
+/// its square is still a float32.
+const LEAST_DELTA: f64 = 1e-13;
+
+/// δ, as the engines use it.
+pub fn delta(parameters: &Parameters) -> f64 {
+    parameters[Parameter::Delta].max(LEAST_DELTA)
+}
 
 /// A bound that stands for none. Drivers assume that floats are never infinite.
 pub const UNBOUNDED: f32 = 1e30;

@@ -61,7 +61,7 @@ impl Parameter {
         [[Self::EpsilonMin, Self::EpsilonMax], [Self::Lower, Self::Upper]];
 
     /// Where the papers give no values, these suit daily returns.
-    pub(crate) fn default_value(self) -> f64 {
+    pub(crate) const fn default_value(self) -> f64 {
         match self {
             Self::Epsilon => 1e-3,
             Self::Lambda | Self::EpsilonMax | Self::Rate => 1e-2,
@@ -186,7 +186,15 @@ impl Parameters {
 
 impl Default for Parameters {
     fn default() -> Self {
-        Self(std::array::from_fn(|index| Parameter::ALL[index].default_value()))
+        // A sweep makes one for each setting, so the table is found once.
+        const {
+            let (mut values, mut index) = ([0.0; Parameter::COUNT], 0);
+            while index < Parameter::COUNT {
+                values[index] = Parameter::ALL[index].default_value();
+                index += 1;
+            }
+            Self(values)
+        }
     }
 }
 

@@ -2,13 +2,36 @@
 //!
 //! The specs are those of `experiments/`, built into the program. They run as any other does.
 
-mod catalogue;
-mod claim;
+macro_rules! spec {
+    ($name:literal) => {
+        ($name, include_str!(concat!("../../experiments/", $name, ".toml")))
+    };
+}
 
-pub use catalogue::CATALOGUE;
-pub use claim::Evidence;
+mod claim;
+mod evidence;
+mod paper;
+mod textbook;
+
+pub use evidence::Evidence;
 
 use self::claim::Claim;
+use crate::named::named_enum;
+
+const ONCE: &[Variation] = &[Variation { name: "", overrides: &[] }];
+
+pub fn catalogue() -> impl Iterator<Item = &'static Item> {
+    paper::ITEMS.iter().chain(textbook::ITEMS)
+}
+
+named_enum! {
+    /// Whose claims an item tests.
+    pub enum Authority {
+        /// The APAS paper's, whose data are markets.
+        Paper = "paper",
+        Theory = "theory",
+    }
+}
 
 /// A figure or a table.
 #[derive(Debug)]
@@ -18,6 +41,7 @@ pub struct Item {
     pub title: &'static str,
     /// The spec's name and text.
     pub spec: (&'static str, &'static str),
+    pub authority: Authority,
     /// Whether it runs on real prices, which the user supplies.
     pub needs_file: bool,
     pub variations: &'static [Variation],
@@ -34,7 +58,7 @@ pub struct Variation {
 }
 
 impl Item {
-    /// Rows of what is compared, the paper's value, and ours.
+    /// Rows of what is compared, what is claimed, and what we find.
     pub fn judge(&self, evidence: &[Evidence]) -> Vec<[String; 3]> {
         self.claims.iter().flat_map(|claim| claim.judge(evidence)).collect()
     }

@@ -1,8 +1,8 @@
 //! Which figures of merit a spec measures.
 
-use super::{Data, Spec, Task};
+use super::{Data, Grid, Spec, Task};
 use crate::figure::Figure;
-use crate::learner::{Algorithm, Set, Structure};
+use crate::learner::{Algorithm, Parameter, Set, Structure};
 use crate::named::Named;
 
 impl Spec {
@@ -30,7 +30,7 @@ impl Spec {
             }
             Figure::MeanLoss => any(Structure::has_loss),
             Figure::Updates => true,
-            Figure::ZeroShare => classifies || any(seeks_zeros),
+            Figure::ZeroShare => classifies || self.settings.grids().iter().any(seeks_zeros),
             // It takes a pass over all training rows, which only those who make passes expect.
             Figure::Objective => {
                 let makes_passes = data.is_some_and(|data| data.passes.is_some())
@@ -56,6 +56,7 @@ impl Spec {
     }
 }
 
-fn seeks_zeros(structure: Structure) -> bool {
-    structure.algorithm.has_l1() || (structure.is_gradient() && structure.set == Set::L1Ball)
+fn seeks_zeros(grid: &Grid) -> bool {
+    let has_l1 = grid.axis(Parameter::L1).is_some_and(|axis| axis.extremes()[1] > 0.0);
+    has_l1 || (grid.structure.is_gradient() && grid.structure.set == Set::L1Ball)
 }

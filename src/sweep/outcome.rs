@@ -71,48 +71,42 @@ impl Outcome {
     }
 }
 
+/// Those that follow from a tally alone. An appraisal adds the rest.
 fn figures(batch: &Batch, parameters: &Parameters, tally: &Tally, rounds: u32) -> PerFigure<f64> {
     let Batch { structure, observers, .. } = batch;
-    let scored = rounds.checked_sub(observers.warmup).filter(|&scored| scored > 0).map(f64::from);
-    let tracked = scored.filter(|_| observers.excess_return);
-    let regret = tally.regret.as_ref();
-    PerFigure::from_fn(|figure| match figure {
-        _ if tally.diverged_in.is_some() => None,
-        Figure::Rmse => scored
-            .filter(|_| !observers.mistakes)
-            .map(|scored| (tally.squared_error / scored).sqrt()),
-        Figure::TrackingError => tracked.map(|scored| tally.squared_error.sqrt() / scored),
-        Figure::ExcessReturn => tracked.map(|_| tally.excess_return),
-        Figure::Mistakes => scored.filter(|_| observers.mistakes).map(|_| tally.mistakes.into()),
-        Figure::MistakeBound => mistake_bound(batch),
-        Figure::MeanLoss => {
-            scored.filter(|_| structure.has_loss()).map(|scored| tally.loss / scored)
+    let mut figures = PerFigure::default();
+    if tally.diverged_in.is_some() {
+        return figures;
+    }
+    if rounds > observers.warmup {
+        let scored = f64::from(rounds - observers.warmup);
+        if observers.mistakes {
+            figures[Figure::Mistakes] = Some(tally.mistakes.into());
+        } else {
+            figures[Figure::Rmse] = Some((tally.squared_error / scored).sqrt());
         }
-        Figure::FinalEpsilon => structure.has_epsilon().then_some(tally.epsilon),
-        Figure::Updates => {
-            let is_counted = match structure.has_loss() {
-                true => structure.loss.can_be_passive(),
-                false => structure.algorithm != Algorithm::EqualWeight,
-            };
-            is_counted.then_some(tally.updates.into())
+        if observers.excess_return {
+            figures[Figure::TrackingError] = Some(tally.squared_error.sqrt() / scored);
+            figures[Figure::ExcessReturn] = Some(tally.excess_return);
         }
-        Figure::Regret => regret.map(|regret| regret.total()),
-        Figure::BoundRatio => regret
-            .filter(|_| structure.threshold == Threshold::Gradient)
-            .map(|regret| regret.peak / parameters.regret_bound(1)),
-        Figure::ObservedGradient => {
-            let of_threshold = regret.filter(|_| structure.has_convex_envelope());
-            of_threshold.map(|regret| regret.steepest).or(tally.cost.map(|cost| cost.steepest))
-        }
-        // These, and weight regret, come from an appraisal.
-        Figure::ZeroShare
-        | Figure::Objective
-        | Figure::DualityGap
-        | Figure::TestError
-        | Figure::TestRmse
-        | Figure::RegretBound
-        | Figure::HindsightGap => None,
-    })
+        figures[Figure::MeanLoss] = structure.has_loss().then(|| tally.loss / scored);
+    }
+    let counts_updates = match structure.has_loss() {
+        true => structure.loss.can_be_passive(),
+        false => structure.algorithm != Algorithm::EqualWeight,
+    };
+    figures[Figure::Updates] = counts_updates.then_some(tally.updates.into());
+    figures[Figure::MistakeBound] = mistake_bound(batch);
+    figures[Figure::FinalEpsilon] = structure.has_epsilon().then_some(tally.epsilon);
+    figures[Figure::ObservedGradient] = tally.cost.map(|cost| cost.steepest);
+    if let Some(regret) = &tally.regret {
+        let has_bound = structure.threshold == Threshold::Gradient;
+        figures[Figure::Regret] = Some(regret.total());
+        figures[Figure::BoundRatio] = has_bound.then(|| regret.peak / parameters.regret_bound(1));
+        figures[Figure::ObservedGradient] =
+            structure.has_convex_envelope().then_some(regret.steepest);
+    }
+    figures
 }
 
 /// Novikoff's theorem. The rows have norm 1, to which an intercept adds.

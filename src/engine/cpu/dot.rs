@@ -7,7 +7,7 @@ use super::rows::Cell;
 /// Long sums are taken in blocks of this many terms, or their rounding would add up.
 pub const BLOCK: usize = 128;
 /// Separate sums within a block, which keep the multiply-adds from waiting on each other.
-const SUMS: usize = 4;
+pub const SUMS: usize = 4;
 
 #[inline(always)]
 pub fn dot<S: Simd, X: Cell<S>>(simd: S, vectors: &[S::f32s], cells: &[X]) -> S::f32s {

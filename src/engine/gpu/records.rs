@@ -144,7 +144,7 @@ impl Setting {
             rate: parameters.rate(structure) as f32,
             l1: parameters[Parameter::L1] as f32,
             l2: parameters[Parameter::L2] as f32,
-            delta: parameters[Parameter::Delta] as f32,
+            delta: numerics::delta(parameters) as f32,
             momentum: parameters[Parameter::Momentum] as f32,
         }
     }

@@ -138,7 +138,7 @@ fn add_gradient(source: &mut Source, structure: Structure, observers: Observers)
     source.define("IS_AVERAGED", structure.is_averaged);
     source.define("OBSERVES_COST", observers.cost);
     source.count("VECTORS", structure.vectors().len() as u32);
-    source.number("LEAST_DIVISOR", numerics::LEAST_DIVISOR);
+
     source.add(shaders!("gradient/round", "gradient/rule", "gradient/projection", "gradient/cost"));
 }
 

@@ -4,7 +4,7 @@ use ndarray::{Array1, ArrayView1};
 
 use super::set::project;
 use super::{Input, Learner, loss};
-use crate::engine::numerics::{DIVERGED, LEAST_DIVISOR, NEGLIGIBLE_NORM};
+use crate::engine::numerics::{self, DIVERGED, NEGLIGIBLE_NORM};
 use crate::learner::{Parameter, Rule};
 
 impl Learner {
@@ -59,8 +59,7 @@ impl Learner {
             }
             Rule::Adagrad => {
                 *memory += &gradient.pow2();
-                let divisors = memory.sqrt() + parameters[Parameter::Delta];
-                let rates = rate / divisors.clamp(LEAST_DIVISOR.into(), f64::INFINITY);
+                let rates = rate / (memory.sqrt() + numerics::delta(&parameters));
                 soft(weights - &rates * gradient, |at| rates[at] * l1)
             }
         }

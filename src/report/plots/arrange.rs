@@ -14,6 +14,8 @@ use crate::spec::{Compare, Plot, PlotKind, Quantity};
 
 /// Positive values that span this ratio get a logarithmic axis.
 const LOG_SPAN: f64 = 15.0;
+/// An error this many times the median is that of a learner on its way to diverging.
+const BLOWN_UP: f64 = 1000.0;
 
 /// `None` if there is nothing to draw.
 pub fn arrange(plot: &Plot, selection: &Selection, run: &StoredRun, rows: &Rows) -> Option<Chart> {
@@ -46,7 +48,9 @@ pub fn arrange(plot: &Plot, selection: &Selection, run: &StoredRun, rows: &Rows)
                     Quantity::Figure(Figure::MistakeBound),
                 )));
             }
-            lines(parameter_label(x), quantity_label(value), series)
+            let note = leave_out_blow_ups(&mut series, value);
+            let chart = lines(parameter_label(x), quantity_label(value), series);
+            chart.map(|chart| Chart { notes: note.into_iter().collect(), ..chart })
         }
         PlotKind::TradeOff { x, y } => {
             let point = |_, setting| Some([rows.reading(setting, x)?, rows.reading(setting, y)?]);
@@ -169,6 +173,18 @@ fn curves(selection: &Selection, rows: &Rows, figure: Figure) -> Vec<Series> {
                 Some([exactly(row.number("round")?), row.reading(curve_name(figure))?])
             })
             .collect()
+    })
+}
+
+/// Such errors would flatten all the others. Returns a note if there were any.
+fn leave_out_blow_ups(series: &mut [Series], value: Quantity) -> Option<String> {
+    use Figure::{MeanLoss, Objective, Rmse, TestRmse};
+    let values = || series.iter().flat_map(|series| &series.points).map(|[_, y]| y.value.abs());
+    let ceiling = BLOWN_UP * values().sorted_by(f64::total_cmp).nth(values().count() / 2)?;
+    let is_error = matches!(value, Quantity::Figure(Rmse | MeanLoss | Objective | TestRmse));
+    (is_error && ceiling > 0.0 && values().any(|value| value > ceiling)).then(|| {
+        series.iter_mut().for_each(|series| series.points.retain(|[_, y]| y.value <= ceiling));
+        format!("Values above {} are left out.", words::number(ceiling))
     })
 }
 

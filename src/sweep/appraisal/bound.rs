@@ -1,6 +1,7 @@
 //! The textbook bounds on weight regret. `docs/regret.md` states them with their sources.
 
 use super::hindsight::Best;
+use crate::engine::numerics;
 use crate::learner::{Parameter, Parameters, Rule, Schedule, Set, Structure};
 
 /// What a bound may depend on.
@@ -48,7 +49,7 @@ impl Run<'_> {
                 (best.squared_norm / (2.0 * rate) + of_steps) * t.sqrt()
             }
             (Rule::Adagrad, _) => {
-                let divisors = self.root_sum + n * parameters[Parameter::Delta];
+                let divisors = self.root_sum + n * numerics::delta(parameters);
                 self.squared_diameter()? / n * divisors / (2.0 * rate) + rate * self.root_sum
             }
             _ => return None,

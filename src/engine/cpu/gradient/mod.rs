@@ -1,6 +1,7 @@
 //! The gradient family: the perceptron, gradient descent and their kin. This folder is the twin of
 //! `shaders/gradient/`.
 
+mod adagrad;
 mod cost;
 mod projection;
 mod rule;
@@ -10,7 +11,7 @@ use ndarray::Array1;
 
 use self::cost::Cost;
 use self::projection::project;
-use self::rule::{Rates, Step};
+use self::rule::{Rates, Step, Time};
 use super::dot::{dot, update_and_dot};
 use super::loss;
 use super::pack::{Pack, lane_of};
@@ -21,6 +22,9 @@ use super::set::Regulariser;
 use crate::engine::numerics::{DIVERGED, NEGLIGIBLE_NORM, Solver};
 use crate::engine::{Batch, Tally};
 use crate::learner::{Parameters, Rule, Set, Vector};
+
+/// So many packs, or pairs of them, play each round in turn, and so fill each other's waits.
+const TURNS: usize = 2;
 
 pub struct Gradient<S: Simd> {
     setting: Setting<S>,
@@ -65,17 +69,19 @@ impl<S: Simd> Pack<S> for Gradient<S> {
         let is_plain = structure.rule() == Rule::Descent
             && structure.set == Set::Free
             && !(structure.algorithm.has_l1() || structure.is_averaged || batch.observers.cost);
+        let time = |round| Time { round, factor: structure.schedule.factor(round) as f32 };
+        let times: Vec<Time> = (first_round..).take(rows.len()).map(time).collect();
         let (pairs, singles) = if is_plain { packs.as_chunks_mut() } else { (&mut [][..], packs) };
-        for pair in pairs {
+        for pairs in pairs.chunks_mut(TURNS) {
             simd.vectorize(
                 #[inline(always)]
-                || Self::play_plain_pair(simd, pair, batch, rows, first_round),
+                || Self::play_plain_pairs(simd, pairs, batch, rows, &times),
             );
         }
-        for pack in singles {
+        for packs in singles.chunks_mut(TURNS) {
             simd.vectorize(
                 #[inline(always)]
-                || pack.play_alone(simd, batch, rows, first_round),
+                || Self::play_singles(simd, packs, batch, rows, &times),
             );
         }
     }
@@ -95,76 +101,106 @@ impl<S: Simd> Pack<S> for Gradient<S> {
 
 impl<S: Simd> Gradient<S> {
     #[inline(always)]
-    fn play_alone<X: Cell<S>>(&mut self, simd: S, batch: &Batch, rows: &Rows<X>, first_round: u32) {
-        let (structure, solver) = (batch.structure, Solver::of(batch.structure));
-        let mut before = self.lag.clone();
-        for (round, index) in (first_round..).zip(0..rows.len()) {
+    fn play_singles<X: Cell<S>>(
+        simd: S,
+        packs: &mut [Self],
+        batch: &Batch,
+        rows: &Rows<X>,
+        times: &[Time],
+    ) {
+        let (mut predictions, mut scratch) = ([None; TURNS], packs[0].lag.clone());
+        for (index, &time) in times.iter().enumerate() {
             let row = rows.row(simd, index);
-            let prediction = dot(simd, &self.weights, row.features);
-            let scored = match structure.is_averaged {
-                true => prediction + dot(simd, &self.lag, row.features),
-                false => prediction,
-            };
-            let (step, is_sound) = self.decide(batch, &row, round, prediction, scored);
-            if let Some(cost) = &mut self.cost {
-                cost.observe(
-                    structure,
-                    &self.rates,
-                    [&self.weights, &self.lag],
-                    &row.summary,
-                    scored,
-                    step.slope,
-                );
+            for (pack, known) in packs.iter_mut().zip(&mut predictions) {
+                let prediction = match *known {
+                    Some(prediction) => prediction,
+                    None => dot(simd, &pack.weights, row.features),
+                };
+                *known = pack.play_round(batch, &row, time, prediction, &mut scratch);
             }
-            if structure.is_averaged {
-                before.copy_from_slice(&self.weights);
-            }
-            step.apply(structure, &mut self.weights, &mut self.memory, row.features);
-            let set = Regulariser::new(batch, solver, &self.setting);
-            let is_solved = project(set, &mut self.weights, &row, step.is_taken & is_sound);
-            self.update_lag(&before, round);
-            self.scores.close(round, prediction, step.slope, is_sound & is_solved);
         }
     }
 
-    /// As [`Self::play_alone`], bit for bit, for plain descent on the free set. Its rounds are so
+    /// Returns the next round's prediction, if it was found on the way.
+    #[inline(always)]
+    fn play_round<X: Cell<S>>(
+        &mut self,
+        batch: &Batch,
+        row: &Row<S, X>,
+        time: Time,
+        prediction: S::f32s,
+        before: &mut [S::f32s],
+    ) -> Option<S::f32s> {
+        let (structure, mut scored) = (batch.structure, prediction);
+        if structure.is_averaged {
+            scored += dot(prediction.token(), &self.lag, row.features);
+            before.copy_from_slice(&self.weights);
+        }
+        let (step, mut is_sound) = self.decide(batch, row, time, prediction, scored);
+        if let Some(cost) = &mut self.cost {
+            cost.observe(
+                structure,
+                &self.rates,
+                [&self.weights, &self.lag],
+                &row.summary,
+                scored,
+                step.slope,
+            );
+        }
+        let mut next = step.apply(structure, &mut self.weights, &mut self.memory, row);
+        if structure.set != Set::Free {
+            let set = Regulariser::new(batch, Solver::of(structure), &self.setting);
+            is_sound &= project(set, &mut self.weights, row, step.is_taken & is_sound);
+            next = None;
+        }
+        if structure.is_averaged {
+            self.update_lag(before, time.round);
+        }
+        self.scores.close(time.round, prediction, step.slope, is_sound);
+        next
+    }
+
+    /// As [`Self::play_singles`], bit for bit, for plain descent on the free set. Its rounds are so
     /// short that it pays for two packs to share their loads of the row.
     #[inline(always)]
-    fn play_plain_pair<X: Cell<S>>(
+    fn play_plain_pairs<X: Cell<S>>(
         simd: S,
-        [a, b]: &mut [Self; 2],
+        pairs: &mut [[Self; 2]],
         batch: &Batch,
         rows: &Rows<X>,
-        first_round: u32,
+        times: &[Time],
     ) {
         let first_row = rows.row(simd, 0).features;
-        let mut predictions = [dot(simd, &a.weights, first_row), dot(simd, &b.weights, first_row)];
-        let has_l2 = a.rates.has_l2() || b.rates.has_l2();
-        for (round, index) in (first_round..).zip(0..rows.len()) {
+        let mut predictions = [[S::f32s::splat(simd, 0.0); 2]; TURNS];
+        for (pack, prediction) in pairs.as_flattened().iter().zip(predictions.as_flattened_mut()) {
+            *prediction = dot(simd, &pack.weights, first_row);
+        }
+        let has_l2 = pairs.as_flattened().iter().any(|pack| pack.rates.has_l2());
+        for (index, &time) in times.iter().enumerate() {
             let row = rows.row(simd, index);
-            let [(push_a, decay_a), (push_b, decay_b)] = [
-                a.decide_plainly(batch, &row, round, predictions[0]),
-                b.decide_plainly(batch, &row, round, predictions[1]),
-            ];
-            let (pushes, decays) = ([push_a, push_b], [decay_a, decay_b]);
-            let weights = [&mut a.weights[..], &mut b.weights[..]];
-            let cells = [row.features, row.next_features];
-            predictions = match has_l2 {
-                true => update_and_dot(
-                    simd,
-                    weights,
-                    cells,
-                    #[inline(always)]
-                    |pack, w, x| pushes[pack].mul_add(x, decays[pack].mul_add(w, w)),
-                ),
-                false => update_and_dot(
-                    simd,
-                    weights,
-                    cells,
-                    #[inline(always)]
-                    |pack, w, x| pushes[pack].mul_add(x, w),
-                ),
-            };
+            for ([a, b], predictions) in pairs.iter_mut().zip(&mut predictions) {
+                let (push_a, decay_a) = a.decide_plainly(batch, &row, time, predictions[0]);
+                let (push_b, decay_b) = b.decide_plainly(batch, &row, time, predictions[1]);
+                let (pushes, decays) = ([push_a, push_b], [decay_a, decay_b]);
+                let weights = [&mut a.weights[..], &mut b.weights[..]];
+                let cells = [row.features, row.next_features];
+                *predictions = match has_l2 {
+                    true => update_and_dot(
+                        simd,
+                        weights,
+                        cells,
+                        #[inline(always)]
+                        |pack, w, x| pushes[pack].mul_add(x, decays[pack].mul_add(w, w)),
+                    ),
+                    false => update_and_dot(
+                        simd,
+                        weights,
+                        cells,
+                        #[inline(always)]
+                        |pack, w, x| pushes[pack].mul_add(x, w),
+                    ),
+                };
+            }
         }
     }
 
@@ -174,11 +210,11 @@ impl<S: Simd> Gradient<S> {
         &mut self,
         batch: &Batch,
         row: &Row<S, X>,
-        round: u32,
+        time: Time,
         prediction: S::f32s,
     ) -> (S::f32s, S::f32s) {
-        let (step, is_sound) = self.decide(batch, row, round, prediction, prediction);
-        self.scores.close(round, prediction, step.slope, is_sound);
+        let (step, is_sound) = self.decide(batch, row, time, prediction, prediction);
+        self.scores.close(time.round, prediction, step.slope, is_sound);
         step.descent()
     }
 
@@ -188,7 +224,7 @@ impl<S: Simd> Gradient<S> {
         &mut self,
         batch: &Batch,
         row: &Row<S, X>,
-        round: u32,
+        time: Time,
         prediction: S::f32s,
         scored: S::f32s,
     ) -> (Step<S>, S::mask32s) {
@@ -196,11 +232,11 @@ impl<S: Simd> Gradient<S> {
             (batch.structure, row.summary.target, row.summary.squared_norm);
         let value = loss::value::<S>(structure.loss, scored, y);
         let slope = loss::slope::<S>(structure.loss, prediction, y);
-        let is_sound = self.scores.observe(batch.observers, round, scored, y, Some(value))
+        let is_sound = self.scores.observe(batch.observers, time.round, scored, y, Some(value))
             & prediction.abs().simd_lt(DIVERGED)
             & (slope * squared_norm * slope).simd_lt(DIVERGED * DIVERGED);
         let is_taken = squared_norm.simd_gt(NEGLIGIBLE_NORM);
-        (self.rates.step(structure.schedule, round, slope, is_taken), is_sound)
+        (self.rates.step(time, slope, is_taken), is_sound)
     }
 
     #[inline(always)]

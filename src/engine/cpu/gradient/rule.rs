@@ -2,19 +2,27 @@
 
 use fearless_simd::prelude::*;
 
+use super::adagrad;
 use crate::engine::cpu::round::deal;
-use crate::engine::cpu::rows::Cell;
-use crate::engine::numerics::LEAST_DIVISOR;
-use crate::learner::{Parameter, Parameters, Rule, Schedule, Structure};
+use crate::engine::cpu::rows::{Cell, Row};
+use crate::engine::numerics;
+use crate::learner::{Parameter, Parameters, Rule, Structure};
 
 /// The rules' parameters, a lane each.
 #[derive(Clone, Copy)]
 pub struct Rates<S: Simd> {
-    rate: S::f32s,
+    pub rate: S::f32s,
     pub l1: S::f32s,
     pub l2: S::f32s,
-    delta: S::f32s,
+    pub delta: S::f32s,
     momentum: S::f32s,
+}
+
+/// A round, counted from 0, and its schedule's ηₜ/η.
+#[derive(Clone, Copy)]
+pub struct Time {
+    pub round: u32,
+    pub factor: f32,
 }
 
 /// One round's scalars. Where no step is taken, they are such as to change nothing.
@@ -35,7 +43,7 @@ impl<S: Simd> Rates<S> {
             rate: deal(simd, settings, |values| values.rate(structure)),
             l1: of(Parameter::L1),
             l2: of(Parameter::L2),
-            delta: of(Parameter::Delta),
+            delta: deal(simd, settings, numerics::delta),
             momentum: of(Parameter::Momentum),
         }
     }
@@ -48,14 +56,13 @@ impl<S: Simd> Rates<S> {
     #[inline(always)]
     pub fn step(
         &self,
-        schedule: Schedule,
-        round: u32,
+        Time { round, factor }: Time,
         slope: S::f32s,
         is_taken: S::mask32s,
     ) -> Step<S> {
         let zero = S::f32s::splat(slope.token(), 0.0);
         let rates = Self {
-            rate: is_taken.select(self.rate * schedule.factor(round) as f32, zero),
+            rate: is_taken.select(self.rate * factor, zero),
             l2: is_taken.select(self.l2, zero),
             momentum: is_taken.select(self.momentum, zero + 1.0),
             ..*self
@@ -71,16 +78,17 @@ impl<S: Simd> Step<S> {
         (-self.rates.rate * self.slope, -self.rates.rate * self.rates.l2)
     }
 
+    /// Returns the next round's prediction, if the rule finds it on the way.
     #[inline(always)]
     pub fn apply<X: Cell<S>>(
         &self,
         structure: Structure,
         weights: &mut [S::f32s],
         memory: &mut [S::f32s],
-        features: &[X],
-    ) {
-        let Self { slope, is_taken, rates: Rates { rate, l1, l2, delta, momentum }, round } = *self;
-        let simd = slope.token();
+        row: &Row<S, X>,
+    ) -> Option<S::f32s> {
+        let Self { slope, is_taken, rates, round } = *self;
+        let (Rates { rate, l1, l2, momentum, .. }, features) = (rates, row.features);
         match structure.rule() {
             Rule::Descent => {
                 let ((push, decay), threshold) = (self.descent(), rate * l1);
@@ -103,20 +111,21 @@ impl<S: Simd> Step<S> {
                 }
             }
             Rule::Adagrad => {
-                let least = S::f32s::splat(simd, LEAST_DIVISOR);
-                for ((w, squares), &x) in weights.iter_mut().zip(memory).zip(features) {
-                    let gradient = slope.mul_add(x, l2 * *w);
-                    *squares = gradient.mul_add(gradient, *squares);
-                    let own_rate = rate / (squares.sqrt() + delta).max(least);
-                    *w = soft::<S>((-own_rate).mul_add(gradient, *w), own_rate * l1);
-                }
+                let cells = [features, row.next_features];
+                return Some(match (l1 + l2).simd_ne(0.0).any_true() {
+                    true => adagrad::Pass::<S, true> { slope, rates }
+                        .update_and_dot(weights, memory, cells),
+                    false => adagrad::Pass::<S, false> { slope, rates }
+                        .update_and_dot(weights, memory, cells),
+                });
             }
         }
+        None
     }
 }
 
 /// Moves a value towards 0 by `threshold`, and no further.
 #[inline(always)]
-fn soft<S: Simd>(value: S::f32s, threshold: S::f32s) -> S::f32s {
+pub fn soft<S: Simd>(value: S::f32s, threshold: S::f32s) -> S::f32s {
     value - value.max(-threshold).min(threshold)
 }

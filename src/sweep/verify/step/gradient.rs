@@ -4,7 +4,7 @@
 use ndarray::{Array1, Zip};
 
 use super::{Comparison, Step};
-use crate::engine::numerics::{LEAST_DIVISOR, NEGLIGIBLE_NORM};
+use crate::engine::numerics::{self, NEGLIGIBLE_NORM};
 use crate::engine::reference::{Input, Learner, loss};
 use crate::learner::{Loss, Parameter, Rule, Set, Vector};
 use crate::sweep::verify::Verification;
@@ -77,8 +77,7 @@ impl Step<'_> {
             Rule::Adagrad => {
                 let of_step =
                     Zip::from(&gradient).and(&expected.memory).map_collect(|gradient, squares| {
-                        let divisor = (squares.sqrt() + parameters[Parameter::Delta])
-                            .max(LEAST_DIVISOR.into());
+                        let divisor = squares.sqrt() + numerics::delta(parameters);
                         rate / divisor * (2.0 * gradient + l1 * (1.0 + gradient / divisor))
                     });
                 (of_step, memory + 2.0 * gradient.pow2())

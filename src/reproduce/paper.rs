@@ -1,22 +1,17 @@
 //! The experiments of Shi, Ying and Palomar (NeurIPS 2024), with the values that they report.
 
 use super::claim::Claim::{Least, Most, Span, Standings, Values};
-use super::{Item, Variation};
+use super::{Authority, Item, ONCE, Variation};
 use crate::figure::Figure::{ExcessReturn, TrackingError};
-
-macro_rules! spec {
-    ($name:literal) => {
-        ($name, include_str!(concat!("../../experiments/", $name, ".toml")))
-    };
-}
 
 const FIGURE_2B: Item = Item {
     name: "fig2b",
     aliases: &[],
     title: "APAS, the baseline, against PAS with four fixed thresholds",
     spec: spec!("fig2b"),
+    authority: Authority::Paper,
     needs_file: false,
-    variations: &[Variation { name: "", overrides: &[] }],
+    variations: ONCE,
     claims: &[Standings("APAS is relatively good")],
 };
 
@@ -27,7 +22,7 @@ const TAILS: &[Variation] = &[
     Variation { name: "t-both", overrides: &["data.returns_df=3", "data.noise_df=3"] },
 ];
 
-pub const CATALOGUE: &[Item] = &[
+pub const ITEMS: &[Item] = &[
     Item {
         name: "fig2a",
         title: "APAS, the baseline, against PA and SLAIT",
