@@ -48,6 +48,26 @@ named_enum! {
     }
 }
 
+/// One learner's figures. It is half the size of a [`PerFigure`], as a sweep makes millions.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Figures {
+    values: [f64; Figure::ALL.len()],
+    /// A bit for each figure that has a value.
+    present: u32,
+}
+
+impl Figures {
+    pub fn get(&self, figure: Figure) -> Option<f64> {
+        (self.present >> figure as u32 & 1 == 1).then_some(self.values[figure as usize])
+    }
+
+    pub fn set(&mut self, figure: Figure, value: impl Into<Option<f64>>) {
+        let (value, bit) = (value.into(), figure as u32);
+        self.values[figure as usize] = value.unwrap_or_default();
+        self.present = self.present & !(1 << bit) | u32::from(value.is_some()) << bit;
+    }
+}
+
 /// A value, or none, for each [`Figure`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PerFigure<T>([Option<T>; Figure::ALL.len()]);

@@ -1,4 +1,4 @@
-//! A batch simulator for online learning. It races Passive-Aggressive, PAS and APAS learners, one
+//! A batch simulator for online learning. It races Passive-Aggressive and gradient learners, one
 //! for each setting and seed, on a GPU or the CPU, and checks them against a float64 reference.
 //!
 //! Parse a [`Spec`], join it to its data in a [`Sweep`], open an [`Engine`], and read the

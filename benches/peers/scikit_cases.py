@@ -1,9 +1,10 @@
 """Print tests/cases/scikit-learn.json: the weights that scikit-learn finds on a small table."""
 
 import json
-from typing import Any
+
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.linear_model import Perceptron, Ridge, SGDClassifier, SGDRegressor
 from sklearn.svm import LinearSVC
 
@@ -16,7 +17,7 @@ x = np.round(16 * rng.standard_normal((ROWS, 5))) / 16
 y = np.round(16 * (x @ [1, -0.5, 0, 0.25, 0.5] + 0.5 * rng.standard_normal(ROWS))) / 16 + 1 / 32
 
 
-def case(model: Any, task: str, **learner: object) -> dict[str, object]:
+def case(model: BaseEstimator, task: str, **learner: object) -> dict[str, object]:
     targets = y if task == "regression" else np.sign(y)
     rows = np.column_stack([x, np.ones(ROWS)]) if learner.get("intercept") else x
     if not hasattr(model, "partial_fit"):

@@ -88,7 +88,7 @@ impl<'a> Summariser<'a> {
         for (groups, figures) in self.cells.iter_mut().zip(outcome.at_each_stop()) {
             for &figure in &self.figures {
                 let moments = &mut groups[group as usize][figure as usize];
-                figures[figure].into_iter().for_each(|value| moments.add(value));
+                figures.get(figure).into_iter().for_each(|value| moments.add(value));
             }
         }
         self.diverged += u32::from(outcome.diverged_in.is_some());

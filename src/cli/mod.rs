@@ -27,11 +27,11 @@ enum Command {
     Verify(arguments::SweepArguments),
     /// Draw a finished run's figures and page again, from its tables
     Report(report::Arguments),
-    /// Rebuild the APAS paper's figures and tables, and set our numbers beside its own
+    /// Rebuild the APAS paper's results and the textbooks', and set our numbers beside theirs
     Reproduce(reproduce::Arguments),
     /// Time the engines against each other
     Bench(bench::Arguments),
-    /// Print a spec's data as CSV, as its learners see them
+    /// Print a spec's data as CSV, in their own order
     Data(data::Arguments),
     /// List the GPU adapters
     Devices,

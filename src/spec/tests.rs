@@ -1,4 +1,5 @@
 use super::*;
+use crate::data::Split;
 use crate::learner::{Algorithm, Parameter, Side, Variant};
 
 fn block(keys: &str) -> Result<Spec> {
@@ -41,10 +42,7 @@ fn a_range_hits_zero_and_counts_whole_rounds() {
 #[test]
 fn what_does_not_suit_the_data_is_refused_with_the_cause() {
     let on_data = |keys| {
-        block(keys)
-            .unwrap()
-            .check_against(3, crate::data::Split::plain(100))
-            .map_err(|error| error.to_string())
+        block(keys).unwrap().check_against(3, Split::plain(100)).map_err(|error| error.to_string())
     };
     assert!(
         on_data("algorithm = 'pa'; cap = [0.5, 0.33]").unwrap_err().contains("the set is empty")
@@ -217,6 +215,66 @@ fn faults_are_shown_with_their_line_and_cause() {
             message.contains(cause) && message.contains(&format!("spec:{line}:")),
             "{keys}\n{message}"
         );
+    }
+}
+
+#[test]
+fn what_a_task_or_a_classic_learner_cannot_do_is_refused_by_name() {
+    let cases = [
+        ("tracking", "", "algorithm = 'perceptron'", "needs task = \"classification\""),
+        ("regression", "", "algorithm = 'ogd', loss = 'hinge'", "needs task = \"classification\""),
+        ("classification", "", "algorithm = 'apas'", "apas does not classify"),
+        ("classification", "", "algorithm = 'pa', epsilon = 1", "`epsilon` is not used"),
+        ("classification", "", "algorithm = 'perceptron', rate = 1", "`rate` is not used"),
+        ("classification", "", "algorithm = 'ogd', l1 = 1", "`l1` is not used"),
+        ("classification", "", "algorithm = 'ogd', intercept = 'yes'", "true or false"),
+        (
+            "classification",
+            "",
+            "algorithm = 'dual-averaging', schedule = 'inverse'",
+            "linear regret",
+        ),
+        ("classification", "", "algorithm = 'adagrad', set = 'l2-ball'", "a norm of its own"),
+        ("classification", "", "algorithm = 'dual-coordinate-descent'", "needs l2 > 0"),
+        ("classification", "source = 'market'", "algorithm = 'pa'", "no labels"),
+        ("classification", "margin = 1", "algorithm = 'pa'", "margin must be"),
+        (
+            "classification",
+            "path = 'a', format = 'libsvm', target = 'y'",
+            "algorithm = 'pa'",
+            "`target` is not used",
+        ),
+        (
+            "classification",
+            "path = 'a', format = 'libsvm', test = 'b', holdout = 5",
+            "algorithm = 'pa'",
+            "give only one",
+        ),
+        ("tracking", "", "algorithm = 'sgd', order = 'random'", "would look ahead"),
+        ("tracking", "", "algorithm = 'pa', intercept = true", "no intercept"),
+        ("tracking", "passes = 2", "algorithm = 'pa'", "`passes` is not used"),
+        ("tracking", "source = 'linear'", "algorithm = 'pa'", "these are no returns"),
+    ];
+    for (task, data, learner, cause) in cases {
+        let spec = format!("task = '{task}'\ndata = {{ {data} }}\nlearner = [{{ {learner} }}]");
+        let message = Spec::parse(&spec).unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[test]
+fn each_algorithm_keeps_its_own_defaults_and_runs_on_every_margin() {
+    let text = "task = 'classification'
+                data.margin = [0.1, 0.2]
+                learner = [{ algorithm = ['sgd', 'dual-coordinate-descent'], l2 = [1, 2], intercept = true }]";
+    let spec = Spec::parse(text).unwrap();
+    let again = Spec::parse(&to_toml(&serde_json::from_value(spec.resolved()).unwrap())).unwrap();
+    for spec in [spec, again] {
+        let runs = spec.settings.runs().map(|(structure, run)| (structure.order.to_string(), run));
+        let orders = ["random", "random", "shuffled", "shuffled"].map(String::from);
+        assert!(runs.eq(orders.into_iter().zip([0..2, 2..4, 4..6, 6..8])));
+        assert_eq!(column(&spec, Parameter::Margin), [0.1, 0.1, 0.2, 0.2].repeat(2));
+        assert_eq!(spec.settings.grid(0).label, "sgd intercept");
     }
 }
 

@@ -12,8 +12,8 @@ use crate::engine::{Backend, Progress};
 use crate::error::Result;
 use crate::learner::Structure;
 
-/// Learners × stops, so that a portion's figures take at most 36 MiB.
-const READINGS_PER_PORTION: usize = 1 << 17;
+/// Learners × stops, so that a portion's figures take at most 40 MiB.
+const READINGS_PER_PORTION: usize = 1 << 18;
 
 /// Where a run's time went.
 #[derive(Clone, Copy, Debug)]

@@ -5,7 +5,7 @@ use itertools::iproduct;
 use crate::data::Source;
 use crate::data::synthetic::Kind;
 use crate::engine::{Batch, Tally};
-use crate::figure::{Figure, PerFigure};
+use crate::figure::{Figure, Figures};
 use crate::learner::{Algorithm, Parameter, Parameters, Threshold};
 
 /// What came of one learner: a row of `results.csv`.
@@ -19,9 +19,9 @@ pub struct Outcome {
     /// The round, from 1, in which it diverged. It has no figures from then on.
     pub diverged_in: Option<u32>,
     pub(crate) parameters: Parameters,
-    pub(crate) figures: PerFigure<f64>,
+    pub(crate) figures: Figures,
     /// The figures at each of the sweep's earlier stops.
-    pub(crate) history: Vec<PerFigure<f64>>,
+    pub(crate) history: Vec<Figures>,
 }
 
 impl Outcome {
@@ -58,53 +58,56 @@ impl Outcome {
 
     /// `None` if the learner diverged, or if the sweep does not measure this figure of it.
     pub fn figure(&self, figure: Figure) -> Option<f64> {
-        self.figures[figure]
+        self.figures.get(figure)
     }
 
     /// The figure at each of [`Sweep::stops`](crate::Sweep::stops).
     pub fn curve(&self, figure: Figure) -> impl Iterator<Item = Option<f64>> {
-        self.at_each_stop().map(move |figures| figures[figure])
+        self.at_each_stop().map(move |figures| figures.get(figure))
     }
 
-    pub(crate) fn at_each_stop(&self) -> impl Iterator<Item = &PerFigure<f64>> {
+    pub(crate) fn at_each_stop(&self) -> impl Iterator<Item = &Figures> {
         self.history.iter().chain([&self.figures])
     }
 }
 
 /// Those that follow from a tally alone. An appraisal adds the rest.
-fn figures(batch: &Batch, parameters: &Parameters, tally: &Tally, rounds: u32) -> PerFigure<f64> {
+fn figures(batch: &Batch, parameters: &Parameters, tally: &Tally, rounds: u32) -> Figures {
     let Batch { structure, observers, .. } = batch;
-    let mut figures = PerFigure::default();
+    let mut figures = Figures::default();
     if tally.diverged_in.is_some() {
         return figures;
     }
     if rounds > observers.warmup {
         let scored = f64::from(rounds - observers.warmup);
         if observers.mistakes {
-            figures[Figure::Mistakes] = Some(tally.mistakes.into());
+            figures.set(Figure::Mistakes, f64::from(tally.mistakes));
         } else {
-            figures[Figure::Rmse] = Some((tally.squared_error / scored).sqrt());
+            figures.set(Figure::Rmse, (tally.squared_error / scored).sqrt());
         }
         if observers.excess_return {
-            figures[Figure::TrackingError] = Some(tally.squared_error.sqrt() / scored);
-            figures[Figure::ExcessReturn] = Some(tally.excess_return);
+            figures.set(Figure::TrackingError, tally.squared_error.sqrt() / scored);
+            figures.set(Figure::ExcessReturn, tally.excess_return);
         }
-        figures[Figure::MeanLoss] = structure.has_loss().then(|| tally.loss / scored);
+        figures.set(Figure::MeanLoss, structure.has_loss().then(|| tally.loss / scored));
     }
     let counts_updates = match structure.has_loss() {
         true => structure.loss.can_be_passive(),
         false => structure.algorithm != Algorithm::EqualWeight,
     };
-    figures[Figure::Updates] = counts_updates.then_some(tally.updates.into());
-    figures[Figure::MistakeBound] = mistake_bound(batch);
-    figures[Figure::FinalEpsilon] = structure.has_epsilon().then_some(tally.epsilon);
-    figures[Figure::ObservedGradient] = tally.cost.map(|cost| cost.steepest);
+    figures.set(Figure::Updates, counts_updates.then_some(f64::from(tally.updates)));
+    figures.set(Figure::MistakeBound, mistake_bound(batch));
+    figures.set(Figure::FinalEpsilon, structure.has_epsilon().then_some(tally.epsilon));
+    figures.set(Figure::ObservedGradient, tally.cost.map(|cost| cost.steepest));
     if let Some(regret) = &tally.regret {
         let has_bound = structure.threshold == Threshold::Gradient;
-        figures[Figure::Regret] = Some(regret.total());
-        figures[Figure::BoundRatio] = has_bound.then(|| regret.peak / parameters.regret_bound(1));
-        figures[Figure::ObservedGradient] =
-            structure.has_convex_envelope().then_some(regret.steepest);
+        figures.set(Figure::Regret, regret.total());
+        figures
+            .set(Figure::BoundRatio, has_bound.then(|| regret.peak / parameters.regret_bound(1)));
+        figures.set(
+            Figure::ObservedGradient,
+            structure.has_convex_envelope().then_some(regret.steepest),
+        );
     }
     figures
 }

@@ -35,35 +35,59 @@ pub fn dot<S: Simd, X: Cell<S>>(simd: S, vectors: &[S::f32s], cells: &[X]) -> S:
 #[inline(always)]
 pub fn update_and_dot<S: Simd, X: Cell<S>, const PACKS: usize>(
     simd: S,
-    mut weights: [&mut [S::f32s]; PACKS],
+    weights: [&mut [S::f32s]; PACKS],
     [current, next]: [&[X]; 2],
     update: impl Fn(usize, S::f32s, S::f32s) -> S::f32s,
 ) -> [S::f32s; PACKS] {
+    visit_and_dot(
+        simd,
+        weights,
+        [current],
+        next,
+        #[inline(always)]
+        |pack, weight, [x]| {
+            *weight = update(pack, *weight, x);
+            *weight
+        },
+    )
+}
+
+/// As [`update_and_dot`], where `visit` sees several rows, and returns a weight that it need not store.
+#[inline(always)]
+pub fn visit_and_dot<S: Simd, X: Cell<S>, const PACKS: usize, const ROWS: usize>(
+    simd: S,
+    mut weights: [&mut [S::f32s]; PACKS],
+    rows: [&[X]; ROWS],
+    next: &[X],
+    visit: impl Fn(usize, &mut S::f32s, [S::f32s; ROWS]) -> S::f32s,
+) -> [S::f32s; PACKS] {
     let zero = S::f32s::splat(simd, 0.0);
     let mut wholes = [zero; PACKS];
-    for (block, (current, next)) in current.chunks(BLOCK).zip(next.chunks(BLOCK)).enumerate() {
+    for (block, next) in next.chunks(BLOCK).enumerate() {
         let mut weights = weights
             .each_mut()
-            .map(|weights| weights[block * BLOCK..][..current.len()].as_chunks_mut::<SUMS>());
-        let (next, last_next) = next[..current.len()].as_chunks::<SUMS>();
-        let (current, last_current) = current.as_chunks::<SUMS>();
-        let mut sums = [[zero; SUMS]; PACKS];
-        for (group, (current, next)) in current.iter().zip(next).enumerate() {
+            .map(|weights| weights[block * BLOCK..][..next.len()].as_chunks_mut::<SUMS>());
+        let rows = rows.map(|row| row[block * BLOCK..][..next.len()].as_chunks::<SUMS>());
+        let (next, last_next) = next.as_chunks::<SUMS>();
+        let (mut sums, mut xs) = ([[zero; SUMS]; PACKS], [zero; ROWS]);
+        for (group, next) in next.iter().enumerate() {
             for at in 0..SUMS {
-                let (x, next_x): (S::f32s, S::f32s) =
-                    (current[at].simd_into(simd), next[at].simd_into(simd));
+                let next_x: S::f32s = next[at].simd_into(simd);
+                for row in 0..ROWS {
+                    xs[row] = rows[row].0[group][at].simd_into(simd);
+                }
                 for pack in 0..PACKS {
-                    let weight = update(pack, weights[pack].0[group][at], x);
-                    weights[pack].0[group][at] = weight;
+                    let weight = visit(pack, &mut weights[pack].0[group][at], xs);
                     sums[pack][at] = weight.mul_add(next_x, sums[pack][at]);
                 }
             }
         }
         for (pack, ((_, last_weights), mut sums)) in weights.iter_mut().zip(sums).enumerate() {
-            for ((weight, &x), &next_x) in last_weights.iter_mut().zip(last_current).zip(last_next)
-            {
-                *weight = update(pack, *weight, x.simd_into(simd));
-                sums[0] = weight.mul_add(next_x, sums[0]);
+            for (at, (weight, &next_x)) in last_weights.iter_mut().zip(last_next).enumerate() {
+                for row in 0..ROWS {
+                    xs[row] = rows[row].1[at].simd_into(simd);
+                }
+                sums[0] = visit(pack, weight, xs).mul_add(next_x, sums[0]);
             }
             wholes[pack] += (sums[0] + sums[1]) + (sums[2] + sums[3]);
         }

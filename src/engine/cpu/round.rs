@@ -53,8 +53,8 @@ pub fn deal<S: Simd>(
     settings: &[Parameters],
     pick: impl Fn(&Parameters) -> f64,
 ) -> S::f32s {
-    let mut dealt = settings.iter().cycle();
-    S::f32s::from_fn(simd, |_| dealt.next().map_or(0.0, &pick) as f32)
+    let place = |lane| if lane < settings.len() { lane } else { lane % settings.len() };
+    S::f32s::from_fn(simd, |lane| pick(&settings[place(lane)]) as f32)
 }
 
 pub struct Round<'a, S: Simd, X> {

@@ -159,7 +159,8 @@ impl Appraisal<'_> {
                 best,
             };
             let (regret, bound) = (cost.total - best.value, run.bound());
-            let earlier = outcome.history.last().and_then(|figures| figures[Figure::BoundRatio]);
+            let earlier =
+                outcome.history.last().and_then(|figures| figures.get(Figure::BoundRatio));
             let ratio = bound.map(|bound| (regret / bound).max(earlier.unwrap_or(0.0)));
             set(outcome, Figure::Regret, Some(regret));
             set(outcome, Figure::RegretBound, bound);
@@ -172,8 +173,8 @@ impl Appraisal<'_> {
 
 /// A step can overflow the weights a round before the learner is found to have diverged.
 fn set(outcome: &mut Outcome, figure: Figure, value: Option<f64>) {
-    outcome.figures[figure] =
-        value.filter(|value| value.is_finite() && outcome.diverged_in.is_none());
+    let is_sound = outcome.diverged_in.is_none();
+    outcome.figures.set(figure, value.filter(|value| is_sound && value.is_finite()));
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 
 mod adagrad;
 mod cost;
+mod plain;
 mod projection;
 mod rule;
 
@@ -12,7 +13,7 @@ use ndarray::Array1;
 use self::cost::Cost;
 use self::projection::project;
 use self::rule::{Rates, Step, Time};
-use super::dot::{dot, update_and_dot};
+use super::dot::dot;
 use super::loss;
 use super::pack::{Pack, lane_of};
 use super::round::{Setting, deal};
@@ -23,7 +24,7 @@ use crate::engine::numerics::{DIVERGED, NEGLIGIBLE_NORM, Solver};
 use crate::engine::{Batch, Tally};
 use crate::learner::{Parameters, Rule, Set, Vector};
 
-/// So many packs, or pairs of them, play each round in turn, and so fill each other's waits.
+/// So many packs play each round in turn, and so fill each other's waits.
 const TURNS: usize = 2;
 
 pub struct Gradient<S: Simd> {
@@ -72,10 +73,10 @@ impl<S: Simd> Pack<S> for Gradient<S> {
         let time = |round| Time { round, factor: structure.schedule.factor(round) as f32 };
         let times: Vec<Time> = (first_round..).take(rows.len()).map(time).collect();
         let (pairs, singles) = if is_plain { packs.as_chunks_mut() } else { (&mut [][..], packs) };
-        for pairs in pairs.chunks_mut(TURNS) {
+        for pair in pairs {
             simd.vectorize(
                 #[inline(always)]
-                || Self::play_plain_pairs(simd, pairs, batch, rows, &times),
+                || plain::play(simd, pair, batch, rows, &times),
             );
         }
         for packs in singles.chunks_mut(TURNS) {
@@ -158,64 +159,6 @@ impl<S: Simd> Gradient<S> {
         }
         self.scores.close(time.round, prediction, step.slope, is_sound);
         next
-    }
-
-    /// As [`Self::play_singles`], bit for bit, for plain descent on the free set. Its rounds are so
-    /// short that it pays for two packs to share their loads of the row.
-    #[inline(always)]
-    fn play_plain_pairs<X: Cell<S>>(
-        simd: S,
-        pairs: &mut [[Self; 2]],
-        batch: &Batch,
-        rows: &Rows<X>,
-        times: &[Time],
-    ) {
-        let first_row = rows.row(simd, 0).features;
-        let mut predictions = [[S::f32s::splat(simd, 0.0); 2]; TURNS];
-        for (pack, prediction) in pairs.as_flattened().iter().zip(predictions.as_flattened_mut()) {
-            *prediction = dot(simd, &pack.weights, first_row);
-        }
-        let has_l2 = pairs.as_flattened().iter().any(|pack| pack.rates.has_l2());
-        for (index, &time) in times.iter().enumerate() {
-            let row = rows.row(simd, index);
-            for ([a, b], predictions) in pairs.iter_mut().zip(&mut predictions) {
-                let (push_a, decay_a) = a.decide_plainly(batch, &row, time, predictions[0]);
-                let (push_b, decay_b) = b.decide_plainly(batch, &row, time, predictions[1]);
-                let (pushes, decays) = ([push_a, push_b], [decay_a, decay_b]);
-                let weights = [&mut a.weights[..], &mut b.weights[..]];
-                let cells = [row.features, row.next_features];
-                *predictions = match has_l2 {
-                    true => update_and_dot(
-                        simd,
-                        weights,
-                        cells,
-                        #[inline(always)]
-                        |pack, w, x| pushes[pack].mul_add(x, decays[pack].mul_add(w, w)),
-                    ),
-                    false => update_and_dot(
-                        simd,
-                        weights,
-                        cells,
-                        #[inline(always)]
-                        |pack, w, x| pushes[pack].mul_add(x, w),
-                    ),
-                };
-            }
-        }
-    }
-
-    /// All of a plain round but the change to the weights, whose [`Step::descent`] it returns.
-    #[inline(always)]
-    fn decide_plainly<X>(
-        &mut self,
-        batch: &Batch,
-        row: &Row<S, X>,
-        time: Time,
-        prediction: S::f32s,
-    ) -> (S::f32s, S::f32s) {
-        let (step, is_sound) = self.decide(batch, row, time, prediction, prediction);
-        self.scores.close(time.round, prediction, step.slope, is_sound);
-        step.descent()
     }
 
     /// Scores the prediction `scored`, and finds the step and whether the learner is still sound.

@@ -3,6 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::adagrad;
+use crate::engine::cpu::dot::update_and_dot;
 use crate::engine::cpu::round::deal;
 use crate::engine::cpu::rows::{Cell, Row};
 use crate::engine::numerics;
@@ -89,12 +90,18 @@ impl<S: Simd> Step<S> {
     ) -> Option<S::f32s> {
         let Self { slope, is_taken, rates, round } = *self;
         let (Rates { rate, l1, l2, momentum, .. }, features) = (rates, row.features);
+        let cells = [features, row.next_features];
         match structure.rule() {
             Rule::Descent => {
                 let ((push, decay), threshold) = (self.descent(), rate * l1);
-                for (w, &x) in weights.iter_mut().zip(features) {
-                    *w = soft::<S>(push.mul_add(x, decay.mul_add(*w, *w)), threshold);
-                }
+                let [next] = update_and_dot(
+                    slope.token(),
+                    [weights],
+                    cells,
+                    #[inline(always)]
+                    |_, w, x| soft::<S>(push.mul_add(x, decay.mul_add(w, w)), threshold),
+                );
+                return Some(next);
             }
             Rule::Nesterov => {
                 for ((w, velocity), &x) in weights.iter_mut().zip(memory).zip(features) {
@@ -111,7 +118,6 @@ impl<S: Simd> Step<S> {
                 }
             }
             Rule::Adagrad => {
-                let cells = [features, row.next_features];
                 return Some(match (l1 + l2).simd_ne(0.0).any_true() {
                     true => adagrad::Pass::<S, true> { slope, rates }
                         .update_and_dot(weights, memory, cells),
