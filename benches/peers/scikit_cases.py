@@ -2,7 +2,6 @@
 
 import json
 
-
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import Perceptron, Ridge, SGDClassifier, SGDRegressor
