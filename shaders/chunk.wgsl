@@ -8,6 +8,8 @@ struct Chunk {
     warmup: u32,
     // Of the penalty.
     groups: u32,
+    // For each unit traded in a back-test.
+    fee: f32,
     // Always 0, but the compiler cannot know.
     zero: u32,
 }

@@ -2,7 +2,7 @@
 //
 // A point's total loss is a constant less the regret against it, so those sums serve for both.
 
-@group(0) @binding(8) var<storage, read> seeds: array<u32>;
+@group(0) @binding(9) var<storage, read> seeds: array<u32>;
 
 // The distribution of one round.
 struct Hedge {

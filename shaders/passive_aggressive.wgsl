@@ -39,6 +39,10 @@ fn play(round: u32) {
     close_round(round, prediction, taken.size, is_sound && is_solved);
 }
 
+fn predictor(quad: u32) -> vec4f {
+    return w[quad];
+}
+
 fn load_vectors() {}
 
 fn store_vectors() {}

@@ -1,7 +1,8 @@
 // The kernel that plays a chunk of rounds, with one team for each learner. Weights stay in
 // registers from the chunk's first round to its last.
 //
-// A family supplies `play(round)`, and `load_vectors` and `store_vectors` for any but the weights.
+// A family supplies `play(round)`, the `predictor(quad)` that is scored, and `load_vectors` and
+// `store_vectors` for any but the weights.
 
 struct Setting {
     initial_epsilon: f32,
@@ -76,6 +77,9 @@ fn race(invocation: Invocation) {
     for (var offset = 0u; offset < chunk.rounds; offset++) {
         load_row(offset * chunk.streams + place.stream);
         play(chunk.first_round + offset);
+        if OBSERVES_TRADES {
+            observe_trades(chunk.first_round + offset);
+        }
     }
     tally.faults |= select(FAULT_LOOPS, 0u, loops_still_run());
     if !place.is_spare {
@@ -118,6 +122,9 @@ fn load_learner() {
         w[quad] = select(weights[quad_index(place.learner, quad)], initial, is_new);
     }
     load_vectors();
+    if OBSERVES_TRADES {
+        load_trades();
+    }
     // The keeper must not store the tally before the other lanes have read it.
     storageBarrier();
 }
@@ -129,5 +136,8 @@ fn store_learner() {
     store_vectors();
     if place.is_keeper {
         tallies[place.learner] = tally;
+        if OBSERVES_TRADES {
+            all_trades[place.learner] = trades;
+        }
     }
 }

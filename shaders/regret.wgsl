@@ -10,8 +10,8 @@ struct Point {
 }
 
 // Each setting's values of ε, in ascending order.
-@group(0) @binding(6) var<storage, read> grids: array<f32>;
-@group(0) @binding(7) var<storage, read_write> points: array<Point>;
+@group(0) @binding(7) var<storage, read> grids: array<f32>;
+@group(0) @binding(8) var<storage, read_write> points: array<Point>;
 
 fn grid_epsilon(point: u32) -> f32 {
     return grids[place.setting * GRID + point];

@@ -29,6 +29,10 @@ fn close_round(round: u32, prediction: f32, multiple: f32, is_sound: bool) {
     tally.prediction = prediction;
     tally.updates += u32(multiple != 0.0);
     tally.rounds_played += 1u;
+    require_sound(round, is_sound);
+}
+
+fn require_sound(round: u32, is_sound: bool) {
     if tally.diverged_in == 0u && !is_sound {
         tally.diverged_in = round + 1u;
     }

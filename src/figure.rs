@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 use crate::named::{Named, named_enum};
 
 named_enum! {
-    /// A figure of merit. Those up to `mean_loss` cover the T′ rounds after the warm-up, with
+    /// A figure of merit. Those up to `holdings` cover the T′ rounds after the warm-up, with
     /// residuals r = y − p; the others count from the first round, or judge the latest weights.
     #[non_exhaustive]
     pub enum Figure {
@@ -21,6 +21,19 @@ named_enum! {
         MistakeBound = "mistake_bound",
         /// The mean of the learner's own loss φ(p, y).
         MeanLoss = "mean_loss",
+        /// The mean of Σ|w⁺ − w̃|, where w̃ is what the round's returns made of w. This and the next
+        /// five are for a back-test.
+        Turnover = "turnover",
+        /// Σ log(1 + n) − Σ log(1 + y), where n is the return after costs.
+        NetExcessReturn = "net_excess_return",
+        /// The standard deviation of n − y, times the root of the rounds in a year.
+        AnnualTrackingError = "annual_tracking_error",
+        /// A year's mean of n − y, over that.
+        InformationRatio = "information_ratio",
+        /// The greatest share of its peak that the portfolio lost, after costs.
+        MaxDrawdown = "max_drawdown",
+        /// The mean number of weights above 1e-6 in size.
+        Holdings = "holdings",
         /// ε after the last round.
         FinalEpsilon = "final_epsilon",
         /// Rounds that took a step, where not all do; or SLAIT's fits.
@@ -45,6 +58,25 @@ named_enum! {
         ObservedGradient = "observed_gradient",
         /// The most by which the best fixed weights may be better than those found.
         HindsightGap = "hindsight_gap",
+    }
+}
+
+impl Figure {
+    /// Those of a back-test, the most telling first.
+    pub(crate) const OF_BACKTEST: [Self; 6] = [
+        Self::NetExcessReturn,
+        Self::AnnualTrackingError,
+        Self::InformationRatio,
+        Self::MaxDrawdown,
+        Self::Turnover,
+        Self::Holdings,
+    ];
+
+    pub(crate) fn is_higher_better(self) -> bool {
+        matches!(
+            self,
+            Self::ExcessReturn | Self::NetExcessReturn | Self::InformationRatio | Self::ZeroShare
+        )
     }
 }
 

@@ -47,6 +47,7 @@ mod sweep;
 #[cfg(test)]
 mod testing;
 mod text_file;
+mod track;
 mod vector_math;
 
 pub use data::Table;

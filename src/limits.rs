@@ -33,3 +33,15 @@ pub const DUAL_ROWS: u32 = 10_000_000;
 pub const HINDSIGHT_FEATURES: usize = 512;
 pub const THREADS: usize = 1024;
 pub const PLOTS: usize = 64;
+/// A walk-forward selection keeps every setting's figures at the start of each.
+pub const FOLDS: u32 = 100;
+/// A walk-forward test, or a history of weights, reads them back after every round.
+pub const REPLAYED_ROUNDS: u32 = 1_000_000;
+
+/// Refuses a table of this size, before it is made.
+pub fn check_cells(rows: usize, columns: usize) -> Result<(), String> {
+    match rows.saturating_mul(columns) {
+        ..=TABLE_CELLS => Ok(()),
+        cells => Err(format!("{cells} cells are past the limit of {TABLE_CELLS}")),
+    }
+}

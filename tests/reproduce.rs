@@ -63,7 +63,7 @@ fn real_prices_are_asked_for_and_used() {
 
     desk.write("returns.csv", RETURNS);
     let command = "reproduce fig4 --data returns.csv --index INDEX";
-    assert!(desk.expect(2, command).stderr.contains("pass --values returns"));
+    assert!(desk.expect(2, command).stderr.contains("pass --values \"returns\""));
     desk.expect(0, &format!("{command} --values returns"));
     let rows = desk.rows("runs/reproduce/fig4/results.csv");
     let engines: Vec<&str> = rows.iter().map(|row| &*row["engine"]).collect();

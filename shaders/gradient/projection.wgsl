@@ -50,7 +50,7 @@ fn recentre(has_moved: bool) {
 fn norms() -> vec2f {
     var sums = vec2f();
     for (var quad = 0u; quad < QUADS; quad++) { // unroll
-        let scored = w[quad] + select(vec4f(), lag[quad], IS_AVERAGED);
+        let scored = predictor(quad);
         sums += vec2f(sum_of(abs(scored)), dot(scored, scored));
     }
     return team_sum(sums.xyxy).xy;

@@ -42,6 +42,10 @@ fn play(round: u32) {
     close_round(round, prediction, taken.slope, is_sound && is_solved);
 }
 
+fn predictor(quad: u32) -> vec4f {
+    return w[quad] + select(vec4f(), lag[quad], IS_AVERAGED);
+}
+
 // The buffer holds every learner's weights, then their memories, then their lags.
 fn vector_index(number: u32, quad: u32) -> u32 {
     return quad_index(number * chunk.settings * chunk.streams + place.learner, quad);

@@ -61,9 +61,9 @@ pub struct Highlights {
 
 impl Highlights {
     pub fn new(spec: &Spec) -> Self {
-        let ranking = |figure| Ranking {
+        let ranking = |figure: Figure| Ranking {
             figure,
-            is_higher_better: figure == Figure::ExcessReturn,
+            is_higher_better: figure.is_higher_better(),
             leaders: Vec::new(),
         };
         Self {

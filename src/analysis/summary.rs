@@ -42,6 +42,8 @@ pub struct Summary {
     pub estimates: PerFigure<Estimate>,
     /// At each round of the sweep's curves.
     pub curve: Vec<PerFigure<Estimate>>,
+    /// At each of the sweep's choices.
+    pub choices: Vec<PerFigure<Estimate>>,
     pub regret: Option<Finding>,
     /// Only if the spec has a comparison.
     pub groups: Vec<GroupMeans>,
@@ -108,7 +110,8 @@ impl<'a> Summariser<'a> {
             let growth = bootstrap.fit(&stops.fit, &regrets);
             Finding::new(&outcome.parameters, self.sweep.rounds, &estimates, growth)
         });
-        let curve = stops.positions(&stops.curve).map(|stop| self.estimates(stop)).collect();
+        let [curve, choices] = [&stops.curve, &stops.choices]
+            .map(|some| stops.positions(some).map(|stop| self.estimates(stop)).collect());
         let groups = self.compared_groups();
         self.cells.iter_mut().for_each(|groups| groups.fill(Cell::default()));
         let diverged = std::mem::take(&mut self.diverged);
@@ -118,6 +121,7 @@ impl<'a> Summariser<'a> {
             diverged,
             estimates,
             curve,
+            choices,
             regret,
             groups,
         }

@@ -8,7 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::console;
 use crate::engine::{EngineKind, EngineOptions};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::named::Named;
 use crate::spec::Spec;
 use crate::sweep::Sweep;
@@ -52,7 +52,7 @@ pub struct HardwareArguments {
 impl SweepArguments {
     pub fn sweep(&self) -> Result<Sweep> {
         let sweep = Sweep::new(Spec::load(&self.spec, &self.overrides)?)?;
-        console::warn(sweep.warnings());
+        console::introduce(&sweep);
         Ok(sweep)
     }
 }
@@ -72,4 +72,15 @@ impl HardwareArguments {
 
 pub fn one_of<T: Named + Send + Sync>() -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(T::names()).try_map(|name| T::from_name(&name).ok_or("unknown name"))
+}
+
+/// Rewrites advice to set one of `keys` in a spec, for a command that has flags in their place.
+pub fn in_terms_of_flags(error: Error, keys: &[&str]) -> Error {
+    if let Error::Input(cause) = error { Error::Input(with_flags(cause, keys)) } else { error }
+}
+
+pub fn with_flags(message: String, keys: &[&str]) -> String {
+    keys.iter().fold(message, |message, key| {
+        message.replace(&format!("set {key} = "), &format!("pass --{} ", key.replace('_', "-")))
+    })
 }

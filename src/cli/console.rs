@@ -5,6 +5,8 @@ use std::io::{self, Write};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use crate::sweep::Sweep;
+
 pub fn print(text: impl Display) {
     let _ = writeln!(io::stdout(), "{text}");
 }
@@ -15,6 +17,12 @@ pub fn note(text: impl Display) {
 
 pub fn warn(warnings: &[String]) {
     warnings.iter().for_each(|warning| note(format_args!("warning: {warning}")));
+}
+
+/// What a user should know of a sweep before it runs.
+pub fn introduce(sweep: &Sweep) {
+    sweep.data_summary.iter().for_each(|summary| note(format_args!("Read {summary}")));
+    warn(sweep.warnings());
 }
 
 /// A bar that shows only on a terminal, and clears itself when dropped.

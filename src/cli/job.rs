@@ -1,14 +1,18 @@
 //! A sweep run into a folder, as `run` and `reproduce` both do it.
 
+use std::fs;
 use std::path::Path;
 use std::time::Instant;
 
 use super::console;
-use crate::analysis::{Comparison, Difference, Highlights, Summariser, Summary};
+use crate::analysis::{Comparison, Difference, Highlights, Selector, Summariser, Summary};
 use crate::engine::{Description, Engine, EngineKind, EngineOptions};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::report::manifest::Manifest;
-use crate::report::{Columns, Folder, StoredRun, Tables, publish, remove_figures, terminal};
+use crate::report::{
+    Columns, Decision, Folder, SPEC_FILE, StoredRun, Tables, publish, remove_figures, terminal,
+};
+use crate::spec::to_toml;
 use crate::sweep::verify::{self, Verification};
 use crate::sweep::{Outcome, Sweep, Timing};
 
@@ -28,13 +32,14 @@ pub struct Finished {
     pub timing: Timing,
     pub highlights: Highlights,
     pub differences: Vec<Difference>,
+    pub decision: Option<Decision>,
     /// Those that the results gave rise to.
     pub warnings: Vec<String>,
 }
 
 impl Job<'_> {
     /// Writes the tables and the manifest, and shows each setting's summary to `observe`.
-    pub fn run(&self, observe: impl FnMut(&Summary)) -> Result<Finished> {
+    pub fn run(&self, mut observe: impl FnMut(&Summary)) -> Result<Finished> {
         let sweep = self.sweep;
         let engine = sweep.engine(self.engine.clone())?;
         let description = engine.backend.describe(sweep.source.features());
@@ -47,9 +52,18 @@ impl Job<'_> {
         let wants_check = self.is_checked && description.engine != EngineKind::Reference;
         let check = wants_check.then(check).transpose()?.filter(|check| check.learners > 0);
         let setup = self.started.elapsed();
-        let (timing, highlights, differences) = race(sweep, &engine, &columns, tables, observe)?;
+        let mut selector = sweep.spec.select.as_ref().map(Selector::new);
+        let (timing, highlights, differences) =
+            race(sweep, &engine, &columns, tables, |summary| {
+                selector.iter_mut().for_each(|selector| selector.add(summary));
+                observe(summary);
+            })?;
+        let decision = selector
+            .map(|selector| Decision::write(selector, &columns, &engine, &mut folder))
+            .transpose()?;
 
-        let warnings = terminal::warnings(&highlights);
+        let mut warnings = terminal::warnings(&highlights);
+        warnings.extend(decision.as_ref().and_then(terminal::doubt_about));
         let manifest = Manifest {
             sweep,
             description: &description,
@@ -57,12 +71,21 @@ impl Job<'_> {
             setup,
             timing,
             highlights: &highlights,
+            selected: decision.as_ref().and_then(|decision| Some(decision.best?.setting)),
             warnings: &[sweep.warnings(), &warnings].concat(),
         };
         manifest.write(&mut folder)?;
         remove_figures(self.out)?;
         folder.commit()?;
-        Ok(Finished { description, check, timing, highlights, differences, warnings })
+        Ok(Finished { description, check, timing, highlights, differences, decision, warnings })
+    }
+
+    /// Writes the spec beside the results, with its defaults filled in.
+    pub fn write_spec(&self) -> Result<()> {
+        let resolved = serde_json::from_value(self.sweep.spec.resolved());
+        let (path, text) =
+            (self.out.join(SPEC_FILE), to_toml(&resolved.expect("a resolved spec is TOML")));
+        fs::write(&path, text).map_err(|cause| Error::unwritable(&path, cause))
     }
 
     /// Draws the finished run's figures and page.

@@ -9,6 +9,7 @@ mod job;
 mod report;
 mod reproduce;
 mod run;
+mod track;
 mod verify;
 
 use std::process::ExitCode;
@@ -23,6 +24,8 @@ use crate::error::Error;
 enum Command {
     /// Run a sweep and write its tables, figures and page
     Run(run::Arguments),
+    /// Choose an index tracker for a file of prices, test that choice, and write its weights
+    Track(Box<track::Arguments>),
     /// Check an engine against the float64 reference on a sweep
     Verify(arguments::SweepArguments),
     /// Draw a finished run's figures and page again, from its tables
@@ -41,6 +44,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Run(arguments) => run::run(&arguments),
+        Command::Track(arguments) => track::run(&arguments),
         Command::Verify(arguments) => verify::run(&arguments),
         Command::Report(arguments) => report::run(&arguments),
         Command::Reproduce(arguments) => reproduce::run(&arguments),

@@ -8,7 +8,7 @@ use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use itertools::Itertools;
 
-use super::arguments::{EngineArguments, one_of};
+use super::arguments::{EngineArguments, in_terms_of_flags, one_of};
 use super::console;
 use super::job::Job;
 use crate::data::csv_file::Values;
@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::named::Named;
 use crate::report::{Folder, terminal};
 use crate::reproduce::{Authority, Evidence, Item, Variation, catalogue};
-use crate::spec::{Spec, to_toml};
+use crate::spec::Spec;
 use crate::sweep::Sweep;
 
 const HOW_TO_GET_DATA: &str = "it needs --data FILE --index NAME: a CSV file of daily prices, with a \
@@ -119,19 +119,14 @@ impl Arguments {
         let name = format!("experiments/{}.toml", item.spec.0);
         let sweep =
             Sweep::new(Spec::with_overrides(&name, item.spec.1, &overrides, Path::new(""))?);
-        let sweep = sweep.map_err(|error| match error {
-            Error::Input(cause) => {
-                Error::Input(cause.replace("set values = \"returns\"", "pass --values returns"))
-            }
-            other => other,
-        })?;
+        let sweep = sweep.map_err(|error| in_terms_of_flags(error, &["values"]))?;
         let out = self.out.join(item.name).join(variation.name);
-        Folder::check(&out, self.force)?;
+        Folder::check_with_spec(&out, self.force)?;
         Ok(Planned { variation, sweep, out })
     }
 
     fn execute(&self, Planned { variation, sweep, out }: &Planned) -> Result<Evidence> {
-        console::warn(sweep.warnings());
+        console::introduce(sweep);
         let (started, engine) = (Instant::now(), self.engine.options());
         let job = Job { sweep, started, engine, out, may_replace: self.force, is_checked: true };
         let mut evidence = Evidence::new(variation);
@@ -139,8 +134,7 @@ impl Arguments {
         console::warn(&finished.warnings);
         evidence.differences = finished.differences;
 
-        let resolved = serde_json::from_value(sweep.spec.resolved());
-        write(&out.join("spec.toml"), &to_toml(&resolved.expect("a resolved spec is TOML")))?;
+        job.write_spec()?;
         job.report().map(|()| evidence)
     }
 }

@@ -42,11 +42,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     if arguments.no_report { Ok(()) } else { job.report() }
 }
 
-fn print(sweep: &Sweep, out: &Path, finished: &Finished) {
-    let Finished { description, check, timing, highlights, differences, warnings } = finished;
+pub fn print(sweep: &Sweep, out: &Path, finished: &Finished) {
+    let Finished { description, check, timing, highlights, differences, decision, warnings } =
+        finished;
     let seconds = timing.wall.as_secs_f64();
     let software = if description.software { ", in software" } else { "" };
-    let host = if sweep.has_host_jobs() { "; the baselines in float64 on the host" } else { "" };
+    let host = if sweep.has_host_jobs() { "; some learners in float64 on the host" } else { "" };
     console::print(format_args!(
         "Engine:  {description}{host}\nSweep:   {}",
         terminal::size(sweep)
@@ -62,7 +63,11 @@ fn print(sweep: &Sweep, out: &Path, finished: &Finished) {
         ));
     }
     console::print(format_args!("Results: {}", out.display()));
-    terminal::rankings(sweep, highlights)
+    let leaders = match sweep.spec.select.as_ref().zip(decision.as_ref()) {
+        Some((select, decision)) => terminal::decision(sweep, select, decision),
+        None => terminal::rankings(sweep, highlights),
+    };
+    leaders
         .into_iter()
         .chain(terminal::regrets(sweep, highlights))
         .chain(terminal::comparison(sweep, differences))

@@ -1,5 +1,6 @@
 //! Sources of rounds: a table, or the parameters of a generator.
 
+pub mod calendar;
 pub mod csv_file;
 mod feed;
 mod labels;
@@ -13,6 +14,7 @@ mod table;
 pub mod threefry;
 pub mod uniform;
 
+use self::calendar::Calendar;
 pub use feed::Feed;
 pub use labels::Labels;
 pub use market::Market;
@@ -47,6 +49,11 @@ impl Source {
         };
         let name = |at: usize| given.get(at).cloned().unwrap_or_else(|| format!("x{at}"));
         (0..self.features()).map(name).collect()
+    }
+
+    pub fn calendar(&self) -> &Calendar {
+        static NONE: Calendar = Calendar(Vec::new());
+        if let Self::Table(table) = self { table.calendar() } else { &NONE }
     }
 
     /// The SHA-256 of the numbers that define the streams, in hexadecimal.

@@ -2,6 +2,7 @@
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 
+use super::calendar::Calendar;
 use crate::error::{Error, Result};
 use crate::limits;
 
@@ -12,6 +13,7 @@ pub struct Table {
     targets: Array1<f64>,
     /// Of the features; empty if they have none.
     names: Vec<String>,
+    calendar: Calendar,
 }
 
 impl Table {
@@ -64,7 +66,7 @@ impl Table {
 
     /// For rows that this crate made itself.
     pub(crate) fn unchecked(features: Array2<f64>, targets: Array1<f64>) -> Self {
-        Self { features, targets, names: Vec::new() }
+        Self { features, targets, names: Vec::new(), calendar: Calendar::default() }
     }
 
     /// The features, one row a round.
@@ -79,6 +81,14 @@ impl Table {
 
     pub(crate) fn names(&self) -> &[String] {
         &self.names
+    }
+
+    pub(crate) fn with_calendar(self, calendar: Calendar) -> Self {
+        Self { calendar, ..self }
+    }
+
+    pub(crate) fn calendar(&self) -> &Calendar {
+        &self.calendar
     }
 
     pub(crate) fn rounds(&self) -> u32 {

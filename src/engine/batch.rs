@@ -16,8 +16,19 @@ pub struct Observers {
     pub mistakes: bool,
     /// Whether to sum the loss with its l1 and l2 terms, which weight regret needs.
     pub cost: bool,
+    /// Whether to back-test the weights as a portfolio.
+    pub trades: bool,
     /// How many fixed values of ε to take regret against; 0 for none. Hedge needs them too.
     pub regret_grid: u32,
+}
+
+/// The terms of a back-test.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Trading {
+    /// For each unit bought or sold.
+    pub fee: f64,
+    /// Rounds in a year.
+    pub periods: f64,
 }
 
 /// Learners of one structure: every setting on every seed's stream.
@@ -27,6 +38,7 @@ pub struct Batch<'a> {
     pub structure: Structure,
     pub terms: Arc<Terms>,
     pub observers: Observers,
+    pub trading: Trading,
     pub settings: Vec<Parameters>,
     pub seeds: Vec<u32>,
 }

@@ -20,9 +20,9 @@ use std::time::Duration;
 
 use ndarray::Array2;
 
-pub use batch::{Batch, Observers};
+pub use batch::{Batch, Observers, Trading};
 pub use choice::{Description, Engine, EngineKind, EngineOptions, Workload};
-pub use tally::{Cost, Regret, Tally};
+pub use tally::{Cost, Regret, Tally, Trades};
 
 use crate::data::{Feed, Table};
 use crate::error::{Error, Result};

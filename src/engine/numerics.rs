@@ -65,6 +65,9 @@ pub fn delta(parameters: &Parameters) -> f64 {
     parameters[Parameter::Delta].max(LEAST_DELTA)
 }
 
+/// A weight must be larger than this to count as a holding.
+pub const LEAST_HOLDING: f32 = 1e-6;
+
 /// A bound that stands for none. Drivers assume that floats are never infinite.
 pub const UNBOUNDED: f32 = 1e30;
 

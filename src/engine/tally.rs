@@ -24,6 +24,22 @@ pub struct Tally {
     pub cost: Option<Cost>,
     /// The dual objective, if the learner has dual variables.
     pub dual: Option<f64>,
+    pub trades: Option<Box<Trades>>,
+}
+
+/// A back-test's sums over the scored rounds, where n is a round's return after costs.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Trades {
+    pub traded: f64,
+    /// Σ log(1 + n) − log(1 + y)
+    pub net_excess: f64,
+    /// Σ (n − y), and the sum of the squares.
+    pub active: f64,
+    pub active_squares: f64,
+    pub holdings: f64,
+    /// The logarithm of the portfolio's peak over its value, now and at its greatest.
+    pub drawdown: f64,
+    pub deepest: f64,
 }
 
 /// The learner's side of weight regret, counted from the first round.

@@ -14,10 +14,19 @@ named_enum! {
         Curves = "curves.csv",
         Regret = "regret.csv",
         Comparison = "comparison.csv",
+        Front = "pareto.csv",
+        Folds = "folds.csv",
+        Strategies = "strategies.csv",
+        Paths = "walk-forward.csv",
+        Weights = "weights.csv",
+        History = "weight-history.csv",
         Page = "report.html",
         Manifest = "run.json",
     }
 }
+
+/// What `track` and `reproduce` ran. It is no [`Output`], as `run` may be reading it.
+pub const SPEC_FILE: &str = "spec.toml";
 
 pub struct Folder {
     path: PathBuf,
@@ -28,8 +37,16 @@ pub struct Folder {
 impl Folder {
     /// Refuses a folder that holds a result already, if that is not to be replaced.
     pub fn check(path: &Path, may_replace: bool) -> Result<()> {
-        let existing =
-            Output::ALL.iter().map(|output| path.join(output.name())).find(|file| file.exists());
+        Self::refuse_any(path, Output::names(), may_replace)
+    }
+
+    /// As [`Self::check`], for a run that also writes its spec.
+    pub fn check_with_spec(path: &Path, may_replace: bool) -> Result<()> {
+        Self::refuse_any(path, [Output::names(), vec![SPEC_FILE]].concat(), may_replace)
+    }
+
+    fn refuse_any(path: &Path, names: Vec<&str>, may_replace: bool) -> Result<()> {
+        let existing = names.iter().map(|name| path.join(name)).find(|file| file.exists());
         if let Some(file) = existing.filter(|_| !may_replace) {
             return Err(Error::Input(format!(
                 "{} exists; choose another --out, or replace it with --force",

@@ -25,6 +25,8 @@ pub struct Manifest<'a> {
     pub setup: Duration,
     pub timing: Timing,
     pub highlights: &'a Highlights,
+    /// The setting that `[select]` chose on all rounds.
+    pub selected: Option<u64>,
     pub warnings: &'a [String],
 }
 
@@ -39,6 +41,7 @@ impl Manifest<'_> {
                 "sha256": sweep.source.hash(),
                 "features": sweep.source.features(),
                 "rounds": sweep.rounds,
+                "summary": sweep.data_summary,
             },
             "settings": sweep.spec.settings.len(),
             "learners": sweep.spec.learners(),
@@ -54,6 +57,7 @@ impl Manifest<'_> {
                 "steps_per_second": sweep.steps() as f64 / timing.wall.as_secs_f64(),
             },
             "best": self.highlights.rankings.iter().map(leaders).collect::<serde_json::Value>(),
+            "selected": self.selected,
             "check": self.check,
             "warnings": self.warnings,
         });

@@ -1,5 +1,6 @@
 //! Tables and files for people and their scripts. `docs/outputs.md` is the reference.
 
+mod decision;
 mod description;
 mod folder;
 pub mod manifest;
@@ -13,7 +14,8 @@ pub mod terminal;
 pub mod timings;
 pub mod words;
 
-pub use folder::Folder;
+pub use decision::Decision;
+pub use folder::{Folder, SPEC_FILE};
 pub use publish::{publish, remove_figures};
 pub use sheet::inert;
 pub use stored::StoredRun;

@@ -26,10 +26,10 @@ pub fn publish(run: &StoredRun) -> Result<Vec<String>> {
     settings.extend(selections.iter().flat_map(Selection::settings));
     let rows = run.rows(&settings)?;
 
-    let (mut charts, mut warnings) = (Vec::new(), Vec::new());
+    let (mut charts, mut warnings) = (plots::decision::charts(run)?, Vec::new());
     for (plot, selection) in plots.iter().zip(&selections) {
         match plots::arrange(plot, selection, run, &rows) {
-            Some(chart) => charts.push((&plot.name, chart)),
+            Some(chart) => charts.push((plot.name.as_str(), chart)),
             None if run.spec.plots.is_empty() => {}
             None => warnings.push(format!("the figure {} has no values to show", plot.name)),
         }
@@ -43,14 +43,14 @@ pub fn publish(run: &StoredRun) -> Result<Vec<String>> {
             charts.iter().map(|(name, _)| format!("{name}.svg\n{name}.png\n")).collect();
         write(&folder.join(INDEX), index.as_bytes())?;
     }
-    let draw = |(name, chart): &(&String, _)| {
+    let draw = |(name, chart): &(&str, _)| {
         let images = plots::draw(chart)
             .map_err(|cause| Error::unwritable(&folder, io::Error::other(cause)))?;
         write(&folder.join(format!("{name}.svg")), images.svg.as_bytes())?;
         write(&folder.join(format!("{name}.png")), &images.png)?;
         Ok(Picture::new(name, chart, &images.svg))
     };
-    let page = Page::new(run, &rows, charts.iter().map(draw).collect::<Result<_>>()?);
+    let page = Page::new(run, &rows, charts.iter().map(draw).collect::<Result<_>>()?)?;
     let path = run.folder.join(Output::Page.name());
     write(
         &path,

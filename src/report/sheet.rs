@@ -46,6 +46,10 @@ impl Cells {
         self.cell(&texts.0);
     }
 
+    pub fn text(&mut self, text: &str) {
+        if text.is_empty() { self.cell(b"") } else { self.texts(&Texts::new(&[text])) }
+    }
+
     /// One of this program's own words, which need no quoting.
     pub fn word(&mut self, word: &'static str) {
         self.cell(word.as_bytes());

@@ -15,6 +15,7 @@ use crate::engine::Description;
 use crate::error::{Error, Result};
 use crate::named::Named;
 use crate::spec::{Quantity, Spec, to_toml};
+use crate::sweep::spread;
 use crate::{limits, text_file};
 
 const ALTERED: &str = "so it is not as regretta wrote it";
@@ -30,12 +31,14 @@ pub struct StoredManifest {
     pub timings: StoredTimings,
     /// The leading settings by each ranked figure.
     pub best: BTreeMap<String, Vec<u64>>,
+    pub selected: Option<u64>,
     pub warnings: Vec<String>,
 }
 
 #[derive(Deserialize)]
 pub struct StoredData {
     pub rounds: u32,
+    pub summary: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -84,6 +87,19 @@ impl StoredRun {
 
     pub fn spec_text(&self) -> String {
         to_toml(&self.manifest.spec)
+    }
+
+    /// The rows of a table that is not by setting; of a long one, `most` that are evenly spread.
+    pub fn table(&self, output: Output, most: u64) -> Result<Vec<Row>> {
+        let path = self.folder.join(output.name());
+        let open =
+            || csv::Reader::from_path(&path).map_err(|cause| Error::unreadable(&path, cause));
+        let wanted: BTreeSet<u64> =
+            spread(open()?.into_byte_records().count() as u64, most).collect();
+        let rows = (0..).zip(open()?.into_deserialize()).filter(|(at, _)| wanted.contains(at));
+        let parse =
+            |(_, cells): (_, csv::Result<_>)| Row::new(cells.map_err(|cause| cause.to_string())?);
+        rows.map(parse).collect::<Result<_, _>>().map_err(|cause| Error::unreadable(&path, cause))
     }
 
     /// Reads the rows of `settings` alone, so that memory does not follow the sweep's size.

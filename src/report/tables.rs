@@ -36,9 +36,9 @@ const FINDING: [&str; 11] = [
 
 /// The columns of a sweep's tables.
 pub struct Columns<'a> {
-    sweep: &'a Sweep,
+    pub(super) sweep: &'a Sweep,
     figures: Vec<Figure>,
-    descriptions: Descriptions<'a>,
+    pub(super) descriptions: Descriptions<'a>,
 }
 
 impl<'a> Columns<'a> {

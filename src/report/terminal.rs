@@ -2,13 +2,14 @@
 
 use itertools::Itertools;
 
-use super::words;
+use super::{Decision, words};
 use crate::analysis::{
     Difference, Estimate, Gap, Highlights, Occurrences, Ranking, Standing, Summary, Verdict,
 };
 use crate::error::{Error, Result};
 use crate::figure::Figure;
 use crate::named::Named;
+use crate::spec::Select;
 use crate::sweep::Sweep;
 use crate::sweep::verify::Verification;
 
@@ -40,8 +41,7 @@ pub fn rankings(sweep: &Sweep, highlights: &Highlights) -> Vec<String> {
 }
 
 fn ranking(sweep: &Sweep, ranking: &Ranking) -> String {
-    let mut figures = sweep.spec.figures();
-    figures.retain(|&figure| words::is_headline(figure));
+    let figures = sweep.spec.headline_figures();
     let header = ["setting", "learner"]
         .map(String::from)
         .into_iter()
@@ -56,6 +56,52 @@ fn ranking(sweep: &Sweep, ranking: &Ranking) -> String {
     let best = if ranking.is_higher_better { "Highest" } else { "Lowest" };
     let over = if sweep.spec.seeds().len() > 1 { " (mean over seeds ± 95%)" } else { "" };
     format!("{best} {}{over}:\n{}", ranking.figure, table(header.collect::<Vec<_>>(), rows))
+}
+
+/// The chosen setting, and how such choosing would have done.
+pub fn decision(sweep: &Sweep, select: &Select, decision: &Decision) -> Vec<String> {
+    let choice = decision.best.map(|best| {
+        let learner = words::learner(sweep.spec.settings.grid(best.setting), best.setting, &[]);
+        format!(
+            "Sought: {}.\nChosen: setting {}, {learner}. Its weights are in weights.csv.",
+            words::aim(select),
+            best.setting
+        )
+    });
+    let test = decision.performances.as_ref().map(|performances| {
+        let (first, calendar) = (sweep.stops.choices[0], sweep.source.calendar());
+        let span = words::span(
+            [first + 1, sweep.rounds],
+            [&calendar.text(first), &calendar.text(sweep.rounds - 1)],
+        );
+        let rows = performances.iter().map(|each| {
+            let cells = Figure::OF_BACKTEST
+                .map(|figure| each.figures.get(figure).map(words::number).unwrap_or_default());
+            [&[each.strategy.to_string()], &cells[..]].concat()
+        });
+        let header = [&[""], &Figure::OF_BACKTEST.map(Named::name)[..]].concat();
+        format!(
+            "After costs, on {span}:\n{}\n{}",
+            table(header, rows),
+            words::WALK_FORWARD.replace(". ", ".\n")
+        )
+    });
+    choice.into_iter().chain(test).collect()
+}
+
+/// Why a decision is not what was asked for, if it is not.
+pub fn doubt_about(decision: &Decision) -> Option<String> {
+    let has_failed =
+        decision.performances.as_ref().is_some_and(|[walked, ..]| walked.path.contains(&None));
+    match decision.best {
+        None => Some("no setting has the figures to be selected by".into()),
+        Some(best) if !best.is_within_limit() => Some(format!(
+            "no setting is within the limit; the nearest was chosen, and misses it by {}",
+            words::number(best.excess)
+        )),
+        Some(_) => has_failed
+            .then(|| "a pick diverged within its fold, so walk-forward has no figures".into()),
+    }
 }
 
 /// Each setting's regret and verdict, or those of the first few and a count of all verdicts.

@@ -5,7 +5,9 @@ use itertools::Itertools;
 use crate::figure::Figure;
 use crate::learner::Parameter;
 use crate::named::Named;
-use crate::spec::{Compare, Grid, Quantity};
+use crate::spec::{Compare, Grid, Quantity, Select};
+
+pub const WALK_FORWARD: &str = "Only walk-forward could have been followed: it chooses before each fold on the past alone, and pays to switch. The in-sample best was chosen knowing these rounds.";
 
 /// Three significant digits.
 pub fn number(value: f64) -> String {
@@ -48,13 +50,34 @@ pub fn learner(grid: &Grid, setting: u64, unsaid: &[Parameter]) -> String {
     let parameters = grid.parameters(setting);
     let tells = |&parameter: &Parameter| {
         let is_unusual = !grid.is_named && parameters[parameter] != parameter.default_value();
-        !unsaid.contains(&parameter) && (grid.varies(parameter) || is_unusual)
+        !unsaid.iter().any(|&unsaid| grid.are_tied(unsaid, parameter))
+            && (grid.varies(parameter) || is_unusual)
     };
     let values = grid.axes().map(|axis| axis.parameter).filter(tells);
     let values = values.map(|parameter| {
         format!("{}={}", parameter_label(parameter), with_digits(parameters[parameter], 4))
     });
     std::iter::once(grid.label.clone()).chain(values).join(" ")
+}
+
+/// What a selection seeks.
+pub fn aim(select: &Select) -> String {
+    let limit = select.limit.map(|(aim, bound)| {
+        let side = if aim.is_higher_better { "least" } else { "most" };
+        format!(" with {} at {side} {bound}", figure_label(aim.figure))
+    });
+    let side = if select.aim.is_higher_better { "highest" } else { "lowest" };
+    format!("the {side} {}{}", figure_label(select.aim.figure), limit.unwrap_or_default())
+}
+
+/// Rounds counted from 1, with their dates if they have any.
+pub fn span([first, last]: [u32; 2], [first_date, last_date]: [&str; 2]) -> String {
+    let dates = if first_date.is_empty() {
+        String::new()
+    } else {
+        format!(" ({first_date} to {last_date})")
+    };
+    format!("rounds {first} to {last}{dates}")
 }
 
 /// What a comparison's differences are.
@@ -108,23 +131,16 @@ pub fn figure_label(figure: Figure) -> &'static str {
         Figure::BoundRatio => "greatest regret ÷ bound",
         Figure::ObservedGradient => "observed gradient",
         Figure::HindsightGap => "gap in hindsight",
-        Figure::Mistakes | Figure::Updates | Figure::Regret => figure.name(),
+        Figure::NetExcessReturn => "net excess return",
+        Figure::AnnualTrackingError => "annual tracking error",
+        Figure::InformationRatio => "information ratio",
+        Figure::MaxDrawdown => "maximum drawdown",
+        Figure::Turnover
+        | Figure::Holdings
+        | Figure::Mistakes
+        | Figure::Updates
+        | Figure::Regret => figure.name(),
     }
-}
-
-/// Whether a table for people has room for this figure.
-pub fn is_headline(figure: Figure) -> bool {
-    use Figure::*;
-    matches!(
-        figure,
-        Rmse | TrackingError
-            | ExcessReturn
-            | Mistakes
-            | ZeroShare
-            | Objective
-            | TestError
-            | TestRmse
-    )
 }
 
 #[cfg(test)]

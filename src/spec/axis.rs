@@ -1,5 +1,8 @@
 //! The values that one parameter takes: a number, a list, or a range that is never stored.
+//! A range is evenly spaced, or drawn from at random.
 
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
 use serde_json::json;
 
 use super::document::{Node, Value};
@@ -21,7 +24,20 @@ pub struct Axis {
 #[derive(Clone, Debug)]
 enum Points {
     List(Vec<f64>),
-    Range { is_log: bool, ends: [f64; 2], count: u32 },
+    /// Drawn at random if it has a seed.
+    Range {
+        is_log: bool,
+        ends: [f64; 2],
+        count: u32,
+        seed: Option<u32>,
+    },
+}
+
+/// A block's random search: how many points to draw from each range that has no count.
+#[derive(Clone, Copy, Debug)]
+pub struct Search {
+    pub samples: u32,
+    pub seed: u32,
 }
 
 impl Axis {
@@ -29,7 +45,7 @@ impl Axis {
         Self { parameter, points: Points::List(vec![parameter.default_value()]) }
     }
 
-    pub fn read(node: Node, parameter: Parameter) -> Result<Self> {
+    pub fn read(node: Node, parameter: Parameter, search: Option<Search>) -> Result<Self> {
         let number = |node: &Node| match parameter.counts_rounds() {
             true => node.rounds(parameter.name(), parameter.domain()),
             false => node.number(parameter.name(), parameter.domain()),
@@ -51,11 +67,30 @@ impl Axis {
         if is_log && ends[0] * ends[1] <= 0.0 {
             return Err(ends_node.origin.fault("a log range cannot reach 0"));
         }
-        let count = range
-            .require("count", example)?
-            .count("a range's count", 2..=limits::LEARNERS as u32)?;
+        let (count, seed) = match search.filter(|_| !range.has("count")) {
+            Some(Search { samples, seed }) => (samples, Some(seed)),
+            None => {
+                let count = range
+                    .require("count", &format!("{example}, unless its block has `samples`"))?;
+                (count.count("a range's count", 2..=limits::LEARNERS as u32)?, None)
+            }
+        };
         range.finish("beside `log`")?;
-        Ok(Self { parameter, points: Points::Range { is_log, ends, count } })
+        Ok(Self { parameter, points: Points::Range { is_log, ends, count, seed } })
+    }
+
+    pub fn is_drawn(&self) -> bool {
+        matches!(self.points, Points::Range { seed: Some(_), .. })
+    }
+
+    /// Uniform on [0, 1). It depends on the parameter's name, and not on the block's other axes.
+    fn draw(&self, seed: u32, index: u32) -> f64 {
+        let (mut key, name) = ([0; 32], self.parameter.name().as_bytes());
+        key[..4].copy_from_slice(&seed.to_le_bytes());
+        key[4..][..name.len()].copy_from_slice(name);
+        let mut rng = ChaCha8Rng::from_seed(key);
+        rng.set_stream(index.into());
+        rng.random()
     }
 
     pub fn len(&self) -> u32 {
@@ -68,10 +103,11 @@ impl Axis {
     pub fn get(&self, index: u32) -> f64 {
         match self.points {
             Points::List(ref values) => values[index as usize],
-            Points::Range { ends: [first, _], .. } if index == 0 => first,
-            Points::Range { ends: [_, last], count, .. } if index == count - 1 => last,
-            Points::Range { is_log, ends: [first, last], count } => {
-                let share = f64::from(index) / f64::from(count - 1);
+            Points::Range { ends: [first, _], seed: None, .. } if index == 0 => first,
+            Points::Range { ends: [_, last], count, seed: None, .. } if index == count - 1 => last,
+            Points::Range { is_log, ends: [first, last], count, seed } => {
+                let even = f64::from(index) / f64::from(count - 1);
+                let share = seed.map_or(even, |seed| self.draw(seed, index));
                 let value = if is_log {
                     first * (last / first).powf(share)
                 } else {
@@ -100,9 +136,12 @@ impl Axis {
     pub fn to_json(&self) -> serde_json::Value {
         match &self.points {
             Points::List(values) => one_or_more_json(values),
-            Points::Range { is_log: true, ends, count } => json!({ "log": ends, "count": count }),
-            Points::Range { is_log: false, ends, count } => {
-                json!({ "linear": ends, "count": count })
+            Points::Range { is_log, ends, count, seed } => {
+                let spacing = (if *is_log { "log" } else { "linear" }, json!(ends));
+                [spacing]
+                    .into_iter()
+                    .chain(seed.is_none().then(|| ("count", json!(count))))
+                    .collect()
             }
         }
     }

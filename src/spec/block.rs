@@ -2,18 +2,16 @@
 
 use std::sync::Arc;
 
-use itertools::iproduct;
-
-use super::axis::Axis;
+use super::axis::{Axis, Search};
 use super::choices::Choices;
 use super::document::{Node, Origin};
+use super::factor::{Factor, Ties};
 use super::fields::Section;
-use super::grid::{Factor, Grid};
+use super::grid::Grid;
 use super::terms::WrittenTerms;
 use super::{Data, Spec};
 use crate::error::Result;
 use crate::learner::{Algorithm, Loss, Parameter, Part};
-use crate::limits;
 use crate::named::Named;
 
 pub struct Block {
@@ -30,8 +28,12 @@ impl Block {
     pub fn read(node: Node, spec: &Spec) -> Result<Self> {
         let (task, takes_regret) = (spec.task, spec.evaluate.takes_regret());
         let margins = spec.data.as_ref().and_then(Data::margins);
-        let keys =
-            [vec!["name", "algorithm"], Part::names(), Parameter::names(), vec!["rho", "groups"]];
+        let keys = [
+            vec!["name", "algorithm"],
+            Part::names(),
+            Parameter::names(),
+            vec!["rho", "groups", "zip", "samples", "search_seed"],
+        ];
         let mut section = Section::new(node, &keys.concat())?;
         let origin = section.origin.clone();
         let choices = Choices::read(&mut section, task)?;
@@ -39,7 +41,9 @@ impl Block {
         let terms = Arc::new(WrittenTerms::read(&mut section, &structures)?);
         let is_used =
             |parameter| structures.iter().any(|structure| structure.uses(parameter, takes_regret));
-        let axes = read_axes(section, is_used)?;
+        let ties = Ties::read(&mut section)?;
+        let axes = read_axes(section, ties.search, is_used)?;
+        ties.check(&axes, &origin)?;
 
         let (mut grids, mut left_out) = (Vec::new(), Vec::new());
         for &structure in &structures {
@@ -47,13 +51,13 @@ impl Block {
                 .into_iter()
                 .chain(axes.iter().filter(|axis| structure.uses(axis.parameter, takes_regret)))
                 .collect();
-            let crossed = used.iter().map(|axis| axis.len().into()).fold(1, u64::saturating_mul);
+            let crossed = ties.crossings(&used);
             if let Some(fault) = task.fault(structure).or_else(|| structure.fault()) {
                 left_out.push((crossed, fault));
                 continue;
             }
 
-            let factors = factors(&used, &origin)?;
+            let factors = ties.factors(&used, &origin)?;
             let faults: Vec<String> = factors.iter().filter_map(Factor::fault).collect();
             let grid = Grid::new(&choices, structure, factors, terms.clone(), origin.clone());
             check_l2(&grid, takes_regret)?;
@@ -66,7 +70,8 @@ impl Block {
             return Err(origin.fault(format!("the block has no valid setting: {}", left_out[0].1)));
         }
         let numbers = axes.iter().map(|axis| (axis.parameter.name(), axis.to_json()));
-        let resolved = choices.to_json().chain(numbers).chain(terms.to_json()).collect();
+        let resolved =
+            choices.to_json().chain(numbers).chain(ties.to_json()).chain(terms.to_json()).collect();
         Ok(Self { origin, grids, left_out, resolved })
     }
 }
@@ -85,12 +90,16 @@ fn check_l2(grid: &Grid, takes_regret: bool) -> Result<()> {
 }
 
 /// An axis for each parameter in use: those written, in order, and then the defaults.
-fn read_axes(section: Section, is_used: impl Fn(Parameter) -> bool) -> Result<Vec<Axis>> {
+fn read_axes(
+    section: Section,
+    search: Option<Search>,
+    is_used: impl Fn(Parameter) -> bool,
+) -> Result<Vec<Axis>> {
     let mut axes = Vec::new();
     for entry in section.rest() {
         let parameter = Parameter::from_name(&entry.key).filter(|&parameter| is_used(parameter));
         let parameter = parameter.ok_or_else(|| entry.unused("by any learner of this block"))?;
-        axes.push(Axis::read(entry.node, parameter)?);
+        axes.push(Axis::read(entry.node, parameter, search)?);
     }
     for &parameter in Parameter::ALL {
         if is_used(parameter) && axes.iter().all(|axis| axis.parameter != parameter) {
@@ -98,37 +107,4 @@ fn read_axes(section: Section, is_used: impl Fn(Parameter) -> bool) -> Result<Ve
         }
     }
     Ok(axes)
-}
-
-/// A factor for each axis, except that the two ends of a range share one, in the place of the first.
-fn factors(axes: &[&Axis], block: &Origin) -> Result<Vec<Factor>> {
-    let mut factors = Vec::new();
-    for (place, &axis) in axes.iter().enumerate() {
-        let Some(ends) = Parameter::ORDERED.into_iter().find(|ends| ends.contains(&axis.parameter))
-        else {
-            factors.push(Factor::Single(axis.clone()));
-            continue;
-        };
-        if let Some(inner) = axes[place + 1..].iter().find(|later| ends.contains(&later.parameter))
-        {
-            factors.push(pairs(axis, inner, ends, block)?);
-        }
-    }
-    Ok(factors)
-}
-
-fn pairs(
-    outer: &Axis,
-    inner: &Axis,
-    [low, high]: [Parameter; 2],
-    block: &Origin,
-) -> Result<Factor> {
-    if u64::from(outer.len()) * u64::from(inner.len()) > limits::ORDERED_PAIRS {
-        let limit = limits::ORDERED_PAIRS;
-        return Err(block.fault(format!("{low} × {high} is past the limit of {limit} pairs")));
-    }
-    let sign = if outer.parameter == low { 1.0 } else { -1.0 };
-    let valid = iproduct!(0..outer.len(), 0..inner.len())
-        .filter(|&(i, j)| sign * outer.get(i) <= sign * inner.get(j));
-    Ok(Factor::Pairs([outer.clone(), inner.clone()], valid.map(<[u32; 2]>::from).collect()))
 }

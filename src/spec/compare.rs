@@ -39,7 +39,7 @@ impl Compare {
         let grid = grids.at_most_one().map_err(|_| "several learners have this name");
         let grid = grid.and_then(|grid| grid.ok_or("no learner has this name"));
         let grid = grid.map_err(|cause| baseline.origin.fault(cause))?;
-        let varied = grid.axes().filter(|axis| axis.len() > 1).count();
+        let varied = grid.varied().len();
         let fault = if at.is_none() && varied > 0 {
             "the baseline has several settings, so name in `at` the figure to match them by".into()
         } else if at.is_some() && varied != 1 {

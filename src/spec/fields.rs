@@ -39,6 +39,11 @@ impl Section {
         Some(self.entries.remove(position).node)
     }
 
+    /// A key that `is_used` denies stays, for [`Self::finish`] to refuse.
+    pub fn take_if(&mut self, key: &str, is_used: bool) -> Option<Node> {
+        is_used.then(|| self.take(key)).flatten()
+    }
+
     pub fn require(&mut self, key: &str, meaning: &str) -> Result<Node> {
         self.take(key).ok_or_else(|| self.origin.fault(format!("`{key}` is missing: {meaning}")))
     }
@@ -51,6 +56,14 @@ impl Section {
         read: impl FnOnce(&Node) -> Result<T>,
     ) -> Result<T> {
         self.take(key).map_or(Ok(default), |node| read(&node))
+    }
+
+    pub fn read_if_any<T>(
+        &mut self,
+        key: &str,
+        read: impl FnOnce(&Node) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.take(key).as_ref().map(read).transpose()
     }
 
     /// The entries not yet taken, in the order in which they were written.

@@ -24,6 +24,12 @@ impl Spec {
         match figure {
             Figure::Rmse | Figure::FinalEpsilon => !classifies,
             Figure::TrackingError | Figure::ExcessReturn => self.task == Task::Tracking,
+            Figure::Turnover
+            | Figure::NetExcessReturn
+            | Figure::AnnualTrackingError
+            | Figure::InformationRatio
+            | Figure::MaxDrawdown
+            | Figure::Holdings => self.backtest.is_some(),
             Figure::Mistakes => classifies,
             Figure::MistakeBound => {
                 has(Algorithm::Perceptron) && data.and_then(Data::margins).is_some()
@@ -48,9 +54,31 @@ impl Spec {
         }
     }
 
+    /// Those for which a table for people has room.
+    pub(crate) fn headline_figures(&self) -> Vec<Figure> {
+        use Figure::*;
+        if self.backtest.is_some() {
+            return Figure::OF_BACKTEST.into();
+        }
+        let all = [
+            Rmse,
+            TrackingError,
+            ExcessReturn,
+            Mistakes,
+            ZeroShare,
+            Objective,
+            TestError,
+            TestRmse,
+        ];
+        all.into_iter().filter(|&figure| self.measures(figure)).collect()
+    }
+
     /// The figures by which settings are ranked and first drawn, the most telling first.
     pub(crate) fn leading_figures(&self) -> Vec<Figure> {
         use Figure::*;
+        if self.backtest.is_some() {
+            return vec![AnnualTrackingError, NetExcessReturn];
+        }
         let all = [TestError, TestRmse, Rmse, Mistakes, ExcessReturn];
         all.into_iter().filter(|&figure| self.measures(figure)).collect()
     }

@@ -3,68 +3,17 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::axis::Axis;
 use super::choices::Choices;
 use super::document::Origin;
+use super::factor::Factor;
 use super::terms::WrittenTerms;
 use crate::learner::{Parameter, Parameters, Structure};
 
 /// A setting's position along each parameter's axis, indexed by `Parameter as usize`.
 pub type Coordinates = [u32; Parameter::COUNT];
-
-/// One factor of a grid.
-#[derive(Clone, Debug)]
-pub enum Factor {
-    Single(Axis),
-    /// Two crossed axes of which only some pairs are valid, as for ν ≤ D. The pairs ascend.
-    Pairs([Axis; 2], Vec<[u32; 2]>),
-}
-
-impl Factor {
-    /// Why some crossings of its axes are left out, if any are.
-    pub fn fault(&self) -> Option<String> {
-        let Self::Pairs([outer, inner], valid) = self else { return None };
-        let [low, high] =
-            Parameter::ORDERED.into_iter().find(|ends| ends.contains(&outer.parameter))?;
-        (valid.len() < outer.len() as usize * inner.len() as usize)
-            .then(|| format!("{low} is above {high}"))
-    }
-
-    fn axes(&self) -> &[Axis] {
-        match self {
-            Self::Single(axis) => std::slice::from_ref(axis),
-            Self::Pairs(axes, _) => axes,
-        }
-    }
-
-    fn len(&self) -> u64 {
-        match self {
-            Self::Single(axis) => axis.len().into(),
-            Self::Pairs(_, valid) => valid.len() as u64,
-        }
-    }
-
-    fn place(&self, index: u64, coordinates: &mut Coordinates) {
-        match self {
-            Self::Single(axis) => coordinates[axis.parameter as usize] = index as u32,
-            Self::Pairs(axes, valid) => {
-                for (axis, position) in axes.iter().zip(valid[index as usize]) {
-                    coordinates[axis.parameter as usize] = position;
-                }
-            }
-        }
-    }
-
-    fn find(&self, coordinates: &Coordinates) -> Option<u64> {
-        let position = |axis: &Axis| coordinates[axis.parameter as usize];
-        match self {
-            Self::Single(axis) => Some(position(axis).into()),
-            Self::Pairs(axes, valid) => {
-                valid.binary_search(&axes.each_ref().map(position)).ok().map(|index| index as u64)
-            }
-        }
-    }
-}
 
 /// The settings of one block that share a structure. The last factor varies fastest.
 #[derive(Clone, Debug)]
@@ -134,6 +83,28 @@ impl Grid {
 
     pub fn axis(&self, parameter: Parameter) -> Option<&Axis> {
         self.axes().find(|axis| axis.parameter == parameter)
+    }
+
+    /// Whether two parameters are one, or are zipped or drawn together.
+    pub fn are_tied(&self, a: Parameter, b: Parameter) -> bool {
+        let has = |axes: &[Axis], parameter| axes.iter().any(|axis| axis.parameter == parameter);
+        a == b
+            || self
+                .factors
+                .iter()
+                .any(|factor| matches!(factor, Factor::Tied(axes) if has(axes, a) && has(axes, b)))
+    }
+
+    /// The axes that have several values, and of those that are tied only the first.
+    pub fn varied(&self) -> Vec<&Axis> {
+        let varied = self.axes().filter(|axis| axis.len() > 1);
+        varied.dedup_by(|a, b| self.are_tied(a.parameter, b.parameter)).collect()
+    }
+
+    /// Moves `coordinates` to a position along a parameter's axis, and along those tied to it.
+    pub fn shift(&self, coordinates: &mut Coordinates, parameter: Parameter, position: u32) {
+        let tied = self.axes().filter(|axis| self.are_tied(axis.parameter, parameter));
+        tied.for_each(|axis| coordinates[axis.parameter as usize] = position);
     }
 
     pub fn varies(&self, parameter: Parameter) -> bool {

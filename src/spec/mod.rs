@@ -2,16 +2,19 @@
 
 mod advice;
 mod axis;
+mod backtest;
 mod block;
 mod choices;
 mod compare;
 mod data;
 mod document;
 mod evaluate;
+mod factor;
 mod fields;
 mod figures;
 mod grid;
 mod plot;
+mod select;
 mod suitability;
 mod task;
 mod terms;
@@ -23,6 +26,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 pub(crate) use self::axis::Axis;
+pub(crate) use self::backtest::Backtest;
 use self::block::Block;
 pub(crate) use self::compare::Compare;
 pub(crate) use self::data::{Data, DataFile, DataSource, Format, Seeds, Simulation};
@@ -31,9 +35,10 @@ pub(crate) use self::evaluate::Evaluate;
 use self::fields::Section;
 pub(crate) use self::grid::{Coordinates, Grid, Settings};
 pub(crate) use self::plot::{Plot, PlotKind, Quantity};
+pub(crate) use self::select::Select;
 pub(crate) use self::task::Task;
 pub(crate) use self::writing::to_toml;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::{limits, text_file};
 
 /// A validated description of a sweep: its task, its data and its learners' settings.
@@ -42,8 +47,10 @@ pub struct Spec {
     pub(crate) task: Task,
     pub(crate) data: Option<Data>,
     pub(crate) evaluate: Evaluate,
+    pub(crate) backtest: Option<Backtest>,
     pub(crate) settings: Settings,
     pub(crate) compare: Option<Compare>,
+    pub(crate) select: Option<Select>,
     /// Those declared. If there are none, the report chooses some.
     pub(crate) plots: Vec<Plot>,
     pub(crate) warnings: Vec<String>,
@@ -55,7 +62,7 @@ impl Spec {
     ///
     /// # Errors
     ///
-    /// [`Error::Input`](crate::Error::Input), showing the line at fault.
+    /// [`Error::Input`], showing the line at fault.
     pub fn parse(text: &str) -> Result<Self> {
         Self::read(Node::parse("spec", text)?, Path::new(""))
     }
@@ -65,7 +72,7 @@ impl Spec {
     ///
     /// # Errors
     ///
-    /// [`Error::Input`](crate::Error::Input), showing the line at fault.
+    /// [`Error::Input`], showing the line at fault.
     pub fn load(path: impl AsRef<Path>, overrides: &[String]) -> Result<Self> {
         let path = path.as_ref();
         let text = text_file::read(path, limits::SPEC_FILE_BYTES)?;
@@ -75,6 +82,14 @@ impl Spec {
             overrides,
             path.parent().unwrap_or(path),
         )
+    }
+
+    /// Reads what a program has put together, which errors call `name`.
+    pub(crate) fn from_json(name: &str, sections: serde_json::Value) -> Result<Self> {
+        let sections = serde_json::from_value(sections).map_err(|_| {
+            Error::Input(format!("{name} must be a table of finite numbers, texts and lists"))
+        })?;
+        Self::with_overrides(name, &to_toml(&sections), &[], Path::new(""))
     }
 
     /// Reads `text`, which errors call `name`. A data file's path is relative to `folder`.
@@ -90,15 +105,19 @@ impl Spec {
     }
 
     fn read(document: Node, folder: &Path) -> Result<Self> {
-        let mut root =
-            Section::new(document, &["task", "data", "evaluate", "learner", "compare", "figure"])?;
+        let mut root = Section::new(
+            document,
+            &["task", "data", "evaluate", "backtest", "learner", "compare", "select", "figure"],
+        )?;
         let task = root.read_or("task", Task::Tracking, Node::choice)?;
         let mut spec = Self {
             task,
             data: root.take("data").map(|node| Data::read(node, task, folder)).transpose()?,
             evaluate: root.read_or("evaluate", Evaluate::default(), Evaluate::read)?,
+            backtest: root.take("backtest").map(|node| Backtest::read(node, task)).transpose()?,
             settings: Settings::default(),
             compare: None,
+            select: None,
             plots: Vec::new(),
             warnings: Vec::new(),
             resolved_blocks: Vec::new(),
@@ -110,6 +129,7 @@ impl Spec {
         spec.evaluate.check_learners(&spec.settings)?;
         spec.warnings.extend(advice::idle_seeds(&spec).map(String::from));
         spec.compare = root.take("compare").map(|node| Compare::read(node, &spec)).transpose()?;
+        spec.select = root.take("select").map(|node| Select::read(node, &spec)).transpose()?;
         for node in root.take("figure").map_or(Ok(Vec::new()), |blocks| blocks.blocks("figure"))? {
             if spec.plots.len() == limits::PLOTS {
                 return Err(node
@@ -154,8 +174,10 @@ impl Spec {
             ("task", json!(self.task)),
             ("data", json!(self.data)),
             ("evaluate", self.evaluate.to_json(&self.settings)),
+            ("backtest", json!(self.backtest)),
             ("learner", json!(self.resolved_blocks)),
             ("compare", json!(self.compare)),
+            ("select", json!(self.select.as_ref().map(Select::to_json))),
             ("figure", json!(self.plots)),
         ];
         sections

@@ -121,6 +121,10 @@ impl Plot {
         } else if plot.grids(spec).next().is_none() {
             "no learner has what this figure shows; an axis must be a parameter with several values"
                 .into()
+        } else if spec.select.is_some()
+            && ["pareto", "walk-forward"].contains(&&*plot.name.to_lowercase())
+        {
+            format!("{} names a figure of the selection", plot.name)
         } else if spec.plots.iter().any(|earlier| earlier.name.eq_ignore_ascii_case(&plot.name)) {
             format!("two figures are named {}; give one a `name`", plot.name)
         } else {
@@ -141,7 +145,9 @@ impl Plot {
                     PlotKind::Curves { .. } | PlotKind::TradeOff { .. } => true,
                     PlotKind::Regret => grid.structure.has_regret(),
                     PlotKind::Profile { x, .. } => grid.varies(x),
-                    PlotKind::HeatMap { x, y, .. } => x != y && grid.varies(x) && grid.varies(y),
+                    PlotKind::HeatMap { x, y, .. } => {
+                        !grid.are_tied(x, y) && grid.varies(x) && grid.varies(y)
+                    }
                 }
         })
     }

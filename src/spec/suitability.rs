@@ -13,6 +13,7 @@ impl Spec {
         let rounds = split.horizon();
         self.evaluate.check_horizon(rounds)?;
         let warmup = self.evaluate.warmup(rounds);
+        self.select.iter().try_for_each(|select| select.check_size(features, rounds, warmup))?;
         for grid in self.settings.grids() {
             let features = features + usize::from(grid.structure.has_intercept);
             check_size(grid, features, split, self.evaluate.takes_regret())?;

@@ -26,6 +26,54 @@ fn axes_multiply_in_the_order_written() {
 }
 
 #[test]
+fn zipped_axes_move_together_in_the_place_of_the_first() {
+    let keys =
+        "algorithm = ['pas', 'pa']; lambda = [1, 2]; c = [5, 6]; variant = 'pa2'; epsilon = [3, 4]";
+    let spec = block(&format!("{keys}; zip = ['epsilon', 'lambda']")).unwrap();
+    assert_eq!(column(&spec, Parameter::Lambda)[..4], [1.0, 1.0, 2.0, 2.0]);
+    assert_eq!(column(&spec, Parameter::Epsilon), [3.0, 3.0, 4.0, 4.0, 3.0, 4.0, 3.0, 4.0]);
+
+    let faults = [
+        (
+            "algorithm = 'pas'; lambda = [1, 2]; zip = ['lambda', 'epsilon']",
+            "lambda has 2, epsilon has 1",
+        ),
+        (
+            "algorithm = 'pa'; set = 'box'; lower = [1, 3]; upper = [2, 2]; zip = ['lower', 'upper']",
+            "never be above",
+        ),
+        ("algorithm = 'pa'; samples = 5", "needs a range without a count"),
+        ("algorithm = 'pa'; search_seed = 5", "`search_seed` is not used"),
+    ];
+    for (keys, cause) in faults {
+        let message = block(keys).unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[test]
+fn a_random_search_is_uniform_seeded_and_extended_by_more_samples() {
+    let search = |keys: &str| {
+        let ranges =
+            "algorithm = 'pas'; lambda = { log = [1e-4, 1] }; epsilon = { linear = [0, 1] }";
+        let spec = block(&format!("{ranges}; {keys}")).unwrap();
+        let again = Spec::from_json("spec", spec.resolved()).unwrap();
+        assert_eq!(column(&spec, Parameter::Lambda), column(&again, Parameter::Lambda));
+        [Parameter::Lambda, Parameter::Epsilon].map(|parameter| column(&spec, parameter))
+    };
+    let [lambdas, epsilons] = search("samples = 4000");
+    let quadrants = lambdas
+        .iter()
+        .zip(&epsilons)
+        .map(|(&lambda, &epsilon)| (lambda < 0.01, epsilon < 0.5))
+        .counts();
+    assert!(quadrants.len() == 4 && quadrants.values().all(|count| (900..1100).contains(count)));
+    assert_eq!(search("samples = 2")[0], lambdas[..2]);
+    assert_ne!(search("samples = 2; search_seed = 1")[0], lambdas[..2]);
+    assert_eq!(lambdas[0], 3.151_638_746_94e-4, "a seed names the same settings in every version");
+}
+
+#[test]
 fn a_linear_range_gives_the_decimals_that_one_would_type() {
     let spec = block("algorithm = 'pa'; epsilon = { linear = [0.5, 0], count = 6 }").unwrap();
     assert_eq!(column(&spec, Parameter::Epsilon), [0.5, 0.4, 0.3, 0.2, 0.1, 0.0]);

@@ -1,16 +1,34 @@
 //! From a spec's `[data]` section to its source of rounds.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use crate::data::csv_file::{self, Values};
+use crate::data::csv_file::{self, Options, Reading, Values};
 use crate::data::{Labels, Market, Source, Split, Synthetic, Table, libsvm_file};
 use crate::error::{Error, Result};
 use crate::learner::Side;
 use crate::limits;
 use crate::spec::{DataFile, DataSource, Format, Simulation, Spec, Task};
 
-/// The source, and how its rows are used. Doubts about a file join the spec's warnings.
-pub fn load(spec: &mut Spec) -> Result<(Source, Split)> {
+/// A sweep's data.
+#[derive(Debug)]
+pub struct Loaded {
+    pub source: Source,
+    pub split: Split,
+    /// One line on what was read, if anything was.
+    pub summary: Option<String>,
+}
+
+/// A file's rows above those of its test file.
+struct Contents {
+    table: Table,
+    /// How many are its own.
+    rows: u32,
+    summary: Option<String>,
+}
+
+/// Doubts about a file join the spec's warnings.
+pub fn load(spec: &mut Spec) -> Result<Loaded> {
+    let mut summary = None;
     let data = spec.data.as_ref().ok_or_else(|| {
         Error::Input("the spec needs a [data] section; an empty one is the built-in market".into())
     })?;
@@ -23,7 +41,9 @@ pub fn load(spec: &mut Spec) -> Result<(Source, Split)> {
             simulation,
         ),
         DataSource::Fitted { file, assets, simulation } => {
-            let (table, _) = read(file, Task::Tracking, &mut spec.warnings)?;
+            let contents = read(file, Task::Tracking, &mut spec.warnings)?;
+            let table = contents.table;
+            summary = contents.summary;
             let assets = assets_to_fit(file, &table, *assets)?;
             simulated(
                 Market::fitted(&table, assets, simulation.market_seed, simulation.noise),
@@ -36,8 +56,8 @@ pub fn load(spec: &mut Spec) -> Result<(Source, Split)> {
             (Source::Synthetic(Synthetic::new(stream.recipe())), stream.rounds)
         }
         DataSource::File(file) => {
-            let (table, rows) = read(file, spec.task, &mut spec.warnings)?;
-            return store(spec, table, rows);
+            let contents = read(file, spec.task, &mut spec.warnings)?;
+            return store(spec, contents);
         }
         DataSource::Table => {
             return Err(Error::Input(
@@ -45,11 +65,11 @@ pub fn load(spec: &mut Spec) -> Result<(Source, Split)> {
             ));
         }
     };
-    Ok((source, data.split(rows, 0)?))
+    Ok(Loaded { source, split: data.split(rows, 0)?, summary })
 }
 
 /// As [`load`], for a table that a program supplies.
-pub fn from_table(spec: &Spec, mut table: Table) -> Result<(Source, Split)> {
+pub fn from_table(spec: &Spec, mut table: Table) -> Result<Loaded> {
     if spec.data.as_ref().is_some_and(|data| !matches!(data.source, DataSource::Table)) {
         return Err(Error::Input(
             "a table was supplied, so the spec must have no [data] section, or source = \"table\""
@@ -60,12 +80,10 @@ pub fn from_table(spec: &Spec, mut table: Table) -> Result<(Source, Split)> {
         table = Labels::of_numbers(table)
             .map_err(|cause| Error::Input(format!("the table's targets: {cause}")))?;
     }
-    let rows = table.rounds();
-    store(spec, table, rows)
+    store(spec, Contents { rows: table.rounds(), table, summary: None })
 }
 
-/// Any rows past the first `rows` are a test file's.
-fn store(spec: &Spec, table: Table, rows: u32) -> Result<(Source, Split)> {
+fn store(spec: &Spec, Contents { table, rows, summary }: Contents) -> Result<Loaded> {
     let takes_logarithms = spec.task == Task::Tracking
         || spec.settings.grids().iter().any(|grid| grid.structure.side == Side::LogReturn);
     if takes_logarithms && let Some((row, value)) = table.find(|value| value as f32 <= -1.0) {
@@ -78,37 +96,77 @@ fn store(spec: &Spec, table: Table, rows: u32) -> Result<(Source, Split)> {
         Some(data) => data.split(rows, table.rounds() - rows)?,
         None => Split::plain(rows),
     };
-    Ok((Source::Table(table), split))
+    Ok(Loaded { source: Source::Table(table), split, summary })
 }
 
-/// The file's rows above those of its test file, and how many are its own.
-fn read(file: &DataFile, task: Task, warnings: &mut Vec<String>) -> Result<(Table, u32)> {
-    let fault = |path: &Path, cause| Error::Input(format!("{}: {cause}", path.display()));
+fn read(file: &DataFile, task: Task, warnings: &mut Vec<String>) -> Result<Contents> {
     let mut labels = (task == Task::Classification).then(Labels::default);
-    let (mut table, rows) = match file.format {
-        Format::Libsvm => libsvm_file::read(&file.path, file.test.as_deref(), labels.as_mut())?,
-        Format::Csv { ref target, values, decimal } => {
-            let mut read = |path| csv_file::read(path, target, values, decimal, labels.as_mut());
-            let mut table = read(&file.path)?;
-            if values == Values::Returns && table.values().all(|value| value > 0.0) {
-                let doubt = "has no loss in it; if it holds prices, set values = \"prices\"";
-                warnings.push(format!("{} {doubt}", file.path.display()));
-            }
-            let rows = table.rounds();
-            if let Some(path) = &file.test {
-                let unmatched = |name| {
-                    fault(path, format!("only it or the training file has the column {name:?}"))
-                };
-                let test = read(path)?.arranged_as(table.names()).map_err(unmatched)?;
-                table = table.followed_by(&test)?;
-            }
-            (table, rows)
+    let mut contents = match &file.format {
+        Format::Csv(options) => read_csv(file, options, labels.as_mut(), warnings)?,
+        Format::Libsvm => {
+            let (table, rows) =
+                libsvm_file::read(&file.paths[0], file.test.as_deref(), labels.as_mut())?;
+            let summary = Some(format!("{rows} rows, {} features", table.features().ncols()));
+            Contents { table, rows, summary }
         }
     };
     if let Some(labels) = labels {
-        table = labels.decode(table).map_err(|cause| fault(&file.path, cause))?;
+        contents.table =
+            labels.decode(contents.table).map_err(|cause| fault(&file.paths[0], cause))?;
     }
-    Ok((table, rows))
+    Ok(contents)
+}
+
+fn read_csv(
+    file: &DataFile,
+    options: &Options,
+    mut labels: Option<&mut Labels>,
+    warnings: &mut Vec<String>,
+) -> Result<Contents> {
+    let mut read = |paths: &[PathBuf]| {
+        csv_file::read(paths, file.target_path.as_deref(), options, labels.as_deref_mut())
+    };
+    let Reading { mut table, summary } = read(&file.paths)?;
+    let doubt = doubt_about_values(&table, options.values);
+    warnings.extend(doubt.map(|doubt| format!("{} {doubt}", file.paths[0].display())));
+    let rows = table.rounds();
+    if let Some(path) = &file.test {
+        let unmatched =
+            |name| fault(path, format!("only it or the training file has the column {name:?}"));
+        let test = read(std::slice::from_ref(path))?
+            .table
+            .arranged_as(table.names())
+            .map_err(unmatched)?;
+        table = table.followed_by(&test)?;
+    }
+    Ok(Contents { table, rows, summary: Some(summary) })
+}
+
+fn doubt_about_values(table: &Table, values: Values) -> Option<&'static str> {
+    let typical = table.targets().abs().mean().unwrap_or_default();
+    match values {
+        Values::Returns | Values::Percent if table.values().all(|value| value > 0.0) => {
+            Some("has no loss in it; if it holds prices, set values = \"prices\"")
+        }
+        Values::Returns if typical > 0.2 => {
+            Some("has very large returns; if it is in percent, set values = \"percent\"")
+        }
+        Values::Prices if table.rounds() > 100 && reverts(table) => {
+            Some("has prices that spring back; if they are relatives, set values = \"relatives\"")
+        }
+        _ => None,
+    }
+}
+
+/// The changes of a series of independent numbers have an autocorrelation of −1/2; a price's, of about 0.
+fn reverts(table: &Table) -> bool {
+    let changes = table.targets();
+    let lagged: f64 = changes.iter().zip(changes.iter().skip(1)).map(|(a, b)| a * b).sum();
+    lagged < -0.4 * changes.dot(&changes)
+}
+
+fn fault(path: &Path, cause: String) -> Error {
+    Error::Input(format!("{}: {cause}", path.display()))
 }
 
 fn assets_to_fit(file: &DataFile, table: &Table, wanted: Option<u32>) -> Result<usize> {
@@ -123,5 +181,5 @@ fn assets_to_fit(file: &DataFile, table: &Table, wanted: Option<u32>) -> Result<
     } else {
         return Ok(assets as usize);
     };
-    Err(Error::Input(format!("{}: {fault}", file.path.display())))
+    Err(self::fault(&file.paths[0], fault))
 }

@@ -6,6 +6,7 @@ mod driver;
 mod loading;
 mod outcome;
 mod plan;
+mod replay;
 mod stops;
 pub mod verify;
 
@@ -15,17 +16,19 @@ use std::sync::Arc;
 pub use driver::Timing;
 pub use outcome::Outcome;
 pub use plan::spread;
+pub use replay::{Ledger, Stint};
 
 use self::appraisal::Appraiser;
 use self::driver::Driver;
+use self::loading::Loaded;
 use self::stops::Stops;
 use self::verify::Verification;
 use crate::data::{Feed, Source, Split, Table};
 use crate::engine::host::HostEngine;
-use crate::engine::{Backend, Batch, Engine, EngineOptions, Observers, Workload};
+use crate::engine::{Backend, Batch, Engine, EngineOptions, Observers, Trading, Workload};
 use crate::error::Result;
 use crate::learner::{Parameter, Parameters, Penalty, Structure, Terms};
-use crate::spec::{Grid, Spec, Task};
+use crate::spec::{Backtest, Grid, Spec, Task};
 
 /// A spec together with its data: one learner for each setting and seed, ready to run.
 #[derive(Debug)]
@@ -33,6 +36,8 @@ pub struct Sweep {
     pub(crate) spec: Spec,
     pub(crate) source: Source,
     pub(crate) split: Split,
+    /// One line on what was read, if anything was.
+    pub(crate) data_summary: Option<String>,
     /// Of all passes together.
     pub(crate) rounds: u32,
     pub(crate) stops: Stops,
@@ -47,8 +52,8 @@ impl Sweep {
     ///
     /// [`Error::Input`](crate::Error::Input) if there is no such section, or the data are faulty or do not suit the spec.
     pub fn new(mut spec: Spec) -> Result<Self> {
-        let (source, split) = loading::load(&mut spec)?;
-        Self::join(spec, source, split)
+        let data = loading::load(&mut spec)?;
+        Self::join(spec, data)
     }
 
     /// Runs a spec on a table of your own. It has no `[data]` section, or `source = "table"`.
@@ -57,12 +62,20 @@ impl Sweep {
     ///
     /// [`Error::Input`](crate::Error::Input) if the spec names other data, or the table does not suit it.
     pub fn with_table(spec: Spec, table: Table) -> Result<Self> {
-        let (source, split) = loading::from_table(&spec, table)?;
-        Self::join(spec, source, split)
+        let data = loading::from_table(&spec, table)?;
+        Self::join(spec, data)
     }
 
-    fn join(mut spec: Spec, source: Source, split: Split) -> Result<Self> {
+    /// Another spec with the same `[data]` section, without reading that again.
+    pub(crate) fn with_spec(self, mut spec: Spec) -> Result<Self> {
+        let Self { source, split, data_summary: summary, .. } = self;
+        spec.warnings.extend(self.spec.warnings);
+        Self::join(spec, Loaded { source, split, summary })
+    }
+
+    fn join(mut spec: Spec, Loaded { source, split, summary }: Loaded) -> Result<Self> {
         spec.check_against(source.features(), split)?;
+        spec.settle_periods(source.calendar());
         let (names, rounds) = (source.names(), split.horizon());
         let plain = [0, 1].map(|intercepts| Arc::new(Terms::plain(source.features() + intercepts)));
         let terms = |grid: &Grid| match grid.structure.penalty {
@@ -70,7 +83,15 @@ impl Sweep {
             penalty => grid.terms.resolve(penalty, &names).map(Arc::new),
         };
         let terms = spec.settings.grids().iter().map(terms).collect::<Result<_>>()?;
-        Ok(Self { stops: Stops::new(&spec.evaluate, rounds), spec, source, split, rounds, terms })
+        Ok(Self {
+            stops: Stops::new(&spec, rounds),
+            spec,
+            source,
+            split,
+            data_summary: summary,
+            rounds,
+            terms,
+        })
     }
 
     /// What the user should know before the run, such as settings that were left out.
@@ -173,10 +194,15 @@ impl Sweep {
         Observers {
             warmup: evaluate.warmup(self.rounds),
             excess_return: self.spec.task == Task::Tracking,
+            trades: self.spec.backtest.is_some(),
             mistakes: self.spec.task == Task::Classification,
             cost: evaluate.takes_regret() && structure.has_weight_regret(),
             regret_grid: if evaluate.needs_grid(structure) { evaluate.regret_grid() } else { 0 },
         }
+    }
+
+    fn trading(&self) -> Trading {
+        self.spec.backtest.as_ref().map(Backtest::trading).unwrap_or_default()
     }
 
     fn feed(&self, structure: Structure, parameters: &Parameters) -> Feed<'_> {
@@ -218,6 +244,7 @@ impl Sweep {
             structure,
             terms: self.terms[grid].clone(),
             observers: self.observers(structure),
+            trading: self.trading(),
             settings,
             seeds: streams.map(|stream| self.spec.seeds().get(stream)).collect(),
         }

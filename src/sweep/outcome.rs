@@ -4,7 +4,7 @@ use itertools::iproduct;
 
 use crate::data::Source;
 use crate::data::synthetic::Kind;
-use crate::engine::{Batch, Tally};
+use crate::engine::{Batch, Tally, Trades};
 use crate::figure::{Figure, Figures};
 use crate::learner::{Algorithm, Parameter, Parameters, Threshold};
 
@@ -89,6 +89,9 @@ fn figures(batch: &Batch, parameters: &Parameters, tally: &Tally, rounds: u32) -
             figures.set(Figure::TrackingError, tally.squared_error.sqrt() / scored);
             figures.set(Figure::ExcessReturn, tally.excess_return);
         }
+        if let Some(trades) = &tally.trades {
+            add_backtest(&mut figures, trades, scored, batch.trading.periods);
+        }
         figures.set(Figure::MeanLoss, structure.has_loss().then(|| tally.loss / scored));
     }
     let counts_updates = match structure.has_loss() {
@@ -110,6 +113,21 @@ fn figures(batch: &Batch, parameters: &Parameters, tally: &Tally, rounds: u32) -
         );
     }
     figures
+}
+
+pub(super) fn add_backtest(figures: &mut Figures, trades: &Trades, rounds: f64, periods: f64) {
+    let mean = trades.active / rounds;
+    let variance = (trades.active_squares - trades.active * mean).max(0.0) / (rounds - 1.0);
+    let error = (rounds > 1.0).then(|| (variance * periods).sqrt());
+    figures.set(Figure::Turnover, trades.traded / rounds);
+    figures.set(Figure::NetExcessReturn, trades.net_excess);
+    figures.set(Figure::AnnualTrackingError, error);
+    figures.set(
+        Figure::InformationRatio,
+        error.filter(|&error| error > 0.0).map(|error| mean * periods / error),
+    );
+    figures.set(Figure::MaxDrawdown, -(-trades.deepest).exp_m1());
+    figures.set(Figure::Holdings, trades.holdings / rounds);
 }
 
 /// Novikoff's theorem. The rows have norm 1, to which an intercept adds.

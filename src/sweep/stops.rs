@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::spec::Evaluate;
+use crate::spec::{Select, Spec};
 
 /// Stops in the last decade of rounds, to which regret's exponent is fitted.
 const FIT_POINTS: u32 = 9;
@@ -16,10 +16,13 @@ pub struct Stops {
     pub curve: Vec<u32>,
     /// These do not depend on the curve's, so neither does the exponent.
     pub fit: Vec<u32>,
+    /// After which a selection chooses: before each fold, and at the end.
+    pub choices: Vec<u32>,
 }
 
 impl Stops {
-    pub fn new(evaluate: &Evaluate, rounds: u32) -> Self {
+    pub fn new(spec: &Spec, rounds: u32) -> Self {
+        let evaluate = &spec.evaluate;
         let curve = match evaluate.curve_points {
             None => Vec::new(),
             Some(points) if evaluate.takes_regret() => log_spaced(1, rounds, points),
@@ -27,8 +30,19 @@ impl Stops {
         };
         let is_fitted = evaluate.takes_regret() && rounds >= LEAST_ROUNDS_TO_FIT;
         let fit = if is_fitted { log_spaced(rounds / 10, rounds, FIT_POINTS) } else { Vec::new() };
-        let all = curve.iter().chain(&fit).copied().chain([rounds]).sorted().dedup().collect();
-        Self { all, curve, fit }
+        let choose =
+            |select: &Select| evenly_spaced(evaluate.warmup(rounds), rounds, select.folds + 1);
+        let choices = spec.select.as_ref().map(choose).unwrap_or_default();
+        let all = curve
+            .iter()
+            .chain(&fit)
+            .chain(&choices)
+            .copied()
+            .chain([rounds])
+            .sorted()
+            .dedup()
+            .collect();
+        Self { all, curve, fit, choices }
     }
 
     /// The positions in `all` of some of the stops.

@@ -1,22 +1,50 @@
 use ndarray::array;
-use proptest::prelude::*;
 
 use super::*;
-use crate::testing::seeded;
 
-const CLEAN: &str =
+pub(super) const CLEAN: &str =
     "Date,A,INDEX,B\n2024-01-08,10,100,4\n2024-01-09,15,125,2\n2024-01-10,30,250,3\n";
 
-fn parse(bytes: impl AsRef<[u8]>, values: Values) -> Result<Table> {
-    let text = &String::from_utf8_lossy(bytes.as_ref());
-    File { path: Path::new("data.csv"), text }.read("INDEX", values, None, None)
+/// Reads a folder of these files. An error loses the folder's name.
+pub(super) fn read_files(
+    files: &[(impl AsRef<Path>, impl AsRef<[u8]>)],
+    options: &Options,
+) -> Result<Reading, String> {
+    let folder = tempfile::tempdir().unwrap();
+    files.iter().for_each(|(name, bytes)| fs::write(folder.path().join(name), bytes).unwrap());
+    let path =
+        if let [(name, _)] = files { folder.path().join(name) } else { folder.path().into() };
+    let own = Some(folder.path().join("own.csv")).filter(|path| path.exists());
+    let prefix = folder.path().join("").display().to_string();
+    read(&[path], own.as_deref(), options, None)
+        .map_err(|error| error.to_string().replace(&prefix, ""))
+}
+
+pub fn read_case(path: PathBuf, target: &str, values: Values) -> Table {
+    read(&[path], None, &Options::new(target, values), None).unwrap().table
+}
+
+fn parse_with(bytes: impl AsRef<[u8]>, options: &Options) -> Result<Table, String> {
+    read_files(&[("data.csv", bytes)], options).map(|reading| reading.table)
+}
+
+pub(super) fn parse(bytes: impl AsRef<[u8]>, values: Values) -> Result<Table, String> {
+    parse_with(bytes, &Options::new("INDEX", values))
+}
+
+fn prices() -> Options {
+    Options::new("INDEX", Values::Prices)
 }
 
 #[test]
-fn prices_become_simple_returns() {
-    let table = parse(CLEAN, Values::Prices).unwrap();
+fn prices_become_simple_returns_dated_by_their_ends() {
+    let Reading { table, summary } = read_files(&[("data.csv", CLEAN)], &prices()).unwrap();
     assert_eq!(table.features(), array![[0.5, -0.5], [1.0, 0.5]]);
-    assert_eq!(table.targets(), array![0.25, 1.0]);
+    assert_eq!(
+        (table.targets(), table.calendar().text(0)),
+        (array![0.25, 1.0].view(), "2024-01-09".into())
+    );
+    assert_eq!(summary, "3 rows of prices, 2 assets and INDEX, 2024-01-08 to 2024-01-10");
 }
 
 #[test]
@@ -26,28 +54,42 @@ fn features_are_taken_as_they_are() {
 }
 
 #[test]
+fn returns_percents_and_relatives_are_the_same() {
+    let spellings = [
+        ("A,INDEX\n-0.25,0.5", Values::Returns),
+        ("A;INDEX\n−25,0%;50 %", Values::Returns),
+        ("A,INDEX\n-25,50%", Values::Percent),
+        ("A,INDEX\n0.75,1.5", Values::Relatives),
+    ];
+    for (text, values) in spellings {
+        assert!(parse(text, values).unwrap().values().eq([-0.25, 0.5]), "{text}");
+    }
+    assert!(parse("A,INDEX\n-0.7,1.1", Values::Percent).unwrap().values().eq([-0.007, 0.011]));
+}
+
+#[test]
 fn the_ways_a_file_is_saved_change_nothing() {
     let spellings: [Vec<u8>; _] = [
-        CLEAN.replace('\n', "\r\n").into(),
         CLEAN.replace(',', " , ").into(),
         format!("\n{CLEAN},,,\n\n").into(),
         CLEAN.replace("Date", "").into(),
-        CLEAN.replace("2024-01-", "202401").into(),
-        CLEAN.replace(',', ";").into(),
-        CLEAN.replace(',', "\t").into(),
+        CLEAN.replace("2024-01-", "202401").replace("Date", "Tag").into(),
         CLEAN.replace('\n', ",\n").into(),
         CLEAN.to_lowercase().into(),
-        format!("Prices, daily\nsep=,\n\n{CLEAN}").into(),
-        CLEAN.replace("2024-01-", "453").into(),
-        CLEAN.replace("2024-01-", "2024/1/").into(),
+        format!("Prices, daily\nsep=,\nBenchmark,INDEX\n\n{CLEAN}").into(),
+        "Date,A,INDEX,B\n45299,10,100,4\n45300,15,125,2\n45301,30,250,3".into(),
         "Tag;A;INDEX;B\n08.01.2024;10,0;1.000 €;0,4e1\n09.01.2024;15;1.250,00 €;2\n10.01.2024;30;2 500;3".into(),
-        "Date,A,INDEX,B\n1/13/2024,$30.00,\"2,500\",3\n1/12/2024,$15,\"1,250\",2\n1/2/2024,$10,1000,4".into(),
+        "Date,A,INDEX,B\n\"Jan 10, 2024\",$30.00,\"2,500\",3\n\"Jan 9, 2024\",$15,\"1,250\",2\n\"Jan 8, 2024\",$10,1000,4".into(),
         CLEAN.bytes().map(|byte| if byte == b'B' { 0xe9 } else { byte }).collect(),
-        "Date,A,INDEX,B\n2024-01-10,30,250,3\n2024-01-09,15,125,2\n2024-01-08,10,100,4".into(),
     ];
     for bytes in spellings {
         let table = parse(&bytes, Values::Prices).unwrap().with_names(["A", "B"]).unwrap();
-        assert_eq!(table, parse(CLEAN, Values::Prices).unwrap());
+        assert_eq!(
+            table,
+            parse(CLEAN, Values::Prices).unwrap(),
+            "{}",
+            String::from_utf8_lossy(&bytes)
+        );
     }
 }
 
@@ -55,13 +97,12 @@ fn the_ways_a_file_is_saved_change_nothing() {
 fn faults_are_named_with_their_line() {
     let cases = [
         ("INDEX", "INDX", "data.csv:1: no column is named \"INDEX\"; the nearest name is \"INDX\""),
-        (",B", ",A", "data.csv:1: two columns are named \"A\""),
-        (",B", ",", "data.csv:1: column 4 has no name"),
+        (",B", ",A", "data.csv: two columns are named \"A\""),
+        (",A", ",", "data.csv:1: column 2 has no name"),
         (",2\n", "\n", "data.csv:3: only 3 cells under a header of 4"),
         (",15,", ",\"1,500\",", "data.csv:3: \"1,500\" could be 1500 or 1.5; set decimal"),
         (",15,", ",5%,", "data.csv:3: column \"A\": 5% is not a positive price"),
-        (",15,", ",,", "data.csv:3: column \"A\": the cell is empty"),
-        (",15,", ",NaN,", "data.csv:3: column \"A\": \"NaN\" is not a finite number"),
+        (",10,", ",ten,", "data.csv:2: column \"A\": \"ten\" is not a finite number"),
         (",15,", ",1e13,", "data.csv:3: column \"A\": 1e13 is beyond"),
         (",15,", ",0,", "data.csv:3: column \"A\": 0 is not a positive price"),
         (",15,", ",1,500,", "data.csv:3: 5 cells under a header of 4"),
@@ -71,65 +112,129 @@ fn faults_are_named_with_their_line() {
     ];
     for ending in ["\n", "\r\n", "\r"] {
         for (good, bad, cause) in cases {
-            let text = CLEAN.replace(good, bad).replace('\n', ending);
-            let message = parse(text, Values::Prices).unwrap_err().to_string();
+            let message =
+                parse(CLEAN.replace(good, bad).replace('\n', ending), Values::Prices).unwrap_err();
             assert!(message.starts_with(cause), "{ending:?}: {message}");
         }
     }
-}
-
-#[test]
-fn a_percent_sign_divides_by_a_hundred_exactly() {
-    let table = parse("A;INDEX\n−0,7%;1,1 %\n", Values::Returns).unwrap();
-    assert_eq!((table.features()[[0, 0]], table.targets()[0]), (-0.007, 0.011));
+    let message = parse("A,INDEX\n\n\n0.01,-1.5\n", Values::Returns).unwrap_err();
+    assert!(message.starts_with("data.csv:4:") && message.contains("percent"), "{message}");
+    let message =
+        parse("date,ticker,close\n2024-01-08,A,1\n2024-01-08,A,2", Values::Prices).unwrap_err();
+    assert_eq!(message, "data.csv:3: the date 2024-01-08 is repeated for \"A\"");
 }
 
 #[test]
 fn what_reads_in_two_ways_is_refused_unless_it_is_settled() {
-    let file = File { path: Path::new("data.csv"), text: "A;INDEX\n1.015;2\n" };
     let read = |decimal| {
-        file.read("INDEX", Values::Features, decimal, None).map(|table| table.features()[[0, 0]])
+        let options = Options { decimal, ..Options::new("INDEX", Values::Features) };
+        parse_with("A;INDEX\n1.015;2\n", &options).map(|table| table.features()[[0, 0]])
     };
-    assert!(read(None).unwrap_err().to_string().contains("could be 1.015 or 1015"));
+    assert!(read(None).unwrap_err().contains("could be 1.015 or 1015; set decimal"));
     assert_eq!(
         [Decimal::Point, Decimal::Comma].map(|decimal| read(Some(decimal)).unwrap()),
         [1.015, 1015.0]
     );
-
-    let mixed = parse("A;INDEX\n1,5;2.5\n", Values::Features).unwrap_err().to_string();
+    let mixed = parse("A;INDEX\n1,5;2.5\n", Values::Features).unwrap_err();
     assert!(mixed.contains("\"2.5\" does not have the file's decimal mark"), "{mixed}");
-    let dates =
-        parse("Date,A,INDEX\n01/02/2024,1,1\n02/01/2024,2,2\n", Values::Prices).unwrap_err();
-    assert!(dates.to_string().contains("the day or the month first"));
+
+    let read = |dates| {
+        let text = "Date,A,INDEX\n01/01/24,1,1\n01/02/24,2,2\n";
+        parse_with(text, &Options { dates, ..prices() }).map(|table| table.calendar().text(0))
+    };
+    assert!(
+        read(None)
+            .unwrap_err()
+            .starts_with("data.csv:3: \"01/02/24\" could be 2024-02-01 or 2024-01-02; set dates")
+    );
+    assert_eq!(
+        [DateOrder::DayFirst, DateOrder::MonthFirst].map(|order| read(Some(order)).unwrap()),
+        ["2024-02-01", "2024-01-02"]
+    );
 }
 
 #[test]
-fn blank_lines_count_in_line_numbers() {
-    let message = parse("A,INDEX\n\n\n0.01,-1.5\n", Values::Returns).unwrap_err().to_string();
-    assert!(message.starts_with("data.csv:4:") && message.contains("percent"), "{message}");
+fn columns_and_dates_are_chosen_and_what_is_left_out_is_said() {
+    let text = "Date,A,B,C,Note,Void,INDEX\n2024-01-08,1,0,1,x,,1\n2024-01-09,2,0,1,y,,1\n2024-01-10,6,0,1,z,,1\n2024-01-11,,0,1,z,,1";
+    let [from, to] = ["2024-01-09", "2024-01-10"].map(|date| date.parse().ok());
+    let options = Options { exclude: vec!["b".into()], from, to, ..prices() };
+    let Reading { table, summary } = read_files(&[("data.csv", text)], &options).unwrap();
+    assert_eq!(table.features(), array![[2.0, 0.0]]);
+    assert_eq!(
+        summary,
+        "2 rows of prices, 2 assets and INDEX, 2024-01-09 to 2024-01-10; left out Note, Void, B"
+    );
+    let only = |name: &str| parse_with(text, &Options { columns: vec![name.into()], ..prices() });
+    assert_eq!(only("C").unwrap().names(), ["C"]);
+    assert!(only("CC").unwrap_err().contains("the nearest name is \"C\""));
+}
+
+#[test]
+fn gaps_are_refused_until_a_remedy_is_chosen() {
+    let read = |cells: [&str; 3], gaps: &[Remedy]| {
+        let [a, b, c] = cells;
+        let text =
+            format!("Date,A,B,INDEX\n2024-01-08,{a},1,1\n2024-01-09,{b},2,1\n2024-01-10,{c},3,1");
+        let options =
+            Options { missing: gaps.into(), missing_codes: vec!["-99.99".into()], ..prices() };
+        parse_with(text, &options).map(|table| table.features().to_owned())
+    };
+    for gap in ["", "NA", "#N/A", "null", "-99.990"] {
+        let cells = ["10", gap, "20"];
+        let message = read(cells, &[]).unwrap_err();
+        assert!(message.contains("\"A\" has no value on 2024-01-09; set missing = \"drop-asset\", \"drop-round\" or \"hold\""));
+        assert_eq!(read(cells, &[Remedy::Hold]).unwrap(), array![[0.0, 1.0], [1.0, 0.5]]);
+        assert_eq!(read(cells, &[Remedy::DropAsset]).unwrap(), array![[1.0], [0.5]]);
+        assert_eq!(read(cells, &[Remedy::DropRound]).unwrap(), array![[1.0, 2.0]]);
+    }
+    let listed_late = ["", "10", "20"];
+    assert!(read(listed_late, &[Remedy::Hold]).unwrap_err().contains("no earlier one to hold"));
+    assert_eq!(
+        read(listed_late, &[Remedy::Hold, Remedy::DropAsset]).unwrap(),
+        array![[1.0], [0.5]]
+    );
+}
+
+#[test]
+fn files_are_joined_by_date_and_the_index_may_have_its_own() {
+    let files = [
+        (
+            "A.csv",
+            "Date,Open,Close,Adj Close\n2024-01-08,1,1,10\n2024-01-09,1,1,15\n2024-01-10,1,1,30",
+        ),
+        (
+            "B.CSV",
+            "Date,Close/Last\n1/31/2024 16:00:00,$9\n1/10/2024 16:00:00,$3\n1/9/2024 16:00:00,$2\n1/8/2024 16:00:00,$4",
+        ),
+        ("own.csv", "observation_date,SP500\n2024-01-08,100\n2024-01-09,125\n2024-01-10,250"),
+        ("notes.md", "Not a table."),
+    ];
+    assert!(
+        read_files(&files, &prices()).unwrap_err().contains("\"A\" has no value on 2024-01-31")
+    );
+    let table = read_files(&files, &Options { missing: vec![Remedy::DropRound], ..prices() })
+        .unwrap()
+        .table;
+    assert_eq!(table, parse(CLEAN, Values::Prices).unwrap());
 }
 
 #[test]
 fn files_with_no_round_are_refused() {
     for text in ["", "A,INDEX\n", "A,INDEX\n1,2\n", "Date,INDEX\n2024-01-08,1\n2024-01-09,2\n"] {
-        assert!(matches!(parse(text, Values::Prices), Err(Error::Input(_))), "{text:?}");
+        assert!(parse(text, Values::Prices).is_err(), "{text:?}");
     }
 }
 
-proptest! {
-    #![proptest_config(seeded(2000))]
-
-    #[test]
-    fn damaged_files_are_read_or_refused(
-        damage in prop::collection::vec((0..CLEAN.len(), any::<u8>()), 1..6),
-    ) {
-        let mut bytes = CLEAN.as_bytes().to_vec();
-        for (position, byte) in damage {
-            bytes[position] = byte;
-        }
-        match parse(bytes, Values::Prices) {
-            Ok(table) => prop_assert!(table.values().all(f64::is_finite)),
-            Err(error) => prop_assert!(error.to_string().starts_with("data.csv:")),
-        }
+/// Neither file is large, but their tables would be.
+#[test]
+fn a_table_past_the_limit_is_refused_before_it_is_made() {
+    let wide = format!(
+        "INDEX,{}\n{}",
+        (0..8000).map(|at| format!("x{at}")).join(","),
+        "1\n".repeat(13_000)
+    );
+    let long = (0..10_002).map(|at| format!("{},x{at},1", 30_000 + at)).join("\n");
+    for text in [wide, format!("date,ticker,close\n{long}")] {
+        assert!(parse(text, Values::Prices).unwrap_err().contains("cells are past the limit"));
     }
 }

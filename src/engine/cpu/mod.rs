@@ -21,6 +21,7 @@ mod side;
 mod step;
 mod sum;
 mod threshold;
+mod trades;
 
 use std::num::NonZeroUsize;
 use std::ops::Range;

@@ -12,6 +12,7 @@ use super::round::{Round, Setting, Solution, deal};
 use super::rows::{Cell, Row, Rows};
 use super::scores::Scores;
 use super::set::{Regulariser, free};
+use super::trades::Trades;
 use super::{loss, threshold};
 use crate::data::uniform::learner_draws;
 use crate::engine::numerics::{DIVERGED, Solver};
@@ -25,6 +26,7 @@ pub struct PassiveAggressive<S: Simd> {
     weights: Vec<S::f32s>,
     epsilon: S::f32s,
     scores: Scores<S>,
+    trades: Option<Box<Trades<S>>>,
     /// With no points, if it is not taken.
     regret: Regret<S>,
 }
@@ -42,11 +44,13 @@ impl<S: Simd> Pack<S> for PassiveAggressive<S> {
         let features = batch.feed.features();
         let weight =
             deal(simd, settings, |values| values.initial_weight(batch.structure, features));
+        let weights = vec![weight; features];
         Self {
             simd,
             setting: Setting::new(simd, batch.structure, settings),
             seed: S::u32s::from_fn(simd, |lane| seeds[lane % seeds.len()]),
-            weights: vec![weight; features],
+            trades: Trades::new(batch, &weights),
+            weights,
             epsilon: deal(simd, settings, |values| values.initial_epsilon(batch.structure)),
             scores: Scores::new(simd),
             regret: Regret::new(simd, grid),
@@ -64,7 +68,7 @@ impl<S: Simd> Pack<S> for PassiveAggressive<S> {
         let takes_regret = batch.observers.regret_grid > 0;
         let solver = Solver::of(batch.structure);
         let (pairs, singles) = match solver {
-            Solver::Free if !takes_regret => packs.as_chunks_mut(),
+            Solver::Free if !(takes_regret || batch.observers.trades) => packs.as_chunks_mut(),
             _ => (&mut [][..], packs),
         };
         for pair in pairs {
@@ -95,6 +99,7 @@ impl<S: Simd> Pack<S> for PassiveAggressive<S> {
         Tally {
             epsilon: self.epsilon[lane].into(),
             regret: (!self.regret.points.is_empty()).then(|| self.regret.export(lane)),
+            trades: self.trades.as_ref().map(|trades| trades.export(lane)),
             ..self.scores.export(lane)
         }
     }
@@ -123,6 +128,10 @@ impl<S: Simd> PassiveAggressive<S> {
                 &prox,
                 round,
             );
+            if let Some(trades) = &mut self.trades {
+                self.scores
+                    .require(round, trades.observe(batch, round, &row, [&self.weights, &[]]));
+            }
         }
     }
 

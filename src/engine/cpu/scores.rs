@@ -68,9 +68,15 @@ impl<S: Simd> Scores<S> {
     pub fn close(&mut self, round: u32, prediction: S::f32s, step: S::f32s, is_sound: S::mask32s) {
         self.prediction = prediction;
         self.updates = step.simd_eq(0.0).select(self.updates, self.updates + 1);
+        self.require(round, is_sound);
+    }
+
+    /// Marks as diverged the learners that a round has left unsound.
+    #[inline(always)]
+    pub fn require(&mut self, round: u32, is_sound: S::mask32s) {
         let diverges = self.diverged_in.simd_eq(0) & !is_sound;
         self.diverged_in =
-            diverges.select(S::u32s::splat(step.token(), round + 1), self.diverged_in);
+            diverges.select(S::u32s::splat(is_sound.token(), round + 1), self.diverged_in);
     }
 
     pub fn export(&self, lane: usize) -> Tally {

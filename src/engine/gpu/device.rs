@@ -102,7 +102,7 @@ impl Device {
     pub fn buffer(&self, usage: BufferUsages, bytes: usize) -> Buffer {
         self.raw_buffer(
             usage | BufferUsages::COPY_DST | BufferUsages::COPY_SRC,
-            bytes.max(16) as u64,
+            bytes.max(64) as u64,
         )
     }
 

@@ -9,7 +9,7 @@ use wgpu::{Buffer, BufferUsages, SubmissionIndex};
 
 use super::clock::Stopwatch;
 use super::device::Device;
-use super::records::{self, Chunk, FAULT_LANES, FAULT_LOOPS, Point, Setting, TermQuad};
+use super::records::{self, Chunk, FAULT_LANES, FAULT_LOOPS, Point, Setting, TermQuad, Trades};
 use super::rows::{DeviceRows, unpad};
 use super::source::Program;
 use super::team::Team;
@@ -33,6 +33,7 @@ pub struct GpuRace<'a> {
     /// The first vector of every learner, then the second, and so on.
     weights: Buffer,
     tallies: Buffer,
+    trades: Buffer,
     /// The first grid point of every learner, then the second, and so on.
     points: Buffer,
     bindings: wgpu::BindGroup,
@@ -51,6 +52,7 @@ impl<'a> GpuRace<'a> {
         let weights = device.buffer(BufferUsages::STORAGE, vectors * team.vector_bytes());
         let tallies =
             device.buffer(BufferUsages::STORAGE, batch.learners() * size_of::<records::Tally>());
+        let trades = device.buffer(BufferUsages::STORAGE, traders(batch) * size_of::<Trades>());
         let grid = batch.observers.regret_grid;
         let grids = batch.settings.iter().flat_map(|parameters| parameters.threshold_grid(grid));
         let grids = device.upload(&grids.map(|epsilon| epsilon as f32).collect::<Vec<_>>());
@@ -58,7 +60,8 @@ impl<'a> GpuRace<'a> {
             .buffer(BufferUsages::STORAGE, batch.learners() * grid as usize * size_of::<Point>());
         let terms = (batch.structure.penalty != Penalty::None)
             .then(|| device.upload(&TermQuad::all(&batch.terms, team.padded_features())));
-        let common = [&rows.chunk, &rows.features, &rows.summaries, &settings, &weights, &tallies];
+        let common =
+            [&rows.chunk, &rows.features, &rows.summaries, &settings, &weights, &tallies, &trades];
         let for_thresholds =
             [&grids, &points, &rows.seeds].into_iter().filter(|_| !batch.structure.is_gradient());
         let bindings =
@@ -72,6 +75,7 @@ impl<'a> GpuRace<'a> {
             rows,
             weights,
             tallies,
+            trades,
             points,
             bindings,
             stopwatch,
@@ -102,6 +106,7 @@ impl<'a> GpuRace<'a> {
             streams: self.batch.seeds.len() as u32,
             warmup: self.batch.observers.warmup,
             groups: self.batch.terms.groups.len() as u32,
+            fee: self.batch.trading.fee as f32,
             zero: 0,
         };
         self.rounds_played += rounds;
@@ -129,6 +134,11 @@ impl<'a> GpuRace<'a> {
         };
         Err(self.device.error(cause))
     }
+}
+
+/// The learners that have a record of trades.
+fn traders(batch: &Batch) -> usize {
+    if batch.observers.trades { batch.learners() } else { 0 }
 }
 
 impl Race for GpuRace<'_> {
@@ -159,8 +169,13 @@ impl Race for GpuRace<'_> {
         let points = self
             .device
             .read::<Point>(&self.points, learners * self.batch.observers.regret_grid as usize)?;
+        let trades = self.device.read::<Trades>(&self.trades, traders(self.batch))?;
         let export = |(learner, tally): (usize, &records::Tally)| {
-            tally.export(self.batch.observers, points.iter().skip(learner).step_by(learners))
+            tally.export(
+                self.batch.observers,
+                trades.get(learner),
+                points.iter().skip(learner).step_by(learners),
+            )
         };
         Ok(tallies.iter().enumerate().map(export).collect())
     }

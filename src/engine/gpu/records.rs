@@ -38,6 +38,7 @@ records! {
         pub streams: u32,
         pub warmup: u32,
         pub groups: u32,
+        pub fee: f32,
         pub zero: u32,
     }
 
@@ -88,6 +89,16 @@ records! {
         pub mixability_gap: Sum,
         pub rounds_played: u32,
         pub faults: u32,
+    }
+
+    pub struct Trades {
+        pub traded: Sum,
+        pub net_excess: Sum,
+        pub active_sum: Sum,
+        pub active_squares: Sum,
+        pub holdings: Sum,
+        pub drawdown: f32,
+        pub deepest: f32,
     }
 
     pub struct Point {
@@ -161,6 +172,7 @@ impl Tally {
     pub fn export<'a>(
         &self,
         observers: Observers,
+        trades: Option<&Trades>,
         points: impl Iterator<Item = &'a Point>,
     ) -> engine::Tally {
         let against: Vec<f64> = points.map(|point| point.regret.total()).collect();
@@ -177,6 +189,7 @@ impl Tally {
                 .cost
                 .then(|| engine::Cost { total: self.cost.total(), steepest: self.steepest.into() }),
             dual: None,
+            trades: trades.map(Trades::export),
             regret: (!against.is_empty()).then(|| engine::Regret {
                 against,
                 peak: self.peak.into(),
@@ -184,6 +197,20 @@ impl Tally {
                 mixability_gap: self.mixability_gap.total(),
             }),
         }
+    }
+}
+
+impl Trades {
+    fn export(&self) -> Box<engine::Trades> {
+        Box::new(engine::Trades {
+            traded: self.traded.total(),
+            net_excess: self.net_excess.total(),
+            active: self.active_sum.total(),
+            active_squares: self.active_squares.total(),
+            holdings: self.holdings.total(),
+            drawdown: self.drawdown.into(),
+            deepest: self.deepest.into(),
+        })
     }
 }
 

@@ -1,14 +1,10 @@
 //! Dual coordinate descent on `mean φ(w·xᵢ, yᵢ) + l2·‖w‖²/2`, in the form of Shalev-Shwartz and
 //! Zhang (JMLR 2013, section 6). Row i has a dual variable αᵢ, and `w = Σ αᵢxᵢ / (l2·n)`.
 
-use std::ops::Range;
-
-use ndarray::Array1;
+use ndarray::{Array1, ArrayView1};
 
 use super::Job;
-use crate::data::Table;
-use crate::engine::reference::scores;
-use crate::engine::{Batch, Progress, Tally};
+use crate::engine::{Batch, Tally};
 use crate::learner::{Loss, Parameter, Parameters};
 
 pub struct DualAscent<'a> {
@@ -19,7 +15,6 @@ pub struct DualAscent<'a> {
     duals: Vec<f64>,
     /// The sum of the rows' [`Self::dual_term`]s.
     dual_terms: f64,
-    tally: Tally,
 }
 
 impl<'a> Job<'a> for DualAscent<'a> {
@@ -31,36 +26,23 @@ impl<'a> Job<'a> for DualAscent<'a> {
             weights: Array1::zeros(batch.feed.features()),
             duals: vec![0.0; batch.feed.split.training as usize],
             dual_terms: 0.0,
-            tally: Tally::default(),
         }
     }
 
-    fn play(&mut self, rounds: Range<u32>, rows: &Table, progress: Progress) {
-        let Batch { feed, structure, observers, .. } = *self.batch;
-        let reach = 1.0 / (self.l2 * self.duals.len() as f64);
-        for (round, (x, y)) in rounds.zip(rows.iter()) {
-            let prediction = self.weights.dot(&x);
-            self.tally.prediction = prediction;
-            if !scores::observe(&mut self.tally, structure, observers, round, prediction, y) {
-                self.tally.diverged_in.get_or_insert(round + 1);
-            }
-            let slot = feed.split.slot(feed.order, self.seed, round) as usize;
-            let old = self.duals[slot];
-            let new = self.best_dual(old, prediction, y, reach * x.dot(&x));
-            self.duals[slot] = new;
-            self.dual_terms += self.dual_term(new, y) - self.dual_term(old, y);
-            self.weights.scaled_add((new - old) * reach, &x);
-            self.tally.updates += u32::from(new != old);
-        }
-        progress(rows.rounds().into());
+    fn learn(&mut self, round: u32, x: ArrayView1<f64>, y: f64, tally: &mut Tally) {
+        let (feed, reach) = (self.batch.feed, 1.0 / (self.l2 * self.duals.len() as f64));
+        let slot = feed.split.slot(feed.order, self.seed, round) as usize;
+        let old = self.duals[slot];
+        let new = self.best_dual(old, tally.prediction, y, reach * x.dot(&x));
+        self.duals[slot] = new;
+        self.dual_terms += self.dual_term(new, y) - self.dual_term(old, y);
+        self.weights.scaled_add((new - old) * reach, &x);
+        tally.updates += u32::from(new != old);
     }
 
-    fn tally(&self) -> Tally {
+    fn dual(&self) -> Option<f64> {
         let regulariser = self.l2 * self.weights.dot(&self.weights) / 2.0;
-        Tally {
-            dual: Some(self.dual_terms / self.duals.len() as f64 - regulariser),
-            ..self.tally.clone()
-        }
+        Some(self.dual_terms / self.duals.len() as f64 - regulariser)
     }
 
     fn weights(&self) -> &Array1<f64> {

@@ -2,15 +2,12 @@
 //! to a window of past rounds.
 
 use std::collections::VecDeque;
-use std::ops::Range;
 
-use ndarray::Array1;
+use ndarray::{Array1, ArrayView1};
 use rayon::prelude::*;
 
 use super::{Job, slait};
-use crate::data::Table;
-use crate::engine::reference::scores;
-use crate::engine::{Batch, Progress, Tally};
+use crate::engine::{Batch, Tally};
 use crate::learner::{Algorithm, Parameter, Parameters, rounds_of};
 
 /// Fits for each thread that are found together, so that none idles long at the end.
@@ -21,7 +18,6 @@ pub struct Holder<'a> {
     parameters: &'a Parameters,
     seed: u32,
     weights: Array1<f64>,
-    tally: Tally,
     /// A fit does not depend on the one before, so a lone learner finds several at once.
     upcoming: VecDeque<Array1<f64>>,
 }
@@ -30,40 +26,21 @@ impl<'a> Job<'a> for Holder<'a> {
     fn new(batch: &'a Batch, parameters: &'a Parameters, seed: u32) -> Self {
         let features = batch.feed.features();
         let weights = Array1::from_elem(features, 1.0 / features as f64);
-        Self {
-            batch,
-            parameters,
-            seed,
-            weights,
-            tally: Tally::default(),
-            upcoming: VecDeque::new(),
-        }
+        Self { batch, parameters, seed, weights, upcoming: VecDeque::new() }
     }
 
-    fn play(&mut self, rounds: Range<u32>, rows: &Table, progress: Progress) {
-        let Batch { structure, observers, .. } = *self.batch;
-        let fits_ahead =
-            (FITS_PER_THREAD * rayon::current_num_threads()).div_ceil(self.batch.learners());
-        for (round, (x, y)) in rounds.zip(rows.iter()) {
-            let prediction = self.weights.dot(&x);
-            self.tally.prediction = prediction;
-            if !scores::observe(&mut self.tally, structure, observers, round, prediction, y) {
-                self.tally.diverged_in.get_or_insert(round + 1);
-            }
-            if self.fits_after(round + 1).next() == Some(round + 1) {
-                if self.upcoming.is_empty() {
-                    let ends: Vec<u32> = self.fits_after(round + 1).take(fits_ahead).collect();
-                    self.upcoming = ends.into_par_iter().map(|end| self.fit(end)).collect();
-                }
-                self.weights = self.upcoming.pop_front().expect("this fit was just found");
-                self.tally.updates += 1;
-            }
-            progress(1);
+    fn learn(&mut self, round: u32, _x: ArrayView1<f64>, _y: f64, tally: &mut Tally) {
+        if self.fits_after(round + 1).next() != Some(round + 1) {
+            return;
         }
-    }
-
-    fn tally(&self) -> Tally {
-        self.tally.clone()
+        if self.upcoming.is_empty() {
+            let ahead =
+                (FITS_PER_THREAD * rayon::current_num_threads()).div_ceil(self.batch.learners());
+            let ends: Vec<u32> = self.fits_after(round + 1).take(ahead).collect();
+            self.upcoming = ends.into_par_iter().map(|end| self.fit(end)).collect();
+        }
+        self.weights = self.upcoming.pop_front().expect("this fit was just found");
+        tally.updates += 1;
     }
 
     fn weights(&self) -> &Array1<f64> {

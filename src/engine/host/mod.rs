@@ -7,12 +7,13 @@ mod slait;
 use std::num::NonZeroUsize;
 use std::ops::Range;
 
-use ndarray::{Array1, Array2};
+use ndarray::{Array1, Array2, ArrayView1};
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
 use self::dual::DualAscent;
 use self::holder::Holder;
+use super::reference::{scores, trades};
 use super::{
     Backend, Batch, Description, EngineKind, Observers, Progress, Race, Tally, thread_pool, windows,
 };
@@ -27,10 +28,13 @@ const WINDOW: u32 = 256;
 trait Job<'a>: Send {
     fn new(batch: &'a Batch, parameters: &'a Parameters, seed: u32) -> Self;
 
-    /// Plays `rows`, which are those of `rounds`.
-    fn play(&mut self, rounds: Range<u32>, rows: &Table, progress: Progress);
+    /// Learns from a round that has been scored.
+    fn learn(&mut self, round: u32, x: ArrayView1<f64>, y: f64, tally: &mut Tally);
 
-    fn tally(&self) -> Tally;
+    /// The dual objective, if it has one.
+    fn dual(&self) -> Option<f64> {
+        None
+    }
 
     fn weights(&self) -> &Array1<f64>;
 }
@@ -77,24 +81,31 @@ struct HostRace<'a, J> {
     pool: &'a ThreadPool,
     batch: &'a Batch<'a>,
     /// Each with its seed.
-    jobs: Vec<(J, u32)>,
+    jobs: Vec<(J, u32, Tally)>,
 }
 
 impl<'a, J: Job<'a>> HostRace<'a, J> {
     fn new(pool: &'a ThreadPool, batch: &'a Batch) -> Self {
         let learners = itertools::iproduct!(&batch.settings, &batch.seeds);
-        let jobs = learners.map(|(parameters, &seed)| (J::new(batch, parameters, seed), seed));
+        let tally = Tally { trades: batch.observers.trades.then(Box::default), ..Tally::default() };
+        let jobs = learners
+            .map(|(parameters, &seed)| (J::new(batch, parameters, seed), seed, tally.clone()));
         Self { pool, batch, jobs: jobs.collect() }
     }
 }
 
 impl<'a, J: Job<'a>> Race for HostRace<'a, J> {
     fn advance(&mut self, rounds: Range<u32>, progress: Progress) -> Result<()> {
-        let (jobs, feed) = (self.jobs.par_iter_mut().with_max_len(1), self.batch.feed);
+        let (jobs, batch) = (self.jobs.par_iter_mut().with_max_len(1), self.batch);
         self.pool.install(|| {
-            jobs.for_each(|(job, seed)| {
+            jobs.for_each(|(job, seed, tally)| {
                 for window in windows(rounds.clone(), WINDOW) {
-                    job.play(window.clone(), &feed.rows(*seed, window), progress);
+                    for (round, (x, y)) in
+                        window.clone().zip(batch.feed.rows(*seed, window.clone()).iter())
+                    {
+                        play(job, batch, round, x, y, tally);
+                    }
+                    progress(window.len() as u64);
                 }
             });
         });
@@ -102,12 +113,39 @@ impl<'a, J: Job<'a>> Race for HostRace<'a, J> {
     }
 
     fn tallies(&self) -> Result<Vec<Tally>> {
-        Ok(self.jobs.iter().map(|(job, _)| job.tally()).collect())
+        Ok(self
+            .jobs
+            .iter()
+            .map(|(job, _, tally)| Tally { dual: job.dual(), ..tally.clone() })
+            .collect())
     }
 
     fn vectors(&self, _only_weights: Vector) -> Result<Array2<f64>> {
         let shape = (self.jobs.len(), self.batch.feed.features());
         Ok(Array2::from_shape_fn(shape, |(learner, at)| self.jobs[learner].0.weights()[at]))
+    }
+}
+
+fn play<'a>(
+    job: &mut impl Job<'a>,
+    batch: &Batch,
+    round: u32,
+    x: ArrayView1<f64>,
+    y: f64,
+    tally: &mut Tally,
+) {
+    let Batch { structure, observers, trading, .. } = *batch;
+    let prediction = job.weights().dot(&x);
+    tally.prediction = prediction;
+    let mut is_sound = scores::observe(tally, structure, observers, round, prediction, y);
+    let held = (observers.trades && round >= observers.warmup).then(|| job.weights().clone());
+    job.learn(round, x, y, tally);
+    if let Some((sums, held)) = tally.trades.as_mut().zip(held) {
+        is_sound &=
+            trades::observe(sums, trading.fee, [held.view(), job.weights().view()], x.view(), y);
+    }
+    if !is_sound {
+        tally.diverged_in.get_or_insert(round + 1);
     }
 }
 

@@ -8,7 +8,7 @@ use super::hedge::Hedge;
 use super::penalty::Regulariser;
 use super::round::{Round, Trial};
 use super::set::project;
-use super::{loss, regret, scores, threshold};
+use super::{loss, regret, scores, threshold, trades};
 use crate::engine::numerics::DIVERGED;
 use crate::engine::{Batch, Cost, Observers, Regret, Tally};
 use crate::learner::{Parameters, Structure, Terms, Threshold, Vector};
@@ -18,6 +18,7 @@ pub struct Learner {
     pub structure: Structure,
     pub parameters: Parameters,
     pub observers: Observers,
+    pub fee: f64,
     pub terms: Arc<Terms>,
     /// The values of ε against which regret is taken; empty if it is not.
     grid: Vec<f64>,
@@ -58,6 +59,7 @@ impl Learner {
             epsilon: parameters.initial_epsilon(structure),
             regret,
             cost: observers.cost.then(Cost::default),
+            trades: observers.trades.then(Box::default),
             ..Tally::default()
         };
         let weights = project(structure, &parameters, Array1::zeros(batch.feed.features()));
@@ -65,6 +67,7 @@ impl Learner {
             structure,
             parameters,
             observers,
+            fee: batch.trading.fee,
             terms: batch.terms.clone(),
             grid,
             memory: Array1::zeros(weights.len()),
@@ -97,13 +100,22 @@ impl Learner {
         if self.tally.diverged_in.is_some() {
             return None;
         }
-        let (is_sound, trace) = match self.predict(input) {
+        let held = self.observers.trades.then(|| self.vector(self.structure.predictor()).clone());
+        let (mut is_sound, trace) = match self.predict(input) {
             false => (false, None),
             true if self.structure.is_gradient() => (self.descend(input), None),
             true => self.take_prox(input).map_or((false, None), |trace| (true, Some(trace))),
         };
+        is_sound = is_sound && held.is_none_or(|held| self.trade(&held, input));
         self.tally.diverged_in = (!is_sound).then_some(input.round + 1);
-        trace
+        trace.filter(|_| is_sound)
+    }
+
+    /// Accounts for a round that began with `held`. Returns false if it lost everything.
+    pub fn trade(&mut self, held: &Array1<f64>, Input { round, x, y, .. }: Input) -> bool {
+        let next = self.vector(self.structure.predictor()).clone();
+        let scored = self.tally.trades.as_mut().filter(|_| round >= self.observers.warmup);
+        scored.is_none_or(|sums| trades::observe(sums, self.fee, [held.view(), next.view()], x, y))
     }
 
     /// Makes the round's prediction and scores it. Returns false if it means nothing.

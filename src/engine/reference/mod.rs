@@ -16,6 +16,7 @@ pub mod scores;
 mod set;
 mod step;
 mod threshold;
+pub mod trades;
 
 use std::num::NonZeroUsize;
 use std::ops::Range;

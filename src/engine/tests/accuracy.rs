@@ -5,7 +5,8 @@ use serde::Deserialize;
 
 use super::{batch, end_state, keys, precision, states};
 use crate::Spec;
-use crate::data::csv_file::{self, Values};
+use crate::data::csv_file::Values;
+use crate::data::csv_file::tests::read_case;
 use crate::data::{Source, Table};
 use crate::engine::{Backend, Batch, Observers, windows};
 use crate::learner::{Algorithm, Loss, Parameters, Structure, Threshold};
@@ -22,10 +23,7 @@ struct Trajectory {
 }
 
 pub fn follows_the_oracles_trajectories(backend: &dyn Backend) {
-    let source = Source::Table(
-        csv_file::read(&case_file("small-returns.csv"), "INDEX", Values::Returns, None, None)
-            .unwrap(),
-    );
+    let source = Source::Table(read_case(case_file("small-returns.csv"), "INDEX", Values::Returns));
     let cases = std::fs::read(case_file("trajectories.json")).unwrap();
     let tolerance = precision(backend, 1e-8, 1e-6);
     for case in serde_json::from_slice::<Vec<Trajectory>>(&cases).unwrap() {

@@ -8,6 +8,7 @@ mod conduct;
 mod properties;
 mod proxes;
 mod regret;
+mod trades;
 
 use std::ops::Range;
 
@@ -33,6 +34,7 @@ fn batch(source: &Source, structure: Structure, settings: Vec<Parameters>) -> Ba
         structure,
         terms,
         observers,
+        trading: Default::default(),
         settings,
         seeds: vec![0],
     }
@@ -136,6 +138,8 @@ macro_rules! suite {
                 regret::the_counterexample_crosses_the_bound,
                 regret::hedge_settles_on_the_best_threshold,
                 regret::taking_regret_changes_no_learner,
+                trades::are_as_worked_by_hand,
+                trades::change_no_learner,
                 $($module::$test,)*
             );
         }
@@ -153,6 +157,7 @@ macro_rules! float32_suite {
             accuracy::every_market_matches_the_reference,
             accuracy::every_gradient_rule_matches_the_reference,
             accuracy::every_stream_matches_the_reference,
+            trades::match_the_reference,
             properties::hard_gradient_steps_match_the_reference,
             properties::hard_steps_match_the_reference,
             properties::hard_steps_match_the_reference_on_every_set

@@ -1,9 +1,8 @@
 //! Threshold regret and hedge, on cases that can be worked by hand.
 
-use std::path::Path;
-
 use super::{apas, batch, end_state, precision, states};
-use crate::data::csv_file::{self, Values};
+use crate::data::csv_file::Values;
+use crate::data::csv_file::tests::read_case;
 use crate::data::{Market, Source};
 use crate::engine::{Backend, Batch, Observers, Tally};
 use crate::learner::{Parameter, Parameters, Set, Side, Structure, Threshold};
@@ -27,9 +26,7 @@ fn counterexample(threshold: Threshold, source: &Source) -> Batch<'_> {
 }
 
 pub fn the_counterexample_crosses_the_bound(backend: &dyn Backend) {
-    let source = Source::Table(
-        csv_file::read(Path::new(COUNTEREXAMPLE), "y", Values::Features, None, None).unwrap(),
-    );
+    let source = Source::Table(read_case(COUNTEREXAMPLE.into(), "y", Values::Features));
     let batch = counterexample(Threshold::Gradient, &source);
     let states = states(backend, &batch, [0..580, 580..581, 581..2000]);
     let [before, crossing, end] = [0, 1, 2].map(|stop| states[stop].0[0].regret.clone().unwrap());

@@ -111,7 +111,7 @@ fn mark_baseline(chart: &mut Chart, compare: &Compare) {
     chart.notes.push(format!("{}.", words::comparison(compare)));
 }
 
-fn exactly(value: f64) -> Reading {
+pub(super) fn exactly(value: f64) -> Reading {
     Reading { value, interval: None }
 }
 
@@ -122,7 +122,7 @@ fn suits_log_scale(values: impl Iterator<Item = f64>) -> bool {
         .is_some_and(|(least, greatest)| least > 0.0 && greatest > LOG_SPAN * least)
 }
 
-fn lines(x_label: &str, y_label: &str, mut series: Vec<Series>) -> Option<Chart> {
+pub(super) fn lines(x_label: &str, y_label: &str, mut series: Vec<Series>) -> Option<Chart> {
     series.retain(|series| !series.points.is_empty());
     let is_log = [0, 1].map(|axis| {
         suits_log_scale(

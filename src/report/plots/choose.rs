@@ -19,7 +19,12 @@ pub fn plots_for(spec: &Spec) -> Vec<Plot> {
     let mut kinds = Vec::new();
 
     if is_tracking && spec.settings.len() > 1 {
-        let [x, y] = [Figure::TrackingError, Figure::ExcessReturn].map(Quantity::Figure);
+        let axes = if spec.backtest.is_some() {
+            [Figure::AnnualTrackingError, Figure::NetExcessReturn]
+        } else {
+            [Figure::TrackingError, Figure::ExcessReturn]
+        };
+        let [x, y] = axes.map(Quantity::Figure);
         kinds.push(PlotKind::TradeOff { x, y });
     }
     if let Some(at) = spec.compare.as_ref().and_then(|compare| compare.at) {
@@ -52,6 +57,6 @@ pub fn plots_for(spec: &Spec) -> Vec<Plot> {
 
 /// The parameters that a grid varies, the one with the most values first.
 pub fn varied_axes(grid: &Grid) -> Vec<Parameter> {
-    let varied = grid.axes().filter(|axis| axis.len() > 1);
+    let varied = grid.varied().into_iter();
     varied.sorted_by_key(|axis| std::cmp::Reverse(axis.len())).map(|axis| axis.parameter).collect()
 }

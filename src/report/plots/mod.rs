@@ -4,6 +4,7 @@
 mod arrange;
 mod chart;
 mod choose;
+pub mod decision;
 mod draw;
 mod select;
 

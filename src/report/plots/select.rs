@@ -91,7 +91,7 @@ fn line_starts(grid: &Grid, axis: Option<&Axis>) -> Vec<(Coordinates, u64)> {
     let start = |offset| {
         let setting = grid.settings().start + offset;
         let mut coordinates = grid.coordinates(setting);
-        axis.into_iter().for_each(|axis| coordinates[axis.parameter as usize] = 0);
+        axis.into_iter().for_each(|axis| grid.shift(&mut coordinates, axis.parameter, 0));
         (coordinates, setting)
     };
     spread(grid.len(), PROBES + 1)
@@ -105,7 +105,7 @@ fn rows(grid: &Grid, x: Parameter, y: Parameter) -> Vec<Line> {
     let (Some(x_axis), Some(y_axis)) = (grid.axis(x), grid.axis(y)) else { return Vec::new() };
     let row = |(value, position)| {
         let mut coordinates = grid.coordinates(grid.settings().start);
-        coordinates[y as usize] = position;
+        grid.shift(&mut coordinates, y, position);
         Line { label: words::number(value), points: points(grid, coordinates, x_axis, MOST_POINTS) }
     };
     thinned(y_axis, MOST_POINTS).map(row).collect()
@@ -118,7 +118,7 @@ fn points(
     most: u32,
 ) -> Vec<(f64, Option<u64>)> {
     let point = |(value, position)| {
-        coordinates[axis.parameter as usize] = position;
+        grid.shift(&mut coordinates, axis.parameter, position);
         (value, grid.find(&coordinates))
     };
     thinned(axis, most).map(point).collect()

@@ -2,20 +2,26 @@
 
 use std::path::{Path, PathBuf};
 
+use jiff::civil::Date;
 use serde::{Serialize, Serializer};
 
-use crate::data::csv_file::{Decimal, Values};
+use crate::data::csv_file::{Options, Remedy, Values};
 use crate::error::Result;
 use crate::spec::Task;
-use crate::spec::document::Node;
+use crate::spec::axis::one_or_more_json;
+use crate::spec::document::{Node, Value};
 use crate::spec::fields::Section;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct DataFile {
-    #[serde(serialize_with = "as_text")]
-    pub path: PathBuf,
+    /// Files or folders; at least one.
+    #[serde(rename = "path", serialize_with = "as_texts")]
+    pub paths: Vec<PathBuf>,
+    /// The target's own file.
+    #[serde(serialize_with = "as_text", skip_serializing_if = "Option::is_none")]
+    pub target_path: Option<PathBuf>,
     /// Rows to hold out, in the same format.
-    #[serde(serialize_with = "as_text_if_any", skip_serializing_if = "Option::is_none")]
+    #[serde(serialize_with = "as_text", skip_serializing_if = "Option::is_none")]
     pub test: Option<PathBuf>,
     #[serde(flatten)]
     pub format: Format,
@@ -24,61 +30,96 @@ pub struct DataFile {
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "format", rename_all = "lowercase")]
 pub enum Format {
-    Csv {
-        target: String,
-        values: Values,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        decimal: Option<Decimal>,
-    },
+    Csv(Box<Options>),
     Libsvm,
 }
 
 impl DataFile {
     pub(super) fn read(section: &mut Section, task: Task, folder: &Path) -> Result<Self> {
-        let path = folder.join(section.require("path", "the file to read")?.text()?);
-        if task == Task::Tracking {
-            section.read_or("format", "csv", |node| match node.text()? {
-                "libsvm" => Err(node
+        let resolve = |node: &Node| Ok(folder.join(node.text()?));
+        let written = section.require("path", "the file to read")?;
+        let is_libsvm = section.read_or("format", false, |node| {
+            match node.word_among(&["csv", "libsvm"])? {
+                "libsvm" if task == Task::Tracking => Err(node
                     .origin
                     .fault("a LIBSVM file is for task = \"classification\" or \"regression\"")),
-                _ => node.word_among(&["csv"]),
-            })?;
-            return Ok(Self { path, test: None, format: read_csv(section, task)? });
-        }
-        let test = section.read_or("test", None, |node| Ok(Some(folder.join(node.text()?))))?;
-        let format =
-            match section.read_or("format", "csv", |node| node.word_among(&["csv", "libsvm"]))? {
-                "libsvm" => Format::Libsvm,
-                _ => read_csv(section, task)?,
-            };
-        Ok(Self { path, test, format })
+                format => Ok(format == "libsvm"),
+            }
+        })?;
+        let mut optional =
+            |key, is_used: bool| section.take_if(key, is_used).as_ref().map(resolve).transpose();
+        let (test, target_path) =
+            (optional("test", task != Task::Tracking)?, optional("target_path", !is_libsvm)?);
+        let (paths, format) = match is_libsvm {
+            true => (vec![resolve(&written)?], Format::Libsvm),
+            false => {
+                (written.one_or_more(resolve)?, Format::Csv(read_options(section, task)?.into()))
+            }
+        };
+        Ok(Self { paths, target_path, test, format })
     }
 }
 
-fn read_csv(section: &mut Section, task: Task) -> Result<Format> {
+fn read_options(section: &mut Section, task: Task) -> Result<Options> {
     let meaning = "the name of the column to predict, unless format = \"libsvm\"";
     let target = section.require("target", meaning)?.text()?.into();
-    let values = match task {
-        Task::Regression => section.read_or("values", Values::Features, Node::choice)?,
+    let values = read_values(section, task)?;
+    let name = |node: &Node| node.text().map(String::from);
+    let code = |node: &Node| {
+        if let Value::Number(code) = node.value { Ok(code.to_string()) } else { name(node) }
+    };
+    let date = |node: &Node| {
+        node.text()
+            .ok()
+            .and_then(|text| text.parse::<Date>().ok())
+            .ok_or_else(|| node.origin.fault("expected a date like 2024-01-31"))
+    };
+    let remedy = |node: &Node| match node.choice()? {
+        Remedy::Hold if values == Values::Features => {
+            Err(node.origin.fault("only a price can be held"))
+        }
+        remedy => Ok(remedy),
+    };
+    Ok(Options {
+        target,
+        values,
+        decimal: section.read_if_any("decimal", Node::choice)?,
+        dates: section.read_if_any("dates", Node::choice)?,
+        field: section.read_if_any("field", name)?,
+        columns: section.read_or("columns", Vec::new(), |node| node.one_or_more(name))?,
+        exclude: section.read_or("exclude", Vec::new(), |node| node.one_or_more(name))?,
+        from: section.read_if_any("from", date)?,
+        to: section.read_if_any("to", date)?,
+        missing_codes: section
+            .read_or("missing_codes", Vec::new(), |node| node.one_or_more(code))?,
+        missing: section.read_or("missing", Vec::new(), |node| match node.text() {
+            Ok("error") => Ok(Vec::new()),
+            _ => node.distinct(remedy),
+        })?,
+    })
+}
+
+fn read_values(section: &mut Section, task: Task) -> Result<Values> {
+    match task {
+        Task::Regression => section.read_or("values", Values::Features, Node::choice),
         Task::Classification => section
-            .read_or("values", Values::Features, |node| node.choice_among(&[Values::Features]))?,
+            .read_or("values", Values::Features, |node| node.choice_among(&[Values::Features])),
         Task::Tracking => {
             let node = section
                 .require("values", "say whether the file holds \"prices\" or \"returns\"")?;
             Some(node.choice()?).filter(|&values| values != Values::Features).ok_or_else(|| {
                 node.origin.fault("tracking and a fitted market need prices or returns; features are for task = \"regression\"")
-            })?
+            })
         }
-    };
-    let decimal = section.read_or("decimal", None, |node| node.choice().map(Some))?;
-    Ok(Format::Csv { target, values, decimal })
+    }
 }
 
 /// A path need not be Unicode, and JSON must be.
-fn as_text<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(&path.display())
+fn as_texts<S: Serializer>(paths: &[PathBuf], serializer: S) -> Result<S::Ok, S::Error> {
+    let texts: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
+    one_or_more_json(&texts).serialize(serializer)
 }
 
-fn as_text_if_any<S: Serializer>(path: &Option<PathBuf>, serializer: S) -> Result<S::Ok, S::Error> {
-    path.as_deref().map(Path::to_string_lossy).serialize(serializer)
+fn as_text<S: Serializer>(path: &Option<PathBuf>, serializer: S) -> Result<S::Ok, S::Error> {
+    as_texts(path.as_slice(), serializer)
 }

@@ -20,11 +20,12 @@ use crate::learner::rounds_of;
 use crate::limits;
 use crate::named::named_enum;
 
-const KEYS: [&[&str]; 4] = [
+const KEYS: [&[&str]; 5] = [
     &["source", "rounds", "seeds", "passes", "shuffle", "holdout"],
     &["assets", "market_seed", "noise", "returns_df", "noise_df"],
     &["features", "nonzero", "scale_ratio", "truth_seed", "margin"],
-    &["path", "test", "format", "target", "values", "decimal"],
+    &["path", "target_path", "test", "format", "target", "values", "decimal", "dates"],
+    &["field", "columns", "exclude", "from", "to", "missing_codes", "missing"],
 ];
 
 named_enum! {

@@ -79,7 +79,7 @@ impl Stream {
 }
 
 fn read_margins(node: &Node) -> Result<Axis> {
-    let margins = Axis::read(node.clone(), Parameter::Margin)?;
+    let margins = Axis::read(node.clone(), Parameter::Margin, None)?;
     let fault = || node.origin.fault(format!("a sweep takes at most {} margins", limits::MARGINS));
     (margins.len() <= limits::MARGINS).then_some(margins).ok_or_else(fault)
 }

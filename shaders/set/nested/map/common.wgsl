@@ -32,7 +32,7 @@ struct TermQuad {
     group: vec4u,
 }
 
-@group(0) @binding(9) var<storage, read> terms: array<TermQuad>;
+@group(0) @binding(10) var<storage, read> terms: array<TermQuad>;
 
 fn plain_change(amount: vec4f, rate: vec4f) -> Change {
     return Change(amount, rate, vec4f(1.0), amount, vec4f(), vec4f());

@@ -20,6 +20,7 @@ use super::round::{Setting, deal};
 use super::rows::{Cell, Row, Rows};
 use super::scores::Scores;
 use super::set::Regulariser;
+use super::trades::Trades;
 use crate::engine::numerics::{DIVERGED, NEGLIGIBLE_NORM, Solver};
 use crate::engine::{Batch, Tally};
 use crate::learner::{Parameters, Rule, Set, Vector};
@@ -38,6 +39,7 @@ pub struct Gradient<S: Simd> {
     lag: Vec<S::f32s>,
     scores: Scores<S>,
     cost: Option<Cost<S>>,
+    trades: Option<Box<Trades<S>>>,
 }
 
 impl<S: Simd> Pack<S> for Gradient<S> {
@@ -48,10 +50,12 @@ impl<S: Simd> Pack<S> for Gradient<S> {
             vec![S::f32s::splat(simd, 0.0); length]
         };
         let weight = deal(simd, settings, |values| values.initial_weight(structure, features));
+        let weights = vec![weight; features];
         Self {
             setting: Setting::new(simd, structure, settings),
             rates: Rates::new(simd, structure, settings),
-            weights: vec![weight; features],
+            trades: Trades::new(batch, &weights),
+            weights,
             memory: zeros(Vector::Memory),
             lag: zeros(Vector::Average),
             scores: Scores::new(simd),
@@ -69,7 +73,8 @@ impl<S: Simd> Pack<S> for Gradient<S> {
         let structure = batch.structure;
         let is_plain = structure.rule() == Rule::Descent
             && structure.set == Set::Free
-            && !(structure.algorithm.has_l1() || structure.is_averaged || batch.observers.cost);
+            && !(structure.algorithm.has_l1() || structure.is_averaged)
+            && !(batch.observers.cost || batch.observers.trades);
         let time = |round| Time { round, factor: structure.schedule.factor(round) as f32 };
         let times: Vec<Time> = (first_round..).take(rows.len()).map(time).collect();
         let (pairs, singles) = if is_plain { packs.as_chunks_mut() } else { (&mut [][..], packs) };
@@ -88,7 +93,11 @@ impl<S: Simd> Pack<S> for Gradient<S> {
     }
 
     fn tally(&self, lane: usize) -> Tally {
-        Tally { cost: self.cost.as_ref().map(|cost| cost.export(lane)), ..self.scores.export(lane) }
+        Tally {
+            cost: self.cost.as_ref().map(|cost| cost.export(lane)),
+            trades: self.trades.as_ref().map(|trades| trades.export(lane)),
+            ..self.scores.export(lane)
+        }
     }
 
     fn vector(&self, vector: Vector, lane: usize) -> Array1<f64> {
@@ -156,6 +165,9 @@ impl<S: Simd> Gradient<S> {
         }
         if structure.is_averaged {
             self.update_lag(before, time.round);
+        }
+        if let Some(trades) = &mut self.trades {
+            is_sound &= trades.observe(batch, time.round, row, [&self.weights, &self.lag]);
         }
         self.scores.close(time.round, prediction, step.slope, is_sound);
         next

@@ -39,6 +39,8 @@ impl GpuEngine {
         let play = format!(
             "var<private> held: array<vec4f, QUADS>;
              fn play(round: u32) {{
+                 // A kernel has only the bindings that it mentions.
+                 if chunk.zero == 1u {{ unused(round); }}
                  load_row(0u);
                  w = x;
                  load_row(1u);
@@ -64,6 +66,7 @@ impl GpuEngine {
                 structure,
                 terms: question.terms.clone(),
                 observers: Observers::default(),
+                trading: Default::default(),
                 settings: vec![parameters],
                 seeds: vec![0],
             };

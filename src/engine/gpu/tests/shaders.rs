@@ -25,8 +25,14 @@ fn validated(program: Program, team: Team) -> naga::Module {
 }
 
 fn programs() -> Vec<Program> {
-    let observers =
-        Observers { warmup: 0, excess_return: true, mistakes: true, cost: true, regret_grid: 32 };
+    let observers = Observers {
+        warmup: 0,
+        excess_return: true,
+        mistakes: true,
+        cost: true,
+        trades: true,
+        regret_grid: 32,
+    };
     let structures = [Structure::all(), Structure::gradient_rules()].concat();
     let races = structures.into_iter().map(|structure| Program::race(structure, observers));
     let tails = Tails { returns_df: Some(3), noise_df: Some(5) };

@@ -17,7 +17,9 @@ impl Step<'_> {
         let is_scorable = expected.predict(input);
         let scores = expected.tally.clone();
         expected.tally.prediction = found.prediction;
-        let is_sound = is_scorable && expected.descend(input);
+        let is_sound = is_scorable
+            && expected.descend(input)
+            && expected.trade(self.before.vector(expected.structure.predictor()), input);
         let diverged_in = self.before.tally.diverged_in.or((!is_sound).then_some(round + 1));
         let mut comparisons = vec![self.compare_status(diverged_in)];
         if diverged_in.is_some() {

@@ -2,6 +2,7 @@
 
 mod gradient;
 mod passive_aggressive;
+mod trades;
 
 use super::Verification;
 use super::tolerance::{self, Tolerances};
@@ -25,7 +26,7 @@ impl Step<'_> {
             true => self.compare_gradient(findings),
             false => self.compare_passive_aggressive(findings),
         };
-        for (name, error, tolerance) in comparisons {
+        for (name, error, tolerance) in comparisons.into_iter().chain(self.compare_trades()) {
             findings.record(name, error.abs(), tolerance, &place);
         }
     }

@@ -1,0 +1,176 @@
+//! `regretta track`
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use clap::Args;
+use jiff::civil::Date;
+use serde_json::{Value, json};
+
+use super::arguments::{EngineArguments, in_terms_of_flags, one_of, with_flags};
+use super::job::Job;
+use super::{console, run};
+use crate::data::csv_file::{DateOrder, Decimal, Remedy, Values};
+use crate::error::{Error, Result};
+use crate::report::Folder;
+use crate::spec::Spec;
+use crate::sweep::Sweep;
+use crate::track::{self, Wishes};
+
+/// The keys of a spec that messages advise, and that are flags here.
+const FLAGS: [&str; 7] =
+    ["values", "decimal", "dates", "field", "missing_codes", "missing", "periods"];
+
+#[derive(Args)]
+pub struct Arguments {
+    /// CSV files, or folders with a file for each ticker; they are joined by date
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The name of the index's column, ticker or file
+    #[arg(long, value_name = "NAME")]
+    index: String,
+    /// The cost of each unit bought or sold; 0.001 is ten basis points
+    #[arg(long, default_value_t = 0.001)]
+    cost: f64,
+    /// The greatest annualised tracking error to accept; 0.02 is 2%
+    #[arg(long, default_value_t = 0.02, value_name = "SHARE")]
+    max_tracking_error: f64,
+    /// The greatest weight of any asset
+    #[arg(long, value_name = "SHARE")]
+    cap: Option<f64>,
+    /// How often to choose anew in the walk-forward test
+    #[arg(long, default_value_t = 8, value_name = "N")]
+    folds: u32,
+    /// Rounds in a year [default: by the dates, or 252]
+    #[arg(long, value_name = "N")]
+    periods: Option<f64>,
+    /// Also write the weights of every round
+    #[arg(long)]
+    history: bool,
+    /// The folder for the results [default: runs/<the first file's name>]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Replace the results in that folder
+    #[arg(long)]
+    force: bool,
+    #[command(flatten, next_help_heading = "Reading the files")]
+    reading: Reading,
+    #[command(flatten, next_help_heading = "The engine")]
+    engine: EngineArguments,
+}
+
+#[derive(Args)]
+struct Reading {
+    /// A file of the index's own
+    #[arg(long, value_name = "FILE")]
+    index_file: Option<PathBuf>,
+    /// What the numbers are
+    #[arg(long, default_value = "prices", value_parser = one_of::<Values>())]
+    values: Values,
+    /// What to do about missing values; several are applied in turn [default: refuse them]
+    #[arg(long, value_delimiter = ',', value_parser = one_of::<Remedy>())]
+    missing: Vec<Remedy>,
+    /// Codes that mean no value, such as -99.99
+    #[arg(long, value_delimiter = ',', allow_hyphen_values = true, value_name = "CODES")]
+    missing_codes: Vec<String>,
+    /// Read only these assets
+    #[arg(long, value_delimiter = ',', value_name = "NAMES")]
+    columns: Vec<String>,
+    /// Leave these out
+    #[arg(long, value_delimiter = ',', value_name = "NAMES")]
+    exclude: Vec<String>,
+    /// The first date to read, like 2024-01-31
+    #[arg(long, value_name = "DATE")]
+    from: Option<Date>,
+    /// The last
+    #[arg(long, value_name = "DATE")]
+    to: Option<Date>,
+    /// Which of a ticker's prices to read [default: Adj Close, or else Close]
+    #[arg(long, value_name = "NAME")]
+    field: Option<String>,
+    /// How to read a date like 01/02/2024
+    #[arg(long, value_parser = one_of::<DateOrder>())]
+    dates: Option<DateOrder>,
+    /// The decimal mark
+    #[arg(long, value_parser = one_of::<Decimal>())]
+    decimal: Option<Decimal>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let started = Instant::now();
+    let default_out =
+        || Path::new("runs").join(arguments.files[0].file_stem().unwrap_or("track".as_ref()));
+    let out = &arguments.out.clone().unwrap_or_else(default_out);
+    Folder::check_with_spec(out, arguments.force)?;
+    let mut sweep = arguments.sweep().map_err(|error| in_terms_of_flags(error, &FLAGS))?;
+    sweep
+        .spec
+        .warnings
+        .iter_mut()
+        .for_each(|warning| *warning = with_flags(warning.clone(), &FLAGS));
+    console::introduce(&sweep);
+
+    let engine = arguments.engine.options();
+    let job =
+        Job { sweep: &sweep, started, engine, out, may_replace: arguments.force, is_checked: true };
+    let finished = job.run(|_| {})?;
+    job.write_spec()?;
+    run::print(&sweep, out, &finished);
+    job.report()
+}
+
+impl Arguments {
+    fn sweep(&self) -> Result<Sweep> {
+        let data = self.data()?;
+        let probe = json!({ "data": data, "learner": [{ "algorithm": "equal-weight" }] });
+        let probe = Sweep::new(Spec::from_json("the options", probe)?)?;
+        let Self { cost, periods, max_tracking_error, cap, folds, history, .. } = *self;
+        let mut spec = track::sections(
+            &probe,
+            &Wishes { cost, periods, max_tracking_error, cap, folds, history },
+        )?;
+        spec["data"] = data;
+        probe.with_spec(Spec::from_json("the options", spec)?)
+    }
+
+    /// Paths are absolute, so that the spec can be run from anywhere.
+    fn data(&self) -> Result<Value> {
+        let absolute = |path: &PathBuf| {
+            let whole =
+                std::path::absolute(path).map_err(|cause| Error::unreadable(path, cause))?;
+            whole
+                .into_os_string()
+                .into_string()
+                .map_err(|_| Error::unreadable(path, "its name is not Unicode"))
+        };
+        let Reading {
+            index_file,
+            values,
+            missing,
+            missing_codes,
+            columns,
+            exclude,
+            from,
+            to,
+            field,
+            dates,
+            decimal,
+        } = &self.reading;
+        let keys = [
+            ("path", json!(self.files.iter().map(absolute).collect::<Result<Vec<_>>>()?)),
+            ("target_path", json!(index_file.as_ref().map(absolute).transpose()?)),
+            ("target", json!(self.index)),
+            ("values", json!(values)),
+            ("missing", json!(missing)),
+            ("missing_codes", json!(missing_codes)),
+            ("columns", json!(columns)),
+            ("exclude", json!(exclude)),
+            ("from", json!(from)),
+            ("to", json!(to)),
+            ("field", json!(field)),
+            ("dates", json!(dates)),
+            ("decimal", json!(decimal)),
+        ];
+        Ok(keys.into_iter().filter(|(_, value)| !value.is_null() && *value != json!([])).collect())
+    }
+}

@@ -1,0 +1,86 @@
+//! From a cell's text to its number, or to a gap.
+
+use super::{Decimal, Options, Values};
+use crate::data::table::is_within_limits;
+use crate::limits;
+use crate::named::Named;
+
+/// In any letter case. The lone point is FRED's.
+const NO_VALUE: [&str; 9] = ["", "NA", "N/A", "#N/A", "#N/A N/A", "NaN", "null", ".", "-"];
+
+pub struct CellReader<'a> {
+    options: &'a Options,
+    pub decimal: Decimal,
+    /// The numbers that the user has declared to mean no value.
+    codes: Vec<f64>,
+}
+
+/// Why a cell has no value, and whether it is a number at all.
+pub struct Fault {
+    pub cause: String,
+    pub is_number: bool,
+}
+
+impl<'a> CellReader<'a> {
+    pub fn new(options: &'a Options, decimal: Decimal) -> Self {
+        let codes = options.missing_codes.iter().filter_map(|code| code.parse().ok()).collect();
+        Self { options, decimal, codes }
+    }
+
+    pub fn is_gap(&self, cell: &str) -> bool {
+        let mut spellings =
+            NO_VALUE.into_iter().chain(self.options.missing_codes.iter().map(String::as_str));
+        spellings.any(|spelling| spelling.eq_ignore_ascii_case(cell))
+    }
+
+    /// A price, a feature, or a return as a fraction; or NaN for a gap.
+    pub fn read(&self, cell: &str) -> Result<f64, Fault> {
+        match self.decimal.read(cell) {
+            Some(number) if self.codes.contains(&number) => Ok(f64::NAN),
+            Some(number) => {
+                self.value(cell, number).map_err(|cause| Fault { cause, is_number: true })
+            }
+            None if self.is_gap(cell) => Ok(f64::NAN),
+            None if Decimal::ALL.iter().any(|other| other.read(cell).is_some()) => {
+                let cause =
+                    format!("{cell:?} does not have the file's decimal mark, \"{}\"", self.decimal);
+                Err(Fault { cause, is_number: true })
+            }
+            None => {
+                Err(Fault { cause: format!("{cell:?} is not a finite number"), is_number: false })
+            }
+        }
+    }
+
+    fn value(&self, cell: &str, number: f64) -> Result<f64, String> {
+        let (values, has_sign) = (self.options.values, cell.ends_with('%'));
+        let value = match values {
+            // Written out, the percent sign gives the same bits as the fraction would.
+            Values::Percent if !has_sign => {
+                self.decimal.read(&format!("{cell}%")).unwrap_or(number / 100.0)
+            }
+            Values::Relatives => number - 1.0,
+            _ => number,
+        };
+        let or_a_gap = || format!("if it means no value, set missing_codes = {number}");
+        Err(match values {
+            _ if !is_within_limits(number) => format!("{cell} is beyond ±{:e}", limits::MAGNITUDE),
+            Values::Prices if value <= 0.0 || has_sign => format!(
+                "{cell} is not a positive price; {}; if these are returns, set values = \"returns\"",
+                or_a_gap()
+            ),
+            Values::Returns if value <= -1.0 => format!(
+                "the return {cell} is a loss of 100% or more; {}; if the file is in percent, set values = \"percent\"",
+                or_a_gap()
+            ),
+            Values::Percent | Values::Relatives if value <= -1.0 => {
+                format!("{cell} is a loss of 100% or more; {}", or_a_gap())
+            }
+            // Fama and French's code is a possible return, and so would pass unseen.
+            Values::Percent if number == -99.99 => {
+                format!("{cell} is a loss of all but 0.01%; {}", or_a_gap())
+            }
+            _ => return Ok(value),
+        })
+    }
+}

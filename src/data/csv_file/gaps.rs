@@ -1,0 +1,92 @@
+//! What to do where a series has no value. Nothing is ever filled from a later row.
+
+use itertools::Itertools;
+
+use super::panel::{Panel, Series, some_of};
+use super::{Options, Values};
+use crate::named::named_enum;
+
+named_enum! {
+    pub enum Remedy {
+        /// Leaves out every feature that has a gap.
+        DropAsset = "drop-asset",
+        /// Leaves out every row that has one. The next return from prices then spans it.
+        DropRound = "drop-round",
+        /// Repeats the last price, which is a return of 0.
+        Hold = "hold",
+    }
+}
+
+fn has_gap(series: &Series) -> bool {
+    series.values.iter().any(|value| value.is_nan())
+}
+
+impl Remedy {
+    /// The panel is arranged.
+    pub(super) fn apply(self, panel: &mut Panel, values: Values) {
+        let repair = match self {
+            Self::DropAsset => {
+                let features = ..panel.series.len() - 1;
+                let dropped = panel.series.extract_if(features, |series| has_gap(series));
+                let names = dropped.map(|series| series.name).collect_vec();
+                (!names.is_empty()).then(|| format!("dropped for gaps: {}", some_of(&names)))
+            }
+            Self::DropRound => {
+                let is_whole =
+                    |row: usize| panel.series.iter().all(|series| !series.values[row].is_nan());
+                let (before, is_kept) = (panel.rows, (0..panel.rows).map(is_whole).collect_vec());
+                panel.keep_rows(&is_kept);
+                (panel.rows < before)
+                    .then(|| format!("rows dropped for gaps: {}", before - panel.rows))
+            }
+            Self::Hold => {
+                let held: usize =
+                    panel.series.iter_mut().map(|series| hold(&mut series.values, values)).sum();
+                (held > 0).then(|| format!("prices held: {held}"))
+            }
+        };
+        panel.repairs.extend(repair);
+    }
+}
+
+/// Returns how many gaps it filled. Those before the first value stay.
+fn hold(series: &mut [f64], values: Values) -> usize {
+    let mut held = 0;
+    for row in 1..series.len() {
+        if series[row].is_nan() && !series[row - 1].is_nan() {
+            series[row] = if values == Values::Prices { series[row - 1] } else { 0.0 };
+            held += 1;
+        }
+    }
+    held
+}
+
+/// Names the earliest gap that is left, if any is, and the ways out.
+pub fn refuse(panel: &Panel, options: &Options) -> Result<(), String> {
+    let first_gap = |series: &Series| series.values.iter().position(|value| value.is_nan());
+    let gapped =
+        panel.series.iter().filter_map(|series| Some((first_gap(series)?, series))).collect_vec();
+    let Some(&(row, series)) = gapped.iter().min_by_key(|(row, _)| *row) else { return Ok(()) };
+
+    let when = |row: usize| match &panel.moments {
+        Some(moments) => format!("on {}", moments[row]),
+        None => format!("in row {} of the data", row + 1),
+    };
+    let others = match gapped.len() - 1 {
+        0 => String::new(),
+        count => format!(" (others with gaps: {count})"),
+    };
+    let advice = match options.values {
+        _ if options.missing.contains(&Remedy::Hold) => {
+            "there is no earlier one to hold, so add \"drop-asset\" or \"drop-round\" to the remedies"
+        }
+        _ if options.missing.contains(&Remedy::DropAsset) => {
+            "the target cannot be dropped, so add \"drop-round\" to the remedies"
+        }
+        Values::Features => {
+            "set missing = \"drop-asset\" to drop such columns, or \"drop-round\" to drop such rows"
+        }
+        _ => "set missing = \"drop-asset\", \"drop-round\" or \"hold\", which holds the last price",
+    };
+    Err(format!("{:?} has no value {}{others}; {advice}", series.name, when(row)))
+}

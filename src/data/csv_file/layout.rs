@@ -1,0 +1,299 @@
+//! Finding a file's header, its separator, and where its dates and series are.
+
+use csv::StringRecord;
+use itertools::Itertools;
+
+use super::dates::{is_compact_date, is_date};
+use super::file::File;
+use super::options::no_such_column;
+use super::{Options, Values};
+use crate::error::Result;
+
+const SEPARATORS: [u8; 4] = *b",;\t|";
+/// How far down the header may be, under titles and notes.
+const MOST_ROWS_ABOVE: usize = 30;
+
+// Names, as `key` reduces them. Of several fields, the first listed is read.
+const DATE_NAMES: [&str; 4] = ["date", "datetime", "time", "timestamp"];
+const TICKER_NAMES: [&str; 7] = ["ticker", "symbol", "asset", "tic", "permno", "security", "name"];
+const PRICE_FIELDS: [&str; 9] = [
+    "adjclose",
+    "adjustedclose",
+    "closeadj",
+    "close",
+    "closelast",
+    "closeprice",
+    "price",
+    "last",
+    "value",
+];
+const RETURN_FIELDS: [&str; 4] = ["return", "returns", "ret", "value"];
+
+/// What a file is among those that are read together.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Alone,
+    Member,
+    /// It holds the target, under whatever name.
+    Target,
+}
+
+pub struct Layout {
+    pub separator: u8,
+    /// Before the first row of data.
+    rows_above: usize,
+    pub header: StringRecord,
+    pub date: Option<usize>,
+    pub shape: Shape,
+    /// The names of the other columns.
+    pub unused: Vec<String>,
+}
+
+pub enum Shape {
+    /// A row for each date, and these columns with their series' names.
+    Wide(Vec<(usize, String)>),
+    /// A row for each date and series.
+    Long { ticker: usize, value: usize },
+}
+
+/// A file's first rows under one separator, and which of them is the header.
+struct Top {
+    separator: u8,
+    rows: Vec<StringRecord>,
+    header: usize,
+}
+
+impl Layout {
+    pub fn find(file: &File, options: &Options, role: Role) -> Result<Self> {
+        let top = Top::find(file, options)?;
+        let mut layout = match top.stacked(options) {
+            Some([fields, tickers]) => top.stacked_layout(fields, tickers, options),
+            None => top.flat_layout(file, options, role),
+        }
+        .map_err(|cause| file.fault(&top.rows[top.header], cause))?;
+        if let (Role::Target, Shape::Wide(columns)) = (role, &mut layout.shape)
+            && let [(_, name)] = &mut columns[..]
+        {
+            name.clone_from(&options.target);
+        }
+        Ok(layout)
+    }
+
+    pub fn rows<'a>(&self, file: &'a File) -> impl Iterator<Item = StringRecord> + use<'a> {
+        file.records(self.separator).skip(self.rows_above)
+    }
+
+    /// A row must reach every named column, and have nothing past the last.
+    pub fn check_width(&self, row: &StringRecord) -> Result<(), String> {
+        let width = width(&self.header).max(self.date.map_or(0, |at| at + 1));
+        if row.len() < width {
+            Err(format!("only {} cells under a header of {width}", row.len()))
+        } else if self::width(row) > width {
+            let cells = self::width(row);
+            Err(format!(
+                "{cells} cells under a header of {width}; does a number have a separator in it, or a column no name?"
+            ))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+impl Top {
+    /// The header is the first row that names the target, or else the last above the dates.
+    fn find(file: &File, options: &Options) -> Result<Self> {
+        let tops = SEPARATORS.map(|separator| {
+            (separator, file.records(separator).take(MOST_ROWS_ABOVE).collect_vec())
+        });
+        let search = |find: &dyn Fn(&[StringRecord]) -> Option<usize>| {
+            let found =
+                tops.iter().filter_map(|(separator, rows)| Some((*separator, rows, find(rows)?)));
+            let (separator, rows, header) =
+                found.min_by_key(|&(_, rows, header)| std::cmp::Reverse(filled(&rows[header])))?;
+            Some(Self { separator, rows: rows.clone(), header })
+        };
+        let could_be_header = |row: &StringRecord| row.len() > 1 && !is_dated(row);
+        // A note such as "Index, SP500" names the target too, but is narrower than the header.
+        let widest = |rows: &[StringRecord], is_wanted: &dyn Fn(&StringRecord) -> bool| {
+            let candidates = rows.iter().positions(|row| could_be_header(row) && is_wanted(row));
+            candidates.min_by_key(|&at| std::cmp::Reverse(filled(&rows[at])))
+        };
+        let above_dates = |rows: &[StringRecord]| {
+            let starts_data =
+                |at: &usize| is_dated(&rows[*at]) && rows.get(at + 1).is_none_or(is_dated);
+            let first = (1..rows.len()).find(starts_data)?;
+            rows[..first].iter().rposition(|row| {
+                could_be_header(row) && row.iter().skip(1).any(|cell| !cell.is_empty())
+            })
+        };
+        search(&|rows| widest(rows, &|row| row.iter().any(|name| options.is_target(name))))
+            .or_else(|| search(&above_dates))
+            .or_else(|| search(&|rows| widest(rows, &|_| true)))
+            .ok_or_else(|| {
+                file.fault_in_file("it has no header with the names of a target and its features")
+            })
+    }
+
+    /// yfinance's header has a row of fields, such as Close, and one of tickers, in either order.
+    fn stacked(&self, options: &Options) -> Option<[usize; 2]> {
+        let has_fields =
+            |row: &StringRecord| row.iter().skip(1).any(|name| field_rank(name, options).is_some());
+        let is_header = |row: &StringRecord| {
+            let has_numbers =
+                row.iter().skip(1).any(|cell| cell.parse::<f64>().is_ok() && cell.contains('.'));
+            width(row) == width(&self.rows[self.header])
+                && filled(row) + 1 >= width(row)
+                && !is_dated(row)
+                && !has_numbers
+        };
+        let neighbours = [self.header.checked_sub(1), Some(self.header + 1)].into_iter().flatten();
+        let other = neighbours.into_iter().find(|&at| self.rows.get(at).is_some_and(is_header))?;
+        let is_above_dates =
+            self.rows.get(self.header.max(other) + 1..)?.iter().take(2).any(is_dated);
+        let mut orders = [[self.header, other], [other, self.header]].into_iter();
+        orders.find(|&[fields, _]| is_above_dates && has_fields(&self.rows[fields]))
+    }
+
+    fn stacked_layout(
+        &self,
+        fields: usize,
+        tickers: usize,
+        options: &Options,
+    ) -> Result<Layout, String> {
+        let mut rows_above = fields.max(tickers) + 1;
+        // The dates' name has a row of its own.
+        rows_above += usize::from(!is_dated(&self.rows[rows_above]));
+        let (fields, tickers) = (&self.rows[fields], &self.rows[tickers]);
+        let named = (1..width(tickers)).map(|at| (&tickers[at], at));
+        let of_ticker = named.clone().into_group_map();
+        let best = |ticker| {
+            of_ticker[ticker]
+                .iter()
+                .filter_map(|&at| Some((field_rank(&fields[at], options)?, at)))
+                .min()
+        };
+        let read = named
+            .map(|(ticker, _)| ticker)
+            .unique()
+            .filter_map(|ticker| Some((best(ticker)?.1, ticker.to_owned())));
+        let columns = read.collect_vec();
+        let is_read = |field: &&str| columns.iter().any(|&(at, _)| &fields[at] == *field);
+        let unused = fields
+            .iter()
+            .skip(1)
+            .unique()
+            .filter(|field| !is_read(field))
+            .map(String::from)
+            .collect();
+        Ok(Layout {
+            separator: self.separator,
+            rows_above,
+            header: tickers.clone(),
+            date: Some(0),
+            shape: Shape::Wide(columns),
+            unused,
+        })
+    }
+
+    fn flat_layout(&self, file: &File, options: &Options, role: Role) -> Result<Layout, String> {
+        let header = &self.rows[self.header];
+        let (date, names_target) =
+            (self.date_column(options), header.iter().any(|name| options.is_target(name)));
+        let others = || (0..width(header)).filter(|&at| Some(at) != date);
+        let ticker = others()
+            .filter_map(|at| Some((rank(&header[at], &TICKER_NAMES)?, at)))
+            .min()
+            .map(|(_, at)| at);
+        let field = others()
+            .filter_map(|at| Some((field_rank(&header[at], options)?, at)))
+            .min()
+            .map(|(_, at)| at);
+        let only_other = others().filter(|&at| Some(at) != ticker).exactly_one().ok();
+
+        let shape = match (date, ticker, field) {
+            _ if names_target => None,
+            (Some(_), Some(ticker), _) => {
+                let value = field
+                    .or(only_other)
+                    .ok_or("no column is named like Close; set field = \"its name\"")?;
+                Some(Shape::Long { ticker, value })
+            }
+            (Some(_), None, Some(at)) if role != Role::Alone => {
+                let stem = file.path.file_stem().unwrap_or_default().to_string_lossy();
+                Some(Shape::Wide(vec![(at, stem.into())]))
+            }
+            _ if role == Role::Alone => return Err(no_such_column(&options.target, header.iter())),
+            _ => None,
+        };
+        if let (None, Some(wanted), false) = (field, &options.field, names_target) {
+            return Err(no_such_column(wanted, header.iter()));
+        }
+        let shape = shape
+            .unwrap_or_else(|| Shape::Wide(others().map(|at| (at, header[at].into())).collect()));
+        let is_read = |at: &usize| match &shape {
+            Shape::Wide(columns) => columns.binary_search_by_key(at, |&(at, _)| at).is_ok(),
+            Shape::Long { ticker, value } => [ticker, value].contains(&at),
+        };
+        let unused = others().filter(|at| !is_read(at)).map(|at| header[at].into()).collect();
+        Ok(Layout {
+            separator: self.separator,
+            rows_above: self.header + 1,
+            header: header.clone(),
+            date,
+            shape,
+            unused,
+        })
+    }
+
+    /// By its name, or else by the first row's cell.
+    fn date_column(&self, options: &Options) -> Option<usize> {
+        let (header, first_row) = (&self.rows[self.header], self.rows.get(self.header + 1));
+        let named = header
+            .iter()
+            .enumerate()
+            .filter_map(|(at, name)| Some((rank(name, &DATE_NAMES)?, at)))
+            .min();
+        let is_compact =
+            |at, cell| at == 0 && options.values != Values::Features && is_compact_date(cell);
+        let dated = || {
+            first_row?
+                .iter()
+                .enumerate()
+                .position(|(at, cell)| is_date(cell) || is_compact(at, cell))
+        };
+        let found = named.map(|(_, at)| at).or_else(dated);
+        found.filter(|&at| header.get(at).is_some_and(|name| !options.is_target(name)))
+    }
+}
+
+/// Where a name stands in a list, whatever its case and punctuation.
+fn rank(name: &str, known: &[&str]) -> Option<usize> {
+    let key = key(name);
+    known.iter().position(|&known| known == key)
+}
+
+fn key(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+fn field_rank(name: &str, options: &Options) -> Option<usize> {
+    match (&options.field, options.values) {
+        (Some(field), _) => rank(name, &[&key(field)]),
+        (None, Values::Prices) => rank(name, &PRICE_FIELDS),
+        (None, _) => rank(name, &RETURN_FIELDS),
+    }
+}
+
+/// A date stands among a row's first cells, after at most a ticker and its like.
+fn is_dated(row: &StringRecord) -> bool {
+    row.iter().take(4).any(|cell| is_date(cell) || is_compact_date(cell))
+}
+
+fn filled(row: &StringRecord) -> usize {
+    row.iter().filter(|cell| !cell.is_empty()).count()
+}
+
+/// Up to its last cell that is not empty, as a separator may end each line.
+fn width(row: &StringRecord) -> usize {
+    row.len() - row.iter().rev().take_while(|cell| cell.is_empty()).count()
+}

@@ -1,0 +1,88 @@
+//! What a user may say about how to read a file.
+
+use jiff::civil::Date;
+use serde::Serialize;
+
+use super::{DateOrder, Decimal, Remedy};
+use crate::named::named_enum;
+
+named_enum! {
+    /// What a file's numbers are.
+    pub enum Values {
+        /// Positive levels. Each pair of consecutive rows gives one round of simple returns.
+        Prices = "prices",
+        /// Simple returns as fractions, so above −1.
+        Returns = "returns",
+        /// The same times 100.
+        Percent = "percent",
+        /// Each price over the one before.
+        Relatives = "relatives",
+        /// Any numbers, taken as they are.
+        Features = "features",
+    }
+}
+
+/// The fields are keys of `[data]`, and `docs/prices.md` explains them.
+#[derive(Clone, Debug, Serialize)]
+pub struct Options {
+    pub target: String,
+    pub values: Values,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decimal: Option<Decimal>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dates: Option<DateOrder>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub field: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub columns: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub exclude: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<Date>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to: Option<Date>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub missing_codes: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub missing: Vec<Remedy>,
+}
+
+impl Options {
+    #[cfg(test)]
+    pub fn new(target: &str, values: Values) -> Self {
+        Self {
+            target: target.into(),
+            values,
+            decimal: None,
+            dates: None,
+            field: None,
+            columns: Vec::new(),
+            exclude: Vec::new(),
+            from: None,
+            to: None,
+            missing_codes: Vec::new(),
+            missing: Vec::new(),
+        }
+    }
+
+    pub(super) fn is_target(&self, name: &str) -> bool {
+        is_same_name(name, &self.target)
+    }
+
+    pub(super) fn wants(&self, name: &str) -> bool {
+        let is_among = |names: &[String]| names.iter().any(|listed| is_same_name(name, listed));
+        self.is_target(name)
+            || ((self.columns.is_empty() || is_among(&self.columns)) && !is_among(&self.exclude))
+    }
+}
+
+pub(super) fn is_same_name(a: &str, b: &str) -> bool {
+    a.chars().flat_map(char::to_lowercase).eq(b.chars().flat_map(char::to_lowercase))
+}
+
+/// Says that no name is `wanted`, and which is most like it.
+pub(super) fn no_such_column<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> String {
+    let likeness = |name: &&str| strsim::jaro_winkler(&name.to_lowercase(), &wanted.to_lowercase());
+    let nearest = names.max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default();
+    format!("no column is named {wanted:?}; the nearest name is {nearest:?}")
+}

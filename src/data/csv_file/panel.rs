@@ -1,0 +1,173 @@
+//! Named series on common dates, oldest first, with NaN for a gap.
+
+use std::path::Path;
+
+use itertools::Itertools;
+use jiff::civil::Date;
+use ndarray::{Array1, Array2};
+
+use super::dates::Moment;
+use super::options::{is_same_name, no_such_column};
+use super::{Options, Values};
+use crate::data::Table;
+use crate::data::calendar::Calendar;
+use crate::limits;
+
+/// A summary lists so many names, and counts the rest.
+const MOST_NAMED: usize = 6;
+
+#[derive(Default)]
+pub struct Panel {
+    pub rows: usize,
+    pub moments: Option<Vec<Moment>>,
+    /// Once they are arranged, the target is the last.
+    pub series: Vec<Series>,
+    pub left_out: Vec<String>,
+    /// What was done about gaps.
+    pub repairs: Vec<String>,
+}
+
+pub struct Series {
+    pub name: String,
+    pub values: Vec<f64>,
+}
+
+impl Panel {
+    /// On every date that any of them has.
+    pub fn join(mut panels: Vec<(&Path, Self)>) -> Result<Self, String> {
+        if panels.len() == 1 {
+            return Ok(panels.remove(0).1);
+        }
+        if let Some((path, _)) = panels.iter().find(|(_, panel)| panel.moments.is_none()) {
+            return Err(format!("{} has no dates to be joined by", path.display()));
+        }
+        let all = panels
+            .iter()
+            .filter(|(_, panel)| !panel.series.is_empty())
+            .flat_map(|(_, panel)| panel.moments.iter().flatten().copied());
+        let moments = all.sorted_by(Moment::compare).dedup().collect_vec();
+        limits::check_cells(
+            moments.len(),
+            panels.iter().map(|(_, panel)| panel.series.len()).sum(),
+        )?;
+
+        let mut joined = Self { rows: moments.len(), ..Self::default() };
+        for (_, panel) in panels {
+            let rows = panel
+                .moments
+                .iter()
+                .flatten()
+                .map(|own| moments.partition_point(|moment| moment < own))
+                .collect_vec();
+            for series in panel.series {
+                let mut values = vec![f64::NAN; moments.len()];
+                rows.iter().zip(series.values).for_each(|(&row, value)| values[row] = value);
+                joined.series.push(Series { values, ..series });
+            }
+            joined.left_out.extend(panel.left_out);
+        }
+        Ok(Self { moments: Some(moments), ..joined })
+    }
+
+    /// Checks the names that the options mention, and moves the target to the end.
+    pub fn arrange(&mut self, options: &Options) -> Result<(), String> {
+        let read = || self.series.iter().map(|series| series.name.as_str());
+        let all = || read().chain(self.left_out.iter().map(String::as_str));
+        if let Some(name) = read().duplicates().next() {
+            return Err(format!("two columns are named {name:?}"));
+        }
+        for listed in options.columns.iter().chain(&options.exclude) {
+            if !all().any(|name| is_same_name(name, listed)) {
+                return Err(no_such_column(listed, all()));
+            }
+        }
+        let exact = read().position(|name| name == options.target);
+        let target = exact.or_else(|| read().position(|name| options.is_target(name)));
+        let target = target.ok_or_else(|| no_such_column(&options.target, all()))?;
+        self.series[target..].rotate_left(1);
+        Ok(())
+    }
+
+    /// Both ends are included.
+    pub fn keep_dates(&mut self, from: Option<Date>, to: Option<Date>) -> Result<(), String> {
+        if from.or(to).is_none() {
+            return Ok(());
+        }
+        let days = self.moments.as_ref().and_then(|moments| {
+            moments.iter().map(|moment| Some(moment.date_time()?.date())).collect()
+        });
+        let days: Vec<Date> = days.ok_or("a choice of dates needs a column of them")?;
+        let wanted = from.unwrap_or(Date::MIN)..=to.unwrap_or(Date::MAX);
+        if !days.iter().any(|day| wanted.contains(day)) {
+            let span = days.first().into_iter().chain(days.last()).join(" to ");
+            return Err(format!("no row has one of the chosen dates; the rows run from {span}"));
+        }
+        self.keep_rows(&days.iter().map(|day| wanted.contains(day)).collect_vec());
+        Ok(())
+    }
+
+    pub fn keep_rows(&mut self, is_kept: &[bool]) {
+        fn keep<T>(items: &mut Vec<T>, is_kept: &[bool]) {
+            let mut flags = is_kept.iter();
+            items.retain(|_| flags.next() == Some(&true));
+        }
+        self.series.iter_mut().for_each(|series| keep(&mut series.values, is_kept));
+        self.moments.iter_mut().for_each(|moments| keep(moments, is_kept));
+        self.rows = is_kept.iter().filter(|&&is_kept| is_kept).count();
+    }
+
+    pub fn summary(&self, values: Values) -> String {
+        let (target, features) = self.series.split_last().expect("the panel is arranged");
+        let kind = if values == Values::Features { "features" } else { "assets" };
+        let ends = self.moments.as_ref().and_then(|moments| moments.first().zip(moments.last()));
+        let span = ends.map(|(first, last)| format!(", {first} to {last}")).unwrap_or_default();
+        let of = if values == Values::Features { String::new() } else { format!(" of {values}") };
+        let read = format!(
+            "{} rows{of}, {} {kind} and {}{span}",
+            self.rows,
+            features.len(),
+            target.name.escape_debug()
+        );
+        let left_out = self.left_out.iter().filter(|name| !name.is_empty()).unique().collect_vec();
+        let left_out = (!left_out.is_empty()).then(|| format!("left out {}", some_of(&left_out)));
+        [read].into_iter().chain(left_out).chain(self.repairs.iter().cloned()).join("; ")
+    }
+
+    /// The panel is arranged, and has no gaps.
+    pub fn into_table(self, values: Values) -> Result<Table, String> {
+        let (target, features) = self.series.split_last().expect("the panel is arranged");
+        if !(1..=limits::FEATURES).contains(&features.len()) {
+            return Err(format!(
+                "there are {} features beside the target; 1 to {} are allowed",
+                features.len(),
+                limits::FEATURES
+            ));
+        }
+        let lead = usize::from(values == Values::Prices);
+        if self.rows <= lead {
+            return Err(["no row is left", "a return needs two rows of prices"][lead].into());
+        }
+        let value = |series: &Series, round: usize| match values {
+            Values::Prices => series.values[round + 1] / series.values[round] - 1.0,
+            _ => series.values[round],
+        };
+        let rounds = self.rows - lead;
+        let cells = Array2::from_shape_fn((rounds, features.len()), |(round, at)| {
+            value(&features[at], round)
+        });
+        let table = Table::new(cells, Array1::from_shape_fn(rounds, |round| value(target, round)));
+        let table =
+            table.and_then(|table| table.with_names(features.iter().map(|series| &series.name)));
+        let dates =
+            self.moments.iter().flatten().skip(lead).filter_map(|moment| moment.date_time());
+        Ok(table.map_err(|error| error.to_string())?.with_calendar(Calendar(dates.collect())))
+    }
+}
+
+pub fn some_of(names: &[impl AsRef<str>]) -> String {
+    let named = names.iter().take(MOST_NAMED).map(|name| name.as_ref().escape_debug()).join(", ");
+    match names.len().saturating_sub(MOST_NAMED) {
+        0 => named,
+        rest => format!("{named} and {rest} more"),
+    }
+}

@@ -1,0 +1,114 @@
+//! A back-test of the weights as a portfolio. Twin of `shaders/trades.wgsl`.
+
+use fearless_simd::prelude::*;
+
+use super::dot::{BLOCK, dot};
+use super::rows::{Cell, Row};
+use super::sum::Sum;
+use crate::engine::numerics::LEAST_HOLDING;
+use crate::engine::{self, Batch};
+use crate::vector_math::ln_1p;
+
+/// See [`engine::Trades`].
+pub struct Trades<S: Simd> {
+    /// The portfolio of the round under way.
+    held: Vec<S::f32s>,
+    traded: Sum<S>,
+    net_excess: Sum<S>,
+    active: Sum<S>,
+    active_squares: Sum<S>,
+    holdings: Sum<S>,
+    drawdown: S::f32s,
+    deepest: S::f32s,
+}
+
+impl<S: Simd> Trades<S> {
+    /// If the batch observes them.
+    pub fn new(batch: &Batch, weights: &[S::f32s]) -> Option<Box<Self>> {
+        let (none, zero) = (Sum::zero(weights[0].token()), S::f32s::splat(weights[0].token(), 0.0));
+        batch.observers.trades.then(|| {
+            Box::new(Self {
+                held: weights.into(),
+                traded: none,
+                net_excess: none,
+                active: none,
+                active_squares: none,
+                holdings: none,
+                drawdown: zero,
+                deepest: zero,
+            })
+        })
+    }
+
+    /// Ends a round with a trade to `weights` plus any `lag`. False where everything was lost. It is
+    /// compiled apart from the round's loop, so that a sweep without it does not pay for its registers.
+    #[inline(never)]
+    pub fn observe<X: Cell<S>>(
+        &mut self,
+        batch: &Batch,
+        round: u32,
+        row: &Row<S, X>,
+        [weights, lag]: [&[S::f32s]; 2],
+    ) -> S::mask32s {
+        let (simd, y) = (row.summary.target.token(), row.summary.target);
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let gross = dot(simd, &self.held, row.features);
+                let [traded, holdings] = self.trade(row.features, gross, [weights, lag]);
+                if round < batch.observers.warmup {
+                    return S::mask32s::splat(simd, true);
+                }
+                let paid = (gross + 1.0) * traded * batch.trading.fee as f32;
+                let (net, active) = (gross - paid, gross - y - paid);
+                self.traded.add(traded);
+                self.net_excess.add(ln_1p::<S>(active / (y + 1.0)));
+                self.active.add(active);
+                self.active_squares.add(active * active);
+                self.holdings.add(holdings);
+                self.drawdown = (self.drawdown - ln_1p::<S>(net)).max(0.0);
+                self.deepest = self.deepest.max(self.drawdown);
+                gross.simd_gt(-1.0) & net.simd_gt(-1.0)
+            },
+        )
+    }
+
+    /// Replaces what is held. Returns how much was traded, and the number of holdings before.
+    #[inline(always)]
+    fn trade<X: Cell<S>>(
+        &mut self,
+        returns: &[X],
+        gross: S::f32s,
+        [weights, lag]: [&[S::f32s]; 2],
+    ) -> [S::f32s; 2] {
+        let zero = S::f32s::splat(gross.token(), 0.0);
+        let (shrink, mut traded, mut holdings) = ((zero + 1.0) / (gross + 1.0), zero, zero);
+        for (block, held) in self.held.chunks_mut(BLOCK).enumerate() {
+            let mut in_block = zero;
+            for (at, held) in (block * BLOCK..).zip(held) {
+                let (next, x): (_, S::f32s) = (
+                    weights[at] + lag.get(at).copied().unwrap_or(zero),
+                    returns[at].simd_into(gross.token()),
+                );
+                // The step less the drift. A difference of whole weights would lose their digits.
+                in_block += (next - *held - *held * (x - gross) * shrink).abs();
+                holdings += held.abs().simd_gt(LEAST_HOLDING).select(zero + 1.0, zero);
+                *held = next;
+            }
+            traded += in_block;
+        }
+        [traded, holdings]
+    }
+
+    pub fn export(&self, lane: usize) -> Box<engine::Trades> {
+        Box::new(engine::Trades {
+            traded: self.traded.total(lane),
+            net_excess: self.net_excess.total(lane),
+            active: self.active.total(lane),
+            active_squares: self.active_squares.total(lane),
+            holdings: self.holdings.total(lane),
+            drawdown: self.drawdown[lane].into(),
+            deepest: self.deepest[lane].into(),
+        })
+    }
+}

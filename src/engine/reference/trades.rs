@@ -1,0 +1,31 @@
+//! A back-test's round, as `docs/backtest.md` writes it.
+
+use ndarray::ArrayView1;
+
+use crate::engine::Trades;
+use crate::engine::numerics::LEAST_HOLDING;
+
+/// The portfolio `held` earns the returns x, and is then traded to `next`. Returns false if it lost
+/// everything.
+pub fn observe(
+    trades: &mut Trades,
+    fee: f64,
+    [held, next]: [ArrayView1<f64>; 2],
+    x: ArrayView1<f64>,
+    y: f64,
+) -> bool {
+    let growth = 1.0 + held.dot(&x);
+    let drifted = &held * (1.0 + &x) / growth;
+    let traded = (&next - drifted).abs().sum();
+    let net_growth = growth * (1.0 - fee * traded);
+    let active = net_growth - 1.0 - y;
+
+    trades.traded += traded;
+    trades.net_excess += net_growth.ln() - y.ln_1p();
+    trades.active += active;
+    trades.active_squares += active * active;
+    trades.holdings += held.iter().filter(|w| w.abs() > LEAST_HOLDING.into()).count() as f64;
+    trades.drawdown = (trades.drawdown - net_growth.ln()).max(0.0);
+    trades.deepest = trades.deepest.max(trades.drawdown);
+    growth > 0.0 && net_growth > 0.0
+}

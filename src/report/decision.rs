@@ -1,0 +1,220 @@
+//! The tables of a selection: its front, its walk-forward test, and the weights to hold.
+
+use itertools::Itertools;
+use ndarray::Array1;
+
+use super::folder::{Folder, Output};
+use super::sheet::{Cells, Sheet};
+use super::{Columns, words};
+use crate::analysis::{Candidate, Performance, Selector, Strategy, walk_forward};
+use crate::engine::Engine;
+use crate::error::Result;
+use crate::figure::Figure;
+use crate::named::Named;
+use crate::spec::Select;
+use crate::sweep::{Stint, Sweep};
+
+/// What a user wants to hear of a selection.
+pub struct Decision {
+    /// On all rounds, and so the one to hold next.
+    pub best: Option<Candidate>,
+    /// If there were folds.
+    pub performances: Option<[Performance; 3]>,
+}
+
+impl Decision {
+    /// Replays the picks, and writes their tables.
+    pub fn write(
+        selector: Selector,
+        columns: &Columns,
+        engine: &Engine,
+        folder: &mut Folder,
+    ) -> Result<Self> {
+        let select = columns.sweep.spec.select.as_ref().expect("a selector has a section");
+        let writer = Writer { sweep: columns.sweep, select, columns };
+        let (picks, front) = selector.finish();
+        let best = picks[picks.len() - 1];
+        writer.front(&front, folder)?;
+
+        let mut history = History::new(columns.sweep, select, folder)?;
+        let mut record = |setting, round, weights: &_| {
+            history.add(Strategy::WalkForward.name(), setting, round, weights)
+        };
+        let performances = (select.folds > 0)
+            .then(|| walk_forward(columns.sweep, engine, &picks, &mut record))
+            .transpose()?;
+        if let Some(performances) = &performances {
+            writer.folds(&picks, &performances[0].path, folder)?;
+            writer.strategies(performances, folder)?;
+            writer.paths(performances, folder)?;
+        }
+        writer.weights(best, engine, history, folder)?;
+        Ok(Self { best, performances })
+    }
+}
+
+struct Writer<'a> {
+    sweep: &'a Sweep,
+    select: &'a Select,
+    columns: &'a Columns<'a>,
+}
+
+impl Writer<'_> {
+    fn candidate_header(&self) -> Vec<&'static str> {
+        let figures =
+            [self.select.aim].into_iter().chain(self.select.against).map(|aim| aim.figure.name());
+        ["setting"]
+            .into_iter()
+            .chain(self.columns.descriptions.header())
+            .chain(figures)
+            .chain(["within_limit"])
+            .collect()
+    }
+
+    fn write_candidate(&self, row: &mut Cells, candidate: &Candidate) {
+        let parameters = self.sweep.spec.settings.parameters(candidate.setting);
+        row.count(candidate.setting);
+        self.columns.descriptions.write(row, candidate.setting, &parameters, false);
+        [candidate.value]
+            .into_iter()
+            .chain(candidate.against)
+            .for_each(|value| row.number(Some(value)));
+        row.word(if candidate.is_within_limit() { "true" } else { "false" });
+    }
+
+    fn front(&self, front: &[Candidate], folder: &mut Folder) -> Result<()> {
+        let mut sheet = Sheet::new(folder, Output::Front, &self.candidate_header())?;
+        front.iter().try_for_each(|each| sheet.add_row(|row| self.write_candidate(row, each)))?;
+        sheet.flush()
+    }
+
+    fn folds(
+        &self,
+        picks: &[Option<Candidate>],
+        path: &[Option<f64>],
+        folder: &mut Folder,
+    ) -> Result<()> {
+        let span = vec!["fold", "first_round", "last_round", "first_date", "last_date", "earned"];
+        let mut sheet =
+            Sheet::new(folder, Output::Folds, &[span, self.candidate_header()].concat())?;
+        let (choices, calendar) = (&self.sweep.stops.choices, self.sweep.source.calendar());
+        let earned_by = |round: u32| {
+            (round - choices[0]).checked_sub(1).map_or(Some(0.0), |at| path[at as usize])
+        };
+        for ((fold, &[start, end]), pick) in (1u32..).zip(choices.array_windows()).zip(picks) {
+            let Some(pick) = pick else { continue };
+            sheet.add_row(|row| {
+                [fold, start + 1, end].into_iter().for_each(|count| row.count(count));
+                [start, end - 1].into_iter().for_each(|round| row.text(&calendar.text(round)));
+                row.number(earned_by(end).zip(earned_by(start)).map(|(end, start)| end - start));
+                self.write_candidate(row, pick);
+            })?;
+        }
+        sheet.flush()
+    }
+
+    fn strategies(&self, performances: &[Performance], folder: &mut Folder) -> Result<()> {
+        let header = [&["strategy"][..], &Figure::OF_BACKTEST.map(Named::name)].concat();
+        let mut sheet = Sheet::new(folder, Output::Strategies, &header)?;
+        for Performance { strategy, figures, .. } in performances {
+            sheet.add_row(|row| {
+                row.word(strategy.name());
+                Figure::OF_BACKTEST.into_iter().for_each(|figure| row.number(figures.get(figure)));
+            })?;
+        }
+        sheet.flush()
+    }
+
+    fn paths(&self, performances: &[Performance], folder: &mut Folder) -> Result<()> {
+        let mut sheet = Sheet::new(
+            folder,
+            Output::Paths,
+            &[vec!["round", "date"], Strategy::names()].concat(),
+        )?;
+        for (at, round) in (self.sweep.stops.choices[0]..self.sweep.rounds).enumerate() {
+            sheet.add_row(|row| {
+                row.count(round + 1);
+                row.text(&self.sweep.source.calendar().text(round));
+                performances.iter().for_each(|each| row.number(each.path[at]));
+            })?;
+        }
+        sheet.flush()
+    }
+
+    fn weights(
+        &self,
+        best: Option<Candidate>,
+        engine: &Engine,
+        mut history: History,
+        folder: &mut Folder,
+    ) -> Result<()> {
+        let Self { sweep, select, .. } = *self;
+        let mut sheet = Sheet::new(
+            folder,
+            Output::Weights,
+            &["setting", "learner", "as_of", "asset", "weight"],
+        )?;
+        let (names, as_of) = (weight_names(sweep), sweep.source.calendar().text(sweep.rounds - 1));
+        for setting in best.map(|best| best.setting).iter().chain(&select.also).copied().unique() {
+            let learner = words::learner(sweep.spec.settings.grid(setting), setting, &[]);
+            let first = if select.history { 0 } else { sweep.rounds };
+            sweep.replay(
+                engine,
+                &Stint { setting, rounds: first..sweep.rounds + 1 },
+                |round, weights| {
+                    if round < sweep.rounds {
+                        return history.add("fixed", setting, round, weights);
+                    }
+                    names.iter().zip(weights).try_for_each(|(name, &weight)| {
+                        sheet.add_row(|row| {
+                            row.count(setting);
+                            [&learner, &as_of, name].into_iter().for_each(|text| row.text(text));
+                            row.number(Some(weight));
+                        })
+                    })
+                },
+            )?;
+        }
+        history.sheet.iter_mut().chain([&mut sheet]).try_for_each(Sheet::flush)
+    }
+}
+
+fn weight_names(sweep: &Sweep) -> Vec<String> {
+    let has_intercept = sweep.spec.settings.grids().iter().any(|grid| grid.structure.has_intercept);
+    sweep.source.names().into_iter().chain(has_intercept.then(|| "intercept".into())).collect()
+}
+
+/// `weight-history.csv`, if it is wanted.
+struct History<'a> {
+    sweep: &'a Sweep,
+    sheet: Option<Sheet>,
+    width: usize,
+}
+
+impl<'a> History<'a> {
+    fn new(sweep: &'a Sweep, select: &Select, folder: &mut Folder) -> Result<Self> {
+        let names = weight_names(sweep);
+        let header =
+            [&["strategy", "setting", "round", "date"].map(String::from), &names[..]].concat();
+        let sheet =
+            select.history.then(|| Sheet::new(folder, Output::History, &header)).transpose()?;
+        Ok(Self { sweep, sheet, width: names.len() })
+    }
+
+    fn add(
+        &mut self,
+        strategy: &'static str,
+        setting: u64,
+        round: u32,
+        weights: &Array1<f64>,
+    ) -> Result<()> {
+        let Some(sheet) = &mut self.sheet else { return Ok(()) };
+        sheet.add_row(|row| {
+            row.word(strategy);
+            row.count(setting);
+            row.count(round + 1);
+            row.text(&self.sweep.source.calendar().text(round));
+            (0..self.width).for_each(|at| row.number(weights.get(at).copied()));
+        })
+    }
+}

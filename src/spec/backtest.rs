@@ -1,0 +1,51 @@
+//! The `[backtest]` section.
+
+use serde::Serialize;
+
+use super::document::Node;
+use super::fields::Section;
+use super::{Spec, Task};
+use crate::data::calendar::Calendar;
+use crate::engine::Trading;
+use crate::error::Result;
+
+const TRADING_DAYS: f64 = 252.0;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Backtest {
+    /// For each unit bought or sold.
+    pub cost: f64,
+    /// Rounds in a year. If it is not given, the data settle it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub periods: Option<f64>,
+}
+
+impl Backtest {
+    pub(super) fn read(node: Node, task: Task) -> Result<Self> {
+        if task != Task::Tracking {
+            return Err(node.origin.fault("a back-test needs task = \"tracking\""));
+        }
+        let mut section = Section::new(node, &["cost", "periods"])?;
+        Ok(Self {
+            cost: section.read_or("cost", 0.0, |node| {
+                node.number("cost, a share of what is traded,", 0.0..=0.1)
+            })?,
+            periods: section.read_if_any("periods", |node| node.number("periods", 1.0..=1e9))?,
+        })
+    }
+
+    pub fn trading(&self) -> Trading {
+        Trading { fee: self.cost, periods: self.periods.unwrap_or(TRADING_DAYS) }
+    }
+}
+
+impl Spec {
+    /// Finds the rounds in a year from the dates, if a back-test needs them.
+    pub(crate) fn settle_periods(&mut self, calendar: &Calendar) {
+        let Some(Backtest { periods: periods @ None, .. }) = &mut self.backtest else { return };
+        *periods = calendar.periods().or(Some(TRADING_DAYS));
+        if calendar.0.len() > 1 && calendar.periods().is_none() {
+            self.warnings.push(format!("the dates are not days, weeks or months apart; unless a year has {TRADING_DAYS} rounds, set periods = their number"));
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! The `[select]` section: which setting is best, and how that choice is put to the test.
+
+use serde_json::json;
+
+use super::Spec;
+use super::document::{Node, Origin};
+use super::fields::Section;
+use crate::error::Result;
+use crate::figure::Figure;
+use crate::limits;
+use crate::named::Named;
+
+/// A figure, and the direction in which it is wanted.
+#[derive(Clone, Copy, Debug)]
+pub struct Aim {
+    pub figure: Figure,
+    pub is_higher_better: bool,
+}
+
+impl Aim {
+    fn usual(figure: Figure) -> Self {
+        Self { figure, is_higher_better: figure.is_higher_better() }
+    }
+
+    /// A value of the figure, signed so that less is better.
+    pub fn cost(self, value: f64) -> f64 {
+        if self.is_higher_better { -value } else { value }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Select {
+    pub aim: Aim,
+    /// What the best must stay within.
+    pub limit: Option<(Aim, f64)>,
+    /// The Pareto front's other figure: the limit's, or else the usual one.
+    pub against: Option<Aim>,
+    /// Of the walk-forward test; 0 for none.
+    pub folds: u32,
+    /// Settings whose weights are wanted beside the best's.
+    pub also: Vec<u64>,
+    pub history: bool,
+    origin: Origin,
+}
+
+impl Select {
+    /// Reads the section of `spec`, whose learners are complete.
+    pub(super) fn read(node: Node, spec: &Spec) -> Result<Self> {
+        let keys = ["maximise", "minimise", "at_most", "at_least", "folds", "also", "history"];
+        let (mut section, figures) = (Section::new(node, &keys)?, spec.figures());
+        let leading = spec.leading_figures();
+        let aim = match either(&mut section, ["minimise", "maximise"]) {
+            Some((node, is_higher_better)) => {
+                Aim { figure: node.choice_among(&figures)?, is_higher_better }
+            }
+            None => Aim::usual(leading[0]),
+        };
+        let limit =
+            either(&mut section, ["at_most", "at_least"]).map(|(node, is_higher_better)| {
+                let (figure, bound) = read_limit(node, &figures)?;
+                Ok((Aim { figure, is_higher_better }, bound))
+            });
+        let limit = limit.transpose()?;
+        let usual = leading.into_iter().find(|&figure| figure != aim.figure).map(Aim::usual);
+        let setting = |node: &Node| {
+            node.count("a setting", 0..=spec.settings.len() as u32 - 1).map(u64::from)
+        };
+        let select = Self {
+            aim,
+            limit,
+            against: limit.map(|(aim, _)| aim).or(usual).filter(|other| other.figure != aim.figure),
+            folds: section.read_or("folds", 0, |node| read_folds(node, spec))?,
+            also: section.read_or("also", Vec::new(), |node| node.distinct(setting))?,
+            history: section.read_or("history", false, Node::flag)?,
+            origin: section.origin.clone(),
+        };
+        section.finish("beside its opposite").map(|()| select)
+    }
+
+    pub(super) fn check_size(&self, features: usize, rounds: u32, warmup: u32) -> Result<()> {
+        // A tracking error needs two rounds.
+        let (folds, needed, scored) = (self.folds, 2 * (self.folds + 1), rounds - warmup);
+        if folds > 0 && scored < needed {
+            Err(format!(
+                "{folds} folds need {needed} rounds after the warm-up, and there are {scored}"
+            ))
+        } else if (folds > 0 || self.history) && rounds > limits::REPLAYED_ROUNDS {
+            Err(format!("folds and a history take at most {} rounds", limits::REPLAYED_ROUNDS))
+        } else {
+            let histories = if self.history { 1 + self.also.len() } else { 0 };
+            limits::check_cells(rounds as usize * histories, features)
+                .map_err(|cause| format!("the history's {cause}"))
+        }
+        .map_err(|cause| self.origin.fault(cause))
+    }
+
+    pub(super) fn to_json(&self) -> serde_json::Value {
+        let key = |aim: Aim, keys: [&'static str; 2]| keys[usize::from(aim.is_higher_better)];
+        let aim = (key(self.aim, ["minimise", "maximise"]), json!(self.aim.figure));
+        let limit = self.limit.map(|(aim, bound)| {
+            (key(aim, ["at_most", "at_least"]), json!({ aim.figure.name(): bound }))
+        });
+        let also = (!self.also.is_empty()).then(|| ("also", json!(self.also)));
+        let rest = [("folds", json!(self.folds)), ("history", json!(self.history))];
+        [aim].into_iter().chain(limit).chain(rest).chain(also).collect()
+    }
+}
+
+/// The first of two keys that is there, and whether it is the second.
+fn either(section: &mut Section, keys: [&str; 2]) -> Option<(Node, bool)> {
+    keys.into_iter()
+        .zip([false, true])
+        .find_map(|(key, is_second)| Some((section.take(key)?, is_second)))
+}
+
+fn read_limit(node: Node, figures: &[Figure]) -> Result<(Figure, f64)> {
+    let section =
+        Section::new(node, &figures.iter().map(|figure| figure.name()).collect::<Vec<_>>())?;
+    let origin = section.origin.clone();
+    let [entry] = &section.rest()[..] else {
+        return Err(
+            origin.fault("a limit names one figure, as in { annual_tracking_error = 0.02 }")
+        );
+    };
+    let figure = Figure::from_name(&entry.key).expect("the key is a figure's name");
+    Ok((figure, entry.node.number(&entry.key, -limits::MAGNITUDE..=limits::MAGNITUDE)?))
+}
+
+fn read_folds(node: &Node, spec: &Spec) -> Result<u32> {
+    match node.count("folds", 0..=limits::FOLDS)? {
+        1.. if spec.backtest.is_none() => {
+            Err(node.origin.fault("a walk-forward test needs a [backtest] section"))
+        }
+        1.. if spec.seeds().len() > 1 => Err(node
+            .origin
+            .fault("a walk-forward test follows one path, so it needs a single seed")),
+        folds => Ok(folds),
+    }
+}

@@ -1,0 +1,104 @@
+//! The spec that `regretta track` writes for a table of returns. `docs/tracking.md` explains its grids.
+
+use ndarray::Axis;
+use serde_json::{Value, json};
+
+use crate::data::Table;
+use crate::error::{Error, Result};
+use crate::report::words;
+use crate::sweep::Sweep;
+
+/// The first of so many equal parts of the rounds is only learned from.
+const PARTS: u32 = 5;
+/// Stands in for a scale of 0, as where the index is exactly the assets' mean.
+const LEAST_SCALE: f64 = 1e-6;
+
+/// What the user asked for.
+pub struct Wishes {
+    pub cost: f64,
+    pub periods: Option<f64>,
+    pub max_tracking_error: f64,
+    pub cap: Option<f64>,
+    /// Fewer, if the rounds are too few.
+    pub folds: u32,
+    pub history: bool,
+}
+
+/// All sections but `[data]`, for the data of `probe`.
+pub fn sections(probe: &Sweep, wishes: &Wishes) -> Result<Value> {
+    let Wishes { cost, max_tracking_error, history, .. } = *wishes;
+    let warmup = (probe.rounds / PARTS).max(1);
+    let most_folds = ((probe.rounds - warmup) / 2).saturating_sub(1);
+    if most_folds == 0 {
+        return Err(Error::Input(format!(
+            "{} rounds are too few to choose on some and test on others; 5 are needed",
+            probe.rounds
+        )));
+    }
+    let folds = wishes.folds.min(most_folds);
+
+    // Scales from any later round would carry it into earlier choices.
+    let mut learners = learners(&probe.plain_feed().rows(0, 0..warmup), cost);
+    if let Some(cap) = wishes.cap {
+        learners.iter_mut().for_each(|block| block["cap"] = cap.into());
+    }
+    let mut backtest = json!({ "cost": cost });
+    wishes.periods.into_iter().for_each(|periods| backtest["periods"] = periods.into());
+    Ok(json!({
+        "evaluate": { "warmup": warmup },
+        "backtest": backtest,
+        "learner": learners,
+        "select": {
+            "maximise": "net_excess_return",
+            "at_most": { "annual_tracking_error": max_tracking_error },
+            "folds": folds,
+            "history": history,
+        },
+    }))
+}
+
+fn learners(early: &Table, cost: f64) -> Vec<Value> {
+    let returns = early.features();
+    let equal_weight = returns.mean_axis(Axis(1)).expect("a table has a feature");
+    // What ε is compared with, at the start.
+    let residual =
+        (&early.targets() - equal_weight).pow2().mean().unwrap_or_default().sqrt().max(LEAST_SCALE);
+    // The side loss moves a prediction by about λ times this.
+    let spread = (returns.var_axis(Axis(1), 0.0).mean().unwrap_or_default()
+        * returns.ncols() as f64)
+        .max(LEAST_SCALE);
+    let [least, greatest] = [0.05, 5.0].map(|factor| rounded(factor * residual));
+    let epsilons = |count| log_range(least, greatest, count);
+    let lambdas = |count| log_range(1e-3 * residual / spread, residual / spread, count);
+
+    let mut blocks = vec![
+        json!({ "algorithm": "pa", "epsilon": epsilons(25) }),
+        json!({ "algorithm": "pas", "lambda": lambdas(10), "epsilon": epsilons(13) }),
+        json!({
+            "algorithm": "apas",
+            "lambda": lambdas(19),
+            "epsilon": rounded(residual),
+            "epsilon_min": least,
+            "epsilon_max": greatest,
+        }),
+    ];
+    if cost > 0.0 {
+        blocks.push(json!({
+            "algorithm": "pas",
+            "penalty": "switching",
+            "lambda": lambdas(4),
+            "epsilon": epsilons(7),
+            "penalty_weight": log_range(cost, 30.0 * cost, 4),
+        }));
+    }
+    blocks
+}
+
+fn log_range(first: f64, last: f64, count: u32) -> Value {
+    json!({ "log": [rounded(first), rounded(last)], "count": count })
+}
+
+/// To two digits, for a spec that people will read.
+fn rounded(value: f64) -> f64 {
+    words::with_digits(value, 2).parse().expect("these are a number's digits")
+}

@@ -1,0 +1,155 @@
+//! From a file of prices to tomorrow's weights.
+
+#[allow(dead_code, reason = "each test program uses a part of it")]
+mod desk;
+
+use desk::{Desk, Row, number};
+
+const RETURNS: &str = include_str!("cases/small-returns.csv");
+const TRACK: &str = "track returns.csv --index INDEX --values returns --max-tracking-error 0.05 --folds 4 --history";
+
+fn desk_with(returns: &str) -> Desk {
+    let desk = Desk::new("");
+    desk.write("returns.csv", returns);
+    desk
+}
+
+#[test]
+fn the_spec_that_track_writes_gives_the_same_decision() {
+    let desk = desk_with(RETURNS);
+    let run = desk.expect(0, &format!("{TRACK} --cap 0.4 --out out"));
+    assert!(run.stderr.contains("Read 60 rows of returns"), "{}", run.stderr);
+    desk.expect(0, "run out/spec.toml --out again");
+    for file in ["results.csv", "folds.csv", "strategies.csv", "pareto.csv", "weights.csv"] {
+        assert_eq!(
+            desk.read(&format!("out/{file}")).unwrap(),
+            desk.read(&format!("again/{file}")).unwrap()
+        );
+    }
+
+    let weights: Vec<f64> =
+        desk.rows("out/weights.csv").iter().map(|row| number(row, "weight")).collect();
+    assert!((weights.iter().sum::<f64>() - 1.0).abs() < 1e-5);
+    assert!(weights.iter().all(|weight| (0.0..0.400_001).contains(weight)));
+    let page = desk.read("out/report.html").unwrap();
+    assert!(
+        ["walk-forward", "in-sample-best", "equal-weight"]
+            .iter()
+            .all(|name| page.contains(&format!("<td>{name}</td>")))
+    );
+    assert!(desk.expect(2, &format!("{TRACK} --out out")).stderr.contains("--force"));
+}
+
+#[test]
+fn a_later_row_changes_no_earlier_weight_or_choice() {
+    const CHANGED: usize = 42;
+    let mut lines: Vec<String> = RETURNS.lines().map(String::from).collect();
+    let cells = lines[CHANGED].split(',').enumerate();
+    lines[CHANGED] = cells
+        .map(|(at, cell)| if at % 2 == 1 { "0.3" } else { cell })
+        .collect::<Vec<_>>()
+        .join(",");
+
+    let [before, after] = [RETURNS, &lines.join("\n")].map(|returns| {
+        let desk = desk_with(returns);
+        desk.expect(0, &format!("{TRACK} --out out"));
+        let walked = desk
+            .rows("out/weight-history.csv")
+            .into_iter()
+            .filter(|row| row["strategy"] == "walk-forward");
+        let (earlier, later): (Vec<Row>, Vec<Row>) =
+            walked.partition(|row| number(row, "round") <= CHANGED as f64);
+        let folds = desk
+            .rows("out/folds.csv")
+            .into_iter()
+            .filter(|row| number(row, "first_round") <= CHANGED as f64);
+        let picks: Vec<_> =
+            folds.map(|row| (row["setting"].clone(), row["net_excess_return"].clone())).collect();
+        (earlier, picks, later)
+    });
+    assert_eq!((before.0.len(), before.1.len()), (20, 3));
+    assert_eq!((before.0, before.1), (after.0, after.1));
+    assert_ne!(before.2[0], after.2[0]);
+}
+
+/// The history and the returns are all that the out-of-sample figure may come from.
+#[test]
+fn walk_forward_earns_what_its_weights_earn_and_pays_for_every_switch() {
+    let desk = desk_with(RETURNS);
+    desk.expect(0, &format!("{TRACK} --cost 0.01 --out out"));
+    let (returns, next) = (desk.rows("returns.csv"), desk.rows("out/weights.csv"));
+    let of_assets =
+        |row: &Row| next.iter().map(|each| number(row, &each["asset"])).collect::<Vec<_>>();
+    let history: Vec<Row> = desk
+        .rows("out/weight-history.csv")
+        .into_iter()
+        .filter(|row| row["strategy"] == "walk-forward")
+        .collect();
+    assert!(history.iter().any(|row| row["setting"] != history[0]["setting"]), "it must switch");
+
+    let targets = history[1..]
+        .iter()
+        .map(of_assets)
+        .chain([next.iter().map(|row| number(row, "weight")).collect()]);
+    let mut earned = 0.0;
+    for (row, target) in history.iter().zip(targets) {
+        let round = &returns[number(row, "round") as usize - 1];
+        let values: Vec<f64> =
+            of_assets(row).iter().zip(of_assets(round)).map(|(w, x)| w * (1.0 + x)).collect();
+        let total: f64 = values.iter().sum();
+        let traded: f64 =
+            values.iter().zip(target).map(|(value, w)| (w * total - value).abs()).sum();
+        earned += ((total - 0.01 * traded) / (1.0 + number(round, "INDEX"))).ln();
+    }
+    let reported = number(&desk.rows("out/strategies.csv")[0], "net_excess_return");
+    let of_folds: f64 = desk.rows("out/folds.csv").iter().map(|row| number(row, "earned")).sum();
+    assert!(
+        (reported - earned).abs() < 1e-5 && (reported - of_folds).abs() < 1e-12,
+        "{reported} {earned}"
+    );
+}
+
+/// The active returns are 0.1 and 0.3, whose deviation is √0.02.
+#[test]
+fn a_baselines_back_test_is_as_worked_by_hand_and_its_names_stay_text() {
+    let desk = Desk::new(
+        "data = { path = 'returns.csv', target = 'I', values = 'returns' }
+         backtest = {}
+         learner = [{ algorithm = 'equal-weight' }]
+         select.history = true",
+    );
+    desk.write("returns.csv", "Date,=cmd(),<b>,I\n2024-01-31,0,0,-0.1\n2024-02-29,0.6,0,0");
+    desk.expect(0, "run sweep.toml --out out");
+    let (row, error) = (&desk.rows("out/results.csv")[0], (0.02_f64 * 12.0).sqrt());
+    let expected = [
+        ("annual_tracking_error", error),
+        ("information_ratio", 2.4 / error),
+        ("turnover", 0.3 / 1.3 / 2.0),
+        ("holdings", 2.0),
+        ("max_drawdown", 0.0),
+    ];
+    for (figure, expected) in expected {
+        assert!((number(row, figure) - expected).abs() < 1e-12, "{figure}");
+    }
+    assert!(desk.read("out/weights.csv").unwrap().contains("2024-02-29,'=cmd(),0.5"));
+    assert!(
+        desk.read("out/weight-history.csv")
+            .unwrap()
+            .starts_with("strategy,setting,round,date,'=cmd(),<b>\n")
+    );
+}
+
+#[test]
+fn advice_names_the_flag_that_settles_it() {
+    let desk = desk_with("Date,A,B,I\n2024-01-08,1,,1\n2024-01-09,2,2,2");
+    assert!(
+        desk.expect(2, "track returns.csv --index I")
+            .stderr
+            .contains("pass --missing \"drop-asset\"")
+    );
+    assert!(
+        desk.expect(2, "track returns.csv --index I --missing drop-asset")
+            .stderr
+            .contains("too few")
+    );
+}
