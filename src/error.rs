@@ -16,6 +16,12 @@ pub enum Error {
     /// A device is missing, failed, or cannot run the job.
     #[error("{0}")]
     Device(String),
+    /// A device has no memory for even the smallest batch.
+    #[error("{0}")]
+    Memory(String),
+    /// The run was asked to stop, and did.
+    #[error("interrupted")]
+    Interrupted,
     /// An engine's numbers differ from the float64 reference's.
     #[error("{0}")]
     Mismatch(String),

@@ -1,5 +1,6 @@
 //! The command, run as a user runs it.
 
+#[allow(dead_code, reason = "each test program uses a part of it")]
 mod desk;
 
 use desk::{Desk, number};
@@ -143,6 +144,14 @@ fn without_an_adapter_the_gpu_engine_advises_and_nothing_stands_in() {
     for arguments in ["run sweep.toml --engine gpu", "devices"] {
         let run = desk.expect_with(&[("WGPU_BACKEND", "noop")], 1, arguments);
         assert!(run.stderr.contains("mesa-vulkan-drivers"), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn completions_know_the_commands_and_their_flags() {
+    for shell in ["bash", "zsh", "fish"] {
+        let script = Desk::new("").expect(0, &format!("completions {shell}")).stdout;
+        assert!(script.contains("merge") && script.contains("max-tracking-error"), "{shell}");
     }
 }
 

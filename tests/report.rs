@@ -1,5 +1,6 @@
 //! Regret tables, curves, figures and the page, as a user gets them.
 
+#[allow(dead_code, reason = "each test program uses a part of it")]
 mod desk;
 
 use base64::prelude::{BASE64_STANDARD, Engine};

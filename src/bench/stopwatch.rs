@@ -54,7 +54,7 @@ pub fn measure(sweep: &Sweep, engine: &Engine, patience: Duration) -> Result<Mea
         terminal::require_match(verify::briefly(sweep, &*engine.backend)?)?;
     }
     let started = Instant::now();
-    let run = || sweep.drive(engine, &|_| {}, |_| (), |_, ()| Ok(()));
+    let run = || sweep.drive(engine, Default::default(), |_| (), |_, ()| Ok(()));
     let (mut timing, mut runs) = (run()?, 1);
     while runs < MOST_RUNS && started.elapsed() < patience {
         timing = std::cmp::min_by_key(timing, run()?, |timing| timing.wall);

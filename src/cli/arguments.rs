@@ -38,7 +38,7 @@ pub struct HardwareArguments {
     /// CPU threads [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
-    /// The GPU adapter, by its number in `regretta devices` or part of its name
+    /// The GPU adapter, by its number in `regretta devices` or part of its name; a list; or all
     #[arg(long, value_name = "NAME")]
     device: Option<String>,
     /// GPU lanes for each learner, a power of two [default: by the number of features]

@@ -5,7 +5,8 @@ mod bench;
 mod console;
 mod data;
 mod devices;
-mod job;
+mod interrupt;
+mod merge;
 mod report;
 mod reproduce;
 mod run;
@@ -14,7 +15,7 @@ mod verify;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::error::Error;
 
@@ -24,6 +25,8 @@ use crate::error::Error;
 enum Command {
     /// Run a sweep and write its tables, figures and page
     Run(run::Arguments),
+    /// Join the shards of a sweep into the files of one run
+    Merge(merge::Arguments),
     /// Choose an index tracker for a file of prices, test that choice, and write its weights
     Track(Box<track::Arguments>),
     /// Check an engine against the float64 reference on a sweep
@@ -38,12 +41,16 @@ enum Command {
     Data(data::Arguments),
     /// List the GPU adapters
     Devices,
+    /// Print a shell's completions of this command
+    Completions { shell: clap_complete::Shell },
 }
 
-/// Runs the command. Exits with 0 when done, 1 on a failure or a mismatch, and 2 on wrong input.
+/// Runs the command. Exits with 0 when done, 1 on a failure or a mismatch, 2 on wrong input,
+/// and 130 if it was interrupted.
 pub fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Run(arguments) => run::run(&arguments),
+        Command::Merge(arguments) => merge::run(&arguments),
         Command::Track(arguments) => track::run(&arguments),
         Command::Verify(arguments) => verify::run(&arguments),
         Command::Report(arguments) => report::run(&arguments),
@@ -51,8 +58,18 @@ pub fn main() -> ExitCode {
         Command::Bench(arguments) => bench::run(&arguments),
         Command::Data(arguments) => data::run(&arguments),
         Command::Devices => devices::run(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "regretta", &mut script);
+            console::print(String::from_utf8_lossy(&script));
+            Ok(())
+        }
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     console::note(format_args!("error: {error}"));
-    ExitCode::from(if matches!(error, Error::Input(_)) { 2 } else { 1 })
+    ExitCode::from(match error {
+        Error::Input(_) => 2,
+        Error::Interrupted => interrupt::EXIT_CODE,
+        _ => 1,
+    })
 }

@@ -9,8 +9,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use itertools::Itertools;
 
 use super::arguments::{EngineArguments, in_terms_of_flags, one_of};
-use super::console;
-use super::job::Job;
+use super::{console, run};
 use crate::data::csv_file::Values;
 use crate::error::{Error, Result};
 use crate::named::Named;
@@ -128,14 +127,14 @@ impl Arguments {
     fn execute(&self, Planned { variation, sweep, out }: &Planned) -> Result<Evidence> {
         console::introduce(sweep);
         let (started, engine) = (Instant::now(), self.engine.options());
-        let job = Job { sweep, started, engine, out, may_replace: self.force, is_checked: true };
         let mut evidence = Evidence::new(variation);
-        let finished = job.run(|summary| evidence.add(sweep, summary))?;
+        let finished = run::run_at_once(sweep, started, out, engine, self.force, &mut |summary| {
+            evidence.add(sweep, summary)
+        })?;
         console::warn(&finished.warnings);
         evidence.differences = finished.differences;
 
-        job.write_spec()?;
-        job.report().map(|()| evidence)
+        Ok(evidence)
     }
 }
 

@@ -1,16 +1,18 @@
 //! `regretta run`
 
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use clap::Args;
 
 use super::arguments::SweepArguments;
-use super::console;
-use super::job::{Finished, Job};
-use crate::error::Result;
+use super::{console, interrupt};
+use crate::analysis::Summary;
+use crate::engine::EngineOptions;
+use crate::error::{Error, Result};
+use crate::job::{self, Finished, Job, Provenance, RunOptions};
 use crate::report::terminal;
-use crate::sweep::Sweep;
+use crate::sweep::{Shard, Sweep};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -19,9 +21,21 @@ pub struct Arguments {
     /// The folder for the results [default: runs/<the spec's name>]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Replace the results in that folder
+    /// Replace the results or the checkpoint in that folder
     #[arg(long)]
     force: bool,
+    /// Go on from that folder's checkpoint, or start if it has none
+    #[arg(long, conflicts_with_all = ["force", "no_checkpoint"])]
+    resume: bool,
+    /// Run only part I of N, counted from 0, for `regretta merge` to join
+    #[arg(long, value_name = "I/N", conflicts_with = "no_checkpoint")]
+    shard: Option<Shard>,
+    /// How often to save the work so far
+    #[arg(long, value_name = "SECONDS", default_value_t = RunOptions::CHECKPOINT_SECONDS)]
+    checkpoint_every: f64,
+    /// Never save it
+    #[arg(long, conflicts_with = "checkpoint_every")]
+    no_checkpoint: bool,
     /// Skip the short check against the float64 reference
     #[arg(long)]
     no_check: bool,
@@ -32,19 +46,100 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let started = Instant::now();
-    let sweep = &arguments.sweep.sweep()?;
-    let default_out =
-        || Path::new("runs").join(arguments.sweep.spec.file_stem().unwrap_or_default());
-    let out = &arguments.out.clone().unwrap_or_else(default_out);
-    let (engine, is_checked) = (arguments.sweep.engine.options(), !arguments.no_check);
-    let job = Job { sweep, started, engine, out, may_replace: arguments.force, is_checked };
-    print(sweep, out, &job.run(|_| {})?);
-    if arguments.no_report { Ok(()) } else { job.report() }
+    let (sweep, options) = (&arguments.sweep.sweep()?, &arguments.options()?);
+    let out = &arguments.out.clone().unwrap_or_else(|| arguments.default_out());
+    if options.resume && job::can_resume(out) {
+        console::note(format_args!("Resuming from the checkpoint in {}", out.display()));
+    }
+    let outcome =
+        with_job(sweep, started, out, options, arguments.shard, |job| match arguments.shard {
+            Some(shard) => job.run_shard(shard).map(|Provenance { description, .. }| {
+                console::print(format_args!(
+                    "Engine:  {description}\nSweep:   {}",
+                    terminal::size(sweep)
+                ));
+                console::print(format_args!(
+                    "Shard:   {shard} is done, with {} learners, in {}",
+                    shard.learners(&sweep.spec),
+                    out.display()
+                ));
+            }),
+            None if job.is_finished()? => {
+                console::print(format_args!("The run in {} has finished already.", out.display()));
+                Ok(())
+            }
+            None => job.run(&mut |_| {}).map(|finished| print(sweep, out, &finished)),
+        });
+    if !matches!(outcome, Ok(()) | Err(Error::Input(_))) && job::can_resume(out) {
+        console::note(format_args!(
+            "The work so far is saved. To go on:\n  {}",
+            interrupt::resuming_command()
+        ));
+    }
+    outcome
+}
+
+impl Arguments {
+    fn options(&self) -> Result<RunOptions> {
+        let interval = Duration::try_from_secs_f64(self.checkpoint_every);
+        let interval = interval
+            .map_err(|_| Error::Input("--checkpoint-every takes seconds, from 0".into()))?;
+        Ok(RunOptions {
+            engine: self.sweep.engine.options(),
+            force: self.force,
+            resume: self.resume,
+            checkpoint_every: (!self.no_checkpoint).then_some(interval),
+            check: !self.no_check,
+            report: !self.no_report,
+        })
+    }
+
+    fn default_out(&self) -> PathBuf {
+        let whole = Path::new("runs").join(self.sweep.spec.file_stem().unwrap_or_default());
+        self.shard.map_or(whole.clone(), |Shard { index, count }| {
+            whole.join(format!("shard-{index}-of-{count}"))
+        })
+    }
+}
+
+/// Gives `act` a job that has a progress bar, and stops on a signal.
+pub fn with_job<T>(
+    sweep: &Sweep,
+    started: Instant,
+    out: &Path,
+    options: &RunOptions,
+    shard: Option<Shard>,
+    act: impl FnOnce(&Job) -> Result<T>,
+) -> Result<T> {
+    let steps = shard.unwrap_or(Shard::WHOLE).learners(&sweep.spec) * u64::from(sweep.rounds);
+    let bar = console::progress_bar(steps);
+    let progress = &|done| {
+        bar.inc(done);
+        if bar.position() >= steps {
+            bar.finish_and_clear();
+        }
+    };
+    act(&Job { sweep, started, out, options, progress, stop: interrupt::stop_flag() })
+}
+
+/// For a command that has no `--resume`. It leaves its spec beside the results.
+pub fn run_at_once(
+    sweep: &Sweep,
+    started: Instant,
+    out: &Path,
+    engine: EngineOptions,
+    force: bool,
+    observe: &mut dyn FnMut(&Summary),
+) -> Result<Finished> {
+    let options = RunOptions { engine, force, checkpoint_every: None, ..RunOptions::default() };
+    with_job(sweep, started, out, &options, None, |job| {
+        job.run(observe).and_then(|finished| job.write_spec().map(|()| finished))
+    })
 }
 
 pub fn print(sweep: &Sweep, out: &Path, finished: &Finished) {
-    let Finished { description, check, timing, highlights, differences, decision, warnings } =
-        finished;
+    let Finished { provenance, highlights, differences, decision, warnings } = finished;
+    let Provenance { description, check, timing, .. } = provenance;
     let seconds = timing.wall.as_secs_f64();
     let software = if description.software { ", in software" } else { "" };
     let host = if sweep.has_host_jobs() { "; some learners in float64 on the host" } else { "" };

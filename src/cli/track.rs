@@ -8,7 +8,6 @@ use jiff::civil::Date;
 use serde_json::{Value, json};
 
 use super::arguments::{EngineArguments, in_terms_of_flags, one_of, with_flags};
-use super::job::Job;
 use super::{console, run};
 use crate::data::csv_file::{DateOrder, Decimal, Remedy, Values};
 use crate::error::{Error, Result};
@@ -111,26 +110,26 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     console::introduce(&sweep);
 
     let engine = arguments.engine.options();
-    let job =
-        Job { sweep: &sweep, started, engine, out, may_replace: arguments.force, is_checked: true };
-    let finished = job.run(|_| {})?;
-    job.write_spec()?;
-    run::print(&sweep, out, &finished);
-    job.report()
+    run::print(
+        &sweep,
+        out,
+        &run::run_at_once(&sweep, started, out, engine, arguments.force, &mut |_| {})?,
+    );
+    Ok(())
 }
 
 impl Arguments {
     fn sweep(&self) -> Result<Sweep> {
         let data = self.data()?;
         let probe = json!({ "data": data, "learner": [{ "algorithm": "equal-weight" }] });
-        let probe = Sweep::new(Spec::from_json("the options", probe)?)?;
+        let probe = Sweep::new(Spec::from_value("the options", probe, Path::new(""))?)?;
         let Self { cost, periods, max_tracking_error, cap, folds, history, .. } = *self;
         let mut spec = track::sections(
             &probe,
             &Wishes { cost, periods, max_tracking_error, cap, folds, history },
         )?;
         spec["data"] = data;
-        probe.with_spec(Spec::from_json("the options", spec)?)
+        probe.with_spec(Spec::from_value("the options", spec, Path::new(""))?)
     }
 
     /// Paths are absolute, so that the spec can be run from anywhere.

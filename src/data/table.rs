@@ -64,6 +64,36 @@ impl Table {
         Ok(Self { names, ..self })
     }
 
+    /// Dates the rounds, as in `2024-01-31` or `2024-01-31T16:00`. A back-test then finds the rounds
+    /// in a year by itself, and a selection's tables have dates.
+    ///
+    /// ```
+    /// use ndarray::array;
+    ///
+    /// let table = regretta::Table::new(array![[0.01, -0.02]], array![0.0])?.with_names(["A", "B"])?;
+    /// assert!(table.clone().with_dates(["2024-01-31"]).is_ok());
+    /// assert!(table.with_dates(["yesterday"]).is_err());
+    /// # Ok::<(), regretta::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Input`] unless there is one for each round, and they ascend.
+    pub fn with_dates(self, dates: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
+        let read = |date: &str| {
+            date.parse()
+                .map_err(|_| Error::Input(format!("{date:?} is not a date like 2024-01-31")))
+        };
+        let dates =
+            dates.into_iter().map(|date| read(date.as_ref())).collect::<Result<Vec<_>>>()?;
+        if dates.len() != self.targets.len() || !dates.is_sorted_by(|a, b| a < b) {
+            return Err(Error::Input(
+                "the table needs a date for each round, oldest first and none repeated".into(),
+            ));
+        }
+        Ok(self.with_calendar(Calendar(dates)))
+    }
+
     /// For rows that this crate made itself.
     pub(crate) fn unchecked(features: Array2<f64>, targets: Array1<f64>) -> Self {
         Self { features, targets, names: Vec::new(), calendar: Calendar::default() }

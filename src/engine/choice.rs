@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Backend;
 use super::cpu::CpuEngine;
-use super::gpu::{self, GpuEngine};
+use super::gpu::{self, GpuPool};
 use super::reference::ReferenceEngine;
 use crate::error::{Error, Result};
 use crate::named::named_enum;
@@ -38,7 +38,8 @@ pub struct EngineOptions {
     pub kind: EngineKind,
     /// CPU threads; by default one for each core.
     pub threads: Option<NonZeroUsize>,
-    /// A GPU adapter, by its number in `regretta devices` or part of its name.
+    /// A GPU adapter, by its number in `regretta devices` or part of its name; or several, with
+    /// commas between; or `all` that are like the first.
     pub device: Option<String>,
     /// GPU lanes for each learner, a power of two; by default the fewest that hold its weights.
     pub lanes: Option<u32>,
@@ -80,7 +81,7 @@ impl Engine {
     pub(crate) fn open(options: &EngineOptions, workload: Workload) -> Result<Self> {
         let kind = resolve(options, || workload.pays_for_gpu() && gpu::has_hardware())?;
         let backend: Box<dyn Backend> = match kind {
-            EngineKind::Gpu => Box::new(GpuEngine::open(options, workload.features)?),
+            EngineKind::Gpu => Box::new(GpuPool::open(options, workload.features)?),
             EngineKind::Reference => Box::new(ReferenceEngine::new(options.threads)?),
             EngineKind::Cpu | EngineKind::Auto => {
                 Box::new(CpuEngine::new(options.threads, Level::new())?)

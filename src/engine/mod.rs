@@ -68,6 +68,23 @@ pub trait Race {
 
     /// One of [`Structure::vectors`], with a row for each learner.
     fn vectors(&self, vector: Vector) -> Result<Array2<f64>>;
+
+    /// All that the learners have come to, laid out as [`STATE_LAYOUT`] numbers it.
+    fn save(&mut self) -> Result<Vec<u8>>;
+
+    /// Puts a new race of the same batch where another was saved, after `rounds` rounds.
+    fn restore(&mut self, rounds: u32, state: &[u8]) -> Result<()>;
+}
+
+/// Rises with any change to what an engine saves. State of another layout is not restored.
+pub const STATE_LAYOUT: u32 = 1;
+
+fn misfit() -> Error {
+    Error::Input("the checkpoint is damaged: a saved state does not fit its learners".into())
+}
+
+fn encode(state: &impl serde::Serialize) -> Vec<u8> {
+    postcard::to_stdvec(state).expect("a state is numbers, and lists of them")
 }
 
 /// Cuts a range into consecutive pieces of at most `length`.

@@ -1,7 +1,9 @@
 //! A learner's state, apart from its weights.
 
+use serde::{Deserialize, Serialize};
+
 /// A learner's scalars and its observers' sums, in the same form from every engine.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tally {
     /// ε for the next round; if it is drawn, the latest draw.
     pub epsilon: f64,
@@ -28,7 +30,7 @@ pub struct Tally {
 }
 
 /// A back-test's sums over the scored rounds, where n is a round's return after costs.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Trades {
     pub traded: f64,
     /// Σ log(1 + n) − log(1 + y)
@@ -43,7 +45,7 @@ pub struct Trades {
 }
 
 /// The learner's side of weight regret, counted from the first round.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Cost {
     /// Σ φ(p, y) + l1·‖w‖₁ + l2·‖w‖²/2
     pub total: f64,
@@ -53,7 +55,7 @@ pub struct Cost {
 }
 
 /// Threshold regret, counted from the first round.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Regret {
     /// Σ fₜ(εₜ) − fₜ(ε) for each ε of the grid.
     pub against: Vec<f64>,

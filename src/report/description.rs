@@ -86,7 +86,16 @@ impl<'a> Descriptions<'a> {
 /// Whether a column of any table holds words.
 pub fn is_text(column: &str) -> bool {
     let own = ["name", "algorithm", "engine", "status", "kind", "verdict", "growth"];
-    let of_selection = ["strategy", "date", "first_date", "last_date", "within_limit"];
+    let of_selection = [
+        "strategy",
+        "learner",
+        "asset",
+        "as_of",
+        "date",
+        "first_date",
+        "last_date",
+        "within_limit",
+    ];
     own.contains(&column) || of_selection.contains(&column) || Part::from_name(column).is_some()
 }
 

@@ -1,6 +1,7 @@
 //! The output folder. Files take their names only once all of them are complete.
 
 use std::fs::{self, File, TryLockError};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
@@ -65,6 +66,10 @@ impl Folder {
         Ok(Self { path: path.to_owned(), drafts: Vec::new() })
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// Starts a file. A draft that an interrupted run left behind is reused.
     pub fn draft(&mut self, output: Output) -> Result<(File, PathBuf)> {
         let path = self.draft_path(output);
@@ -118,10 +123,19 @@ impl Drop for Folder {
     }
 }
 
+/// Under a temporary name first, so that not even a power cut leaves the file half written.
+pub fn write_durably(path: &Path, contents: &[u8]) -> Result<()> {
+    let draft = path.with_added_extension("partial");
+    let written = File::create(&draft)
+        .and_then(|mut file| file.write_all(contents).and_then(|()| file.sync_data()));
+    written.and_then(|()| fs::rename(&draft, path)).map_err(|cause| {
+        let _ = fs::remove_file(&draft);
+        Error::unwritable(path, cause)
+    })
+}
+
 #[cfg(test)]
 mod tests {
-    use std::io::Write;
-
     use super::*;
 
     fn listing(path: &Path) -> Vec<(String, String)> {

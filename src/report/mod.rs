@@ -3,6 +3,7 @@
 mod decision;
 mod description;
 mod folder;
+mod frames;
 pub mod manifest;
 mod page;
 mod plots;
@@ -15,8 +16,9 @@ pub mod timings;
 pub mod words;
 
 pub use decision::Decision;
-pub use folder::{Folder, SPEC_FILE};
+pub use folder::{Folder, Output, SPEC_FILE, write_durably};
+pub use frames::{Column, Frame, read_tables};
 pub use publish::{publish, remove_figures};
-pub use sheet::inert;
+pub use sheet::{Cells, inert};
 pub use stored::StoredRun;
 pub use tables::{Columns, Tables};

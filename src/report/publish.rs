@@ -6,7 +6,7 @@ use std::path::Path;
 
 use askama::Template;
 
-use super::folder::Output;
+use super::folder::{Output, write_durably};
 use super::page::{self, Page, Picture};
 use super::plots::{self, Selection};
 use super::stored::StoredRun;
@@ -41,18 +41,18 @@ pub fn publish(run: &StoredRun) -> Result<Vec<String>> {
         fs::create_dir_all(&folder).map_err(|cause| Error::unwritable(&folder, cause))?;
         let index: String =
             charts.iter().map(|(name, _)| format!("{name}.svg\n{name}.png\n")).collect();
-        write(&folder.join(INDEX), index.as_bytes())?;
+        write_durably(&folder.join(INDEX), index.as_bytes())?;
     }
     let draw = |(name, chart): &(&str, _)| {
         let images = plots::draw(chart)
             .map_err(|cause| Error::unwritable(&folder, io::Error::other(cause)))?;
-        write(&folder.join(format!("{name}.svg")), images.svg.as_bytes())?;
-        write(&folder.join(format!("{name}.png")), &images.png)?;
+        write_durably(&folder.join(format!("{name}.svg")), images.svg.as_bytes())?;
+        write_durably(&folder.join(format!("{name}.png")), &images.png)?;
         Ok(Picture::new(name, chart, &images.svg))
     };
     let page = Page::new(run, &rows, charts.iter().map(draw).collect::<Result<_>>()?)?;
     let path = run.folder.join(Output::Page.name());
-    write(
+    write_durably(
         &path,
         page.render().map_err(|cause| Error::unwritable(&path, cause.into_io_error()))?.as_bytes(),
     )?;
@@ -68,12 +68,4 @@ pub fn remove_figures(run_folder: &Path) -> Result<()> {
         fs::remove_file(&path).map_err(|cause| Error::unwritable(&path, cause))?;
     }
     Ok(())
-}
-
-/// Under a temporary name first, so that no file is ever seen half written.
-fn write(path: &Path, contents: &[u8]) -> Result<()> {
-    let draft = path.with_added_extension("partial");
-    fs::write(&draft, contents)
-        .and_then(|()| fs::rename(&draft, path))
-        .map_err(|cause| Error::unwritable(path, cause))
 }

@@ -38,6 +38,7 @@ pub struct StoredManifest {
 #[derive(Deserialize)]
 pub struct StoredData {
     pub rounds: u32,
+    pub sha256: String,
     pub summary: Option<String>,
 }
 

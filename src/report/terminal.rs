@@ -190,12 +190,13 @@ fn estimate(estimate: Estimate) -> String {
     words::estimate(estimate.mean, estimate.spread.map(|spread| spread.margin))
 }
 
-/// What went wrong with some settings, and what to do about it.
-pub fn warnings(highlights: &Highlights) -> Vec<String> {
+/// What went wrong with some settings, and what to do about it. In a selection, a setting that
+/// never updates is a candidate like any other.
+pub fn warnings(highlights: &Highlights, is_selection: bool) -> Vec<String> {
     let cases = [
         (highlights.diverged, "diverged", "they have that status and no figures"),
         (
-            highlights.never_updated,
+            if is_selection { Occurrences::default() } else { highlights.never_updated },
             "never updated",
             "no residual exceeded their epsilon, so try a smaller one unless the fit is exact",
         ),

@@ -84,12 +84,33 @@ impl Spec {
         )
     }
 
-    /// Reads what a program has put together, which errors call `name`.
-    pub(crate) fn from_json(name: &str, sections: serde_json::Value) -> Result<Self> {
+    /// Reads a spec whose sections and keys are given as JSON.
+    ///
+    /// ```
+    /// let spec = regretta::Spec::from_json(r#"{ "data": {}, "learner": [{ "algorithm": "apas" }] }"#)?;
+    /// assert!(regretta::Sweep::new(spec)?.warnings().is_empty());
+    /// # Ok::<(), regretta::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As [`Self::parse`].
+    pub fn from_json(text: &str) -> Result<Self> {
+        let sections = serde_json::from_str(text)
+            .map_err(|cause| Error::Input(format!("the spec is not JSON: {cause}")))?;
+        Self::from_value("the spec", sections, Path::new(""))
+    }
+
+    /// As [`Self::with_overrides`], for what a program has put together.
+    pub(crate) fn from_value(
+        name: &str,
+        sections: serde_json::Value,
+        folder: &Path,
+    ) -> Result<Self> {
         let sections = serde_json::from_value(sections).map_err(|_| {
             Error::Input(format!("{name} must be a table of finite numbers, texts and lists"))
         })?;
-        Self::with_overrides(name, &to_toml(&sections), &[], Path::new(""))
+        Self::with_overrides(name, &to_toml(&sections), &[], folder)
     }
 
     /// Reads `text`, which errors call `name`. A data file's path is relative to `folder`.

@@ -57,7 +57,7 @@ fn a_random_search_is_uniform_seeded_and_extended_by_more_samples() {
         let ranges =
             "algorithm = 'pas'; lambda = { log = [1e-4, 1] }; epsilon = { linear = [0, 1] }";
         let spec = block(&format!("{ranges}; {keys}")).unwrap();
-        let again = Spec::from_json("spec", spec.resolved()).unwrap();
+        let again = Spec::from_json(&spec.resolved().to_string()).unwrap();
         assert_eq!(column(&spec, Parameter::Lambda), column(&again, Parameter::Lambda));
         [Parameter::Lambda, Parameter::Epsilon].map(|parameter| column(&spec, parameter))
     };

@@ -1,13 +1,14 @@
 //! Feeding batches to an engine, and handing their outcomes on in order.
 
-use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use super::appraisal::Appraiser;
 use super::plan::{Limits, Portion, portions};
-use super::{Outcome, Sweep};
+use super::runner::Runner;
+use super::{Outcome, Shard, Sweep};
 use crate::engine::{Backend, Progress};
 use crate::error::Result;
 use crate::learner::Structure;
@@ -26,17 +27,64 @@ pub struct Timing {
     pub kernel: Option<Duration>,
 }
 
+/// Keeps snapshots of the portions under way. Each is known by the number of learners before it.
+pub trait Keeper: Sync {
+    fn interval(&self) -> Duration;
+
+    /// For each run of settings. A snapshot is of use only if the sweep is cut as it was.
+    fn batch_limits(&self) -> &[usize];
+
+    fn load(&self, offset: u64) -> Result<Option<Vec<u8>>>;
+
+    fn save(&self, offset: u64, snapshot: &[u8]) -> Result<()>;
+}
+
+/// Which of a sweep's learners to run, and who watches.
+#[derive(Clone, Copy)]
+pub struct Course<'a> {
+    pub shard: Shard,
+    /// How many of its learners are done already.
+    pub done: u64,
+    pub progress: Progress<'a>,
+    /// Once this is set, the run soon ends with [`Error::Interrupted`](crate::Error::Interrupted).
+    pub stop: &'a AtomicBool,
+    pub keeper: Option<&'a dyn Keeper>,
+}
+
+impl Default for Course<'_> {
+    fn default() -> Self {
+        static NEVER: AtomicBool = AtomicBool::new(false);
+        Self { shard: Shard::WHOLE, done: 0, progress: &|_| {}, stop: &NEVER, keeper: None }
+    }
+}
+
 pub struct Driver<'a> {
     pub sweep: &'a Sweep,
-    pub backend: &'a dyn Backend,
+    backend: &'a dyn Backend,
     /// Without one, the jobs that would run there are left out.
     pub host: Option<&'a dyn Backend>,
     /// Without one, so are the figures that need more than a tally.
     pub appraiser: Option<&'a Appraiser<'a>>,
-    pub progress: Progress<'a>,
+    pub course: Course<'a>,
+    is_over: AtomicBool,
 }
 
-impl Driver<'_> {
+impl<'a> Driver<'a> {
+    pub fn new(sweep: &'a Sweep, backend: &'a dyn Backend, course: Course<'a>) -> Self {
+        Self {
+            sweep,
+            backend,
+            host: None,
+            appraiser: None,
+            course,
+            is_over: AtomicBool::new(false),
+        }
+    }
+
+    pub fn must_stop(&self) -> bool {
+        self.course.stop.load(Ordering::Relaxed) || self.is_over.load(Ordering::Relaxed)
+    }
+
     /// Hands the outcomes to `receive` in the sweep's order, some at a time, and with what `digest`
     /// made of them. Digests are made in parallel, so they are the place for slow work.
     pub fn run<T: Send>(
@@ -64,12 +112,15 @@ impl Driver<'_> {
                 finished
             };
             let workers: Vec<_> = (0..in_flight).map(spawn).collect();
-            for portion in workers.iter().cycle().map_while(|finished| finished.recv().ok()) {
+            let mut in_order = workers.iter().cycle().map_while(|finished| finished.recv().ok());
+            let outcome = in_order.try_for_each(|portion| {
                 let (handed_over, (digested, outcomes)) = (Instant::now(), portion?);
                 receive(outcomes, digested)?;
                 output += handed_over.elapsed();
-            }
-            Ok(())
+                Ok(())
+            });
+            self.is_over.store(true, Ordering::Relaxed);
+            outcome
         })?;
         Ok(Timing { wall: started.elapsed(), output, kernel: self.backend.take_kernel_time() })
     }
@@ -78,62 +129,34 @@ impl Driver<'_> {
         if structure.algorithm.is_host_job() { self.host } else { Some(self.backend) }
     }
 
-    fn portions(&self) -> impl Iterator<Item = (&dyn Backend, Portion)> {
-        let sweep = self.sweep;
-        let limits = |structure: Structure| Limits {
-            batch: (self.runner(structure).unwrap_or(self.backend)).batch_limit(
-                sweep.source.features() + usize::from(structure.has_intercept),
+    /// The most learners in a batch, for each run of settings.
+    pub fn batch_limits(&self) -> Vec<usize> {
+        let limit = |(structure, _): (Structure, _)| {
+            let features = self.sweep.source.features() + usize::from(structure.has_intercept);
+            self.runner(structure).unwrap_or(self.backend).batch_limit(
+                features,
                 structure,
-                sweep.observers(structure),
-            ),
+                self.sweep.observers(structure),
+            )
+        };
+        self.sweep.spec.settings.runs().map(limit).collect()
+    }
+
+    fn portions(&self) -> impl Iterator<Item = (&dyn Backend, Portion)> {
+        let Self { sweep, course: Course { shard, done, keeper, .. }, .. } = *self;
+        let (own, kept) = (self.batch_limits(), keeper.map_or(&[][..], Keeper::batch_limits));
+        let limits = move |run: usize| Limits {
+            batch: kept.get(run).map_or(own[run], |&kept| kept.max(1)),
             portion: READINGS_PER_PORTION / sweep.stops.all.len(),
         };
-        let all = portions(&sweep.spec, limits);
-        all.filter_map(|portion| Some((self.runner(portion.structure)?, portion)))
+        let left = portions(&sweep.spec, shard, limits)
+            .filter(move |portion| portion.offset + portion.tile.len() > done);
+        left.filter_map(|portion| Some((self.runner(portion.structure)?, portion)))
     }
 
     fn race(&self, backend: &dyn Backend, portion: &Portion) -> Result<Vec<Outcome>> {
-        let race = |streams: Range<u32>| self.race_batch(backend, portion, streams);
-        let mut batches = portion.batches().map(race).collect::<Result<Vec<_>>>()?;
-        if batches.len() == 1 {
-            return Ok(batches.remove(0));
-        }
-        let mut outcomes: Vec<Outcome> = batches.into_iter().flatten().collect();
-        // Stable, so each setting's seeds stay in order.
-        outcomes.sort_by_cached_key(|outcome| outcome.setting);
-        Ok(outcomes)
-    }
-
-    fn race_batch(
-        &self,
-        backend: &dyn Backend,
-        portion: &Portion,
-        streams: Range<u32>,
-    ) -> Result<Vec<Outcome>> {
-        let batch = self.sweep.batch(portion.settings.clone(), streams);
-        let mut race = backend.start(&batch)?;
-        let stops = &self.sweep.stops.all;
-        let appraisal = self.appraiser.map(|appraiser| appraiser.begin(&batch));
-        let (mut outcomes, mut played) = (Vec::new(), 0);
-        for (stop, &rounds) in stops.iter().enumerate() {
-            race.advance(played..rounds, self.progress)?;
-            let tallies = race.tallies()?;
-            if stop == 0 {
-                outcomes = Outcome::of_batch(&batch, portion.settings.clone(), &tallies, rounds);
-                outcomes
-                    .iter_mut()
-                    .for_each(|outcome| outcome.history.reserve_exact(stops.len() - 1));
-            } else {
-                outcomes
-                    .iter_mut()
-                    .zip(&tallies)
-                    .for_each(|(outcome, tally)| outcome.extend(&batch, tally, rounds));
-            }
-            if let Some(appraisal) = &appraisal {
-                appraisal.add_figures(stop, &*race, &tallies, &mut outcomes)?;
-            }
-            played = rounds;
-        }
+        let mut outcomes = Runner::new(self, backend, portion).run()?;
+        outcomes.drain(..self.course.done.saturating_sub(portion.offset) as usize);
         Ok(outcomes)
     }
 }

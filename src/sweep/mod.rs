@@ -6,17 +6,22 @@ mod driver;
 mod loading;
 mod outcome;
 mod plan;
+mod records;
 mod replay;
+mod runner;
+mod shard;
 mod stops;
 pub mod verify;
 
 use std::ops::Range;
 use std::sync::Arc;
 
-pub use driver::Timing;
+pub use driver::{Course, Keeper, Timing};
 pub use outcome::Outcome;
 pub use plan::spread;
+pub use records::Records;
 pub use replay::{Ledger, Stint};
+pub use shard::Shard;
 
 use self::appraisal::Appraiser;
 use self::driver::Driver;
@@ -148,10 +153,18 @@ impl Sweep {
             outcomes.into_iter().for_each(&mut receive);
             Ok(())
         };
-        self.drive(engine, &|_| {}, |_| (), receive).map(drop)
+        self.drive(engine, Course::default(), |_| (), receive).map(drop)
     }
 
     /// Runs the sweep on `engine`, and a sample of its learners on the float64 reference.
+    ///
+    /// ```
+    /// use regretta::{EngineKind, Spec, Sweep};
+    ///
+    /// let sweep = Sweep::new(Spec::parse("data.rounds = 50\nlearner = [{ algorithm = 'apas' }]")?)?;
+    /// assert!(sweep.verify(&sweep.engine(EngineKind::Cpu)?)?.holds());
+    /// # Ok::<(), regretta::Error>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -164,21 +177,28 @@ impl Sweep {
     pub(crate) fn drive<T: Send>(
         &self,
         engine: &Engine,
-        progress: crate::engine::Progress,
+        course: Course,
         digest: impl Fn(&[Outcome]) -> T + Sync,
         receive: impl FnMut(Vec<Outcome>, T) -> Result<()>,
     ) -> Result<Timing> {
-        let host = self.has_host_jobs().then(|| HostEngine::new(engine.threads)).transpose()?;
-        let host = host.as_ref().map(|host| host as &dyn Backend);
-        let appraiser = Appraiser::new(self, engine.threads)?;
-        Driver {
-            sweep: self,
-            backend: &*engine.backend,
-            host,
-            appraiser: appraiser.as_ref(),
-            progress,
-        }
-        .run(digest, receive)
+        let (host, appraiser) = (self.host(engine)?, Appraiser::new(self, engine.threads)?);
+        let mut driver = Driver::new(self, &*engine.backend, course);
+        (driver.host, driver.appraiser) = (host.as_deref(), appraiser.as_ref());
+        driver.run(digest, receive)
+    }
+
+    /// [`Driver::batch_limits`], with the host beside the engine.
+    pub(crate) fn batch_limits(&self, engine: &Engine) -> Result<Vec<usize>> {
+        let host = self.host(engine)?;
+        let mut driver = Driver::new(self, &*engine.backend, Course::default());
+        driver.host = host.as_deref();
+        Ok(driver.batch_limits())
+    }
+
+    fn host(&self, engine: &Engine) -> Result<Option<Box<dyn Backend>>> {
+        self.has_host_jobs()
+            .then(|| Ok(Box::new(HostEngine::new(engine.threads)?) as _))
+            .transpose()
     }
 
     pub(crate) fn has_host_jobs(&self) -> bool {

@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
+use super::Shard;
 use crate::learner::Structure;
 use crate::spec::Spec;
 
@@ -15,42 +18,100 @@ pub struct Limits {
     pub portion: usize,
 }
 
-/// Consecutive rows of the results: every one of `settings` on every one of `streams`.
+/// Every one of `settings` on every one of `streams`, which are positions in the spec's seeds.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tile {
+    pub settings: Range<u64>,
+    pub streams: Range<u32>,
+}
+
+impl Tile {
+    pub fn len(&self) -> u64 {
+        (self.settings.end - self.settings.start) * self.streams.len() as u64
+    }
+
+    /// Each learner's setting and stream, in the order of the results.
+    pub fn learners(&self) -> impl Iterator<Item = (u64, u32)> + use<> {
+        itertools::iproduct!(self.settings.clone(), self.streams.clone())
+    }
+
+    /// It has at least two learners. Rows take memory for each stream, so those are cut first.
+    pub fn halves(self) -> [Self; 2] {
+        let Self { settings, streams } = self;
+        if streams.len() > 1 {
+            let middle = streams.start.midpoint(streams.end);
+            [streams.start..middle, middle..streams.end]
+                .map(|streams| Self { settings: settings.clone(), streams })
+        } else {
+            let middle = settings.start.midpoint(settings.end);
+            [settings.start..middle, middle..settings.end]
+                .map(|settings| Self { settings, streams: streams.clone() })
+        }
+    }
+}
+
+/// Consecutive rows of the results.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Portion {
     pub structure: Structure,
-    pub settings: Range<u64>,
-    /// Positions in the spec's seeds.
-    pub streams: Range<u32>,
+    pub tile: Tile,
+    /// How many of the shard's learners come before it.
+    pub offset: u64,
     streams_per_batch: u64,
 }
 
 impl Portion {
-    /// The streams of each batch. Every batch has all the settings.
-    pub fn batches(&self) -> impl Iterator<Item = Range<u32>> + use<> {
-        even_cuts(self.streams.start.into()..self.streams.end.into(), self.streams_per_batch)
-            .map(narrow)
+    /// Every batch has all the settings.
+    pub fn batches(&self) -> impl Iterator<Item = Tile> {
+        let Tile { settings, streams } = &self.tile;
+        let cuts = even_cuts(streams.start.into()..streams.end.into(), self.streams_per_batch);
+        cuts.map(|streams| Tile { settings: settings.clone(), streams: narrow(streams) })
     }
 }
 
-/// Portions of whole settings if they fit the limits, and else of parts of one.
+/// Portions of whole settings if they fit the limits, and else of parts of one. `limits` is given
+/// the number of a run of settings.
 pub fn portions(
     spec: &Spec,
-    limits: impl Fn(Structure) -> Limits,
+    shard: Shard,
+    limits: impl Fn(usize) -> Limits,
 ) -> impl Iterator<Item = Portion> {
     let seeds = u64::from(spec.seeds().len());
-    spec.settings.runs().flat_map(move |(structure, run)| {
-        let Limits { batch, portion } = limits(structure);
-        let (batch, portion) = (batch.min(portion) as u64, portion as u64);
-        let sharing = SETTINGS_PER_ROW.min(portion / seeds).min(batch);
-        even_cuts(run, (batch / seeds).max(sharing).max(1)).flat_map(move |settings| {
-            let count = settings.end - settings.start;
-            even_cuts(0..seeds, if count > 1 { seeds } else { batch }).map(move |streams| Portion {
+    let all = shard.stretches(spec).enumerate().flat_map(move |(run, (structure, learners))| {
+        let limits = limits(run);
+        tiles(learners, seeds).flat_map(move |tile| cut(structure, tile, limits))
+    });
+    all.scan(0, |before, portion| {
+        let offset = std::mem::replace(before, *before + portion.tile.len());
+        Some(Portion { offset, ..portion })
+    })
+}
+
+/// Consecutive learners are the end of one setting, some whole ones, and the start of another.
+fn tiles(learners: Range<u64>, seeds: u64) -> impl Iterator<Item = Tile> {
+    let first_whole = learners.start.next_multiple_of(seeds).min(learners.end);
+    let past_whole = (learners.end - learners.end % seeds).max(first_whole);
+    let parts = [learners.start..first_whole, first_whole..past_whole, past_whole..learners.end];
+    parts.into_iter().filter(|part| !part.is_empty()).map(move |part| Tile {
+        settings: part.start / seeds..part.end.div_ceil(seeds),
+        streams: narrow(part.start % seeds..(part.end - 1) % seeds + 1),
+    })
+}
+
+fn cut(structure: Structure, tile: Tile, limits: Limits) -> impl Iterator<Item = Portion> {
+    let (batch, portion) = (limits.batch.min(limits.portion) as u64, limits.portion as u64);
+    let (streams, seeds) =
+        (u64::from(tile.streams.start)..tile.streams.end.into(), tile.streams.len() as u64);
+    let sharing = SETTINGS_PER_ROW.min(portion / seeds).min(batch);
+    even_cuts(tile.settings, (batch / seeds).max(sharing).max(1)).flat_map(move |settings| {
+        let count = settings.end - settings.start;
+        even_cuts(streams.clone(), if count > 1 { seeds } else { batch }).map(move |streams| {
+            Portion {
                 structure,
-                settings: settings.clone(),
-                streams: narrow(streams),
+                tile: Tile { settings: settings.clone(), streams: narrow(streams) },
+                offset: 0,
                 streams_per_batch: batch / count,
-            })
+            }
         })
     })
 }

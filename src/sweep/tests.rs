@@ -5,7 +5,7 @@ use ndarray::array;
 use super::plan::{Limits, portions};
 use super::*;
 use crate::Error;
-use crate::engine::EngineKind;
+use crate::engine::{Description, EngineKind, Race};
 use crate::figure::Figure;
 use crate::testing::{sweep, sweep_on};
 
@@ -27,21 +27,72 @@ fn portions_cover_the_sweep_in_order_within_any_limit() {
         [(1, 1), (2, 2), (2, 7), (3, 3), (7, 50), (1000, 1000), (100_000, 100_000)]
     {
         let mut learners = Vec::new();
-        for each in portions(spec, |_| Limits { batch, portion }) {
-            let settings = each.settings.clone().count();
-            assert!(settings * each.streams.len() <= portion);
-            assert!(each.batches().all(|streams| settings * streams.len() <= batch));
-            assert!(each.batches().flatten().eq(each.streams.clone()));
-            for setting in each.settings {
+        for each in portions(spec, Shard::WHOLE, |_| Limits { batch, portion }) {
+            assert!(each.tile.len() <= portion as u64 && each.offset == learners.len() as u64);
+            assert!(each.batches().all(|tile| tile.len() <= batch as u64));
+            assert!(each.batches().flat_map(|tile| tile.streams).eq(each.tile.streams.clone()));
+            for (setting, stream) in each.tile.learners() {
                 assert_eq!(spec.settings.grid(setting).structure, each.structure);
-                learners
-                    .extend(each.streams.clone().map(|stream| (setting, spec.seeds().get(stream))));
+                learners.push((setting, spec.seeds().get(stream)));
             }
         }
         assert_eq!(learners, spec_order());
     }
     let ample = |_| Limits { batch: 100_000, portion: 100_000 };
-    assert_eq!(portions(spec, ample).count(), 2, "blocks of one structure share a batch");
+    assert_eq!(
+        portions(spec, Shard::WHOLE, ample).count(),
+        2,
+        "blocks of one structure share a batch"
+    );
+}
+
+#[test]
+fn shards_are_even_and_cover_each_learner_once() {
+    let spec = &sweep(MIXED).spec;
+    for count in [2, 7, 500] {
+        let mut learners = Vec::new();
+        for shard in (0..count).map(|index| Shard { index, count }) {
+            assert!(shard.learners(spec).abs_diff(9009 / u64::from(count)) <= 2);
+            let own = portions(spec, shard, |_| Limits { batch: 10, portion: 50 });
+            learners.extend(own.flat_map(|portion| portion.tile.learners()));
+        }
+        learners.sort();
+        assert!(learners.into_iter().eq(itertools::iproduct!(0..3003, 0..3)));
+    }
+}
+
+/// An engine that has memory for only so many learners at a time.
+struct Cramped(Engine, usize);
+
+impl Backend for Cramped {
+    fn describe(&self, features: usize) -> Description {
+        self.0.backend.describe(features)
+    }
+
+    fn batch_limit(&self, features: usize, structure: Structure, observers: Observers) -> usize {
+        self.0.backend.batch_limit(features, structure, observers)
+    }
+
+    fn start<'a>(&'a self, batch: &'a Batch) -> Result<Box<dyn Race + 'a>> {
+        if batch.learners() > self.1 {
+            Err(Error::Memory("full".into()))
+        } else {
+            self.0.backend.start(batch)
+        }
+    }
+
+    fn rows(&self, feed: Feed, seed: u32, rounds: Range<u32>) -> Result<Table> {
+        self.0.backend.rows(feed, seed, rounds)
+    }
+}
+
+#[test]
+fn without_memory_the_batches_shrink_and_the_results_stay() {
+    let sweep = sweep(MIXED);
+    let cpu = || sweep.engine(EngineKind::Cpu).unwrap();
+    let run = |room| sweep.run(&Engine { backend: Box::new(Cramped(cpu(), room)), threads: None });
+    assert!(run(100).unwrap() == sweep.run(&cpu()).unwrap());
+    assert!(matches!(run(0), Err(Error::Memory(_))));
 }
 
 #[test]
@@ -51,7 +102,9 @@ fn settings_share_their_rows_though_the_seeds_alone_fill_a_batch() {
     let sweep = sweep(spec);
     let limits = |_| Limits { batch: 4096, portion: 100_000 };
     assert_eq!(
-        portions(&sweep.spec, limits).map(|portion| portion.settings).collect::<Vec<_>>(),
+        portions(&sweep.spec, Shard::WHOLE, limits)
+            .map(|portion| portion.tile.settings)
+            .collect::<Vec<_>>(),
         std::slice::from_ref(&(0..3))
     );
 
@@ -149,7 +202,7 @@ fn a_failure_to_write_stops_the_run() {
     let mut received = 0;
     let outcome = sweep.drive(
         &sweep.engine(options).unwrap(),
-        &|_| {},
+        Course::default(),
         |_| (),
         |_, ()| {
             received += 1;

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::process::Command;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
 
 /// A folder with `sweep.toml` in it.
 pub struct Desk(tempfile::TempDir);
@@ -20,6 +21,20 @@ impl Desk {
         let desk = Self(tempfile::tempdir().unwrap());
         desk.write("sweep.toml", spec);
         desk
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn start(&self, arguments: &str) -> Child {
+        self.command(arguments).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
+    fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_regretta"));
+        command.args(arguments.split(' ')).current_dir(self.0.path());
+        command
     }
 
     pub fn write(&self, name: &str, contents: &str) {
@@ -53,12 +68,7 @@ impl Desk {
 
     #[track_caller]
     pub fn expect_with(&self, environment: &[(&str, &str)], code: i32, arguments: &str) -> Run {
-        let output = Command::new(env!("CARGO_BIN_EXE_regretta"))
-            .args(arguments.split(' '))
-            .envs(environment.iter().copied())
-            .current_dir(self.0.path())
-            .output()
-            .unwrap();
+        let output = self.command(arguments).envs(environment.iter().copied()).output().unwrap();
         let [stdout, stderr] =
             [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         let run = Run { code: output.status.code(), stdout, stderr };

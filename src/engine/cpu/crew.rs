@@ -77,13 +77,24 @@ impl<S: Simd, P: Pack<S>> Crew<S, P> {
     /// Each learner's position in the batch, its pack and its lane. Spare lanes, which repeat
     /// other learners, are left out.
     pub fn learners(&self, batch: &Batch) -> impl Iterator<Item = (usize, &P, usize)> {
+        self.seats(batch).map(|(position, pack, lane)| (position, &self.packs[pack], lane))
+    }
+
+    /// Shows `visit` each learner's position in the batch with each number of its state in turn.
+    pub fn visit_state(&mut self, batch: &Batch, visit: &mut impl FnMut(usize, &mut f32)) {
+        for (position, pack, lane) in self.seats(batch).collect::<Vec<_>>() {
+            self.packs[pack].visit_state(&mut |lanes| visit(position, &mut lanes[lane]));
+        }
+    }
+
+    fn seats(&self, batch: &Batch) -> impl Iterator<Item = (usize, usize, usize)> {
         self.settings.clone().enumerate().flat_map(move |(nth_setting, setting)| {
             self.streams.clone().enumerate().map(move |(nth_stream, stream)| {
                 let (pack, lane) = match self.packing {
                     Packing::Settings => (nth_setting / S::f32s::LEN, nth_setting % S::f32s::LEN),
                     Packing::Streams => (nth_setting, nth_stream),
                 };
-                (batch.position(setting, stream), &self.packs[pack], lane)
+                (batch.position(setting, stream), pack, lane)
             })
         })
     }

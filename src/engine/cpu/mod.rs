@@ -38,7 +38,7 @@ use self::pack::Pack;
 use self::passive_aggressive::PassiveAggressive;
 use super::question::Question;
 use super::{
-    Backend, Batch, Description, EngineKind, Observers, Progress, Race, Tally, thread_pool,
+    Backend, Batch, Description, EngineKind, Observers, Progress, Race, Tally, misfit, thread_pool,
 };
 use crate::data::{Feed, Table};
 use crate::error::Result;
@@ -132,5 +132,32 @@ impl<S: Simd, P: Pack<S>> Race for CpuRace<'_, S, P> {
             weights.row_mut(position).assign(&pack.vector(vector, lane));
         }
         Ok(weights)
+    }
+
+    /// Learner by learner, as the packs depend on the number of threads.
+    fn save(&mut self) -> Result<Vec<u8>> {
+        let mut states = vec![Vec::new(); self.batch.learners()];
+        for crew in &mut self.crews {
+            crew.visit_state(self.batch, &mut |learner, number| {
+                states[learner].extend(number.to_le_bytes())
+            });
+        }
+        Ok(states.concat())
+    }
+
+    fn restore(&mut self, _rounds: u32, state: &[u8]) -> Result<()> {
+        if state.len() != self.save()?.len() {
+            return Err(misfit());
+        }
+        let (words, _) = state.as_chunks();
+        let mut states: Vec<_> =
+            words.chunks(words.len() / self.batch.learners()).map(<[_]>::iter).collect();
+        for crew in &mut self.crews {
+            crew.visit_state(self.batch, &mut |learner, number| {
+                *number =
+                    f32::from_le_bytes(*states[learner].next().expect("the lengths are equal"));
+            });
+        }
+        Ok(())
     }
 }

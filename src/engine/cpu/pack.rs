@@ -24,6 +24,9 @@ pub trait Pack<S: Simd>: Send + Sized + 'static {
     fn tally(&self, lane: usize) -> Tally;
 
     fn vector(&self, vector: Vector, lane: usize) -> Array1<f64>;
+
+    /// Shows every number that lasts from one round to the next, always in the same order.
+    fn visit_state(&mut self, visit: &mut impl FnMut(&mut S::f32s));
 }
 
 pub fn lane_of<S: Simd>(vector: &[S::f32s], lane: usize) -> Array1<f64> {

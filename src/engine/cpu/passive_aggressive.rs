@@ -95,6 +95,13 @@ impl<S: Simd> Pack<S> for PassiveAggressive<S> {
         }
     }
 
+    fn visit_state(&mut self, visit: &mut impl FnMut(&mut S::f32s)) {
+        self.scores.visit_state(visit);
+        self.regret.visit_state(visit);
+        self.trades.iter_mut().for_each(|trades| trades.visit_state(visit));
+        self.weights.iter_mut().chain([&mut self.epsilon]).for_each(visit);
+    }
+
     fn tally(&self, lane: usize) -> Tally {
         Tally {
             epsilon: self.epsilon[lane].into(),

@@ -42,6 +42,12 @@ impl<S: Simd> Regret<S> {
         Self { points, peak: zero, steepest: zero, mixability_gap: Sum::zero(simd) }
     }
 
+    pub fn visit_state(&mut self, visit: &mut impl FnMut(&mut S::f32s)) {
+        self.points.iter_mut().for_each(|point| point.regret.visit_state(visit));
+        self.mixability_gap.visit_state(visit);
+        [&mut self.peak, &mut self.steepest].into_iter().for_each(visit);
+    }
+
     pub fn export(&self, lane: usize) -> engine::Regret {
         engine::Regret {
             against: self.points.iter().map(|point| point.regret.total(lane)).collect(),

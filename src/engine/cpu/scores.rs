@@ -79,6 +79,18 @@ impl<S: Simd> Scores<S> {
             diverges.select(S::u32s::splat(is_sound.token(), round + 1), self.diverged_in);
     }
 
+    pub fn visit_state(&mut self, visit: &mut impl FnMut(&mut S::f32s)) {
+        visit(&mut self.prediction);
+        for sum in [&mut self.squared_error, &mut self.excess_return, &mut self.loss] {
+            sum.visit_state(visit);
+        }
+        for count in [&mut self.updates, &mut self.diverged_in, &mut self.mistakes] {
+            let mut bits = S::f32s::from_bits(*count);
+            visit(&mut bits);
+            *count = bits.to_bits();
+        }
+    }
+
     pub fn export(&self, lane: usize) -> Tally {
         Tally {
             prediction: self.prediction[lane].into(),

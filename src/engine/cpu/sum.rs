@@ -26,6 +26,10 @@ impl<S: Simd> Sum<S> {
         self.rounded
     }
 
+    pub fn visit_state(&mut self, visit: &mut impl FnMut(&mut S::f32s)) {
+        [&mut self.rounded, &mut self.lost].into_iter().for_each(visit);
+    }
+
     pub fn total(&self, lane: usize) -> f64 {
         f64::from(self.rounded[lane]) + f64::from(self.lost[lane])
     }

@@ -100,6 +100,15 @@ impl<S: Simd> Trades<S> {
         [traded, holdings]
     }
 
+    pub fn visit_state(&mut self, visit: &mut impl FnMut(&mut S::f32s)) {
+        let Self { held, traded, net_excess, active, active_squares, holdings, drawdown, deepest } =
+            self;
+        for sum in [traded, net_excess, active, active_squares, holdings] {
+            sum.visit_state(visit);
+        }
+        held.iter_mut().chain([drawdown, deepest]).for_each(visit);
+    }
+
     pub fn export(&self, lane: usize) -> Box<engine::Trades> {
         Box::new(engine::Trades {
             traded: self.traded.total(lane),

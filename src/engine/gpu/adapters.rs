@@ -1,5 +1,6 @@
 //! Finding adapters, and choosing one.
 
+use itertools::Itertools;
 use wgpu::{Adapter, AdapterInfo, DeviceType, Features};
 
 use crate::error::{Error, Result};
@@ -35,26 +36,41 @@ pub fn name(info: &AdapterInfo) -> String {
     format!("{} [{:?}, {}]", info.name, info.backend, info.driver_info)
 }
 
-/// The adapter with the number `wanted`, or else with that in its name; by default the first.
-pub fn choose(wanted: Option<&str>) -> Result<Adapter> {
-    let mut adapters = all();
-    if adapters.is_empty() {
-        return Err(Error::Device(NO_ADAPTER.into()));
-    }
-    let wanted = wanted.unwrap_or_default();
+/// The adapters that `wanted` lists, each by its number or part of its name; by default the first.
+/// `all` is every one like the first.
+pub fn choose(wanted: Option<&str>) -> Result<Vec<Adapter>> {
+    let adapters = all();
     let names: Vec<String> = adapters.iter().map(|adapter| name(&adapter.get_info())).collect();
-    let position = match wanted.parse::<u8>() {
+    let positions = match (names.is_empty(), wanted.unwrap_or_default()) {
+        (true, _) => return Err(Error::Device(NO_ADAPTER.into())),
+        (_, wanted) => positions(&names, wanted).map_err(|cause| {
+            Error::Input(format!("{cause}; this machine has {}", names.join("; ")))
+        })?,
+    };
+    Ok(positions.into_iter().map(|position| adapters[position].clone()).collect())
+}
+
+fn positions(names: &[String], wanted: &str) -> Result<Vec<usize>, String> {
+    let find = |wanted: &str| match wanted.parse::<u8>() {
         Ok(number) => Some(usize::from(number)).filter(|&number| number < names.len()),
         Err(_) => {
             names.iter().position(|name| name.to_lowercase().contains(&wanted.to_lowercase()))
         }
     };
-    position.map(|position| adapters.swap_remove(position)).ok_or_else(|| {
-        Error::Input(format!(
-            "no adapter matches {wanted:?}; this machine has {}",
-            names.join("; ")
-        ))
-    })
+    let positions = match find(wanted) {
+        _ if wanted == "all" => Some(names.iter().positions(|name| *name == names[0]).collect()),
+        Some(position) => Some(vec![position]),
+        None => wanted.split(',').map(|each| find(each.trim())).collect(),
+    };
+    let positions: Vec<usize> =
+        positions.ok_or_else(|| format!("no adapter matches {wanted:?}"))?;
+    match positions.iter().map(|&position| &names[position]).all_equal() {
+        true => Ok(positions),
+        false => Err(
+            "the devices of a run must be of one kind, or its bits would depend on which ran what"
+                .into(),
+        ),
+    }
 }
 
 /// What `regretta devices` says of an adapter.
@@ -85,4 +101,22 @@ pub fn describe_all() -> Result<Vec<Listing>> {
     };
     let listings: Vec<Listing> = all().iter().map(listing).collect();
     if listings.is_empty() { Err(Error::Device(NO_ADAPTER.into())) } else { Ok(listings) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn several_devices_must_be_of_one_kind() {
+        let names =
+            ["H100 [Vulkan]", "A10 [Vulkan]", "H100 [Vulkan]", "H100 [Dx12]"].map(String::from);
+        for (wanted, expected) in
+            [("", &[0][..]), ("a10", &[1]), ("all", &[0, 2]), ("2, 0", &[2, 0])]
+        {
+            assert_eq!(positions(&names, wanted).unwrap(), expected);
+        }
+        assert!(positions(&names, "0,1").unwrap_err().contains("one kind"));
+        assert!(positions(&names, "0,4").unwrap_err().contains("no adapter matches"));
+    }
 }

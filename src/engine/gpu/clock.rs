@@ -96,8 +96,8 @@ impl Stopwatch {
     pub fn report(&mut self, device: &Device) -> Result<()> {
         let laps = std::mem::take(&mut self.laps);
         if let Some(clock) = device.clock().filter(|_| laps > 0) {
-            let stamps =
-                device.buffer(BufferUsages::QUERY_RESOLVE, laps as usize * size_of::<[u64; 2]>());
+            let stamps = device
+                .buffer(BufferUsages::QUERY_RESOLVE, laps as usize * size_of::<[u64; 2]>())?;
             device.submit(|encoder| {
                 encoder.resolve_query_set(&self.queries, 0..2 * laps, &stamps, 0)
             })?;

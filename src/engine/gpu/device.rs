@@ -99,26 +99,35 @@ impl Device {
     }
 
     /// A buffer of zeros that can be written and read back. It is never too small to bind.
-    pub fn buffer(&self, usage: BufferUsages, bytes: usize) -> Buffer {
+    pub fn buffer(&self, usage: BufferUsages, bytes: usize) -> Result<Buffer> {
         self.raw_buffer(
             usage | BufferUsages::COPY_DST | BufferUsages::COPY_SRC,
             bytes.max(64) as u64,
         )
     }
 
-    fn raw_buffer(&self, usage: BufferUsages, size: u64) -> Buffer {
-        self.raw.create_buffer(&wgpu::BufferDescriptor {
+    /// Of all that can fail, only this leaves the device fit to go on.
+    fn raw_buffer(&self, usage: BufferUsages, size: u64) -> Result<Buffer> {
+        let scope = self.raw.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
+        let buffer = self.raw.create_buffer(&wgpu::BufferDescriptor {
             label: None,
             size,
             usage,
             mapped_at_creation: false,
-        })
+        });
+        match pollster::block_on(scope.pop()) {
+            Some(_) => Err(Error::Memory(format!(
+                "{} has no memory for {size} more bytes",
+                self.info.name
+            ))),
+            None => Ok(buffer),
+        }
     }
 
-    pub fn upload<T: Pod>(&self, values: &[T]) -> Buffer {
-        let buffer = self.buffer(BufferUsages::STORAGE, size_of_val(values));
+    pub fn upload<T: Pod>(&self, values: &[T]) -> Result<Buffer> {
+        let buffer = self.buffer(BufferUsages::STORAGE, size_of_val(values))?;
         self.write(&buffer, values);
-        buffer
+        Ok(buffer)
     }
 
     /// Takes effect before the next submission, and after all earlier ones.
@@ -177,7 +186,7 @@ impl Device {
             return Ok(Vec::new());
         }
         let bytes = (count * size_of::<T>()) as u64;
-        let staging = self.raw_buffer(BufferUsages::MAP_READ | BufferUsages::COPY_DST, bytes);
+        let staging = self.raw_buffer(BufferUsages::MAP_READ | BufferUsages::COPY_DST, bytes)?;
         let (sender, mapped) = mpsc::channel();
         let submission = self.submit(|encoder| {
             encoder.copy_buffer_to_buffer(buffer, 0, &staging, 0, bytes);

@@ -4,6 +4,7 @@ mod adapters;
 mod clock;
 mod device;
 mod pacer;
+mod pool;
 mod race;
 mod records;
 mod rows;
@@ -13,10 +14,12 @@ pub mod team;
 use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::ops::Range;
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 pub use adapters::{describe_all, has_hardware};
+pub use pool::GpuPool;
 
 use self::device::Device;
 use self::pacer::Pacer;
@@ -40,6 +43,8 @@ pub struct GpuEngine {
     device: Device,
     lanes: Option<u32>,
     kernels: Mutex<HashMap<(Program, Team), Arc<Kernel>>>,
+    /// Those under way.
+    races: AtomicUsize,
     /// Text to replace in the shaders, by which tests plant faults.
     #[cfg(test)]
     patches: Vec<(&'static str, String)>,
@@ -52,9 +57,8 @@ struct Kernel {
 }
 
 impl GpuEngine {
-    pub fn open(options: &EngineOptions, features: usize) -> Result<Self> {
-        let adapter = adapters::choose(options.device.as_deref())?;
-        let device = Device::open(&adapter, adapter.limits(), !options.no_subgroups)?;
+    fn open(adapter: &wgpu::Adapter, options: &EngineOptions, features: usize) -> Result<Self> {
+        let device = Device::open(adapter, adapter.limits(), !options.no_subgroups)?;
         let engine = Self::on(device, options.lanes);
         engine.team(features)?;
         Ok(engine)
@@ -65,6 +69,7 @@ impl GpuEngine {
             device,
             lanes,
             kernels: Mutex::default(),
+            races: AtomicUsize::new(0),
             #[cfg(test)]
             patches: Vec::new(),
         }

@@ -26,6 +26,11 @@ impl Pacer {
         (self.steps.load(Ordering::Relaxed) / learners as u64).clamp(1, u32::MAX.into()) as u32
     }
 
+    #[cfg(test)]
+    pub fn forget(&self) {
+        self.steps.store(FIRST_STEPS, Ordering::Relaxed);
+    }
+
     pub fn observe(&self, steps: u64, elapsed: Duration) {
         let allowed = self.steps.load(Ordering::Relaxed) as f64;
         let at_this_rate = steps as f64 * TARGET.div_duration_f64(elapsed);

@@ -9,13 +9,14 @@ use wgpu::{Buffer, BufferUsages, SubmissionIndex};
 
 use super::clock::Stopwatch;
 use super::device::Device;
+use super::pool::Busy;
 use super::records::{self, Chunk, FAULT_LANES, FAULT_LOOPS, Point, Setting, TermQuad, Trades};
 use super::rows::{DeviceRows, unpad};
 use super::source::Program;
 use super::team::Team;
 use super::{GpuEngine, Kernel, adapters};
 use crate::engine::numerics::Solver;
-use crate::engine::{Batch, Progress, Race, Tally};
+use crate::engine::{Batch, Progress, Race, Tally, misfit};
 use crate::error::Result;
 use crate::learner::{Penalty, Vector};
 
@@ -39,27 +40,30 @@ pub struct GpuRace<'a> {
     bindings: wgpu::BindGroup,
     stopwatch: Option<Stopwatch>,
     rounds_played: u32,
+    _busy: Busy<'a>,
 }
 
 impl<'a> GpuRace<'a> {
     pub fn new(engine: &'a GpuEngine, batch: &'a Batch) -> Result<Self> {
+        let busy = Busy::new(engine);
         let (device, team) = (&engine.device, engine.team(batch.feed.features())?);
         let kernel = engine.kernel(Program::race(batch.structure, batch.observers), team)?;
         let rows = DeviceRows::new(engine, batch.feed, &batch.seeds)?;
         let setting = |parameters| Setting::new(parameters, batch.structure, batch.feed.features());
-        let settings = device.upload(&batch.settings.iter().map(setting).collect::<Vec<_>>());
+        let settings = device.upload(&batch.settings.iter().map(setting).collect::<Vec<_>>())?;
         let vectors = batch.learners() * batch.structure.vectors().len();
-        let weights = device.buffer(BufferUsages::STORAGE, vectors * team.vector_bytes());
+        let weights = device.buffer(BufferUsages::STORAGE, vectors * team.vector_bytes())?;
         let tallies =
-            device.buffer(BufferUsages::STORAGE, batch.learners() * size_of::<records::Tally>());
-        let trades = device.buffer(BufferUsages::STORAGE, traders(batch) * size_of::<Trades>());
+            device.buffer(BufferUsages::STORAGE, batch.learners() * size_of::<records::Tally>())?;
+        let trades = device.buffer(BufferUsages::STORAGE, traders(batch) * size_of::<Trades>())?;
         let grid = batch.observers.regret_grid;
         let grids = batch.settings.iter().flat_map(|parameters| parameters.threshold_grid(grid));
-        let grids = device.upload(&grids.map(|epsilon| epsilon as f32).collect::<Vec<_>>());
+        let grids = device.upload(&grids.map(|epsilon| epsilon as f32).collect::<Vec<_>>())?;
         let points = device
-            .buffer(BufferUsages::STORAGE, batch.learners() * grid as usize * size_of::<Point>());
+            .buffer(BufferUsages::STORAGE, batch.learners() * grid as usize * size_of::<Point>())?;
         let terms = (batch.structure.penalty != Penalty::None)
-            .then(|| device.upload(&TermQuad::all(&batch.terms, team.padded_features())));
+            .then(|| device.upload(&TermQuad::all(&batch.terms, team.padded_features())))
+            .transpose()?;
         let common =
             [&rows.chunk, &rows.features, &rows.summaries, &settings, &weights, &tallies, &trades];
         let for_thresholds =
@@ -80,6 +84,7 @@ impl<'a> GpuRace<'a> {
             bindings,
             stopwatch,
             rounds_played: 0,
+            _busy: busy,
         })
     }
 
@@ -120,6 +125,11 @@ impl<'a> GpuRace<'a> {
             pass.set_bind_group(0, &self.bindings, &[]);
             pass.dispatch_workgroups(self.team.workgroups(self.batch.learners()), 1, 1);
         })
+    }
+
+    /// All that the kernel writes.
+    fn state(&self) -> [&Buffer; 4] {
+        [&self.weights, &self.tallies, &self.trades, &self.points]
     }
 
     fn check(&self, tally: &records::Tally) -> Result<()> {
@@ -178,6 +188,22 @@ impl Race for GpuRace<'_> {
             )
         };
         Ok(tallies.iter().enumerate().map(export).collect())
+    }
+
+    fn save(&mut self) -> Result<Vec<u8>> {
+        // A state that the driver got wrong must not be kept.
+        self.tallies()?;
+        let read = |buffer: &Buffer| self.device.read::<u8>(buffer, buffer.size() as usize);
+        Ok(self.state().into_iter().map(read).collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    fn restore(&mut self, rounds: u32, mut state: &[u8]) -> Result<()> {
+        for buffer in self.state() {
+            self.device
+                .write(buffer, state.split_off(..buffer.size() as usize).ok_or_else(misfit)?);
+        }
+        self.rounds_played = rounds;
+        if state.is_empty() { Ok(()) } else { Err(misfit()) }
     }
 
     fn vectors(&self, vector: Vector) -> Result<Array2<f64>> {

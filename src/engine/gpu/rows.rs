@@ -52,10 +52,10 @@ impl<'a> DeviceRows<'a> {
         let capacity = (most_rows / seeds.len()).clamp(1, MAX_ROUNDS);
 
         let rows = capacity * seeds.len();
-        let chunk = device.buffer(BufferUsages::UNIFORM, size_of::<Chunk>());
-        let features = device.buffer(BufferUsages::STORAGE, rows * team.vector_bytes());
-        let summaries = device.buffer(BufferUsages::STORAGE, rows * size_of::<Summary>());
-        let (streams, seeds, capacity) = (seeds.to_vec(), device.upload(seeds), capacity as u32);
+        let chunk = device.buffer(BufferUsages::UNIFORM, size_of::<Chunk>())?;
+        let features = device.buffer(BufferUsages::STORAGE, rows * team.vector_bytes())?;
+        let summaries = device.buffer(BufferUsages::STORAGE, rows * size_of::<Summary>())?;
+        let (streams, seeds, capacity) = (seeds.to_vec(), device.upload(seeds)?, capacity as u32);
         let undrawn = Self {
             device,
             team,
@@ -92,10 +92,11 @@ impl<'a> DeviceRows<'a> {
         let arrangement = Arrangement { has_intercept: feed.has_intercept, is_reordered };
         let kernel = engine.kernel(Program::Rows(generator, arrangement), team)?;
 
-        let constants = device.upload(&constants);
+        let constants = device.upload(&constants)?;
         let rows = if is_reordered { self.capacity as usize * self.streams.len() } else { 0 };
-        let positions = device.buffer(BufferUsages::STORAGE, rows * size_of::<u32>());
-        let loadings = loadings.map(|loadings| device.upload(&columns(loadings, team)));
+        let positions = device.buffer(BufferUsages::STORAGE, rows * size_of::<u32>())?;
+        let loadings =
+            loadings.map(|loadings| device.upload(&columns(loadings, team))).transpose()?;
         let buffers =
             [&self.chunk, &self.features, &self.summaries, &constants, &self.seeds, &positions];
         let bindings = device.bind(&kernel.pipeline, buffers.into_iter().chain(&loadings));

@@ -45,6 +45,10 @@ impl<'a> Job<'a> for DualAscent<'a> {
         Some(self.dual_terms / self.duals.len() as f64 - regulariser)
     }
 
+    fn numbers(&mut self) -> impl Iterator<Item = &mut f64> {
+        self.weights.iter_mut().chain(&mut self.duals).chain([&mut self.dual_terms])
+    }
+
     fn weights(&self) -> &Array1<f64> {
         &self.weights
     }

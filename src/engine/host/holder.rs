@@ -43,6 +43,10 @@ impl<'a> Job<'a> for Holder<'a> {
         tally.updates += 1;
     }
 
+    fn numbers(&mut self) -> impl Iterator<Item = &mut f64> {
+        self.weights.iter_mut()
+    }
+
     fn weights(&self) -> &Array1<f64> {
         &self.weights
     }

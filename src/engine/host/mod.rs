@@ -15,7 +15,8 @@ use self::dual::DualAscent;
 use self::holder::Holder;
 use super::reference::{scores, trades};
 use super::{
-    Backend, Batch, Description, EngineKind, Observers, Progress, Race, Tally, thread_pool, windows,
+    Backend, Batch, Description, EngineKind, Observers, Progress, Race, Tally, encode, misfit,
+    thread_pool, windows,
 };
 use crate::data::{Feed, Table};
 use crate::error::Result;
@@ -37,6 +38,9 @@ trait Job<'a>: Send {
     }
 
     fn weights(&self) -> &Array1<f64>;
+
+    /// Every number that it has learned, always in the same order.
+    fn numbers(&mut self) -> impl Iterator<Item = &mut f64>;
 }
 
 pub struct HostEngine {
@@ -123,6 +127,25 @@ impl<'a, J: Job<'a>> Race for HostRace<'a, J> {
     fn vectors(&self, _only_weights: Vector) -> Result<Array2<f64>> {
         let shape = (self.jobs.len(), self.batch.feed.features());
         Ok(Array2::from_shape_fn(shape, |(learner, at)| self.jobs[learner].0.weights()[at]))
+    }
+
+    fn save(&mut self) -> Result<Vec<u8>> {
+        let state = |(job, _, tally): &mut (J, _, Tally)| {
+            (job.numbers().map(|number| *number).collect(), tally.clone())
+        };
+        Ok(encode(&self.jobs.iter_mut().map(state).collect::<Vec<(Vec<f64>, _)>>()))
+    }
+
+    fn restore(&mut self, _rounds: u32, state: &[u8]) -> Result<()> {
+        let states: Vec<(Vec<f64>, Tally)> = postcard::from_bytes(state).map_err(|_| misfit())?;
+        if states.len() != self.jobs.len() {
+            return Err(misfit());
+        }
+        for ((job, _, tally), (numbers, saved)) in self.jobs.iter_mut().zip(states) {
+            job.numbers().zip(numbers).for_each(|(number, saved)| *number = saved);
+            *tally = saved;
+        }
+        Ok(())
     }
 }
 

@@ -34,7 +34,8 @@ use self::penalty::Regulariser;
 use self::prox::{MAX_ITERATIONS, Prox};
 use super::question::Question;
 use super::{
-    Backend, Batch, Description, EngineKind, Observers, Progress, Race, Tally, thread_pool, windows,
+    Backend, Batch, Description, EngineKind, Observers, Progress, Race, Tally, encode, misfit,
+    thread_pool, windows,
 };
 use crate::data::uniform::learner_draw;
 use crate::data::{Feed, Table};
@@ -43,6 +44,7 @@ use crate::learner::{Structure, Vector};
 
 /// Rounds of a stream that are held at a time.
 const WINDOW: u32 = 256;
+const VECTORS: [Vector; 3] = [Vector::Weights, Vector::Memory, Vector::Average];
 
 pub struct ReferenceEngine {
     pool: ThreadPool,
@@ -151,5 +153,28 @@ impl Race for ReferenceRace<'_> {
             row.assign(learner.vector(vector));
         }
         Ok(weights)
+    }
+
+    fn save(&mut self) -> Result<Vec<u8>> {
+        let state = |learner: &Learner| {
+            (VECTORS.map(|vector| learner.vector(vector).to_vec()), learner.tally.clone())
+        };
+        Ok(encode(&self.streams.iter().flatten().map(state).collect::<Vec<_>>()))
+    }
+
+    fn restore(&mut self, _rounds: u32, state: &[u8]) -> Result<()> {
+        let states: Vec<([Vec<f64>; 3], Tally)> =
+            postcard::from_bytes(state).map_err(|_| misfit())?;
+        if states.len() != self.batch.learners() {
+            return Err(misfit());
+        }
+        for (learner, (vectors, tally)) in self.streams.iter_mut().flatten().zip(states) {
+            VECTORS
+                .into_iter()
+                .zip(vectors)
+                .for_each(|(vector, values)| *learner.vector_mut(vector) = values.into());
+            learner.tally = tally;
+        }
+        Ok(())
     }
 }

@@ -11,6 +11,7 @@ use crate::learner::{
     Algorithm, Parameter, Parameters, Penalty, Set, Structure, Threshold, Variant,
 };
 use crate::named::Named;
+use crate::testing::{assert_restores, sweep};
 
 fn lambdas(count: i32) -> Vec<Parameters> {
     (0..count)
@@ -127,4 +128,25 @@ pub fn progress_counts_every_step_once(backend: &dyn Backend) {
     };
     backend.start(&batch).unwrap().advance(0..1111, &count).unwrap();
     assert_eq!(steps.into_inner(), 15 * 1111);
+}
+
+pub fn a_restored_race_ends_as_an_unbroken_one(backend: &dyn Backend) {
+    let learners = [
+        "algorithm = 'apas', threshold = 'hedge', lambda = [0.01, 0.1]",
+        "algorithm = 'apas', lambda = [0.01, 0.1]",
+        "algorithm = 'sgd', momentum = [0.5, 0.9], average = true",
+    ];
+    for learner in learners {
+        let spec = format!(
+            "data = {{ assets = 37, rounds = 50, seeds = 11 }}
+             evaluate.regret = true
+             backtest.cost = 0.01
+             learner = [{{ {learner} }}]"
+        );
+        assert_restores(backend, &sweep(&spec));
+    }
+    assert_restores(
+        backend,
+        &sweep("task = 'classification'\ndata.rounds = 50\nlearner = [{ algorithm = 'pa' }]"),
+    );
 }

@@ -133,6 +133,7 @@ macro_rules! suite {
                 conduct::a_set_without_a_log_return_is_a_divergence,
                 conduct::a_high_cost_of_switching_stops_all_trade,
                 conduct::progress_counts_every_step_once,
+                conduct::a_restored_race_ends_as_an_unbroken_one,
                 properties::each_prox_is_feasible_and_optimal,
                 properties::no_round_affects_an_earlier_one,
                 regret::the_counterexample_crosses_the_bound,

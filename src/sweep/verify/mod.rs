@@ -18,7 +18,7 @@ pub use findings::{Check, Verification};
 
 use self::sample::{Effort, Sample};
 use self::whole_runs::WholeRuns;
-use super::{Driver, Outcome, Sweep};
+use super::{Course, Driver, Outcome, Sweep};
 use crate::engine::{Backend, Progress};
 use crate::error::Result;
 
@@ -31,7 +31,7 @@ pub fn thoroughly(
     let samples = Sample::draw(sweep, Effort::THOROUGH, sweep.rounds);
     let mut swept: HashMap<(u64, u32), Option<Outcome>> =
         samples.iter().flat_map(Sample::learners).map(|learner| (learner, None)).collect();
-    Driver { sweep, backend, host: None, appraiser: None, progress }.run(
+    Driver::new(sweep, backend, Course { progress, ..Course::default() }).run(
         |_| (),
         |outcomes, ()| {
             for outcome in outcomes {

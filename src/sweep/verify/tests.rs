@@ -194,6 +194,14 @@ impl Race for Swapping<Box<dyn Race + '_>> {
         Ok(tallies)
     }
 
+    fn save(&mut self) -> Result<Vec<u8>> {
+        self.inner.save()
+    }
+
+    fn restore(&mut self, rounds: u32, state: &[u8]) -> Result<()> {
+        self.inner.restore(rounds, state)
+    }
+
     fn vectors(&self, vector: Vector) -> Result<Array2<f64>> {
         self.inner.vectors(vector)
     }

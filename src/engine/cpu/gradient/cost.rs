@@ -48,6 +48,11 @@ impl<S: Simd> Cost<S> {
         self.steepest = self.steepest.max(steepness);
     }
 
+    pub fn visit_state(&mut self, visit: &mut impl FnMut(&mut S::f32s)) {
+        self.total.visit_state(visit);
+        visit(&mut self.steepest);
+    }
+
     pub fn export(&self, lane: usize) -> engine::Cost {
         engine::Cost { total: self.total.total(lane), steepest: self.steepest[lane].into() }
     }

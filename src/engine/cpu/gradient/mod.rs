@@ -92,6 +92,13 @@ impl<S: Simd> Pack<S> for Gradient<S> {
         }
     }
 
+    fn visit_state(&mut self, visit: &mut impl FnMut(&mut S::f32s)) {
+        self.scores.visit_state(visit);
+        self.cost.iter_mut().for_each(|cost| cost.visit_state(visit));
+        self.trades.iter_mut().for_each(|trades| trades.visit_state(visit));
+        [&mut self.weights, &mut self.memory, &mut self.lag].into_iter().flatten().for_each(visit);
+    }
+
     fn tally(&self, lane: usize) -> Tally {
         Tally {
             cost: self.cost.as_ref().map(|cost| cost.export(lane)),

@@ -21,7 +21,8 @@ pub fn patched(wgsl: String, patches: &[(&str, String)]) -> String {
 
 impl GpuEngine {
     pub fn for_tests(options: &EngineOptions) -> Self {
-        Self::open(options, 128)
+        super::adapters::choose(options.device.as_deref())
+            .and_then(|adapters| Self::open(&adapters[0], options, 128))
             .unwrap_or_else(|error| panic!("{error}\nTo test without one: scripts/test --no-gpu"))
     }
 
@@ -71,6 +72,8 @@ impl GpuEngine {
                 seeds: vec![0],
             };
             let engine = if structure.penalty == Penalty::Switching { &switching } else { &plain };
+            // The rows must come in one chunk, however slow the last one was.
+            engine.kernels.lock().unwrap().values().for_each(|kernel| kernel.pacer.forget());
             let mut race = engine.start(&batch).unwrap();
             race.advance(0..3, &|_| {}).unwrap();
             race.vectors(Vector::Weights).unwrap().row(0).to_owned()

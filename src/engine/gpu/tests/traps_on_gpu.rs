@@ -38,7 +38,7 @@ fn evaluate(body: &str, words: &[u32]) -> Vec<u32> {
         "}",
     ];
     let pipeline = device.compile(&wgsl.concat()).unwrap();
-    let io = device.upload(words);
+    let io = device.upload(words).unwrap();
     let record = |encoder: &mut wgpu::CommandEncoder| {
         let mut pass = encoder.begin_compute_pass(&Default::default());
         pass.set_pipeline(&pipeline);
@@ -119,7 +119,7 @@ fn batches_are_cut_to_the_adapters_limits_without_changing_a_bit() {
     let expected = run(engine()).unwrap();
     for limits in tight {
         let engine = GpuEngine::on(
-            Device::open(&adapters::choose(None).unwrap(), limits, true).unwrap(),
+            Device::open(&adapters::choose(None).unwrap().remove(0), limits, true).unwrap(),
             None,
         );
         assert!(
@@ -155,15 +155,15 @@ fn wgpus_failures_are_errors_and_not_panics() {
     assert!(matches!(run(lost), Err(Error::Device(_))));
 
     let device = engine().device;
-    let too_large = device.buffer(BufferUsages::STORAGE, 1 << 46);
+    let too_large = device.buffer(BufferUsages::STORAGE, 1 << 46).unwrap();
     assert!(matches!(device.read::<u32>(&too_large, 1), Err(Error::Device(_))));
     assert!(matches!(engine().device.compile("fn broken("), Err(Error::Device(_))));
 }
 
 #[test]
 fn an_adapter_is_found_by_number_or_name_or_refused_with_the_list() {
-    let name = adapters::choose(Some("0")).unwrap().get_info().name;
-    assert_eq!(adapters::choose(Some(&name.to_uppercase())).unwrap().get_info().name, name);
+    let name = adapters::choose(Some("0")).unwrap()[0].get_info().name;
+    assert_eq!(adapters::choose(Some(&name.to_uppercase())).unwrap()[0].get_info().name, name);
     for wanted in ["abacus", "99"] {
         assert!(
             matches!(adapters::choose(Some(wanted)), Err(Error::Input(message)) if message.contains(&name))

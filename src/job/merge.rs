@@ -1,0 +1,128 @@
+//! Joining shards into the files of a whole run.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use itertools::Itertools;
+
+use super::RunOptions;
+use super::checkpoint::Checkpoint;
+use super::identity::Identity;
+use super::recorder::{Finished, Provenance, Recorder};
+use crate::engine::{Engine, EngineKind, EngineOptions};
+use crate::error::{Error, Result};
+use crate::report::{Columns, Folder, StoredRun, publish};
+use crate::sweep::{Records, Sweep, Timing};
+
+/// Of `options`, only `force` and `report` count. The shards stay as they are.
+pub fn merge(folders: &[PathBuf], out: &Path, options: &RunOptions) -> Result<(Sweep, Finished)> {
+    let started = Instant::now();
+    Folder::check(out, options.force)?;
+    let shards = complete_set(folders)?;
+    let identity = &shards[0].1.state.identity;
+    let (sweep, description) = (Sweep::new(identity.spec()?)?, identity.description.clone());
+    let engine = sweep.spec.select.as_ref().map(|_| reopen(&sweep, identity)).transpose()?;
+    let here = engine
+        .as_ref()
+        .map_or(description.clone(), |engine| engine.backend.describe(sweep.source.features()));
+    if let Some(cause) = Identity::new(&sweep, here).difference(identity)? {
+        return Err(Error::Input(format!("cannot merge here, as the shards are a run of {cause}")));
+    }
+    shards
+        .iter()
+        .try_for_each(|(folder, checkpoint)| check_finished(folder, checkpoint, &sweep))?;
+
+    let (columns, mut ignore) = (Columns::new(&sweep, description.engine), |_: &_| {});
+    let mut recorder =
+        Recorder::new(&sweep, &columns, Folder::claim(out, options.force)?, &mut ignore)?;
+    let mut journals: Vec<_> =
+        shards.iter().map(|(_, checkpoint)| checkpoint.records()).try_collect()?;
+    let stretches = shards.iter().enumerate().map(|(at, (_, checkpoint))| {
+        checkpoint.state.shard.stretches(&sweep.spec).map(move |(_, learners)| (at, learners))
+    });
+    for (at, learners) in stretches.kmerge_by(|a, b| a.1.start < b.1.start) {
+        recorder.add_stored(&shards[at].1, &mut journals[at], learners)?;
+    }
+
+    let wall = shards
+        .iter()
+        .map(|(_, checkpoint)| Duration::from_secs_f64(checkpoint.state.seconds))
+        .sum();
+    let timing = Timing { wall, output: started.elapsed(), kernel: None };
+    let mut finished = recorder.finish(
+        engine.as_ref(),
+        Provenance { description, check: None, setup: Duration::ZERO, timing },
+    )?;
+    if options.report {
+        finished.warnings.extend(publish(&StoredRun::open(out, &[])?)?);
+    }
+    Ok((sweep, finished))
+}
+
+/// Each shard of one run, once.
+fn complete_set(folders: &[PathBuf]) -> Result<Vec<(&Path, Checkpoint)>> {
+    let mut shards: Vec<(&Path, Checkpoint)> = Vec::new();
+    for folder in folders {
+        let name = folder.display();
+        if !Checkpoint::is_in(folder) {
+            return Err(Error::Input(format!("{name} holds no shard")));
+        }
+        let checkpoint = Checkpoint::read(folder)?;
+        let shard = checkpoint.state.shard;
+        if let Some((first, known)) = shards.first() {
+            let count = known.state.shard.count;
+            let of_count =
+                (shard.count != count).then(|| format!("{} shards, and not {count}", shard.count));
+            if let Some(cause) =
+                known.state.identity.difference(&checkpoint.state.identity)?.or(of_count)
+            {
+                return Err(Error::Input(format!(
+                    "{name} is foreign to {}: it is a run of {cause}",
+                    first.display()
+                )));
+            }
+        }
+        if let Some((twin, _)) = shards.iter().find(|(_, known)| known.state.shard == shard) {
+            return Err(Error::Input(format!(
+                "shard {shard} is repeated, in {} and {name}",
+                twin.display()
+            )));
+        }
+        shards.push((folder, checkpoint));
+    }
+    let count = shards[0].1.state.shard.count;
+    let missing = (0..count)
+        .filter(|&index| shards.iter().all(|(_, known)| known.state.shard.index != index));
+    match missing.map(|index| format!("{index}/{count}")).join(", ") {
+        missing if missing.is_empty() => Ok(shards),
+        missing => Err(Error::Input(format!("these shards are missing: {missing}"))),
+    }
+}
+
+fn check_finished(folder: &Path, checkpoint: &Checkpoint, sweep: &Sweep) -> Result<()> {
+    let (state, wanted) = (&checkpoint.state, checkpoint.state.shard.learners(&sweep.spec));
+    checkpoint.check_size(
+        Records { sweep, figures: state.figures.clone() }.size(sweep.stops.all.len()),
+        wanted,
+    )?;
+    if state.learners < wanted {
+        return Err(Error::Input(format!(
+            "shard {} in {} has finished {} of its {wanted} learners; run it again with --resume",
+            state.shard,
+            folder.display(),
+            state.learners
+        )));
+    }
+    Ok(())
+}
+
+/// An engine like the shards', on which a selection's picks can be replayed.
+fn reopen(sweep: &Sweep, identity: &Identity) -> Result<Engine> {
+    let description = &identity.description;
+    let mut options = EngineOptions::from(description.engine);
+    if description.engine == EngineKind::Gpu {
+        options.device = description.device.split(" × ").next().map(String::from);
+        options.lanes = Some(description.lanes);
+    }
+    sweep.engine(options)
+}

@@ -1,0 +1,223 @@
+//! Taking one portion through its rounds, in slices between which it can be saved or stopped.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+use super::driver::Driver;
+use super::plan::{Portion, Tile};
+use super::{Outcome, Records};
+use crate::engine::{Backend, Batch, Race, STATE_LAYOUT};
+use crate::error::{Error, Result};
+
+/// A slice is meant to take this long, or a checkpoint's interval if that is shorter.
+const SLICE: Duration = Duration::from_millis(400);
+/// Weights times rounds in a batch's first slice. A core does about 2e9 a second, but SLAIT 1e6.
+const FIRST_SLICE: f64 = 4e8;
+const FIRST_SLICE_ON_HOST: f64 = 1e5;
+
+/// A portion that was under way.
+#[derive(Serialize, Deserialize)]
+struct Snapshot {
+    layout: u32,
+    whole: Tile,
+    /// Each batch that is done, with its outcomes' records.
+    finished: Vec<(Tile, Vec<u8>)>,
+    /// The first is the one that was paused.
+    unfinished: VecDeque<Tile>,
+    paused: Option<Paused>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Paused {
+    played: u32,
+    /// Of the outcomes at the stops so far.
+    records: Vec<u8>,
+    state: Vec<u8>,
+}
+
+pub struct Runner<'a> {
+    driver: &'a Driver<'a>,
+    backend: &'a dyn Backend,
+    portion: &'a Portion,
+    finished: Vec<(Tile, Vec<Outcome>)>,
+    unfinished: VecDeque<Tile>,
+    saved: Instant,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(driver: &'a Driver, backend: &'a dyn Backend, portion: &'a Portion) -> Self {
+        let unfinished = portion.batches().collect();
+        Self { driver, backend, portion, finished: Vec::new(), unfinished, saved: Instant::now() }
+    }
+
+    /// The outcomes, in the order of the results.
+    pub fn run(mut self) -> Result<Vec<Outcome>> {
+        let (mut paused, mut most_learners) = (self.load()?, u64::MAX);
+        while let Some(tile) = self.unfinished.front().cloned() {
+            match (tile.len() <= most_learners).then(|| self.race(&tile, paused.take())) {
+                Some(Ok(outcomes)) => {
+                    self.finished.extend(self.unfinished.pop_front().zip(Some(outcomes)))
+                }
+                Some(Err(Error::Memory(_))) if tile.len() > 1 => {
+                    most_learners = tile.len().div_ceil(2)
+                }
+                Some(Err(error)) => return Err(error),
+                None => {
+                    self.unfinished.pop_front();
+                    tile.halves()
+                        .into_iter()
+                        .rev()
+                        .for_each(|half| self.unfinished.push_front(half));
+                }
+            }
+        }
+        if self.finished.len() == 1 {
+            return Ok(self.finished.remove(0).1);
+        }
+        let mut outcomes: Vec<Outcome> =
+            self.finished.into_iter().flat_map(|(_, outcomes)| outcomes).collect();
+        // Stable, so each setting's seeds stay in order.
+        outcomes.sort_by_cached_key(|outcome| outcome.setting);
+        Ok(outcomes)
+    }
+
+    fn race(&mut self, tile: &Tile, paused: Option<Paused>) -> Result<Vec<Outcome>> {
+        let Driver { sweep, appraiser, course, .. } = *self.driver;
+        let (batch, stops) =
+            (sweep.batch(tile.settings.clone(), tile.streams.clone()), &sweep.stops.all);
+        let mut race = self.backend.start(&batch)?;
+        let Paused { mut played, records, state } =
+            paused.unwrap_or(Paused { played: 0, records: Vec::new(), state: Vec::new() });
+        let reached = stops.partition_point(|&stop| stop <= played);
+        let mut outcomes = Records::new(sweep).decode(&records, tile.learners(), reached);
+        if played > 0 {
+            race.restore(played, &state)?;
+            (course.progress)(tile.len() * u64::from(played));
+        }
+
+        let appraisal = appraiser.map(|appraiser| appraiser.begin(&batch));
+        let mut slicer =
+            Slicer::new(&batch, course.keeper.map_or(SLICE, |keeper| keeper.interval().min(SLICE)));
+        for (stop, &rounds) in stops.iter().enumerate().skip(reached) {
+            while played < rounds {
+                self.pause_if_due(&mut *race, played, &outcomes)?;
+                played =
+                    slicer.advance(played..rounds, |slice| race.advance(slice, course.progress))?;
+            }
+            let tallies = race.tallies()?;
+            if stop == 0 {
+                outcomes = Outcome::of_batch(&batch, tile.settings.clone(), &tallies, rounds);
+                outcomes
+                    .iter_mut()
+                    .for_each(|outcome| outcome.history.reserve_exact(stops.len() - 1));
+            } else {
+                outcomes
+                    .iter_mut()
+                    .zip(&tallies)
+                    .for_each(|(outcome, tally)| outcome.extend(&batch, tally, rounds));
+            }
+            if let Some(appraisal) = &appraisal {
+                appraisal.add_figures(stop, &*race, &tallies, &mut outcomes)?;
+            }
+        }
+        Ok(outcomes)
+    }
+
+    /// Saves the portion if it is time to, or if the run must stop.
+    fn pause_if_due(
+        &mut self,
+        race: &mut dyn Race,
+        played: u32,
+        outcomes: &[Outcome],
+    ) -> Result<()> {
+        let must_stop = self.driver.must_stop();
+        let has_progress = played > 0 || !self.finished.is_empty();
+        let keeper = self
+            .driver
+            .course
+            .keeper
+            .filter(|keeper| must_stop || self.saved.elapsed() >= keeper.interval());
+        if let Some(keeper) = keeper.filter(|_| has_progress) {
+            let records = Records::new(self.driver.sweep);
+            let state = (played > 0).then(|| race.save()).transpose()?;
+            let snapshot = Snapshot {
+                layout: STATE_LAYOUT,
+                whole: self.portion.tile.clone(),
+                finished: self
+                    .finished
+                    .iter()
+                    .map(|(tile, outcomes)| (tile.clone(), records.encode(outcomes)))
+                    .collect(),
+                unfinished: self.unfinished.clone(),
+                paused: state.map(|state| Paused {
+                    played,
+                    records: records.encode(outcomes),
+                    state,
+                }),
+            };
+            keeper.save(
+                self.portion.offset,
+                &postcard::to_stdvec(&snapshot).expect("a snapshot is numbers, and lists of them"),
+            )?;
+            self.saved = Instant::now();
+        }
+        if must_stop { Err(Error::Interrupted) } else { Ok(()) }
+    }
+
+    /// Takes up a snapshot. If another version cut or saved the portion otherwise, it starts anew.
+    fn load(&mut self) -> Result<Option<Paused>> {
+        let Driver { sweep, course, .. } = *self.driver;
+        let bytes =
+            course.keeper.map(|keeper| keeper.load(self.portion.offset)).transpose()?.flatten();
+        let snapshot = bytes.and_then(|bytes| postcard::from_bytes::<Snapshot>(&bytes).ok());
+        let Some(snapshot) =
+            snapshot.filter(|it| it.layout == STATE_LAYOUT && it.whole == self.portion.tile)
+        else {
+            return Ok(None);
+        };
+        for (tile, records) in snapshot.finished {
+            (course.progress)(tile.len() * u64::from(sweep.rounds));
+            let outcomes =
+                Records::new(sweep).decode(&records, tile.learners(), sweep.stops.all.len());
+            self.finished.push((tile, outcomes));
+        }
+        self.unfinished = snapshot.unfinished;
+        Ok(snapshot.paused)
+    }
+}
+
+/// Finds by trial how many rounds of a batch take a given time.
+struct Slicer {
+    rounds: f64,
+    wanted: Duration,
+}
+
+impl Slicer {
+    fn new(batch: &Batch, wanted: Duration) -> Self {
+        let work =
+            if batch.structure.algorithm.is_host_job() { FIRST_SLICE_ON_HOST } else { FIRST_SLICE };
+        let weights = batch.learners().max(64)
+            * batch.feed.features().max(16)
+            * (1 + batch.observers.regret_grid as usize);
+        let wanted = wanted.max(SLICE / 100);
+        Self { rounds: work / weights as f64 * wanted.div_duration_f64(SLICE), wanted }
+    }
+
+    /// Plays the first of `rounds`, and returns where it stopped.
+    fn advance(
+        &mut self,
+        rounds: Range<u32>,
+        play: impl FnOnce(Range<u32>) -> Result<()>,
+    ) -> Result<u32> {
+        let (length, started) =
+            ((self.rounds as u32).clamp(1, rounds.len() as u32), Instant::now());
+        play(rounds.start..rounds.start + length)?;
+        let fitting = f64::from(length) * self.wanted.div_duration_f64(started.elapsed());
+        // Rounds may grow costlier, as SLAIT's do once its window is full.
+        self.rounds = fitting.min(4.0 * self.rounds.max(1.0));
+        Ok(rounds.start + length)
+    }
+}

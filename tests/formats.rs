@@ -1,0 +1,73 @@
+//! The samples in `tests/formats/` are as their versions wrote them, and must always open. Never
+//! change one: a new format adds its own.
+
+#[allow(dead_code, reason = "each test program uses a part of it")]
+mod desk;
+
+use std::fs;
+use std::path::Path;
+
+use desk::Desk;
+
+fn copy(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        let (from, to) = (entry.path(), to.join(entry.file_name()));
+        if from.is_dir() {
+            copy(&from, &to);
+        } else {
+            fs::copy(from, to).unwrap();
+        }
+    }
+}
+
+fn version_1() -> Desk {
+    let desk = Desk::new("");
+    copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats/1"), &desk.path(""));
+    desk
+}
+
+/// Another system's logarithms may differ in their last bits.
+#[track_caller]
+fn assert_like_the_stored_run(desk: &Desk, out: &str) {
+    for table in ["results", "summary", "curves", "regret"] {
+        let [stored, found] =
+            ["run", out].map(|folder| desk.rows(&format!("{folder}/{table}.csv")));
+        assert_eq!(stored.len(), found.len());
+        for (stored, found) in stored.iter().zip(&found) {
+            for (column, cell) in stored {
+                let numbers = cell.parse::<f64>().ok().zip(found[column].parse::<f64>().ok());
+                let is_near = numbers.is_some_and(|(a, b)| (a - b).abs() <= 1e-6 * a.abs());
+                assert!(
+                    is_near || *cell == found[column],
+                    "{table}.csv, {column}: {}",
+                    found[column]
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_run_of_version_1_is_drawn_again() {
+    let desk = version_1();
+    desk.expect(0, "report run");
+    assert!(desk.read("run/report.html").unwrap().contains("apas λ=0.1"));
+    assert_eq!(regretta::read_tables(&desk.path("run")).unwrap().len(), 4);
+}
+
+#[test]
+fn shards_of_version_1_are_merged() {
+    let desk = version_1();
+    desk.expect(0, "merge shard-0 shard-1 --out merged --no-report");
+    assert_like_the_stored_run(&desk, "merged");
+}
+
+#[test]
+fn a_checkpoint_of_version_1_is_resumed() {
+    let desk = version_1();
+    let unfinished = desk.expect(2, "merge interrupted --out merged").stderr;
+    assert!(unfinished.contains("has finished 2 of its 6 learners"), "{unfinished}");
+    desk.expect(0, "run sweep.toml --engine reference --out interrupted --resume --no-report");
+    assert_like_the_stored_run(&desk, "interrupted");
+}
