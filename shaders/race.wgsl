@@ -77,9 +77,7 @@ fn race(invocation: Invocation) {
     for (var offset = 0u; offset < chunk.rounds; offset++) {
         load_row(offset * chunk.streams + place.stream);
         play(chunk.first_round + offset);
-        if OBSERVES_TRADES {
-            observe_trades(chunk.first_round + offset);
-        }
+        observe_trades(chunk.first_round + offset);
     }
     tally.faults |= select(FAULT_LOOPS, 0u, loops_still_run());
     if !place.is_spare {
@@ -122,9 +120,7 @@ fn load_learner() {
         w[quad] = select(weights[quad_index(place.learner, quad)], initial, is_new);
     }
     load_vectors();
-    if OBSERVES_TRADES {
-        load_trades();
-    }
+    load_trades();
     // The keeper must not store the tally before the other lanes have read it.
     storageBarrier();
 }
@@ -136,8 +132,6 @@ fn store_learner() {
     store_vectors();
     if place.is_keeper {
         tallies[place.learner] = tally;
-        if OBSERVES_TRADES {
-            all_trades[place.learner] = trades;
-        }
+        store_trades();
     }
 }

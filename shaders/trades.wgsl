@@ -27,6 +27,10 @@ fn load_trades() {
     }
 }
 
+fn store_trades() {
+    all_trades[place.learner] = trades;
+}
+
 // Ends a round with a trade to the new weights.
 fn observe_trades(round: u32) {
     var products = vec4f();

@@ -94,7 +94,11 @@ impl Bootstrap {
         let tail = RESAMPLES / 40;
         let interval =
             (!resampled.is_empty()).then(|| [resampled[tail - 1], resampled[RESAMPLES - tail]]);
-        Some(Growth { exponent, interval, shape: (dissent <= 2 * tail).then_some(shape) })
+        Some(Growth {
+            exponent,
+            interval,
+            shape: (interval.is_some() && dissent <= 2 * tail).then_some(shape),
+        })
     }
 }
 

@@ -71,7 +71,12 @@ impl HardwareArguments {
 }
 
 pub fn one_of<T: Named + Send + Sync>() -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(T::names()).try_map(|name| T::from_name(&name).ok_or("unknown name"))
+    among(T::ALL)
+}
+
+pub fn among<T: Named + Send + Sync>(choices: &[T]) -> impl TypedValueParser<Value = T> + use<T> {
+    PossibleValuesParser::new(choices.iter().map(|choice| choice.name()))
+        .try_map(|name| T::from_name(&name).ok_or("unknown name"))
 }
 
 /// Rewrites advice to set one of `keys` in a spec, for a command that has flags in their place.

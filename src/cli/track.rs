@@ -7,7 +7,7 @@ use clap::Args;
 use jiff::civil::Date;
 use serde_json::{Value, json};
 
-use super::arguments::{EngineArguments, in_terms_of_flags, one_of, with_flags};
+use super::arguments::{EngineArguments, among, in_terms_of_flags, one_of, with_flags};
 use super::{console, run};
 use crate::data::csv_file::{DateOrder, Decimal, Remedy, Values};
 use crate::error::{Error, Result};
@@ -17,8 +17,8 @@ use crate::sweep::Sweep;
 use crate::track::{self, Wishes};
 
 /// The keys of a spec that messages advise, and that are flags here.
-const FLAGS: [&str; 7] =
-    ["values", "decimal", "dates", "field", "missing_codes", "missing", "periods"];
+const FLAGS: [&str; 9] =
+    ["values", "decimal", "dates", "field", "missing_codes", "missing", "periods", "exclude", "to"];
 
 #[derive(Args)]
 pub struct Arguments {
@@ -64,7 +64,7 @@ struct Reading {
     #[arg(long, value_name = "FILE")]
     index_file: Option<PathBuf>,
     /// What the numbers are
-    #[arg(long, default_value = "prices", value_parser = one_of::<Values>())]
+    #[arg(long, default_value = "prices", value_parser = among(&[Values::Prices, Values::Returns, Values::Percent, Values::Relatives]))]
     values: Values,
     /// What to do about missing values; several are applied in turn [default: refuse them]
     #[arg(long, value_delimiter = ',', value_parser = one_of::<Remedy>())]
@@ -101,7 +101,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         || Path::new("runs").join(arguments.files[0].file_stem().unwrap_or("track".as_ref()));
     let out = &arguments.out.clone().unwrap_or_else(default_out);
     Folder::check_with_spec(out, arguments.force)?;
-    let mut sweep = arguments.sweep().map_err(|error| in_terms_of_flags(error, &FLAGS))?;
+    let mut sweep =
+        arguments.sweep().map_err(|error| in_terms_of_flags(without_snippet(error), &FLAGS))?;
     sweep
         .spec
         .warnings
@@ -118,8 +119,21 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     Ok(())
 }
 
+/// The user never saw the spec, so its lines would say nothing.
+fn without_snippet(error: Error) -> Error {
+    match error {
+        Error::Input(cause) => Error::Input(cause.lines().next().unwrap_or_default().into()),
+        other => other,
+    }
+}
+
 impl Arguments {
     fn sweep(&self) -> Result<Sweep> {
+        if !(0.0..1.0).contains(&self.max_tracking_error) {
+            return Err(Error::Input(
+                "--max-tracking-error is a share below 1, such as 0.02 for 2%".into(),
+            ));
+        }
         let data = self.data()?;
         let probe = json!({ "data": data, "learner": [{ "algorithm": "equal-weight" }] });
         let probe = Sweep::new(Spec::from_value("the options", probe, Path::new(""))?)?;

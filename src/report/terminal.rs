@@ -148,6 +148,9 @@ pub fn regrets(sweep: &Sweep, highlights: &Highlights) -> Option<String> {
             counts.map(|(verdict, count)| format!("{count} {verdict}")).join(", ")
         );
     }
+    if sweep.spec.seeds().len() < 5 {
+        text += "\n An interval, and so a verdict on growth, needs 5 seeds.";
+    }
     (!highlights.regrets.is_empty()).then_some(text)
 }
 

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::document::Node;
 use super::fields::Section;
-use super::{Spec, Task};
+use super::{DataSource, Spec, Task};
 use crate::data::calendar::Calendar;
 use crate::engine::Trading;
 use crate::error::Result;
@@ -42,10 +42,12 @@ impl Backtest {
 impl Spec {
     /// Finds the rounds in a year from the dates, if a back-test needs them.
     pub(crate) fn settle_periods(&mut self, calendar: &Calendar) {
+        let is_file =
+            self.data.as_ref().is_some_and(|data| matches!(data.source, DataSource::File(_)));
         let Some(Backtest { periods: periods @ None, .. }) = &mut self.backtest else { return };
         *periods = calendar.periods().or(Some(TRADING_DAYS));
-        if calendar.0.len() > 1 && calendar.periods().is_none() {
-            self.warnings.push(format!("the dates are not days, weeks or months apart; unless a year has {TRADING_DAYS} rounds, set periods = their number"));
+        if (is_file || calendar.0.len() > 1) && calendar.periods().is_none() {
+            self.warnings.push(format!("the rounds have no dates that are days, weeks or months apart; unless a year has {TRADING_DAYS} rounds, set periods = their number"));
         }
     }
 }

@@ -119,7 +119,8 @@ impl Plot {
         } else if plot.kind == PlotKind::Regret && !spec.evaluate.takes_regret() {
             "the figure needs regret = true in [evaluate]".into()
         } else if plot.grids(spec).next().is_none() {
-            "no learner has what this figure shows; an axis must be a parameter with several values"
+            "no learner has what this figure shows; an axis must be a parameter with several values, \
+             and a heat map's two must not be zipped or drawn together"
                 .into()
         } else if spec.select.is_some()
             && ["pareto", "walk-forward"].contains(&&*plot.name.to_lowercase())

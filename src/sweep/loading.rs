@@ -126,7 +126,8 @@ fn read_csv(
     let mut read = |paths: &[PathBuf]| {
         csv_file::read(paths, file.target_path.as_deref(), options, labels.as_deref_mut())
     };
-    let Reading { mut table, summary } = read(&file.paths)?;
+    let Reading { mut table, summary, warning } = read(&file.paths)?;
+    warnings.extend(warning.into_iter().chain(twin_of_target(&table)));
     let doubt = doubt_about_values(&table, options.values);
     warnings.extend(doubt.map(|doubt| format!("{} {doubt}", file.paths[0].display())));
     let rows = table.rounds();
@@ -142,11 +143,22 @@ fn read_csv(
     Ok(Contents { table, rows, summary: Some(summary) })
 }
 
+fn twin_of_target(table: &Table) -> Option<String> {
+    let twin = table.features().columns().into_iter().position(|column| column == table.targets());
+    let name = &table.names()[twin.filter(|_| table.rounds() > 2)?];
+    Some(format!(
+        "{name:?} is the same as the target; unless that is meant, set exclude = {name:?}"
+    ))
+}
+
 fn doubt_about_values(table: &Table, values: Values) -> Option<&'static str> {
     let typical = table.targets().abs().mean().unwrap_or_default();
     match values {
         Values::Returns | Values::Percent if table.values().all(|value| value > 0.0) => {
             Some("has no loss in it; if it holds prices, set values = \"prices\"")
+        }
+        Values::Percent if typical < 3e-4 => {
+            Some("has very small returns; if they are fractions, set values = \"returns\"")
         }
         Values::Returns if typical > 0.2 => {
             Some("has very large returns; if it is in percent, set values = \"percent\"")

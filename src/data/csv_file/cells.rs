@@ -46,9 +46,17 @@ impl<'a> CellReader<'a> {
                     format!("{cell:?} does not have the file's decimal mark, \"{}\"", self.decimal);
                 Err(Fault { cause, is_number: true })
             }
-            None => {
-                Err(Fault { cause: format!("{cell:?} is not a finite number"), is_number: false })
-            }
+            None => Err(Fault {
+                cause: match cell.contains(char::REPLACEMENT_CHARACTER) {
+                    true => {
+                        format!("{cell:?} has bytes that are not UTF-8; save the file as UTF-8")
+                    }
+                    false => format!(
+                        "{cell:?} is not a finite number; if it means no value, set missing_codes = {cell:?}"
+                    ),
+                },
+                is_number: false,
+            }),
         }
     }
 
@@ -66,11 +74,11 @@ impl<'a> CellReader<'a> {
         Err(match values {
             _ if !is_within_limits(number) => format!("{cell} is beyond ±{:e}", limits::MAGNITUDE),
             Values::Prices if value <= 0.0 || has_sign => format!(
-                "{cell} is not a positive price; {}; if these are returns, set values = \"returns\"",
+                "{cell} is not a positive price; if these are returns, set values = \"returns\"; {}",
                 or_a_gap()
             ),
             Values::Returns if value <= -1.0 => format!(
-                "the return {cell} is a loss of 100% or more; {}; if the file is in percent, set values = \"percent\"",
+                "the return {cell} is a loss of 100% or more; if the file is in percent, set values = \"percent\"; {}",
                 or_a_gap()
             ),
             Values::Percent | Values::Relatives if value <= -1.0 => {

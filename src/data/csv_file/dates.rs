@@ -56,13 +56,16 @@ enum Spelling {
     Month(&'static str),
     /// A spreadsheet's count of days.
     Serial,
-    /// Seconds since 1970.
-    Timestamp,
+    /// Time since 1970, in so many ticks a second.
+    Timestamp(f64),
     Number,
 }
 
+/// Fama and French's 202401.
+const COMPACT_MONTH: Spelling = Month("%d %Y%m");
+
 /// The first that fits is taken.
-const SPELLINGS: [Spelling; 22] = [
+const SPELLINGS: [Spelling; 24] = [
     Iso,
     Pattern("%Y/%m/%d", None),
     Pattern("%Y-%m-%d", None),
@@ -82,8 +85,10 @@ const SPELLINGS: [Spelling; 22] = [
     Pattern("%b %d, %Y", None),
     Pattern("%B %d, %Y", None),
     Month("%d %Y-%m"),
+    COMPACT_MONTH,
     Serial,
-    Timestamp,
+    Timestamp(1.0),
+    Timestamp(1000.0),
     Number,
 ];
 
@@ -99,14 +104,18 @@ impl Spelling {
                 let (day, time) = split_time(cell)?;
                 Date::strptime(pattern, day).ok()?.to_datetime(time)
             }
+            Month(_) if cell.len() < 6 => return None,
             Month(pattern) => Date::strptime(pattern, format!("1 {cell}")).ok()?.into(),
             Serial => since(
                 date(1899, 12, 30),
                 number().filter(|days| (2e4..8e4).contains(days))? * 86_400.0,
             ),
-            Timestamp => {
-                since(date(1970, 1, 1), number().filter(|seconds| (1e8..5e9).contains(seconds))?)
-            }
+            Timestamp(ticks) => since(
+                date(1970, 1, 1),
+                number()
+                    .map(|count| count / ticks)
+                    .filter(|seconds| (1e8..5e9).contains(seconds))?,
+            ),
             Number => return number().map(Moment::Number),
         };
         // %Y would take the 24 of 1/2/24 for the year 24.
@@ -133,6 +142,10 @@ pub fn is_date(cell: &str) -> bool {
 /// Whether it is a date like 20240131.
 pub fn is_compact_date(cell: &str) -> bool {
     cell.len() == 8 && Iso.read(cell).is_some()
+}
+
+pub fn is_compact_month(cell: &str) -> bool {
+    COMPACT_MONTH.read(cell).is_some()
 }
 
 /// Reads a column, or says which of its cells is at fault, and why.

@@ -90,7 +90,7 @@ impl File<'_> {
             for (number, ((at, name), column)) in named.iter().zip(&mut columns).enumerate() {
                 let (cell, is_target) = (&row[*at], Some(number) == target);
                 let read = match &mut labels {
-                    Some(labels) if is_target && !reader.is_gap(cell) => labels
+                    Some(labels) if is_target && (cell == "-" || !reader.is_gap(cell)) => labels
                         .encode(cell, reader.decimal.read(cell))
                         .map_err(|cause| Fault { cause, is_number: true }),
                     _ => reader.read(cell),

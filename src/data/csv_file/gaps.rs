@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::dates::Moment;
 use super::panel::{Panel, Series, some_of};
 use super::{Options, Values};
 use crate::named::named_enum;
@@ -39,14 +40,43 @@ impl Remedy {
                 (panel.rows < before)
                     .then(|| format!("rows dropped for gaps: {}", before - panel.rows))
             }
-            Self::Hold => {
-                let held: usize =
-                    panel.series.iter_mut().map(|series| hold(&mut series.values, values)).sum();
-                (held > 0).then(|| format!("prices held: {held}"))
-            }
+            Self::Hold => hold_all(panel, values),
         };
         panel.repairs.extend(repair);
     }
+}
+
+/// The target is held only between values of its own: past its last there is nothing to track.
+fn hold_all(panel: &mut Panel, values: Values) -> Option<String> {
+    let target = panel.series.len() - 1;
+    let mut counts = Vec::new();
+    for (at, series) in panel.series.iter_mut().enumerate() {
+        let own =
+            series.values.iter().rposition(|value| !value.is_nan()).map_or(0, |last| last + 1);
+        let held = hold(&mut series.values[..if at == target { own } else { panel.rows }], values);
+        if at != target && (1..panel.rows).contains(&own) {
+            panel.last_prices.push((
+                series.name.clone(),
+                panel.moments.as_ref().map(|moments| moments[own - 1]),
+            ));
+        }
+        counts.extend((held > 0).then(|| format!("{} × {held}", series.name)));
+    }
+    (!counts.is_empty()).then(|| {
+        // The target's, which is last, matters most.
+        counts.reverse();
+        format!("prices held: {}", some_of(&counts))
+    })
+}
+
+/// A warning of the assets whose last price was held to the end.
+pub fn stale(panel: &Panel) -> Option<String> {
+    let end = panel.moments.as_ref().and_then(|moments| moments.last().copied());
+    let is_stale = |(name, last): &&(String, Option<Moment>)| {
+        (end.is_none() || *last < end) && panel.series.iter().any(|series| series.name == *name)
+    };
+    let names = panel.last_prices.iter().filter(is_stale).map(|(name, _)| name).collect_vec();
+    (!names.is_empty()).then(|| format!("there is no price in the last row for {}, so weight there is cash; to bar that, set exclude = the names", some_of(&names)))
 }
 
 /// Returns how many gaps it filled. Those before the first value stay.
@@ -76,7 +106,13 @@ pub fn refuse(panel: &Panel, options: &Options) -> Result<(), String> {
         0 => String::new(),
         count => format!(" (others with gaps: {count})"),
     };
+    let has_ended = options.is_target(&series.name)
+        && row > 0
+        && series.values[row..].iter().all(|value| value.is_nan());
     let advice = match options.values {
+        _ if has_ended && panel.moments.is_some() => {
+            "the target ends there, so set to = the date before, or set missing = \"drop-round\""
+        }
         _ if options.missing.contains(&Remedy::Hold) => {
             "there is no earlier one to hold, so add \"drop-asset\" or \"drop-round\" to the remedies"
         }

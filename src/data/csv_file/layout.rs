@@ -3,22 +3,26 @@
 use csv::StringRecord;
 use itertools::Itertools;
 
-use super::dates::{is_compact_date, is_date};
+use super::dates::{is_compact_date, is_compact_month, is_date};
 use super::file::File;
 use super::options::no_such_column;
+use super::panel::some_of;
 use super::{Options, Values};
 use crate::error::Result;
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 /// How far down the header may be, under titles and notes.
 const MOST_ROWS_ABOVE: usize = 30;
+/// Fewer rows could count up by chance.
+const LEAST_COUNTED: usize = 5;
 
 // Names, as `key` reduces them. Of several fields, the first listed is read.
 const DATE_NAMES: [&str; 4] = ["date", "datetime", "time", "timestamp"];
 const TICKER_NAMES: [&str; 7] = ["ticker", "symbol", "asset", "tic", "permno", "security", "name"];
-const PRICE_FIELDS: [&str; 9] = [
+const PRICE_FIELDS: [&str; 10] = [
     "adjclose",
     "adjustedclose",
+    "adjusted",
     "closeadj",
     "close",
     "closelast",
@@ -86,7 +90,9 @@ impl Layout {
     /// A row must reach every named column, and have nothing past the last.
     pub fn check_width(&self, row: &StringRecord) -> Result<(), String> {
         let width = width(&self.header).max(self.date.map_or(0, |at| at + 1));
-        if row.len() < width {
+        if row.len() == 1 && width > 2 {
+            Err("the row has a single cell; if it is a note or a footer, remove it and what follows".into())
+        } else if row.len() < width {
             Err(format!("only {} cells under a header of {width}", row.len()))
         } else if self::width(row) > width {
             let cells = self::width(row);
@@ -164,27 +170,10 @@ impl Top {
         // The dates' name has a row of its own.
         rows_above += usize::from(!is_dated(&self.rows[rows_above]));
         let (fields, tickers) = (&self.rows[fields], &self.rows[tickers]);
-        let named = (1..width(tickers)).map(|at| (&tickers[at], at));
-        let of_ticker = named.clone().into_group_map();
-        let best = |ticker| {
-            of_ticker[ticker]
-                .iter()
-                .filter_map(|&at| Some((field_rank(&fields[at], options)?, at)))
-                .min()
-        };
-        let read = named
-            .map(|(ticker, _)| ticker)
-            .unique()
-            .filter_map(|ticker| Some((best(ticker)?.1, ticker.to_owned())));
-        let columns = read.collect_vec();
-        let is_read = |field: &&str| columns.iter().any(|&(at, _)| &fields[at] == *field);
-        let unused = fields
-            .iter()
-            .skip(1)
-            .unique()
-            .filter(|field| !is_read(field))
-            .map(String::from)
-            .collect();
+        let (columns, unused) = best_fields(
+            &(1..width(tickers)).map(|at| (at, &tickers[at], &fields[at])).collect_vec(),
+            options,
+        );
         Ok(Layout {
             separator: self.separator,
             rows_above,
@@ -199,7 +188,30 @@ impl Top {
         let header = &self.rows[self.header];
         let (date, names_target) =
             (self.date_column(options), header.iter().any(|name| options.is_target(name)));
-        let others = || (0..width(header)).filter(|&at| Some(at) != date);
+        let counter = self.counter_column(options).filter(|&at| Some(at) != date);
+        let others = || (0..width(header)).filter(|&at| ![date, counter].contains(&Some(at)));
+        let layout = |shape, mut unused: Vec<String>| {
+            unused.extend(counter.map(|at| header[at].into()));
+            Ok(Layout {
+                separator: self.separator,
+                rows_above: self.header + 1,
+                header: header.clone(),
+                date,
+                shape,
+                unused,
+            })
+        };
+        // R's quantmod names its columns like AAPL.Close.
+        let dotted: Option<Vec<_>> = others()
+            .map(|at| header[at].rsplit_once('.').map(|(ticker, field)| (at, ticker, field)))
+            .collect();
+        if let Some((columns, unused)) = dotted
+            .map(|dotted| best_fields(&dotted, options))
+            .filter(|(columns, _)| !columns.is_empty())
+        {
+            return layout(Shape::Wide(columns), unused);
+        }
+
         let ticker = others()
             .filter_map(|at| Some((rank(&header[at], &TICKER_NAMES)?, at)))
             .min()
@@ -222,6 +234,13 @@ impl Top {
                 let stem = file.path.file_stem().unwrap_or_default().to_string_lossy();
                 Some(Shape::Wide(vec![(at, stem.into())]))
             }
+            _ if role == Role::Target && others().count() > 1 => {
+                let names = others().map(|at| &header[at]).collect_vec();
+                return Err(format!(
+                    "which of {} is the target? set field = \"its name\"",
+                    some_of(&names)
+                ));
+            }
             _ if role == Role::Alone => return Err(no_such_column(&options.target, header.iter())),
             _ => None,
         };
@@ -235,14 +254,24 @@ impl Top {
             Shape::Long { ticker, value } => [ticker, value].contains(&at),
         };
         let unused = others().filter(|at| !is_read(at)).map(|at| header[at].into()).collect();
-        Ok(Layout {
-            separator: self.separator,
-            rows_above: self.header + 1,
-            header: header.clone(),
-            date,
-            shape,
-            unused,
-        })
+        layout(shape, unused)
+    }
+
+    /// One that numbers the rows from 0 or 1. Among features, only if pandas has left it unnamed.
+    fn counter_column(&self, options: &Options) -> Option<usize> {
+        let (header, rows) = (&self.rows[self.header], &self.rows[self.header + 1..]);
+        let counts = |at: usize, first: usize| {
+            (first..).zip(rows).all(|(count, row)| row.get(at) == Some(&count.to_string()))
+        };
+        let could_count = |name: &str| {
+            options.values != Values::Features || name.is_empty() || name.starts_with("Unnamed:")
+        };
+        let is_counter = |&at: &usize| {
+            could_count(&header[at])
+                && !options.is_target(&header[at])
+                && (counts(at, 0) || counts(at, 1))
+        };
+        (0..header.len().min(2)).find(is_counter).filter(|_| rows.len() >= LEAST_COUNTED)
     }
 
     /// By its name, or else by the first row's cell.
@@ -253,17 +282,54 @@ impl Top {
             .enumerate()
             .filter_map(|(at, name)| Some((rank(name, &DATE_NAMES)?, at)))
             .min();
-        let is_compact =
-            |at, cell| at == 0 && options.values != Values::Features && is_compact_date(cell);
+        let is_compact = |at, cell| {
+            let is_month = header[0].is_empty() && is_compact_month(cell);
+            at == 0 && options.values != Values::Features && (is_compact_date(cell) || is_month)
+        };
+        // A feature may well be called time.
+        let is_feature = |at| {
+            let cell = first_row.and_then(|row| row.get(at)).unwrap_or_default();
+            options.values == Values::Features && key(&header[at]) == "time" && !is_date(cell)
+        };
         let dated = || {
             first_row?
                 .iter()
                 .enumerate()
                 .position(|(at, cell)| is_date(cell) || is_compact(at, cell))
         };
-        let found = named.map(|(_, at)| at).or_else(dated);
+        let found = named.map(|(_, at)| at).filter(|&at| !is_feature(at)).or_else(dated);
         found.filter(|&at| header.get(at).is_some_and(|name| !options.is_target(name)))
     }
+}
+
+/// Of columns with a ticker and a field each: every ticker's best, and the fields that none reads.
+fn best_fields(
+    columns: &[(usize, &str, &str)],
+    options: &Options,
+) -> (Vec<(usize, String)>, Vec<String>) {
+    let of_ticker = columns.iter().into_group_map_by(|(_, ticker, _)| *ticker);
+    let best = |ticker| {
+        of_ticker[ticker]
+            .iter()
+            .filter_map(|&&column| Some((field_rank(column.2, options)?, column)))
+            .min()
+    };
+    let read = columns
+        .iter()
+        .map(|&(_, ticker, _)| ticker)
+        .unique()
+        .filter_map(best)
+        .map(|(_, column)| column)
+        .collect_vec();
+    let unused = columns
+        .iter()
+        .map(|&(.., field)| field)
+        .unique()
+        .filter(|field| read.iter().all(|column| column.2 != *field));
+    (
+        read.iter().map(|&(at, ticker, _)| (at, ticker.into())).collect(),
+        unused.map(String::from).collect(),
+    )
 }
 
 /// Where a name stands in a list, whatever its case and punctuation.

@@ -35,6 +35,7 @@ const EXTENSIONS: [&str; 3] = ["csv", "tsv", "txt"];
 pub struct Reading {
     pub table: Table,
     pub summary: String,
+    pub warning: Option<String>,
 }
 
 /// Reads files and folders of them, and the target's own file if it has one. With `labels`, the
@@ -76,6 +77,9 @@ pub fn read(
 
 fn finish(mut panel: Panel, options: &Options) -> Result<Reading, String> {
     panel.arrange(options)?;
+    if panel.moments.is_some() {
+        panel.skip_holidays();
+    }
     // A price that is held may come from before the first date that is wanted.
     if options.missing.first() == Some(&Remedy::Hold) {
         Remedy::Hold.apply(&mut panel, options.values);
@@ -83,7 +87,11 @@ fn finish(mut panel: Panel, options: &Options) -> Result<Reading, String> {
     panel.keep_dates(options.from, options.to)?;
     options.missing.iter().for_each(|remedy| remedy.apply(&mut panel, options.values));
     gaps::refuse(&panel, options)?;
-    Ok(Reading { summary: panel.summary(options.values), table: panel.into_table(options.values)? })
+    Ok(Reading {
+        warning: gaps::stale(&panel),
+        summary: panel.summary(options.values),
+        table: panel.into_table(options.values)?,
+    })
 }
 
 /// A folder stands for its tables, in the order of their names.

@@ -25,6 +25,8 @@ pub struct Panel {
     pub left_out: Vec<String>,
     /// What was done about gaps.
     pub repairs: Vec<String>,
+    /// The features that were held to the end, with the dates of their last own values.
+    pub last_prices: Vec<(String, Option<Moment>)>,
 }
 
 pub struct Series {
@@ -74,7 +76,9 @@ impl Panel {
         let read = || self.series.iter().map(|series| series.name.as_str());
         let all = || read().chain(self.left_out.iter().map(String::as_str));
         if let Some(name) = read().duplicates().next() {
-            return Err(format!("two columns are named {name:?}"));
+            return Err(format!(
+                "two columns are named {name:?}; if each file is one ticker's, set field = \"its price's column\""
+            ));
         }
         for listed in options.columns.iter().chain(&options.exclude) {
             if !all().any(|name| is_same_name(name, listed)) {
@@ -104,6 +108,17 @@ impl Panel {
         }
         self.keep_rows(&days.iter().map(|day| wanted.contains(day)).collect_vec());
         Ok(())
+    }
+
+    /// A date on which no series has a value is a holiday.
+    pub fn skip_holidays(&mut self) {
+        let is_open = |row: usize| self.series.iter().any(|series| !series.values[row].is_nan());
+        let (before, is_kept) = (self.rows, (0..self.rows).map(is_open).collect_vec());
+        self.keep_rows(&is_kept);
+        self.repairs.extend(
+            (self.rows < before)
+                .then(|| format!("dates without any value: {}", before - self.rows)),
+        );
     }
 
     pub fn keep_rows(&mut self, is_kept: &[bool]) {

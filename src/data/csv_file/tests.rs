@@ -38,7 +38,7 @@ fn prices() -> Options {
 
 #[test]
 fn prices_become_simple_returns_dated_by_their_ends() {
-    let Reading { table, summary } = read_files(&[("data.csv", CLEAN)], &prices()).unwrap();
+    let Reading { table, summary, .. } = read_files(&[("data.csv", CLEAN)], &prices()).unwrap();
     assert_eq!(table.features(), array![[0.5, -0.5], [1.0, 0.5]]);
     assert_eq!(
         (table.targets(), table.calendar().text(0)),
@@ -158,7 +158,7 @@ fn columns_and_dates_are_chosen_and_what_is_left_out_is_said() {
     let text = "Date,A,B,C,Note,Void,INDEX\n2024-01-08,1,0,1,x,,1\n2024-01-09,2,0,1,y,,1\n2024-01-10,6,0,1,z,,1\n2024-01-11,,0,1,z,,1";
     let [from, to] = ["2024-01-09", "2024-01-10"].map(|date| date.parse().ok());
     let options = Options { exclude: vec!["b".into()], from, to, ..prices() };
-    let Reading { table, summary } = read_files(&[("data.csv", text)], &options).unwrap();
+    let Reading { table, summary, .. } = read_files(&[("data.csv", text)], &options).unwrap();
     assert_eq!(table.features(), array![[2.0, 0.0]]);
     assert_eq!(
         summary,
@@ -193,6 +193,39 @@ fn gaps_are_refused_until_a_remedy_is_chosen() {
         read(listed_late, &[Remedy::Hold, Remedy::DropAsset]).unwrap(),
         array![[1.0], [0.5]]
     );
+}
+
+#[test]
+fn what_is_no_asset_is_not_taken_for_one() {
+    let rows = |row: fn(u32) -> String| (1..=6).map(row).join("\n");
+    let files = [
+        format!("No,Date,A,INDEX\n{}", rows(|day| format!("{day},2024-01-0{day},7,9"))),
+        format!(",Date,A,INDEX\n{}", rows(|day| format!("{},2024-01-0{day},7,9", day - 1))),
+        format!(
+            ",A.Close,A.Volume,A.Adjusted,INDEX.Close\n{}",
+            rows(|day| format!("2024-01-0{day},{day},{day},7,9"))
+        ),
+        format!(",A,INDEX\n{}", rows(|month| format!("20240{month},7,9"))),
+        format!("Date,A,INDEX\n2023-12-25,,\n{}", rows(|day| format!("2024-01-0{day},7,9"))),
+    ];
+    for text in files {
+        let table = parse(&text, Values::Prices).unwrap();
+        assert!(table.names() == ["A"] && table.values().eq([0.0; 10]), "{text}");
+        assert!(table.calendar().text(0).starts_with("2024-0"), "{text}");
+    }
+    let table = parse("time,INDEX\n30,1\n20,2", Values::Features).unwrap();
+    assert_eq!(table.features(), array![[30.0], [20.0]]);
+}
+
+#[test]
+fn a_price_held_to_the_end_is_warned_of_and_the_targets_is_refused() {
+    let read = |last_row: &str| {
+        let options = Options { missing: vec![Remedy::Hold], ..prices() };
+        read_files(&[("data.csv", format!("{CLEAN}2024-01-11,{last_row}"))], &options)
+    };
+    let Reading { summary, warning, .. } = read(",1,1").unwrap();
+    assert!(summary.ends_with("prices held: A × 1") && warning.unwrap().contains("last row for A"));
+    assert!(read("1,,1").unwrap_err().contains("the target ends there"));
 }
 
 #[test]

@@ -135,17 +135,16 @@ impl Device {
         self.queue.write_buffer(buffer, 0, bytemuck::cast_slice(values));
     }
 
-    /// Binds `buffers` in order, from binding 0.
+    /// Binds `buffers` in order, from binding 0. `None` is a binding that the kernel lacks.
     pub fn bind<'a>(
         &self,
         pipeline: &ComputePipeline,
-        buffers: impl IntoIterator<Item = &'a Buffer>,
+        buffers: impl IntoIterator<Item = impl Into<Option<&'a Buffer>>>,
     ) -> wgpu::BindGroup {
         let entries: Vec<_> = (0..)
             .zip(buffers)
-            .map(|(binding, buffer)| wgpu::BindGroupEntry {
-                binding,
-                resource: buffer.as_entire_binding(),
+            .filter_map(|(binding, buffer)| {
+                Some(wgpu::BindGroupEntry { binding, resource: buffer.into()?.as_entire_binding() })
             })
             .collect();
         let layout = &pipeline.get_bind_group_layout(0);

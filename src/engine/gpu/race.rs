@@ -65,11 +65,12 @@ impl<'a> GpuRace<'a> {
             .then(|| device.upload(&TermQuad::all(&batch.terms, team.padded_features())))
             .transpose()?;
         let common =
-            [&rows.chunk, &rows.features, &rows.summaries, &settings, &weights, &tallies, &trades];
+            [&rows.chunk, &rows.features, &rows.summaries, &settings, &weights, &tallies].map(Some);
+        let common = common.into_iter().chain([batch.observers.trades.then_some(&trades)]);
         let for_thresholds =
             [&grids, &points, &rows.seeds].into_iter().filter(|_| !batch.structure.is_gradient());
         let bindings =
-            device.bind(&kernel.pipeline, common.into_iter().chain(for_thresholds).chain(&terms));
+            device.bind(&kernel.pipeline, common.chain(for_thresholds.chain(&terms).map(Some)));
         let stopwatch = Stopwatch::new(device);
         Ok(Self {
             device,

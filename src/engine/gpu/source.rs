@@ -96,7 +96,7 @@ fn add_race(source: &mut Source, structure: Structure, observers: Observers) {
     source.choice("LOSS", structure.loss);
     source.define("HAS_LOSS", structure.has_loss());
     source.define("OBSERVES_MISTAKES", observers.mistakes);
-    source.define("OBSERVES_TRADES", observers.trades);
+    source.add(if observers.trades { shaders!("trades") } else { shaders!("no_trades") });
     source.number("LEAST_HOLDING", numerics::LEAST_HOLDING);
     source.define("OBSERVES_EXCESS_RETURN", observers.excess_return);
     source.count("FAULT_LANES", FAULT_LANES);
@@ -116,7 +116,7 @@ fn add_race(source: &mut Source, structure: Structure, observers: Observers) {
     source.number("SOLVER_TOLERANCE", numerics::SOLVER_TOLERANCE);
     source.number("RECENTRE_ABOVE", numerics::RECENTRE_ABOVE);
     add_solver(source, solver);
-    source.add(shaders!("sum", "loss", "scores", "trades", "side", "prox", "canary", "race"));
+    source.add(shaders!("sum", "loss", "scores", "side", "prox", "canary", "race"));
     match structure.is_gradient() {
         true => add_gradient(source, structure, observers),
         false => add_passive_aggressive(source, structure, observers),
