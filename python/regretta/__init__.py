@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 
 __all__ = ["Table", "run"]
 
+# Without a desktop, Mesa's device-select layer prints an "error" that is none.
+if not os.environ.keys() & {"XDG_RUNTIME_DIR", "MESA_VK_DEVICE_SELECT"}:
+    os.environ.setdefault("NODEVICE_SELECT", "1")
+
 Table = dict[str, NDArray[Any]]
 """Columns by name, as `pandas.DataFrame` takes them."""
 

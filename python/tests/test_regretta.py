@@ -34,7 +34,7 @@ def test_the_tables_are_the_files(tmp_path):
     tables = regretta.run(spec, out=tmp_path / "out")
     assert list(tables) == ["results", "summary"]
     for name, table in tables.items():
-        stored = pd.read_csv(tmp_path / "out" / f"{name}.csv", float_precision="round_trip")
+        stored = pd.read_csv(tmp_path / "out" / f"{name}.csv")
         pd.testing.assert_frame_equal(
             pd.DataFrame(table), stored, check_dtype=False, check_exact=True
         )
