@@ -67,7 +67,6 @@ impl<S: Simd> Pack<S> for PassiveAggressive<S> {
     ) {
         let takes_regret = batch.observers.regret_grid > 0;
         let solver = Solver::of(batch.structure);
-        let is_lean = !(batch.observers.trades || batch.observers.mistakes);
         let (pairs, singles) = match solver {
             Solver::Free if !(takes_regret || batch.observers.trades) => packs.as_chunks_mut(),
             _ => (&mut [][..], packs),
@@ -82,15 +81,15 @@ impl<S: Simd> Pack<S> for PassiveAggressive<S> {
             match solver {
                 _ if takes_regret => simd.vectorize(
                     #[inline(always)]
-                    || pack.play_alone::<X, true, false>(batch, solver, rows, first_round),
+                    || pack.play_alone::<X, true>(batch, solver, rows, first_round),
                 ),
-                Solver::Simplex if is_lean => simd.vectorize(
+                Solver::Simplex => simd.vectorize(
                     #[inline(always)]
-                    || pack.play_alone::<X, false, true>(batch, Solver::Simplex, rows, first_round),
+                    || pack.play_alone::<X, false>(batch, Solver::Simplex, rows, first_round),
                 ),
-                _ => simd.vectorize(
+                Solver::Free | Solver::Nested(_) => simd.vectorize(
                     #[inline(always)]
-                    || pack.play_alone::<X, false, false>(batch, solver, rows, first_round),
+                    || pack.play_alone::<X, false>(batch, solver, rows, first_round),
                 ),
             }
         }
@@ -118,9 +117,8 @@ impl<S: Simd> Pack<S> for PassiveAggressive<S> {
 }
 
 impl<S: Simd> PassiveAggressive<S> {
-    /// A lean loop neither classifies nor back-tests, and does not ask whether it should.
     #[inline(always)]
-    fn play_alone<X: Cell<S>, const TAKES_REGRET: bool, const IS_LEAN: bool>(
+    fn play_alone<X: Cell<S>, const TAKES_REGRET: bool>(
         &mut self,
         batch: &Batch,
         solver: Solver,
@@ -130,15 +128,14 @@ impl<S: Simd> PassiveAggressive<S> {
         let mut prediction = dot(self.simd, &self.weights, rows.row(self.simd, 0).features);
         for (round, index) in (first_round..).zip(0..rows.len()) {
             let row = rows.row(self.simd, index);
-            let prox =
-                self.decide::<X, TAKES_REGRET, IS_LEAN>(batch, solver, &row, round, prediction);
+            let prox = self.decide::<X, TAKES_REGRET>(batch, solver, &row, round, prediction);
             prediction = Regulariser::new(batch, solver, &self.setting).adopt(
                 &mut self.weights,
                 &row,
                 &prox,
                 round,
             );
-            if !IS_LEAN && let Some(trades) = &mut self.trades {
+            if let Some(trades) = &mut self.trades {
                 self.scores
                     .require(round, trades.observe(batch, round, &row, [&self.weights, &[]]));
             }
@@ -159,8 +156,8 @@ impl<S: Simd> PassiveAggressive<S> {
         for (round, index) in (first_round..).zip(0..rows.len()) {
             let row = rows.row(simd, index);
             let proxes = [
-                a.decide::<X, false, false>(batch, Solver::Free, &row, round, predictions[0]),
-                b.decide::<X, false, false>(batch, Solver::Free, &row, round, predictions[1]),
+                a.decide::<X, false>(batch, Solver::Free, &row, round, predictions[0]),
+                b.decide::<X, false>(batch, Solver::Free, &row, round, predictions[1]),
             ];
             predictions = free::adopt([&mut a.weights, &mut b.weights], &row, &proxes);
         }
@@ -168,7 +165,7 @@ impl<S: Simd> PassiveAggressive<S> {
 
     /// All of a round but the change to the weights.
     #[inline(always)]
-    fn decide<X: Cell<S>, const TAKES_REGRET: bool, const IS_LEAN: bool>(
+    fn decide<X: Cell<S>, const TAKES_REGRET: bool>(
         &mut self,
         batch: &Batch,
         solver: Solver,
@@ -177,7 +174,7 @@ impl<S: Simd> PassiveAggressive<S> {
         prediction: S::f32s,
     ) -> Prox<S> {
         let (structure, target) = (batch.structure, row.summary.target);
-        let hinge = if !IS_LEAN && structure.loss == Loss::Hinge {
+        let hinge = if structure.loss == Loss::Hinge {
             Some(loss::value::<S>(Loss::Hinge, prediction, target))
         } else {
             None
