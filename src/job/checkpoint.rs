@@ -12,16 +12,16 @@ use crc32fast::Hasher;
 use serde::{Deserialize, Serialize};
 
 use super::identity::Identity;
+use super::snapshots::{SNAPSHOT_EXTENSION, Snapshots};
 use crate::error::{Error, Result};
 use crate::figure::Figure;
 use crate::report::write_durably;
-use crate::sweep::{Keeper, Shard};
+use crate::sweep::Shard;
 
 const FORMAT_VERSION: u32 = 1;
 const FOLDER: &str = "checkpoint";
 const STATE: &str = "state.json";
 const JOURNAL: &str = "outcomes.bin";
-const SNAPSHOT_EXTENSION: &str = "snapshot";
 
 /// `state.json`
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -274,51 +274,4 @@ fn damaged(path: &Path, cause: impl std::fmt::Display) -> Error {
         "the checkpoint's {} is damaged: {cause}; start again with --force",
         path.display()
     ))
-}
-
-/// A snapshot's file is its bytes, and then their CRC-32.
-pub struct Snapshots {
-    folder: PathBuf,
-    interval: Duration,
-    batch_limits: Vec<usize>,
-}
-
-impl Snapshots {
-    fn path(&self, offset: u64) -> PathBuf {
-        self.folder.join(format!("{offset}.{SNAPSHOT_EXTENSION}"))
-    }
-}
-
-impl Keeper for Snapshots {
-    fn interval(&self) -> Duration {
-        self.interval
-    }
-
-    fn batch_limits(&self) -> &[usize] {
-        &self.batch_limits
-    }
-
-    fn load(&self, offset: u64) -> Result<Option<Vec<u8>>> {
-        let path = self.path(offset);
-        let bytes = match fs::read(&path) {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
-            read => read.map_err(|cause| Error::unreadable(&path, cause))?,
-        };
-        let checked = bytes
-            .split_last_chunk()
-            .filter(|(snapshot, sum)| crc32fast::hash(snapshot).to_le_bytes() == **sum);
-        checked.map(|(snapshot, _)| Some(snapshot.into())).ok_or_else(|| {
-            Error::Input(format!(
-                "the checkpoint's {} is damaged; remove it, and only its learners start again",
-                path.display()
-            ))
-        })
-    }
-
-    fn save(&self, offset: u64, snapshot: &[u8]) -> Result<()> {
-        write_durably(
-            &self.path(offset),
-            &[snapshot, &crc32fast::hash(snapshot).to_le_bytes()].concat(),
-        )
-    }
 }

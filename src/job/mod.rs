@@ -5,6 +5,7 @@ mod identity;
 mod merge;
 mod options;
 mod recorder;
+mod snapshots;
 
 use std::path::Path;
 use std::sync::atomic::AtomicBool;

@@ -3,6 +3,7 @@
 use csv::StringRecord;
 use itertools::Itertools;
 
+use super::column_names::{DATE_NAMES, TICKER_NAMES, best_fields, field_rank, key, rank};
 use super::dates::{is_compact_date, is_compact_month, is_date};
 use super::file::File;
 use super::options::no_such_column;
@@ -15,23 +16,6 @@ const SEPARATORS: [u8; 4] = *b",;\t|";
 const MOST_ROWS_ABOVE: usize = 30;
 /// Fewer rows could count up by chance.
 const LEAST_COUNTED: usize = 5;
-
-// Names, as `key` reduces them. Of several fields, the first listed is read.
-const DATE_NAMES: [&str; 4] = ["date", "datetime", "time", "timestamp"];
-const TICKER_NAMES: [&str; 7] = ["ticker", "symbol", "asset", "tic", "permno", "security", "name"];
-const PRICE_FIELDS: [&str; 10] = [
-    "adjclose",
-    "adjustedclose",
-    "adjusted",
-    "closeadj",
-    "close",
-    "closelast",
-    "closeprice",
-    "price",
-    "last",
-    "value",
-];
-const RETURN_FIELDS: [&str; 4] = ["return", "returns", "ret", "value"];
 
 /// What a file is among those that are read together.
 #[derive(Clone, Copy, PartialEq)]
@@ -299,54 +283,6 @@ impl Top {
         };
         let found = named.map(|(_, at)| at).filter(|&at| !is_feature(at)).or_else(dated);
         found.filter(|&at| header.get(at).is_some_and(|name| !options.is_target(name)))
-    }
-}
-
-/// Of columns with a ticker and a field each: every ticker's best, and the fields that none reads.
-fn best_fields(
-    columns: &[(usize, &str, &str)],
-    options: &Options,
-) -> (Vec<(usize, String)>, Vec<String>) {
-    let of_ticker = columns.iter().into_group_map_by(|(_, ticker, _)| *ticker);
-    let best = |ticker| {
-        of_ticker[ticker]
-            .iter()
-            .filter_map(|&&column| Some((field_rank(column.2, options)?, column)))
-            .min()
-    };
-    let read = columns
-        .iter()
-        .map(|&(_, ticker, _)| ticker)
-        .unique()
-        .filter_map(best)
-        .map(|(_, column)| column)
-        .collect_vec();
-    let unused = columns
-        .iter()
-        .map(|&(.., field)| field)
-        .unique()
-        .filter(|field| read.iter().all(|column| column.2 != *field));
-    (
-        read.iter().map(|&(at, ticker, _)| (at, ticker.into())).collect(),
-        unused.map(String::from).collect(),
-    )
-}
-
-/// Where a name stands in a list, whatever its case and punctuation.
-fn rank(name: &str, known: &[&str]) -> Option<usize> {
-    let key = key(name);
-    known.iter().position(|&known| known == key)
-}
-
-fn key(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}
-
-fn field_rank(name: &str, options: &Options) -> Option<usize> {
-    match (&options.field, options.values) {
-        (Some(field), _) => rank(name, &[&key(field)]),
-        (None, Values::Prices) => rank(name, &PRICE_FIELDS),
-        (None, _) => rank(name, &RETURN_FIELDS),
     }
 }
 

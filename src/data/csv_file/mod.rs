@@ -4,6 +4,7 @@
 //! are dealt with, and only then do prices become returns.
 
 mod cells;
+mod column_names;
 mod dates;
 mod file;
 mod gaps;

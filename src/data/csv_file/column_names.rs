@@ -1,0 +1,71 @@
+//! What a column's name says that it holds: dates, tickers, or a field such as Close.
+
+use itertools::Itertools;
+
+use super::{Options, Values};
+
+// Names, as `key` reduces them. Of several fields, the first listed is read.
+pub const DATE_NAMES: [&str; 4] = ["date", "datetime", "time", "timestamp"];
+pub const TICKER_NAMES: [&str; 7] =
+    ["ticker", "symbol", "asset", "tic", "permno", "security", "name"];
+const PRICE_FIELDS: [&str; 10] = [
+    "adjclose",
+    "adjustedclose",
+    "adjusted",
+    "closeadj",
+    "close",
+    "closelast",
+    "closeprice",
+    "price",
+    "last",
+    "value",
+];
+const RETURN_FIELDS: [&str; 4] = ["return", "returns", "ret", "value"];
+
+/// Of columns with a ticker and a field each: every ticker's best, and the fields that none reads.
+pub fn best_fields(
+    columns: &[(usize, &str, &str)],
+    options: &Options,
+) -> (Vec<(usize, String)>, Vec<String>) {
+    let of_ticker = columns.iter().into_group_map_by(|(_, ticker, _)| *ticker);
+    let best = |ticker| {
+        of_ticker[ticker]
+            .iter()
+            .filter_map(|&&column| Some((field_rank(column.2, options)?, column)))
+            .min()
+    };
+    let read = columns
+        .iter()
+        .map(|&(_, ticker, _)| ticker)
+        .unique()
+        .filter_map(best)
+        .map(|(_, column)| column)
+        .collect_vec();
+    let unused = columns
+        .iter()
+        .map(|&(.., field)| field)
+        .unique()
+        .filter(|field| read.iter().all(|column| column.2 != *field));
+    (
+        read.iter().map(|&(at, ticker, _)| (at, ticker.into())).collect(),
+        unused.map(String::from).collect(),
+    )
+}
+
+/// Where a name stands in a list, whatever its case and punctuation.
+pub fn rank(name: &str, known: &[&str]) -> Option<usize> {
+    let key = key(name);
+    known.iter().position(|&known| known == key)
+}
+
+pub fn key(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+pub fn field_rank(name: &str, options: &Options) -> Option<usize> {
+    match (&options.field, options.values) {
+        (Some(field), _) => rank(name, &[&key(field)]),
+        (None, Values::Prices) => rank(name, &PRICE_FIELDS),
+        (None, _) => rank(name, &RETURN_FIELDS),
+    }
+}
