@@ -16,7 +16,7 @@ use super::snapshots::{SNAPSHOT_EXTENSION, Snapshots};
 use crate::error::{Error, Result};
 use crate::figure::Figure;
 use crate::report::write_durably;
-use crate::sweep::Shard;
+use crate::sweep::{Records, Shard, Sweep};
 
 const FORMAT_VERSION: u32 = 1;
 const FOLDER: &str = "checkpoint";
@@ -58,6 +58,11 @@ impl State {
             crc32: 0,
             seconds: 0.0,
         }
+    }
+
+    /// How the journal holds the outcomes of `sweep`.
+    pub fn encoding<'a>(&self, sweep: &'a Sweep) -> Records<'a> {
+        Records { sweep, figures: self.figures.clone() }
     }
 }
 
@@ -140,9 +145,10 @@ impl Checkpoint {
     }
 
     /// Refuses a journal whose length does not fit its records.
-    pub fn check_size(&self, record_size: usize, most_learners: u64) -> Result<()> {
-        let State { learners, bytes, .. } = self.state;
-        match learners <= most_learners && learners * record_size as u64 == bytes {
+    pub fn check_size(&self, sweep: &Sweep) -> Result<()> {
+        let State { shard, learners, bytes, .. } = self.state;
+        let record_size = self.state.encoding(sweep).size(sweep.stops.all.len());
+        match learners <= shard.learners(&sweep.spec) && learners * record_size as u64 == bytes {
             true => Ok(()),
             false => Err(damaged(&self.folder.join(STATE), "its counts do not fit its spec")),
         }

@@ -58,7 +58,12 @@ impl Identity {
 
 /// The number of threads or devices changes no bit, and nor does the width of x86's fused lanes.
 fn kind_of(device: &str) -> String {
-    device.split(" × ").next().unwrap_or(device).replace("AVX512", "AVX2")
+    without_count(device).replace("AVX512", "AVX2")
+}
+
+/// A device's name, less the number of threads or devices that follows it.
+pub fn without_count(device: &str) -> &str {
+    device.split_once(" × ").map_or(device, |(name, _)| name)
 }
 
 /// The first key in which two specs differ. Figures can be drawn anew, and files may move.

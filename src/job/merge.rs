@@ -7,12 +7,12 @@ use itertools::Itertools;
 
 use super::RunOptions;
 use super::checkpoint::Checkpoint;
-use super::identity::Identity;
+use super::identity::{Identity, without_count};
 use super::recorder::{Finished, Provenance, Recorder};
 use crate::engine::{Engine, EngineKind, EngineOptions};
 use crate::error::{Error, Result};
 use crate::report::{Columns, Folder, StoredRun, publish};
-use crate::sweep::{Records, Sweep, Timing};
+use crate::sweep::{Sweep, Timing};
 
 /// Of `options`, only `force` and `report` count. The shards stay as they are.
 pub fn merge(folders: &[PathBuf], out: &Path, options: &RunOptions) -> Result<(Sweep, Finished)> {
@@ -101,10 +101,7 @@ fn complete_set(folders: &[PathBuf]) -> Result<Vec<(&Path, Checkpoint)>> {
 
 fn check_finished(folder: &Path, checkpoint: &Checkpoint, sweep: &Sweep) -> Result<()> {
     let (state, wanted) = (&checkpoint.state, checkpoint.state.shard.learners(&sweep.spec));
-    checkpoint.check_size(
-        Records { sweep, figures: state.figures.clone() }.size(sweep.stops.all.len()),
-        wanted,
-    )?;
+    checkpoint.check_size(sweep)?;
     if state.learners < wanted {
         return Err(Error::Input(format!(
             "shard {} in {} has finished {} of its {wanted} learners; run it again with --resume",
@@ -121,7 +118,7 @@ fn reopen(sweep: &Sweep, identity: &Identity) -> Result<Engine> {
     let description = &identity.description;
     let mut options = EngineOptions::from(description.engine);
     if description.engine == EngineKind::Gpu {
-        options.device = description.device.split(" × ").next().map(String::from);
+        options.device = Some(without_count(&description.device).into());
         options.lanes = Some(description.lanes);
     }
     sweep.engine(options)

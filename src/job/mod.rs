@@ -24,7 +24,7 @@ use crate::report::{
     Columns, Folder, Output, SPEC_FILE, StoredRun, publish, terminal, write_durably,
 };
 use crate::spec::to_toml;
-use crate::sweep::{Course, Keeper, Outcome, Records, Shard, Sweep, verify};
+use crate::sweep::{Course, Keeper, Outcome, Shard, Sweep, verify};
 
 pub struct Job<'a> {
     pub sweep: &'a Sweep,
@@ -96,7 +96,7 @@ impl Job<'_> {
         if can_resume(out) && !options.force {
             // This also tells whether the run that made it is still going.
             let checkpoint = Checkpoint::resume(out)?;
-            let State { identity: stored, shard: own, figures, .. } = &checkpoint.state;
+            let State { identity: stored, shard: own, .. } = &checkpoint.state;
             if !options.resume {
                 return Err(Error::Input(format!(
                     "{} has a checkpoint; go on with --resume, or start again with --force",
@@ -107,10 +107,7 @@ impl Job<'_> {
             if let Some(cause) = identity.difference(stored)?.or(of_shard) {
                 return Err(self.cannot_resume(&cause));
             }
-            let size = Records { sweep, figures: figures.clone() }.size(sweep.stops.all.len());
-            return checkpoint
-                .check_size(size, shard.learners(&sweep.spec))
-                .map(|()| Some(checkpoint));
+            return checkpoint.check_size(sweep).map(|()| Some(checkpoint));
         }
         let checkpoint = match options.checkpoint_every {
             None if !can_resume(out) => return Ok(None),
@@ -174,7 +171,7 @@ impl Job<'_> {
         let interval = options.checkpoint_every.unwrap_or(Duration::MAX);
         let snapshots = checkpoint.as_ref().map(|checkpoint| checkpoint.snapshots(interval));
         let state = checkpoint.as_ref().map(|checkpoint| &checkpoint.state);
-        let records = state.map(|state| Records { sweep, figures: state.figures.clone() });
+        let records = state.map(|state| state.encoding(sweep));
         let (shard, done, earlier) = state
             .map_or((Shard::WHOLE, 0, 0.0), |state| (state.shard, state.learners, state.seconds));
         progress(done * u64::from(sweep.rounds));

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::report::manifest::Manifest;
 use crate::report::{Cells, Columns, Decision, Folder, Tables, remove_figures, terminal};
 use crate::sweep::verify::Verification;
-use crate::sweep::{Outcome, Records, Sweep, Timing};
+use crate::sweep::{Outcome, Sweep, Timing};
 
 /// Of a journal, to be read at a time.
 const CHUNK_BYTES: usize = 1 << 20;
@@ -88,7 +88,7 @@ impl<'a> Recorder<'a> {
         learners: Range<u64>,
     ) -> Result<()> {
         let (sweep, seeds) = (self.sweep, u64::from(self.sweep.spec.seeds().len()));
-        let records = Records { sweep, figures: checkpoint.state.figures.clone() };
+        let records = checkpoint.state.encoding(sweep);
         let (stops, size) = (sweep.stops.all.len(), records.size(sweep.stops.all.len()));
         let per_chunk = CHUNK_BYTES.div_ceil(size);
         for first in learners.clone().step_by(per_chunk) {
