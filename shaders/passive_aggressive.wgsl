@@ -2,7 +2,7 @@
 
 fn play(round: u32) {
     let prediction = predict();
-    let is_sound = observe_scores(round, prediction) && is_within(prediction, DIVERGED);
+    let is_sound = observe_scores(round, prediction) & is_within(prediction, DIVERGED);
 
     var hedge: Hedge;
     if THRESHOLD == THRESHOLD_HEDGE {
@@ -36,7 +36,7 @@ fn play(round: u32) {
     if THRESHOLD == THRESHOLD_GRADIENT {
         tally.epsilon = descend(tally.epsilon, round, taken, prox.pull);
     }
-    close_round(round, prediction, taken.size, is_sound && is_solved);
+    close_round(round, prediction, taken.size, is_sound & is_solved);
 }
 
 fn predictor(quad: u32) -> vec4f {

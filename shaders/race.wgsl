@@ -69,8 +69,7 @@ var<private> w: array<vec4f, QUADS>;
 var<private> row: Summary;
 var<private> x: array<vec4f, QUADS>;
 
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn race(invocation: Invocation) {
+fn run(invocation: Invocation) {
     place = place_of(join_team(invocation));
     load_learner();
     tally.faults |= select(FAULT_LANES, 0u, lanes_are_sound(invocation));
@@ -91,7 +90,7 @@ fn place_of(team: u32) -> Place {
     let stream = shadowed / chunk.settings;
     let setting_index = shadowed % chunk.settings;
     let learner = setting_index * chunk.streams + stream;
-    return Place(setting_index, stream, learner, team != shadowed, team == shadowed && lane == 0u);
+    return Place(setting_index, stream, learner, team != shadowed, (team == shadowed) & (lane == 0u));
 }
 
 fn predict() -> f32 {
@@ -113,6 +112,7 @@ fn load_row(index: u32) {
 fn load_learner() {
     setting = settings[place.setting];
     tally = tallies[place.learner];
+    clear_unobserved();
     let is_new = chunk.first_round == 0u;
     tally.epsilon = select(tally.epsilon, setting.initial_epsilon, is_new);
     for (var quad = 0u; quad < QUADS; quad++) { // unroll
@@ -125,7 +125,20 @@ fn load_learner() {
     storageBarrier();
 }
 
+// A field that this kernel never changes is zero already. Saying so frees its registers.
+fn clear_unobserved() {
+    if !OBSERVES_EXCESS_RETURN { tally.excess_return = Sum(); }
+    if !OBSERVES_MISTAKES { tally.mistakes = 0u; }
+    if !HAS_LOSS { tally.loss = Sum(); }
+    if !OBSERVES_COST { tally.cost = Sum(); }
+    if GRID == 0u { tally.peak = 0.0; }
+    if GRID == 0u && !OBSERVES_COST { tally.steepest = 0.0; }
+    if THRESHOLD != THRESHOLD_HEDGE { tally.mixability_gap = Sum(); }
+}
+
 fn store_learner() {
+    // Hides that these are the loads' addresses, which would else be held through every round.
+    place.learner ^= chunk.zero;
     for (var quad = 0u; quad < QUADS; quad++) { // unroll
         weights[quad_index(place.learner, quad)] = w[quad];
     }

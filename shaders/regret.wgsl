@@ -45,7 +45,7 @@ fn compare_with_grid(own: Problem, own_prox: Prox) -> bool {
             is_sloped |= tried.size != 0.0;
             if is_open {
                 loss = tried_loss;
-                is_solved &= prox.is_solved && is_within(loss, LARGEST);
+                is_solved &= prox.is_solved & is_within(loss, LARGEST);
                 let steeper = max(tally.steepest, abs(derivative(tried, prox.pull)));
                 tally.steepest = select(tally.steepest, steeper, is_sloped);
             }

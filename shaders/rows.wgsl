@@ -9,8 +9,7 @@
 // For each row of the chunk, which of its stream's it is. Filled only if IS_REORDERED.
 @group(0) @binding(5) var<storage, read> positions: array<u32>;
 
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn draw_rows(invocation: Invocation) {
+fn run(invocation: Invocation) {
     let team = join_team(invocation);
     let is_spare = team >= chunk.rounds * chunk.streams;
     let seed = seeds[team % chunk.streams];

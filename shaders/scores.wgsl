@@ -21,7 +21,7 @@ fn observe_scores(round: u32, prediction: f32) -> bool {
     // One logarithm of the ratio, as the difference of two would cancel.
     let relative_gain = error / (row.target_value + 1.0);
     tally.excess_return = add(tally.excess_return, ln_1p(relative_gain));
-    return was_sound && relative_gain > -1.0;
+    return was_sound & (relative_gain > -1.0);
 }
 
 // Ends a round, in which the learner moved by some multiple of the row.
@@ -33,7 +33,7 @@ fn close_round(round: u32, prediction: f32, multiple: f32, is_sound: bool) {
 }
 
 fn require_sound(round: u32, is_sound: bool) {
-    if tally.diverged_in == 0u && !is_sound {
+    if (tally.diverged_in == 0u) & !is_sound {
         tally.diverged_in = round + 1u;
     }
 }

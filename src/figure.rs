@@ -1,8 +1,12 @@
 //! The figures of merit, by name. `sweep` computes them.
 
+use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
 use crate::named::{Named, named_enum};
+use crate::values::Values;
 
 named_enum! {
     /// A figure of merit. Those up to `holdings` cover the T′ rounds after the warm-up, with
@@ -80,26 +84,6 @@ impl Figure {
     }
 }
 
-/// One learner's figures. It is half the size of a [`PerFigure`], as a sweep makes millions.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Figures {
-    values: [f64; Figure::ALL.len()],
-    /// A bit for each figure that has a value.
-    present: u32,
-}
-
-impl Figures {
-    pub fn get(&self, figure: Figure) -> Option<f64> {
-        (self.present >> figure as u32 & 1 == 1).then_some(self.values[figure as usize])
-    }
-
-    pub fn set(&mut self, figure: Figure, value: impl Into<Option<f64>>) {
-        let (value, bit) = (value.into(), figure as u32);
-        self.values[figure as usize] = value.unwrap_or_default();
-        self.present = self.present & !(1 << bit) | u32::from(value.is_some()) << bit;
-    }
-}
-
 /// A value, or none, for each [`Figure`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PerFigure<T>([Option<T>; Figure::ALL.len()]);
@@ -110,7 +94,6 @@ impl<T: Copy> Default for PerFigure<T> {
     }
 }
 
-#[cfg(test)]
 impl<T> PerFigure<T> {
     pub fn from_fn(mut value: impl FnMut(Figure) -> Option<T>) -> Self {
         Self(std::array::from_fn(|position| value(Figure::ALL[position])))
@@ -127,6 +110,68 @@ impl<T> Index<Figure> for PerFigure<T> {
 
 impl<T> IndexMut<Figure> for PerFigure<T> {
     fn index_mut(&mut self, figure: Figure) -> &mut Option<T> {
+        &mut self.0[figure as usize]
+    }
+}
+
+/// It is stored as a map by name, so that a file still opens when there are more figures.
+impl<T: Serialize> Serialize for PerFigure<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let entries = Figure::ALL.iter().filter_map(|&it| Some((it.name(), self[it].as_ref()?)));
+        entries.collect::<BTreeMap<_, _>>().serialize(serializer)
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for PerFigure<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut entries = BTreeMap::<String, T>::deserialize(deserializer)?;
+        Ok(Self::from_fn(|figure| entries.remove(figure.name())))
+    }
+}
+
+/// A column for each [`Figure`]. Those that were not measured are missing.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(from = "PerFigure<Values<f64>>", into = "PerFigure<Values<f64>>")]
+pub struct FigureColumns([Values<f64>; Figure::ALL.len()]);
+
+impl FigureColumns {
+    pub fn new(mut column: impl FnMut(Figure) -> Values<f64>) -> Self {
+        Self(std::array::from_fn(|position| column(Figure::ALL[position])))
+    }
+
+    pub fn row(&self, row: usize) -> PerFigure<f64> {
+        PerFigure::from_fn(|figure| self[figure].number(row))
+    }
+}
+
+impl From<PerFigure<Values<f64>>> for FigureColumns {
+    fn from(columns: PerFigure<Values<f64>>) -> Self {
+        Self(columns.0.map(|column| column.unwrap_or(Values::MISSING)))
+    }
+}
+
+impl From<FigureColumns> for PerFigure<Values<f64>> {
+    fn from(columns: FigureColumns) -> Self {
+        Self(columns.0.map(|column| Some(column).filter(|column| !column.is_missing())))
+    }
+}
+
+impl Default for FigureColumns {
+    fn default() -> Self {
+        Self([Values::MISSING; _])
+    }
+}
+
+impl Index<Figure> for FigureColumns {
+    type Output = Values<f64>;
+
+    fn index(&self, figure: Figure) -> &Values<f64> {
+        &self.0[figure as usize]
+    }
+}
+
+impl IndexMut<Figure> for FigureColumns {
+    fn index_mut(&mut self, figure: Figure) -> &mut Values<f64> {
         &mut self.0[figure as usize]
     }
 }

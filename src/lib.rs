@@ -49,6 +49,7 @@ mod sweep;
 mod testing;
 mod text_file;
 mod track;
+mod values;
 mod vector_math;
 
 pub use data::Table;

@@ -6,6 +6,8 @@ pub const FEATURES: usize = 8192;
 pub const ROUNDS: u32 = 1_000_000_000;
 /// Settings × seeds. At about 150 bytes a row, `results.csv` is then 150 GB.
 pub const LEARNERS: u64 = 1_000_000_000;
+/// The rows that `keep` spares stay in memory until the sweep ends, at times twice over.
+pub const KEPT_BYTES: u64 = 1_000_000_000;
 /// Crossed values of two ends, such as `lower` and `upper`, whose valid pairs are stored.
 pub const ORDERED_PAIRS: u64 = 1 << 22;
 /// A round's proxes on the simplex must fit the loop budget of Mesa 22's lavapipe.

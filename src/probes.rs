@@ -18,7 +18,7 @@ pub fn label(engine: &Engine) -> String {
 }
 
 /// The time of `repeats` passes over all rounds of the sweep's first structure, as one batch, with
-/// the batch's set-up and readback left out.
+/// the batch's set-up and its figures left out.
 pub fn time_rounds(sweep: &Sweep, engine: &Engine, repeats: u64) -> Result<Duration> {
     let batch = sweep.first_batch();
     let mut total = Duration::ZERO;
@@ -26,6 +26,7 @@ pub fn time_rounds(sweep: &Sweep, engine: &Engine, repeats: u64) -> Result<Durat
         let mut race = engine.backend.start(&batch)?;
         let started = Instant::now();
         race.advance(0..sweep.rounds, &|_| {})?;
+        race.read(&[])?;
         total += started.elapsed();
     }
     Ok(total)
@@ -60,7 +61,7 @@ impl LoneProx {
     pub fn new(sweep: &Sweep, v: Array1<f64>, held: Array1<f64>) -> Self {
         let batch = sweep.first_batch();
         let x = Self::first_row(sweep);
-        let (structure, parameters) = (batch.structure, batch.settings[0]);
+        let (structure, parameters) = (batch.structure, batch.settings.get(0));
         Self(Question { structure, parameters, terms: batch.terms, v, x, held })
     }
 

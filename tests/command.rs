@@ -143,7 +143,8 @@ fn without_an_adapter_the_gpu_engine_advises_and_nothing_stands_in() {
     let desk = Desk::new(SPEC);
     for arguments in ["run sweep.toml --engine gpu", "devices"] {
         let run = desk.expect_with(&[("WGPU_BACKEND", "noop")], 1, arguments);
-        assert!(run.stderr.contains("mesa-vulkan-drivers"), "{}", run.stderr);
+        let remedies = ["mesa-vulkan-drivers", "NVIDIA"];
+        assert!(remedies.iter().any(|remedy| run.stderr.contains(remedy)), "{}", run.stderr);
     }
 }
 

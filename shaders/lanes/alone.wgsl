@@ -1,8 +1,16 @@
 // Lanes on a device without subgroups: SHUFFLED is 1, so each lane is a group by itself.
 
 struct Invocation {
+    workgroup: vec3u,
+    in_workgroup: u32,
+}
+
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn main(
     @builtin(workgroup_id) workgroup: vec3u,
     @builtin(local_invocation_index) in_workgroup: u32,
+) {
+    run(Invocation(workgroup, in_workgroup));
 }
 
 fn seat_of(invocation: Invocation) -> u32 {

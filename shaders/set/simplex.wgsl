@@ -21,44 +21,44 @@ fn find_prox(problem: Problem) -> Prox {
     var search = Search(guess, 0.0, row.mean, 0.0, 0.0, LARGEST, problem.is_wanted);
     for (var passes = 0u; passes < MAX_PASSES; passes++) {
         let is_careful = passes >= NEWTON_PASSES;
-        let tried = cut_of(search, problem);
         let centre = search.centre;
-        let face = measure(tried, centre);
+        let face = measure(cut_of(search, problem), centre);
         var may_close = true;
         if search.is_open {
             may_close = refine(&search, face, problem, is_careful);
         }
-        let is_same_face = agree(tried, cut_of(search, problem), centre);
-        search.is_open &= !(may_close && (is_careful || is_same_face));
+        let is_same_face = agree(face, cut_of(search, problem), centre);
+        search.is_open &= !(may_close & (is_careful | is_same_face));
         if everyone(!search.is_open) {
             break;
         }
     }
-    let is_solved = !search.is_open && is_within(search.shift, LARGEST);
+    let is_solved = !search.is_open & is_within(search.shift, LARGEST);
     let cut = cut_of(search, problem);
     return Prox(cut.slope, search.centre, 0.0, cut.shift, search.pull, is_solved);
 }
 
-// Takes each weight's change directly, since w⁺ − w would lose its digits to those of w.
+// Takes each weight's fall directly, since w − w⁺ would lose its digits to those of w.
 fn displacement(problem: Problem, prox: Prox) -> Displacement {
-    var gains = vec4f();
+    var losses = vec4f();
     var squares = vec4f();
     for (var quad = 0u; quad < QUADS; quad++) { // unroll
-        let d = x[quad] - prox.centre;
-        let unclipped = fma(vec4f(prox.slope), d, vec4f(prox.shift));
-        let change = select(vec4f(), max(unclipped, -w[quad]), is_feature(quad));
-        let from_v = change - problem.step * x[quad];
-        gains = fma(change, d, gains);
+        let d = offsets_afresh(prox.centre, quad);
+        let unclipped = fma(vec4f(-prox.slope), d, vec4f(-prox.shift));
+        let fall = select(vec4f(), min(unclipped, w[quad]), is_feature(quad));
+        let from_v = fma(vec4f(problem.step), x[quad], fall);
+        losses = fma(fall, d, losses);
         squares = fma(from_v, from_v, squares);
     }
-    let sums = team_sum(vec4f(sum_of(gains), sum_of(squares), 0.0, 0.0));
-    return Displacement(sums.x, sums.y, 0.0);
+    let sums = team_sum(vec4f(sum_of(losses), sum_of(squares), 0.0, 0.0));
+    return Displacement(-sums.x, sums.y, 0.0);
 }
 
 fn adopt(prox: Prox, round: u32) {
     for (var quad = 0u; quad < QUADS; quad++) { // unroll
         let moved = fma(vec4f(prox.slope), x[quad] - prox.centre, w[quad]) + prox.shift;
-        w[quad] = select(vec4f(), max(moved, vec4f()), is_feature(quad));
+        // No weight exceeds 1, and an addition saturates for free where `max` is an instruction.
+        w[quad] = select(vec4f(), saturate(moved), is_feature(quad));
     }
     if (round + 1u) % RENORMALISE_EVERY == 0u {
         var total = vec4f();
@@ -96,19 +96,19 @@ fn refine(search: ptr<function, Search>, face: Face, problem: Problem, is_carefu
         let is_on_simplex = abs(error) <= scale * SOLVER_TOLERANCE;
         multiplier = safeguard(search, multiplier, is_on_simplex);
         let change = abs(multiplier - search.multiplier);
-        may_close = is_on_simplex && change <= multiplier * SOLVER_TOLERANCE;
+        may_close = is_on_simplex & (change <= multiplier * SOLVER_TOLERANCE);
     }
 
     // Where slope·d and the shift would cancel, centre on the face and measure it again.
     let slope = problem.step + multiplier;
     let face_centre = clamp(search.centre + mean_d, row.least, row.greatest);
-    let recentres = abs(slope * face.kept_d) > RECENTRE_ABOVE && face_centre != search.centre;
+    let recentres = (abs(slope * face.kept_d) > RECENTRE_ABOVE) & (face_centre != search.centre);
 
     search.multiplier = multiplier;
     search.shift = select(freed - slope * mean_d, freed, recentres);
     search.centre = select(search.centre, face_centre, recentres);
     search.pull = multiplier * spread + drift - problem.step * (row.squared_norm - spread);
-    return may_close && !recentres;
+    return may_close & !recentres;
 }
 
 // Newton's method on both scalars at once can cycle. This holds the multiplier until the shift
@@ -120,6 +120,6 @@ fn safeguard(search: ptr<function, Search>, proposal: f32, is_on_simplex: bool) 
     }
     search.low = select(search.low, current, proposal >= current);
     search.high = select(search.high, current, proposal <= current);
-    let is_inside = proposal > search.low && proposal < search.high;
+    let is_inside = (proposal > search.low) & (proposal < search.high);
     return select((search.low + search.high) * 0.5, proposal, is_inside);
 }

@@ -1,11 +1,14 @@
 //! Settings against a baseline, paired by seed. What the seed does to both cancels, which makes
 //! these intervals far narrower than those of the two means.
 
-use itertools::Itertools;
+use std::collections::BTreeMap;
 
-use super::summary::{Summary, t_quantile};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::Summaries;
+use super::summariser::t_quantile;
 use crate::figure::Figure;
-use crate::learner::Parameters;
 use crate::named::named_enum;
 use crate::spec::{Compare, Spec};
 
@@ -21,7 +24,7 @@ named_enum! {
 }
 
 /// The compared figures' means over one group of seeds.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GroupMeans {
     pub seeds: u32,
     /// 0 if no figure is matched.
@@ -40,7 +43,6 @@ pub struct Gap {
 #[derive(Clone, Debug)]
 pub struct Difference {
     pub setting: u64,
-    pub parameters: Parameters,
     pub has_diverged: bool,
     pub at: Option<f64>,
     /// Its value less the baseline's.
@@ -60,62 +62,59 @@ impl Difference {
     }
 }
 
-pub struct Comparison<'a> {
-    spec: &'a Spec,
-    compare: &'a Compare,
-    /// In the sweep's order.
-    entries: Vec<Entry>,
+/// What `[compare]` needs of some of a sweep's settings.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Comparison {
+    entries: BTreeMap<u64, Entry>,
 }
 
+#[derive(Serialize, Deserialize)]
 struct Entry {
-    parameters: Parameters,
     has_diverged: bool,
     /// The means of the two figures, unless some seed lacks one.
     point: Option<[f64; 2]>,
     groups: Vec<GroupMeans>,
 }
 
-impl<'a> Comparison<'a> {
-    pub fn new(spec: &'a Spec) -> Option<Self> {
-        Some(Self { spec, compare: spec.compare.as_ref()?, entries: Vec::new() })
+impl Comparison {
+    pub(super) fn of(summaries: &Summaries, compare: &Compare) -> Self {
+        let entry = |(row, &setting): (usize, _)| {
+            let mean = |figure: Figure| summaries.mean(figure).number(row);
+            let entry = Entry {
+                has_diverged: summaries.diverged[row] > 0,
+                point: compare.at.map_or(Some(0.0), mean).zip(mean(compare.value)).map(Into::into),
+                groups: summaries.groups[row].clone(),
+            };
+            (setting, entry)
+        };
+        Self { entries: summaries.settings.iter().enumerate().map(entry).collect() }
     }
 
-    pub fn add(&mut self, summary: &Summary) {
-        let mean = |figure: Figure| summary.estimates[figure].map(|estimate| estimate.mean);
-        self.entries.push(Entry {
-            parameters: summary.parameters,
-            has_diverged: summary.diverged > 0,
-            point: self
-                .compare
-                .at
-                .map_or(Some(0.0), mean)
-                .zip(mean(self.compare.value))
-                .map(Into::into),
-            groups: summary.groups.clone(),
-        });
+    pub(super) fn merge(&mut self, other: Self) {
+        self.entries.extend(other.entries);
     }
 
-    pub fn differences(&self) -> Vec<Difference> {
-        let own = &self.compare.settings;
-        let varied = self.spec.settings.grid(own.start).axes().find(|axis| axis.len() > 1);
-        let along = |entry: &Entry| varied.map_or(0.0, |axis| entry.parameters[axis.parameter]);
-        let curve = self.entries[own.start as usize..own.end as usize].iter();
-        let curve: Vec<&Entry> = curve.sorted_by(|a, b| along(a).total_cmp(&along(b))).collect();
+    /// Every setting but the baseline's own, in the sweep's order.
+    pub fn differences(&self, spec: &Spec) -> Vec<Difference> {
+        let Some(compare) = &spec.compare else { return Vec::new() };
+        let own = &compare.settings;
+        let varied = spec.settings.grid(own.start).axes().find(|axis| axis.len() > 1);
+        let along =
+            |setting| varied.map_or(0.0, |it| spec.settings.parameters(setting)[it.parameter]);
+        let curve =
+            self.entries.range(own.clone()).map(|(&setting, entry)| (along(setting), entry));
+        let curve =
+            curve.sorted_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, entry)| entry).collect_vec();
 
-        let others = (0..).zip(&self.entries).filter(|(setting, _)| !own.contains(setting));
-        let difference = |(setting, entry): (u64, &Entry)| {
+        let others = self.entries.iter().filter(|(setting, _)| !own.contains(setting));
+        let difference = |(&setting, entry): (_, &Entry)| {
             let gap = entry.against(&curve);
             Difference {
                 setting,
-                parameters: entry.parameters,
                 has_diverged: entry.has_diverged,
-                at: self.compare.at.and(entry.point).map(|[at, _]| at),
+                at: compare.at.and(entry.point).map(|[at, _]| at),
                 gap,
-                beyond: self
-                    .compare
-                    .at
-                    .filter(|_| gap.is_none())
-                    .and_then(|_| entry.beyond(&curve)),
+                beyond: compare.at.filter(|_| gap.is_none()).and_then(|_| entry.beyond(&curve)),
             }
         };
         others.map(difference).collect()
@@ -182,7 +181,6 @@ mod tests {
         let mean =
             |pick: fn(&(f64, f64)) -> f64| seeds.iter().map(pick).sum::<f64>() / seeds.len() as f64;
         Entry {
-            parameters: Parameters::default(),
             has_diverged: false,
             point: Some([mean(|seed| seed.0), mean(|seed| seed.1)]),
             groups: seeds.iter().map(|&(at, value)| GroupMeans { seeds: 1, at, value }).collect(),

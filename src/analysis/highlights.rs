@@ -1,54 +1,42 @@
 //! What a user wants to hear first: the best settings, and those that went wrong.
 
-use super::{Summary, Verdict};
+use serde::{Deserialize, Serialize};
+
+use super::leaders::{least, order};
+use super::{Summaries, Summary, Verdict};
 use crate::figure::Figure;
 use crate::named::Named;
-use crate::spec::Spec;
+use crate::spec::Aim;
 
-/// Settings kept in each ranking.
+/// Settings listed in each ranking.
 const PLACES: usize = 5;
 /// Settings whose regret is listed one by one.
 const LISTED_REGRETS: usize = 16;
 
-/// The best settings by the mean of one figure, best first. Ties go to the earlier setting.
-pub struct Ranking {
-    pub figure: Figure,
-    pub is_higher_better: bool,
-    pub leaders: Vec<Summary>,
-}
-
-impl Ranking {
-    fn cost(&self, summary: &Summary) -> Option<f64> {
-        let mean = summary.estimates[self.figure]?.mean;
-        Some(if self.is_higher_better { -mean } else { mean })
-    }
-
-    fn add(&mut self, summary: &Summary) {
-        let Some(cost) = self.cost(summary) else { return };
-        let place = self.leaders.partition_point(|leader| self.cost(leader) <= Some(cost));
-        if place < PLACES {
-            self.leaders.insert(place, summary.clone());
-            self.leaders.truncate(PLACES);
-        }
-    }
-}
-
 /// How many settings something befell, and the first of them.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Occurrences {
     pub count: u64,
     pub first: Option<u64>,
 }
 
 impl Occurrences {
-    fn add(&mut self, setting: u64) {
-        self.count += 1;
-        self.first.get_or_insert(setting);
+    fn among(settings: &[u64], befell: impl Fn(usize) -> bool) -> Self {
+        let mut rows = (0..settings.len()).filter(|&row| befell(row)).peekable();
+        Self { first: rows.peek().map(|&row| settings[row]), count: rows.count() as u64 }
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.count += other.count;
+        self.first = self.first.into_iter().chain(other.first).min();
     }
 }
 
+#[derive(Default, Serialize, Deserialize)]
 pub struct Highlights {
-    pub rankings: Vec<Ranking>,
+    /// For each of the spec's leading figures, the best settings by its mean, best first. Ties go
+    /// to the earlier setting.
+    pub rankings: Vec<Vec<Summary>>,
     /// Settings that diverged on some seed.
     pub diverged: Occurrences,
     /// Settings whose ε was above every residual on every seed.
@@ -60,32 +48,40 @@ pub struct Highlights {
 }
 
 impl Highlights {
-    pub fn new(spec: &Spec) -> Self {
-        let ranking = |figure: Figure| Ranking {
-            figure,
-            is_higher_better: figure.is_higher_better(),
-            leaders: Vec::new(),
+    pub(super) fn of(summaries: &Summaries, aims: &[Aim]) -> Self {
+        let ranking = |&aim: &Aim| {
+            let mut leaders = least(summaries.costs(aim), PLACES, f64::INFINITY);
+            leaders.sort_by(order);
+            leaders.into_iter().map(|(_, row)| summaries.get(row)).collect()
         };
+        let mut verdicts = [0; _];
+        summaries.regrets.iter().flatten().for_each(|it| verdicts[it.verdict as usize] += 1);
+        let with_regret = (0..).zip(&summaries.regrets).filter(|(_, finding)| finding.is_some());
+        let updates = summaries.mean(Figure::Updates);
         Self {
-            rankings: spec.leading_figures().into_iter().map(ranking).collect(),
-            diverged: Occurrences::default(),
-            never_updated: Occurrences::default(),
-            regrets: Vec::new(),
-            verdicts: Default::default(),
+            rankings: aims.iter().map(ranking).collect(),
+            diverged: Occurrences::among(summaries.settings, |row| summaries.diverged[row] > 0),
+            never_updated: Occurrences::among(summaries.settings, |row| updates[row] == 0.0),
+            regrets: with_regret.take(LISTED_REGRETS).map(|(row, _)| summaries.get(row)).collect(),
+            verdicts,
         }
     }
 
-    pub fn add(&mut self, summary: &Summary) {
-        self.rankings.iter_mut().for_each(|ranking| ranking.add(summary));
-        if let Some(finding) = &summary.regret {
-            self.verdicts[finding.verdict as usize] += 1;
-            self.regrets.extend((self.regrets.len() < LISTED_REGRETS).then(|| summary.clone()));
+    pub(super) fn merge(&mut self, other: Self, aims: &[Aim]) {
+        self.rankings.resize_with(aims.len(), Vec::new);
+        for (leaders, others, aim) in itertools::izip!(&mut self.rankings, other.rankings, aims) {
+            let rank = |leader: &Summary| {
+                (leader.estimates[aim.figure].map(|it| aim.cost(it.mean)), leader.setting)
+            };
+            leaders.extend(others);
+            leaders.sort_by(|a, b| order(&rank(a), &rank(b)));
+            leaders.truncate(PLACES);
         }
-        if summary.diverged > 0 {
-            self.diverged.add(summary.setting);
-        }
-        if summary.estimates[Figure::Updates].is_some_and(|updates| updates.mean == 0.0) {
-            self.never_updated.add(summary.setting);
-        }
+        self.diverged.merge(other.diverged);
+        self.never_updated.merge(other.never_updated);
+        self.regrets.extend(other.regrets);
+        self.regrets.sort_by_key(|summary| summary.setting);
+        self.regrets.truncate(LISTED_REGRETS);
+        self.verdicts.iter_mut().zip(other.verdicts).for_each(|(count, more)| *count += more);
     }
 }

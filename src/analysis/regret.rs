@@ -1,5 +1,7 @@
 //! What one setting's regret says about the O(√T) bound.
 
+use serde::{Deserialize, Serialize};
+
 use super::Estimate;
 use super::growth::{Growth, Shape};
 use crate::figure::{Figure, PerFigure};
@@ -28,7 +30,7 @@ named_enum! {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
     /// The mean over seeds, after the last round.
     pub regret: f64,
@@ -111,7 +113,7 @@ mod tests {
                 Figure::RegretBound => return None,
                 _ => regret,
             };
-            Some(Estimate { mean: value, greatest: value, spread: None })
+            Some(Estimate { mean: value, greatest: value, margin: None })
         });
         Finding::new(
             &Parameters::default(),

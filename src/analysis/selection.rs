@@ -1,12 +1,19 @@
-//! The best setting at each point of choice, and the Pareto front. A choice sees only the figures
-//! as they stood at its own round.
+//! The best setting at each point of choice. A choice sees only the figures as they stood at its
+//! own round.
 
-use super::{Estimate, Summary};
-use crate::figure::PerFigure;
-use crate::spec::Select;
+use serde::{Deserialize, Serialize};
+
+use super::front::Front;
+use super::leaders::order;
+use super::{Summaries, Summary};
+use crate::figure::FigureColumns;
+use crate::spec::{Select, Spec};
+
+/// However few rows are kept, a front may have enough points to be drawn.
+const LEAST_FRONT_LIMIT: usize = 1000;
 
 /// A setting, with its means of the selection's two figures.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Candidate {
     pub setting: u64,
     pub value: f64,
@@ -16,122 +23,108 @@ pub struct Candidate {
 }
 
 impl Candidate {
+    /// `None` if the setting, whose `means` are in `row`, lacks a figure.
+    fn new(select: &Select, setting: u64, means: &FigureColumns, row: usize) -> Option<Self> {
+        let mean = |figure| Some(means[figure][row]).filter(|mean: &f64| mean.is_finite());
+        let excess = match select.limit {
+            Some((aim, bound)) => aim.cost(mean(aim.figure)? - bound).max(0.0),
+            None => 0.0,
+        };
+        let against = match select.against {
+            Some(aim) => Some(mean(aim.figure)?),
+            None => None,
+        };
+        Some(Self { setting, value: mean(select.aim.figure)?, against, excess })
+    }
+
     pub fn is_within_limit(&self) -> bool {
         self.excess == 0.0
     }
 }
 
-pub struct Selector<'a> {
-    select: &'a Select,
+/// What `[select]` has found among some of a sweep's settings.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Selection {
     /// For each of the sweep's choices, unless no setting has its figures.
-    picks: Vec<Option<Candidate>>,
-    /// The front so far, followed by newcomers.
-    front: Vec<Candidate>,
-    pruned_length: usize,
+    pub picks: Vec<Option<Candidate>>,
+    /// The last of the picks, which has seen all rounds.
+    pub chosen: Option<Summary>,
+    front: Front,
 }
 
-impl<'a> Selector<'a> {
-    pub fn new(select: &'a Select) -> Self {
-        Self {
-            select,
-            picks: vec![None; select.folds as usize + 1],
-            front: Vec::new(),
-            pruned_length: 0,
-        }
-    }
-
-    /// The best is the nearest to the limit, then the best by the aim, then the first.
-    pub fn add(&mut self, summary: &Summary) {
-        let select = self.select;
-        let rank = |candidate: Candidate| (candidate.excess, select.aim.cost(candidate.value));
-        for (pick, estimates) in self.picks.iter_mut().zip(&summary.choices) {
-            let Some(candidate) = candidate(select, summary.setting, estimates) else { continue };
-            if pick.is_none_or(|pick| rank(candidate) < rank(pick)) {
-                *pick = Some(candidate);
-            }
-        }
-        self.front.extend(candidate(select, summary.setting, &summary.estimates));
-        if self.front.len() > 2 * self.pruned_length {
-            self.prune();
-        }
-    }
-
-    /// The picks, and the front from the best by its second figure to the best by the aim.
-    pub fn finish(mut self) -> (Vec<Option<Candidate>>, Vec<Candidate>) {
-        self.prune();
-        (self.picks, self.front)
-    }
-
-    fn prune(&mut self) {
-        let Select { aim, against, .. } = *self.select;
-        let costs = |each: &Candidate| {
-            [
-                against.zip(each.against).map_or(0.0, |(aim, value)| aim.cost(value)),
-                aim.cost(each.value),
-            ]
+impl Selection {
+    pub(super) fn of(summaries: &Summaries, select: &Select) -> Self {
+        let (stops, settings) = (&summaries.sweep.stops, summaries.settings);
+        let candidates = |stop: usize| {
+            let means = &summaries.means[stop];
+            (0..).zip(settings).filter_map(move |(row, &it)| Candidate::new(select, it, means, row))
         };
-        self.front.sort_by(|a, b| costs(a).partial_cmp(&costs(b)).expect("figures are numbers"));
-        self.front.dedup_by(|later, kept| costs(later)[1] >= costs(kept)[1]);
-        self.pruned_length = self.front.len();
+        let picks: Vec<_> =
+            stops.positions(&stops.choices).map(|stop| best(candidates(stop), select)).collect();
+        let chosen = picks[picks.len() - 1].and_then(|it| settings.binary_search(&it.setting).ok());
+        let (all, limit) = (candidates(summaries.last_stop()), front_limit(&summaries.sweep.spec));
+        Self {
+            picks,
+            chosen: chosen.map(|row| summaries.get(row)),
+            front: Front::new(all.collect(), select, limit),
+        }
+    }
+
+    pub(super) fn merge(&mut self, other: Self, select: &Select, spec: &Spec) {
+        self.picks.resize(select.folds as usize + 1, None);
+        for (pick, rival) in self.picks.iter_mut().zip(other.picks) {
+            *pick = best(pick.iter().copied().chain(rival), select);
+        }
+        let chosen = self.picks[self.picks.len() - 1].map(|pick| pick.setting);
+        let rivals = self.chosen.take().into_iter().chain(other.chosen);
+        self.chosen = rivals.into_iter().find(|summary| Some(summary.setting) == chosen);
+        self.front.merge(other.front, select, front_limit(spec));
+    }
+
+    /// See [`Front::finish`].
+    pub fn take_front(&mut self, select: &Select, spec: &Spec) -> (Vec<Candidate>, bool) {
+        std::mem::take(&mut self.front).finish(select, front_limit(spec))
     }
 }
 
-fn candidate(select: &Select, setting: u64, estimates: &PerFigure<Estimate>) -> Option<Candidate> {
-    let mean = |figure| {
-        estimates[figure].map(|estimate: Estimate| estimate.mean).filter(|mean| mean.is_finite())
-    };
-    let excess = match select.limit {
-        Some((aim, bound)) => aim.cost(mean(aim.figure)? - bound).max(0.0),
-        None => 0.0,
-    };
-    let against = match select.against {
-        Some(aim) => Some(mean(aim.figure)?),
-        None => None,
-    };
-    Some(Candidate { setting, value: mean(select.aim.figure)?, against, excess })
+/// The nearest to the limit, then the best by the aim, then the first.
+fn best(candidates: impl Iterator<Item = Candidate>, select: &Select) -> Option<Candidate> {
+    let rank = |each: &Candidate| (each.excess, select.aim.cost(each.value), each.setting);
+    candidates.min_by(|a, b| order(&rank(a), &rank(b)))
+}
+
+fn front_limit(spec: &Spec) -> Option<usize> {
+    spec.keep().map(|keep| keep.max(LEAST_FRONT_LIMIT))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Figure, Spec};
+    use crate::Figure;
 
     /// Each point is a tracking error and a return.
-    fn choose(limit: f64, points: &[[f64; 2]]) -> (Candidate, Vec<u64>) {
+    fn choose(limit: f64, points: &[[f64; 2]]) -> (u64, bool) {
         let spec = Spec::parse(&format!(
             "backtest = {{}}
              learner = [{{ algorithm = 'pa' }}]
              select = {{ maximise = 'net_excess_return', at_most.annual_tracking_error = {limit} }}"
         ));
         let select = spec.unwrap().select.unwrap();
-        let mut selector = Selector::new(&select);
-        for (setting, &[error, gain]) in (0..).zip(points) {
-            let estimates = PerFigure::from_fn(|figure| {
-                let mean = if figure == Figure::NetExcessReturn { gain } else { error };
-                Some(Estimate { mean, greatest: mean, spread: None })
-            });
-            let (parameters, choices) = (Default::default(), vec![estimates]);
-            selector.add(&Summary {
-                setting,
-                parameters,
-                diverged: 0,
-                estimates,
-                curve: vec![],
-                choices,
-                regret: None,
-                groups: vec![],
-            });
-        }
-        let (picks, front) = selector.finish();
-        (picks[0].unwrap(), front.iter().map(|each| each.setting).collect())
+        let means = FigureColumns::new(|figure| {
+            points
+                .iter()
+                .map(|point| point[usize::from(figure == Figure::NetExcessReturn)])
+                .collect()
+        });
+        let candidate = |row: usize| Candidate::new(&select, row as u64, &means, row);
+        let best = best((0..points.len()).rev().filter_map(candidate), &select).unwrap();
+        (best.setting, best.is_within_limit())
     }
 
     #[test]
-    fn the_best_is_within_the_limit_or_else_nearest_to_it_and_the_front_is_undominated() {
+    fn the_best_is_within_the_limit_or_else_nearest_to_it() {
         let points = [[3.0, 9.0], [2.0, 4.0], [2.0, 5.0], [1.0, -1.0], [2.5, 5.0], [2.0, 5.0]];
-        let (best, front) = choose(2.0, &points);
-        assert_eq!((best.setting, best.is_within_limit(), front), (2, true, vec![3, 2, 0]));
-        let (nearest, _) = choose(0.5, &points);
-        assert_eq!((nearest.setting, nearest.is_within_limit()), (3, false));
+        assert_eq!(choose(2.0, &points), (2, true));
+        assert_eq!(choose(0.5, &points), (3, false));
     }
 }

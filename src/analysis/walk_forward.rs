@@ -5,7 +5,7 @@ use ndarray::Array1;
 use super::Candidate;
 use crate::engine::Engine;
 use crate::error::Result;
-use crate::figure::{Figure, Figures};
+use crate::figure::{Figure, PerFigure};
 use crate::named::named_enum;
 use crate::sweep::{Ledger, Stint, Sweep};
 
@@ -23,7 +23,7 @@ named_enum! {
 pub struct Performance {
     pub strategy: Strategy,
     /// None if it diverged or had no pick.
-    pub figures: Figures,
+    pub figures: PerFigure<f64>,
     /// Its net excess return after each round.
     pub path: Vec<Option<f64>>,
 }
@@ -86,7 +86,7 @@ impl<'a> Account<'a> {
     fn hold(&mut self, round: u32, weights: &Array1<f64>) {
         self.ledger.hold(round, weights);
         if let Some(ended) = round.checked_sub(self.sweep.stops.choices[0] + 1) {
-            self.path[ended as usize] = self.ledger.figures(round).get(Figure::NetExcessReturn);
+            self.path[ended as usize] = self.ledger.figures(round)[Figure::NetExcessReturn];
         }
     }
 

@@ -1,7 +1,9 @@
 //! The sweeps that `regretta bench` times.
 
+use std::path::Path;
+
 use crate::error::Result;
-use crate::named::{Named, named_enum};
+use crate::named::named_enum;
 use crate::spec::Spec;
 use crate::sweep::Sweep;
 
@@ -23,31 +25,36 @@ pub struct Case {
 
 impl Case {
     pub const FEATURES: [u32; 3] = [100, 500, 5000];
+    pub const ROUNDS: u32 = 200;
 
-    /// For each width and kind of streams, cases that grow fourfold up to a million learners, or
-    /// fewer if they are wide.
-    pub fn ladders() -> impl Iterator<Item = Vec<Self>> {
-        let ladder = |features: u32, streams| {
-            let sizes = (2..=10).map(|power| 4_u32.pow(power));
-            let sizes =
-                sizes.filter(|&learners| u64::from(learners) * u64::from(features) < 1 << 29);
-            sizes.map(|learners| Self { streams, features, learners }).collect()
-        };
-        Self::FEATURES.into_iter().flat_map(move |features| {
-            Streams::ALL.iter().map(move |&streams| ladder(features, streams))
-        })
+    /// Cases that grow fourfold up to a million learners, or fewer if they are wide.
+    pub fn ladder(streams: Streams, features: u32) -> impl Iterator<Item = Self> {
+        let sizes = (2..=10).map(|power| 4_u32.pow(power));
+        let fits = move |&learners: &u32| u64::from(learners) * u64::from(features) < 1 << 29;
+        sizes.filter(fits).map(move |learners| Self { streams, features, learners })
     }
 
-    pub fn sweep(self) -> Result<Sweep> {
+    /// The standard job itself, with so many learners.
+    pub fn standard(learners: u32) -> Self {
+        Self { streams: Streams::Shared, features: Self::FEATURES[0], learners }
+    }
+
+    pub fn spec(self, overrides: &[String]) -> Result<Spec> {
         let Self { features, learners, .. } = self;
         let (seeds, lambda) = match self.streams {
             Streams::Shared => (1, format!("{{ log = [1e-3, 0.2], count = {learners} }}")),
             Streams::Own => (learners, "0.01".into()),
         };
-        Sweep::new(Spec::parse(&format!(
-            "data = {{ assets = {features}, rounds = 200, seeds = {seeds} }}
-             learner = [{{ algorithm = 'apas', lambda = {lambda} }}]"
-        ))?)
+        let text = format!(
+            "data = {{ assets = {features}, rounds = {}, seeds = {seeds} }}
+             learner = [{{ algorithm = 'apas', lambda = {lambda} }}]",
+            Self::ROUNDS
+        );
+        Spec::with_overrides("the standard job", &text, overrides, Path::new(""))
+    }
+
+    pub fn sweep(self) -> Result<Sweep> {
+        Sweep::new(self.spec(&[])?)
     }
 }
 
@@ -60,7 +67,7 @@ mod tests {
         let file =
             Spec::load(concat!(env!("CARGO_MANIFEST_DIR"), "/experiments/standard.toml"), &[])
                 .unwrap();
-        let mut cases = Case::ladders().flatten().map(|case| case.sweep().unwrap().spec.resolved());
-        assert!(cases.any(|case| case == file.resolved()));
+        assert_eq!(Case::standard(65536).spec(&[]).unwrap().resolved(), file.resolved());
+        assert!(Case::ladder(Streams::Shared, 100).any(|case| case.learners == 65536));
     }
 }

@@ -1,9 +1,17 @@
-//! Timing the engines against each other, on the standard job and its variations.
+//! Timing the engines against each other, on the standard job and its variations or on a spec.
+//! `docs/benchmarks.md` says what each figure means.
 
 mod cases;
-mod crossover;
+mod conclusions;
+mod destination;
+mod findings;
+mod host;
+mod page;
+mod plot;
 mod stopwatch;
+mod suite;
+mod tables;
+mod whole_run;
 
-pub use cases::{Case, Streams};
-pub use crossover::gpu_wins_from;
-pub use stopwatch::{Measurement, measure};
+pub use destination::Destination;
+pub use suite::{Event, Plan, run};

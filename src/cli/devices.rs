@@ -1,12 +1,13 @@
 //! `regretta devices`
 
 use super::console;
-use crate::engine::gpu;
+use crate::engine::gpu::Adapters;
 use crate::error::Result;
 use crate::report::terminal;
 
 pub fn run() -> Result<()> {
-    let rows = gpu::describe_all()?.into_iter().enumerate().map(|(number, adapter)| {
+    let adapters = Adapters::find();
+    let rows = adapters.list()?.into_iter().enumerate().map(|(number, adapter)| {
         let subgroups = match adapter.subgroups {
             Some((least, greatest)) if least == greatest => least.to_string(),
             Some((least, greatest)) => format!("{least} to {greatest}"),
@@ -19,5 +20,6 @@ pub fn run() -> Result<()> {
         ["device", "name", "kind", "subgroup size", "largest binding"],
         rows,
     ));
+    console::warn(&adapters.warnings());
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::run;
+use super::{console, run};
 use crate::error::Result;
 use crate::job::{self, RunOptions};
 
@@ -30,7 +30,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         report: !arguments.no_report,
         ..RunOptions::default()
     };
-    let (sweep, finished) = job::merge(&arguments.shards, &arguments.out, &options)?;
+    let (sweep, finished) =
+        job::merge(&arguments.shards, &arguments.out, &options, &console::warn)?;
     run::print(&sweep, &arguments.out, &finished);
     Ok(())
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::console;
+use crate::engine::thread_pool;
 use crate::error::Result;
 use crate::report::{StoredRun, publish};
 
@@ -19,7 +20,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    console::warn(&publish(&StoredRun::open(&arguments.folder, &arguments.overrides)?)?);
+    let run = StoredRun::open(&arguments.folder, &arguments.overrides)?;
+    console::warn(&publish(&run, None, &thread_pool(None)?)?);
     console::print(format_args!("Report: {}", arguments.folder.join("report.html").display()));
     Ok(())
 }

@@ -127,14 +127,10 @@ impl Arguments {
     fn execute(&self, Planned { variation, sweep, out }: &Planned) -> Result<Evidence> {
         console::introduce(sweep);
         let (started, engine) = (Instant::now(), self.engine.options());
-        let mut evidence = Evidence::new(variation);
-        let finished = run::run_at_once(sweep, started, out, engine, self.force, &mut |summary| {
-            evidence.add(sweep, summary)
-        })?;
+        let all = (0..sweep.spec.settings.len()).map(|setting| (setting, true)).collect();
+        let finished = run::run_at_once(sweep, started, out, engine, self.force, all)?;
         console::warn(&finished.warnings);
-        evidence.differences = finished.differences;
-
-        Ok(evidence)
+        Ok(Evidence::new(variation, sweep, finished.watched.values(), finished.differences))
     }
 }
 

@@ -7,11 +7,11 @@ use clap::Args;
 
 use super::arguments::SweepArguments;
 use super::{console, interrupt};
-use crate::analysis::Summary;
+use crate::analysis::Watchlist;
 use crate::engine::EngineOptions;
 use crate::error::{Error, Result};
 use crate::job::{self, Finished, Job, Provenance, RunOptions};
-use crate::report::terminal;
+use crate::report::{terminal, words};
 use crate::sweep::{Shard, Sweep};
 
 #[derive(Args)]
@@ -68,7 +68,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
                 console::print(format_args!("The run in {} has finished already.", out.display()));
                 Ok(())
             }
-            None => job.run(&mut |_| {}).map(|finished| print(sweep, out, &finished)),
+            None => job.run(Watchlist::new()).map(|finished| print(sweep, out, &finished)),
         });
     if !matches!(outcome, Ok(()) | Err(Error::Input(_))) && job::can_resume(out) {
         console::note(format_args!(
@@ -119,7 +119,8 @@ pub fn with_job<T>(
             bar.finish_and_clear();
         }
     };
-    act(&Job { sweep, started, out, options, progress, stop: interrupt::stop_flag() })
+    let warn = &|warnings: &[String]| bar.suspend(|| console::warn(warnings));
+    act(&Job { sweep, started, out, options, progress, warn, stop: interrupt::stop_flag() })
 }
 
 /// For a command that has no `--resume`. It leaves its spec beside the results.
@@ -129,16 +130,16 @@ pub fn run_at_once(
     out: &Path,
     engine: EngineOptions,
     force: bool,
-    observe: &mut dyn FnMut(&Summary),
+    watchlist: Watchlist,
 ) -> Result<Finished> {
     let options = RunOptions { engine, force, checkpoint_every: None, ..RunOptions::default() };
     with_job(sweep, started, out, &options, None, |job| {
-        job.run(observe).and_then(|finished| job.write_spec().map(|()| finished))
+        job.run(watchlist).and_then(|finished| job.write_spec().map(|()| finished))
     })
 }
 
 pub fn print(sweep: &Sweep, out: &Path, finished: &Finished) {
-    let Finished { provenance, highlights, differences, decision, warnings } = finished;
+    let Finished { provenance, highlights, differences, decision, kept, warnings, .. } = finished;
     let Provenance { description, check, timing, .. } = provenance;
     let seconds = timing.wall.as_secs_f64();
     let software = if description.software { ", in software" } else { "" };
@@ -158,6 +159,9 @@ pub fn print(sweep: &Sweep, out: &Path, finished: &Finished) {
         ));
     }
     console::print(format_args!("Results: {}", out.display()));
+    if let &Some(kept) = kept {
+        console::print(format_args!("Kept:    {}", words::kept(&sweep.spec, kept)));
+    }
     let leaders = match sweep.spec.select.as_ref().zip(decision.as_ref()) {
         Some((select, decision)) => terminal::decision(sweep, select, decision),
         None => terminal::rankings(sweep, highlights),

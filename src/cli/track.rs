@@ -114,7 +114,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     run::print(
         &sweep,
         out,
-        &run::run_at_once(&sweep, started, out, engine, arguments.force, &mut |_| {})?,
+        &run::run_at_once(&sweep, started, out, engine, arguments.force, Default::default())?,
     );
     Ok(())
 }

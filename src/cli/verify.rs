@@ -21,6 +21,7 @@ pub fn run(arguments: &SweepArguments) -> Result<()> {
         ));
     }
     let engine = sweep.engine(options)?;
+    console::warn(engine.warnings());
     let description = engine.backend.describe(sweep.source.features());
 
     let bar = console::progress_bar(sweep.steps());

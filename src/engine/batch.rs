@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use super::Coefficients;
 use crate::data::Feed;
-use crate::learner::{Parameters, Structure, Terms};
+use crate::learner::{ParameterColumns, Structure, Terms};
 
 /// What is measured of each learner as it runs. What is not asked for costs nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -39,13 +40,22 @@ pub struct Batch<'a> {
     pub terms: Arc<Terms>,
     pub observers: Observers,
     pub trading: Trading,
-    pub settings: Vec<Parameters>,
+    pub settings: ParameterColumns,
     pub seeds: Vec<u32>,
 }
 
 impl Batch<'_> {
     pub fn learners(&self) -> usize {
         self.settings.len() * self.seeds.len()
+    }
+
+    /// How many fixed values of ε its learners try in each round.
+    pub fn grid_points(&self) -> u32 {
+        if self.structure.is_gradient() { 0 } else { self.observers.regret_grid }
+    }
+
+    pub fn coefficients(&self) -> Coefficients {
+        Coefficients::new(&self.settings, self.structure, self.feed.features(), self.grid_points())
     }
 
     /// Where a learner stands, given its places in `settings` and `seeds`.

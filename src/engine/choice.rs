@@ -1,4 +1,4 @@
-//! Choosing and opening an engine.
+//! The kinds of engine, and opening one of each. `Sweep::engine` chooses among them.
 
 use std::fmt;
 use std::num::NonZeroUsize;
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Backend;
 use super::cpu::CpuEngine;
-use super::gpu::{self, GpuPool};
+use super::gpu::{Adapters, GpuPool};
 use super::reference::ReferenceEngine;
 use crate::error::{Error, Result};
 use crate::named::named_enum;
@@ -18,7 +18,8 @@ named_enum! {
     #[derive(Default)]
     #[non_exhaustive]
     pub enum EngineKind {
-        /// A hardware GPU if there is one and the sweep is large enough to pay for it, else the CPU.
+        /// A hardware GPU if the sweep is large enough to pay for one, and it passes its check and
+        /// is discrete or faster than the CPU; else the CPU.
         #[default]
         Auto = "auto",
         /// Float32 compute shaders. A software adapter is accepted.
@@ -53,20 +54,19 @@ impl From<EngineKind> for EngineOptions {
     }
 }
 
-/// The size of a whole sweep, from which `auto` decides.
-#[derive(Clone, Copy, Debug)]
-pub struct Workload {
-    pub learners: u64,
-    /// One for each learner and round, and one more for each point of a regret grid.
-    pub proxes: f64,
-    pub features: usize,
-}
-
-impl Workload {
-    /// A GPU needs enough learners to occupy it, and several core-seconds of work to outweigh
-    /// opening it and compiling shaders.
-    fn pays_for_gpu(self) -> bool {
-        self.learners >= 2048 && self.proxes * self.features as f64 >= 1e10
+impl EngineOptions {
+    /// The engine that these options ask for. An option that sets up a GPU turns `auto` into `gpu`.
+    pub(crate) fn kind_asked_for(&self) -> Result<EngineKind> {
+        let sets_up_gpu = self.device.is_some() || self.lanes.is_some() || self.no_subgroups;
+        match self.kind {
+            EngineKind::Auto if sets_up_gpu => Ok(EngineKind::Gpu),
+            kind @ (EngineKind::Cpu | EngineKind::Reference) if sets_up_gpu => {
+                Err(Error::Input(format!(
+                    "--device, --lanes and --no-subgroups set up the gpu engine, not the {kind} engine"
+                )))
+            }
+            kind => Ok(kind),
+        }
     }
 }
 
@@ -75,39 +75,44 @@ pub struct Engine {
     pub(crate) backend: Box<dyn Backend>,
     /// For the jobs that run on the host whatever the engine.
     pub(crate) threads: Option<NonZeroUsize>,
+    warnings: Vec<String>,
 }
 
 impl Engine {
-    pub(crate) fn open(options: &EngineOptions, workload: Workload) -> Result<Self> {
-        let kind = resolve(options, || workload.pays_for_gpu() && gpu::has_hardware())?;
-        let backend: Box<dyn Backend> = match kind {
-            EngineKind::Gpu => Box::new(GpuPool::open(options, workload.features)?),
-            EngineKind::Reference => Box::new(ReferenceEngine::new(options.threads)?),
-            EngineKind::Cpu | EngineKind::Auto => {
-                Box::new(CpuEngine::new(options.threads, Level::new())?)
-            }
-        };
-        Ok(Self { backend, threads: options.threads })
+    /// What the user should know of how this engine was chosen, such as a GPU that could not be used.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    pub(crate) fn new(backend: impl Backend + 'static, threads: Option<NonZeroUsize>) -> Self {
+        Self { backend: Box::new(backend), threads, warnings: Vec::new() }
+    }
+
+    pub(crate) fn cpu(threads: Option<NonZeroUsize>) -> Result<Self> {
+        Ok(Self::new(CpuEngine::new(threads, Level::new())?, threads))
+    }
+
+    pub(crate) fn reference(threads: Option<NonZeroUsize>) -> Result<Self> {
+        Ok(Self::new(ReferenceEngine::new(threads)?, threads))
+    }
+
+    pub(crate) fn gpu(
+        adapters: &Adapters,
+        options: &EngineOptions,
+        features: usize,
+    ) -> Result<Self> {
+        Ok(Self::new(GpuPool::open(adapters, options, features)?, options.threads))
+    }
+
+    pub(crate) fn with_warnings(mut self, warnings: impl IntoIterator<Item = String>) -> Self {
+        self.warnings.extend(warnings);
+        self
     }
 }
 
 impl fmt::Debug for Engine {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_tuple("Engine").field(&self.backend.describe(1).device).finish()
-    }
-}
-
-fn resolve(options: &EngineOptions, gpu_is_better: impl Fn() -> bool) -> Result<EngineKind> {
-    let sets_up_gpu = options.device.is_some() || options.lanes.is_some() || options.no_subgroups;
-    match options.kind {
-        EngineKind::Auto if sets_up_gpu || gpu_is_better() => Ok(EngineKind::Gpu),
-        EngineKind::Auto => Ok(EngineKind::Cpu),
-        kind @ (EngineKind::Cpu | EngineKind::Reference) if sets_up_gpu => {
-            Err(Error::Input(format!(
-                "--device, --lanes and --no-subgroups set up the gpu engine, not the {kind} engine"
-            )))
-        }
-        kind => Ok(kind),
     }
 }
 
@@ -141,23 +146,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn auto_takes_the_gpu_when_it_is_better_or_asked_for() {
+    fn an_option_that_sets_up_a_gpu_asks_for_one() {
         let auto = EngineOptions::default();
-        assert_eq!(resolve(&auto, || true).unwrap(), EngineKind::Gpu);
-        assert_eq!(resolve(&auto, || false).unwrap(), EngineKind::Cpu);
+        assert_eq!(auto.kind_asked_for().unwrap(), EngineKind::Auto);
         let named = EngineOptions { device: Some("H100".into()), ..auto };
-        assert_eq!(resolve(&named, || false).unwrap(), EngineKind::Gpu);
+        assert_eq!(named.kind_asked_for().unwrap(), EngineKind::Gpu);
     }
 
     #[test]
     fn gpu_options_are_not_ignored_by_other_engines() {
         let options = EngineOptions { lanes: Some(8), ..EngineKind::Cpu.into() };
-        assert!(matches!(resolve(&options, || true), Err(Error::Input(_))));
-    }
-
-    #[test]
-    fn a_few_learners_do_not_pay_for_a_gpu_however_long_they_run() {
-        assert!(Workload { learners: 1 << 20, proxes: 2e8, features: 100 }.pays_for_gpu());
-        assert!(!Workload { learners: 16, proxes: 2e9, features: 100 }.pays_for_gpu());
+        assert!(matches!(options.kind_asked_for(), Err(Error::Input(_))));
     }
 }

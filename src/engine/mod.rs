@@ -6,12 +6,14 @@
 
 mod batch;
 mod choice;
+mod coefficients;
 pub mod cpu;
 pub mod gpu;
 pub mod host;
 pub mod numerics;
 pub mod question;
 pub mod reference;
+mod tallies;
 mod tally;
 
 use std::num::NonZeroUsize;
@@ -21,7 +23,9 @@ use std::time::Duration;
 use ndarray::Array2;
 
 pub use batch::{Batch, Observers, Trading};
-pub use choice::{Description, Engine, EngineKind, EngineOptions, Workload};
+pub use choice::{Description, Engine, EngineKind, EngineOptions};
+pub use coefficients::Coefficients;
+pub use tallies::{Field, Tallies};
 pub use tally::{Cost, Regret, Tally, Trades};
 
 use crate::data::{Feed, Table};
@@ -61,10 +65,17 @@ pub trait Backend: Send + Sync {
 
 /// A batch under way. Learners are in the order of [`Batch::position`].
 pub trait Race {
-    /// Plays `rounds`, which start where the last call ended.
+    /// Plays `rounds`, which start where the last call ended. A device may still be busy with the
+    /// last of them on return; whatever reads the race waits for it.
     fn advance(&mut self, rounds: Range<u32>, progress: Progress) -> Result<()>;
 
+    /// Every learner's whole tally, for checks and replays.
     fn tallies(&self) -> Result<Vec<Tally>>;
+
+    /// Some fields of the tallies. The fast engines read these, and nothing else, as columns.
+    fn read(&self, fields: &[Field]) -> Result<Tallies> {
+        Ok(Tallies::from_rows(fields, &self.tallies()?))
+    }
 
     /// One of [`Structure::vectors`], with a row for each learner.
     fn vectors(&self, vector: Vector) -> Result<Array2<f64>>;

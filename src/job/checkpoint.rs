@@ -1,7 +1,8 @@
 //! The `checkpoint/` folder of a run or a shard. `docs/formats.md` describes its files.
 //!
-//! Outcomes are appended to a journal, and count only once `state.json` says so. That file, like each
-//! snapshot, is replaced whole. So whenever the run is cut off, what the folder says is true.
+//! Results are appended to a journal or, under `keep`, stored as a digest, and count only once
+//! `state.json` says so. That file, like each digest and snapshot, is replaced whole. So whenever the
+//! run is cut off, what the folder says is true.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
@@ -12,7 +13,9 @@ use crc32fast::Hasher;
 use serde::{Deserialize, Serialize};
 
 use super::identity::Identity;
-use super::snapshots::{SNAPSHOT_EXTENSION, Snapshots};
+use super::snapshots::{SNAPSHOT_EXTENSION, Snapshots, read_sealed, write_sealed};
+use crate::analysis::Digest;
+use crate::engine::EngineKind;
 use crate::error::{Error, Result};
 use crate::figure::Figure;
 use crate::report::write_durably;
@@ -22,6 +25,9 @@ const FORMAT_VERSION: u32 = 1;
 const FOLDER: &str = "checkpoint";
 const STATE: &str = "state.json";
 const JOURNAL: &str = "outcomes.bin";
+const DIGEST_EXTENSION: &str = "digest";
+/// The first byte of a digest's file.
+const DIGEST_VERSION: u8 = 1;
 
 /// `state.json`
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -32,8 +38,9 @@ pub struct State {
     /// Those in each record.
     pub figures: Vec<Figure>,
     batch_limits: Vec<usize>,
-    /// Of the journal: its records, their length, and the CRC-32 of that much of it.
+    /// How many learners the journal or the digest has.
     pub learners: u64,
+    /// The length of their records in the journal, and the CRC-32 of those.
     bytes: u64,
     crc32: u32,
     /// Spent on them.
@@ -78,6 +85,11 @@ pub struct Checkpoint {
 impl Checkpoint {
     pub fn is_in(out: &Path) -> bool {
         out.join(FOLDER).join(STATE).exists()
+    }
+
+    /// The engine that the checkpoint in `out` is of, if it can be told.
+    pub fn engine_in(out: &Path) -> Option<EngineKind> {
+        Some(read_state(&out.join(FOLDER).join(STATE)).ok()?.identity.description.engine)
     }
 
     /// Starts one, in the place of any that is there.
@@ -147,7 +159,8 @@ impl Checkpoint {
     /// Refuses a journal whose length does not fit its records.
     pub fn check_size(&self, sweep: &Sweep) -> Result<()> {
         let State { shard, learners, bytes, .. } = self.state;
-        let record_size = self.state.encoding(sweep).size(sweep.stops.all.len());
+        let record_size =
+            if sweep.spec.keep().is_some() { 0 } else { self.state.encoding(sweep).size() };
         match learners <= shard.learners(&sweep.spec) && learners * record_size as u64 == bytes {
             true => Ok(()),
             false => Err(damaged(&self.folder.join(STATE), "its counts do not fit its spec")),
@@ -162,15 +175,49 @@ impl Checkpoint {
         }
     }
 
-    /// Commits them too, if the last commit is `interval` ago.
-    pub fn append(&mut self, records: &[u8], learners: usize, interval: Duration) -> Result<()> {
+    pub fn append(&mut self, records: &[u8], learners: usize) -> Result<()> {
         self.journal.write_all(records).map_err(|cause| self.unwritable(cause))?;
         let mut hasher = Hasher::new_with_initial(self.state.crc32);
         hasher.update(records);
         self.state.crc32 = hasher.finalize();
         self.state.bytes += records.len() as u64;
         self.state.learners += learners as u64;
-        if self.committed.elapsed() >= interval { self.commit() } else { Ok(()) }
+        Ok(())
+    }
+
+    /// Stores the digest of the shard's first so many `learners`. The one before it stays until the
+    /// next commit.
+    pub fn store(&mut self, digest: &Digest, learners: u64) -> Result<()> {
+        if learners > self.state.learners {
+            let bytes =
+                postcard::to_stdvec(&(DIGEST_VERSION, digest)).expect("a digest is plain data");
+            write_sealed(&self.digest_path(learners), bytes)?;
+            self.state.learners = learners;
+        }
+        Ok(())
+    }
+
+    pub fn digest(&self) -> Result<Digest> {
+        if self.state.learners == 0 {
+            return Ok(Digest::default());
+        }
+        let path = self.digest_path(self.state.learners);
+        let bytes = read_sealed(&path).map_err(|cause| damaged(&path, cause))?;
+        match bytes.split_first() {
+            Some((&DIGEST_VERSION, rest)) => {
+                postcard::from_bytes(rest).map_err(|it| damaged(&path, it))
+            }
+            _ => Err(Error::unreadable(&path, "a newer regretta wrote it")),
+        }
+    }
+
+    fn digest_path(&self, learners: u64) -> PathBuf {
+        self.folder.join(format!("{learners}.{DIGEST_EXTENSION}"))
+    }
+
+    /// The time since the last commit.
+    pub fn age(&self) -> Duration {
+        self.committed.elapsed()
     }
 
     pub fn commit(&mut self) -> Result<()> {
@@ -179,14 +226,14 @@ impl Checkpoint {
             std::mem::replace(&mut self.committed, Instant::now()).elapsed().as_secs_f64();
         let text = serde_json::to_string_pretty(&self.state).expect("a state is JSON");
         write_durably(&self.folder.join(STATE), text.as_bytes())?;
-        self.snapshot_files()
-            .filter(|&(offset, _)| offset < self.state.learners)
-            .try_for_each(|(_, path)| remove(&path))
+        let mut outdated =
+            self.numbered_files().filter(|&(number, _)| number < self.state.learners);
+        outdated.try_for_each(|(_, path)| remove(&path))
     }
 
     /// Whether there is anything to go on from.
     pub fn has_work(&self) -> bool {
-        self.state.learners > 0 || self.snapshot_files().next().is_some()
+        self.state.learners > 0 || self.numbered_files().next().is_some()
     }
 
     pub fn remove(self) -> Result<()> {
@@ -201,10 +248,9 @@ impl Checkpoint {
     /// The state goes first, as the rest means nothing without it.
     fn clear(&self) -> Result<()> {
         let state = self.folder.join(STATE);
-        let snapshots = self.snapshot_files().map(|(_, path)| path);
         [state.with_added_extension("partial"), state]
             .into_iter()
-            .chain(snapshots)
+            .chain(self.numbered_files().map(|(_, path)| path))
             .try_for_each(|path| remove(&path))
     }
 
@@ -215,13 +261,13 @@ impl Checkpoint {
         cut.map(drop).map_err(|cause| self.unwritable(cause))
     }
 
-    /// Each with its offset; drafts too.
-    fn snapshot_files(&self) -> impl Iterator<Item = (u64, PathBuf)> + use<> {
+    /// The snapshots and the digests, drafts too, each with the count of learners in its name.
+    fn numbered_files(&self) -> impl Iterator<Item = (u64, PathBuf)> + use<> {
         fs::read_dir(&self.folder).into_iter().flatten().flatten().filter_map(|entry| {
             let name = entry.file_name();
             let (offset, extension) = name.to_str()?.split_once('.')?;
-            extension
-                .starts_with(SNAPSHOT_EXTENSION)
+            [SNAPSHOT_EXTENSION, DIGEST_EXTENSION]
+                .contains(&extension.trim_end_matches(".partial"))
                 .then_some((offset.parse().ok()?, entry.path()))
         })
     }

@@ -7,15 +7,22 @@ use itertools::Itertools;
 
 use super::RunOptions;
 use super::checkpoint::Checkpoint;
+use super::collector::Reducer;
+use super::footprint::Footprint;
 use super::identity::{Identity, without_count};
 use super::recorder::{Finished, Provenance, Recorder};
-use crate::engine::{Engine, EngineKind, EngineOptions};
+use crate::engine::{Engine, EngineKind, EngineOptions, thread_pool};
 use crate::error::{Error, Result};
-use crate::report::{Columns, Folder, StoredRun, publish};
+use crate::report::{Folder, watchlist};
 use crate::sweep::{Sweep, Timing};
 
 /// Of `options`, only `force` and `report` count. The shards stay as they are.
-pub fn merge(folders: &[PathBuf], out: &Path, options: &RunOptions) -> Result<(Sweep, Finished)> {
+pub fn merge(
+    folders: &[PathBuf],
+    out: &Path,
+    options: &RunOptions,
+    warn: &dyn Fn(&[String]),
+) -> Result<(Sweep, Finished)> {
     let started = Instant::now();
     Folder::check(out, options.force)?;
     let shards = complete_set(folders)?;
@@ -32,16 +39,24 @@ pub fn merge(folders: &[PathBuf], out: &Path, options: &RunOptions) -> Result<(S
         .iter()
         .try_for_each(|(folder, checkpoint)| check_finished(folder, checkpoint, &sweep))?;
 
-    let (columns, mut ignore) = (Columns::new(&sweep, description.engine), |_: &_| {});
-    let mut recorder =
-        Recorder::new(&sweep, &columns, Folder::claim(out, options.force)?, &mut ignore)?;
-    let mut journals: Vec<_> =
-        shards.iter().map(|(_, checkpoint)| checkpoint.records()).try_collect()?;
-    let stretches = shards.iter().enumerate().map(|(at, (_, checkpoint))| {
-        checkpoint.state.shard.stretches(&sweep.spec).map(move |(_, learners)| (at, learners))
-    });
-    for (at, learners) in stretches.kmerge_by(|a, b| a.1.start < b.1.start) {
-        recorder.add_stored(&shards[at].1, &mut journals[at], learners)?;
+    let (reducer, pool) =
+        (Reducer::new(&sweep, description.engine, watchlist(&sweep.spec)), thread_pool(None)?);
+    let warnings = Vec::from_iter(Footprint::new(&sweep, Some(&reducer.columns), 0)?.check(out)?);
+    warn(&warnings);
+    let mut recorder = Recorder::new(&reducer, Folder::claim(out, options.force)?, &pool)?;
+    if sweep.spec.keep().is_some() {
+        for (_, checkpoint) in &shards {
+            recorder.collector.merge(checkpoint.digest()?, checkpoint.state.learners);
+        }
+    } else {
+        let mut journals: Vec<_> =
+            shards.iter().map(|(_, checkpoint)| checkpoint.records()).try_collect()?;
+        let stretches = shards.iter().enumerate().map(|(at, (_, checkpoint))| {
+            checkpoint.state.shard.stretches(&sweep.spec).map(move |(_, learners)| (at, learners))
+        });
+        for (at, learners) in stretches.kmerge_by(|a, b| a.1.start < b.1.start) {
+            recorder.replay(&shards[at].1, &mut journals[at], learners)?;
+        }
     }
 
     let wall = shards
@@ -49,13 +64,9 @@ pub fn merge(folders: &[PathBuf], out: &Path, options: &RunOptions) -> Result<(S
         .map(|(_, checkpoint)| Duration::from_secs_f64(checkpoint.state.seconds))
         .sum();
     let timing = Timing { wall, output: started.elapsed(), kernel: None };
-    let mut finished = recorder.finish(
-        engine.as_ref(),
-        Provenance { description, check: None, setup: Duration::ZERO, timing },
-    )?;
-    if options.report {
-        finished.warnings.extend(publish(&StoredRun::open(out, &[])?)?);
-    }
+    let provenance =
+        Provenance { description, check: None, setup: Duration::ZERO, timing, warnings };
+    let finished = recorder.finish(engine.as_ref(), provenance, options.report)?;
     Ok((sweep, finished))
 }
 

@@ -1,6 +1,8 @@
 //! A sweep run into a folder: whole, resumed, or as shards that are then merged.
 
 mod checkpoint;
+mod collector;
+mod footprint;
 mod identity;
 mod merge;
 mod options;
@@ -12,19 +14,19 @@ use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use self::checkpoint::{Checkpoint, State};
+use self::collector::{Collector, Reducer};
+use self::footprint::Footprint;
 use self::identity::{Identity, spec_difference};
 pub use self::merge::merge;
 pub use self::options::RunOptions;
 use self::recorder::Recorder;
 pub use self::recorder::{Finished, Provenance};
-use crate::analysis::Summary;
-use crate::engine::{Engine, EngineKind, Progress};
+use crate::analysis::Watchlist;
+use crate::engine::{Engine, EngineKind, Progress, thread_pool};
 use crate::error::{Error, Result};
-use crate::report::{
-    Columns, Folder, Output, SPEC_FILE, StoredRun, publish, terminal, write_durably,
-};
+use crate::report::{self, Columns, Folder, Output, SPEC_FILE, StoredRun, terminal, write_durably};
 use crate::spec::to_toml;
-use crate::sweep::{Course, Keeper, Outcome, Shard, Sweep, verify};
+use crate::sweep::{Block, Course, Keeper, Shard, Sweep, verify};
 
 pub struct Job<'a> {
     pub sweep: &'a Sweep,
@@ -33,6 +35,8 @@ pub struct Job<'a> {
     pub out: &'a Path,
     pub options: &'a RunOptions,
     pub progress: Progress<'a>,
+    /// Is told at once of what should not wait for the end of a long run.
+    pub warn: &'a dyn Fn(&[String]),
     pub stop: &'a AtomicBool,
 }
 
@@ -58,13 +62,13 @@ impl Job<'_> {
         of_spec.or(of_data).map_or(Ok(true), |cause| Err(self.cannot_resume(&cause)))
     }
 
-    /// Writes all files, and shows each setting's summary to `observe`.
-    pub fn run(&self, observe: &mut dyn FnMut(&Summary)) -> Result<Finished> {
+    /// Writes all files. The result has the summaries of the `watchlist`'s settings.
+    pub fn run(&self, watchlist: Watchlist) -> Result<Finished> {
         let may_replace = self.options.force || (self.options.resume && can_resume(self.out));
         Folder::check(self.out, may_replace)?;
-        let engine = self.sweep.engine(self.options.engine.clone())?;
+        let engine = self.engine()?;
         let mut checkpoint = self.checkpoint(&engine, Shard::WHOLE)?;
-        let finished = self.record(&engine, checkpoint.as_mut(), may_replace, observe);
+        let finished = self.record(&engine, checkpoint.as_mut(), may_replace, watchlist);
         match checkpoint {
             Some(checkpoint) if finished.is_ok() => checkpoint.remove()?,
             checkpoint => checkpoint.into_iter().for_each(put_aside),
@@ -74,11 +78,49 @@ impl Job<'_> {
 
     /// Runs one shard, whose checkpoint is its result.
     pub fn run_shard(&self, shard: Shard) -> Result<Provenance> {
-        let engine = self.sweep.engine(self.options.engine.clone())?;
+        let engine = self.engine()?;
         let mut checkpoint = self.checkpoint(&engine, shard)?.expect("a shard keeps a checkpoint");
-        let raced = self.race(&engine, Some(&mut checkpoint), |_| (), |_, ()| Ok(()));
+        // Without `keep`, all the reducing is left to the merge.
+        let reducer = self.sweep.spec.keep().map(|_| self.reducer(&engine, Watchlist::new()));
+        let mut collector = reducer.as_ref().map(|reducer| Collector::new(reducer, None));
+        let raced = self.forewarn(&engine, None, Some(&checkpoint)).and_then(|warnings| {
+            self.race(&engine, Some(&mut checkpoint), collector.as_mut(), warnings)
+        });
         let committed = raced.and_then(|provenance| checkpoint.commit().map(|()| provenance));
         committed.inspect_err(|_| put_aside(checkpoint))
+    }
+
+    /// What `auto` takes can depend on a trial, so a resumed run takes what it took before.
+    fn engine(&self) -> Result<Engine> {
+        let mut options = self.options.engine.clone();
+        if self.options.resume && options.kind_asked_for()? == EngineKind::Auto {
+            options.kind = Checkpoint::engine_in(self.out).unwrap_or_default();
+        }
+        self.sweep.engine(options)
+    }
+
+    fn reducer(&self, engine: &Engine, more: Watchlist) -> Reducer<'_> {
+        let spec = &self.sweep.spec;
+        // Under `keep`, a later report could not find these settings' rows.
+        let is_reported = self.options.report || spec.keep().is_some();
+        let mut watchlist = if is_reported { report::watchlist(spec) } else { Watchlist::new() };
+        watchlist.extend(more);
+        Reducer::new(self.sweep, engine.backend.describe(1).engine, watchlist)
+    }
+
+    /// Tells of the engine and of the run's size, and refuses a run that cannot fit.
+    fn forewarn(
+        &self,
+        engine: &Engine,
+        columns: Option<&Columns>,
+        checkpoint: Option<&Checkpoint>,
+    ) -> Result<Vec<String>> {
+        let left = |state: &State| state.shard.learners(&self.sweep.spec) - state.learners;
+        let journaled = checkpoint.map_or(0, |checkpoint| left(&checkpoint.state));
+        let mut warnings = engine.warnings().to_vec();
+        warnings.extend(Footprint::new(self.sweep, columns, journaled)?.check(self.out)?);
+        (self.warn)(&warnings);
+        Ok(warnings)
     }
 
     /// Writes the spec beside the results, with its defaults filled in.
@@ -128,38 +170,30 @@ impl Job<'_> {
         engine: &Engine,
         checkpoint: Option<&mut Checkpoint>,
         may_replace: bool,
-        observe: &mut dyn FnMut(&Summary),
+        watchlist: Watchlist,
     ) -> Result<Finished> {
-        let columns = Columns::new(self.sweep, engine.backend.describe(1).engine);
-        let mut recorder =
-            Recorder::new(self.sweep, &columns, Folder::claim(self.out, may_replace)?, observe)?;
-        if let Some(checkpoint) = &checkpoint {
-            recorder.add_stored(
+        let (reducer, pool) = (self.reducer(engine, watchlist), thread_pool(engine.threads)?);
+        let warnings = self.forewarn(engine, Some(&reducer.columns), checkpoint.as_deref())?;
+        let mut recorder = Recorder::new(&reducer, Folder::claim(self.out, may_replace)?, &pool)?;
+        if let Some(checkpoint) = checkpoint.as_deref().filter(|_| self.sweep.spec.keep().is_none())
+        {
+            recorder.replay(
                 checkpoint,
                 &mut checkpoint.records()?,
                 0..checkpoint.state.learners,
             )?;
         }
-        let provenance = self.race(
-            engine,
-            checkpoint,
-            |outcomes| columns.results(outcomes),
-            |outcomes, rows| recorder.add(outcomes, &rows),
-        )?;
-        let mut finished = recorder.finish(Some(engine), provenance)?;
-        if self.options.report {
-            finished.warnings.extend(publish(&StoredRun::open(self.out, &[])?)?);
-        }
-        Ok(finished)
+        let provenance = self.race(engine, checkpoint, Some(&mut recorder.collector), warnings)?;
+        recorder.finish(Some(engine), provenance, self.options.report)
     }
 
-    /// Runs the learners that the checkpoint lacks, as [`Sweep::drive`] does, and adds them to it.
-    fn race<T: Send>(
+    /// Runs the learners that the checkpoint lacks, and adds them to it and to the collector.
+    fn race(
         &self,
         engine: &Engine,
         mut checkpoint: Option<&mut Checkpoint>,
-        digest: impl Fn(&[Outcome]) -> T + Sync,
-        mut receive: impl FnMut(&[Outcome], T) -> Result<()>,
+        mut collector: Option<&mut Collector>,
+        warnings: Vec<String>,
     ) -> Result<Provenance> {
         let Self { sweep, options, progress, stop, .. } = *self;
         let description = engine.backend.describe(sweep.source.features());
@@ -170,31 +204,49 @@ impl Job<'_> {
 
         let interval = options.checkpoint_every.unwrap_or(Duration::MAX);
         let snapshots = checkpoint.as_ref().map(|checkpoint| checkpoint.snapshots(interval));
+        let keeper = snapshots.as_ref().map(|it| it as &dyn Keeper);
         let state = checkpoint.as_ref().map(|checkpoint| &checkpoint.state);
-        let records = state.map(|state| state.encoding(sweep));
         let (shard, done, earlier) = state
             .map_or((Shard::WHOLE, 0, 0.0), |state| (state.shard, state.learners, state.seconds));
         progress(done * u64::from(sweep.rounds));
-        let course = Course {
-            shard,
-            done,
-            progress,
-            stop,
-            keeper: snapshots.as_ref().map(|it| it as &dyn Keeper),
-        };
 
-        let setup = self.started.elapsed();
-        let digest = |outcomes: &[Outcome]| {
-            (records.as_ref().map(|it| it.encode(outcomes)), digest(outcomes))
+        // A checkpoint holds every learner's record or, under `keep`, the collector's digest.
+        let keeps = sweep.spec.keep().is_some();
+        let records = state.filter(|_| !keeps).map(|state| state.encoding(sweep));
+        let store_digest = |checkpoint: &mut Checkpoint, collector: Option<&Collector>| {
+            collector
+                .filter(|_| keeps)
+                .map_or(Ok(()), |it| checkpoint.store(&it.digest, it.learners))
         };
-        let mut timing = sweep.drive(engine, course, digest, |outcomes, (bytes, digested)| {
-            if let Some((checkpoint, bytes)) = checkpoint.as_mut().zip(bytes) {
-                checkpoint.append(&bytes, outcomes.len(), interval)?;
+        if let Some((checkpoint, collector)) = checkpoint.as_ref().zip(collector.as_mut())
+            && keeps
+        {
+            collector.merge(checkpoint.digest()?, done);
+        }
+
+        let (reducer, setup) = (collector.as_ref().map(|it| it.reducer), self.started.elapsed());
+        let fold = |block: Block| {
+            let encoded =
+                records.as_ref().map(|records| (records.encode(&block), block.learners()));
+            (encoded, reducer.map(|reducer| reducer.reduce(block)))
+        };
+        let course = Course { shard, done, progress, stop, keeper };
+        let timing = sweep.drive(engine, course, fold, |(encoded, reduced)| {
+            if let Some((collector, reduced)) = collector.as_mut().zip(reduced) {
+                collector.add(reduced)?;
             }
-            receive(&outcomes, digested)
-        })?;
+            let Some(checkpoint) = checkpoint.as_deref_mut() else { return Ok(()) };
+            encoded.map_or(Ok(()), |(bytes, learners)| checkpoint.append(&bytes, learners))?;
+            if checkpoint.age() >= interval {
+                store_digest(checkpoint, collector.as_deref())?;
+                checkpoint.commit()?;
+            }
+            Ok(())
+        });
+        let stored = checkpoint.map_or(Ok(()), |it| store_digest(it, collector.as_deref()));
+        let mut timing = timing.and_then(|timing| stored.map(|()| timing))?;
         timing.wall += Duration::from_secs_f64(earlier);
-        Ok(Provenance { description, check, setup, timing })
+        Ok(Provenance { description, check, setup, timing, warnings })
     }
 }
 

@@ -46,8 +46,8 @@ impl Default for RunOptions {
 }
 
 impl Sweep {
-    /// Writes the files of `regretta run` into `folder`, and returns the warnings that the results
-    /// give rise to. Setting `stop` from another thread ends it early.
+    /// Writes the files of `regretta run` into `folder`, and returns the warnings that the engine
+    /// and the results give rise to. Setting `stop` from another thread ends it early.
     ///
     /// ```
     /// use std::sync::atomic::AtomicBool;
@@ -81,8 +81,13 @@ impl Sweep {
             out: folder,
             options,
             progress: &|_| {},
+            warn: &|_| {},
             stop,
         };
-        if job.is_finished()? { Ok(Vec::new()) } else { Ok(job.run(&mut |_| {})?.warnings) }
+        if job.is_finished()? {
+            return Ok(Vec::new());
+        }
+        let finished = job.run(Default::default())?;
+        Ok([finished.provenance.warnings, finished.warnings].concat())
     }
 }

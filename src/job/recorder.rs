@@ -1,122 +1,125 @@
-//! From outcomes, in the sweep's order, to all the files of a run. It is all the same whether they
-//! come from an engine or from a checkpoint, which is why a resumed or merged run has the same bits.
+//! The files of a whole run, from their first rows to the report.
 
+use std::collections::BTreeMap;
 use std::io::Read;
 use std::ops::Range;
 use std::time::Duration;
 
+use itertools::Itertools;
+use rayon::ThreadPool;
+use rayon::prelude::*;
+
 use super::checkpoint::Checkpoint;
-use crate::analysis::{Comparison, Difference, Highlights, Selector, Summariser, Summary};
+use super::collector::{Collector, Reducer};
+use crate::analysis::{Difference, Digest, Highlights, Summary};
 use crate::engine::{Description, Engine};
 use crate::error::Result;
 use crate::report::manifest::Manifest;
-use crate::report::{Cells, Columns, Decision, Folder, Tables, remove_figures, terminal};
+use crate::report::{
+    Decision, Folder, Output, Readings, StoredRun, Tables, publish, remove_figures, terminal,
+    write_csv,
+};
 use crate::sweep::verify::Verification;
-use crate::sweep::{Outcome, Sweep, Timing};
+use crate::sweep::{Timing, tiles};
 
-/// Of a journal, to be read at a time.
+/// How much of a journal one thread reduces at a time.
 const CHUNK_BYTES: usize = 1 << 20;
 
-/// How the outcomes came about.
+/// How the results came about.
 pub struct Provenance {
     pub description: Description,
     pub check: Option<Verification>,
     pub setup: Duration,
     pub timing: Timing,
+    /// What the user was told before the first batch.
+    pub warnings: Vec<String>,
 }
 
 pub struct Finished {
     pub provenance: Provenance,
     pub highlights: Highlights,
+    /// The summaries of the settings that were watched.
+    pub watched: BTreeMap<u64, Summary>,
     pub differences: Vec<Difference>,
     pub decision: Option<Decision>,
-    /// Those that the results gave rise to.
+    /// How many settings have rows, if `keep` left some out.
+    pub kept: Option<u64>,
+    /// The warnings that the results gave rise to.
     pub warnings: Vec<String>,
 }
 
 pub struct Recorder<'a> {
-    sweep: &'a Sweep,
-    columns: &'a Columns<'a>,
-    tables: Tables<'a>,
+    pub collector: Collector<'a>,
     folder: Folder,
-    summariser: Summariser<'a>,
-    highlights: Highlights,
-    comparison: Option<Comparison<'a>>,
-    selector: Option<Selector<'a>>,
-    observe: &'a mut dyn FnMut(&Summary),
+    pool: &'a ThreadPool,
 }
 
 impl<'a> Recorder<'a> {
-    /// It shows each setting's summary to `observe`.
-    pub fn new(
-        sweep: &'a Sweep,
-        columns: &'a Columns,
-        mut folder: Folder,
-        observe: &'a mut dyn FnMut(&Summary),
-    ) -> Result<Self> {
-        Ok(Self {
-            sweep,
-            columns,
-            tables: Tables::new(columns, &mut folder)?,
-            folder,
-            summariser: Summariser::new(sweep),
-            highlights: Highlights::new(&sweep.spec),
-            comparison: Comparison::new(&sweep.spec),
-            selector: sweep.spec.select.as_ref().map(Selector::new),
-            observe,
-        })
-    }
-
-    /// `rows` are the outcomes' own, for `results.csv`.
-    pub fn add(&mut self, outcomes: &[Outcome], rows: &Cells) -> Result<()> {
-        self.tables.add_results(rows)?;
-        for summary in outcomes.iter().filter_map(|outcome| self.summariser.add(outcome)) {
-            (self.observe)(&summary);
-            self.highlights.add(&summary);
-            self.comparison.iter_mut().for_each(|comparison| comparison.add(&summary));
-            self.selector.iter_mut().for_each(|selector| selector.add(&summary));
-            self.tables.add_summary(&summary)?;
-        }
-        Ok(())
+    pub fn new(reducer: &'a Reducer<'a>, mut folder: Folder, pool: &'a ThreadPool) -> Result<Self> {
+        let tables = Tables::new(&reducer.columns, &mut folder, pool)?;
+        Ok(Self { collector: Collector::new(reducer, Some(tables)), folder, pool })
     }
 
     /// Adds `learners`, whose records are the next in a checkpoint's `journal`.
-    pub fn add_stored(
+    pub fn replay(
         &mut self,
         checkpoint: &Checkpoint,
         journal: &mut impl Read,
         learners: Range<u64>,
     ) -> Result<()> {
-        let (sweep, seeds) = (self.sweep, u64::from(self.sweep.spec.seeds().len()));
-        let records = checkpoint.state.encoding(sweep);
-        let (stops, size) = (sweep.stops.all.len(), records.size(sweep.stops.all.len()));
-        let per_chunk = CHUNK_BYTES.div_ceil(size);
-        for first in learners.clone().step_by(per_chunk) {
-            let chunk = first..learners.end.min(first + per_chunk as u64);
-            let mut bytes = vec![0; (chunk.end - first) as usize * size];
-            journal.read_exact(&mut bytes).map_err(|cause| checkpoint.unreadable(cause))?;
-            let outcomes =
-                records.decode(&bytes, chunk.map(|row| (row / seeds, (row % seeds) as u32)), stops);
-            self.add(&outcomes, &self.columns.results(&outcomes))?;
+        let (reducer, end) = (self.collector.reducer, learners.end);
+        let (records, stops) =
+            (checkpoint.state.encoding(reducer.sweep), reducer.sweep.stops.all.len());
+        let (seeds, per_chunk) =
+            (reducer.sweep.spec.seeds().len(), CHUNK_BYTES.div_ceil(records.size()));
+        let all = learners
+            .step_by(per_chunk)
+            .flat_map(|first| tiles(first..end.min(first + per_chunk as u64), seeds.into()));
+        for some in &all.chunks(2 * self.pool.current_num_threads()) {
+            let mut stored = Vec::new();
+            for tile in some {
+                let mut bytes = vec![0; tile.len() as usize * records.size()];
+                journal.read_exact(&mut bytes).map_err(|cause| checkpoint.unreadable(cause))?;
+                stored.push((tile, bytes));
+            }
+            let blocks = stored.par_iter().map(|(tile, bytes)| records.decode(bytes, tile, stops));
+            let reduced: Vec<_> =
+                self.pool.install(|| blocks.map(|it| reducer.reduce(it)).collect());
+            reduced.into_iter().try_for_each(|reduced| self.collector.add(reduced))?;
         }
         Ok(())
     }
 
-    /// Gives the files their names. Only a selection needs the `engine`, to replay its picks.
-    pub fn finish(self, engine: Option<&Engine>, provenance: Provenance) -> Result<Finished> {
-        let Self { sweep, columns, mut tables, mut folder, highlights, .. } = self;
-        let differences =
-            self.comparison.map(|comparison| comparison.differences()).unwrap_or_default();
-        differences.iter().try_for_each(|difference| tables.add_difference(difference))?;
-        tables.finish()?;
-        let decision = self
-            .selector
-            .zip(engine)
-            .map(|(selector, engine)| Decision::write(selector, columns, engine, &mut folder))
+    /// Gives the files their names, and draws the `report` if that is wanted. Only a selection
+    /// needs the `engine`, to replay its picks.
+    pub fn finish(
+        self,
+        engine: Option<&Engine>,
+        provenance: Provenance,
+        report: bool,
+    ) -> Result<Finished> {
+        let Self { collector, mut folder, pool } = self;
+        let Reducer { sweep, columns, .. } = collector.reducer;
+        let Digest { highlights, selection, comparison, watched, kept } = collector.finish()?;
+        let differences = comparison.differences(&sweep.spec);
+        if sweep.spec.compare.is_some() {
+            write_csv(&columns.comparison(&differences), &mut folder)?;
+        }
+        let leaders = highlights.rankings.iter().flatten().chain(&selection.chosen);
+        let readings = Readings::new(leaders.chain(watched.values()), &differences);
+        let kept = sweep.spec.keep().map(|_| kept.settings() as u64);
+        if kept.is_some() {
+            let json = serde_json::to_vec(&readings).expect("readings are JSON");
+            folder.write(Output::Plotted, &json)?;
+        }
+        let decision = (sweep.spec.select.as_ref().zip(engine))
+            .map(|(select, engine)| {
+                Decision::write(select, selection, columns, engine, &mut folder)
+            })
             .transpose()?;
 
         let mut warnings = terminal::warnings(&highlights, decision.is_some());
-        warnings.extend(decision.as_ref().and_then(terminal::doubt_about));
+        warnings.extend(decision.iter().flat_map(terminal::doubts_about));
         let manifest = Manifest {
             sweep,
             description: &provenance.description,
@@ -125,11 +128,16 @@ impl<'a> Recorder<'a> {
             timing: provenance.timing,
             highlights: &highlights,
             selected: decision.as_ref().and_then(|decision| Some(decision.best?.setting)),
-            warnings: &[sweep.warnings(), &warnings].concat(),
+            kept,
+            warnings: &[sweep.warnings(), &provenance.warnings, &warnings].concat(),
         };
         manifest.write(&mut folder)?;
-        remove_figures(folder.path())?;
+        let out = folder.path().to_owned();
+        remove_figures(&out)?;
         folder.commit()?;
-        Ok(Finished { provenance, highlights, differences, decision, warnings })
+        if report {
+            warnings.extend(publish(&StoredRun::open(&out, &[])?, Some(readings), pool)?);
+        }
+        Ok(Finished { provenance, highlights, watched, differences, decision, kept, warnings })
     }
 }

@@ -1,6 +1,6 @@
 //! The files of a checkpoint that hold batches in the middle of their rounds.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io};
 
@@ -10,7 +10,6 @@ use crate::sweep::Keeper;
 
 pub const SNAPSHOT_EXTENSION: &str = "snapshot";
 
-/// A snapshot's file is its bytes, and then their CRC-32.
 pub struct Snapshots {
     pub folder: PathBuf,
     pub interval: Duration,
@@ -34,25 +33,33 @@ impl Keeper for Snapshots {
 
     fn load(&self, offset: u64) -> Result<Option<Vec<u8>>> {
         let path = self.path(offset);
-        let bytes = match fs::read(&path) {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
-            read => read.map_err(|cause| Error::unreadable(&path, cause))?,
-        };
-        let checked = bytes
-            .split_last_chunk()
-            .filter(|(snapshot, sum)| crc32fast::hash(snapshot).to_le_bytes() == **sum);
-        checked.map(|(snapshot, _)| Some(snapshot.into())).ok_or_else(|| {
-            Error::Input(format!(
+        read_sealed(&path).map(Some).or_else(|cause| match cause.kind() {
+            io::ErrorKind::NotFound => Ok(None),
+            io::ErrorKind::InvalidData => Err(Error::Input(format!(
                 "the checkpoint's {} is damaged; remove it, and only its learners start again",
                 path.display()
-            ))
+            ))),
+            _ => Err(Error::unreadable(&path, cause)),
         })
     }
 
     fn save(&self, offset: u64, snapshot: &[u8]) -> Result<()> {
-        write_durably(
-            &self.path(offset),
-            &[snapshot, &crc32fast::hash(snapshot).to_le_bytes()].concat(),
-        )
+        write_sealed(&self.path(offset), snapshot.into())
+    }
+}
+
+/// Writes some bytes, and then their CRC-32.
+pub fn write_sealed(path: &Path, mut bytes: Vec<u8>) -> Result<()> {
+    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+    write_durably(path, &bytes)
+}
+
+pub fn read_sealed(path: &Path) -> io::Result<Vec<u8>> {
+    let bytes = fs::read(path)?;
+    match bytes.split_last_chunk() {
+        Some((contents, &sum)) if crc32fast::hash(contents).to_le_bytes() == sum => {
+            Ok(contents.into())
+        }
+        _ => Err(io::Error::new(io::ErrorKind::InvalidData, "its checksum is wrong")),
     }
 }

@@ -6,12 +6,14 @@
 mod algorithm;
 #[cfg(test)]
 mod catalogue;
+mod columns;
 mod parameters;
 mod parts;
 mod structure;
 mod terms;
 
 pub use algorithm::{Algorithm, Family};
+pub use columns::ParameterColumns;
 pub use parameters::{Parameter, Parameters, rounds_of};
 pub use parts::{
     Loss, Measure, Order, Part, Penalty, Schedule, Set, Side, Threshold, Variant, flag_name,

@@ -155,11 +155,15 @@ impl Parameters {
 
     /// `points` log-spaced values of ε from ν to D, both exactly included.
     pub fn threshold_grid(&self, points: u32) -> impl Iterator<Item = f64> + use<> {
+        let parameters = *self;
+        (0..points).map(move |point| parameters.threshold_point(point, points))
+    }
+
+    /// One value of [`Self::threshold_grid`], counted from 0.
+    pub fn threshold_point(&self, point: u32, points: u32) -> f64 {
         let (least, greatest) = (self[Parameter::EpsilonMin], self[Parameter::EpsilonMax]);
-        (1..=points).map(move |point| {
-            let share = f64::from(point - 1) / f64::from(points - 1);
-            if point == points { greatest } else { least * (greatest / least).powf(share) }
-        })
+        let share = f64::from(point) / f64::from(points - 1);
+        if point + 1 == points { greatest } else { least * (greatest / least).powf(share) }
     }
 
     /// The paper's Theorem 2: `2·√(D³G²/ν)·√T`.

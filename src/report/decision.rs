@@ -4,15 +4,16 @@ use itertools::Itertools;
 use ndarray::Array1;
 
 use super::folder::{Folder, Output};
-use super::sheet::{Cells, Sheet};
-use super::{Columns, words};
-use crate::analysis::{Candidate, Performance, Selector, Strategy, walk_forward};
+use super::tables::{Cells, Columns, Sheet, TableBlock};
+use super::words;
+use crate::analysis::{Candidate, Performance, Selection, Strategy, walk_forward};
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::figure::Figure;
 use crate::named::Named;
 use crate::spec::Select;
 use crate::sweep::{Stint, Sweep};
+use crate::values::Values;
 
 /// What a user wants to hear of a selection.
 pub struct Decision {
@@ -20,19 +21,22 @@ pub struct Decision {
     pub best: Option<Candidate>,
     /// If there were folds.
     pub performances: Option<[Performance; 3]>,
+    /// Whether `keep` may have left points out of the front.
+    pub is_front_thinned: bool,
 }
 
 impl Decision {
     /// Replays the picks, and writes their tables.
     pub fn write(
-        selector: Selector,
+        select: &Select,
+        mut selection: Selection,
         columns: &Columns,
         engine: &Engine,
         folder: &mut Folder,
     ) -> Result<Self> {
-        let select = columns.sweep.spec.select.as_ref().expect("a selector has a section");
         let writer = Writer { sweep: columns.sweep, select, columns };
-        let (picks, front) = selector.finish();
+        let (front, is_front_thinned) = selection.take_front(select, &columns.sweep.spec);
+        let picks = selection.picks;
         let best = picks[picks.len() - 1];
         writer.front(&front, folder)?;
 
@@ -49,7 +53,7 @@ impl Decision {
             writer.paths(performances, folder)?;
         }
         writer.weights(best, engine, history, folder)?;
-        Ok(Self { best, performances })
+        Ok(Self { best, performances, is_front_thinned })
     }
 }
 
@@ -60,21 +64,19 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn candidate_header(&self) -> Vec<&'static str> {
-        let figures =
-            [self.select.aim].into_iter().chain(self.select.against).map(|aim| aim.figure.name());
-        ["setting"]
-            .into_iter()
-            .chain(self.columns.descriptions.header())
-            .chain(figures)
-            .chain(["within_limit"])
-            .collect()
+    fn described(&self, settings: &[u64]) -> TableBlock<'_> {
+        self.columns.described(Output::Front, settings, &Values::Same(false))
+    }
+
+    fn candidate_header(&self) -> Vec<String> {
+        let aims = [self.select.aim].into_iter().chain(self.select.against);
+        let rest = aims.map(|aim| aim.figure.name()).chain(["within_limit"]).map(String::from);
+        self.described(&[]).columns.into_iter().map(|(name, _)| name).chain(rest).collect()
     }
 
     fn write_candidate(&self, row: &mut Cells, candidate: &Candidate) {
-        let parameters = self.sweep.spec.settings.parameters(candidate.setting);
-        row.count(candidate.setting);
-        self.columns.descriptions.write(row, candidate.setting, &parameters, false);
+        let described = self.described(&[candidate.setting]);
+        described.columns.iter().for_each(|(_, column)| row.column(column, 0));
         [candidate.value]
             .into_iter()
             .chain(candidate.against)
@@ -94,9 +96,12 @@ impl Writer<'_> {
         path: &[Option<f64>],
         folder: &mut Folder,
     ) -> Result<()> {
-        let span = vec!["fold", "first_round", "last_round", "first_date", "last_date", "earned"];
-        let mut sheet =
-            Sheet::new(folder, Output::Folds, &[span, self.candidate_header()].concat())?;
+        let span = ["fold", "first_round", "last_round", "first_date", "last_date", "earned"];
+        let mut sheet = Sheet::new(
+            folder,
+            Output::Folds,
+            &[span.map(String::from).into(), self.candidate_header()].concat(),
+        )?;
         let (choices, calendar) = (&self.sweep.stops.choices, self.sweep.source.calendar());
         let earned_by = |round: u32| {
             (round - choices[0]).checked_sub(1).map_or(Some(0.0), |at| path[at as usize])
@@ -119,7 +124,7 @@ impl Writer<'_> {
         for Performance { strategy, figures, .. } in performances {
             sheet.add_row(|row| {
                 row.word(strategy.name());
-                Figure::OF_BACKTEST.into_iter().for_each(|figure| row.number(figures.get(figure)));
+                Figure::OF_BACKTEST.into_iter().for_each(|figure| row.number(figures[figure]));
             })?;
         }
         sheet.flush()

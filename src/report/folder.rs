@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 use crate::named::{Named, named_enum};
+use crate::spec::TableFormat;
 
 named_enum! {
     /// The files of a run. The manifest is last, so that its presence means that the tables are whole.
@@ -14,6 +15,11 @@ named_enum! {
         Summary = "summary.csv",
         Curves = "curves.csv",
         Regret = "regret.csv",
+        ResultsInParquet = "results.parquet",
+        SummaryInParquet = "summary.parquet",
+        CurvesInParquet = "curves.parquet",
+        RegretInParquet = "regret.parquet",
+        Plotted = "plotted.json",
         Comparison = "comparison.csv",
         Front = "pareto.csv",
         Folds = "folds.csv",
@@ -23,6 +29,19 @@ named_enum! {
         History = "weight-history.csv",
         Page = "report.html",
         Manifest = "run.json",
+    }
+}
+
+impl Output {
+    /// The file of this table in a run of that format. Only the large tables follow the format.
+    pub fn in_format(self, format: TableFormat) -> Self {
+        match (self, format) {
+            (Self::Results, TableFormat::Parquet) => Self::ResultsInParquet,
+            (Self::Summary, TableFormat::Parquet) => Self::SummaryInParquet,
+            (Self::Curves, TableFormat::Parquet) => Self::CurvesInParquet,
+            (Self::Regret, TableFormat::Parquet) => Self::RegretInParquet,
+            _ => self,
+        }
     }
 }
 
@@ -87,6 +106,12 @@ impl Folder {
         file.set_len(0).map_err(unwritable)?;
         self.drafts.push((output, file.try_clone().map_err(unwritable)?));
         Ok((file, path))
+    }
+
+    /// Drafts a whole file.
+    pub fn write(&mut self, output: Output, contents: &[u8]) -> Result<()> {
+        let (mut file, path) = self.draft(output)?;
+        file.write_all(contents).map_err(|cause| Error::unwritable(&path, cause))
     }
 
     /// Puts the drafts in the place of any earlier run's files.

@@ -1,14 +1,14 @@
 //! `run.json`: what ran, on what, and how long it took.
 
-use std::io::Write;
 use std::time::Duration;
 
 use serde_json::json;
 
 use super::folder::{Folder, Output};
-use crate::analysis::{Highlights, Ranking};
+use crate::analysis::{Highlights, Summary};
 use crate::engine::Description;
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::figure::Figure;
 use crate::named::Named;
 use crate::sweep::verify::Verification;
 use crate::sweep::{Sweep, Timing};
@@ -27,13 +27,16 @@ pub struct Manifest<'a> {
     pub highlights: &'a Highlights,
     /// The setting that `[select]` chose on all rounds.
     pub selected: Option<u64>,
+    /// How many settings have rows, if `keep` left some out.
+    pub kept: Option<u64>,
     pub warnings: &'a [String],
 }
 
 impl Manifest<'_> {
     pub fn write(&self, folder: &mut Folder) -> Result<()> {
         let (sweep, timing) = (self.sweep, self.timing);
-        let manifest = json!({
+        let rankings = sweep.spec.leading_figures().into_iter().zip(&self.highlights.rankings);
+        let mut manifest = json!({
             "format_version": FORMAT_VERSION,
             "program_version": env!("CARGO_PKG_VERSION"),
             "spec": sweep.spec.resolved(),
@@ -56,17 +59,18 @@ impl Manifest<'_> {
                 "kernel_seconds": timing.kernel.map(|kernel| kernel.as_secs_f64()),
                 "steps_per_second": sweep.steps() as f64 / timing.wall.as_secs_f64(),
             },
-            "best": self.highlights.rankings.iter().map(leaders).collect::<serde_json::Value>(),
+            "best": rankings.map(leaders).collect::<serde_json::Value>(),
             "selected": self.selected,
             "check": self.check,
             "warnings": self.warnings,
         });
-        let (mut file, path) = folder.draft(Output::Manifest)?;
-        file.write_all(format!("{manifest:#}\n").as_bytes())
-            .map_err(|cause| Error::unwritable(&path, cause))
+        if let Some(kept) = self.kept {
+            manifest["kept"] = kept.into();
+        }
+        folder.write(Output::Manifest, format!("{manifest:#}\n").as_bytes())
     }
 }
 
-fn leaders(ranking: &Ranking) -> (&'static str, Vec<u64>) {
-    (ranking.figure.name(), ranking.leaders.iter().map(|summary| summary.setting).collect())
+fn leaders((figure, leaders): (Figure, &Vec<Summary>)) -> (&'static str, Vec<u64>) {
+    (figure.name(), leaders.iter().map(|summary| summary.setting).collect())
 }

@@ -1,18 +1,20 @@
 //! `report.html`: one self-contained page. The template escapes everything that it is given.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use askama::Template;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::folder::Output;
 use super::plots::Chart;
-use super::stored::{Reading, Row, Rows, StoredRun};
+use super::readings::{Reading, Readings};
+use super::stored::{Row, StoredRun};
 use super::words;
 use crate::error::Result;
 use crate::figure::Figure;
 use crate::named::Named;
-use crate::spec::Quantity;
+use crate::spec::{Quantity, Spec};
 
 /// Up to this many settings are listed in full.
 const MOST_ROWS: u64 = 40;
@@ -50,6 +52,11 @@ impl Picture {
     }
 }
 
+/// All of a sweep's settings if the page has room for them, and else none.
+pub fn all_if_few(spec: &Spec) -> Range<u64> {
+    0..Some(spec.settings.len()).filter(|&count| count <= MOST_ROWS).unwrap_or(0)
+}
+
 /// The settings in the page's table.
 pub fn listed_settings(run: &StoredRun) -> BTreeSet<u64> {
     let count = run.spec.settings.len();
@@ -61,11 +68,11 @@ pub fn listed_settings(run: &StoredRun) -> BTreeSet<u64> {
         .copied()
         .chain(run.manifest.selected)
         .filter(|&setting| setting < count);
-    if count <= MOST_ROWS { (0..count).collect() } else { best.collect() }
+    all_if_few(&run.spec).chain(best).collect()
 }
 
 impl Page {
-    pub fn new(run: &StoredRun, rows: &Rows, figures: Vec<Picture>) -> Result<Self> {
+    pub fn new(run: &StoredRun, readings: &Readings, figures: Vec<Picture>) -> Result<Self> {
         let (spec, manifest) = (&run.spec, &run.manifest);
         let software = if manifest.description.software { ", in software" } else { "" };
         let mut facts = vec![
@@ -104,6 +111,7 @@ impl Page {
                 ),
             ));
         }
+        facts.extend(manifest.kept.map(|kept| ("Kept", words::kept(spec, kept))));
         facts.extend(manifest.warnings.iter().map(|warning| ("Warning", warning.clone())));
 
         let regret = spec.evaluate.takes_regret().then_some(Figure::Regret);
@@ -113,11 +121,12 @@ impl Page {
         header.extend(shown.iter().map(|&quantity| words::quantity_label(quantity)));
         header.extend(["exponent", "verdict"].into_iter().filter(|_| spec.evaluate.takes_regret()));
         header.extend(spec.compare.iter().flat_map(|_| ["difference", "beside the baseline"]));
-        let row = |setting| table_row(run, rows, setting, &shown);
+        let row = |setting| table_row(run, readings, setting, &shown);
         let folder = std::path::absolute(&run.folder).unwrap_or_default();
         let scope = match spec.settings.len() {
             ..=MOST_ROWS => "Every setting.",
-            _ => "The best settings by each leading figure; the CSV files have them all.",
+            _ if manifest.kept.is_some() => "The best settings by each leading figure.",
+            _ => "The best settings by each leading figure; the tables have them all.",
         };
         let margins = if spec.seeds().len() > 1 {
             " ± is the 95% margin of the mean over seeds."
@@ -189,27 +198,37 @@ fn walk_forward(run: &StoredRun) -> Result<Vec<Section>> {
     ])
 }
 
-fn table_row(run: &StoredRun, rows: &Rows, setting: u64, shown: &[Quantity]) -> Vec<String> {
-    let missing = || if rows.has_diverged(setting) { "diverged".into() } else { String::new() };
+fn table_row(
+    run: &StoredRun,
+    readings: &Readings,
+    setting: u64,
+    shown: &[Quantity],
+) -> Vec<String> {
+    let missing = || if readings.has_diverged(setting) { "diverged".into() } else { String::new() };
     let mut cells =
         vec![setting.to_string(), words::learner(run.spec.settings.grid(setting), setting, &[])];
     cells.extend(
         shown
             .iter()
-            .map(|&quantity| rows.reading(setting, quantity).map_or_else(missing, estimate)),
+            .map(|&quantity| readings.reading(setting, quantity).map_or_else(missing, estimate)),
     );
     if run.spec.evaluate.takes_regret() {
-        let exponent = rows.reading(setting, Quantity::Exponent);
+        let exponent = readings.reading(setting, Quantity::Exponent);
         cells.push(
             exponent
                 .map(|reading| words::exponent(reading.value, reading.interval))
                 .unwrap_or_default(),
         );
-        cells.push(rows.regret(setting).map_or("", |row| row.text("verdict")).into());
+        cells
+            .push(readings.get(setting).and_then(|own| own.verdict).map_or("", Named::name).into());
     }
     if run.spec.compare.is_some() {
-        cells.push(rows.reading(setting, Quantity::Difference).map(estimate).unwrap_or_default());
-        cells.push(rows.difference(setting).map_or("", |row| row.text("verdict")).into());
+        cells.push(
+            readings.reading(setting, Quantity::Difference).map(estimate).unwrap_or_default(),
+        );
+        cells.push(
+            readings.get(setting).and_then(|own| own.standing).map_or("", Named::name).into(),
+        );
     }
     cells
 }

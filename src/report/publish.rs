@@ -5,32 +5,61 @@ use std::io;
 use std::path::Path;
 
 use askama::Template;
+use rayon::ThreadPool;
+use rayon::prelude::*;
 
 use super::folder::{Output, write_durably};
 use super::page::{self, Page, Picture};
 use super::plots::{self, Selection};
+use super::readings::Readings;
 use super::stored::StoredRun;
+use crate::analysis::Watchlist;
 use crate::error::{Error, Result};
 use crate::named::Named;
+use crate::spec::Spec;
 
 const FIGURES: &str = "figures";
 /// Lists the files that were drawn, so that only those are ever removed.
 const INDEX: &str = ".drawn";
 
-/// Returns a warning for each declared figure that had nothing to show.
-pub fn publish(run: &StoredRun) -> Result<Vec<String>> {
-    let plots = plots::plots_for(&run.spec);
-    let selections: Vec<Selection> =
-        plots.iter().map(|plot| Selection::new(plot, &run.spec)).collect();
-    let mut settings = page::listed_settings(run);
-    settings.extend(selections.iter().flat_map(Selection::settings));
-    let rows = run.rows(&settings)?;
+/// The settings that the page and the plots will show, as far as that is known before the run.
+pub fn watchlist(spec: &Spec) -> Watchlist {
+    let mut watchlist: Watchlist = page::all_if_few(spec).map(|setting| (setting, false)).collect();
+    for plot in plots::plots_for(spec) {
+        let selection = Selection::new(&plot, spec);
+        selection
+            .settings()
+            .for_each(|it| *watchlist.entry(it).or_default() |= selection.is_of_curves);
+    }
+    watchlist
+}
 
+/// Without `readings` from the run itself, it reads them from the tables. Returns a warning for
+/// each figure that lacks what it should show.
+pub fn publish(
+    run: &StoredRun,
+    readings: Option<Readings>,
+    pool: &ThreadPool,
+) -> Result<Vec<String>> {
+    let shown = || watchlist(&run.spec).into_keys().chain(page::listed_settings(run)).collect();
+    let readings = readings.map_or_else(|| run.readings(&shown()), Ok)?;
+
+    let plots = plots::plots_for(&run.spec);
     let (mut charts, mut warnings) = (plots::decision::charts(run)?, Vec::new());
-    for (plot, selection) in plots.iter().zip(&selections) {
-        match plots::arrange(plot, selection, run, &rows) {
+    for plot in &plots {
+        let selection = Selection::new(plot, &run.spec);
+        let (wanted, found) = (selection.settings().count(), selection.found_in(&readings).count());
+        if found < wanted {
+            warnings.push(format!(
+                "the figure {} lacks {} of its {wanted} settings, as `keep` left their rows out; \
+                 declare it in the spec, and run that again",
+                plot.name,
+                wanted - found
+            ));
+        }
+        match plots::arrange(plot, &selection, run, &readings) {
             Some(chart) => charts.push((plot.name.as_str(), chart)),
-            None if run.spec.plots.is_empty() => {}
+            None if run.spec.plots.is_empty() || found < wanted => {}
             None => warnings.push(format!("the figure {} has no values to show", plot.name)),
         }
     }
@@ -50,7 +79,8 @@ pub fn publish(run: &StoredRun) -> Result<Vec<String>> {
         write_durably(&folder.join(format!("{name}.png")), &images.png)?;
         Ok(Picture::new(name, chart, &images.svg))
     };
-    let page = Page::new(run, &rows, charts.iter().map(draw).collect::<Result<_>>()?)?;
+    let pictures = pool.install(|| charts.par_iter().map(draw).collect::<Result<_>>())?;
+    let page = Page::new(run, &readings, pictures)?;
     let path = run.folder.join(Output::Page.name());
     write_durably(
         &path,

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{Decision, words};
 use crate::analysis::{
-    Difference, Estimate, Gap, Highlights, Occurrences, Ranking, Standing, Summary, Verdict,
+    Difference, Estimate, Gap, Highlights, Occurrences, Standing, Summary, Verdict,
 };
 use crate::error::{Error, Result};
 use crate::figure::Figure;
@@ -36,26 +36,27 @@ pub fn size(sweep: &Sweep) -> String {
 
 /// The best settings by each figure that is ranked.
 pub fn rankings(sweep: &Sweep, highlights: &Highlights) -> Vec<String> {
-    let has_leaders = |ranking: &&Ranking| !ranking.leaders.is_empty();
-    highlights.rankings.iter().filter(has_leaders).map(|each| ranking(sweep, each)).collect()
+    let all = sweep.spec.leading_figures().into_iter().zip(&highlights.rankings);
+    let with_leaders = all.filter(|(_, leaders)| !leaders.is_empty());
+    with_leaders.map(|(figure, leaders)| ranking(sweep, figure, leaders)).collect()
 }
 
-fn ranking(sweep: &Sweep, ranking: &Ranking) -> String {
+fn ranking(sweep: &Sweep, by: Figure, leaders: &[Summary]) -> String {
     let figures = sweep.spec.headline_figures();
     let header = ["setting", "learner"]
         .map(String::from)
         .into_iter()
         .chain(figures.iter().map(Figure::to_string));
-    let rows = ranking.leaders.iter().map(|summary| {
+    let rows = leaders.iter().map(|summary| {
         let learner = learner(sweep, summary);
         let cells = figures
             .iter()
             .map(|&figure| summary.estimates[figure].map(estimate).unwrap_or_default());
         [summary.setting.to_string(), learner].into_iter().chain(cells).collect::<Vec<_>>()
     });
-    let best = if ranking.is_higher_better { "Highest" } else { "Lowest" };
+    let best = if by.is_higher_better() { "Highest" } else { "Lowest" };
     let over = if sweep.spec.seeds().len() > 1 { " (mean over seeds ± 95%)" } else { "" };
-    format!("{best} {}{over}:\n{}", ranking.figure, table(header.collect::<Vec<_>>(), rows))
+    format!("{best} {by}{over}:\n{}", table(header.collect::<Vec<_>>(), rows))
 }
 
 /// The chosen setting, and how such choosing would have done.
@@ -76,7 +77,7 @@ pub fn decision(sweep: &Sweep, select: &Select, decision: &Decision) -> Vec<Stri
         );
         let rows = performances.iter().map(|each| {
             let cells = Figure::OF_BACKTEST
-                .map(|figure| each.figures.get(figure).map(words::number).unwrap_or_default());
+                .map(|figure| each.figures[figure].map(words::number).unwrap_or_default());
             [&[each.strategy.to_string()], &cells[..]].concat()
         });
         let header = [&[""], &Figure::OF_BACKTEST.map(Named::name)[..]].concat();
@@ -90,10 +91,12 @@ pub fn decision(sweep: &Sweep, select: &Select, decision: &Decision) -> Vec<Stri
 }
 
 /// Why a decision is not what was asked for, if it is not.
-pub fn doubt_about(decision: &Decision) -> Option<String> {
+pub fn doubts_about(decision: &Decision) -> impl Iterator<Item = String> {
     let has_failed =
         decision.performances.as_ref().is_some_and(|[walked, ..]| walked.path.contains(&None));
-    match decision.best {
+    let thinned =
+        "`keep` limits the size of the Pareto front, so pareto.csv may lack some of its points";
+    let of_choice = match decision.best {
         None => Some("no setting has the figures to be selected by".into()),
         Some(best) if !best.is_within_limit() => Some(format!(
             "no setting is within the limit; the nearest was chosen, and misses it by {}",
@@ -101,7 +104,8 @@ pub fn doubt_about(decision: &Decision) -> Option<String> {
         )),
         Some(_) => has_failed
             .then(|| "a pick diverged within its fold, so walk-forward has no figures".into()),
-    }
+    };
+    of_choice.into_iter().chain(decision.is_front_thinned.then(|| thinned.into()))
 }
 
 /// Each setting's regret and verdict, or those of the first few and a count of all verdicts.
@@ -144,7 +148,7 @@ pub fn regrets(sweep: &Sweep, highlights: &Highlights) -> Option<String> {
     if highlights.verdicts.iter().sum::<u64>() > highlights.regrets.len() as u64 {
         let counts = Verdict::ALL.iter().zip(highlights.verdicts).filter(|&(_, count)| count > 0);
         text += &format!(
-            "\n In all of regret.csv: {}",
+            "\n In all settings: {}",
             counts.map(|(verdict, count)| format!("{count} {verdict}")).join(", ")
         );
     }
@@ -190,7 +194,7 @@ fn learner(sweep: &Sweep, summary: &Summary) -> String {
 }
 
 fn estimate(estimate: Estimate) -> String {
-    words::estimate(estimate.mean, estimate.spread.map(|spread| spread.margin))
+    words::estimate(estimate.mean, estimate.margin)
 }
 
 /// What went wrong with some settings, and what to do about it. In a selection, a setting that

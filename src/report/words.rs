@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::figure::Figure;
 use crate::learner::Parameter;
 use crate::named::Named;
-use crate::spec::{Compare, Grid, Quantity, Select};
+use crate::spec::{Compare, Grid, Quantity, Select, Spec};
 
 pub const WALK_FORWARD: &str = "Only walk-forward could have been followed: it chooses before each fold on the past alone, and pays to switch. The in-sample best was chosen knowing these rounds.";
 
@@ -68,6 +68,17 @@ pub fn aim(select: &Select) -> String {
     });
     let side = if select.aim.is_higher_better { "highest" } else { "lowest" };
     format!("the {side} {}{}", figure_label(select.aim.figure), limit.unwrap_or_default())
+}
+
+/// Which rows the tables have, when `keep` has left only so many settings.
+pub fn kept(spec: &Spec, settings: u64) -> String {
+    format!(
+        "the rows of {settings} of the {} settings: the best {} by {}{}; the others were left out",
+        spec.settings.len(),
+        spec.keep().unwrap_or_default(),
+        spec.leading_figures().iter().join(" and by "),
+        if spec.select.is_some() { ", and the selected" } else { "" },
+    )
 }
 
 /// Rounds counted from 1, with their dates if they have any.

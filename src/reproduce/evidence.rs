@@ -17,7 +17,7 @@ pub type Row = [String; 3];
 pub struct Evidence {
     variation: &'static Variation,
     settings: Vec<Setting>,
-    pub differences: Vec<Difference>,
+    differences: Vec<Difference>,
 }
 
 struct Setting {
@@ -31,31 +31,36 @@ struct Setting {
 }
 
 impl Setting {
+    fn new(sweep: &Sweep, summary: &Summary) -> Self {
+        let grid = sweep.spec.settings.grid(summary.setting);
+        let along = grid.axes().filter(|axis| axis.len() > 1).max_by_key(|axis| axis.len());
+        let label = |unsaid: Option<&Axis>| {
+            words::learner(grid, summary.setting, unsaid.map(|axis| axis.parameter).as_slice())
+        };
+        let passes = |round: u32| f64::from(round) / f64::from(sweep.split.training);
+        Self {
+            label: label(None),
+            family: label(along),
+            estimates: summary.estimates,
+            curve: summary.curve.iter().map(|&(round, point)| (passes(round), point)).collect(),
+            regret: summary.regret.clone(),
+        }
+    }
+
     fn mean(&self, figure: Figure) -> Option<f64> {
         Some(self.estimates[figure]?.mean)
     }
 }
 
 impl Evidence {
-    pub fn new(variation: &'static Variation) -> Self {
-        Self { variation, settings: Vec::new(), differences: Vec::new() }
-    }
-
-    pub fn add(&mut self, sweep: &Sweep, summary: &Summary) {
-        let grid = sweep.spec.settings.grid(summary.setting);
-        let along = grid.axes().filter(|axis| axis.len() > 1).max_by_key(|axis| axis.len());
-        let label = |unsaid: Option<&Axis>| {
-            words::learner(grid, summary.setting, unsaid.map(|axis| axis.parameter).as_slice())
-        };
-        let (label, family) = (label(None), label(along));
-        let passes = sweep
-            .stops
-            .curve
-            .iter()
-            .map(|&round| f64::from(round) / f64::from(sweep.split.training));
-        let (curve, regret) =
-            (passes.zip(summary.curve.iter().copied()).collect(), summary.regret.clone());
-        self.settings.push(Setting { label, family, estimates: summary.estimates, curve, regret });
+    pub fn new<'a>(
+        variation: &'static Variation,
+        sweep: &Sweep,
+        summaries: impl Iterator<Item = &'a Summary>,
+        differences: Vec<Difference>,
+    ) -> Self {
+        let settings = summaries.map(|summary| Setting::new(sweep, summary)).collect();
+        Self { variation, settings, differences }
     }
 
     /// The settings that have the figure, from its least mean to its greatest.
@@ -70,11 +75,10 @@ impl Evidence {
             let paper = paper.get(place);
             let ours = setting.estimates[figure].map_or(
                 "diverged".into(),
-                |Estimate { mean, spread, .. }| {
+                |Estimate { mean, margin, .. }| {
                     let gap =
                         paper.map(|paper| format!(" ({:+.0}%)", 100.0 * (mean / paper - 1.0)));
-                    words::estimate(mean, spread.map(|spread| spread.margin))
-                        + &gap.unwrap_or_default()
+                    words::estimate(mean, margin) + &gap.unwrap_or_default()
                 },
             );
             let subject = format!("{} {}", self.variation.name, setting.label).trim().into();
@@ -138,8 +142,8 @@ impl Evidence {
             let measured =
                 family.iter().filter_map(|each| Some((each.estimates[figure]?, &each.label)));
             let best = measured.min_by(|a, b| a.0.mean.total_cmp(&b.0.mean));
-            best.map_or("diverged".into(), |(Estimate { mean, spread, .. }, label)| {
-                format!("{} ({label})", words::estimate(mean, spread.map(|spread| spread.margin)))
+            best.map_or("diverged".into(), |(Estimate { mean, margin, .. }, label)| {
+                format!("{} ({label})", words::estimate(mean, margin))
             })
         })
     }

@@ -1,6 +1,8 @@
 //! The values that one parameter takes: a number, a list, or a range that is never stored.
 //! A range is evenly spaced, or drawn from at random.
 
+use std::ops::Range;
+
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use serde_json::json;
@@ -101,6 +103,29 @@ impl Axis {
     }
 
     pub fn get(&self, index: u32) -> f64 {
+        self.value(index, &mut Rounding::default())
+    }
+
+    /// The value at each of `indices`.
+    pub fn values(&self, indices: impl ExactSizeIterator<Item = u32>) -> Vec<f64> {
+        let mut rounding = Rounding::default();
+        // A short axis comes round again and again, and a slow one stands still.
+        if self.len() as usize <= indices.len() / 2 {
+            let all: Vec<f64> = (0..self.len()).map(|at| self.value(at, &mut rounding)).collect();
+            return indices.map(|index| all[index as usize]).collect();
+        }
+        let mut last = (u32::MAX, 0.0);
+        let value = |index| {
+            if last.0 != index {
+                last = (index, self.value(index, &mut rounding));
+            }
+            last.1
+        };
+        indices.map(value).collect()
+    }
+
+    #[inline(always)]
+    fn value(&self, index: u32, rounding: &mut Rounding) -> f64 {
         match self.points {
             Points::List(ref values) => values[index as usize],
             Points::Range { ends: [first, _], seed: None, .. } if index == 0 => first,
@@ -116,7 +141,7 @@ impl Axis {
                 if self.parameter.counts_rounds() && value >= 1.0 {
                     value.round()
                 } else {
-                    rounded(value, first.abs().min(last.abs()))
+                    rounding.apply(value, first.abs().min(last.abs()))
                 }
             }
         }
@@ -157,9 +182,28 @@ pub fn one_or_more_json<T: serde::Serialize>(values: &[T]) -> serde_json::Value 
     if let [value] = values { json!(value) } else { json!(values) }
 }
 
-/// A range through 0 has its digits counted from its `smaller_end`, so that it can hit 0.
-fn rounded(value: f64, smaller_end: f64) -> f64 {
-    let size = value.abs().max(smaller_end);
-    let scale = 10_f64.powi(DIGITS - 1 - size.log10().floor().max(-100.0) as i32);
-    (value * scale).round() / scale + 0.0
+/// Rounds to [`DIGITS`] digits. It remembers the last decade, as a logarithm for each of a million
+/// neighbouring values would cost as much as the values do.
+#[derive(Default)]
+struct Rounding {
+    /// Sizes that are surely in that decade, however their logarithm is rounded.
+    decade: Range<f64>,
+    scale: f64,
+}
+
+impl Rounding {
+    /// A range through 0 has its digits counted from its `smaller_end`, so that it can hit 0.
+    #[inline(always)]
+    fn apply(&mut self, value: f64, smaller_end: f64) -> f64 {
+        let size = value.abs().max(smaller_end);
+        if !self.decade.contains(&size) {
+            let exponent = size.log10().floor().max(-100.0) as i32;
+            let least = 10_f64.powi(exponent);
+            *self = Self {
+                decade: 1.000_001 * least..9.999_99 * least,
+                scale: 10_f64.powi(DIGITS - 1 - exponent),
+            };
+        }
+        (value * self.scale).round() / self.scale + 0.0
+    }
 }

@@ -44,16 +44,11 @@ impl Factor {
         }
     }
 
-    pub fn place(&self, index: u64, coordinates: &mut Coordinates) {
+    /// Where the factor's point number `index` lies along its axis number `axis`.
+    pub fn position(&self, index: u32, axis: usize) -> u32 {
         match self {
-            Self::Tied(axes) => {
-                axes.iter().for_each(|axis| coordinates[axis.parameter as usize] = index as u32)
-            }
-            Self::Pairs(axes, valid) => {
-                for (axis, position) in axes.iter().zip(valid[index as usize]) {
-                    coordinates[axis.parameter as usize] = position;
-                }
-            }
+            Self::Tied(_) => index,
+            Self::Pairs(_, valid) => valid[index as usize][axis],
         }
     }
 

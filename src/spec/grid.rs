@@ -10,7 +10,8 @@ use super::choices::Choices;
 use super::document::Origin;
 use super::factor::Factor;
 use super::terms::WrittenTerms;
-use crate::learner::{Parameter, Parameters, Structure};
+use crate::learner::{Parameter, ParameterColumns, Parameters, Structure};
+use crate::values::Values;
 
 /// A setting's position along each parameter's axis, indexed by `Parameter as usize`.
 pub type Coordinates = [u32; Parameter::COUNT];
@@ -114,7 +115,10 @@ impl Grid {
     pub fn coordinates(&self, setting: u64) -> Coordinates {
         let (mut index, mut coordinates) = (setting - self.first, Coordinates::default());
         for factor in self.factors.iter().rev() {
-            factor.place(index % factor.len(), &mut coordinates);
+            for (number, axis) in factor.axes().iter().enumerate() {
+                coordinates[axis.parameter as usize] =
+                    factor.position((index % factor.len()) as u32, number);
+            }
             index /= factor.len();
         }
         coordinates
@@ -133,6 +137,27 @@ impl Grid {
             parameters[axis.parameter] = axis.get(coordinates[axis.parameter as usize]);
         }
         parameters
+    }
+
+    /// A parameter's value in each of some of the grid's `settings`, if it bears on them.
+    pub fn column(&self, parameter: Parameter, settings: &[u64]) -> Option<Values<f64>> {
+        let (place, number) = self.factors.iter().enumerate().find_map(|(place, factor)| {
+            Some((place, factor.axes().iter().position(|axis| axis.parameter == parameter)?))
+        })?;
+        let (factor, faster) = (&self.factors[place], &self.factors[place + 1..]);
+        let axis = &factor.axes()[number];
+        if axis.len() == 1 {
+            return Some(Values::Same(axis.get(0)));
+        }
+        // A sweep has fewer than 2³² settings. Most need no division, which is slow.
+        let (stride, length) =
+            (faster.iter().map(Factor::len).product::<u64>() as u32, factor.len() as u32);
+        let position = |&setting: &u64| {
+            let offset = (setting - self.first) as u32;
+            let index = if stride > 1 { offset / stride } else { offset };
+            factor.position(if index < length { index } else { index % length }, number)
+        };
+        Some(Values::Each(axis.values(settings.iter().map(position))))
     }
 }
 
@@ -165,6 +190,37 @@ impl Settings {
 
     pub fn parameters(&self, setting: u64) -> Parameters {
         self.grid(setting).parameters(setting)
+    }
+
+    /// One column for ascending `settings`. `column` is given the number of each grid that they
+    /// touch, and those of them that are in it.
+    pub fn gather<T: Copy>(
+        &self,
+        settings: &[u64],
+        column: impl Fn(usize, &[u64]) -> Values<T>,
+    ) -> Values<T> {
+        let (mut rest, mut all) = (settings, Vec::new());
+        while let Some(&first) = rest.first() {
+            let number = self.grid_number(first);
+            let end = self.grids[number].settings().end;
+            let own;
+            (own, rest) = rest.split_at(rest.partition_point(|&setting| setting < end));
+            if own.len() == settings.len() {
+                return column(number, own);
+            }
+            all.extend_from_slice(&column(number, own).expanded(own.len()));
+        }
+        Values::Each(all)
+    }
+
+    /// The parameters of ascending `settings`.
+    pub fn columns(&self, settings: &[u64]) -> ParameterColumns {
+        ParameterColumns::new(settings.len(), |parameter| {
+            self.gather(settings, |grid, own| {
+                let column = self.grids[grid].column(parameter, own);
+                column.unwrap_or(Values::Same(parameter.default_value()))
+            })
+        })
     }
 
     /// The longest runs of consecutive settings that can share a batch.

@@ -13,6 +13,7 @@ mod factor;
 mod fields;
 mod figures;
 mod grid;
+mod output;
 mod plot;
 mod select;
 mod suitability;
@@ -34,8 +35,10 @@ use self::document::Node;
 pub(crate) use self::evaluate::Evaluate;
 use self::fields::Section;
 pub(crate) use self::grid::{Coordinates, Grid, Settings};
+use self::output::Output;
+pub(crate) use self::output::TableFormat;
 pub(crate) use self::plot::{Plot, PlotKind, Quantity};
-pub(crate) use self::select::Select;
+pub(crate) use self::select::{Aim, Select};
 pub(crate) use self::task::Task;
 pub(crate) use self::writing::to_toml;
 use crate::error::{Error, Result};
@@ -51,6 +54,7 @@ pub struct Spec {
     pub(crate) settings: Settings,
     pub(crate) compare: Option<Compare>,
     pub(crate) select: Option<Select>,
+    pub(crate) output: Output,
     /// Those declared. If there are none, the report chooses some.
     pub(crate) plots: Vec<Plot>,
     pub(crate) warnings: Vec<String>,
@@ -128,7 +132,10 @@ impl Spec {
     fn read(document: Node, folder: &Path) -> Result<Self> {
         let mut root = Section::new(
             document,
-            &["task", "data", "evaluate", "backtest", "learner", "compare", "select", "figure"],
+            &[
+                "task", "data", "evaluate", "backtest", "learner", "compare", "select", "output",
+                "figure",
+            ],
         )?;
         let task = root.read_or("task", Task::Tracking, Node::choice)?;
         let mut spec = Self {
@@ -139,6 +146,7 @@ impl Spec {
             settings: Settings::default(),
             compare: None,
             select: None,
+            output: root.read_or("output", Output::default(), Output::read)?,
             plots: Vec::new(),
             warnings: Vec::new(),
             resolved_blocks: Vec::new(),
@@ -189,6 +197,11 @@ impl Spec {
         self.settings.len().saturating_mul(self.seeds().len().into())
     }
 
+    /// How many leading settings to keep by each ranked figure, unless that is all of them.
+    pub(crate) fn keep(&self) -> Option<usize> {
+        self.output.keep.filter(|&keep| u64::from(keep) < self.settings.len()).map(|it| it as usize)
+    }
+
     /// The spec with its overrides applied and its defaults filled in.
     pub(crate) fn resolved(&self) -> serde_json::Value {
         let sections = [
@@ -199,6 +212,7 @@ impl Spec {
             ("learner", json!(self.resolved_blocks)),
             ("compare", json!(self.compare)),
             ("select", json!(self.select.as_ref().map(Select::to_json))),
+            ("output", json!(Some(self.output).filter(|&output| output != Output::default()))),
             ("figure", json!(self.plots)),
         ];
         sections

@@ -18,7 +18,7 @@ pub struct Aim {
 }
 
 impl Aim {
-    fn usual(figure: Figure) -> Self {
+    pub fn usual(figure: Figure) -> Self {
         Self { figure, is_higher_better: figure.is_higher_better() }
     }
 

@@ -1,4 +1,4 @@
-//! Feeding batches to an engine, and handing their outcomes on in order.
+//! Feeding batches to an engine, and handing their results on in order.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
@@ -8,20 +8,20 @@ use std::time::{Duration, Instant};
 use super::appraisal::Appraiser;
 use super::plan::{Limits, Portion, portions};
 use super::runner::Runner;
-use super::{Outcome, Shard, Sweep};
+use super::{Block, Shard, Sweep};
 use crate::engine::{Backend, Progress};
 use crate::error::Result;
 use crate::learner::Structure;
 
-/// Learners × stops, so that a portion's figures take at most 40 MiB.
+/// Learners × stops in a block, which then takes 2 MiB for each figure.
 const READINGS_PER_PORTION: usize = 1 << 18;
 
 /// Where a run's time went.
 #[derive(Clone, Copy, Debug)]
 pub struct Timing {
-    /// From the start of the first batch to the hand-over of the last outcome.
+    /// From the start of the first batch to the hand-over of the last block.
     pub wall: Duration,
-    /// In the receiver of outcomes. This overlaps the engine's work.
+    /// In the serial receiver of results. This overlaps the engine's work.
     pub output: Duration,
     /// In kernels, by the GPU's own clock.
     pub kernel: Option<Duration>,
@@ -85,37 +85,36 @@ impl<'a> Driver<'a> {
         self.course.stop.load(Ordering::Relaxed) || self.is_over.load(Ordering::Relaxed)
     }
 
-    /// Hands the outcomes to `receive` in the sweep's order, some at a time, and with what `digest`
-    /// made of them. Digests are made in parallel, so they are the place for slow work.
+    /// Has each block of results folded on the thread that raced it, and hands what comes of that to
+    /// `receive` in the sweep's order. Only `receive` is serial, so slow work belongs in `fold`.
     pub fn run<T: Send>(
         &self,
-        digest: impl Fn(&[Outcome]) -> T + Sync,
-        mut receive: impl FnMut(Vec<Outcome>, T) -> Result<()>,
+        fold: impl Fn(Block) -> T + Sync,
+        mut receive: impl FnMut(T) -> Result<()>,
     ) -> Result<Timing> {
         // Whatever ran before is not this run's.
         self.backend.take_kernel_time();
         let (started, mut output) = (Instant::now(), Duration::ZERO);
-        let (in_flight, digest) = (self.backend.batches_in_flight(), &digest);
+        let (in_flight, fold) = (self.backend.batches_in_flight(), &fold);
 
         thread::scope(|scope| -> Result<()> {
             // Workers take the portions in turn, so asking them in turn restores the order.
             let spawn = |worker| {
-                let (sender, finished) = mpsc::sync_channel(0);
+                let (sender, finished) = mpsc::sync_channel(1);
                 scope.spawn(move || {
                     let mut own = self.portions().skip(worker).step_by(in_flight);
                     // Sending fails once the run has ended with an error.
                     own.try_for_each(|(backend, portion)| {
-                        let outcomes = self.race(backend, &portion);
-                        sender.send(outcomes.map(|outcomes| (digest(&outcomes), outcomes))).ok()
+                        sender.send(Runner::new(self, backend, &portion).run().map(fold)).ok()
                     });
                 });
                 finished
             };
             let workers: Vec<_> = (0..in_flight).map(spawn).collect();
             let mut in_order = workers.iter().cycle().map_while(|finished| finished.recv().ok());
-            let outcome = in_order.try_for_each(|portion| {
-                let (handed_over, (digested, outcomes)) = (Instant::now(), portion?);
-                receive(outcomes, digested)?;
+            let outcome = in_order.try_for_each(|folded| {
+                let handed_over = Instant::now();
+                receive(folded?)?;
                 output += handed_over.elapsed();
                 Ok(())
             });
@@ -149,14 +148,7 @@ impl<'a> Driver<'a> {
             batch: kept.get(run).map_or(own[run], |&kept| kept.max(1)),
             portion: READINGS_PER_PORTION / sweep.stops.all.len(),
         };
-        let left = portions(&sweep.spec, shard, limits)
-            .filter(move |portion| portion.offset + portion.tile.len() > done);
+        let left = portions(&sweep.spec, shard, done, limits);
         left.filter_map(|portion| Some((self.runner(portion.structure)?, portion)))
-    }
-
-    fn race(&self, backend: &dyn Backend, portion: &Portion) -> Result<Vec<Outcome>> {
-        let mut outcomes = Runner::new(self, backend, portion).run()?;
-        outcomes.drain(..self.course.done.saturating_sub(portion.offset) as usize);
-        Ok(outcomes)
     }
 }

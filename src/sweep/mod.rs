@@ -2,7 +2,10 @@
 //! checks engines against the reference.
 
 mod appraisal;
+mod block;
 mod driver;
+mod engine_choice;
+mod figures;
 mod loading;
 mod outcome;
 mod plan;
@@ -13,12 +16,12 @@ mod shard;
 mod stops;
 pub mod verify;
 
-use std::ops::Range;
 use std::sync::Arc;
 
+pub use block::Block;
 pub use driver::{Course, Keeper, Timing};
 pub use outcome::Outcome;
-pub use plan::spread;
+pub use plan::{Tile, spread, tiles};
 pub use records::Records;
 pub use replay::{Ledger, Stint};
 pub use shard::Shard;
@@ -30,7 +33,7 @@ use self::stops::Stops;
 use self::verify::Verification;
 use crate::data::{Feed, Source, Split, Table};
 use crate::engine::host::HostEngine;
-use crate::engine::{Backend, Batch, Engine, EngineOptions, Observers, Trading, Workload};
+use crate::engine::{Backend, Batch, Engine, Observers, Trading};
 use crate::error::Result;
 use crate::learner::{Parameter, Parameters, Penalty, Structure, Terms};
 use crate::spec::{Backtest, Grid, Spec, Task};
@@ -109,29 +112,6 @@ impl Sweep {
         &self.stops.all
     }
 
-    /// Opens an engine, resolving `auto` by the size of this sweep.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Device`](crate::Error::Device) if it cannot be opened, and [`Error::Input`](crate::Error::Input) if the options conflict.
-    pub fn engine(&self, options: impl Into<EngineOptions>) -> Result<Engine> {
-        let proxes_a_round = |(structure, settings): (Structure, Range<u64>)| {
-            (settings.end - settings.start) * u64::from(1 + self.observers(structure).regret_grid)
-        };
-        let proxes_a_seed: u64 = self
-            .spec
-            .settings
-            .runs()
-            .filter(|(structure, _)| !structure.algorithm.is_host_job())
-            .map(proxes_a_round)
-            .sum();
-        let proxes =
-            proxes_a_seed as f64 * f64::from(self.spec.seeds().len()) * f64::from(self.rounds);
-        let workload =
-            Workload { learners: self.spec.learners(), proxes, features: self.source.features() };
-        Engine::open(&options.into(), workload)
-    }
-
     /// Runs every learner, and returns their outcomes by setting and then by seed.
     ///
     /// # Errors
@@ -149,11 +129,12 @@ impl Sweep {
     ///
     /// As [`Self::run`].
     pub fn run_each(&self, engine: &Engine, mut receive: impl FnMut(Outcome)) -> Result<()> {
-        let receive = |outcomes: Vec<Outcome>, ()| {
-            outcomes.into_iter().for_each(&mut receive);
+        let with_parameters = |block: Block| (self.spec.settings.columns(&block.settings), block);
+        let hand_over = |(parameters, block): (_, Block)| {
+            block.outcomes(&parameters).for_each(&mut receive);
             Ok(())
         };
-        self.drive(engine, Course::default(), |_| (), receive).map(drop)
+        self.drive(engine, Course::default(), with_parameters, hand_over).map(drop)
     }
 
     /// Runs the sweep on `engine`, and a sample of its learners on the float64 reference.
@@ -178,13 +159,13 @@ impl Sweep {
         &self,
         engine: &Engine,
         course: Course,
-        digest: impl Fn(&[Outcome]) -> T + Sync,
-        receive: impl FnMut(Vec<Outcome>, T) -> Result<()>,
+        fold: impl Fn(Block) -> T + Sync,
+        receive: impl FnMut(T) -> Result<()>,
     ) -> Result<Timing> {
         let (host, appraiser) = (self.host(engine)?, Appraiser::new(self, engine.threads)?);
         let mut driver = Driver::new(self, &*engine.backend, course);
         (driver.host, driver.appraiser) = (host.as_deref(), appraiser.as_ref());
-        driver.run(digest, receive)
+        driver.run(fold, receive)
     }
 
     /// [`Driver::batch_limits`], with the host beside the engine.
@@ -245,28 +226,32 @@ impl Sweep {
     /// All learners up to the first change of structure.
     pub(crate) fn first_batch(&self) -> Batch<'_> {
         let (_, settings) = self.spec.settings.runs().next().expect("a spec has a setting");
-        self.batch(settings, 0..self.spec.seeds().len())
+        self.batch(&settings.collect::<Vec<_>>(), self.seeds(0..self.spec.seeds().len()))
     }
 
-    /// The batch of some settings, which can share one, on some of the sweep's streams.
-    fn batch(
-        &self,
-        settings: impl Iterator<Item = u64>,
-        streams: impl Iterator<Item = u32>,
-    ) -> Batch<'_> {
-        let mut settings = settings.peekable();
-        let grid = self.spec.settings.grid_number(*settings.peek().expect("a batch has a setting"));
+    /// The seeds at some positions of the spec's list.
+    pub(crate) fn seeds(&self, streams: impl Iterator<Item = u32>) -> Vec<u32> {
+        streams.map(|stream| self.spec.seeds().get(stream)).collect()
+    }
+
+    /// The block of a tile's learners, before their first round.
+    fn block(&self, tile: &Tile) -> Block {
+        Block::new(tile.settings.clone().collect(), self.seeds(tile.streams.clone()))
+    }
+
+    /// The batch of some ascending settings, which can share one.
+    fn batch(&self, settings: &[u64], seeds: Vec<u32>) -> Batch<'_> {
+        let grid = self.spec.settings.grid_number(settings[0]);
         let structure = self.spec.settings.grids()[grid].structure;
-        let settings: Vec<_> =
-            settings.map(|setting| self.spec.settings.parameters(setting)).collect();
+        let settings = self.spec.settings.columns(settings);
         Batch {
-            feed: self.feed(structure, &settings[0]),
+            feed: self.feed(structure, &settings.get(0)),
             structure,
             terms: self.terms[grid].clone(),
             observers: self.observers(structure),
             trading: self.trading(),
             settings,
-            seeds: streams.map(|stream| self.spec.seeds().get(stream)).collect(),
+            seeds,
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::spec::Spec;
 /// Drawing a row costs as much as several learners' steps, so this many settings should share it.
 const SETTINGS_PER_ROW: u64 = 16;
 
-/// The most learners in one of the engine's batches, and the most outcomes to hold at a time.
+/// The most learners in one of the engine's batches, and in one block of results.
 #[derive(Clone, Copy)]
 pub struct Limits {
     pub batch: usize,
@@ -31,8 +31,15 @@ impl Tile {
     }
 
     /// Each learner's setting and stream, in the order of the results.
+    #[cfg(test)]
     pub fn learners(&self) -> impl Iterator<Item = (u64, u32)> + use<> {
         itertools::iproduct!(self.settings.clone(), self.streams.clone())
+    }
+
+    /// Its rows in the results, which must be consecutive, where a setting has so many `seeds`.
+    fn rows(&self, seeds: u64) -> Range<u64> {
+        let first = self.settings.start * seeds + u64::from(self.streams.start);
+        first..first + self.len()
     }
 
     /// It has at least two learners. Rows take memory for each stream, so those are cut first.
@@ -69,26 +76,41 @@ impl Portion {
     }
 }
 
-/// Portions of whole settings if they fit the limits, and else of parts of one. `limits` is given
-/// the number of a run of settings.
+/// Portions of whole settings if they fit the limits, and else of parts of one, for all but the
+/// first `done` of a shard's learners. `limits` is given the number of a run of settings.
 pub fn portions(
     spec: &Spec,
     shard: Shard,
+    done: u64,
     limits: impl Fn(usize) -> Limits,
 ) -> impl Iterator<Item = Portion> {
     let seeds = u64::from(spec.seeds().len());
+    let mut to_skip = done;
     let all = shard.stretches(spec).enumerate().flat_map(move |(run, (structure, learners))| {
         let limits = limits(run);
-        tiles(learners, seeds).flat_map(move |tile| cut(structure, tile, limits))
+        let cut_all = move |learners| {
+            tiles(learners, seeds).flat_map(move |tile| cut(structure, tile, limits))
+        };
+        let first = learners.start + to_skip.min(learners.end - learners.start);
+        to_skip -= first - learners.start;
+        // The cuts stay where they were, so that a resumed run finds its snapshots.
+        cut_all(learners).flat_map(move |portion| {
+            let own = portion.tile.rows(seeds);
+            let (whole, rest) = match own.start >= first {
+                true => (Some(portion), 0..0),
+                false => (None, first.min(own.end)..own.end),
+            };
+            whole.into_iter().chain(cut_all(rest))
+        })
     });
-    all.scan(0, |before, portion| {
+    all.scan(done, |before, portion| {
         let offset = std::mem::replace(before, *before + portion.tile.len());
         Some(Portion { offset, ..portion })
     })
 }
 
 /// Consecutive learners are the end of one setting, some whole ones, and the start of another.
-fn tiles(learners: Range<u64>, seeds: u64) -> impl Iterator<Item = Tile> {
+pub fn tiles(learners: Range<u64>, seeds: u64) -> impl Iterator<Item = Tile> {
     let first_whole = learners.start.next_multiple_of(seeds).min(learners.end);
     let past_whole = (learners.end - learners.end % seeds).max(first_whole);
     let parts = [learners.start..first_whole, first_whole..past_whole, past_whole..learners.end];

@@ -1,9 +1,12 @@
-//! Outcomes as bytes, for checkpoints. `docs/formats.md` describes them.
+//! Results as bytes, for checkpoints. `docs/formats.md` describes them.
 
-use super::{Outcome, Sweep};
-use crate::figure::{Figure, Figures};
+use super::{Block, Sweep, Tile};
+use crate::figure::{Figure, FigureColumns};
+use crate::values::Values;
 
-/// A record is the round in which the learner diverged, and then each figure at each stop. Every
+type Word = [u8; size_of::<f64>()];
+
+/// A learner's record is the round in which it diverged, and then each figure at each stop. Every
 /// number is a little-endian float64, and NaN stands for none.
 pub struct Records<'a> {
     pub sweep: &'a Sweep,
@@ -15,55 +18,46 @@ impl<'a> Records<'a> {
         Self { sweep, figures: sweep.spec.figures() }
     }
 
-    /// Of one record, in bytes.
-    pub fn size(&self, stops: usize) -> usize {
-        size_of::<f64>() * (1 + stops * self.figures.len())
+    /// The bytes in the record of a learner that has finished.
+    pub fn size(&self) -> usize {
+        size_of::<Word>() * self.words(self.sweep.stops.all.len())
     }
 
-    pub fn encode(&self, outcomes: &[Outcome]) -> Vec<u8> {
-        let stops = outcomes.first().map_or(0, |outcome| outcome.history.len() + 1);
-        let mut bytes = Vec::with_capacity(outcomes.len() * self.size(stops));
-        let mut write =
-            |number: Option<f64>| bytes.extend(number.unwrap_or(f64::NAN).to_le_bytes());
-        for outcome in outcomes {
-            write(outcome.diverged_in.map(f64::from));
-            outcome.at_each_stop().for_each(|figures| {
-                self.figures.iter().for_each(|&figure| write(figures.get(figure)))
-            });
-        }
-        bytes
+    fn words(&self, stops: usize) -> usize {
+        1 + stops * self.figures.len()
     }
 
-    /// The outcomes of `learners`, given by setting and stream, at the sweep's first `stops` stops.
-    pub fn decode(
-        &self,
-        bytes: &[u8],
-        learners: impl Iterator<Item = (u64, u32)>,
-        stops: usize,
-    ) -> Vec<Outcome> {
-        let read =
-            |word: &[u8; 8]| Some(f64::from_le_bytes(*word)).filter(|number| !number.is_nan());
-        let at_stop = |words: &[[u8; 8]]| {
-            let mut figures = Figures::default();
-            self.figures
-                .iter()
-                .zip(words)
-                .for_each(|(&figure, word)| figures.set(figure, read(word)));
-            figures
-        };
-        let outcome = |(record, (setting, stream)): (&[u8], _)| {
-            let (words, spec) = (record.as_chunks().0, &self.sweep.spec);
-            let mut history: Vec<Figures> =
-                words[1..].chunks(self.figures.len()).map(at_stop).collect();
-            Outcome {
-                setting,
-                seed: spec.seeds().get(stream),
-                diverged_in: read(&words[0]).map(|round| round as u32),
-                parameters: spec.settings.parameters(setting),
-                figures: history.pop().unwrap_or_default(),
-                history,
+    pub fn encode(&self, block: &Block) -> Vec<u8> {
+        let width = self.words(block.stops.len());
+        let mut words = vec![Word::default(); block.learners() * width];
+        let figures = block.stops.iter().flat_map(|stop| self.figures.iter().map(|&it| &stop[it]));
+        for (at, column) in std::iter::once(&block.diverged_in).chain(figures).enumerate() {
+            let values = column.expanded(block.learners());
+            for (record, value) in words.chunks_exact_mut(width).zip(&*values) {
+                record[at] = value.to_le_bytes();
             }
+        }
+        words.into_flattened()
+    }
+
+    /// The block of a tile whose learners have reached the sweep's first `stops` stops.
+    pub fn decode(&self, bytes: &[u8], tile: &Tile, stops: usize) -> Block {
+        let records = bytes.as_chunks().0.chunks_exact(self.words(stops));
+        let column = |at: usize| {
+            let values: Vec<f64> = records.clone().map(|it| f64::from_le_bytes(it[at])).collect();
+            if values.iter().all(|it| it.is_nan()) { Values::MISSING } else { Values::Each(values) }
         };
-        bytes.chunks_exact(self.size(stops)).zip(learners).map(outcome).collect()
+        let stop = |stop: usize| {
+            let mut columns = FigureColumns::default();
+            for (at, &figure) in (self.words(stop)..).zip(&self.figures) {
+                columns[figure] = column(at);
+            }
+            columns
+        };
+        Block {
+            diverged_in: column(0),
+            stops: (0..stops).map(stop).collect(),
+            ..self.sweep.block(tile)
+        }
     }
 }

@@ -4,13 +4,12 @@ use std::ops::Range;
 
 use ndarray::Array1;
 
-use super::Sweep;
-use super::outcome::add_backtest;
+use super::{Sweep, figures};
 use crate::engine::host::HostEngine;
 use crate::engine::reference::trades;
 use crate::engine::{Backend, Engine, Trades};
 use crate::error::Result;
-use crate::figure::Figures;
+use crate::figure::{Figure, PerFigure};
 
 /// One setting's weights in some rounds, counted from 0. The round past the last is tomorrow.
 #[derive(Clone, Debug)]
@@ -28,7 +27,7 @@ impl Sweep {
         stint: &Stint,
         mut hold: impl FnMut(u32, &Array1<f64>) -> Result<()>,
     ) -> Result<()> {
-        let batch = self.batch(stint.setting..stint.setting + 1, 0..1);
+        let batch = self.batch(&[stint.setting], self.seeds(0..1));
         let host = batch
             .structure
             .algorithm
@@ -45,7 +44,7 @@ impl Sweep {
                     0,
                     &Array1::from_elem(
                         features,
-                        batch.settings[0].initial_weight(batch.structure, features),
+                        batch.settings.get(0).initial_weight(batch.structure, features),
                     ),
                 )?;
                 continue;
@@ -96,16 +95,13 @@ impl<'a> Ledger<'a> {
     }
 
     /// Of the rounds before `round`; none unless it has had them all.
-    pub fn figures(&self, round: u32) -> Figures {
-        let mut figures = Figures::default();
+    pub fn figures(&self, round: u32) -> PerFigure<f64> {
+        let mut found = PerFigure::default();
         if self.is_sound && self.rounds > 0 && self.first + self.rounds == round {
-            add_backtest(
-                &mut figures,
-                &self.trades,
-                self.rounds.into(),
-                self.sweep.trading().periods,
-            );
+            let periods = self.sweep.trading().periods;
+            let values = figures::of_trades(&self.trades, self.rounds.into(), periods);
+            Figure::OF_BACKTEST.into_iter().zip(values).for_each(|(it, value)| found[it] = value);
         }
-        figures
+        found
     }
 }

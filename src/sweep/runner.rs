@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::driver::Driver;
 use super::plan::{Portion, Tile};
-use super::{Outcome, Records};
-use crate::engine::{Backend, Batch, Race, STATE_LAYOUT};
+use super::{Block, Records};
+use crate::engine::{Backend, Batch, Field, Race, STATE_LAYOUT};
 use crate::error::{Error, Result};
 
 /// A slice is meant to take this long, or a checkpoint's interval if that is shorter.
@@ -23,7 +23,7 @@ const FIRST_SLICE_ON_HOST: f64 = 1e5;
 struct Snapshot {
     layout: u32,
     whole: Tile,
-    /// Each batch that is done, with its outcomes' records.
+    /// Each batch that is done, with its learners' records.
     finished: Vec<(Tile, Vec<u8>)>,
     /// The first is the one that was paused.
     unfinished: VecDeque<Tile>,
@@ -33,7 +33,7 @@ struct Snapshot {
 #[derive(Serialize, Deserialize)]
 struct Paused {
     played: u32,
-    /// Of the outcomes at the stops so far.
+    /// The learners' figures at the stops so far.
     records: Vec<u8>,
     state: Vec<u8>,
 }
@@ -42,7 +42,7 @@ pub struct Runner<'a> {
     driver: &'a Driver<'a>,
     backend: &'a dyn Backend,
     portion: &'a Portion,
-    finished: Vec<(Tile, Vec<Outcome>)>,
+    finished: Vec<(Tile, Block)>,
     unfinished: VecDeque<Tile>,
     saved: Instant,
 }
@@ -53,13 +53,12 @@ impl<'a> Runner<'a> {
         Self { driver, backend, portion, finished: Vec::new(), unfinished, saved: Instant::now() }
     }
 
-    /// The outcomes, in the order of the results.
-    pub fn run(mut self) -> Result<Vec<Outcome>> {
+    pub fn run(mut self) -> Result<Block> {
         let (mut paused, mut most_learners) = (self.load()?, u64::MAX);
         while let Some(tile) = self.unfinished.front().cloned() {
             match (tile.len() <= most_learners).then(|| self.race(&tile, paused.take())) {
-                Some(Ok(outcomes)) => {
-                    self.finished.extend(self.unfinished.pop_front().zip(Some(outcomes)))
+                Some(Ok(block)) => {
+                    self.finished.extend(self.unfinished.pop_front().zip(Some(block)))
                 }
                 Some(Err(Error::Memory(_))) if tile.len() > 1 => {
                     most_learners = tile.len().div_ceil(2)
@@ -77,62 +76,50 @@ impl<'a> Runner<'a> {
         if self.finished.len() == 1 {
             return Ok(self.finished.remove(0).1);
         }
-        let mut outcomes: Vec<Outcome> =
-            self.finished.into_iter().flat_map(|(_, outcomes)| outcomes).collect();
-        // Stable, so each setting's seeds stay in order.
-        outcomes.sort_by_cached_key(|outcome| outcome.setting);
-        Ok(outcomes)
+        let whole = &self.portion.tile;
+        let corner = |Tile { settings, streams }: &Tile| {
+            let stream = streams.start - whole.streams.start;
+            [(settings.start - whole.settings.start) as usize, stream as usize]
+        };
+        let parts: Vec<_> = self.finished.iter().map(|(tile, part)| (corner(tile), part)).collect();
+        let mut block = self.driver.sweep.block(whole);
+        block.fill_from(&parts);
+        Ok(block)
     }
 
-    fn race(&mut self, tile: &Tile, paused: Option<Paused>) -> Result<Vec<Outcome>> {
+    fn race(&mut self, tile: &Tile, paused: Option<Paused>) -> Result<Block> {
         let Driver { sweep, appraiser, course, .. } = *self.driver;
-        let (batch, stops) =
-            (sweep.batch(tile.settings.clone(), tile.streams.clone()), &sweep.stops.all);
+        let (mut block, mut played, stops) = (sweep.block(tile), 0, &sweep.stops.all);
+        let batch = sweep.batch(&block.settings, block.seeds.clone());
         let mut race = self.backend.start(&batch)?;
-        let Paused { mut played, records, state } =
-            paused.unwrap_or(Paused { played: 0, records: Vec::new(), state: Vec::new() });
-        let reached = stops.partition_point(|&stop| stop <= played);
-        let mut outcomes = Records::new(sweep).decode(&records, tile.learners(), reached);
-        if played > 0 {
-            race.restore(played, &state)?;
+        if let Some(paused) = paused {
+            played = paused.played;
+            let reached = stops.partition_point(|&stop| stop <= played);
+            block = Records::new(sweep).decode(&paused.records, tile, reached);
+            race.restore(played, &paused.state)?;
             (course.progress)(tile.len() * u64::from(played));
         }
 
-        let appraisal = appraiser.map(|appraiser| appraiser.begin(&batch));
+        let (appraisal, fields) = (appraiser.map(|it| it.begin(&batch)), Field::measured(&batch));
         let mut slicer =
             Slicer::new(&batch, course.keeper.map_or(SLICE, |keeper| keeper.interval().min(SLICE)));
-        for (stop, &rounds) in stops.iter().enumerate().skip(reached) {
+        for &rounds in &stops[block.stops.len()..] {
             while played < rounds {
-                self.pause_if_due(&mut *race, played, &outcomes)?;
+                self.pause_if_due(&mut *race, played, &block)?;
                 played =
                     slicer.advance(played..rounds, |slice| race.advance(slice, course.progress))?;
             }
-            let tallies = race.tallies()?;
-            if stop == 0 {
-                outcomes = Outcome::of_batch(&batch, tile.settings.clone(), &tallies, rounds);
-                outcomes
-                    .iter_mut()
-                    .for_each(|outcome| outcome.history.reserve_exact(stops.len() - 1));
-            } else {
-                outcomes
-                    .iter_mut()
-                    .zip(&tallies)
-                    .for_each(|(outcome, tally)| outcome.extend(&batch, tally, rounds));
-            }
+            let tallies = race.read(&fields)?;
+            block.add_stop(&batch, &tallies, rounds);
             if let Some(appraisal) = &appraisal {
-                appraisal.add_figures(stop, &*race, &tallies, &mut outcomes)?;
+                appraisal.add_figures(&*race, &tallies, &mut block)?;
             }
         }
-        Ok(outcomes)
+        Ok(block)
     }
 
     /// Saves the portion if it is time to, or if the run must stop.
-    fn pause_if_due(
-        &mut self,
-        race: &mut dyn Race,
-        played: u32,
-        outcomes: &[Outcome],
-    ) -> Result<()> {
+    fn pause_if_due(&mut self, race: &mut dyn Race, played: u32, block: &Block) -> Result<()> {
         let must_stop = self.driver.must_stop();
         let has_progress = played > 0 || !self.finished.is_empty();
         let keeper = self
@@ -149,14 +136,10 @@ impl<'a> Runner<'a> {
                 finished: self
                     .finished
                     .iter()
-                    .map(|(tile, outcomes)| (tile.clone(), records.encode(outcomes)))
+                    .map(|(tile, block)| (tile.clone(), records.encode(block)))
                     .collect(),
                 unfinished: self.unfinished.clone(),
-                paused: state.map(|state| Paused {
-                    played,
-                    records: records.encode(outcomes),
-                    state,
-                }),
+                paused: state.map(|state| Paused { played, records: records.encode(block), state }),
             };
             keeper.save(
                 self.portion.offset,
@@ -180,9 +163,8 @@ impl<'a> Runner<'a> {
         };
         for (tile, records) in snapshot.finished {
             (course.progress)(tile.len() * u64::from(sweep.rounds));
-            let outcomes =
-                Records::new(sweep).decode(&records, tile.learners(), sweep.stops.all.len());
-            self.finished.push((tile, outcomes));
+            let block = Records::new(sweep).decode(&records, &tile, sweep.stops.all.len());
+            self.finished.push((tile, block));
         }
         self.unfinished = snapshot.unfinished;
         Ok(snapshot.paused)

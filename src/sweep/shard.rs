@@ -22,10 +22,13 @@ impl Shard {
 
     /// Its learners, by their rows in `results.csv`. Structures differ in cost, so it takes a piece,
     /// which may be empty, of each run of settings. The pieces go round, for runs too short to cut.
+    /// Under `keep`, it takes whole settings, as it must rank them.
     pub fn stretches(self, spec: &Spec) -> impl Iterator<Item = (Structure, Range<u64>)> {
         let (seeds, count) = (u64::from(spec.seeds().len()), u64::from(self.count));
+        let grain = if spec.keep().is_some() { seeds } else { 1 };
         (0..).zip(spec.settings.runs()).map(move |(number, (structure, run))| {
-            let edge = |piece| run.start * seeds + (run.end - run.start) * seeds * piece / count;
+            let grains = (run.end - run.start) * seeds / grain;
+            let edge = |piece| run.start * seeds + grains * piece / count * grain;
             let piece = (u64::from(self.index) + number) % count;
             (structure, edge(piece)..edge(piece + 1))
         })

@@ -1,11 +1,12 @@
 use std::num::NonZeroUsize;
+use std::ops::Range;
 
 use ndarray::array;
 
 use super::plan::{Limits, portions};
 use super::*;
 use crate::Error;
-use crate::engine::{Description, EngineKind, Race};
+use crate::engine::{Description, EngineKind, EngineOptions, Race};
 use crate::figure::Figure;
 use crate::testing::{sweep, sweep_on};
 
@@ -27,7 +28,7 @@ fn portions_cover_the_sweep_in_order_within_any_limit() {
         [(1, 1), (2, 2), (2, 7), (3, 3), (7, 50), (1000, 1000), (100_000, 100_000)]
     {
         let mut learners = Vec::new();
-        for each in portions(spec, Shard::WHOLE, |_| Limits { batch, portion }) {
+        for each in portions(spec, Shard::WHOLE, 0, |_| Limits { batch, portion }) {
             assert!(each.tile.len() <= portion as u64 && each.offset == learners.len() as u64);
             assert!(each.batches().all(|tile| tile.len() <= batch as u64));
             assert!(each.batches().flat_map(|tile| tile.streams).eq(each.tile.streams.clone()));
@@ -40,10 +41,22 @@ fn portions_cover_the_sweep_in_order_within_any_limit() {
     }
     let ample = |_| Limits { batch: 100_000, portion: 100_000 };
     assert_eq!(
-        portions(spec, Shard::WHOLE, ample).count(),
+        portions(spec, Shard::WHOLE, 0, ample).count(),
         2,
         "blocks of one structure share a batch"
     );
+}
+
+#[test]
+fn a_resumed_run_has_the_rest_of_the_learners_and_the_same_later_cuts() {
+    let spec = &sweep(MIXED).spec;
+    let from = |done| portions(spec, Shard::WHOLE, done, |_| Limits { batch: 20, portion: 50 });
+    for done in [1, 17, 18, 9005, 9007, 9009] {
+        let rest = from(done).flat_map(|portion| portion.tile.learners());
+        assert!(rest.eq(itertools::iproduct!(0..3003, 0..3).skip(done as usize)), "{done}");
+        let later: Vec<_> = from(0).filter(|portion| portion.offset >= done).collect();
+        assert!(from(done).collect::<Vec<_>>().ends_with(&later), "{done}");
+    }
 }
 
 #[test]
@@ -53,7 +66,7 @@ fn shards_are_even_and_cover_each_learner_once() {
         let mut learners = Vec::new();
         for shard in (0..count).map(|index| Shard { index, count }) {
             assert!(shard.learners(spec).abs_diff(9009 / u64::from(count)) <= 2);
-            let own = portions(spec, shard, |_| Limits { batch: 10, portion: 50 });
+            let own = portions(spec, shard, 0, |_| Limits { batch: 10, portion: 50 });
             learners.extend(own.flat_map(|portion| portion.tile.learners()));
         }
         learners.sort();
@@ -90,7 +103,7 @@ impl Backend for Cramped {
 fn without_memory_the_batches_shrink_and_the_results_stay() {
     let sweep = sweep(MIXED);
     let cpu = || sweep.engine(EngineKind::Cpu).unwrap();
-    let run = |room| sweep.run(&Engine { backend: Box::new(Cramped(cpu(), room)), threads: None });
+    let run = |room| sweep.run(&Engine::new(Cramped(cpu(), room), None));
     assert!(run(100).unwrap() == sweep.run(&cpu()).unwrap());
     assert!(matches!(run(0), Err(Error::Memory(_))));
 }
@@ -102,7 +115,7 @@ fn settings_share_their_rows_though_the_seeds_alone_fill_a_batch() {
     let sweep = sweep(spec);
     let limits = |_| Limits { batch: 4096, portion: 100_000 };
     assert_eq!(
-        portions(&sweep.spec, Shard::WHOLE, limits)
+        portions(&sweep.spec, Shard::WHOLE, 0, limits)
             .map(|portion| portion.tile.settings)
             .collect::<Vec<_>>(),
         std::slice::from_ref(&(0..3))
@@ -204,7 +217,7 @@ fn a_failure_to_write_stops_the_run() {
         &sweep.engine(options).unwrap(),
         Course::default(),
         |_| (),
-        |_, ()| {
+        |()| {
             received += 1;
             Err(Error::Input("disk full".into()))
         },

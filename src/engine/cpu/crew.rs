@@ -5,9 +5,9 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use rayon::prelude::*;
 
-use super::pack::Pack;
+use super::pack::{Lanes, Pack};
 use super::rows::Rows;
-use crate::engine::{Batch, Progress, windows};
+use crate::engine::{Batch, Coefficients, Field, Progress, windows};
 
 /// Crews for each thread, so that none idles long at the end of a batch.
 const CREWS_PER_THREAD: usize = 4;
@@ -21,6 +21,12 @@ enum Packing {
     Settings,
     /// Consecutive streams under one setting.
     Streams,
+}
+
+impl Packing {
+    fn settings_per_pack<S: Simd>(self) -> usize {
+        if self == Self::Settings { S::f32s::LEN } else { 1 }
+    }
 }
 
 /// One thread's task: packs that see the same rows, which are therefore made once.
@@ -51,10 +57,12 @@ impl<S: Simd, P: Pack<S>> Crew<S, P> {
         let cuts = |count: usize, length: usize| {
             (0..count).into_par_iter().step_by(length).map(move |at| at..count.min(at + length))
         };
+        let coefficients = &batch.coefficients();
         cuts(streams, streams_per_crew)
             .flat_map(|streams| {
-                cuts(settings, settings_per_crew)
-                    .map(move |settings| Self::new(simd, batch, packing, settings, streams.clone()))
+                cuts(settings, settings_per_crew).map(move |settings| {
+                    Self::new(simd, batch, coefficients, packing, settings, streams.clone())
+                })
             })
             .collect()
     }
@@ -62,16 +70,56 @@ impl<S: Simd, P: Pack<S>> Crew<S, P> {
     fn new(
         simd: S,
         batch: &Batch,
+        coefficients: &Coefficients,
         packing: Packing,
         settings: Range<usize>,
         streams: Range<usize>,
     ) -> Self {
-        let settings_per_pack = if packing == Packing::Settings { S::f32s::LEN } else { 1 };
-        let packs = batch.settings[settings.clone()]
-            .chunks(settings_per_pack)
-            .map(|settings| P::new(simd, batch, settings, &batch.seeds[streams.clone()]))
-            .collect();
+        let settings_per_pack = packing.settings_per_pack::<S>();
+        let mut packs = Vec::with_capacity(settings.len().div_ceil(settings_per_pack));
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                for first in settings.clone().step_by(settings_per_pack) {
+                    let own = first..settings.end.min(first + settings_per_pack);
+                    let (lanes, seeds) =
+                        (Lanes { simd, settings: own }, &batch.seeds[streams.clone()]);
+                    packs.push(P::new(&lanes, batch, coefficients, seeds));
+                }
+            },
+        );
         Self { simd, packing, settings, streams, packs }
+    }
+
+    /// Writes its learners' rows of `columns`, of which there is one for each of `fields`.
+    pub fn read(&self, batch: &Batch, fields: &[Field], columns: &mut [Vec<f64>]) {
+        let settings_per_pack = self.packing.settings_per_pack::<S>();
+        let mut lanes = vec![0.0; S::f32s::LEN];
+        let firsts = self.settings.clone().step_by(settings_per_pack);
+        self.simd.vectorize(
+            #[inline(always)]
+            || {
+                for (pack, setting) in self.packs.iter().zip(firsts) {
+                    let first = batch.position(setting, self.streams.start);
+                    let (learners, stride) = match self.packing {
+                        Packing::Settings => {
+                            (settings_per_pack.min(self.settings.end - setting), batch.seeds.len())
+                        }
+                        Packing::Streams => (self.streams.len(), 1),
+                    };
+                    for (&field, column) in fields.iter().zip(&mut *columns) {
+                        if stride == 1 {
+                            pack.read(field, &mut column[first..][..learners]);
+                            continue;
+                        }
+                        lanes.fill(0.0);
+                        pack.read(field, &mut lanes);
+                        let cells = column[first..].iter_mut().step_by(stride);
+                        cells.zip(&lanes[..learners]).for_each(|(cell, &lane)| *cell = lane);
+                    }
+                }
+            },
+        );
     }
 
     /// Each learner's position in the batch, its pack and its lane. Spare lanes, which repeat

@@ -38,7 +38,8 @@ use self::pack::Pack;
 use self::passive_aggressive::PassiveAggressive;
 use super::question::Question;
 use super::{
-    Backend, Batch, Description, EngineKind, Observers, Progress, Race, Tally, misfit, thread_pool,
+    Backend, Batch, Description, EngineKind, Field, Observers, Progress, Race, Tallies, Tally,
+    misfit, thread_pool,
 };
 use crate::data::{Feed, Table};
 use crate::error::Result;
@@ -46,6 +47,8 @@ use crate::learner::{Structure, Vector};
 
 /// Weights in a batch, for each thread: 2 MiB.
 const WEIGHTS_PER_THREAD: usize = 1 << 19;
+const THREADS_PER_BATCH: usize = 4;
+const MOST_IN_FLIGHT: usize = 8;
 
 pub struct CpuEngine {
     pool: ThreadPool,
@@ -75,6 +78,11 @@ impl Backend for CpuEngine {
         let numbers = features * structure.vectors().len();
         let per_thread = (WEIGHTS_PER_THREAD / numbers.next_power_of_two()).clamp(256, 4096);
         per_thread * self.pool.current_num_threads()
+    }
+
+    /// A batch's results are folded on one thread, so many cores need more than two under way.
+    fn batches_in_flight(&self) -> usize {
+        (self.pool.current_num_threads() / THREADS_PER_BATCH).clamp(2, MOST_IN_FLIGHT)
     }
 
     fn start<'a>(&'a self, batch: &'a Batch) -> Result<Box<dyn Race + 'a>> {
@@ -119,11 +127,13 @@ impl<S: Simd, P: Pack<S>> Race for CpuRace<'_, S, P> {
     }
 
     fn tallies(&self) -> Result<Vec<Tally>> {
-        let mut tallies = vec![Tally::default(); self.batch.learners()];
-        for (position, pack, lane) in self.learners() {
-            tallies[position] = pack.tally(lane);
-        }
-        Ok(tallies)
+        Ok(self.read(&Field::all(self.batch))?.to_rows(self.batch.learners()))
+    }
+
+    fn read(&self, fields: &[Field]) -> Result<Tallies> {
+        let mut columns: Vec<_> = fields.iter().map(|_| vec![0.0; self.batch.learners()]).collect();
+        self.crews.iter().for_each(|crew| crew.read(self.batch, fields, &mut columns));
+        Ok(Tallies::new(fields, columns))
     }
 
     fn vectors(&self, vector: Vector) -> Result<Array2<f64>> {

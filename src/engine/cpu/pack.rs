@@ -1,16 +1,19 @@
 //! What a family of learners implements to run on this engine.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 use ndarray::Array1;
 
 use super::rows::{Cell, Rows};
-use crate::engine::{Batch, Tally};
-use crate::learner::{Parameters, Vector};
+use crate::engine::{Batch, Coefficients, Field};
+use crate::learner::Vector;
+use crate::values::Values;
 
 /// As many learners as a vector has lanes, playing rounds in step.
 pub trait Pack<S: Simd>: Send + Sized + 'static {
-    /// Deals `settings` and `seeds` to the lanes, starting each again when it runs out.
-    fn new(simd: S, batch: &Batch, settings: &[Parameters], seeds: &[u32]) -> Self;
+    /// Deals `seeds` to the lanes as `lanes` deals the settings.
+    fn new(lanes: &Lanes<S>, batch: &Batch, coefficients: &Coefficients, seeds: &[u32]) -> Self;
 
     /// Takes every one of `packs` through `rows`.
     fn play<X: Cell<S>>(
@@ -21,12 +24,41 @@ pub trait Pack<S: Simd>: Send + Sized + 'static {
         first_round: u32,
     );
 
-    fn tally(&self, lane: usize) -> Tally;
+    /// Writes a field of the first lanes' tallies. One that the family does not keep is left alone.
+    fn read(&self, field: Field, into: &mut [f64]);
 
     fn vector(&self, vector: Vector, lane: usize) -> Array1<f64>;
 
     /// Shows every number that lasts from one round to the next, always in the same order.
     fn visit_state(&mut self, visit: &mut impl FnMut(&mut S::f32s));
+}
+
+/// The settings of a batch that one pack plays. Spare lanes start on them again.
+pub struct Lanes<S> {
+    pub simd: S,
+    pub settings: Range<usize>,
+}
+
+impl<S: Simd> Lanes<S> {
+    /// Each lane's value in a column that has a row for every setting of the batch.
+    #[inline(always)]
+    pub fn load(&self, column: &Values<f32>) -> S::f32s {
+        let own = match column {
+            Values::Same(value) => return S::f32s::splat(self.simd, *value),
+            Values::Each(values) => &values[self.settings.clone()],
+        };
+        if own.len() == S::f32s::LEN {
+            S::f32s::from_slice(self.simd, own)
+        } else {
+            S::f32s::from_fn(self.simd, |lane| own[lane % own.len()])
+        }
+    }
+}
+
+/// Copies as many lanes as `into` has room for.
+#[inline(always)]
+pub fn widen<T: Copy + Into<f64>>(lanes: &[T], into: &mut [f64]) {
+    into.iter_mut().zip(lanes).for_each(|(cell, &lane)| *cell = lane.into());
 }
 
 pub fn lane_of<S: Simd>(vector: &[S::f32s], lane: usize) -> Array1<f64> {

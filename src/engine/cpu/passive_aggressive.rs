@@ -5,19 +5,19 @@ use ndarray::Array1;
 
 use super::dot::dot;
 use super::hedge::Hedge;
-use super::pack::{Pack, lane_of};
-use super::prox::Prox;
+use super::pack::{Lanes, Pack, lane_of, widen};
+use super::prox::{Problem, Prox};
 use super::regret::Regret;
-use super::round::{Round, Setting, Solution, deal};
+use super::round::{Round, Setting, Solution};
 use super::rows::{Cell, Row, Rows};
 use super::scores::Scores;
-use super::set::{Regulariser, free};
+use super::set::{Regulariser, free, simplex};
 use super::trades::Trades;
 use super::{loss, threshold};
 use crate::data::uniform::learner_draws;
 use crate::engine::numerics::{DIVERGED, Solver};
-use crate::engine::{Batch, Tally};
-use crate::learner::{Loss, Parameters, Threshold, Vector};
+use crate::engine::{Batch, Coefficients, Field};
+use crate::learner::{Loss, Threshold, Vector};
 
 pub struct PassiveAggressive<S: Simd> {
     simd: S,
@@ -32,28 +32,22 @@ pub struct PassiveAggressive<S: Simd> {
 }
 
 impl<S: Simd> Pack<S> for PassiveAggressive<S> {
-    fn new(simd: S, batch: &Batch, settings: &[Parameters], seeds: &[u32]) -> Self {
-        let points = batch.observers.regret_grid;
-        let grids: Vec<f64> =
-            settings.iter().flat_map(|values| values.threshold_grid(points)).collect();
-        let grid = (0..points as usize).map(|point| {
-            S::f32s::from_fn(simd, |lane| {
-                grids[lane % settings.len() * points as usize + point] as f32
-            })
-        });
-        let features = batch.feed.features();
-        let weight =
-            deal(simd, settings, |values| values.initial_weight(batch.structure, features));
-        let weights = vec![weight; features];
+    #[inline(always)]
+    fn new(lanes: &Lanes<S>, batch: &Batch, coefficients: &Coefficients, seeds: &[u32]) -> Self {
+        let simd = lanes.simd;
+        let weights = vec![lanes.load(&coefficients.initial_weight); batch.feed.features()];
         Self {
             simd,
-            setting: Setting::new(simd, batch.structure, settings),
-            seed: S::u32s::from_fn(simd, |lane| seeds[lane % seeds.len()]),
+            setting: Setting::new(lanes, coefficients),
+            seed: match seeds {
+                &[only] => S::u32s::splat(simd, only),
+                _ => S::u32s::from_fn(simd, |lane| seeds[lane % seeds.len()]),
+            },
             trades: Trades::new(batch, &weights),
             weights,
-            epsilon: deal(simd, settings, |values| values.initial_epsilon(batch.structure)),
+            epsilon: lanes.load(&coefficients.initial_epsilon),
             scores: Scores::new(simd),
-            regret: Regret::new(simd, grid),
+            regret: Regret::new(simd, coefficients.grid.iter().map(|point| lanes.load(point))),
         }
     }
 
@@ -77,6 +71,7 @@ impl<S: Simd> Pack<S> for PassiveAggressive<S> {
                 || Self::play_free_pair(pair, batch, rows, first_round),
             );
         }
+        let mut spare = Vec::new();
         for pack in singles {
             match solver {
                 _ if takes_regret => simd.vectorize(
@@ -85,7 +80,7 @@ impl<S: Simd> Pack<S> for PassiveAggressive<S> {
                 ),
                 Solver::Simplex => simd.vectorize(
                     #[inline(always)]
-                    || pack.play_alone::<X, false>(batch, Solver::Simplex, rows, first_round),
+                    || pack.play_simplex(batch, rows, first_round, &mut spare),
                 ),
                 Solver::Free | Solver::Nested(_) => simd.vectorize(
                     #[inline(always)]
@@ -102,13 +97,14 @@ impl<S: Simd> Pack<S> for PassiveAggressive<S> {
         self.weights.iter_mut().chain([&mut self.epsilon]).for_each(visit);
     }
 
-    fn tally(&self, lane: usize) -> Tally {
-        Tally {
-            epsilon: self.epsilon[lane].into(),
-            regret: (!self.regret.points.is_empty()).then(|| self.regret.export(lane)),
-            trades: self.trades.as_ref().map(|trades| trades.export(lane)),
-            ..self.scores.export(lane)
+    #[inline(always)]
+    fn read(&self, field: Field, into: &mut [f64]) {
+        if field == Field::Epsilon {
+            widen(self.epsilon.as_slice(), into);
         }
+        self.scores.read(field, into);
+        self.regret.read(field, into);
+        self.trades.iter().for_each(|trades| trades.read(field, into));
     }
 
     fn vector(&self, _only_weights: Vector, lane: usize) -> Array1<f64> {
@@ -135,6 +131,42 @@ impl<S: Simd> PassiveAggressive<S> {
                 &prox,
                 round,
             );
+            if let Some(trades) = &mut self.trades {
+                self.scores
+                    .require(round, trades.observe(batch, round, &row, [&self.weights, &[]]));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn play_simplex<X: Cell<S>>(
+        &mut self,
+        batch: &Batch,
+        rows: &Rows<X>,
+        first_round: u32,
+        spare: &mut Vec<S::f32s>,
+    ) {
+        let mut prediction = dot(self.simd, &self.weights, rows.row(self.simd, 0).features);
+        spare.resize(self.weights.len(), prediction);
+        let mut was_whole = false;
+        for (round, index) in (first_round..).zip(0..rows.len()) {
+            let row = rows.row(self.simd, index);
+            self.decide_by::<X, false>(
+                batch,
+                Solver::Simplex,
+                &row,
+                round,
+                prediction,
+                #[inline(always)]
+                |choices, problem| {
+                    let prox;
+                    (prox, prediction) =
+                        simplex::advance(choices.weights, spare, &row, problem, &mut was_whole);
+                    prox
+                },
+            );
+            std::mem::swap(&mut self.weights, spare);
+            prediction = simplex::renormalise(&mut self.weights, &row, round).unwrap_or(prediction);
             if let Some(trades) = &mut self.trades {
                 self.scores
                     .require(round, trades.observe(batch, round, &row, [&self.weights, &[]]));
@@ -173,6 +205,27 @@ impl<S: Simd> PassiveAggressive<S> {
         round: u32,
         prediction: S::f32s,
     ) -> Prox<S> {
+        self.decide_by::<X, TAKES_REGRET>(
+            batch,
+            solver,
+            row,
+            round,
+            prediction,
+            #[inline(always)]
+            |choices, problem| choices.regulariser.prox(choices.weights, row, problem),
+        )
+    }
+
+    #[inline(always)]
+    fn decide_by<X: Cell<S>, const TAKES_REGRET: bool>(
+        &mut self,
+        batch: &Batch,
+        solver: Solver,
+        row: &Row<S, X>,
+        round: u32,
+        prediction: S::f32s,
+        find: impl FnOnce(&Round<S, X>, &Problem<S>) -> Prox<S>,
+    ) -> Prox<S> {
         let (structure, target) = (batch.structure, row.summary.target);
         let hinge = if structure.loss == Loss::Hinge {
             Some(loss::value::<S>(Loss::Hinge, prediction, target))
@@ -199,8 +252,9 @@ impl<S: Simd> PassiveAggressive<S> {
                 None => target - prediction,
             },
         };
-        let taken = choices.solve(self.epsilon, is_sound);
-        let Solution { step, prox, .. } = taken;
+        let (step, problem) = choices.pose(self.epsilon, is_sound);
+        let prox = find(&choices, &problem);
+        let taken = Solution { step, problem, prox };
 
         let mut is_solved = prox.is_solved;
         if TAKES_REGRET {

@@ -4,11 +4,13 @@ use fearless_simd::prelude::*;
 use ndarray::Array1;
 
 use super::dot::dot;
+use super::pack::Lanes;
 use super::prox::Problem;
 use super::round::Setting;
 use super::rows::Rows;
 use super::set::Regulariser;
 use crate::data::Feed;
+use crate::engine::Coefficients;
 use crate::engine::numerics::Solver;
 use crate::engine::question::Question;
 
@@ -26,7 +28,9 @@ pub fn answer<S: Simd>(
         rows.row(simd, index).features.iter().map(|&cell| S::f32s::splat(simd, cell)).collect()
     });
     let Question { structure, terms, .. } = question;
-    let setting = &Setting::new(simd, *structure, &[question.parameters]);
+    let settings = [question.parameters].into_iter().collect();
+    let coefficients = Coefficients::new(&settings, *structure, question.v.len(), 0);
+    let setting = &Setting::new(&Lanes { simd, settings: 0..1 }, &coefficients);
     let solver = Solver::of(*structure);
     let regulariser = Regulariser { solver, structure, setting, terms, held: Some(&held) };
 

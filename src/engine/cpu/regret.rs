@@ -2,8 +2,9 @@
 
 use fearless_simd::prelude::*;
 
+use super::pack::widen;
 use super::sum::Sum;
-use crate::engine;
+use crate::engine::Field;
 
 /// One ε of the grid.
 #[derive(Clone, Copy)]
@@ -34,6 +35,7 @@ pub struct Trial<S: Simd> {
 }
 
 impl<S: Simd> Regret<S> {
+    #[inline(always)]
     pub fn new(simd: S, grid: impl Iterator<Item = S::f32s>) -> Self {
         let zero = S::f32s::splat(simd, 0.0);
         let points = grid
@@ -48,12 +50,14 @@ impl<S: Simd> Regret<S> {
         [&mut self.peak, &mut self.steepest].into_iter().for_each(visit);
     }
 
-    pub fn export(&self, lane: usize) -> engine::Regret {
-        engine::Regret {
-            against: self.points.iter().map(|point| point.regret.total(lane)).collect(),
-            peak: self.peak[lane].into(),
-            steepest: self.steepest[lane].into(),
-            mixability_gap: self.mixability_gap.total(lane),
+    #[inline(always)]
+    pub fn read(&self, field: Field, into: &mut [f64]) {
+        match field {
+            Field::Against(point) => self.points[point as usize].regret.read(into),
+            Field::Peak => widen(self.peak.as_slice(), into),
+            Field::SteepestDerivative => widen(self.steepest.as_slice(), into),
+            Field::MixabilityGap => self.mixability_gap.read(into),
+            _ => {}
         }
     }
 

@@ -2,14 +2,14 @@
 
 use fearless_simd::prelude::*;
 
+use super::pack::Lanes;
 use super::prox::{Problem, Prox};
 use super::regret::Trial;
 use super::rows::{Cell, Row};
 use super::set::Regulariser;
 use super::step::Step;
 use super::threshold;
-use crate::engine::numerics::finite_bounds;
-use crate::learner::{Parameter, Parameters, Structure};
+use crate::engine::Coefficients;
 
 /// The learners' parameters, a lane each.
 pub struct Setting<S: Simd> {
@@ -27,34 +27,21 @@ pub struct Setting<S: Simd> {
 }
 
 impl<S: Simd> Setting<S> {
-    pub fn new(simd: S, structure: Structure, settings: &[Parameters]) -> Self {
-        let of = |parameter| deal(simd, settings, |values| values[parameter]);
-        let bound = |end: usize| {
-            deal(simd, settings, |values| finite_bounds(values, structure)[end].into())
-        };
+    #[inline(always)]
+    pub fn new(lanes: &Lanes<S>, coefficients: &Coefficients) -> Self {
         Self {
-            lambda: of(Parameter::Lambda),
-            c: of(Parameter::C),
-            damping: deal(simd, settings, |values| 0.5 / values[Parameter::C]),
-            epsilon_min: of(Parameter::EpsilonMin),
-            epsilon_max: of(Parameter::EpsilonMax),
-            threshold_rate: deal(simd, settings, Parameters::threshold_rate),
-            lower: bound(0),
-            upper: bound(1),
-            radius: of(Parameter::Radius),
-            penalty_weight: of(Parameter::PenaltyWeight),
+            lambda: lanes.load(&coefficients.lambda),
+            c: lanes.load(&coefficients.c),
+            damping: lanes.load(&coefficients.damping),
+            epsilon_min: lanes.load(&coefficients.epsilon_min),
+            epsilon_max: lanes.load(&coefficients.epsilon_max),
+            threshold_rate: lanes.load(&coefficients.threshold_rate),
+            lower: lanes.load(&coefficients.lower),
+            upper: lanes.load(&coefficients.upper),
+            radius: lanes.load(&coefficients.radius),
+            penalty_weight: lanes.load(&coefficients.penalty_weight),
         }
     }
-}
-
-/// Deals a number of each of `settings` to the lanes, starting again when they run out.
-pub fn deal<S: Simd>(
-    simd: S,
-    settings: &[Parameters],
-    pick: impl Fn(&Parameters) -> f64,
-) -> S::f32s {
-    let place = |lane| if lane < settings.len() { lane } else { lane % settings.len() };
-    S::f32s::from_fn(simd, |lane| pick(&settings[place(lane)]) as f32)
 }
 
 pub struct Round<'a, S: Simd, X> {
@@ -77,7 +64,14 @@ impl<S: Simd, X: Cell<S>> Round<'_, S, X> {
     /// The update that `epsilon` would make. Lanes that are not wanted get an arbitrary one.
     #[inline(always)]
     pub fn solve(&self, epsilon: S::f32s, is_wanted: S::mask32s) -> Solution<S> {
-        let Self { regulariser, weights, row, prediction, residual } = *self;
+        let (step, problem) = self.pose(epsilon, is_wanted);
+        Solution { step, problem, prox: self.regulariser.prox(self.weights, self.row, &problem) }
+    }
+
+    /// The step that `epsilon` takes, and the prox that is left to find.
+    #[inline(always)]
+    pub fn pose(&self, epsilon: S::f32s, is_wanted: S::mask32s) -> (Step<S>, Problem<S>) {
+        let Self { regulariser, row, prediction, residual, .. } = *self;
         let Regulariser { solver, structure, setting, .. } = regulariser;
         let step =
             Step::new(structure.variant, setting, residual, epsilon, row.summary.squared_norm);
@@ -89,7 +83,7 @@ impl<S: Simd, X: Cell<S>> Round<'_, S, X> {
             is_wanted,
             passes: solver.max_passes(),
         };
-        Solution { step, problem, prox: regulariser.prox(weights, row, &problem) }
+        (step, problem)
     }
 
     #[inline(always)]

@@ -23,6 +23,10 @@ pub struct Summary<X> {
     pub mean: X,
     pub least: X,
     pub greatest: X,
+    /// Σd for `d = x − mean`, which is zero but for the mean's rounding.
+    pub centred_sum: X,
+    /// Σd²
+    pub centred_squares: X,
 }
 
 impl<X: Copy> Summary<X> {
@@ -34,6 +38,8 @@ impl<X: Copy> Summary<X> {
             mean: convert(self.mean),
             least: convert(self.least),
             greatest: convert(self.greatest),
+            centred_sum: convert(self.centred_sum),
+            centred_squares: convert(self.centred_squares),
         }
     }
 }
@@ -111,11 +117,8 @@ impl<X> Rows<X> {
             #[inline(always)]
             || {
                 for (round, (features, centred)) in rounds.zip(cells) {
-                    let summary = make_row(simd, feed, seed, S::u32s::splat(simd, round), features);
-                    for (centred, &feature) in centred.iter_mut().zip(&*features) {
-                        *centred = feature - summary.mean;
-                    }
-                    self.summaries.push(summary);
+                    let round = S::u32s::splat(simd, round);
+                    self.summaries.push(make_row(simd, feed, seed, round, features, centred));
                 }
             },
         );
@@ -133,6 +136,7 @@ impl Rows<f32> {
     ) {
         self.clear();
         let mut features = vec![S::f32s::splat(simd, 0.0); self.width];
+        let (mut centred, seed) = (features.clone(), S::u32s::splat(simd, seed));
         simd.vectorize(
             #[inline(always)]
             || {
@@ -140,8 +144,7 @@ impl Rows<f32> {
                     let round = S::u32s::from_fn(simd, |lane| {
                         (group.end - 1).min(group.start + lane as u32)
                     });
-                    let summary =
-                        make_row(simd, feed, S::u32s::splat(simd, seed), round, &mut features);
+                    let summary = make_row(simd, feed, seed, round, &mut features, &mut centred);
                     for lane in 0..group.len() {
                         let (summary, start) =
                             (summary.map(|lanes| lanes[lane]), self.features.len());
@@ -156,7 +159,7 @@ impl Rows<f32> {
     }
 }
 
-/// Writes the features for each lane's seed and round, and summarises them.
+/// Writes the features for each lane's seed and round, plain and centred, and summarises them.
 #[inline(always)]
 fn make_row<S: Simd>(
     simd: S,
@@ -164,6 +167,7 @@ fn make_row<S: Simd>(
     seed: S::u32s,
     round: S::u32s,
     features: &mut [S::f32s],
+    centred: &mut [S::f32s],
 ) -> Summary<S::f32s> {
     let target = feed.draw::<S>(seed, round, features);
     let (mut least, mut greatest) = (features[0], features[0]);
@@ -171,6 +175,10 @@ fn make_row<S: Simd>(
         (least, greatest) = (least.min(x), greatest.max(x));
     }
     let mean = (total::<S>(simd, features) / features.len() as f32).clamp(least, greatest);
+    for (centred, &x) in centred.iter_mut().zip(&*features) {
+        *centred = x - mean;
+    }
     let squared_norm = dot(simd, features, features);
-    Summary { target, squared_norm, mean, least, greatest }
+    let (centred_sum, centred_squares) = (total(simd, centred), dot(simd, centred, centred));
+    Summary { target, squared_norm, mean, least, greatest, centred_sum, centred_squares }
 }

@@ -2,8 +2,9 @@
 
 use fearless_simd::prelude::*;
 
+use super::pack::widen;
 use super::sum::Sum;
-use crate::engine::{Observers, Tally};
+use crate::engine::{Field, Observers};
 use crate::vector_math::ln_1p;
 
 pub struct Scores<S: Simd> {
@@ -18,6 +19,7 @@ pub struct Scores<S: Simd> {
 }
 
 impl<S: Simd> Scores<S> {
+    #[inline(always)]
     pub fn new(simd: S) -> Self {
         let (none, zero) = (S::u32s::splat(simd, 0), Sum::zero(simd));
         Self {
@@ -91,16 +93,17 @@ impl<S: Simd> Scores<S> {
         }
     }
 
-    pub fn export(&self, lane: usize) -> Tally {
-        Tally {
-            prediction: self.prediction[lane].into(),
-            updates: self.updates[lane],
-            diverged_in: Some(self.diverged_in[lane]).filter(|&round| round > 0),
-            squared_error: self.squared_error.total(lane),
-            excess_return: self.excess_return.total(lane),
-            mistakes: self.mistakes[lane],
-            loss: self.loss.total(lane),
-            ..Tally::default()
+    #[inline(always)]
+    pub fn read(&self, field: Field, into: &mut [f64]) {
+        match field {
+            Field::Prediction => widen(self.prediction.as_slice(), into),
+            Field::Updates => widen(self.updates.as_slice(), into),
+            Field::DivergedIn => widen(self.diverged_in.as_slice(), into),
+            Field::SquaredError => self.squared_error.read(into),
+            Field::ExcessReturn => self.excess_return.read(into),
+            Field::Mistakes => widen(self.mistakes.as_slice(), into),
+            Field::Loss => self.loss.read(into),
+            _ => {}
         }
     }
 }

@@ -10,6 +10,7 @@ pub struct Sum<S: Simd> {
 }
 
 impl<S: Simd> Sum<S> {
+    #[inline(always)]
     pub fn zero(simd: S) -> Self {
         Self { rounded: S::f32s::splat(simd, 0.0), lost: S::f32s::splat(simd, 0.0) }
     }
@@ -30,7 +31,12 @@ impl<S: Simd> Sum<S> {
         [&mut self.rounded, &mut self.lost].into_iter().for_each(visit);
     }
 
-    pub fn total(&self, lane: usize) -> f64 {
-        f64::from(self.rounded[lane]) + f64::from(self.lost[lane])
+    /// Writes the totals of as many lanes as `into` has room for.
+    #[inline(always)]
+    pub fn read(&self, into: &mut [f64]) {
+        let lanes = self.rounded.as_slice().iter().zip(self.lost.as_slice());
+        for (total, (&rounded, &lost)) in into.iter_mut().zip(lanes) {
+            *total = f64::from(rounded) + f64::from(lost);
+        }
     }
 }

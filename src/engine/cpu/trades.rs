@@ -3,13 +3,14 @@
 use fearless_simd::prelude::*;
 
 use super::dot::{BLOCK, dot};
+use super::pack::widen;
 use super::rows::{Cell, Row};
 use super::sum::Sum;
 use crate::engine::numerics::LEAST_HOLDING;
-use crate::engine::{self, Batch};
+use crate::engine::{Batch, Field};
 use crate::vector_math::ln_1p;
 
-/// See [`engine::Trades`].
+/// See [`Trades`](crate::engine::Trades).
 pub struct Trades<S: Simd> {
     /// The portfolio of the round under way.
     held: Vec<S::f32s>,
@@ -109,15 +110,16 @@ impl<S: Simd> Trades<S> {
         held.iter_mut().chain([drawdown, deepest]).for_each(visit);
     }
 
-    pub fn export(&self, lane: usize) -> Box<engine::Trades> {
-        Box::new(engine::Trades {
-            traded: self.traded.total(lane),
-            net_excess: self.net_excess.total(lane),
-            active: self.active.total(lane),
-            active_squares: self.active_squares.total(lane),
-            holdings: self.holdings.total(lane),
-            drawdown: self.drawdown[lane].into(),
-            deepest: self.deepest[lane].into(),
-        })
+    pub fn read(&self, field: Field, into: &mut [f64]) {
+        match field {
+            Field::Traded => self.traded.read(into),
+            Field::NetExcess => self.net_excess.read(into),
+            Field::Active => self.active.read(into),
+            Field::ActiveSquares => self.active_squares.read(into),
+            Field::Holdings => self.holdings.read(into),
+            Field::Drawdown => widen(self.drawdown.as_slice(), into),
+            Field::Deepest => widen(self.deepest.as_slice(), into),
+            _ => {}
+        }
     }
 }

@@ -1,10 +1,12 @@
 //! Kernel time, from the device's own timestamps.
 
+use std::cell::Cell;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use wgpu::BufferUsages;
+use wgpu::{Buffer, BufferUsages, QuerySet};
 
+use super::buffers::Loan;
 use super::device::Device;
 use crate::error::Result;
 
@@ -18,6 +20,8 @@ const RECENT_PASSES: usize = 8 * LAPS as usize;
 pub struct Clock {
     nanoseconds_per_tick: f32,
     ledger: Mutex<Ledger>,
+    /// Those of stopwatches that are done with.
+    spare_queries: Mutex<Vec<QuerySet>>,
 }
 
 #[derive(Default)]
@@ -42,7 +46,7 @@ impl Ledger {
 
 impl Clock {
     pub fn new(nanoseconds_per_tick: f32) -> Self {
-        Self { nanoseconds_per_tick, ledger: Mutex::default() }
+        Self { nanoseconds_per_tick, ledger: Mutex::default(), spare_queries: Mutex::default() }
     }
 
     fn record(&self, passes: Vec<[u64; 2]>) {
@@ -62,48 +66,72 @@ impl Clock {
 }
 
 /// Times the passes of one race.
-pub struct Stopwatch {
-    queries: wgpu::QuerySet,
-    laps: u32,
+pub struct Stopwatch<'a> {
+    device: &'a Device,
+    clock: &'a Clock,
+    queries: QuerySet,
+    stamps: Buffer,
+    laps: Cell<u32>,
 }
 
-impl Stopwatch {
+impl<'a> Stopwatch<'a> {
+    const BYTES: usize = LAPS as usize * size_of::<[u64; 2]>();
+
     /// `None` if the device has no clock.
-    pub fn new(device: &Device) -> Option<Self> {
-        device.clock()?;
-        let descriptor = wgpu::QuerySetDescriptor {
-            label: None,
-            ty: wgpu::QueryType::Timestamp,
-            count: 2 * LAPS,
-        };
-        Some(Self { queries: device.raw.create_query_set(&descriptor), laps: 0 })
+    pub fn new(device: &'a Device, loan: &mut Loan) -> Result<Option<Self>> {
+        let Some(clock) = device.clock() else { return Ok(None) };
+        let stamps = loan.buffer(BufferUsages::QUERY_RESOLVE, Self::BYTES)?;
+        let spare = clock.spare_queries.lock().expect("the clock does not panic").pop();
+        let queries = spare.unwrap_or_else(|| {
+            device.raw.create_query_set(&wgpu::QuerySetDescriptor {
+                label: None,
+                ty: wgpu::QueryType::Timestamp,
+                count: 2 * LAPS,
+            })
+        });
+        Ok(Some(Self { device, clock, queries, stamps, laps: Cell::new(0) }))
     }
 
     /// The writes that time the next pass, which must be submitted before the next call.
-    pub fn lap(&mut self, device: &Device) -> Result<wgpu::ComputePassTimestampWrites<'_>> {
-        if self.laps == LAPS {
-            self.report(device)?;
+    pub fn lap(&self) -> Result<wgpu::ComputePassTimestampWrites<'_>> {
+        if self.laps.get() == LAPS {
+            self.device.fetch(
+                |encoder| self.resolve(encoder),
+                &[self.part()],
+                |it| self.report(it),
+            )?;
         }
-        self.laps += 1;
+        let lap = self.laps.replace(self.laps.get() + 1);
         Ok(wgpu::ComputePassTimestampWrites {
             query_set: &self.queries,
-            beginning_of_pass_write_index: Some(2 * self.laps - 2),
-            end_of_pass_write_index: Some(2 * self.laps - 1),
+            beginning_of_pass_write_index: Some(2 * lap),
+            end_of_pass_write_index: Some(2 * lap + 1),
         })
     }
 
-    /// Adds the laps so far to the device's clock.
-    pub fn report(&mut self, device: &Device) -> Result<()> {
-        let laps = std::mem::take(&mut self.laps);
-        if let Some(clock) = device.clock().filter(|_| laps > 0) {
-            let stamps = device
-                .buffer(BufferUsages::QUERY_RESOLVE, laps as usize * size_of::<[u64; 2]>())?;
-            device.submit(|encoder| {
-                encoder.resolve_query_set(&self.queries, 0..2 * laps, &stamps, 0)
-            })?;
-            clock.record(device.read(&stamps, laps as usize)?);
+    /// Has the laps so far written to [`Self::part`], so that they can travel with other data.
+    pub fn resolve(&self, encoder: &mut wgpu::CommandEncoder) {
+        if self.laps.get() > 0 {
+            encoder.resolve_query_set(&self.queries, 0..2 * self.laps.get(), &self.stamps, 0);
         }
-        Ok(())
+    }
+
+    /// For [`Device::fetch`].
+    pub fn part(&self) -> (&Buffer, usize) {
+        (&self.stamps, Self::BYTES)
+    }
+
+    /// Adds the fetched laps to the device's clock.
+    pub fn report(&self, part: &[u8]) {
+        let bytes = self.laps.take() as usize * size_of::<[u64; 2]>();
+        self.clock.record(bytemuck::pod_collect_to_vec(&part[..bytes]));
+    }
+}
+
+impl Drop for Stopwatch<'_> {
+    fn drop(&mut self) {
+        let spares = self.clock.spare_queries.lock();
+        spares.expect("the clock does not panic").push(self.queries.clone());
     }
 }
 

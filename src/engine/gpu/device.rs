@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock, mpsc};
 use bytemuck::Pod;
 use wgpu::{Buffer, BufferUsages, ComputePipeline, Features, SubmissionIndex};
 
+use super::buffers::{Loan, Spares};
 use super::clock::Clock;
 use super::team::{SubgroupSizes, Team};
 use crate::error::{Error, Result};
@@ -15,6 +16,7 @@ pub struct Device {
     queue: wgpu::Queue,
     info: wgpu::AdapterInfo,
     clock: Option<Clock>,
+    pub spares: Spares,
     /// The first thing that went wrong. Nothing that the device says after it can be trusted.
     failure: Arc<OnceLock<String>>,
 }
@@ -47,7 +49,7 @@ impl Device {
         });
         let has_clock = raw.features().contains(Features::TIMESTAMP_QUERY);
         let clock = has_clock.then(|| Clock::new(queue.get_timestamp_period()));
-        Ok(Self { raw, queue, info, clock, failure })
+        Ok(Self { raw, queue, info, clock, spares: Spares::default(), failure })
     }
 
     pub fn info(&self) -> &wgpu::AdapterInfo {
@@ -63,11 +65,7 @@ impl Device {
     }
 
     pub fn subgroup_sizes(&self) -> Option<SubgroupSizes> {
-        let (least, greatest) = (self.info.subgroup_min_size, self.info.subgroup_max_size);
-        self.raw
-            .features()
-            .contains(Features::SUBGROUP)
-            .then_some(SubgroupSizes { least, greatest })
+        self.raw.features().contains(Features::SUBGROUP).then(|| SubgroupSizes::of(&self.info))
     }
 
     /// How many teams fit in one dispatch, if each has `bytes_each` of one binding.
@@ -98,16 +96,8 @@ impl Device {
         self.check().map(|()| pipeline)
     }
 
-    /// A buffer of zeros that can be written and read back. It is never too small to bind.
-    pub fn buffer(&self, usage: BufferUsages, bytes: usize) -> Result<Buffer> {
-        self.raw_buffer(
-            usage | BufferUsages::COPY_DST | BufferUsages::COPY_SRC,
-            bytes.max(64) as u64,
-        )
-    }
-
-    /// Of all that can fail, only this leaves the device fit to go on.
-    fn raw_buffer(&self, usage: BufferUsages, size: u64) -> Result<Buffer> {
+    /// A new buffer, for a [`Loan`]. Of all that can fail, only this leaves the device fit to go on.
+    pub fn allocate(&self, usage: BufferUsages, size: u64) -> Result<Buffer> {
         let scope = self.raw.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
         let buffer = self.raw.create_buffer(&wgpu::BufferDescriptor {
             label: None,
@@ -122,12 +112,6 @@ impl Device {
             ))),
             None => Ok(buffer),
         }
-    }
-
-    pub fn upload<T: Pod>(&self, values: &[T]) -> Result<Buffer> {
-        let buffer = self.buffer(BufferUsages::STORAGE, size_of_val(values))?;
-        self.write(&buffer, values);
-        Ok(buffer)
     }
 
     /// Takes effect before the next submission, and after all earlier ones.
@@ -181,14 +165,26 @@ impl Device {
 
     /// Copies the first `count` values of a buffer to the host.
     pub fn read<T: Pod>(&self, buffer: &Buffer, count: usize) -> Result<Vec<T>> {
-        if count == 0 {
-            return Ok(Vec::new());
-        }
-        let bytes = (count * size_of::<T>()) as u64;
-        let staging = self.raw_buffer(BufferUsages::MAP_READ | BufferUsages::COPY_DST, bytes)?;
+        self.fetch(|_| {}, &[(buffer, count * size_of::<T>())], bytemuck::pod_collect_to_vec)
+    }
+
+    /// Submits what `record` encodes, and shows `receive` the first so many bytes of each of
+    /// `parts`, end to end. It waits once.
+    pub fn fetch<T>(
+        &self,
+        record: impl FnOnce(&mut wgpu::CommandEncoder),
+        parts: &[(&Buffer, usize)],
+        receive: impl FnOnce(&[u8]) -> T,
+    ) -> Result<T> {
+        let (mut loan, total) = (Loan::new(self), parts.iter().map(|(_, bytes)| bytes).sum());
+        let staging = loan.staging(total)?;
         let (sender, mapped) = mpsc::channel();
         let submission = self.submit(|encoder| {
-            encoder.copy_buffer_to_buffer(buffer, 0, &staging, 0, bytes);
+            record(encoder);
+            parts.iter().fold(0, |offset, &(buffer, bytes)| {
+                encoder.copy_buffer_to_buffer(buffer, 0, &staging, offset, bytes as u64);
+                offset + bytes as u64
+            });
             // Sending fails only if this call has already returned an error.
             encoder.map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., move |outcome| {
                 drop(sender.send(outcome))
@@ -197,7 +193,10 @@ impl Device {
         self.wait(submission)?;
         mapped.recv().map_err(|cause| self.error(cause))?.map_err(|cause| self.error(cause))?;
         let view = staging.get_mapped_range(..).map_err(|cause| self.error(cause))?;
-        Ok(bytemuck::pod_collect_to_vec(&view))
+        let received = receive(&view[..total]);
+        drop(view);
+        staging.unmap();
+        Ok(received)
     }
 
     pub fn error(&self, cause: impl std::fmt::Display) -> Error {

@@ -1,8 +1,10 @@
 //! The float32 GPU engine. The mathematics is in `shaders/`; this module feeds it.
 
 mod adapters;
+mod buffers;
 mod clock;
 mod device;
+mod gather;
 mod pacer;
 mod pool;
 mod race;
@@ -18,7 +20,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-pub use adapters::{describe_all, has_hardware};
+pub use adapters::Adapters;
 pub use pool::GpuPool;
 
 use self::device::Device;
@@ -111,9 +113,8 @@ impl Backend for GpuEngine {
         let weights =
             if self.device.is_discrete() { BATCH_WEIGHTS_DISCRETE } else { BATCH_WEIGHTS_SHARED };
         let points = observers.regret_grid as usize;
-        let bytes_each = (team.vector_bytes() * structure.vectors().len())
-            .max(size_of::<records::Tally>())
-            .max(points * size_of::<records::Point>());
+        let bytes_each =
+            (team.vector_bytes() * structure.vectors().len()).max(gather::most_bytes(points));
         // One round of a batch must stay short, though it solves a prox for each grid point.
         let cost_each = team.padded_features().max(64) * points.div_ceil(8).max(1);
         (weights / cost_each).clamp(1, self.device.most_teams(team, bytes_each))

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use super::{GpuEngine, adapters};
+use super::{Adapters, GpuEngine};
 use crate::data::{Feed, Table};
 use crate::engine::{Backend, Batch, Description, EngineOptions, Observers, Race};
 use crate::error::Result;
@@ -17,8 +17,8 @@ pub struct GpuPool {
 }
 
 impl GpuPool {
-    pub fn open(options: &EngineOptions, features: usize) -> Result<Self> {
-        let adapters = adapters::choose(options.device.as_deref())?;
+    pub fn open(adapters: &Adapters, options: &EngineOptions, features: usize) -> Result<Self> {
+        let adapters = adapters.choose(options.device.as_deref())?;
         let engines = adapters.iter().map(|adapter| GpuEngine::open(adapter, options, features));
         Ok(Self { engines: engines.collect::<Result<_>>()?, turn: AtomicUsize::new(0) })
     }
@@ -87,16 +87,15 @@ mod on_gpu {
              learner = [{ algorithm = ['pa', 'pas', 'apas'], variant = ['pa', 'pa2'], epsilon = [1e-4, 1e-3] }]",
         );
         let open = |devices: &str| {
-            GpuPool::open(&EngineOptions { device: Some(devices.into()), ..Default::default() }, 40)
-                .unwrap()
+            let options = EngineOptions { device: Some(devices.into()), ..Default::default() };
+            GpuPool::open(&Adapters::find(), &options, 40).unwrap()
         };
         let (pool, batch) = (open("0,0"), sweep.first_batch());
         let races = [(); 4].map(|()| pool.start(&batch).unwrap());
         assert!(pool.engines.iter().all(|engine| engine.races.load(Ordering::Relaxed) == 2));
         drop(races);
 
-        let [two, one] = [pool, open("0")]
-            .map(|pool| sweep.run(&Engine { backend: Box::new(pool), threads: None }).unwrap());
+        let [two, one] = [pool, open("0")].map(|pool| sweep.run(&Engine::new(pool, None)).unwrap());
         assert!(two == one);
     }
 }

@@ -1,14 +1,18 @@
 //! A batch on the device: its buffers, and the submissions that advance it.
 
+use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
+use itertools::iproduct;
 use ndarray::{Array2, s};
-use wgpu::{Buffer, BufferUsages, SubmissionIndex};
+use wgpu::{Buffer, SubmissionIndex};
 
+use super::buffers::Loan;
 use super::clock::Stopwatch;
 use super::device::Device;
+use super::gather::{self, Plan};
 use super::pool::Busy;
 use super::records::{self, Chunk, FAULT_LANES, FAULT_LOOPS, Point, Setting, TermQuad, Trades};
 use super::rows::{DeviceRows, unpad};
@@ -16,7 +20,7 @@ use super::source::Program;
 use super::team::Team;
 use super::{GpuEngine, Kernel, adapters};
 use crate::engine::numerics::Solver;
-use crate::engine::{Batch, Progress, Race, Tally, misfit};
+use crate::engine::{Batch, Field, Progress, Race, Tallies, Tally, misfit};
 use crate::error::Result;
 use crate::learner::{Penalty, Vector};
 
@@ -38,9 +42,19 @@ pub struct GpuRace<'a> {
     /// The first grid point of every learner, then the second, and so on.
     points: Buffer,
     bindings: wgpu::BindGroup,
-    stopwatch: Option<Stopwatch>,
+    gather: Arc<Kernel>,
+    stopwatch: Option<Stopwatch<'a>>,
     rounds_played: u32,
+    running: RefCell<Option<Running>>,
+    _loan: Loan<'a>,
     _busy: Busy<'a>,
+}
+
+/// The latest submission, for which nothing has waited yet.
+struct Running {
+    submission: SubmissionIndex,
+    steps: u64,
+    since: Instant,
 }
 
 impl<'a> GpuRace<'a> {
@@ -49,21 +63,30 @@ impl<'a> GpuRace<'a> {
         let (device, team) = (&engine.device, engine.team(batch.feed.features())?);
         let kernel = engine.kernel(Program::race(batch.structure, batch.observers), team)?;
         let rows = DeviceRows::new(engine, batch.feed, &batch.seeds)?;
-        let setting = |parameters| Setting::new(parameters, batch.structure, batch.feed.features());
-        let settings = device.upload(&batch.settings.iter().map(setting).collect::<Vec<_>>())?;
-        let vectors = batch.learners() * batch.structure.vectors().len();
-        let weights = device.buffer(BufferUsages::STORAGE, vectors * team.vector_bytes())?;
-        let tallies =
-            device.buffer(BufferUsages::STORAGE, batch.learners() * size_of::<records::Tally>())?;
-        let trades = device.buffer(BufferUsages::STORAGE, traders(batch) * size_of::<Trades>())?;
-        let grid = batch.observers.regret_grid;
-        let grids = batch.settings.iter().flat_map(|parameters| parameters.threshold_grid(grid));
-        let grids = device.upload(&grids.map(|epsilon| epsilon as f32).collect::<Vec<_>>())?;
-        let points = device
-            .buffer(BufferUsages::STORAGE, batch.learners() * grid as usize * size_of::<Point>())?;
+        let (mut loan, learners) = (Loan::new(device), batch.learners());
+
+        let (coefficients, all) = (batch.coefficients(), 0..batch.settings.len());
+        let settings: Vec<_> = all.clone().map(|it| Setting::new(&coefficients, it)).collect();
+        let grids: Vec<_> =
+            iproduct!(all, &coefficients.grid).map(|(it, point)| point[it]).collect();
+        let (settings, grids) = (loan.upload(&settings)?, loan.upload(&grids)?);
         let terms = (batch.structure.penalty != Penalty::None)
-            .then(|| device.upload(&TermQuad::all(&batch.terms, team.padded_features())))
+            .then(|| loan.upload(&TermQuad::all(&batch.terms, team.padded_features())))
             .transpose()?;
+
+        let weights =
+            loan.storage(learners * batch.structure.vectors().len() * team.vector_bytes())?;
+        let tallies = loan.storage(learners * size_of::<records::Tally>())?;
+        let traders = if batch.observers.trades { learners } else { 0 };
+        let trades = loan.storage(traders * size_of::<Trades>())?;
+        let points =
+            loan.storage(learners * batch.observers.regret_grid as usize * size_of::<Point>())?;
+        device.submit(|encoder| {
+            for buffer in [&weights, &tallies, &trades, &points] {
+                encoder.clear_buffer(buffer, 0, None);
+            }
+        })?;
+
         let common =
             [&rows.chunk, &rows.features, &rows.summaries, &settings, &weights, &tallies].map(Some);
         let common = common.into_iter().chain([batch.observers.trades.then_some(&trades)]);
@@ -71,7 +94,6 @@ impl<'a> GpuRace<'a> {
             [&grids, &points, &rows.seeds].into_iter().filter(|_| !batch.structure.is_gradient());
         let bindings =
             device.bind(&kernel.pipeline, common.chain(for_thresholds.chain(&terms).map(Some)));
-        let stopwatch = Stopwatch::new(device);
         Ok(Self {
             device,
             batch,
@@ -83,8 +105,11 @@ impl<'a> GpuRace<'a> {
             trades,
             points,
             bindings,
-            stopwatch,
+            gather: engine.kernel(Program::Gather, team)?,
+            stopwatch: Stopwatch::new(device, &mut loan)?,
             rounds_played: 0,
+            running: RefCell::default(),
+            _loan: loan,
             _busy: busy,
         })
     }
@@ -116,8 +141,7 @@ impl<'a> GpuRace<'a> {
             zero: 0,
         };
         self.rounds_played += rounds;
-        let timestamp_writes =
-            self.stopwatch.as_mut().map(|watch| watch.lap(self.device)).transpose()?;
+        let timestamp_writes = self.stopwatch.as_ref().map(Stopwatch::lap).transpose()?;
         self.device.submit(|encoder| {
             let mut pass = encoder
                 .begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
@@ -133,12 +157,21 @@ impl<'a> GpuRace<'a> {
         [&self.weights, &self.tallies, &self.trades, &self.points]
     }
 
-    fn check(&self, tally: &records::Tally) -> Result<()> {
-        let cause = if tally.faults & FAULT_LANES != 0 {
+    /// Waits for the latest submission, and learns the kernel's speed from it.
+    fn settle(&self) -> Result<()> {
+        let Some(Running { submission, steps, since }) = self.running.take() else { return Ok(()) };
+        self.device.wait(submission)?;
+        self.kernel.pacer.observe(steps, since.elapsed());
+        Ok(())
+    }
+
+    fn check(&self, faults: &[u32], rounds_played: &[u32]) -> Result<()> {
+        let faults = faults.iter().fold(0, |all, own| all | own);
+        let cause = if faults & FAULT_LANES != 0 {
             "its subgroups are not as it reports them; try --no-subgroups"
-        } else if tally.faults & FAULT_LOOPS != 0 {
+        } else if faults & FAULT_LOOPS != 0 {
             "it cut a shader's loops short, as Mesa 22's lavapipe does; use a newer driver"
-        } else if tally.rounds_played != self.rounds_played {
+        } else if rounds_played.iter().any(|&rounds| rounds != self.rounds_played) {
             "it did not play every round of every learner; try --no-subgroups or --engine cpu"
         } else {
             return Ok(());
@@ -147,53 +180,63 @@ impl<'a> GpuRace<'a> {
     }
 }
 
-/// The learners that have a record of trades.
-fn traders(batch: &Batch) -> usize {
-    if batch.observers.trades { batch.learners() } else { 0 }
+impl Drop for GpuRace<'_> {
+    fn drop(&mut self) {
+        // Progress has been told of the last submission, so it must finish. Nobody needs its result.
+        let _ = self.settle();
+    }
 }
 
 impl Race for GpuRace<'_> {
     fn advance(&mut self, rounds: Range<u32>, progress: Progress) -> Result<()> {
-        let mut running: Option<(SubmissionIndex, u64)> = None;
-        let mut running_since = Instant::now();
         let mut remaining = rounds.len() as u32;
-        while remaining > 0 || running.is_some() {
-            // The next submission is queued before the wait, so that the device never idles.
+        while remaining > 0 {
             let length = remaining.min(self.longest_chunk());
             remaining -= length;
+            // Each submission is queued before the wait for the last, so the device never idles.
+            let submission = self.submit(length)?;
+            self.settle()?;
             let steps = u64::from(length) * self.batch.learners() as u64;
-            let queued = if length > 0 { Some((self.submit(length)?, steps)) } else { None };
-            if let Some((submission, steps)) = std::mem::replace(&mut running, queued) {
-                self.device.wait(submission)?;
-                self.kernel.pacer.observe(steps, running_since.elapsed());
-                running_since = Instant::now();
-                progress(steps);
-            }
+            self.running.replace(Some(Running { submission, steps, since: Instant::now() }));
+            progress(steps);
         }
-        self.stopwatch.as_mut().map_or(Ok(()), |watch| watch.report(self.device))
+        Ok(())
     }
 
     fn tallies(&self) -> Result<Vec<Tally>> {
-        let tallies = self.device.read::<records::Tally>(&self.tallies, self.batch.learners())?;
-        tallies.iter().try_for_each(|tally| self.check(tally))?;
-        let learners = tallies.len();
-        let points = self
-            .device
-            .read::<Point>(&self.points, learners * self.batch.observers.regret_grid as usize)?;
-        let trades = self.device.read::<Trades>(&self.trades, traders(self.batch))?;
-        let export = |(learner, tally): (usize, &records::Tally)| {
-            tally.export(
-                self.batch.observers,
-                trades.get(learner),
-                points.iter().skip(learner).step_by(learners),
-            )
+        Ok(self.read(&Field::all(self.batch))?.to_rows(self.batch.learners()))
+    }
+
+    /// It is queued behind the kernel that still runs, and waits once for both.
+    fn read(&self, fields: &[Field]) -> Result<Tallies> {
+        let (plan, mut loan) = (Plan::new(fields, self.batch.learners()), Loan::new(self.device));
+        let (words, columns) = (loan.upload(&plan.to_words())?, loan.storage(plan.bytes())?);
+        let buffers = [&words, &columns, &self.tallies, &self.trades, &self.points];
+        let record = |encoder: &mut wgpu::CommandEncoder| {
+            self.stopwatch.iter().for_each(|watch| watch.resolve(encoder));
+            let mut pass = encoder.begin_compute_pass(&Default::default());
+            pass.set_pipeline(&self.gather.pipeline);
+            pass.set_bind_group(0, &self.device.bind(&self.gather.pipeline, buffers), &[]);
+            pass.dispatch_workgroups(
+                (self.batch.learners() as u32).div_ceil(gather::WORKGROUP),
+                1,
+                1,
+            );
         };
-        Ok(tallies.iter().enumerate().map(export).collect())
+        let mut parts = vec![(&columns, plan.bytes())];
+        parts.extend(self.stopwatch.as_ref().map(Stopwatch::part));
+        self.device.fetch(record, &parts, |bytes| {
+            self.settle()?;
+            let (columns, stamps) = bytes.split_at(plan.bytes());
+            self.stopwatch.iter().for_each(|watch| watch.report(stamps));
+            let (faults, rounds_played, tallies) = plan.decode(bytemuck::cast_slice(columns));
+            self.check(faults, rounds_played).map(|()| tallies)
+        })?
     }
 
     fn save(&mut self) -> Result<Vec<u8>> {
         // A state that the driver got wrong must not be kept.
-        self.tallies()?;
+        self.read(&[])?;
         let read = |buffer: &Buffer| self.device.read::<u8>(buffer, buffer.size() as usize);
         Ok(self.state().into_iter().map(read).collect::<Result<Vec<_>>>()?.concat())
     }

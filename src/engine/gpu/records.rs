@@ -4,8 +4,8 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::data::Synthetic;
 use crate::data::market::Asset;
-use crate::engine::{self, Observers, numerics};
-use crate::learner::{Parameter, Parameters, Structure, Terms};
+use crate::engine::Coefficients;
+use crate::learner::Terms;
 
 /// Bits of [`Tally::faults`].
 pub const FAULT_LANES: u32 = 1;
@@ -106,6 +106,12 @@ records! {
         pub regret: Sum,
     }
 
+    pub struct Word {
+        pub source: u32,
+        pub first: u32,
+        pub stride: u32,
+    }
+
     pub struct TermQuad {
         pub rho: [f32; 4],
         pub group: [u32; 4],
@@ -138,79 +144,25 @@ impl Summary {
 }
 
 impl Setting {
-    pub fn new(parameters: &Parameters, structure: Structure, features: usize) -> Self {
-        let [lower, upper] = numerics::finite_bounds(parameters, structure);
+    pub fn new(coefficients: &Coefficients, setting: usize) -> Self {
         Self {
-            initial_epsilon: parameters.initial_epsilon(structure) as f32,
-            initial_weight: parameters.initial_weight(structure, features) as f32,
-            lambda: parameters[Parameter::Lambda] as f32,
-            c: parameters[Parameter::C] as f32,
-            epsilon_min: parameters[Parameter::EpsilonMin] as f32,
-            epsilon_max: parameters[Parameter::EpsilonMax] as f32,
-            threshold_rate: parameters.threshold_rate() as f32,
-            lower,
-            upper,
-            radius: parameters[Parameter::Radius] as f32,
-            penalty_weight: parameters[Parameter::PenaltyWeight] as f32,
-            rate: parameters.rate(structure) as f32,
-            l1: parameters[Parameter::L1] as f32,
-            l2: parameters[Parameter::L2] as f32,
-            delta: numerics::delta(parameters) as f32,
-            momentum: parameters[Parameter::Momentum] as f32,
+            initial_epsilon: coefficients.initial_epsilon[setting],
+            initial_weight: coefficients.initial_weight[setting],
+            lambda: coefficients.lambda[setting],
+            c: coefficients.c[setting],
+            epsilon_min: coefficients.epsilon_min[setting],
+            epsilon_max: coefficients.epsilon_max[setting],
+            threshold_rate: coefficients.threshold_rate[setting],
+            lower: coefficients.lower[setting],
+            upper: coefficients.upper[setting],
+            radius: coefficients.radius[setting],
+            penalty_weight: coefficients.penalty_weight[setting],
+            rate: coefficients.rate[setting],
+            l1: coefficients.l1[setting],
+            l2: coefficients.l2[setting],
+            delta: coefficients.delta[setting],
+            momentum: coefficients.momentum[setting],
         }
-    }
-}
-
-impl Sum {
-    pub fn total(self) -> f64 {
-        f64::from(self.rounded) + f64::from(self.lost)
-    }
-}
-
-impl Tally {
-    /// `points` are the learner's own, and there are none if regret is not taken.
-    pub fn export<'a>(
-        &self,
-        observers: Observers,
-        trades: Option<&Trades>,
-        points: impl Iterator<Item = &'a Point>,
-    ) -> engine::Tally {
-        let against: Vec<f64> = points.map(|point| point.regret.total()).collect();
-        engine::Tally {
-            epsilon: self.epsilon.into(),
-            prediction: self.prediction.into(),
-            updates: self.updates,
-            diverged_in: Some(self.diverged_in).filter(|&round| round > 0),
-            squared_error: self.squared_error.total(),
-            excess_return: self.excess_return.total(),
-            mistakes: self.mistakes,
-            loss: self.loss.total(),
-            cost: observers
-                .cost
-                .then(|| engine::Cost { total: self.cost.total(), steepest: self.steepest.into() }),
-            dual: None,
-            trades: trades.map(Trades::export),
-            regret: (!against.is_empty()).then(|| engine::Regret {
-                against,
-                peak: self.peak.into(),
-                steepest: self.steepest.into(),
-                mixability_gap: self.mixability_gap.total(),
-            }),
-        }
-    }
-}
-
-impl Trades {
-    fn export(&self) -> Box<engine::Trades> {
-        Box::new(engine::Trades {
-            traded: self.traded.total(),
-            net_excess: self.net_excess.total(),
-            active: self.active_sum.total(),
-            active_squares: self.active_squares.total(),
-            holdings: self.holdings.total(),
-            drawdown: self.drawdown.into(),
-            deepest: self.deepest.into(),
-        })
     }
 }
 

@@ -7,6 +7,7 @@ use itertools::iproduct;
 use ndarray::{Array2, s};
 use wgpu::{Buffer, BufferUsages};
 
+use super::buffers::Loan;
 use super::device::Device;
 use super::records::{AssetQuad, Chunk, Summary, TruthQuad};
 use super::source::{Arrangement, Generator, Program};
@@ -35,6 +36,7 @@ pub struct DeviceRows<'a> {
     pub features: Buffer,
     pub summaries: Buffer,
     pub seeds: Buffer,
+    loan: Loan<'a>,
 }
 
 struct Drawing {
@@ -51,27 +53,25 @@ impl<'a> DeviceRows<'a> {
         let most_rows = device.most_teams(team, row_bytes).min(budget / row_bytes);
         let capacity = (most_rows / seeds.len()).clamp(1, MAX_ROUNDS);
 
-        let rows = capacity * seeds.len();
-        let chunk = device.buffer(BufferUsages::UNIFORM, size_of::<Chunk>())?;
-        let features = device.buffer(BufferUsages::STORAGE, rows * team.vector_bytes())?;
-        let summaries = device.buffer(BufferUsages::STORAGE, rows * size_of::<Summary>())?;
-        let (streams, seeds, capacity) = (seeds.to_vec(), device.upload(seeds)?, capacity as u32);
-        let undrawn = Self {
+        let (rows, mut loan) = (capacity * seeds.len(), Loan::new(device));
+        let mut rows = Self {
             device,
             team,
             feed,
-            streams,
+            streams: seeds.to_vec(),
             drawing: None,
-            capacity,
-            chunk,
-            features,
-            summaries,
-            seeds,
+            capacity: capacity as u32,
+            chunk: loan.buffer(BufferUsages::UNIFORM, size_of::<Chunk>())?,
+            features: loan.storage(rows * team.vector_bytes())?,
+            summaries: loan.storage(rows * size_of::<Summary>())?,
+            seeds: loan.upload(seeds)?,
+            loan,
         };
-        Ok(Self { drawing: undrawn.drawing(engine)?, ..undrawn })
+        rows.drawing = rows.drawing(engine)?;
+        Ok(rows)
     }
 
-    fn drawing(&self, engine: &GpuEngine) -> Result<Option<Drawing>> {
+    fn drawing(&mut self, engine: &GpuEngine) -> Result<Option<Drawing>> {
         let Self { device, team, feed, .. } = *self;
         let (generator, constants, loadings) = match feed.source {
             Source::Table(_) => return Ok(None),
@@ -92,11 +92,11 @@ impl<'a> DeviceRows<'a> {
         let arrangement = Arrangement { has_intercept: feed.has_intercept, is_reordered };
         let kernel = engine.kernel(Program::Rows(generator, arrangement), team)?;
 
-        let constants = device.upload(&constants)?;
+        let constants = self.loan.upload(&constants)?;
         let rows = if is_reordered { self.capacity as usize * self.streams.len() } else { 0 };
-        let positions = device.buffer(BufferUsages::STORAGE, rows * size_of::<u32>())?;
+        let positions = self.loan.storage(rows * size_of::<u32>())?;
         let loadings =
-            loadings.map(|loadings| device.upload(&columns(loadings, team))).transpose()?;
+            loadings.map(|loadings| self.loan.upload(&columns(loadings, team))).transpose()?;
         let buffers =
             [&self.chunk, &self.features, &self.summaries, &constants, &self.seeds, &positions];
         let bindings = device.bind(&kernel.pipeline, buffers.into_iter().chain(&loadings));

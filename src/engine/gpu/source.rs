@@ -1,5 +1,6 @@
 //! Joins the files in `shaders/` into a kernel's source.
 
+use super::gather;
 use super::records::{FAULT_LANES, FAULT_LOOPS};
 use super::team::Team;
 use crate::data::market::{self, Form};
@@ -21,6 +22,7 @@ macro_rules! shaders {
 pub enum Program {
     Race(Structure, Observers),
     Rows(Generator, Arrangement),
+    Gather,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -45,17 +47,18 @@ impl Program {
 
 pub fn join(program: Program, team: Team) -> String {
     let mut source = Source::default();
-    for (name, value) in team.constants() {
-        source.count(name, value);
-    }
-    source.add(match team.shuffled {
-        Some(_) => shaders!("lanes/subgroup"),
-        None => shaders!("lanes/alone"),
-    });
-    source.add(shaders!("chunk", "math", "team", "threefry", "uniform"));
     match program {
-        Program::Race(structure, observers) => add_race(&mut source, structure, observers),
+        Program::Gather => {
+            source.count("WORKGROUP", gather::WORKGROUP);
+            source.variants::<gather::Source>("SOURCE");
+            source.add(shaders!("gather"));
+        }
+        Program::Race(structure, observers) => {
+            add_team(&mut source, team);
+            add_race(&mut source, structure, observers);
+        }
         Program::Rows(generator, Arrangement { has_intercept, is_reordered }) => {
+            add_team(&mut source, team);
             source.count("DRAWN", team.features - u32::from(has_intercept));
             source.define("IS_REORDERED", is_reordered);
             source.add(shaders!("normal", "rows"));
@@ -66,6 +69,17 @@ pub fn join(program: Program, team: Team) -> String {
         }
     }
     source.text
+}
+
+fn add_team(source: &mut Source, team: Team) {
+    for (name, value) in team.constants() {
+        source.count(name, value);
+    }
+    source.add(match team.shuffled {
+        Some(_) => shaders!("lanes/subgroup"),
+        None => shaders!("lanes/alone"),
+    });
+    source.add(shaders!("chunk", "math", "team", "threefry", "uniform"));
 }
 
 fn add_market(source: &mut Source, form: Form) {
@@ -94,7 +108,10 @@ fn add_race(source: &mut Source, structure: Structure, observers: Observers) {
     source.choice("SIDE", structure.side);
     source.choice("PENALTY", structure.penalty);
     source.choice("LOSS", structure.loss);
+    source.choice("THRESHOLD", structure.threshold);
     source.define("HAS_LOSS", structure.has_loss());
+    source.count("GRID", observers.regret_grid);
+    source.define("OBSERVES_COST", observers.cost);
     source.define("OBSERVES_MISTAKES", observers.mistakes);
     source.add(if observers.trades { shaders!("trades") } else { shaders!("no_trades") });
     source.number("LEAST_HOLDING", numerics::LEAST_HOLDING);
@@ -118,27 +135,24 @@ fn add_race(source: &mut Source, structure: Structure, observers: Observers) {
     add_solver(source, solver);
     source.add(shaders!("sum", "loss", "scores", "side", "prox", "canary", "race"));
     match structure.is_gradient() {
-        true => add_gradient(source, structure, observers),
-        false => add_passive_aggressive(source, structure, observers),
+        true => add_gradient(source, structure),
+        false => add_passive_aggressive(source, structure),
     }
 }
 
-fn add_passive_aggressive(source: &mut Source, structure: Structure, observers: Observers) {
+fn add_passive_aggressive(source: &mut Source, structure: Structure) {
     source.choice("VARIANT", structure.variant);
-    source.choice("THRESHOLD", structure.threshold);
-    source.count("GRID", observers.regret_grid);
     source.number("LEAST_MIXABILITY_GAP", numerics::LEAST_MIXABILITY_GAP);
     source.number("GREATEST_EXPONENT", numerics::GREATEST_EXPONENT);
     source.add(shaders!("step", "threshold", "regret", "hedge", "passive_aggressive"));
 }
 
-fn add_gradient(source: &mut Source, structure: Structure, observers: Observers) {
+fn add_gradient(source: &mut Source, structure: Structure) {
     source.choice("RULE", structure.rule());
     source.choice("SCHEDULE", structure.schedule);
     source.define("HAS_L1", structure.algorithm.has_l1());
     source.define("IS_CAPPED", structure.is_capped);
     source.define("IS_AVERAGED", structure.is_averaged);
-    source.define("OBSERVES_COST", observers.cost);
     source.count("VECTORS", structure.vectors().len() as u32);
 
     source.add(shaders!("gradient/round", "gradient/rule", "gradient/projection", "gradient/cost"));
@@ -180,14 +194,17 @@ impl Source {
         self.define(name, format_args!("{value:e}f"));
     }
 
-    /// Defines `NAME` as the chosen variant, and `NAME_VARIANT` for each one to compare it with.
-    fn choice<T: Named>(&mut self, name: &str, chosen: T) {
-        let constant =
-            |variant: T| format!("{name}_{}", variant.name().to_uppercase().replace('-', "_"));
+    /// Defines `NAME_VARIANT` as the number of each variant.
+    fn variants<T: Named>(&mut self, name: &str) {
         for (number, &variant) in (0..).zip(T::ALL) {
-            self.count(&constant(variant), number);
+            self.count(&constant(name, variant), number);
         }
-        self.define(name, constant(chosen));
+    }
+
+    /// Defines `NAME` as the chosen variant, and the variants to compare it with.
+    fn choice<T: Named>(&mut self, name: &str, chosen: T) {
+        self.variants::<T>(name);
+        self.define(name, constant(name, chosen));
     }
 
     /// Appends WGSL, writing out each loop that is marked `// unroll`.
@@ -207,6 +224,10 @@ impl Source {
             }
         }
     }
+}
+
+fn constant(name: &str, variant: impl Named) -> String {
+    format!("{name}_{}", variant.name().to_uppercase().replace('-', "_"))
 }
 
 /// `for (var COUNTER = 0u; COUNTER < BOUND; COUNTER++) { // unroll`

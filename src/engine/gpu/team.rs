@@ -4,18 +4,31 @@ use crate::error::{Error, Result};
 
 /// 32 weights and their 32 features fit a lane's registers on current GPUs.
 const QUADS_IN_REGISTERS: u32 = 8;
-/// Even a forced layout stops here, as the unrolled code grows with it.
+/// Even a forced layout stops here: the unrolled code grows with it, and the simplex solver has
+/// 128 bits to mark a lane's weights with.
 const MAX_QUADS: u32 = 32;
 /// The largest workgroup that every adapter supports.
 const MAX_LANES: u32 = 256;
 /// Values that a lane adds up in one stage through workgroup memory.
 const STAGE_WIDTH: u32 = 16;
+/// Of the GPUs in Apple's M and A chips.
+const APPLE_SUBGROUP_SIZE: u32 = 32;
 
 /// wgpu cannot fix the subgroup size, so a kernel must work anywhere in this range.
 #[derive(Clone, Copy, Debug)]
 pub struct SubgroupSizes {
     pub least: u32,
     pub greatest: u32,
+}
+
+impl SubgroupSizes {
+    /// Under Metal, wgpu reports 4 to 64 for every GPU, though Apple's own have 32. If one ever
+    /// has fewer, `lanes_are_sound` in `shaders/lanes/subgroup.wgsl` stops the run.
+    pub fn of(adapter: &wgpu::AdapterInfo) -> Self {
+        let (least, greatest) = (adapter.subgroup_min_size, adapter.subgroup_max_size);
+        let is_apples = adapter.name.starts_with("Apple M") || adapter.name.starts_with("Apple A");
+        Self { least: if is_apples { APPLE_SUBGROUP_SIZE } else { least }, greatest }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -116,6 +129,21 @@ mod tests {
             );
             assert!(team.shuffled.is_some_and(|shuffled| shuffled <= sizes.least));
         }
+    }
+
+    #[test]
+    fn under_metal_only_apples_own_gpus_shuffle_across_32_lanes() {
+        let shuffled = |name: &str| {
+            let adapter = wgpu::AdapterInfo {
+                name: name.into(),
+                subgroup_min_size: 4,
+                subgroup_max_size: 64,
+                ..wgpu::AdapterInfo::new(wgpu::DeviceType::IntegratedGpu, wgpu::Backend::Metal)
+            };
+            Team::new(5000, None, Some(SubgroupSizes::of(&adapter))).unwrap().shuffled.unwrap()
+        };
+        assert_eq!(["Apple M2 Max", "Apple A18 Pro GPU"].map(shuffled), [32; 2]);
+        assert_eq!(["Intel(R) UHD Graphics 630", "Apple Paravirtual device"].map(shuffled), [4; 2]);
     }
 
     #[test]

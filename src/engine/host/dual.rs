@@ -18,7 +18,7 @@ pub struct DualAscent<'a> {
 }
 
 impl<'a> Job<'a> for DualAscent<'a> {
-    fn new(batch: &'a Batch, parameters: &'a Parameters, seed: u32) -> Self {
+    fn new(batch: &'a Batch, parameters: Parameters, seed: u32) -> Self {
         Self {
             batch,
             l2: parameters[Parameter::L2],

@@ -15,7 +15,7 @@ const FITS_PER_THREAD: usize = 8;
 
 pub struct Holder<'a> {
     batch: &'a Batch<'a>,
-    parameters: &'a Parameters,
+    parameters: Parameters,
     seed: u32,
     weights: Array1<f64>,
     /// A fit does not depend on the one before, so a lone learner finds several at once.
@@ -23,7 +23,7 @@ pub struct Holder<'a> {
 }
 
 impl<'a> Job<'a> for Holder<'a> {
-    fn new(batch: &'a Batch, parameters: &'a Parameters, seed: u32) -> Self {
+    fn new(batch: &'a Batch, parameters: Parameters, seed: u32) -> Self {
         let features = batch.feed.features();
         let weights = Array1::from_elem(features, 1.0 / features as f64);
         Self { batch, parameters, seed, weights, upcoming: VecDeque::new() }

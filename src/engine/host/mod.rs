@@ -27,7 +27,7 @@ const WINDOW: u32 = 256;
 
 /// One learner on one stream.
 trait Job<'a>: Send {
-    fn new(batch: &'a Batch, parameters: &'a Parameters, seed: u32) -> Self;
+    fn new(batch: &'a Batch, parameters: Parameters, seed: u32) -> Self;
 
     /// Learns from a round that has been scored.
     fn learn(&mut self, round: u32, x: ArrayView1<f64>, y: f64, tally: &mut Tally);
@@ -90,7 +90,7 @@ struct HostRace<'a, J> {
 
 impl<'a, J: Job<'a>> HostRace<'a, J> {
     fn new(pool: &'a ThreadPool, batch: &'a Batch) -> Self {
-        let learners = itertools::iproduct!(&batch.settings, &batch.seeds);
+        let learners = itertools::iproduct!(batch.settings.iter(), &batch.seeds);
         let tally = Tally { trades: batch.observers.trades.then(Box::default), ..Tally::default() };
         let jobs = learners
             .map(|(parameters, &seed)| (J::new(batch, parameters, seed), seed, tally.clone()));

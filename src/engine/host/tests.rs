@@ -120,7 +120,7 @@ fn dual_coordinate_descent_reaches_scikit_learns_optimum_and_its_gap_says_how_fa
         let batch = sweep.first_batch();
         let losses = table.iter().map(|(x, y)| loss::value(batch.structure.loss, best.dot(&x), y));
         let optimum = losses.sum::<f64>() / f64::from(table.rounds())
-            + batch.settings[0][Parameter::L2] * best.dot(&best) / 2.0;
+            + batch.settings.get(0)[Parameter::L2] * best.dot(&best) / 2.0;
 
         let outcome = &sweep.run(&sweep.engine(crate::EngineKind::Cpu).unwrap()).unwrap()[0];
         let [objectives, gaps] = [Figure::Objective, Figure::DualityGap]

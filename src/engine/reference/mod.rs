@@ -113,7 +113,7 @@ struct ReferenceRace<'a> {
 
 impl<'a> ReferenceRace<'a> {
     fn new(pool: &'a ThreadPool, batch: &'a Batch) -> Self {
-        let new = |&parameters| Learner::new(batch, parameters);
+        let new = |parameters| Learner::new(batch, parameters);
         let streams = vec![batch.settings.iter().map(new).collect(); batch.seeds.len()];
         Self { pool, batch, streams }
     }

@@ -50,7 +50,7 @@ fn assert_independent(backend: &dyn Backend, structure: Structure, regret_grid: 
 
     for (settings, streams) in [(20..21, 0..19), (0..21, 18..19), (7..8, 3..4), (3..6, 5..7)] {
         let part = Batch {
-            settings: whole.settings[settings.clone()].into(),
+            settings: settings.clone().map(|setting| whole.settings.get(setting)).collect(),
             seeds: whole.seeds[streams.clone()].into(),
             ..whole.clone()
         };

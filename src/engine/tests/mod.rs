@@ -35,7 +35,7 @@ fn batch(source: &Source, structure: Structure, settings: Vec<Parameters>) -> Ba
         terms,
         observers,
         trading: Default::default(),
-        settings,
+        settings: settings.into_iter().collect(),
         seeds: vec![0],
     }
 }

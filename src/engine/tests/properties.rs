@@ -39,7 +39,7 @@ pub fn each_prox_is_feasible_and_optimal(backend: &dyn Backend) {
                 prop_assert!(after.iter().all(|&weight| weight >= 0.0));
                 prop_assert!((after.sum() - 1.0).abs() < 3.0 * rounding, "{after}");
                 let residual = y - pair[1].0[learner].prediction;
-                let violation = simplex_violation(side, parameters, x, residual, before, after);
+                let violation = simplex_violation(side, &parameters, x, residual, before, after);
                 prop_assert!(violation < rounding, "{violation:e} for {parameters:?} at {x}");
             }
         }

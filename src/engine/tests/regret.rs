@@ -31,7 +31,7 @@ pub fn the_counterexample_crosses_the_bound(backend: &dyn Backend) {
     let states = states(backend, &batch, [0..580, 580..581, 581..2000]);
     let [before, crossing, end] = [0, 1, 2].map(|stop| states[stop].0[0].regret.clone().unwrap());
 
-    let bound = |rounds| batch.settings[0].regret_bound(rounds);
+    let bound = |rounds| batch.settings.get(0).regret_bound(rounds);
     assert!(
         before.peak < bound(1) && crossing.peak > bound(1),
         "the first crossing is in round 581"
@@ -50,7 +50,7 @@ pub fn hedge_settles_on_the_best_threshold(backend: &dyn Backend) {
     let states = states(backend, &batch, [0..1, 1..300]);
 
     // The first draw is uniform on the grid, and so is the loss. The mix loss is then the least.
-    let grid_mean = batch.settings[0].threshold_grid(32).sum::<f64>() / 32.0;
+    let grid_mean = batch.settings.get(0).threshold_grid(32).sum::<f64>() / 32.0;
     let first_mean = states[0].0.iter().map(|tally| tally.epsilon).sum::<f64>() / 400.0;
     assert!((first_mean - grid_mean).abs() < 0.05, "{first_mean}");
     let first_gap = states[0].0[0].regret.as_ref().unwrap().mixability_gap;

@@ -1,4 +1,4 @@
-//! From selected settings and their stored rows to a chart.
+//! From selected settings and their readings to a chart.
 
 use itertools::Itertools;
 
@@ -6,10 +6,8 @@ use super::chart::{Body, Cell, Chart, Series, Style};
 use super::select::{Line, Selection};
 use crate::analysis::Verdict;
 use crate::figure::Figure;
-use crate::named::Named;
-use crate::report::stored::{Reading, Rows, StoredRun};
-use crate::report::tables::curve_name;
 use crate::report::words::{self, figure_label, parameter_label, quantity_label};
+use crate::report::{Reading, Readings, StoredRun};
 use crate::spec::{Compare, Plot, PlotKind, Quantity};
 
 /// Positive values that span this ratio get a logarithmic axis.
@@ -18,11 +16,16 @@ const LOG_SPAN: f64 = 15.0;
 const BLOWN_UP: f64 = 1000.0;
 
 /// `None` if there is nothing to draw.
-pub fn arrange(plot: &Plot, selection: &Selection, run: &StoredRun, rows: &Rows) -> Option<Chart> {
+pub fn arrange(
+    plot: &Plot,
+    selection: &Selection,
+    run: &StoredRun,
+    readings: &Readings,
+) -> Option<Chart> {
     let mut chart = match plot.kind {
         PlotKind::Curves { value } => {
             let label = if value == Figure::FinalEpsilon { "ε" } else { figure_label(value) };
-            let mut series = curves(selection, rows, value);
+            let mut series = curves(selection, readings, value);
             let passes =
                 run.spec.data.as_ref().and_then(|data| data.passes).filter(|&passes| passes > 1);
             if let Some(passes) = passes {
@@ -34,11 +37,11 @@ pub fn arrange(plot: &Plot, selection: &Selection, run: &StoredRun, rows: &Rows)
             }
             lines(if passes.is_some() { "pass" } else { "round" }, label, series)
         }
-        PlotKind::Regret => regret(selection, rows),
+        PlotKind::Regret => regret(selection, readings),
         PlotKind::Profile { value, x } => {
             let along = |style, value| {
                 series(selection, style, |at, setting| {
-                    Some([exactly(at), rows.reading(setting, value)?])
+                    Some([exactly(at), readings.reading(setting, value)?])
                 })
             };
             let mut series = along(Style::Band, value);
@@ -53,12 +56,13 @@ pub fn arrange(plot: &Plot, selection: &Selection, run: &StoredRun, rows: &Rows)
             chart.map(|chart| Chart { notes: note.into_iter().collect(), ..chart })
         }
         PlotKind::TradeOff { x, y } => {
-            let point = |_, setting| Some([rows.reading(setting, x)?, rows.reading(setting, y)?]);
+            let point =
+                |_, setting| Some([readings.reading(setting, x)?, readings.reading(setting, y)?]);
             lines(quantity_label(x), quantity_label(y), series(selection, Style::ErrorBars, point))
         }
         PlotKind::HeatMap { value, x, y } => {
             let title = format!("{}: {}", quantity_label(value), selection.subject.as_deref()?);
-            heat_map(selection, rows, value).map(|body| Chart {
+            heat_map(selection, readings, value).map(|body| Chart {
                 title,
                 x_label: parameter_label(x).into(),
                 y_label: parameter_label(y).into(),
@@ -77,8 +81,8 @@ pub fn arrange(plot: &Plot, selection: &Selection, run: &StoredRun, rows: &Rows)
         mark_baseline(&mut chart, compare);
     }
     chart.title = plot.title.clone().unwrap_or(chart.title);
-    let (shown, seeds) = (selection.settings().count(), run.spec.seeds().len());
-    let diverged = selection.settings().filter(|&setting| rows.has_diverged(setting)).count();
+    let (shown, seeds) = (selection.found_in(readings).count(), run.spec.seeds().len());
+    let diverged = selection.settings().filter(|&setting| readings.has_diverged(setting)).count();
     let is_map = matches!(chart.body, Body::HeatMap { .. });
     let notes = [
         (seeds > 1).then(|| {
@@ -164,14 +168,12 @@ fn series(
     })
 }
 
-fn curves(selection: &Selection, rows: &Rows, figure: Figure) -> Vec<Series> {
+fn curves(selection: &Selection, readings: &Readings, figure: Figure) -> Vec<Series> {
     each_line(selection, Style::Band, |line| {
-        let curve = line.points[0].1.map_or(&[][..], |setting| rows.curve(setting));
+        let curve = line.points[0].1.map_or(&[][..], |setting| readings.curve(setting));
         curve
             .iter()
-            .filter_map(|row| {
-                Some([exactly(row.number("round")?), row.reading(curve_name(figure))?])
-            })
+            .filter_map(|&(round, point)| Some([exactly(round.into()), point[figure]?]))
             .collect()
     })
 }
@@ -197,8 +199,8 @@ fn as_bounds(bounds: Vec<Series>) -> impl Iterator<Item = Series> {
     })
 }
 
-fn regret(selection: &Selection, rows: &Rows) -> Option<Chart> {
-    let mut series = curves(selection, rows, Figure::Regret);
+fn regret(selection: &Selection, readings: &Readings) -> Option<Chart> {
+    let mut series = curves(selection, readings, Figure::Regret);
     let mut notes = Vec::new();
     if series.iter().flat_map(|series| &series.points).any(|[_, regret]| regret.value <= 0.0) {
         notes.push("Regret that is not positive is left out.".into());
@@ -213,16 +215,16 @@ fn regret(selection: &Selection, rows: &Rows) -> Option<Chart> {
         vec![[1.0, value / round.sqrt()].map(exactly), [round, value].map(exactly)]
     };
 
-    let mut bounds = curves(selection, rows, Figure::RegretBound);
+    let mut bounds = curves(selection, readings, Figure::RegretBound);
     // The APAS paper's is no figure, as its value in the last round says it all.
     for ((bound, line), setting) in
         bounds.iter_mut().zip(&selection.lines).zip(selection.settings())
     {
-        let Some(row) = rows.regret(setting).filter(|_| bound.points.is_empty()) else { continue };
-        let last_round = rows.curve(setting).last().and_then(|row| row.number("round"));
-        if row.text("verdict") == Verdict::AssumptionBroken.name() {
+        let Some(own) = readings.get(setting).filter(|_| bound.points.is_empty()) else { continue };
+        let last_round = own.curve.last().map(|&(round, _)| f64::from(round));
+        if own.verdict == Some(Verdict::AssumptionBroken) {
             notes.push(format!("No bound is drawn for {}, as |f′| exceeded G.", line.label));
-        } else if let Some(end) = last_round.zip(row.number("bound")) {
+        } else if let Some(end) = last_round.zip(own.bound) {
             bound.points = square_root(end.into());
         }
     }
@@ -242,11 +244,11 @@ fn regret(selection: &Selection, rows: &Rows) -> Option<Chart> {
     Some(Chart { title: String::new(), x_label: "round".into(), y_label, body, notes })
 }
 
-fn heat_map(selection: &Selection, rows: &Rows, value: Quantity) -> Option<Body> {
+fn heat_map(selection: &Selection, readings: &Readings, value: Quantity) -> Option<Body> {
     let cell = |&(_, setting): &(f64, Option<u64>)| match setting {
-        Some(setting) if rows.has_diverged(setting) => Cell::Diverged,
+        Some(setting) if readings.has_diverged(setting) => Cell::Diverged,
         _ => setting
-            .and_then(|setting| rows.reading(setting, value))
+            .and_then(|setting| readings.reading(setting, value))
             .map_or(Cell::Empty, |reading| Cell::Value(reading.value)),
     };
     let cells: Vec<Vec<Cell>> =

@@ -1,6 +1,6 @@
 //! A plot as plain data, ready for any drawing library.
 
-use crate::report::stored::Reading;
+use crate::report::Reading;
 
 pub struct Chart {
     pub title: String,

@@ -12,8 +12,7 @@ use kuva::render::render::{Scene, render_multiple};
 
 use super::chart::{Body, Cell, Chart, Series, Style};
 use super::select::MOST_LINES;
-use crate::report::stored::Reading;
-use crate::report::words;
+use crate::report::{Reading, words};
 
 /// Okabe and Ito's colours, which stay distinct under colour blindness; their yellow is darkened.
 const PALETTE: [&str; MOST_LINES] =

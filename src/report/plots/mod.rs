@@ -1,5 +1,5 @@
 //! Plots, in four steps: choose what suits a sweep, select a readable share of its settings,
-//! arrange their stored rows as a chart, and draw that.
+//! arrange their readings as a chart, and draw that.
 
 mod arrange;
 mod chart;
@@ -9,7 +9,7 @@ mod draw;
 mod select;
 
 pub use arrange::arrange;
-pub use chart::Chart;
+pub use chart::{Body, Chart, Series, Style};
 pub use choose::plots_for;
-pub use draw::draw;
+pub use draw::{Images, draw};
 pub use select::Selection;

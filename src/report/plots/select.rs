@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::choose::varied_axes;
 use crate::learner::Parameter;
-use crate::report::words;
+use crate::report::{Readings, words};
 use crate::spec::{Axis, Coordinates, Grid, Plot, PlotKind, Spec};
 use crate::sweep::spread;
 
@@ -27,6 +27,8 @@ pub struct Selection {
     pub subject: Option<String>,
     /// The settings that could have been shown.
     pub available: u64,
+    /// Whether it shows them over rounds.
+    pub is_of_curves: bool,
 }
 
 impl Selection {
@@ -43,11 +45,19 @@ impl Selection {
                 (rows(grids[0], x, y), Some(subject))
             }
         };
-        Self { lines, subject, available: grids.iter().map(|grid| grid.len()).sum() }
+        let is_of_curves = matches!(plot.kind, PlotKind::Curves { .. } | PlotKind::Regret);
+        Self { lines, subject, available: grids.iter().map(|grid| grid.len()).sum(), is_of_curves }
     }
 
     pub fn settings(&self) -> impl Iterator<Item = u64> {
         self.lines.iter().flat_map(|line| line.points.iter().filter_map(|&(_, setting)| setting))
+    }
+
+    /// The settings for which `readings` have what the plot needs.
+    pub fn found_in(&self, readings: &Readings) -> impl Iterator<Item = u64> {
+        self.settings().filter(|&setting| {
+            readings.get(setting).is_some_and(|own| !self.is_of_curves || !own.curve.is_empty())
+        })
     }
 }
 

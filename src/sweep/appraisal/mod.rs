@@ -11,12 +11,13 @@ use ndarray::Array2;
 use rayon::ThreadPool;
 
 use self::hindsight::{Comparators, Hindsight};
-use super::{Outcome, Sweep};
+use super::{Block, Sweep};
 use crate::engine::reference::loss;
-use crate::engine::{Batch, Race, Tally, thread_pool};
+use crate::engine::{Batch, Field, Race, Tallies, thread_pool};
 use crate::error::Result;
 use crate::figure::Figure;
 use crate::learner::{Parameter, Rule, Vector};
+use crate::values::Values;
 
 /// The figures that are found from the weights.
 const OF_WEIGHTS: [Figure; 4] =
@@ -63,37 +64,23 @@ impl<'a> Appraiser<'a> {
 }
 
 impl Appraisal<'_> {
-    /// Completes the outcomes of a race that has just reached the sweep's stop number `stop`.
-    pub fn add_figures(
-        &self,
-        stop: usize,
-        race: &dyn Race,
-        tallies: &[Tally],
-        outcomes: &mut [Outcome],
-    ) -> Result<()> {
+    /// Completes the latest stop of a block, which its race has just reached.
+    pub fn add_figures(&self, race: &dyn Race, tallies: &Tallies, block: &mut Block) -> Result<()> {
         if !self.appraiser.wanted.is_empty() {
             let weights = race.vectors(self.batch.structure.predictor())?;
             for &figure in &self.appraiser.wanted {
                 let values = self.appraiser.pool.install(|| self.of_weights(figure, &weights));
-                outcomes
-                    .iter_mut()
-                    .zip(values)
-                    .for_each(|(outcome, value)| set(outcome, figure, Some(value)));
+                set(block, figure, &values);
             }
-            for (outcome, tally) in outcomes.iter_mut().zip(tallies) {
-                // Rounding can take a gap of 0 below it.
-                let gap = outcome
-                    .figure(Figure::Objective)
-                    .zip(tally.dual)
-                    .map(|(primal, dual)| (primal - dual).max(0.0));
-                set(outcome, Figure::DualityGap, gap);
-            }
+            // Rounding can take a gap of 0 below it.
+            let gap = |primal: f64, dual: f64| (primal - dual).clamp(0.0, f64::INFINITY);
+            let gaps = block.latest()[Figure::Objective].zip(tallies.get(Field::Dual), gap);
+            set(block, Figure::DualityGap, &gaps);
         }
-        self.add_regret(stop, race, tallies, outcomes)
+        self.add_regret(race, tallies, block)
     }
 
-    /// A value for each learner, or for none if they have no such figure.
-    fn of_weights(&self, figure: Figure, weights: &Array2<f64>) -> Vec<f64> {
+    fn of_weights(&self, figure: Figure, weights: &Array2<f64>) -> Values<f64> {
         let Batch { feed, structure, .. } = *self.batch;
         let (training, held_out) = (
             0..feed.split.training,
@@ -109,72 +96,61 @@ impl Appraisal<'_> {
                     loss::value(structure.loss, p, y)
                 });
                 let objective = |(learner, mean): (usize, f64)| {
-                    let (w, parameters) = (
-                        weights.row(learner),
-                        &self.batch.settings[learner / self.batch.seeds.len()],
-                    );
-                    mean + parameters[Parameter::L1] * w.abs().sum()
-                        + parameters[Parameter::L2] * w.dot(&w) / 2.0
+                    let (w, setting) = (weights.row(learner), learner / self.batch.seeds.len());
+                    mean + self.batch.settings[Parameter::L1][setting] * w.abs().sum()
+                        + self.batch.settings[Parameter::L2][setting] * w.dot(&w) / 2.0
                 };
                 means.into_iter().enumerate().map(objective).collect()
             }
             Figure::TestError => {
-                risk::means(
-                    self.batch,
-                    weights,
-                    held_out,
-                    |p, y| if y * p > 0.0 { 0.0 } else { 1.0 },
-                )
+                let mistake = |p, y| if y * p > 0.0 { 0.0 } else { 1.0 };
+                Values::Each(risk::means(self.batch, weights, held_out, mistake))
             }
             Figure::TestRmse => {
                 let squares = risk::means(self.batch, weights, held_out, |p, y| (p - y).powi(2));
                 squares.into_iter().map(f64::sqrt).collect()
             }
-            _ => Vec::new(),
+            _ => Values::MISSING,
         }
     }
 
-    fn add_regret(
-        &self,
-        stop: usize,
-        race: &dyn Race,
-        tallies: &[Tally],
-        outcomes: &mut [Outcome],
-    ) -> Result<()> {
+    fn add_regret(&self, race: &dyn Race, tallies: &Tallies, block: &mut Block) -> Result<()> {
         let (Some(comparators), batch) = (&self.comparators, self.batch) else { return Ok(()) };
         let squares = (batch.structure.rule() == Rule::Adagrad)
             .then(|| race.vectors(Vector::Memory))
             .transpose()?;
-        for (learner, (outcome, tally)) in outcomes.iter_mut().zip(tallies).enumerate() {
-            let cost = tally.cost.expect("the batch observes it");
-            let best =
-                comparators.get(learner / batch.seeds.len(), learner % batch.seeds.len(), stop);
+        let stop = block.stops.len() - 1;
+        let earlier_ratios = stop.checked_sub(1).map(|stop| &block.stops[stop][Figure::BoundRatio]);
+        let row = |learner: usize| {
+            let (setting, stream) = (learner / batch.seeds.len(), learner % batch.seeds.len());
+            let best = comparators.get(setting, stream, stop);
             let run = bound::Run {
                 structure: batch.structure,
-                parameters: &outcome.parameters,
+                parameters: &batch.settings.get(setting),
                 features: batch.feed.features(),
                 rounds: self.appraiser.sweep.stops.all[stop],
-                steepest: cost.steepest,
+                steepest: tallies.get(Field::SteepestGradient)[learner],
                 root_sum: squares.as_ref().map_or(0.0, |squares| squares.row(learner).sqrt().sum()),
                 best,
             };
-            let (regret, bound) = (cost.total - best.value, run.bound());
-            let earlier =
-                outcome.history.last().and_then(|figures| figures.get(Figure::BoundRatio));
+            let (regret, bound) = (tallies.get(Field::Cost)[learner] - best.value, run.bound());
+            let earlier = earlier_ratios.and_then(|ratios| ratios.number(learner));
             let ratio = bound.map(|bound| (regret / bound).max(earlier.unwrap_or(0.0)));
-            set(outcome, Figure::Regret, Some(regret));
-            set(outcome, Figure::RegretBound, bound);
-            set(outcome, Figure::BoundRatio, ratio);
-            set(outcome, Figure::HindsightGap, Some(best.gap));
+            [regret, bound.unwrap_or(f64::NAN), ratio.unwrap_or(f64::NAN), best.gap]
+        };
+        let rows: Vec<_> = (0..batch.learners()).map(row).collect();
+        let figures =
+            [Figure::Regret, Figure::RegretBound, Figure::BoundRatio, Figure::HindsightGap];
+        for (at, figure) in figures.into_iter().enumerate() {
+            set(block, figure, &rows.iter().map(|row| row[at]).collect());
         }
         Ok(())
     }
 }
 
 /// A step can overflow the weights a round before the learner is found to have diverged.
-fn set(outcome: &mut Outcome, figure: Figure, value: Option<f64>) {
-    let is_sound = outcome.diverged_in.is_none();
-    outcome.figures.set(figure, value.filter(|value| is_sound && value.is_finite()));
+fn set(block: &mut Block, figure: Figure, values: &Values<f64>) {
+    block.set(figure, values.map(|value| if value.is_finite() { value } else { f64::NAN }));
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use super::*;
 use crate::engine::reference::project;
 use crate::learner::{Parameters, Structure};
 use crate::testing::{sweep, sweep_on};
-use crate::{EngineKind, Table};
+use crate::{EngineKind, Outcome, Table};
 
 fn run(sweep: &Sweep) -> Vec<Outcome> {
     sweep.run(&sweep.engine(EngineKind::Cpu).unwrap()).unwrap()
@@ -90,8 +90,9 @@ fn no_weights_beat_the_best_in_hindsight() {
 
     let (sweep, mut rng) = (every_problem(), rand::rngs::ChaCha8Rng::seed_from_u64(0));
     for setting in 0..sweep.spec.settings.len() {
-        let batch = sweep.batch(setting..setting + 1, 0..1);
-        let (structure, parameters): (Structure, Parameters) = (batch.structure, batch.settings[0]);
+        let batch = sweep.batch(&[setting], sweep.seeds(0..1));
+        let (structure, parameters): (Structure, Parameters) =
+            (batch.structure, batch.settings.get(0));
         let comparators = Hindsight::default().comparators(&batch, &[2, 30]);
         for (stop, rounds) in [2, 30].into_iter().enumerate() {
             let (best, rows) = (comparators.get(0, 0, stop), batch.feed.rows(0, 0..rounds));

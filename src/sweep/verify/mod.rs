@@ -12,13 +12,13 @@ mod stepping;
 mod tolerance;
 mod whole_runs;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 pub use findings::{Check, Verification};
 
 use self::sample::{Effort, Sample};
 use self::whole_runs::WholeRuns;
-use super::{Course, Driver, Outcome, Sweep};
+use super::{Block, Course, Driver, Outcome, Sweep};
 use crate::engine::{Backend, Progress};
 use crate::error::Result;
 
@@ -29,16 +29,12 @@ pub fn thoroughly(
     progress: Progress,
 ) -> Result<Verification> {
     let samples = Sample::draw(sweep, Effort::THOROUGH, sweep.rounds);
-    let mut swept: HashMap<(u64, u32), Option<Outcome>> =
-        samples.iter().flat_map(Sample::learners).map(|learner| (learner, None)).collect();
+    let wanted: BTreeSet<(u64, u32)> = samples.iter().flat_map(Sample::learners).collect();
+    let mut swept = HashMap::new();
     Driver::new(sweep, backend, Course { progress, ..Course::default() }).run(
-        |_| (),
-        |outcomes, ()| {
-            for outcome in outcomes {
-                if let Some(slot) = swept.get_mut(&(outcome.setting, outcome.seed)) {
-                    *slot = Some(Outcome { history: Vec::new(), ..outcome });
-                }
-            }
+        |block| outcomes_among(sweep, &block, &wanted),
+        |outcomes| {
+            swept.extend(outcomes.into_iter().map(|it| ((it.setting, it.seed), it)));
             Ok(())
         },
     )?;
@@ -48,12 +44,24 @@ pub fn thoroughly(
     for sample in &samples {
         let stepped = stepping::check(backend, sample, &mut findings)?;
         let swept: Vec<Outcome> =
-            sample.learners().filter_map(|learner| swept[&learner].clone()).collect();
+            sample.learners().filter_map(|learner| swept.get(&learner).cloned()).collect();
         findings.record_replay(&stepped, &swept);
         whole_runs.add(sample, &swept, &mut findings)?;
     }
     whole_runs.record(&mut findings);
     Ok(findings)
+}
+
+/// The last figures of those of a block's learners that are `wanted`, by setting and seed.
+fn outcomes_among(sweep: &Sweep, block: &Block, wanted: &BTreeSet<(u64, u32)>) -> Vec<Outcome> {
+    let (first, last) = (block.settings[0], block.settings[block.settings.len() - 1]);
+    let outcome = |&(setting, seed): &(u64, u32)| {
+        let stream = block.seeds.iter().position(|&own| own == seed)?;
+        let row = block.settings.binary_search(&setting).ok()? * block.seeds.len() + stream;
+        let whole = block.outcome(row, sweep.spec.settings.parameters(setting));
+        Some(Outcome { history: Vec::new(), ..whole })
+    };
+    wanted.range((first, 0)..=(last, u32::MAX)).filter_map(outcome).collect()
 }
 
 /// The first two checks on a few learners and rounds: quick enough to precede every run.

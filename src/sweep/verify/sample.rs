@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use crate::engine::{Backend, Batch, Tally};
+use crate::engine::{Backend, Batch, Field, Tallies, Tally};
 use crate::error::Result;
 use crate::learner::{Penalty, Structure};
 use crate::spec::Grid;
-use crate::sweep::{Outcome, Sweep, spread};
+use crate::sweep::{Block, Outcome, Sweep, spread};
 
 /// How much a verification may cost.
 #[derive(Clone, Copy)]
@@ -64,7 +64,7 @@ impl<'a> Sample<'a> {
             let settings: Vec<u64> =
                 spread(available, learners / streams).map(|rank| nth(&runs, rank)).collect();
             let streams = spread(seeds, streams).map(|stream| stream as u32);
-            let batch = sweep.batch(settings.iter().copied(), streams);
+            let batch = sweep.batch(&settings, sweep.seeds(streams));
             Self { batch, settings, rounds, stepped_rounds: effort.stepped_rounds }
         };
         structures.into_iter().map(sample).collect()
@@ -93,21 +93,26 @@ impl<'a> Sample<'a> {
     /// The same learners with all their parameters multiplied by `factor`.
     pub fn scaled(&self, factor: f64) -> Self {
         let mut scaled = self.clone();
-        for parameters in &mut scaled.batch.settings {
-            *parameters = parameters.map(|value| value * factor);
-        }
+        scaled.batch.settings =
+            self.batch.settings.iter().map(|it| it.map(|value| value * factor)).collect();
         scaled
     }
 
     pub fn outcomes(&self, tallies: &[Tally]) -> Vec<Outcome> {
-        Outcome::of_batch(&self.batch, self.settings.iter().copied(), tallies, self.rounds)
+        self.outcomes_of(&Tallies::from_rows(&Field::measured(&self.batch), tallies))
     }
 
-    /// The outcomes of one uninterrupted run.
+    fn outcomes_of(&self, tallies: &Tallies) -> Vec<Outcome> {
+        let mut block = Block::new(self.settings.clone(), self.batch.seeds.clone());
+        block.add_stop(&self.batch, tallies, self.rounds);
+        block.outcomes(&self.batch.settings).collect()
+    }
+
+    /// The outcomes of one uninterrupted run, read as a sweep reads them.
     pub fn run_on(&self, backend: &dyn Backend) -> Result<Vec<Outcome>> {
         let mut race = backend.start(&self.batch)?;
         race.advance(0..self.rounds, &|_| {})?;
-        Ok(self.outcomes(&race.tallies()?))
+        Ok(self.outcomes_of(&race.read(&Field::measured(&self.batch))?))
     }
 }
 

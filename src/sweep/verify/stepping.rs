@@ -21,7 +21,7 @@ pub fn check(
     findings: &mut Verification,
 ) -> Result<Vec<Outcome>> {
     let batch = &sample.batch;
-    let new = |parameters: &Parameters| Learner::new(batch, parameters.rounded_to_f32());
+    let new = |parameters: Parameters| Learner::new(batch, parameters.rounded_to_f32());
     let mut learners: Vec<Learner> = batch
         .settings
         .iter()

@@ -3,14 +3,15 @@
 use fearless_simd::prelude::*;
 
 use super::rule::Rates;
-use crate::engine;
+use crate::engine::Field;
 use crate::engine::cpu::dot::BLOCK;
 use crate::engine::cpu::loss;
+use crate::engine::cpu::pack::widen;
 use crate::engine::cpu::rows::Summary;
 use crate::engine::cpu::sum::Sum;
 use crate::learner::{Rule, Structure};
 
-/// See [`engine::Cost`].
+/// See [`Cost`](crate::engine::Cost).
 pub struct Cost<S: Simd> {
     total: Sum<S>,
     steepest: S::f32s,
@@ -53,7 +54,11 @@ impl<S: Simd> Cost<S> {
         visit(&mut self.steepest);
     }
 
-    pub fn export(&self, lane: usize) -> engine::Cost {
-        engine::Cost { total: self.total.total(lane), steepest: self.steepest[lane].into() }
+    pub fn read(&self, field: Field, into: &mut [f64]) {
+        match field {
+            Field::Cost => self.total.read(into),
+            Field::SteepestGradient => widen(self.steepest.as_slice(), into),
+            _ => {}
+        }
     }
 }

@@ -15,15 +15,15 @@ use self::projection::project;
 use self::rule::{Rates, Step, Time};
 use super::dot::dot;
 use super::loss;
-use super::pack::{Pack, lane_of};
-use super::round::{Setting, deal};
+use super::pack::{Lanes, Pack, lane_of};
+use super::round::Setting;
 use super::rows::{Cell, Row, Rows};
 use super::scores::Scores;
 use super::set::Regulariser;
 use super::trades::Trades;
 use crate::engine::numerics::{DIVERGED, NEGLIGIBLE_NORM, Solver};
-use crate::engine::{Batch, Tally};
-use crate::learner::{Parameters, Rule, Set, Vector};
+use crate::engine::{Batch, Coefficients, Field};
+use crate::learner::{Rule, Set, Vector};
 
 /// So many packs play each round in turn, and so fill each other's waits.
 const TURNS: usize = 2;
@@ -43,17 +43,17 @@ pub struct Gradient<S: Simd> {
 }
 
 impl<S: Simd> Pack<S> for Gradient<S> {
-    fn new(simd: S, batch: &Batch, settings: &[Parameters], _seeds: &[u32]) -> Self {
-        let (structure, features) = (batch.structure, batch.feed.features());
+    #[inline(always)]
+    fn new(lanes: &Lanes<S>, batch: &Batch, coefficients: &Coefficients, _seeds: &[u32]) -> Self {
+        let (simd, structure, features) = (lanes.simd, batch.structure, batch.feed.features());
         let zeros = |vector| {
             let length = if structure.vectors().contains(&vector) { features } else { 0 };
             vec![S::f32s::splat(simd, 0.0); length]
         };
-        let weight = deal(simd, settings, |values| values.initial_weight(structure, features));
-        let weights = vec![weight; features];
+        let weights = vec![lanes.load(&coefficients.initial_weight); features];
         Self {
-            setting: Setting::new(simd, structure, settings),
-            rates: Rates::new(simd, structure, settings),
+            setting: Setting::new(lanes, coefficients),
+            rates: Rates::new(lanes, coefficients),
             trades: Trades::new(batch, &weights),
             weights,
             memory: zeros(Vector::Memory),
@@ -99,12 +99,11 @@ impl<S: Simd> Pack<S> for Gradient<S> {
         [&mut self.weights, &mut self.memory, &mut self.lag].into_iter().flatten().for_each(visit);
     }
 
-    fn tally(&self, lane: usize) -> Tally {
-        Tally {
-            cost: self.cost.as_ref().map(|cost| cost.export(lane)),
-            trades: self.trades.as_ref().map(|trades| trades.export(lane)),
-            ..self.scores.export(lane)
-        }
+    #[inline(always)]
+    fn read(&self, field: Field, into: &mut [f64]) {
+        self.scores.read(field, into);
+        self.cost.iter().for_each(|cost| cost.read(field, into));
+        self.trades.iter().for_each(|trades| trades.read(field, into));
     }
 
     fn vector(&self, vector: Vector, lane: usize) -> Array1<f64> {

@@ -3,11 +3,11 @@
 use fearless_simd::prelude::*;
 
 use super::adagrad;
+use crate::engine::Coefficients;
 use crate::engine::cpu::dot::update_and_dot;
-use crate::engine::cpu::round::deal;
+use crate::engine::cpu::pack::Lanes;
 use crate::engine::cpu::rows::{Cell, Row};
-use crate::engine::numerics;
-use crate::learner::{Parameter, Parameters, Rule, Structure};
+use crate::learner::{Rule, Structure};
 
 /// The rules' parameters, a lane each.
 #[derive(Clone, Copy)]
@@ -38,14 +38,14 @@ pub struct Step<S: Simd> {
 }
 
 impl<S: Simd> Rates<S> {
-    pub fn new(simd: S, structure: Structure, settings: &[Parameters]) -> Self {
-        let of = |parameter| deal(simd, settings, |values| values[parameter]);
+    #[inline(always)]
+    pub fn new(lanes: &Lanes<S>, coefficients: &Coefficients) -> Self {
         Self {
-            rate: deal(simd, settings, |values| values.rate(structure)),
-            l1: of(Parameter::L1),
-            l2: of(Parameter::L2),
-            delta: deal(simd, settings, numerics::delta),
-            momentum: of(Parameter::Momentum),
+            rate: lanes.load(&coefficients.rate),
+            l1: lanes.load(&coefficients.l1),
+            l2: lanes.load(&coefficients.l2),
+            delta: lanes.load(&coefficients.delta),
+            momentum: lanes.load(&coefficients.momentum),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use crate::engine::cpu::dot::BLOCK;
+use crate::engine::cpu::dot::{BLOCK, SUMS};
 use crate::engine::cpu::rows::{Cell, Row};
 
 /// Keeps the coordinates where `w + slope·d + shift ≥ 0`, and clips the rest to zero.
@@ -13,9 +13,21 @@ pub struct Cut<S: Simd> {
 }
 
 impl<S: Simd> Cut<S> {
+    /// What a weight loses if it is kept. With one rounding, it is monotonic in slope and shift.
+    #[inline(always)]
+    pub fn fall(self, d: S::f32s) -> S::f32s {
+        (-self.slope).mul_sub(d, self.shift)
+    }
+
     #[inline(always)]
     fn keeps(self, w: S::f32s, d: S::f32s) -> S::mask32s {
-        self.slope.mul_add(d, w).simd_ge(-self.shift)
+        w.simd_ge(self.fall(d))
+    }
+
+    /// The new weight.
+    #[inline(always)]
+    pub fn apply(self, w: S::f32s, d: S::f32s) -> S::f32s {
+        only::<S>(self.keeps(w, d), w - self.fall(d))
     }
 }
 
@@ -57,20 +69,53 @@ impl<'a, S: Simd, X: Cell<S>> Coordinates<'a, S, X> {
         face
     }
 
-    /// Those of the `hopeful` lanes in which two cuts keep the same coordinates.
+    /// The number of coordinates that `cut` keeps.
     #[inline(always)]
-    pub fn agree(&self, a: Cut<S>, b: Cut<S>, hopeful: S::mask32s) -> S::mask32s {
-        let (simd, mut differ) = (a.slope.token(), !hopeful);
-        for (weights, cells) in self.weights.chunks(BLOCK).zip(self.cells.chunks(BLOCK)) {
-            if differ.all_true() {
-                break;
-            }
-            for (&w, &cell) in weights.iter().zip(cells) {
-                let d = self.offset(simd, cell);
-                differ |= a.keeps(w, d) ^ b.keeps(w, d);
-            }
+    pub fn count(&self, cut: Cut<S>) -> S::i32s {
+        let simd = cut.slope.token();
+        let mut kept = S::i32s::splat(simd, 0);
+        for (&w, &cell) in self.weights.iter().zip(self.cells) {
+            kept -= cut.keeps(w, self.offset(simd, cell)).to_vector();
         }
-        !differ
+        kept
+    }
+
+    /// Writes the weights that `cut` gives to `updated`. Returns what [`Self::count`] would, and
+    /// what [`dot`](crate::engine::cpu::dot::dot) would of `updated` and `next`, bit for bit.
+    #[inline(always)]
+    pub fn update(&self, cut: Cut<S>, updated: &mut [S::f32s], next: &[X]) -> (S::i32s, S::f32s) {
+        let simd = cut.slope.token();
+        let zero = S::f32s::splat(simd, 0.0);
+        let (mut kept, mut prediction) = ([S::i32s::splat(simd, 0); SUMS], zero);
+        for (block, updated) in updated.chunks_mut(BLOCK).enumerate() {
+            let places = block * BLOCK..block * BLOCK + updated.len();
+            let (updated, last_updated) = updated.as_chunks_mut::<SUMS>();
+            let (weights, last_weights) = self.weights[places.clone()].as_chunks::<SUMS>();
+            let (cells, last_cells) = self.cells[places.clone()].as_chunks::<SUMS>();
+            let (next, last_next) = next[places].as_chunks::<SUMS>();
+            let mut sums = [zero; SUMS];
+            for (((updated, weights), cells), next) in
+                updated.iter_mut().zip(weights).zip(cells).zip(next)
+            {
+                for at in 0..SUMS {
+                    let (w, d) = (weights[at], self.offset(simd, cells[at]));
+                    let new = cut.apply(w, d);
+                    kept[at] = cut.keeps(w, d).select(kept[at] + 1, kept[at]);
+                    sums[at] = new.mul_add(next[at], sums[at]);
+                    updated[at] = new;
+                }
+            }
+            for (((updated, &w), &cell), &next) in
+                last_updated.iter_mut().zip(last_weights).zip(last_cells).zip(last_next)
+            {
+                let d = self.offset(simd, cell);
+                *updated = cut.apply(w, d);
+                kept[0] -= cut.keeps(w, d).to_vector();
+                sums[0] = updated.mul_add(next, sums[0]);
+            }
+            prediction += (sums[0] + sums[1]) + (sums[2] + sums[3]);
+        }
+        ((kept[0] + kept[1]) + (kept[2] + kept[3]), prediction)
     }
 
     /// Takes the coordinates in pairs. A multiply-add has to wait for the one before it, so those
@@ -108,6 +153,18 @@ impl<'a, S: Simd, X: Cell<S>> Coordinates<'a, S, X> {
 }
 
 impl<S: Simd> Face<S> {
+    /// The face that keeps every coordinate, about the row's mean. It takes no pass.
+    #[inline(always)]
+    pub fn whole<X>(row: &Row<S, X>) -> Self {
+        let simd = row.summary.mean.token();
+        Self {
+            kept: S::i32s::splat(simd, row.features.len() as i32),
+            kept_d: row.summary.centred_sum,
+            kept_dd: row.summary.centred_squares,
+            ..Self::empty(simd)
+        }
+    }
+
     #[inline(always)]
     fn empty(simd: S) -> Self {
         let zero = S::f32s::splat(simd, 0.0);
@@ -139,4 +196,11 @@ impl<S: Simd> Face<S> {
             clipped_wd: self.clipped_wd + other.clipped_wd,
         }
     }
+}
+
+/// `value` where `mask` is true, and zero elsewhere. This is cheaper than `select`, which blends.
+#[inline(always)]
+fn only<S: Simd>(mask: S::mask32s, value: S::f32s) -> S::f32s {
+    let mask: S::i32s = mask.to_vector();
+    S::f32s::from_bits(value.to_bits() & mask.cast_unsigned())
 }

@@ -3,7 +3,7 @@
 mod face;
 pub mod free;
 mod nested;
-mod simplex;
+pub mod simplex;
 
 use fearless_simd::prelude::*;
 

@@ -20,27 +20,52 @@ pub fn prox<S: Simd, X: Cell<S>>(
     row: &Row<S, X>,
     problem: &Problem<S>,
 ) -> Prox<S> {
-    let mut search = Search::new(problem, &row.summary);
-    for pass in 0..problem.passes {
-        if !search.is_open.any_true() {
+    let mut search = Search::new(row, problem);
+    let mut is_hopeful = true;
+    while search.is_open.any_true() {
+        if is_hopeful {
+            let cut = search.cut(problem);
+            let kept = if search.is_about_mean(row) {
+                Coordinates::about_mean(weights, row).count(cut)
+            } else {
+                Coordinates::about(search.centre, weights, row).count(cut)
+            };
+            search.check(kept);
+        }
+        if !search.goes_on(problem) {
             break;
         }
-        let is_careful = pass >= NEWTON_PASSES;
-        if search.centre.simd_eq(row.summary.mean).all_true() {
-            search.pass(&Coordinates::about_mean(weights, row), problem, &row.summary, is_careful);
-        } else {
-            let coordinates = Coordinates::about(search.centre, weights, row);
-            search.pass(&coordinates, problem, &row.summary, is_careful);
-        }
+        is_hopeful = search.pass(weights, row, problem);
     }
-    let Search { multiplier, shift, centre, pull, is_open, .. } = search;
-    Prox {
-        slope: problem.step + multiplier,
-        centre,
-        coarse: S::f32s::splat(shift.token(), 0.0),
-        shift,
-        pull,
-        is_solved: !is_open & shift.is_finite(),
+    search.prox(problem)
+}
+
+/// Finds the prox and writes it to `updated`.
+#[inline(always)]
+pub fn advance<S: Simd, X: Cell<S>>(
+    weights: &[S::f32s],
+    updated: &mut [S::f32s],
+    row: &Row<S, X>,
+    problem: &Problem<S>,
+    was_whole: &mut bool,
+) -> (Prox<S>, S::f32s) {
+    let mut search = Search::new(row, problem);
+    let mut is_hopeful = *was_whole;
+    loop {
+        if is_hopeful || !search.goes_on(problem) {
+            let (cut, next) = (search.cut(problem), row.next_features);
+            let (kept, prediction) = if search.is_about_mean(row) {
+                Coordinates::about_mean(weights, row).update(cut, updated, next)
+            } else {
+                Coordinates::about(search.centre, weights, row).update(cut, updated, next)
+            };
+            search.check(kept);
+            if !search.goes_on(problem) {
+                *was_whole = kept.simd_eq(weights.len() as i32).all_true();
+                return (search.prox(problem), prediction);
+            }
+        }
+        is_hopeful = search.pass(weights, row, problem);
     }
 }
 
@@ -61,7 +86,7 @@ pub fn displacement<S: Simd, X: Cell<S>>(
         for (&w, &x) in weights.iter().zip(features) {
             let x: S::f32s = x.simd_into(simd);
             let d = x - prox.centre;
-            let fall = (-prox.slope).mul_sub(d, prox.shift).min(w);
+            let fall = Cut::<S> { slope: prox.slope, shift: prox.shift }.fall(d).min(w);
             let distance = problem.step.mul_add(x, fall);
             losses = [losses[1], fall.mul_add(d, losses[0])];
             squares = [squares[1], distance.mul_add(distance, squares[0])];
@@ -79,26 +104,37 @@ pub fn adopt<S: Simd, X: Cell<S>>(
     prox: &Prox<S>,
     round: u32,
 ) -> S::f32s {
-    let simd = prox.slope.token();
-    let cells = [row.features, row.next_features];
+    let cut = Cut::<S> { slope: prox.slope, shift: prox.shift };
     let [prediction] = update_and_dot(
-        simd,
+        prox.slope.token(),
         [&mut *weights],
-        cells,
+        [row.features, row.next_features],
         #[inline(always)]
-        |_, w, x| (prox.slope.mul_add(x - prox.centre, w) + prox.shift).max(0.0),
+        |_, w, x| cut.apply(w, x - prox.centre),
     );
+    renormalise(weights, row, round).unwrap_or(prediction)
+}
+
+#[inline(always)]
+pub fn renormalise<S: Simd, X: Cell<S>>(
+    weights: &mut [S::f32s],
+    row: &Row<S, X>,
+    round: u32,
+) -> Option<S::f32s> {
     if !(round + 1).is_multiple_of(RENORMALISE_EVERY) {
-        return prediction;
+        return None;
     }
+    let simd = row.summary.mean.token();
     let scale = total(simd, weights).recip();
-    update_and_dot(
-        simd,
-        [weights],
-        cells,
-        #[inline(always)]
-        |_, w, _| w * scale,
-    )[0]
+    Some(
+        update_and_dot(
+            simd,
+            [weights],
+            [row.features, row.next_features],
+            #[inline(always)]
+            |_, w, _| w * scale,
+        )[0],
+    )
 }
 
 /// The current guess. A lane that has closed keeps its bits while its neighbours go on.
@@ -111,23 +147,34 @@ struct Search<S: Simd> {
     low: S::f32s,
     high: S::f32s,
     is_open: S::mask32s,
+    /// The count that would prove the guess right, or −1.
+    proof: S::i32s,
+    kept: S::i32s,
+    passes: u32,
 }
 
 impl<S: Simd> Search<S> {
     #[inline(always)]
-    fn new(problem: &Problem<S>, row: &Summary<S::f32s>) -> Self {
-        let zero = S::f32s::splat(row.mean.token(), 0.0);
-        let multiplier = side::first_guess(problem);
-        let stays_put = problem.step.simd_eq(0.0) & multiplier.simd_eq(0.0);
-        Self {
-            multiplier,
+    fn new<X>(row: &Row<S, X>, problem: &Problem<S>) -> Self {
+        let simd = row.summary.mean.token();
+        let (zero, whole) = (S::f32s::splat(simd, 0.0), Face::whole(row));
+        let mut search = Self {
+            multiplier: zero,
             shift: zero,
-            centre: row.mean,
+            centre: row.summary.mean,
             pull: zero,
             low: zero,
             high: zero + f32::MAX,
-            is_open: problem.is_wanted & !stays_put,
-        }
+            is_open: S::mask32s::splat(simd, true),
+            proof: whole.kept,
+            kept: whole.kept,
+            passes: 0,
+        };
+        let stays = search.refine(&whole, problem, &row.summary, false);
+        search.proof = stays.select(whole.kept, S::i32s::splat(simd, -1));
+        let stays_put = problem.step.simd_eq(0.0) & search.multiplier.simd_eq(0.0);
+        search.is_open = problem.is_wanted & !stays_put;
+        search
     }
 
     #[inline(always)]
@@ -136,19 +183,67 @@ impl<S: Simd> Search<S> {
     }
 
     #[inline(always)]
+    fn prox(&self, problem: &Problem<S>) -> Prox<S> {
+        let Self { multiplier, shift, centre, pull, is_open, .. } = *self;
+        Prox {
+            slope: problem.step + multiplier,
+            centre,
+            coarse: S::f32s::splat(shift.token(), 0.0),
+            shift,
+            pull,
+            is_solved: !is_open & shift.is_finite(),
+        }
+    }
+
+    #[inline(always)]
+    fn goes_on(&self, problem: &Problem<S>) -> bool {
+        self.is_open.any_true() && self.passes < problem.passes
+    }
+
+    #[inline(always)]
+    fn is_about_mean<X>(&self, row: &Row<S, X>) -> bool {
+        self.centre.simd_eq(row.summary.mean).all_true()
+    }
+
+    #[inline(always)]
+    fn check(&mut self, kept: S::i32s) {
+        self.is_open &= !kept.simd_eq(self.proof);
+    }
+
+    #[inline(always)]
     fn pass<X: Cell<S>>(
         &mut self,
-        coordinates: &Coordinates<S, X>,
+        weights: &[S::f32s],
+        row: &Row<S, X>,
         problem: &Problem<S>,
-        row: &Summary<S::f32s>,
-        is_careful: bool,
-    ) {
+    ) -> bool {
         let tried = self.cut(problem);
-        let mut closes = self.refine(&coordinates.measure(tried), problem, row, is_careful);
-        if !is_careful {
-            closes = coordinates.agree(tried, self.cut(problem), closes);
+        let face = if self.is_about_mean(row) {
+            Coordinates::about_mean(weights, row).measure(tried)
+        } else {
+            Coordinates::about(self.centre, weights, row).measure(tried)
+        };
+        self.check(face.kept);
+        let is_careful = self.passes >= NEWTON_PASSES;
+        self.passes += 1;
+        let row = &row.summary;
+        let may_close = self.refine(&face, problem, row, is_careful);
+        let none = S::i32s::splat(face.kept.token(), -1);
+        if is_careful {
+            self.is_open &= !may_close;
+            self.proof = none;
+            return false;
         }
-        self.is_open &= !closes;
+        let cut = self.cut(problem);
+        let reach = (row.greatest - row.least) * 2.0;
+        let is_nested =
+            (cut.shift - tried.shift).abs().simd_ge((cut.slope - tried.slope).abs() * reach);
+        let is_provable = may_close & is_nested;
+        self.proof = is_provable.select(face.kept, none);
+        let change = face.kept - self.kept;
+        self.kept = face.kept;
+        let is_likely = (change * change).simd_le(face.kept * 2);
+        ((is_provable & is_likely) | !self.is_open).all_true()
     }
 
     /// Moves to the solution on `face`, which the current guess picked. Returns false where that

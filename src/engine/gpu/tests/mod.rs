@@ -10,7 +10,7 @@ use crate::engine::{Backend, Batch, EngineOptions, Observers};
 use crate::learner::{Penalty, Vector};
 
 pub fn patched(wgsl: String, patches: &[(&str, String)]) -> String {
-    if !wgsl.contains("fn race(") {
+    if !wgsl.contains("fn play(") {
         return wgsl;
     }
     patches.iter().fold(wgsl, |wgsl, (old, new)| {
@@ -68,7 +68,7 @@ impl GpuEngine {
                 terms: question.terms.clone(),
                 observers: Observers::default(),
                 trading: Default::default(),
-                settings: vec![parameters],
+                settings: [parameters].into_iter().collect(),
                 seeds: vec![0],
             };
             let engine = if structure.penalty == Penalty::Switching { &switching } else { &plain };

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use naga::valid::{Capabilities, ValidationFlags, Validator};
+use naga::back::{hlsl, msl};
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
 use crate::data::market::{Form, Tails};
 use crate::data::synthetic::Kind;
@@ -10,18 +11,59 @@ use crate::engine::Observers;
 use crate::engine::gpu::records::LAYOUTS;
 use crate::engine::gpu::source::{Arrangement, Generator, Program, join};
 use crate::engine::gpu::team::{SubgroupSizes, Team};
-use crate::learner::Structure;
+use crate::learner::{Algorithm, Structure};
 use crate::named::Named;
 
-fn validated(program: Program, team: Team) -> naga::Module {
-    let wgsl = join(program, team);
-    let module = naga::front::wgsl::parse_str(&wgsl)
-        .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&wgsl)));
-    let mut capabilities = Capabilities::empty();
-    capabilities.set(Capabilities::SUBGROUP, team.shuffled.is_some());
-    let mut validator = Validator::new(ValidationFlags::all(), capabilities);
-    validator.validate(&module).unwrap_or_else(|error| panic!("{}", error.emit_to_string(&wgsl)));
-    module
+/// A kernel that naga has found valid.
+struct Shader {
+    module: naga::Module,
+    info: ModuleInfo,
+    has_subgroups: bool,
+}
+
+impl Shader {
+    fn of(program: Program, team: Team) -> Self {
+        Self::parse(&join(program, team), team.shuffled.is_some())
+    }
+
+    fn parse(wgsl: &str, has_subgroups: bool) -> Self {
+        let module = naga::front::wgsl::parse_str(wgsl)
+            .unwrap_or_else(|error| panic!("{}", error.emit_to_string(wgsl)));
+        let mut capabilities = Capabilities::empty();
+        capabilities.set(Capabilities::SUBGROUP, has_subgroups);
+        let info = Validator::new(ValidationFlags::all(), capabilities)
+            .validate(&module)
+            .unwrap_or_else(|error| panic!("{}", error.emit_to_string(wgsl)));
+        Self { module, info, has_subgroups }
+    }
+
+    /// For the oldest shader model that has what the kernel needs.
+    fn to_hlsl(&self) -> String {
+        let shader_model =
+            if self.has_subgroups { hlsl::ShaderModel::V6_0 } else { hlsl::ShaderModel::V5_1 };
+        let options = hlsl::Options { shader_model, ..Default::default() };
+        let mut text = String::new();
+        let reflection = hlsl::Writer::new(&mut text, &options, &Default::default())
+            .write(&self.module, &self.info, None)
+            .unwrap();
+        assert!(matches!(reflection.entry_point_names[..], [Ok(_)]));
+        text
+    }
+
+    /// For Metal 2.1, the first that sums over a subgroup.
+    fn to_msl(&self) -> String {
+        let options = msl::Options { lang_version: (2, 1), ..Default::default() };
+        let (text, translation) =
+            msl::write_string(&self.module, &self.info, &options, &Default::default()).unwrap();
+        assert!(matches!(translation.entry_point_names[..], [Ok(_)]));
+        text
+    }
+}
+
+/// HLSL has no input for a subgroup's built-ins, so the entry point must fetch them by calls. Where
+/// naga leaves them as inputs, DXC rejects the shader.
+fn fetches_subgroup_built_ins(hlsl: &str) -> bool {
+    ["= WaveGetLaneCount();", "= WaveGetLaneIndex();"].iter().all(|call| hlsl.contains(call))
 }
 
 fn programs() -> Vec<Program> {
@@ -34,7 +76,10 @@ fn programs() -> Vec<Program> {
         regret_grid: 32,
     };
     let structures = [Structure::all(), Structure::gradient_rules()].concat();
-    let races = structures.into_iter().map(|structure| Program::race(structure, observers));
+    let observed = structures.into_iter().map(|structure| Program::race(structure, observers));
+    let unobserved = [Algorithm::Apas, Algorithm::Ogd]
+        .map(|algorithm| Program::race(Structure::plain(algorithm), Observers::default()));
+    let races = observed.chain(unobserved);
     let tails = Tails { returns_df: Some(3), noise_df: Some(5) };
     let markets = [Form::default(), Form { is_fitted: true, tails }].map(Generator::Market);
     let generators = markets.into_iter().chain(Kind::ALL.iter().copied().map(Generator::Synthetic));
@@ -43,12 +88,13 @@ fn programs() -> Vec<Program> {
     let rows = generators.zip(arrangements.into_iter().cycle());
     races
         .chain(rows.map(|(generator, arrangement)| Program::Rows(generator, arrangement)))
+        .chain([Program::Gather])
         .collect()
 }
 
 #[test]
-fn every_program_is_valid_on_every_kind_of_device() {
-    // None, Intel's, NVIDIA's, AMD's and Qualcomm's.
+fn every_program_translates_to_hlsl_and_msl_on_every_kind_of_device() {
+    // None, Intel's, NVIDIA's, AMD's or Apple's, and Qualcomm's.
     let devices = [None, Some((8, 32)), Some((32, 32)), Some((32, 64)), Some((64, 128))];
     let layouts =
         devices.iter().flat_map(|sizes| [1, 100, 471, 8192].map(|features| (features, sizes)));
@@ -59,15 +105,31 @@ fn every_program_is_valid_on_every_kind_of_device() {
             layouts.by_ref().take(if matches!(program, Program::Rows(..)) { 20 } else { 3 })
         {
             let sizes = sizes.map(|(least, greatest)| SubgroupSizes { least, greatest });
-            validated(program, Team::new(features, None, sizes).unwrap());
+            let team = Team::new(features, None, sizes).unwrap();
+            let shader = Shader::of(program, team);
+            let is_fetched = fetches_subgroup_built_ins(&shader.to_hlsl());
+            let is_passed = shader.to_msl().contains("[[threads_per_simdgroup]]");
+            let has_subgroups = sizes.is_some() && program != Program::Gather;
+            assert_eq!([is_fetched, is_passed], [has_subgroups; 2], "{program:?}, {team:?}");
         }
     }
 }
 
 #[test]
+fn subgroup_built_ins_in_a_struct_are_caught() {
+    let wgsl = "struct Inputs {
+                    @builtin(subgroup_size) size: u32,
+                    @builtin(subgroup_invocation_id) index: u32,
+                }
+                @compute @workgroup_size(64) fn main(inputs: Inputs) {}";
+    assert!(!fetches_subgroup_built_ins(&Shader::parse(wgsl, true).to_hlsl()));
+}
+
+#[test]
 fn the_hosts_structs_are_laid_out_as_the_shaders_are() {
     let team = Team::new(100, None, None).unwrap();
-    let modules: Vec<_> = programs().into_iter().map(|program| validated(program, team)).collect();
+    let modules: Vec<_> =
+        programs().into_iter().map(|program| Shader::of(program, team).module).collect();
     for &(name, size, fields) in LAYOUTS {
         let mut types = modules.iter().flat_map(|module| module.types.iter());
         let (_, found) = types.find(|(_, found)| found.name.as_deref() == Some(name)).unwrap();

@@ -1,11 +1,13 @@
 //! The ways in which drivers and wgpu fail, or give wrong numbers in silence.
 
-use wgpu::BufferUsages;
-
 use crate::data::threefry::KNOWN_ANSWERS;
+use crate::engine::gpu::buffers::Loan;
 use crate::engine::gpu::device::Device;
+use crate::engine::gpu::source::{Program, join};
+use crate::engine::gpu::team::Team;
 use crate::engine::gpu::{GpuEngine, adapters};
-use crate::engine::{Backend, EngineOptions};
+use crate::engine::{Backend, EngineOptions, Observers};
+use crate::learner::{Algorithm, Structure};
 use crate::testing::{assert_verifies, sweep};
 use crate::{Engine, Error, Outcome, Result, Sweep};
 
@@ -20,7 +22,7 @@ fn small_sweep() -> Sweep {
 }
 
 fn run(engine: GpuEngine) -> Result<Vec<Outcome>> {
-    small_sweep().run(&Engine { backend: Box::new(engine), threads: None })
+    small_sweep().run(&Engine::new(engine, None))
 }
 
 /// Runs `body` once, on the words of `io`, with the small shared modules at hand. `io[0]` is 0.
@@ -38,7 +40,8 @@ fn evaluate(body: &str, words: &[u32]) -> Vec<u32> {
         "}",
     ];
     let pipeline = device.compile(&wgsl.concat()).unwrap();
-    let io = device.upload(words).unwrap();
+    let mut loan = Loan::new(&device);
+    let io = loan.upload(words).unwrap();
     let record = |encoder: &mut wgpu::CommandEncoder| {
         let mut pass = encoder.begin_compute_pass(&Default::default());
         pass.set_pipeline(&pipeline);
@@ -98,10 +101,29 @@ fn a_fault_that_the_kernel_reports_stops_the_run() {
     }
 }
 
+/// The host assumes more than the driver says on Apple's GPUs.
+#[test]
+fn a_kernel_that_shuffles_past_its_subgroup_stops_the_run() {
+    let Some(sizes) = engine().device.subgroup_sizes() else { return };
+    // So many features take a team of two subgroups.
+    let features = 64 * sizes.greatest;
+    let team = engine().team(features as usize).unwrap();
+    let observers = Observers { excess_return: true, ..Observers::default() };
+    let program = Program::race(Structure::tracking(Algorithm::Apas), observers);
+    let mistaken = join(program, Team { shuffled: Some(team.lanes), ..team });
+    let engine = GpuEngine::with_patches(vec![(join(program, team).leak(), mistaken)]);
+    let error = sweep(&format!(
+        "data = {{ assets = {features}, rounds = 3 }}\nlearner = [{{ algorithm = 'apas' }}]"
+    ))
+    .run(&Engine::new(engine, None))
+    .unwrap_err();
+    assert!(error.to_string().contains("subgroups are not as it reports"), "{error}");
+}
+
 #[test]
 fn a_solve_that_never_settles_is_a_status_and_not_a_number() {
     let outcomes =
-        run(GpuEngine::with_patch("return may_close && !recentres;", "return false;")).unwrap();
+        run(GpuEngine::with_patch("return may_close & !recentres;", "return false;")).unwrap();
     assert!(outcomes.iter().all(|outcome| outcome.diverged_in == Some(1)));
 }
 
@@ -123,11 +145,7 @@ fn batches_are_cut_to_the_adapters_limits_without_changing_a_bit() {
             None,
         );
         assert!(
-            engine.batch_limit(
-                100,
-                crate::learner::Structure::tracking(crate::learner::Algorithm::Apas),
-                Default::default()
-            ) <= 32
+            engine.batch_limit(100, Structure::tracking(Algorithm::Apas), Default::default()) <= 32
         );
         assert_eq!(run(engine).unwrap(), expected);
     }
@@ -145,7 +163,20 @@ fn every_lane_count_matches_the_reference() {
 fn a_kernel_is_compiled_once() {
     let engine = engine();
     assert_verifies(&small_sweep(), &engine);
-    assert_eq!(engine.kernels.lock().unwrap().len(), 2, "one to draw the market, and one to race");
+    assert_eq!(engine.kernels.lock().unwrap().len(), 3, "to draw the market, race, and gather");
+}
+
+#[test]
+fn a_batch_reuses_the_buffers_of_the_last_and_sees_nothing_of_its_state() {
+    let (engine, sweep) = (engine(), small_sweep());
+    let batch = sweep.first_batch();
+    let play = || {
+        let mut race = engine.start(&batch).unwrap();
+        race.advance(0..30, &|_| {}).unwrap();
+        race.tallies().unwrap()
+    };
+    let (first, spares) = (play(), engine.device.spares.count());
+    assert_eq!((play(), engine.device.spares.count()), (first, spares));
 }
 
 #[test]
@@ -155,7 +186,7 @@ fn wgpus_failures_are_errors_and_not_panics() {
     assert!(matches!(run(lost), Err(Error::Device(_))));
 
     let device = engine().device;
-    let too_large = device.buffer(BufferUsages::STORAGE, 1 << 46).unwrap();
+    let too_large = device.allocate(wgpu::BufferUsages::COPY_SRC, 1 << 46).unwrap();
     assert!(matches!(device.read::<u32>(&too_large, 1), Err(Error::Device(_))));
     assert!(matches!(engine().device.compile("fn broken("), Err(Error::Device(_))));
 }

@@ -87,12 +87,13 @@ impl Comparators {
 
 impl Hindsight {
     pub fn comparators(&self, batch: &Batch, stops: &[u32]) -> Comparators {
+        let settings = batch.settings.iter().collect_vec();
         let problems =
-            batch.settings.iter().map(|parameters| Problem::new(batch, parameters)).collect_vec();
+            settings.iter().map(|parameters| Problem::new(batch, parameters)).collect_vec();
         let distinct = problems
             .iter()
             .copied()
-            .zip(&batch.settings)
+            .zip(&settings)
             .unique_by(|&(problem, _)| problem)
             .collect_vec();
         let curves =

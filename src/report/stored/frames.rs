@@ -3,22 +3,23 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::description::is_text;
-use super::folder::Output;
-use super::sheet::inert;
+use super::parquet::ParquetTable;
+use super::rows::Fault;
 use crate::error::{Error, Result};
+use crate::learner::Part;
 use crate::named::Named;
+use crate::report::{Output, inert};
 
 const COUNTS: [&str; 8] =
     ["setting", "seed", "round", "seeds", "diverged", "fold", "first_round", "last_round"];
 /// Of `weight-history.csv`. The rest are named by the user's assets.
 const OWN_COLUMNS_OF_HISTORY: usize = 4;
 
-/// One of a run's CSV files.
+/// One of a run's tables.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Frame {
-    /// The file's, without `.csv`.
+    /// The file's name, without `.csv` or `.parquet`.
     pub name: &'static str,
     /// With their names, in the file's order.
     pub columns: Vec<(String, Column)>,
@@ -42,24 +43,26 @@ pub enum Column {
 ///
 /// [`Error::Input`] if there is no such run, or a table is not as it was written.
 pub fn read_tables(folder: &Path) -> Result<Vec<Frame>> {
+    let has = |output: Output| folder.join(output.name()).exists();
     let read = |&output: &Output| {
-        let (name, path) = (output.name().strip_suffix(".csv")?, folder.join(output.name()));
-        let frame = || {
-            Ok(Frame {
-                name,
-                columns: read_columns(&path, output)
-                    .map_err(|cause| Error::unreadable(&path, cause))?,
-            })
-        };
-        (output == Output::Results || path.exists()).then(frame)
+        let (name, extension) = output.name().split_once('.')?;
+        let is_expected = output == Output::Results && !has(Output::ResultsInParquet);
+        let (path, is_table) =
+            (folder.join(output.name()), ["csv", "parquet"].contains(&extension));
+        (is_table && (is_expected || has(output))).then(|| {
+            let columns = match ParquetTable::is_at(&path) {
+                true => {
+                    ParquetTable::open(&path).and_then(|it| it.read(0..it.groups(), usize::MAX))
+                }
+                false => read_csv(&path, output),
+            };
+            Ok(Frame { name, columns: columns.map_err(|cause| Error::unreadable(&path, cause))? })
+        })
     };
     Output::ALL.iter().filter_map(read).collect()
 }
 
-fn read_columns(
-    path: &Path,
-    output: Output,
-) -> Result<Vec<(String, Column)>, Box<dyn std::error::Error>> {
+fn read_csv(path: &Path, output: Output) -> Result<Vec<(String, Column)>, Fault> {
     let mut reader = csv::ReaderBuilder::new().buffer_capacity(1 << 18).from_path(path)?;
     let empty = |(at, name): (usize, &str)| {
         let column = match name {
@@ -74,7 +77,7 @@ fn read_columns(
     };
     let mut columns: Vec<(String, Column)> =
         reader.headers()?.iter().enumerate().map(empty).collect();
-    let mut known = vec![HashMap::<String, u32>::new(); columns.len()];
+    let mut known = vec![TextCodes::default(); columns.len()];
     let mut row = csv::StringRecord::new();
     while reader.read_record(&mut row)? {
         for (((_, column), known), cell) in columns.iter_mut().zip(&mut known).zip(&row) {
@@ -83,21 +86,46 @@ fn read_columns(
                 Column::Numbers(numbers) => {
                     numbers.push(if cell.is_empty() { f64::NAN } else { cell.parse()? })
                 }
-                Column::Texts(texts, codes) => {
-                    let cell = as_given(cell);
-                    // Most cells repeat the one above.
-                    let above = codes.last().copied().filter(|&code| texts[code as usize] == cell);
-                    codes.push(above.unwrap_or_else(|| {
-                        *known.entry(cell.into()).or_insert_with(|| {
-                            texts.push(cell.into());
-                            texts.len() as u32 - 1
-                        })
-                    }));
-                }
+                Column::Texts(texts, codes) => known.push(texts, codes, as_given(cell)),
             }
         }
     }
     Ok(columns)
+}
+
+/// The position of each distinct text in a [`Column::Texts`] that is being filled.
+#[derive(Clone, Default)]
+pub(super) struct TextCodes(HashMap<String, u32>);
+
+impl TextCodes {
+    pub(super) fn push(&mut self, texts: &mut Vec<String>, codes: &mut Vec<u32>, cell: &str) {
+        // Most cells repeat the one above.
+        let above = codes.last().copied().filter(|&code| texts[code as usize] == cell);
+        codes.push(above.unwrap_or_else(|| {
+            *self.0.entry(cell.into()).or_insert_with(|| {
+                texts.push(cell.into());
+                texts.len() as u32 - 1
+            })
+        }));
+    }
+}
+
+/// Whether a column of any table holds words.
+pub(super) fn is_text(column: &str) -> bool {
+    let of_settings = ["name", "algorithm", "engine", "status", "kind", "verdict", "growth"];
+    let of_selection = [
+        "strategy",
+        "learner",
+        "asset",
+        "as_of",
+        "date",
+        "first_date",
+        "last_date",
+        "within_limit",
+    ];
+    of_settings.contains(&column)
+        || of_selection.contains(&column)
+        || Part::from_name(column).is_some()
 }
 
 /// Without the apostrophe that kept it from being a formula.

@@ -1,0 +1,107 @@
+//! All that is remembered of a sweep's results once their rows have passed.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use serde::{Deserialize, Serialize};
+
+use super::comparison::Comparison;
+use super::kept::{Kept, Quota};
+use super::{Highlights, Selection, Summaries, Summariser, Summary};
+use crate::spec::{Aim, Spec};
+use crate::sweep::{Block, Sweep};
+
+/// What is known of some of a sweep's settings. Digests of different settings can be merged in any
+/// order with the same result, so a run, a resumed run and merged shards all agree.
+///
+/// A checkpoint under `keep` stores it as it is, so a change to any type within needs a new version
+/// in `job/checkpoint`.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Digest {
+    pub highlights: Highlights,
+    pub selection: Selection,
+    pub comparison: Comparison,
+    /// The settings of the [`Watchlist`].
+    pub watched: BTreeMap<u64, Summary>,
+    /// It is empty unless the spec has `keep`.
+    pub kept: Kept,
+}
+
+/// Settings whose summaries are wanted whatever their rank, each with whether its curve is too.
+pub type Watchlist = BTreeMap<u64, bool>;
+
+/// Makes and merges the digests of one sweep.
+pub struct Analyst<'a> {
+    spec: &'a Spec,
+    pub summariser: Summariser<'a>,
+    aims: Vec<Aim>,
+    watchlist: Watchlist,
+    /// The cost that a setting must beat in each ranking to be kept. It saves the workers from
+    /// copying rows that are beaten already, and changes no result.
+    cutoffs: Mutex<Vec<f64>>,
+}
+
+impl<'a> Analyst<'a> {
+    pub fn new(sweep: &'a Sweep, watchlist: Watchlist) -> Self {
+        let aims: Vec<Aim> = sweep.spec.leading_figures().into_iter().map(Aim::usual).collect();
+        let cutoffs = vec![f64::INFINITY; aims.len()].into();
+        Self { spec: &sweep.spec, summariser: Summariser::new(sweep), aims, watchlist, cutoffs }
+    }
+
+    /// The digest of a block, which must follow all that have been merged. Only `keep` needs the
+    /// block itself.
+    pub fn digest(&self, block: &Block, summaries: &Summaries) -> Digest {
+        let Spec { select, compare, .. } = self.spec;
+        let settings = summaries.settings;
+        let watched = self.watchlist.range(settings[0]..=settings[settings.len() - 1]);
+        let watched = watched.filter_map(|(&setting, &has_curve)| {
+            let row = settings.binary_search(&setting).ok()?;
+            Some((
+                setting,
+                if has_curve { summaries.get_with_curve(row) } else { summaries.get(row) },
+            ))
+        });
+        let selection = select.as_ref().map(|it| Selection::of(summaries, it)).unwrap_or_default();
+        let kept = self.quota(&selection).map(|quota| {
+            let cutoffs = self.cutoffs.lock().expect("nothing panics with the lock").clone();
+            Kept::of(block, summaries, &quota, &cutoffs)
+        });
+        Digest {
+            highlights: Highlights::of(summaries, &self.aims),
+            selection,
+            comparison: compare
+                .as_ref()
+                .map(|it| Comparison::of(summaries, it))
+                .unwrap_or_default(),
+            watched: watched.collect(),
+            kept: kept.unwrap_or_default(),
+        }
+    }
+
+    pub fn merge(&self, digest: &mut Digest, other: Digest) {
+        digest.highlights.merge(other.highlights, &self.aims);
+        if let Some(select) = &self.spec.select {
+            digest.selection.merge(other.selection, select, self.spec);
+        }
+        digest.comparison.merge(other.comparison);
+        digest.watched.extend(other.watched);
+        digest.kept.merge(other.kept);
+        if digest.kept.is_due() {
+            self.prune(digest);
+        }
+    }
+
+    /// Drops the rows that are no longer among the leaders.
+    pub fn prune(&self, digest: &mut Digest) {
+        if let Some(quota) = self.quota(&digest.selection) {
+            let cutoffs = digest.kept.prune(&quota);
+            *self.cutoffs.lock().expect("nothing panics with the lock") = cutoffs;
+        }
+    }
+
+    fn quota(&self, selection: &Selection) -> Option<Quota<'_>> {
+        let also = self.spec.select.iter().flat_map(|select| &select.also).copied();
+        let pinned = also.chain(selection.chosen.as_ref().map(|chosen| chosen.setting));
+        Some(Quota { places: self.spec.keep()?, aims: &self.aims, pinned: pinned.collect() })
+    }
+}

@@ -1,0 +1,109 @@
+//! The rows that `[output] keep` spares: those of the leading settings by each ranked figure.
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::Summaries;
+use super::leaders::{least, order};
+use crate::spec::Aim;
+use crate::sweep::Block;
+
+/// What is kept.
+pub struct Quota<'a> {
+    /// Settings for each ranking.
+    pub places: usize,
+    pub aims: &'a [Aim],
+    /// Settings that are kept whatever their rank, such as a selection's.
+    pub pinned: Vec<u64>,
+}
+
+/// The settings that may yet be among the leaders.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Kept {
+    pieces: Vec<Piece>,
+    settings: usize,
+    /// How many there were after the last pruning.
+    survivors: usize,
+}
+
+/// Some settings of one block.
+#[derive(Serialize, Deserialize)]
+struct Piece {
+    block: Block,
+    /// For each ranking, each setting's cost.
+    costs: Vec<Vec<f64>>,
+}
+
+impl Kept {
+    /// The leaders of one block. `cutoffs` are the costs that they must beat in each ranking.
+    pub(super) fn of(block: &Block, summaries: &Summaries, quota: &Quota, cutoffs: &[f64]) -> Self {
+        let leaders = quota.aims.iter().zip(cutoffs).flat_map(|(&aim, &cutoff)| {
+            least(summaries.costs(aim), quota.places, cutoff).into_iter().map(|(_, row)| row)
+        });
+        let pinned = quota.pinned.iter().filter_map(|it| block.settings.binary_search(it).ok());
+        let rows = leaders.chain(pinned).sorted_unstable().dedup().collect_vec();
+        let costs =
+            |aim: &Aim| rows.iter().map(|&row| aim.cost(summaries.mean(aim.figure)[row])).collect();
+        let piece =
+            || Piece { block: block.select(&rows), costs: quota.aims.iter().map(costs).collect() };
+        let pieces = (!rows.is_empty()).then(piece).into_iter().collect();
+        Self { pieces, settings: rows.len(), survivors: 0 }
+    }
+
+    pub(super) fn merge(&mut self, other: Self) {
+        self.pieces.extend(other.pieces);
+        self.settings += other.settings;
+    }
+
+    /// Pruning only when the count has doubled costs a constant time for each setting.
+    pub(super) fn is_due(&self) -> bool {
+        self.settings > 2 * self.survivors
+    }
+
+    /// Drops all but the leaders, and returns the cost that a later setting must beat in each
+    /// ranking.
+    pub(super) fn prune(&mut self, quota: &Quota) -> Vec<f64> {
+        self.pieces.sort_by_key(|piece| piece.block.settings[0]);
+        let settings = self.pieces.iter().flat_map(|piece| &piece.block.settings);
+        let mut stays = settings.map(|setting| quota.pinned.contains(setting)).collect_vec();
+        let cutoff = |ranking: usize| {
+            let costs = self.pieces.iter().flat_map(|piece| &piece.costs[ranking]).copied();
+            let leaders = least(costs, quota.places, f64::INFINITY);
+            leaders.iter().for_each(|&(_, position)| stays[position] = true);
+            let last = leaders.iter().map(|&(cost, _)| cost).max_by(order);
+            last.filter(|_| leaders.len() == quota.places).unwrap_or(f64::INFINITY)
+        };
+        let cutoffs = (0..quota.aims.len()).map(cutoff).collect();
+
+        let mut stays = stays.into_iter();
+        self.pieces.retain_mut(|piece| {
+            let rows = stays.by_ref().take(piece.block.settings.len()).positions(|it| it);
+            piece.retain(&rows.collect_vec())
+        });
+        self.settings = self.blocks().map(|block| block.settings.len()).sum();
+        self.survivors = self.settings;
+        cutoffs
+    }
+
+    /// In the sweep's order, once pruned.
+    pub fn blocks(&self) -> impl Iterator<Item = &Block> {
+        self.pieces.iter().map(|piece| &piece.block)
+    }
+
+    pub fn settings(&self) -> usize {
+        self.settings
+    }
+}
+
+impl Piece {
+    /// Leaves only `rows`, and tells whether there are any.
+    fn retain(&mut self, rows: &[usize]) -> bool {
+        if (1..self.block.settings.len()).contains(&rows.len()) {
+            self.block = self.block.select(rows);
+            for costs in &mut self.costs {
+                *costs = rows.iter().map(|&row| costs[row]).collect();
+            }
+        }
+        !rows.is_empty()
+    }
+}

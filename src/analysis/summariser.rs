@@ -1,0 +1,226 @@
+//! Reducing a block of results over its seeds.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
+
+use super::Summaries;
+use super::comparison::GroupMeans;
+use super::growth::Bootstrap;
+use super::moments::Moments;
+use super::regret::Finding;
+use crate::figure::{Figure, FigureColumns};
+use crate::spec::Compare;
+use crate::sweep::{Block, Sweep};
+use crate::values::Values;
+
+/// Seeds are reduced in at most this many fixed groups, which are then merged in order, so the
+/// result does not depend on who ran which group. The bootstrap resamples the same groups.
+const GROUPS: usize = 64;
+
+pub struct Summariser<'a> {
+    sweep: &'a Sweep,
+    figures: Vec<Figure>,
+    seeds: usize,
+    groups: usize,
+    margin_factor: f64,
+    /// Only if the sweep takes regret.
+    bootstrap: Option<Bootstrap>,
+}
+
+/// The first seeds of a setting. A setting with more seeds than a block holds is summarised by
+/// carrying this from block to block.
+#[derive(Default)]
+pub struct PartialSetting {
+    seen: usize,
+    diverged: u32,
+    /// By stop, then by figure, then by group.
+    moments: Vec<Moments>,
+}
+
+impl<'a> Summariser<'a> {
+    pub fn new(sweep: &'a Sweep) -> Self {
+        let seeds = sweep.spec.seeds().len();
+        let groups = GROUPS.min(seeds as usize);
+        Self {
+            sweep,
+            figures: sweep.spec.figures(),
+            seeds: seeds as usize,
+            groups,
+            margin_factor: t_quantile(seeds) / f64::from(seeds).sqrt(),
+            bootstrap: sweep.spec.evaluate.takes_regret().then(|| Bootstrap::new(groups)),
+        }
+    }
+
+    /// `None` if the block has only some of a setting's seeds, and so needs [`Self::carry`].
+    pub fn summarise<'b>(&'b self, block: &'b Block) -> Option<Summaries<'b>> {
+        if block.seeds.len() < self.seeds {
+            return None;
+        }
+        if self.seeds == 1 && self.bootstrap.is_none() && self.sweep.spec.compare.is_none() {
+            // The mean of one number is that number, so the columns need no copying.
+            return Some(Summaries {
+                diverged: block.diverged_in.map(|round| u32::from(!round.is_nan())),
+                means: Cow::Borrowed(&block.stops),
+                greatest: Cow::Borrowed(&block.stops),
+                ..self.without_columns(&block.settings)
+            });
+        }
+        let (mut summaries, mut setting) = (self.blank(&block.settings), PartialSetting::default());
+        for row in 0..block.settings.len() {
+            self.add(&mut setting, block, row * self.seeds..(row + 1) * self.seeds);
+            self.conclude(&mut setting, &mut summaries, row);
+        }
+        Some(summaries)
+    }
+
+    /// Adds the next `part` of a setting, and returns the setting's summary with its last part.
+    pub fn carry<'b>(
+        &'b self,
+        setting: &mut PartialSetting,
+        part: &'b Block,
+    ) -> Option<Summaries<'b>> {
+        self.add(setting, part, 0..part.learners());
+        (setting.seen == self.seeds).then(|| {
+            let mut summaries = self.blank(&part.settings);
+            self.conclude(setting, &mut summaries, 0);
+            summaries
+        })
+    }
+
+    fn without_columns<'b>(&'b self, settings: &'b [u64]) -> Summaries<'b> {
+        Summaries {
+            sweep: self.sweep,
+            settings,
+            diverged: Values::Same(0),
+            means: Cow::default(),
+            greatest: Cow::default(),
+            deviations: Vec::new(),
+            margin_factor: self.margin_factor,
+            regrets: Vec::new(),
+            groups: Vec::new(),
+        }
+    }
+
+    /// Summaries whose columns are all missing.
+    pub fn blank<'b>(&'b self, settings: &'b [u64]) -> Summaries<'b> {
+        let missing = vec![FigureColumns::default(); self.sweep.stops.all.len()];
+        Summaries {
+            means: missing.clone().into(),
+            greatest: missing.clone().into(),
+            deviations: if self.seeds > 1 { missing } else { Vec::new() },
+            ..self.without_columns(settings)
+        }
+    }
+
+    /// Adds some `rows` of a block, which are the setting's next seeds.
+    fn add(&self, setting: &mut PartialSetting, block: &Block, rows: Range<usize>) {
+        let cells = block.stops.len() * self.figures.len() * self.groups;
+        setting.moments.resize(cells, Moments::default());
+        let columns = block.stops.iter().flat_map(|stop| self.figures.iter().map(|&it| &stop[it]));
+        for (column, groups) in columns.zip(setting.moments.chunks_mut(self.groups)) {
+            for (seed, row) in (setting.seen..).zip(rows.clone()) {
+                let group = if self.seeds > GROUPS { seed * GROUPS / self.seeds } else { seed };
+                column.number(row).into_iter().for_each(|value| groups[group].add(value));
+            }
+        }
+        setting.seen += rows.len();
+        setting.diverged += rows.filter_map(|row| block.diverged_in.number(row)).count() as u32;
+    }
+
+    /// Writes a complete setting into a row of `summaries`, and clears it for the next.
+    fn conclude(&self, setting: &mut PartialSetting, summaries: &mut Summaries, row: usize) {
+        let rows = summaries.settings.len();
+        let cells = itertools::iproduct!(0..self.sweep.stops.all.len(), &self.figures);
+        for ((stop, &figure), groups) in cells.zip(setting.moments.chunks(self.groups)) {
+            let mut all = Moments::default();
+            groups.iter().for_each(|group| all.merge(group));
+            if all.count as usize == self.seeds {
+                summaries.means.to_mut()[stop][figure].set(rows, row, all.mean);
+                summaries.greatest.to_mut()[stop][figure].set(rows, row, all.greatest);
+                if let Some(deviation) = all.deviation() {
+                    summaries.deviations[stop][figure].set(rows, row, deviation);
+                }
+            }
+        }
+        if setting.diverged > 0 {
+            summaries.diverged.set(rows, row, setting.diverged);
+        }
+        if let Some(bootstrap) = &self.bootstrap {
+            summaries.regrets.push(self.finding(bootstrap, setting, summaries, row));
+        }
+        if let Some(compare) = &self.sweep.spec.compare {
+            summaries.groups.push(self.compared_groups(compare, setting));
+        }
+        setting.moments.clear();
+        (setting.seen, setting.diverged) = (0, 0);
+    }
+
+    fn groups<'m>(&self, setting: &'m PartialSetting, stop: usize, of: Figure) -> &'m [Moments] {
+        let place = self.figures.iter().position(|&it| it == of).expect("the figure is measured");
+        &setting.moments[(stop * self.figures.len() + place) * self.groups..][..self.groups]
+    }
+
+    fn finding(
+        &self,
+        bootstrap: &Bootstrap,
+        setting: &PartialSetting,
+        summaries: &Summaries,
+        row: usize,
+    ) -> Option<Finding> {
+        let Sweep { spec, stops, rounds, .. } = self.sweep;
+        summaries.mean(Figure::Regret).number(row)?;
+        let regrets =
+            stops.positions(&stops.fit).map(|it| self.groups(setting, it, Figure::Regret).into());
+        Some(Finding::new(
+            &spec.settings.parameters(summaries.settings[row]),
+            *rounds,
+            &summaries.estimates(summaries.last_stop(), row),
+            bootstrap.fit(&stops.fit, &regrets.collect::<Vec<_>>()),
+        ))
+    }
+
+    fn compared_groups(&self, compare: &Compare, setting: &PartialSetting) -> Vec<GroupMeans> {
+        let groups = |figure| self.groups(setting, self.sweep.stops.all.len() - 1, figure);
+        let means = |(group, value): (usize, &Moments)| GroupMeans {
+            seeds: value.count,
+            at: compare.at.map_or(0.0, |at| groups(at)[group].mean),
+            value: value.mean,
+        };
+        groups(compare.value).iter().enumerate().map(means).collect()
+    }
+}
+
+/// The 97.5% point of Student's t for a sample of `count`.
+pub fn t_quantile(count: u32) -> f64 {
+    let freedom = f64::from(count - 1);
+    match StudentsT::new(0.0, 1.0, freedom) {
+        Ok(student) if count <= 10_000 => student.inverse_cdf(0.975),
+        // statrs loses accuracy for many degrees of freedom, where Fisher's expansion gains it.
+        _ => {
+            let z = Normal::standard().inverse_cdf(0.975);
+            z + (z.powi(3) + z) / (4.0 * freedom)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// From scipy.stats.t.ppf.
+    #[test]
+    fn quantiles_match_scipy() {
+        let cases = [
+            (2, 12.706_204_7),
+            (8, 2.364_624_3),
+            (50, 2.009_575_2),
+            (10_000, 1.960_201_3),
+            (1 << 29, 1.959_964_0),
+        ];
+        for (count, quantile) in cases {
+            assert!((t_quantile(count) - quantile).abs() < 1e-6, "{count}: {}", t_quantile(count));
+        }
+    }
+}

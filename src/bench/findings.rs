@@ -1,0 +1,34 @@
+//! All that a benchmark has found so far.
+
+use super::plot::Plot;
+use super::stopwatch::Measurement;
+use super::whole_run::WholeRun;
+use crate::engine::{Description, EngineKind};
+use crate::sweep::verify::Verification;
+
+#[derive(Default)]
+pub struct Findings {
+    pub engines: Vec<Description>,
+    pub verified: Vec<Verified>,
+    pub timings: Vec<Measurement>,
+    pub runs: Vec<WholeRun>,
+    pub plots: Vec<Plot>,
+    /// Sentences that sum up the timings.
+    pub conclusions: Vec<String>,
+    /// These include each step that failed.
+    pub warnings: Vec<String>,
+    pub is_finished: bool,
+}
+
+/// An engine's thorough comparison with the float64 reference.
+pub struct Verified {
+    pub description: Description,
+    /// The learners in the sweep from which the sample was drawn.
+    pub learners: u64,
+    pub verification: Verification,
+}
+
+/// An engine's name in tables and plots, where a software adapter must not pass for a GPU.
+pub fn engine_label(engine: EngineKind, is_software: bool) -> String {
+    format!("{engine}{}", if is_software { " (software)" } else { "" })
+}

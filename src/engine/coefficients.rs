@@ -1,0 +1,129 @@
+//! The float32 numbers that the fast engines take from a batch's parameters.
+
+use super::numerics;
+use crate::learner::{Parameter, ParameterColumns, Parameters, Structure};
+use crate::values::Values;
+
+/// Columns with a row for each setting.
+#[derive(Debug, PartialEq)]
+pub struct Coefficients {
+    pub initial_epsilon: Values<f32>,
+    pub initial_weight: Values<f32>,
+    pub lambda: Values<f32>,
+    pub c: Values<f32>,
+    /// 1/(2C)
+    pub damping: Values<f32>,
+    pub epsilon_min: Values<f32>,
+    pub epsilon_max: Values<f32>,
+    pub threshold_rate: Values<f32>,
+    pub lower: Values<f32>,
+    pub upper: Values<f32>,
+    pub radius: Values<f32>,
+    pub penalty_weight: Values<f32>,
+    pub rate: Values<f32>,
+    pub l1: Values<f32>,
+    pub l2: Values<f32>,
+    pub delta: Values<f32>,
+    pub momentum: Values<f32>,
+    /// Each fixed ε against which threshold regret is taken, in ascending order.
+    pub grid: Vec<Values<f32>>,
+}
+
+impl Coefficients {
+    pub fn new(
+        settings: &ParameterColumns,
+        structure: Structure,
+        features: usize,
+        grid_points: u32,
+    ) -> Self {
+        use Parameter::*;
+        let plain = |parameter: Parameter| settings[parameter].map(|value| value as f32);
+        let derived = |inputs: &[Parameter], formula: &dyn Fn(&Parameters) -> f64| {
+            settings.derive(inputs, |parameters| formula(parameters) as f32)
+        };
+        let [lower, upper] = [0, 1].map(|end| {
+            derived(&[Cap, Lower, Upper], &|it| numerics::finite_bounds(it, structure)[end].into())
+        });
+        let grid_point = |point| {
+            derived(&[EpsilonMin, EpsilonMax], &|it| it.threshold_point(point, grid_points))
+        };
+        Self {
+            initial_epsilon: derived(&[Epsilon, EpsilonMin, EpsilonMax], &|it| {
+                it.initial_epsilon(structure)
+            }),
+            initial_weight: derived(&[Cap, Lower, Upper], &|it| {
+                it.initial_weight(structure, features)
+            }),
+            lambda: plain(Lambda),
+            c: plain(C),
+            damping: derived(&[C], &|it| 0.5 / it[C]),
+            epsilon_min: plain(EpsilonMin),
+            epsilon_max: plain(EpsilonMax),
+            threshold_rate: derived(
+                &[EpsilonMin, EpsilonMax, GradientBound],
+                &Parameters::threshold_rate,
+            ),
+            lower,
+            upper,
+            radius: plain(Radius),
+            penalty_weight: plain(PenaltyWeight),
+            rate: derived(&[Rate], &|it| it.rate(structure)),
+            l1: plain(L1),
+            l2: plain(L2),
+            delta: derived(&[Delta], &numerics::delta),
+            momentum: plain(Momentum),
+            grid: (0..grid_points).map(grid_point).collect(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::named::Named;
+
+    /// The numbers of the last setting, without the others or the form of their columns.
+    fn last_numbers(settings: &ParameterColumns, structure: Structure) -> Vec<f32> {
+        let Coefficients {
+            initial_epsilon,
+            initial_weight,
+            damping,
+            threshold_rate,
+            lower,
+            upper,
+            rate,
+            delta,
+            grid,
+            ..
+        } = Coefficients::new(settings, structure, 4, 3);
+        let derived =
+            [initial_epsilon, initial_weight, damping, threshold_rate, lower, upper, rate, delta];
+        derived.iter().chain(&grid).map(|column| column[settings.len() - 1]).collect()
+    }
+
+    #[test]
+    fn each_formula_lists_all_the_parameters_that_it_reads() {
+        let structures = [Structure::all(), Structure::gradient_rules()].concat();
+        for (structure, &varied) in itertools::iproduct!(structures, Parameter::ALL) {
+            for factor in [-0.5, 0.05, 20.0] {
+                let first = Parameters::default();
+                let second = first.with(varied, first[varied] * factor);
+                let is_ordered = |&[low, high]: &[Parameter; 2]| second[low] <= second[high];
+                if !varied.domain().contains(&second[varied])
+                    || !Parameter::ORDERED.iter().all(is_ordered)
+                {
+                    continue;
+                }
+                let both = ParameterColumns::new(2, |parameter| match parameter == varied {
+                    true => Values::Each(vec![first[varied], second[varied]]),
+                    false => Values::Same(first[parameter]),
+                });
+                assert_eq!(
+                    last_numbers(&both, structure),
+                    last_numbers(&[second].into_iter().collect(), structure),
+                    "{varied} of {structure:?}"
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! How much a run will write, which is told before it starts.
+
+use std::path::Path;
+
+use crate::error::{Error, Result};
+use crate::limits;
+use crate::report::Columns;
+use crate::spec::TableFormat;
+use crate::sweep::{Records, Sweep};
+
+/// A run that writes more than this says so.
+const NOTABLE_BYTES: f64 = 1e9;
+
+pub struct Footprint<'a> {
+    sweep: &'a Sweep,
+    tables: f64,
+    journal: f64,
+}
+
+impl<'a> Footprint<'a> {
+    /// The footprint of a run that writes the tables of `columns`, if any, and adds so many
+    /// `journaled` learners to its checkpoint.
+    pub fn new(sweep: &'a Sweep, columns: Option<&Columns>, journaled: u64) -> Result<Self> {
+        let (spec, record) = (&sweep.spec, Records::new(sweep).size() as f64);
+        let kept = spec.keep().map(|keep| (keep * spec.leading_figures().len()) as u64);
+        let settings = kept.unwrap_or(u64::MAX).min(spec.settings.len()) as f64;
+        let held = settings * f64::from(spec.seeds().len()) * record;
+        if kept.is_some() && held > limits::KEPT_BYTES as f64 {
+            return Err(Error::Input(format!(
+                "output.keep would hold {} of results in memory, past the limit of {}; keep fewer \
+                 settings, or all of them",
+                size(held),
+                size(limits::KEPT_BYTES as f64)
+            )));
+        }
+        let journal = journaled as f64 * record;
+        Ok(Self {
+            sweep,
+            tables: columns.map_or(0.0, |columns| settings * columns.bytes_for_each_setting()),
+            journal: if kept.is_some() { journal.min(held) } else { journal },
+        })
+    }
+
+    /// Refuses a run that the disk of `out` cannot hold, and returns a warning for a large one.
+    pub fn check(&self, out: &Path) -> Result<Option<String>> {
+        let out = std::path::absolute(out).map_err(|cause| Error::unreadable(out, cause))?;
+        // The folder may not exist yet. A file system that cannot tell is no reason to refuse.
+        let free = out.ancestors().find_map(|folder| fs4::available_space(folder).ok());
+        self.judge(free.map_or(f64::INFINITY, |bytes| bytes as f64))
+    }
+
+    fn judge(&self, free: f64) -> Result<Option<String>> {
+        let total = self.tables + self.journal;
+        let spec = &self.sweep.spec;
+        let remedy = match (spec.keep(), spec.output.format) {
+            (Some(_), _) => "a smaller keep under [output] writes less",
+            (None, TableFormat::Parquet) => {
+                "under [output], keep = 1000 writes only the leading settings"
+            }
+            (None, TableFormat::Csv) => {
+                "under [output], keep = 1000 writes only the leading settings, and format = \
+                 \"parquet\" writes all of them in less space and time"
+            }
+        };
+        let amount = match (self.tables > 0.0, self.journal > 0.0) {
+            (true, true) => {
+                format!("{}, of which {} is its checkpoint", size(total), size(self.journal))
+            }
+            _ => size(total),
+        };
+        if total > free {
+            return Err(Error::Input(format!(
+                "this run would write about {amount}, and the disk has {} free; {remedy}",
+                size(free)
+            )));
+        }
+        Ok((total > NOTABLE_BYTES).then(|| format!("this run will write about {amount}; {remedy}")))
+    }
+}
+
+fn size(bytes: f64) -> String {
+    indicatif::DecimalBytes(bytes as u64).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::EngineKind;
+    use crate::testing::sweep;
+
+    fn judge(output: &str, free: f64) -> Result<Option<String>> {
+        let sweep = sweep(&format!(
+            "data = {{ assets = 2, rounds = 1 }}
+             learner = [{{ algorithm = 'pas', lambda = {{ log = [1e-3, 1], count = 100_000_000 }} }}]
+             output = {{ {output} }}"
+        ));
+        let columns = Columns::new(&sweep, EngineKind::Cpu);
+        Footprint::new(&sweep, Some(&columns), sweep.spec.learners())?.judge(free)
+    }
+
+    #[test]
+    fn a_large_run_names_the_keys_and_one_that_cannot_fit_is_refused() {
+        let warning = judge("", 1e12).unwrap().unwrap();
+        assert!(warning.contains("4.80 GB is its checkpoint"), "{warning}");
+        assert!(warning.contains("keep = 1000") && warning.contains("parquet"), "{warning}");
+        let refusal = judge("format = 'parquet'", 2e9).unwrap_err().to_string();
+        assert!(refusal.contains("2.00 GB free") && !refusal.contains("parquet"), "{refusal}");
+        assert_eq!(judge("keep = 1000", 1e6).unwrap(), None);
+    }
+
+    #[test]
+    fn keep_is_refused_where_it_would_fill_the_memory() {
+        let refusal = judge("keep = 50_000_000", 1e12).unwrap_err().to_string();
+        assert!(refusal.contains("past the limit of 1.00 GB"), "{refusal}");
+    }
+}

@@ -1,0 +1,177 @@
+//! Reading a finished run back from its folder.
+
+mod frames;
+mod parquet;
+mod rows;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+pub use self::frames::{Column, Frame, read_tables};
+pub use self::rows::Row;
+use super::folder::Output;
+use super::manifest::FORMAT_VERSION;
+use super::readings::{Readings, SettingReadings};
+use super::tables::curve_name;
+use crate::engine::Description;
+use crate::error::{Error, Result};
+use crate::figure::{Figure, PerFigure};
+use crate::named::Named;
+use crate::spec::{Spec, to_toml};
+use crate::sweep::spread;
+use crate::{limits, text_file};
+
+const ALTERED: &str = "so it is not as regretta wrote it";
+
+/// The parts of `run.json` that a report shows.
+#[derive(Deserialize)]
+pub struct StoredManifest {
+    pub program_version: String,
+    spec: toml::Table,
+    pub data: StoredData,
+    #[serde(flatten)]
+    pub description: Description,
+    pub timings: StoredTimings,
+    /// The leading settings by each ranked figure.
+    pub best: BTreeMap<String, Vec<u64>>,
+    pub selected: Option<u64>,
+    /// How many settings have rows, if `keep` left some out.
+    pub kept: Option<u64>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Deserialize)]
+pub struct StoredData {
+    pub rounds: u32,
+    pub sha256: String,
+    pub summary: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct StoredTimings {
+    pub steps_per_second: f64,
+}
+
+pub struct StoredRun {
+    pub folder: PathBuf,
+    pub manifest: StoredManifest,
+    pub spec: Spec,
+}
+
+impl StoredRun {
+    /// `overrides` may change the spec's figures, and nothing else.
+    pub fn open(folder: &Path, overrides: &[String]) -> Result<Self> {
+        if let Some(other) =
+            overrides.iter().find(|assignment| !assignment.trim_start().starts_with("figure"))
+        {
+            return Err(Error::Input(format!(
+                "a finished run can change only its figures, not {other}"
+            )));
+        }
+        let path = folder.join(Output::Manifest.name());
+        let damaged = |cause: &dyn std::error::Error| Error::unreadable(&path, cause);
+        let json: serde_json::Value =
+            serde_json::from_str(&text_file::read(&path, 4 * limits::SPEC_FILE_BYTES)?)
+                .map_err(|cause| damaged(&cause))?;
+        if let Some(version) =
+            json["format_version"].as_u64().filter(|&version| version > FORMAT_VERSION.into())
+        {
+            return Err(Error::unreadable(
+                &path,
+                format!("its format is version {version}; a newer regretta wrote it"),
+            ));
+        }
+        let manifest = StoredManifest::deserialize(&json).map_err(|cause| damaged(&cause))?;
+        let spec = Spec::with_overrides(
+            &format!("the spec in {}", path.display()),
+            &to_toml(&manifest.spec),
+            overrides,
+            Path::new(""),
+        )?;
+        Ok(Self { folder: folder.into(), manifest, spec })
+    }
+
+    pub fn spec_text(&self) -> String {
+        to_toml(&self.manifest.spec)
+    }
+
+    /// The rows of a table that is not by setting; of a long one, `most` that are evenly spread.
+    pub fn table(&self, output: Output, most: u64) -> Result<Vec<Row>> {
+        let path = self.folder.join(output.name());
+        let open =
+            || csv::Reader::from_path(&path).map_err(|cause| Error::unreadable(&path, cause));
+        let wanted: BTreeSet<u64> =
+            spread(open()?.into_byte_records().count() as u64, most).collect();
+        let rows = (0..).zip(open()?.into_deserialize()).filter(|(at, _)| wanted.contains(at));
+        let parse =
+            |(_, cells): (_, csv::Result<_>)| Row::new(cells.map_err(|cause| cause.to_string())?);
+        rows.map(parse).collect::<Result<_, _>>().map_err(|cause| Error::unreadable(&path, cause))
+    }
+
+    /// Reads the rows of `settings` alone, so that memory does not follow the sweep's size. Only
+    /// under `keep` may some be missing.
+    pub fn readings(&self, settings: &BTreeSet<u64>) -> Result<Readings> {
+        let spec = &self.spec;
+        let path = |table: Output| self.folder.join(table.in_format(spec.output.format).name());
+        let read = |table, columns: &[&str]| rows::read(&path(table), settings, columns);
+        let read_all = |table, columns: &[&str]| {
+            let rows = read(table, columns)?;
+            let missing = settings.iter().find(|setting| !rows.contains_key(setting));
+            let Some(setting) = missing.filter(|_| spec.keep().is_none()) else { return Ok(rows) };
+            let cause = format!("it has no row that starts with setting {setting}, {ALTERED}");
+            Err(Error::unreadable(&path(table), cause))
+        };
+        let figures = spec.figures();
+        let columns = |name: fn(Figure) -> &'static str, other| {
+            figures.iter().map(|&figure| name(figure)).chain([other]).collect::<Vec<_>>()
+        };
+        let readings = |row: &Row, name: fn(Figure) -> &'static str| {
+            PerFigure::from_fn(|figure| {
+                figures.contains(&figure).then(|| row.reading(name(figure)))?
+            })
+        };
+
+        let mut all = if spec.keep().is_some() { self.plotted()? } else { Readings::default() };
+        let totals = if spec.seeds().len() > 1 { Output::Summary } else { Output::Results };
+        for (setting, rows) in read_all(totals, &columns(Figure::name, "status"))? {
+            let own = all.0.entry(setting).or_default();
+            own.has_diverged = rows[0].text("status") == "diverged";
+            own.figures = readings(&rows[0], Figure::name);
+        }
+        let mut fill = |table: rows::BySetting, fill: &dyn Fn(&mut SettingReadings, &[Row])| {
+            for (setting, rows) in table {
+                all.0.get_mut(&setting).into_iter().for_each(|own| fill(own, &rows));
+            }
+        };
+        if spec.evaluate.curve_points.is_some() {
+            let point = |row: &Row| Some((row.number("round")? as u32, readings(row, curve_name)));
+            fill(read_all(Output::Curves, &columns(curve_name, "round"))?, &|own, rows| {
+                own.curve = rows.iter().filter_map(point).collect()
+            });
+        }
+        if spec.evaluate.takes_regret() {
+            // A learner without a regret has no row here.
+            fill(read(Output::Regret, &["bound", "exponent", "verdict"])?, &|own, rows| {
+                (own.exponent, own.bound) = (rows[0].reading("exponent"), rows[0].number("bound"));
+                own.verdict = Named::from_name(rows[0].text("verdict"));
+            });
+        }
+        if spec.compare.is_some() {
+            // The baseline has no row here.
+            fill(read(Output::Comparison, &["difference", "verdict"])?, &|own, rows| {
+                own.difference = rows[0].reading("difference");
+                own.standing = Named::from_name(rows[0].text("verdict"));
+            });
+        }
+        Ok(all)
+    }
+
+    fn plotted(&self) -> Result<Readings> {
+        let path = self.folder.join(Output::Plotted.name());
+        let bytes = fs::read(&path).map_err(|cause| Error::unreadable(&path, cause))?;
+        serde_json::from_slice(&bytes).map_err(|cause| Error::unreadable(&path, cause))
+    }
+}

@@ -1,0 +1,234 @@
+//! The columns of a sweep's tables, by name and by value.
+
+use itertools::{Itertools, iproduct};
+
+use super::description::Descriptions;
+use super::{Cells, TableBlock};
+use crate::analysis::{Difference, Finding, Gap, Summaries, Summariser};
+use crate::engine::EngineKind;
+use crate::figure::{Figure, FigureColumns};
+use crate::named::Named;
+use crate::report::Output;
+use crate::spec::TableFormat;
+use crate::sweep::{Block, Sweep, spread};
+use crate::values::Values;
+
+/// A cell of CSV with the 17 digits that most figures take, and one with a count.
+const FIGURE_BYTES: f64 = 21.0;
+const COUNT_BYTES: f64 = 4.0;
+
+/// Turns blocks of results and summaries into blocks of tables, on any thread.
+pub struct Columns<'a> {
+    pub sweep: &'a Sweep,
+    figures: Vec<Figure>,
+    descriptions: Descriptions<'a>,
+}
+
+impl<'a> Columns<'a> {
+    pub fn new(sweep: &'a Sweep, engine: EngineKind) -> Self {
+        let descriptions = Descriptions::new(&sweep.spec.settings, engine);
+        Self { sweep, figures: sweep.spec.figures(), descriptions }
+    }
+
+    /// A block without rows for each of the sweep's large tables.
+    pub fn headers(&self) -> Vec<TableBlock<'a>> {
+        let mut nobody = Block::new(Vec::new(), Vec::new());
+        nobody.stops.push(FigureColumns::default());
+        let others = self.summaries(&Summariser::new(self.sweep).blank(&[]));
+        [vec![self.results(&nobody)], others].concat()
+    }
+
+    /// The rows of a large table if none is left out.
+    pub fn most_rows(&self, table: Output) -> u64 {
+        let Sweep { spec, stops, .. } = self.sweep;
+        match table {
+            Output::Results => spec.learners(),
+            Output::Curves => spec.settings.len() * stops.curve.len() as u64,
+            _ => spec.settings.len(),
+        }
+    }
+
+    /// About how many bytes the large tables take for each setting.
+    pub fn bytes_for_each_setting(&self) -> f64 {
+        let spec = &self.sweep.spec;
+        let sample = spread(spec.settings.len(), 256).collect_vec();
+        let described = self.described(Output::Results, &sample, &Values::Same(false));
+        let is_count = |figure| matches!(figure, Figure::Updates | Figure::Mistakes);
+        let (description, number, figures) = match spec.output.format {
+            TableFormat::Csv => (
+                Cells::of(&described).bytes() as f64 / sample.len() as f64,
+                FIGURE_BYTES,
+                self.figures
+                    .iter()
+                    .map(|&it| if is_count(it) { COUNT_BYTES } else { FIGURE_BYTES })
+                    .sum(),
+            ),
+            TableFormat::Parquet => {
+                let mut distinct = TableBlock { rows: 0, ..described.clone() };
+                distinct.append(&described, 0..described.rows);
+                let varied = distinct.columns.iter().filter(|(_, it)| !it.is_constant()).count();
+                (8.0 * varied as f64, 8.0, 8.0 * self.figures.len() as f64)
+            }
+        };
+        let estimates = if spec.seeds().len() > 1 { 4.0 * figures } else { figures };
+        let table = |header: &TableBlock| {
+            let row = match header.table {
+                Output::Results => description + figures + COUNT_BYTES,
+                Output::Summary => description + estimates,
+                Output::Curves => number + estimates,
+                _ => description + 8.0 * number,
+            };
+            row * self.most_rows(header.table) as f64
+        };
+        self.headers().iter().map(table).sum::<f64>() / spec.settings.len() as f64
+    }
+
+    pub fn results(&self, block: &Block) -> TableBlock<'a> {
+        let (settings, seeds) = (&block.settings, block.seeds.len());
+        let mut table = TableBlock::new(Output::Results, block.learners());
+        table.counts("setting", Values::Each(settings.clone()).repeat_each(seeds));
+        let seeds_in_turn = match block.seeds[..] {
+            [only] => Values::Same(only.into()),
+            _ => iproduct!(settings, &block.seeds).map(|(_, &seed)| seed.into()).collect(),
+        };
+        table.counts("seed", seeds_in_turn);
+        let has_diverged = block.diverged_in.map(|round| !round.is_nan());
+        self.descriptions.add_to(&mut table, settings, seeds, &has_diverged);
+        self.figures.iter().for_each(|&it| table.numbers(it.name(), block.latest()[it].clone()));
+        table.numbers("diverged_round", block.diverged_in.clone());
+        table
+    }
+
+    /// Whichever of the summary, the curves and the regrets the sweep has.
+    pub fn summaries(&self, summaries: &Summaries) -> Vec<TableBlock<'a>> {
+        let spec = &self.sweep.spec;
+        let summary = (spec.seeds().len() > 1).then(|| self.summary(summaries));
+        let curves = spec.evaluate.curve_points.map(|_| self.curves(summaries));
+        let regrets = spec.evaluate.takes_regret().then(|| self.regrets(summaries));
+        [summary, curves, regrets].into_iter().flatten().collect()
+    }
+
+    /// The start of a table with one row for each of some ascending settings.
+    pub fn described(
+        &self,
+        table: Output,
+        settings: &[u64],
+        has_diverged: &Values<bool>,
+    ) -> TableBlock<'a> {
+        let mut table = TableBlock::new(table, settings.len());
+        table.counts("setting", Values::Each(settings.into()));
+        self.descriptions.add_to(&mut table, settings, 1, has_diverged);
+        table
+    }
+
+    fn summary(&self, summaries: &Summaries) -> TableBlock<'a> {
+        let has_diverged = summaries.diverged.map(|seeds| seeds > 0);
+        let mut table = self.described(Output::Summary, summaries.settings, &has_diverged);
+        table.counts("seeds", Values::Same(self.sweep.spec.seeds().len().into()));
+        table.counts("diverged", summaries.diverged.map(u64::from));
+        for &figure in &self.figures {
+            let (means, deviations) =
+                (summaries.mean(figure), summaries.deviation(summaries.last_stop(), figure));
+            let columns = [means.clone(), deviations.clone()];
+            add_estimates(&mut table, figure.name(), columns, summaries.margin_factor);
+        }
+        table
+    }
+
+    fn curves(&self, summaries: &Summaries) -> TableBlock<'a> {
+        let (stops, settings) = (&self.sweep.stops, summaries.settings);
+        let positions = stops.positions(&stops.curve).collect_vec();
+        let mut table = TableBlock::new(Output::Curves, settings.len() * positions.len());
+        table.counts("setting", Values::Each(settings.into()).repeat_each(positions.len()));
+        table
+            .counts("round", iproduct!(settings, &stops.curve).map(|(_, &it)| it.into()).collect());
+        let interleave = |columns: Vec<&Values<f64>>| match columns.iter().all(|it| it.is_missing())
+        {
+            true => Values::MISSING,
+            false => iproduct!(0..settings.len(), &columns).map(|(row, it)| it[row]).collect(),
+        };
+        for &figure in &self.figures {
+            let means = positions.iter().map(|&stop| &summaries.means[stop][figure]).collect();
+            let deviations = positions.iter().map(|&it| summaries.deviation(it, figure)).collect();
+            let columns = [means, deviations].map(interleave);
+            add_estimates(&mut table, curve_name(figure), columns, summaries.margin_factor);
+        }
+        table
+    }
+
+    /// A learner that takes no regret has no row.
+    fn regrets(&self, summaries: &Summaries) -> TableBlock<'a> {
+        let structure = |setting: u64| self.sweep.spec.settings.grid(setting).structure;
+        let rows =
+            summaries.settings.iter().positions(|&it| structure(it).has_regret()).collect_vec();
+        let settings = rows.iter().map(|&row| summaries.settings[row]).collect_vec();
+        let has_diverged = rows.iter().map(|&row| summaries.diverged[row] > 0).collect();
+        let mut table = self.described(Output::Regret, &settings, &has_diverged);
+        let kind = |&it: &u64| if structure(it).has_envelope() { "threshold" } else { "weight" };
+        table.texts("kind", settings.iter().map(kind).collect());
+
+        let findings = || rows.iter().map(|&row| summaries.regrets[row].as_ref());
+        let mut add = |name, number: fn(&Finding) -> Option<f64>| {
+            table.numbers(name, numbers(findings().map(|finding| number(finding?))))
+        };
+        add("regret", |it| Some(it.regret));
+        add("bound", |it| it.bound);
+        add("largest_ratio", |it| it.largest_ratio);
+        add("exponent", |it| it.exponent);
+        add("exponent_low", |it| it.interval[0]);
+        add("exponent_high", |it| it.interval[1]);
+        add("observed_gradient", |it| it.observed_gradient);
+        add("crossing_round", |it| it.crossing_round);
+        table.texts("verdict", names(findings().map(|finding| Some(finding?.verdict))));
+        table.texts("growth", names(findings().map(|finding| finding?.shape)));
+        table
+    }
+
+    pub fn comparison(&self, differences: &[Difference]) -> TableBlock<'a> {
+        let all = || differences.iter();
+        let settings = all().map(|it| it.setting).collect_vec();
+        let has_diverged = all().map(|it| it.has_diverged).collect();
+        let mut table = self.described(Output::Comparison, &settings, &has_diverged);
+        table.numbers("at", numbers(all().map(|it| it.at)));
+        let mut add = |name: &str, gap: fn(&Difference) -> Option<Gap>| {
+            let end =
+                |sign: f64| numbers(all().map(|it| Some(gap(it)?.mean + sign * gap(it)?.margin?)));
+            table.numbers(name, numbers(all().map(|it| Some(gap(it)?.mean))));
+            table.numbers(&format!("{name}_low"), end(-1.0));
+            table.numbers(&format!("{name}_high"), end(1.0));
+        };
+        add("difference", |it| it.gap);
+        add("beyond", |it| it.beyond);
+        table.texts("verdict", names(all().map(Difference::standing)));
+        table
+    }
+}
+
+/// A figure's name in the curves, where no parameter is called `epsilon` and nothing is final.
+pub fn curve_name(figure: Figure) -> &'static str {
+    if figure == Figure::FinalEpsilon { "epsilon" } else { figure.name() }
+}
+
+fn add_estimates(
+    table: &mut TableBlock,
+    name: &str,
+    [means, deviations]: [Values<f64>; 2],
+    margin_factor: f64,
+) {
+    let end = |sign: f64| match deviations.is_missing() {
+        true => Values::MISSING,
+        false => means.zip(&deviations, |mean, deviation| mean + sign * deviation * margin_factor),
+    };
+    let (low, high) = (end(-1.0), end(1.0));
+    for (part, column) in [("mean", means), ("sd", deviations), ("low", low), ("high", high)] {
+        table.numbers(&format!("{name}_{part}"), column);
+    }
+}
+
+fn numbers(cells: impl Iterator<Item = Option<f64>>) -> Values<f64> {
+    cells.map(|cell| cell.unwrap_or(f64::NAN)).collect()
+}
+
+fn names(cells: impl Iterator<Item = Option<impl Named>>) -> Values<&'static str> {
+    cells.map(|cell| cell.map_or("", Named::name)).collect()
+}

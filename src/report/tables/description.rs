@@ -1,0 +1,88 @@
+//! The columns that say what a setting is, which begin several tables.
+
+use super::TableBlock;
+use crate::engine::EngineKind;
+use crate::learner::{Parameter, Part, Penalty, Structure, flag_name};
+use crate::named::Named;
+use crate::spec::{Grid, Settings};
+use crate::values::Values;
+
+/// The `engine` of a job that runs in float64 on the host, whatever the sweep's engine.
+const HOST: &str = "host-float64";
+
+/// The columns of PA, PAS and APAS are in every table. Others are there if a learner has them.
+const COMMON_PARTS: [Part; 4] = [Part::Variant, Part::Set, Part::Side, Part::Threshold];
+const COMMON_PARAMETERS: [Parameter; 6] = [
+    Parameter::Epsilon,
+    Parameter::Lambda,
+    Parameter::C,
+    Parameter::EpsilonMin,
+    Parameter::EpsilonMax,
+    Parameter::GradientBound,
+];
+
+pub struct Descriptions<'a> {
+    settings: &'a Settings,
+    parts: Vec<Part>,
+    parameters: Vec<Parameter>,
+    engine: EngineKind,
+}
+
+impl<'a> Descriptions<'a> {
+    pub fn new(settings: &'a Settings, engine: EngineKind) -> Self {
+        let grids = || settings.grids().iter();
+        let is_chosen = |&part: &Part| {
+            let choices = || grids().filter(|grid| grid.structure.has(part));
+            COMMON_PARTS.contains(&part)
+                || choices().any(|grid| {
+                    ![Penalty::None.name(), flag_name(false)].contains(&grid.structure.choice(part))
+                })
+        };
+        let is_used = |&parameter: &Parameter| {
+            COMMON_PARAMETERS.contains(&parameter)
+                || grids().any(|grid| grid.axis(parameter).is_some())
+        };
+        Self {
+            settings,
+            parts: Part::ALL.iter().copied().filter(is_chosen).collect(),
+            parameters: Parameter::ALL.iter().copied().filter(is_used).collect(),
+            engine,
+        }
+    }
+
+    /// Adds the columns of ascending `settings` to a block, in which each has so many `rows_each`.
+    pub fn add_to(
+        &self,
+        block: &mut TableBlock<'a>,
+        settings: &[u64],
+        rows_each: usize,
+        has_diverged: &Values<bool>,
+    ) {
+        let grids = self.settings.grids();
+        let mut add_texts = |name, text: &dyn Fn(&'a Grid) -> &'a str| {
+            let column = self.settings.gather(settings, |grid, _| Values::Same(text(&grids[grid])));
+            block.texts(name, column.repeat_each(rows_each));
+        };
+        add_texts("name", &|grid| &grid.name);
+        add_texts("algorithm", &|grid| grid.structure.algorithm.name());
+        for &part in &self.parts {
+            add_texts(part.name(), &|grid| cell(grid.structure, part));
+        }
+        add_texts("engine", &|grid| {
+            if grid.structure.algorithm.is_host_job() { HOST } else { self.engine.name() }
+        });
+        for &parameter in &self.parameters {
+            let column = self.settings.gather(settings, |grid, own| {
+                grids[grid].column(parameter, own).unwrap_or(Values::MISSING)
+            });
+            block.numbers(parameter.name(), column.repeat_each(rows_each));
+        }
+        block.texts("status", has_diverged.map(|it| if it { "diverged" } else { "ok" }));
+    }
+}
+
+/// Plain `pa` cannot choose a side loss or a threshold rule, but it has one of each.
+fn cell(structure: Structure, part: Part) -> &'static str {
+    let is_implied = structure.has(Part::Variant) && COMMON_PARTS.contains(&part);
+    if structure.has(part) || is_implied { structure.choice(part) } else { "" }
+}

@@ -1,0 +1,85 @@
+//! The large tables of a run, written as blocks of results arrive.
+
+mod block;
+mod columns;
+mod description;
+mod parquet;
+mod sheet;
+
+use rayon::ThreadPool;
+
+pub use self::block::{TableBlock, TableColumn};
+pub use self::columns::{Columns, curve_name};
+use self::parquet::ParquetFile;
+pub use self::sheet::{Cells, Sheet, inert};
+use super::folder::{Folder, Output};
+use crate::error::Result;
+use crate::spec::TableFormat;
+
+/// The next rows of some tables, taken as near to their files' bytes as any thread can take them.
+#[derive(Default)]
+pub struct Rows<'a>(Vec<(Output, Encoded<'a>)>);
+
+enum Encoded<'a> {
+    Csv(Cells),
+    /// Parquet is encoded by row groups, which do not follow the blocks.
+    Parquet(TableBlock<'a>),
+}
+
+impl<'a> Rows<'a> {
+    pub fn new(blocks: impl Iterator<Item = TableBlock<'a>>, format: TableFormat) -> Self {
+        let encode = |block: TableBlock<'a>| match format {
+            TableFormat::Csv => (block.table, Encoded::Csv(Cells::of(&block))),
+            TableFormat::Parquet => (block.table, Encoded::Parquet(block)),
+        };
+        Self(blocks.map(encode).collect())
+    }
+}
+
+/// Writes a small table, whose one block has all its rows.
+pub fn write_csv(block: &TableBlock, folder: &mut Folder) -> Result<()> {
+    let mut sheet = Sheet::new(folder, block.table, &block.names())?;
+    sheet.add_rows(&Cells::of(block)).and_then(|()| sheet.flush())
+}
+
+/// The results, and whichever of the summary, the curves and the regrets a sweep has.
+pub struct Tables<'a>(Vec<(Output, TableFile<'a>)>);
+
+enum TableFile<'a> {
+    Csv(Sheet),
+    Parquet(Box<ParquetFile<'a>>),
+}
+
+impl<'a> Tables<'a> {
+    /// `pool` encodes Parquet's columns side by side.
+    pub fn new(columns: &Columns<'a>, folder: &mut Folder, pool: &'a ThreadPool) -> Result<Self> {
+        let open = |header: TableBlock<'a>| {
+            let (table, rows) = (header.table, columns.most_rows(header.table));
+            let file = match columns.sweep.spec.output.format {
+                TableFormat::Csv => TableFile::Csv(Sheet::new(folder, table, &header.names())?),
+                TableFormat::Parquet => {
+                    TableFile::Parquet(Box::new(ParquetFile::new(folder, header, rows, pool)?))
+                }
+            };
+            Ok((table, file))
+        };
+        columns.headers().into_iter().map(open).collect::<Result<_>>().map(Self)
+    }
+
+    pub fn add(&mut self, rows: Rows<'a>) -> Result<()> {
+        rows.0.into_iter().try_for_each(|(table, encoded)| {
+            match (self.0.iter_mut().find(|(own, _)| *own == table), encoded) {
+                (Some((_, TableFile::Csv(file))), Encoded::Csv(rows)) => file.add_rows(&rows),
+                (Some((_, TableFile::Parquet(file))), Encoded::Parquet(rows)) => file.add(&rows),
+                _ => unreachable!("the files and the rows follow the same spec"),
+            }
+        })
+    }
+
+    pub fn finish(self) -> Result<()> {
+        self.0.into_iter().try_for_each(|(_, file)| match file {
+            TableFile::Csv(mut file) => file.flush(),
+            TableFile::Parquet(file) => file.finish(),
+        })
+    }
+}

@@ -1,0 +1,38 @@
+//! The `[output]` section: the format of the large tables, and how many of their rows to keep.
+
+use serde::Serialize;
+
+use super::document::Node;
+use super::fields::Section;
+use crate::error::Result;
+use crate::limits;
+use crate::named::named_enum;
+
+named_enum! {
+    /// The format of the results, the summary, the curves and the regrets.
+    #[derive(Default)]
+    pub enum TableFormat {
+        #[default]
+        Csv = "csv",
+        Parquet = "parquet",
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Output {
+    pub format: TableFormat,
+    /// As written. [`Spec::keep`](super::Spec::keep) says whether it leaves anything out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) keep: Option<u32>,
+}
+
+impl Output {
+    pub(super) fn read(node: &Node) -> Result<Self> {
+        let mut section = Section::new(node.clone(), &["format", "keep"])?;
+        Ok(Self {
+            format: section.read_or("format", TableFormat::default(), Node::choice)?,
+            keep: section
+                .read_if_any("keep", |node| node.count("keep", 1..=limits::LEARNERS as u32))?,
+        })
+    }
+}
