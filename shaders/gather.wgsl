@@ -1,6 +1,7 @@
-// Copies the words of the learners' records that the host wants, each into a column of its own.
+// Rearranges words on the device, so that few cross to or from the host: it spreads a batch's varied
+// parameters into whole records, and picks the wanted fields of the results into columns.
 
-// Learner i has this word at `first + i * stride` of the buffer `source`.
+// Row i takes this word from `first + i * stride` of the source with that number.
 struct Word {
     source: u32,
     first: u32,
@@ -8,33 +9,36 @@ struct Word {
 }
 
 struct Plan {
-    learners: u32,
+    rows: u32,
     count: u32,
+    // How far apart the rows are in the destination, and the words of a row.
+    row_stride: u32,
+    word_stride: u32,
     words: array<Word>,
 }
 
 @group(0) @binding(0) var<storage, read> plan: Plan;
-@group(0) @binding(1) var<storage, read_write> columns: array<u32>;
-@group(0) @binding(2) var<storage, read> tallies: array<u32>;
-@group(0) @binding(3) var<storage, read> trades: array<u32>;
-@group(0) @binding(4) var<storage, read> points: array<u32>;
+@group(0) @binding(1) var<storage, read_write> destination: array<u32>;
+@group(0) @binding(2) var<storage, read> source_0: array<u32>;
+@group(0) @binding(3) var<storage, read> source_1: array<u32>;
+@group(0) @binding(4) var<storage, read> source_2: array<u32>;
 
-fn fetch(word: Word, learner: u32) -> u32 {
-    let at = word.first + learner * word.stride;
+fn fetch(word: Word, row: u32) -> u32 {
+    let at = word.first + row * word.stride;
     switch word.source {
-        case SOURCE_TALLIES: { return tallies[at]; }
-        case SOURCE_TRADES: { return trades[at]; }
-        default: { return points[at]; }
+        case 0u: { return source_0[at]; }
+        case 1u: { return source_1[at]; }
+        default: { return source_2[at]; }
     }
 }
 
 @compute @workgroup_size(WORKGROUP)
 fn main(@builtin(global_invocation_id) invocation: vec3u) {
-    let learner = invocation.x;
-    if learner >= plan.learners {
+    let row = invocation.x;
+    if row >= plan.rows {
         return;
     }
-    for (var column = 0u; column < plan.count; column++) {
-        columns[column * plan.learners + learner] = fetch(plan.words[column], learner);
+    for (var word = 0u; word < plan.count; word++) {
+        destination[row * plan.row_stride + word * plan.word_stride] = fetch(plan.words[word], row);
     }
 }

@@ -108,7 +108,7 @@ fn load_row(index: u32) {
     }
 }
 
-// New buffers hold zeros, which is the start of everything but ε and the weights.
+// The host clears the buffers to zeros, which is the start of everything but ε and the weights.
 fn load_learner() {
     setting = settings[place.setting];
     tally = tallies[place.learner];

@@ -3,6 +3,11 @@
 use std::env;
 use std::process::ExitCode;
 
+/// Batches are made on one thread and dropped on another. glibc's allocator then returns their
+/// pages to the system and takes them back, which cost a third of a run of tiny learners.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     // Without a desktop, Mesa's device-select layer prints an "error" that is none.
     if env::var_os("XDG_RUNTIME_DIR").is_none() && env::var_os("MESA_VK_DEVICE_SELECT").is_none() {

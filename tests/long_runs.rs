@@ -65,16 +65,25 @@ fn signal(run: &Child, name: &str) {
     );
 }
 
-/// The moments are shares of an unbroken run's time. Whenever a kill falls, the results must hold.
 #[test]
 fn a_run_that_is_killed_at_twenty_points_resumes_to_the_same_bits() {
+    assert_resumes_after_kills(20, "");
+}
+
+#[test]
+fn a_run_with_keep_resumes_to_the_same_bits_too() {
+    assert_resumes_after_kills(12, " --set output.keep=2");
+}
+
+/// The moments are shares of an unbroken run's time. Whenever a kill falls, the results must hold.
+fn assert_resumes_after_kills(points: u32, options: &str) {
     let (desk, mut rng) = (desk(4000), ChaCha8Rng::seed_from_u64(8));
-    let run = "run sweep.toml --engine cpu --no-report --checkpoint-every 0";
+    let run = format!("run sweep.toml --engine cpu --no-report --checkpoint-every 0{options}");
     let started = Instant::now();
     desk.expect(0, &format!("{run} --out whole"));
     let (whole_time, mut with_records, mut with_snapshots) = (started.elapsed(), 0, 0);
 
-    for point in 0..20 {
+    for point in 0..points {
         let mut victim = desk.start(&format!("{run} --out {point}"));
         std::thread::sleep(whole_time.mul_f64(rng.random()));
         victim.kill().and_then(|()| victim.wait()).unwrap();

@@ -50,7 +50,7 @@ pub struct Highlights {
 impl Highlights {
     pub(super) fn of(summaries: &Summaries, aims: &[Aim]) -> Self {
         let ranking = |&aim: &Aim| {
-            let mut leaders = least(summaries.costs(aim), PLACES, f64::INFINITY);
+            let mut leaders = least(&summaries.costs(aim), PLACES, f64::INFINITY);
             leaders.sort_by(order);
             leaders.into_iter().map(|(_, row)| summaries.get(row)).collect()
         };

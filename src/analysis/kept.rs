@@ -38,7 +38,7 @@ impl Kept {
     /// The leaders of one block. `cutoffs` are the costs that they must beat in each ranking.
     pub(super) fn of(block: &Block, summaries: &Summaries, quota: &Quota, cutoffs: &[f64]) -> Self {
         let leaders = quota.aims.iter().zip(cutoffs).flat_map(|(&aim, &cutoff)| {
-            least(summaries.costs(aim), quota.places, cutoff).into_iter().map(|(_, row)| row)
+            least(&summaries.costs(aim), quota.places, cutoff).into_iter().map(|(_, row)| row)
         });
         let pinned = quota.pinned.iter().filter_map(|it| block.settings.binary_search(it).ok());
         let rows = leaders.chain(pinned).sorted_unstable().dedup().collect_vec();
@@ -68,7 +68,7 @@ impl Kept {
         let mut stays = settings.map(|setting| quota.pinned.contains(setting)).collect_vec();
         let cutoff = |ranking: usize| {
             let costs = self.pieces.iter().flat_map(|piece| &piece.costs[ranking]).copied();
-            let leaders = least(costs, quota.places, f64::INFINITY);
+            let leaders = least(&costs.collect_vec(), quota.places, f64::INFINITY);
             leaders.iter().for_each(|&(_, position)| stays[position] = true);
             let last = leaders.iter().map(|&(cost, _)| cost).max_by(order);
             last.filter(|_| leaders.len() == quota.places).unwrap_or(f64::INFINITY)

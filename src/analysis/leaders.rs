@@ -4,19 +4,17 @@ use std::cmp::Ordering;
 
 /// Costs are gathered beyond those that are wanted until sorting them out is worth its set-up.
 const LEAST_SURPLUS: usize = 256;
+const CHUNK: usize = 32;
 
 /// The `places` least of `costs` that are below `cutoff`, each with its position, in no order.
 /// A tie goes to the earlier, and NaN is never among them.
-pub fn least(
-    costs: impl Iterator<Item = f64>,
-    places: usize,
-    mut cutoff: f64,
-) -> Vec<(f64, usize)> {
+pub fn least(costs: &[f64], places: usize, mut cutoff: f64) -> Vec<(f64, usize)> {
     let mut leaders = Vec::new();
-    for (position, cost) in costs.enumerate() {
-        if cost < cutoff {
-            leaders.push((cost, position));
-            if leaders.len() == places + places.max(LEAST_SURPLUS) {
+    for (first, chunk) in (0..).step_by(CHUNK).zip(costs.chunks(CHUNK)) {
+        // Most chunks have no leader, and a test without branches is vectorised.
+        if chunk.iter().fold(false, |has_leader, &cost| has_leader | (cost < cutoff)) {
+            leaders.extend(chunk.iter().copied().zip(first..).filter(|&(cost, _)| cost < cutoff));
+            if leaders.len() >= places + places.max(LEAST_SURPLUS) {
                 cutoff = cut(&mut leaders, places);
             }
         }
@@ -56,7 +54,7 @@ mod tests {
             let costs = || steps.iter().map(|&step| if step == 3 { f64::NAN } else { step.into() });
             let below = costs().zip(0..).filter(|&(cost, _)| cost < cutoff.into());
             let expected = below.sorted_by(|a, b| a.0.total_cmp(&b.0)).take(places).collect_vec();
-            let found = least(costs(), places, cutoff.into()).into_iter().sorted_by(order);
+            let found = least(&costs().collect_vec(), places, cutoff.into()).into_iter().sorted_by(order);
             prop_assert_eq!(found.collect_vec(), expected);
         }
     }

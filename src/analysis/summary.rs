@@ -67,9 +67,9 @@ impl Summaries<'_> {
     }
 
     /// Each setting's cost by `aim`, of which less is better; NaN if it lacks the figure.
-    pub(super) fn costs(&self, aim: Aim) -> impl Iterator<Item = f64> {
-        let means = self.mean(aim.figure);
-        (0..self.settings.len()).map(move |row| aim.cost(means[row]))
+    pub(super) fn costs(&self, aim: Aim) -> Cow<'_, [f64]> {
+        let means = self.mean(aim.figure).expanded(self.settings.len());
+        if aim.is_higher_better { means.iter().map(|mean| -mean).collect() } else { means }
     }
 
     /// One row, without its curve.

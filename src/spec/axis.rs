@@ -1,21 +1,17 @@
 //! The values that one parameter takes: a number, a list, or a range that is never stored.
 //! A range is evenly spaced, or drawn from at random.
 
-use std::ops::Range;
-
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use serde_json::json;
 
 use super::document::{Node, Value};
 use super::fields::Section;
+use super::spacing::{Ladder, Rounding};
 use crate::error::Result;
 use crate::learner::Parameter;
 use crate::limits;
 use crate::named::Named;
-
-/// A range's points are rounded to this many digits, so that 0.3 is not 0.30000000000000004.
-const DIGITS: i32 = 12;
 
 #[derive(Clone, Debug)]
 pub struct Axis {
@@ -114,10 +110,19 @@ impl Axis {
             let all: Vec<f64> = (0..self.len()).map(|at| self.value(at, &mut rounding)).collect();
             return indices.map(|index| all[index as usize]).collect();
         }
+        let mut ladder = match self.points {
+            Points::Range { is_log: true, ends, count, seed: None }
+                if indices.len() > Ladder::PAYS_FROM && !self.parameter.counts_rounds() =>
+            {
+                Some(Ladder::new(ends, count))
+            }
+            _ => None,
+        };
         let mut last = (u32::MAX, 0.0);
         let value = |index| {
             if last.0 != index {
-                last = (index, self.value(index, &mut rounding));
+                let quick = ladder.as_mut().and_then(|ladder| ladder.point(index, &rounding));
+                last = (index, quick.unwrap_or_else(|| self.value(index, &mut rounding)));
             }
             last.1
         };
@@ -180,30 +185,4 @@ impl serde::Serialize for Axis {
 
 pub fn one_or_more_json<T: serde::Serialize>(values: &[T]) -> serde_json::Value {
     if let [value] = values { json!(value) } else { json!(values) }
-}
-
-/// Rounds to [`DIGITS`] digits. It remembers the last decade, as a logarithm for each of a million
-/// neighbouring values would cost as much as the values do.
-#[derive(Default)]
-struct Rounding {
-    /// Sizes that are surely in that decade, however their logarithm is rounded.
-    decade: Range<f64>,
-    scale: f64,
-}
-
-impl Rounding {
-    /// A range through 0 has its digits counted from its `smaller_end`, so that it can hit 0.
-    #[inline(always)]
-    fn apply(&mut self, value: f64, smaller_end: f64) -> f64 {
-        let size = value.abs().max(smaller_end);
-        if !self.decade.contains(&size) {
-            let exponent = size.log10().floor().max(-100.0) as i32;
-            let least = 10_f64.powi(exponent);
-            *self = Self {
-                decade: 1.000_001 * least..9.999_99 * least,
-                scale: 10_f64.powi(DIGITS - 1 - exponent),
-            };
-        }
-        (value * self.scale).round() / self.scale + 0.0
-    }
 }

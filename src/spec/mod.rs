@@ -16,6 +16,7 @@ mod grid;
 mod output;
 mod plot;
 mod select;
+mod spacing;
 mod suitability;
 mod task;
 mod terms;

@@ -138,6 +138,8 @@ impl<S: Simd> PassiveAggressive<S> {
         }
     }
 
+    /// As [`Self::play_alone`], on the simplex. The pass that checks a prox also writes it, to `spare`,
+    /// which then trades places with the weights.
     #[inline(always)]
     fn play_simplex<X: Cell<S>>(
         &mut self,
@@ -216,6 +218,7 @@ impl<S: Simd> PassiveAggressive<S> {
         )
     }
 
+    /// As [`Self::decide`], with `find` to solve the prox of the step that is taken.
     #[inline(always)]
     fn decide_by<X: Cell<S>, const TAKES_REGRET: bool>(
         &mut self,

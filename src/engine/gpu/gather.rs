@@ -1,125 +1,83 @@
-//! Reading fields of the learners' records as columns. `shaders/gather.wgsl` picks their words out
-//! on the device, so that nothing else crosses to the host.
+//! The host's side of `shaders/gather.wgsl`, which turns columns into records and back.
 
-use std::mem::offset_of;
+use std::sync::Arc;
 
-use bytemuck::Pod;
+use wgpu::{BindGroup, Buffer, CommandEncoder};
 
-use super::records::{Point, Tally, Trades, Word};
-use crate::engine::{Field, Tallies};
-use crate::named::named_enum;
+use super::buffers::Loan;
+use super::records::Word;
+use super::source::Program;
+use super::team::Team;
+use super::{GpuEngine, Kernel};
+use crate::error::Result;
+use crate::values::Values;
 
-/// Learners in a workgroup. No race has more, so a batch that can race can be gathered.
+/// Rows in a workgroup. No race has more, so a batch that can race can be gathered.
 pub const WORKGROUP: u32 = 256;
 
-named_enum! {
-    /// The buffers that hold records.
-    pub enum Source {
-        Tallies = "tallies",
-        Trades = "trades",
-        Points = "points",
-    }
+/// A rearrangement that is ready to be dispatched.
+pub struct Gather {
+    kernel: Arc<Kernel>,
+    bindings: BindGroup,
+    rows: u32,
+    pub destination: Buffer,
 }
 
-/// How a field is stored.
+/// Sets up the rearrangements of one batch.
 #[derive(Clone, Copy)]
-enum Kind {
-    Count,
-    Number,
-    /// Two numbers, whose sum is the field.
-    Sum,
+pub struct Gatherer<'a> {
+    pub engine: &'a GpuEngine,
+    pub team: Team,
 }
 
-/// Which words to gather. The first two columns tell whether the kernel did its work.
-pub struct Plan<'a> {
-    fields: &'a [Field],
-    learners: usize,
-    words: Vec<Word>,
-    kinds: Vec<Kind>,
-}
-
-impl<'a> Plan<'a> {
-    pub fn new(fields: &'a [Field], learners: usize) -> Self {
-        let mut words = [offset_of!(Tally, faults), offset_of!(Tally, rounds_played)]
-            .map(|offset| word::<Tally>(Source::Tallies, offset))
-            .to_vec();
-        let add = |&field: &Field| {
-            let (word, kind) = locate(field, learners);
-            words.push(word);
-            words.extend(
-                matches!(kind, Kind::Sum).then_some(Word { first: word.first + 1, ..word }),
-            );
-            kind
-        };
-        let kinds = fields.iter().map(add).collect();
-        Self { fields, learners, words, kinds }
-    }
-
-    /// The shader's `Plan`.
-    pub fn to_words(&self) -> Vec<u32> {
-        [&[self.learners as u32, self.words.len() as u32], bytemuck::cast_slice(&self.words)]
-            .concat()
-    }
-
-    /// The size of the gathered columns.
-    pub fn bytes(&self) -> usize {
-        self.words.len() * self.learners * size_of::<u32>()
-    }
-
-    /// Each learner's faults, the rounds that each has played, and the fields.
-    pub fn decode<'w>(&self, gathered: &'w [u32]) -> (&'w [u32], &'w [u32], Tallies) {
-        let mut columns = gathered.chunks(self.learners);
-        let mut next = || columns.next().expect("each word has a column");
-        let (faults, rounds_played) = (next(), next());
-        let number = |&bits: &u32| f64::from(f32::from_bits(bits));
-        let fields = self.kinds.iter().map(|kind| match kind {
-            Kind::Count => next().iter().map(|&count| count.into()).collect(),
-            Kind::Number => next().iter().map(number).collect(),
-            Kind::Sum => next().iter().zip(next()).map(|(a, b)| number(a) + number(b)).collect(),
-        });
-        (faults, rounds_played, Tallies::new(self.fields, fields))
-    }
-}
-
-/// The most bytes that are gathered for one learner.
-pub fn most_bytes(grid_points: usize) -> usize {
-    size_of::<Tally>() + size_of::<Trades>() + grid_points * size_of::<Point>()
-}
-
-fn word<Record: Pod>(source: Source, offset: usize) -> Word {
-    let [first, stride] = [offset, size_of::<Record>()].map(|bytes| (bytes / 4) as u32);
-    Word { source: source as u32, first, stride }
-}
-
-fn locate(field: Field, learners: usize) -> (Word, Kind) {
-    let tally = |offset, kind| (word::<Tally>(Source::Tallies, offset), kind);
-    let trades = |offset, kind| (word::<Trades>(Source::Trades, offset), kind);
-    match field {
-        Field::Epsilon => tally(offset_of!(Tally, epsilon), Kind::Number),
-        Field::Prediction => tally(offset_of!(Tally, prediction), Kind::Number),
-        Field::Updates => tally(offset_of!(Tally, updates), Kind::Count),
-        Field::DivergedIn => tally(offset_of!(Tally, diverged_in), Kind::Count),
-        Field::SquaredError => tally(offset_of!(Tally, squared_error), Kind::Sum),
-        Field::ExcessReturn => tally(offset_of!(Tally, excess_return), Kind::Sum),
-        Field::Mistakes => tally(offset_of!(Tally, mistakes), Kind::Count),
-        Field::Loss => tally(offset_of!(Tally, loss), Kind::Sum),
-        Field::Cost => tally(offset_of!(Tally, cost), Kind::Sum),
-        Field::Peak => tally(offset_of!(Tally, peak), Kind::Number),
-        Field::SteepestGradient | Field::SteepestDerivative => {
-            tally(offset_of!(Tally, steepest), Kind::Number)
+impl Gatherer<'_> {
+    /// Makes a record for each of so many `rows`, with a number from each column. A constant column
+    /// is uploaded as one number.
+    pub fn records(self, loan: &mut Loan, columns: &[&Values<f32>], rows: usize) -> Result<Gather> {
+        let (mut numbers, mut words) = (Vec::new(), Vec::new());
+        for column in columns {
+            let stride = u32::from(matches!(column, Values::Each(_)));
+            words.push(Word { source: 0, first: numbers.len() as u32, stride });
+            numbers.extend_from_slice(&column.expanded(1));
         }
-        Field::MixabilityGap => tally(offset_of!(Tally, mixability_gap), Kind::Sum),
-        Field::Traded => trades(offset_of!(Trades, traded), Kind::Sum),
-        Field::NetExcess => trades(offset_of!(Trades, net_excess), Kind::Sum),
-        Field::Active => trades(offset_of!(Trades, active_sum), Kind::Sum),
-        Field::ActiveSquares => trades(offset_of!(Trades, active_squares), Kind::Sum),
-        Field::Holdings => trades(offset_of!(Trades, holdings), Kind::Sum),
-        Field::Drawdown => trades(offset_of!(Trades, drawdown), Kind::Number),
-        Field::Deepest => trades(offset_of!(Trades, deepest), Kind::Number),
-        Field::Against(point) => {
-            let earlier_points = point as usize * learners * size_of::<Point>();
-            (word::<Point>(Source::Points, earlier_points + offset_of!(Point, regret)), Kind::Sum)
-        }
-        Field::Dual => unreachable!("learners with dual variables run on the host"),
+        let source = loan.upload(&numbers)?;
+        self.prepare(loan, &words, [&source; 3], rows, [words.len(), 1])
+    }
+
+    /// Makes a column of so many `rows` for each of `words`.
+    pub fn columns(
+        self,
+        loan: &mut Loan,
+        words: &[Word],
+        sources: [&Buffer; 3],
+        rows: usize,
+    ) -> Result<Gather> {
+        self.prepare(loan, words, sources, rows, [1, rows])
+    }
+
+    fn prepare(
+        self,
+        loan: &mut Loan,
+        words: &[Word],
+        sources: [&Buffer; 3],
+        rows: usize,
+        [row_stride, word_stride]: [usize; 2],
+    ) -> Result<Gather> {
+        let kernel = self.engine.kernel(Program::Gather, self.team)?;
+        let header = [rows, words.len(), row_stride, word_stride].map(|count| count as u32);
+        let plan = loan.upload(&[&header, bytemuck::cast_slice(words)].concat())?;
+        let destination = loan.storage(rows * words.len() * size_of::<u32>())?;
+        let buffers = [&plan, &destination].into_iter().chain(sources);
+        let bindings = self.engine.device.bind(&kernel.pipeline, buffers);
+        Ok(Gather { kernel, bindings, rows: rows as u32, destination })
+    }
+}
+
+impl Gather {
+    pub fn dispatch(&self, encoder: &mut CommandEncoder) {
+        let mut pass = encoder.begin_compute_pass(&Default::default());
+        pass.set_pipeline(&self.kernel.pipeline);
+        pass.set_bind_group(0, &self.bindings, &[]);
+        pass.dispatch_workgroups(self.rows.div_ceil(WORKGROUP), 1, 1);
     }
 }

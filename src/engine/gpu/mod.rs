@@ -8,6 +8,7 @@ mod gather;
 mod pacer;
 mod pool;
 mod race;
+mod readout;
 mod records;
 mod rows;
 pub mod source;
@@ -114,7 +115,7 @@ impl Backend for GpuEngine {
             if self.device.is_discrete() { BATCH_WEIGHTS_DISCRETE } else { BATCH_WEIGHTS_SHARED };
         let points = observers.regret_grid as usize;
         let bytes_each =
-            (team.vector_bytes() * structure.vectors().len()).max(gather::most_bytes(points));
+            (team.vector_bytes() * structure.vectors().len()).max(readout::most_bytes(points));
         // One round of a batch must stay short, though it solves a prox for each grid point.
         let cost_each = team.padded_features().max(64) * points.div_ceil(8).max(1);
         (weights / cost_each).clamp(1, self.device.most_teams(team, bytes_each))

@@ -5,15 +5,16 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
-use itertools::iproduct;
+use itertools::Itertools;
 use ndarray::{Array2, s};
 use wgpu::{Buffer, SubmissionIndex};
 
 use super::buffers::Loan;
 use super::clock::Stopwatch;
 use super::device::Device;
-use super::gather::{self, Plan};
+use super::gather::Gatherer;
 use super::pool::Busy;
+use super::readout::Readout;
 use super::records::{self, Chunk, FAULT_LANES, FAULT_LOOPS, Point, Setting, TermQuad, Trades};
 use super::rows::{DeviceRows, unpad};
 use super::source::Program;
@@ -42,7 +43,7 @@ pub struct GpuRace<'a> {
     /// The first grid point of every learner, then the second, and so on.
     points: Buffer,
     bindings: wgpu::BindGroup,
-    gather: Arc<Kernel>,
+    gatherer: Gatherer<'a>,
     stopwatch: Option<Stopwatch<'a>>,
     rounds_played: u32,
     running: RefCell<Option<Running>>,
@@ -65,11 +66,10 @@ impl<'a> GpuRace<'a> {
         let rows = DeviceRows::new(engine, batch.feed, &batch.seeds)?;
         let (mut loan, learners) = (Loan::new(device), batch.learners());
 
-        let (coefficients, all) = (batch.coefficients(), 0..batch.settings.len());
-        let settings: Vec<_> = all.clone().map(|it| Setting::new(&coefficients, it)).collect();
-        let grids: Vec<_> =
-            iproduct!(all, &coefficients.grid).map(|(it, point)| point[it]).collect();
-        let (settings, grids) = (loan.upload(&settings)?, loan.upload(&grids)?);
+        let (gatherer, coefficients) = (Gatherer { engine, team }, batch.coefficients());
+        let mut spread = |columns: &[_]| gatherer.records(&mut loan, columns, batch.settings.len());
+        let settings = spread(&Setting::columns(&coefficients))?;
+        let grids = spread(&coefficients.grid.iter().collect_vec())?;
         let terms = (batch.structure.penalty != Penalty::None)
             .then(|| loan.upload(&TermQuad::all(&batch.terms, team.padded_features())))
             .transpose()?;
@@ -82,11 +82,13 @@ impl<'a> GpuRace<'a> {
         let points =
             loan.storage(learners * batch.observers.regret_grid as usize * size_of::<Point>())?;
         device.submit(|encoder| {
+            [&settings, &grids].into_iter().for_each(|gather| gather.dispatch(encoder));
             for buffer in [&weights, &tallies, &trades, &points] {
                 encoder.clear_buffer(buffer, 0, None);
             }
         })?;
 
+        let (settings, grids) = (settings.destination, grids.destination);
         let common =
             [&rows.chunk, &rows.features, &rows.summaries, &settings, &weights, &tallies].map(Some);
         let common = common.into_iter().chain([batch.observers.trades.then_some(&trades)]);
@@ -105,7 +107,7 @@ impl<'a> GpuRace<'a> {
             trades,
             points,
             bindings,
-            gather: engine.kernel(Program::Gather, team)?,
+            gatherer,
             stopwatch: Stopwatch::new(device, &mut loan)?,
             rounds_played: 0,
             running: RefCell::default(),
@@ -209,27 +211,21 @@ impl Race for GpuRace<'_> {
 
     /// It is queued behind the kernel that still runs, and waits once for both.
     fn read(&self, fields: &[Field]) -> Result<Tallies> {
-        let (plan, mut loan) = (Plan::new(fields, self.batch.learners()), Loan::new(self.device));
-        let (words, columns) = (loan.upload(&plan.to_words())?, loan.storage(plan.bytes())?);
-        let buffers = [&words, &columns, &self.tallies, &self.trades, &self.points];
+        let (learners, mut loan) = (self.batch.learners(), Loan::new(self.device));
+        let (readout, sources) =
+            (Readout::new(fields, learners), [&self.tallies, &self.trades, &self.points]);
+        let gather = self.gatherer.columns(&mut loan, &readout.words, sources, learners)?;
         let record = |encoder: &mut wgpu::CommandEncoder| {
             self.stopwatch.iter().for_each(|watch| watch.resolve(encoder));
-            let mut pass = encoder.begin_compute_pass(&Default::default());
-            pass.set_pipeline(&self.gather.pipeline);
-            pass.set_bind_group(0, &self.device.bind(&self.gather.pipeline, buffers), &[]);
-            pass.dispatch_workgroups(
-                (self.batch.learners() as u32).div_ceil(gather::WORKGROUP),
-                1,
-                1,
-            );
+            gather.dispatch(encoder);
         };
-        let mut parts = vec![(&columns, plan.bytes())];
+        let mut parts = vec![(&gather.destination, readout.bytes())];
         parts.extend(self.stopwatch.as_ref().map(Stopwatch::part));
         self.device.fetch(record, &parts, |bytes| {
             self.settle()?;
-            let (columns, stamps) = bytes.split_at(plan.bytes());
+            let (columns, stamps) = bytes.split_at(readout.bytes());
             self.stopwatch.iter().for_each(|watch| watch.report(stamps));
-            let (faults, rounds_played, tallies) = plan.decode(bytemuck::cast_slice(columns));
+            let (faults, rounds_played, tallies) = readout.decode(bytemuck::cast_slice(columns));
             self.check(faults, rounds_played).map(|()| tallies)
         })?
     }

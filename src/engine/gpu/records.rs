@@ -6,6 +6,7 @@ use crate::data::Synthetic;
 use crate::data::market::Asset;
 use crate::engine::Coefficients;
 use crate::learner::Terms;
+use crate::values::Values;
 
 /// Bits of [`Tally::faults`].
 pub const FAULT_LANES: u32 = 1;
@@ -144,25 +145,26 @@ impl Summary {
 }
 
 impl Setting {
-    pub fn new(coefficients: &Coefficients, setting: usize) -> Self {
-        Self {
-            initial_epsilon: coefficients.initial_epsilon[setting],
-            initial_weight: coefficients.initial_weight[setting],
-            lambda: coefficients.lambda[setting],
-            c: coefficients.c[setting],
-            epsilon_min: coefficients.epsilon_min[setting],
-            epsilon_max: coefficients.epsilon_max[setting],
-            threshold_rate: coefficients.threshold_rate[setting],
-            lower: coefficients.lower[setting],
-            upper: coefficients.upper[setting],
-            radius: coefficients.radius[setting],
-            penalty_weight: coefficients.penalty_weight[setting],
-            rate: coefficients.rate[setting],
-            l1: coefficients.l1[setting],
-            l2: coefficients.l2[setting],
-            delta: coefficients.delta[setting],
-            momentum: coefficients.momentum[setting],
-        }
+    /// The column of each field, in their order.
+    pub fn columns(coefficients: &Coefficients) -> [&Values<f32>; size_of::<Self>() / 4] {
+        [
+            &coefficients.initial_epsilon,
+            &coefficients.initial_weight,
+            &coefficients.lambda,
+            &coefficients.c,
+            &coefficients.epsilon_min,
+            &coefficients.epsilon_max,
+            &coefficients.threshold_rate,
+            &coefficients.lower,
+            &coefficients.upper,
+            &coefficients.radius,
+            &coefficients.penalty_weight,
+            &coefficients.rate,
+            &coefficients.l1,
+            &coefficients.l2,
+            &coefficients.delta,
+            &coefficients.momentum,
+        ]
     }
 }
 

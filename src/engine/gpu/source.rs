@@ -50,7 +50,6 @@ pub fn join(program: Program, team: Team) -> String {
     match program {
         Program::Gather => {
             source.count("WORKGROUP", gather::WORKGROUP);
-            source.variants::<gather::Source>("SOURCE");
             source.add(shaders!("gather"));
         }
         Program::Race(structure, observers) => {
@@ -194,17 +193,14 @@ impl Source {
         self.define(name, format_args!("{value:e}f"));
     }
 
-    /// Defines `NAME_VARIANT` as the number of each variant.
-    fn variants<T: Named>(&mut self, name: &str) {
-        for (number, &variant) in (0..).zip(T::ALL) {
-            self.count(&constant(name, variant), number);
-        }
-    }
-
-    /// Defines `NAME` as the chosen variant, and the variants to compare it with.
+    /// Defines `NAME` as the chosen variant, and `NAME_VARIANT` for each one to compare it with.
     fn choice<T: Named>(&mut self, name: &str, chosen: T) {
-        self.variants::<T>(name);
-        self.define(name, constant(name, chosen));
+        let constant =
+            |variant: T| format!("{name}_{}", variant.name().to_uppercase().replace('-', "_"));
+        for (number, &variant) in (0..).zip(T::ALL) {
+            self.count(&constant(variant), number);
+        }
+        self.define(name, constant(chosen));
     }
 
     /// Appends WGSL, writing out each loop that is marked `// unroll`.
@@ -224,10 +220,6 @@ impl Source {
             }
         }
     }
-}
-
-fn constant(name: &str, variant: impl Named) -> String {
-    format!("{name}_{}", variant.name().to_uppercase().replace('-', "_"))
 }
 
 /// `for (var COUNTER = 0u; COUNTER < BOUND; COUNTER++) { // unroll`

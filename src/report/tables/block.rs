@@ -19,6 +19,15 @@ impl TableColumn<'_> {
         matches!(self, Self::Counts(Same(_)) | Self::Numbers(Same(_)) | Self::Texts(Same(_)))
     }
 
+    /// Whether a row's cell is that of the row above.
+    pub fn repeats_in(&self, row: usize) -> bool {
+        match self {
+            Self::Counts(counts) => counts[row] == counts[row - 1],
+            Self::Numbers(numbers) => same_bits(numbers[row], numbers[row - 1]),
+            Self::Texts(texts) => texts[row] == texts[row - 1],
+        }
+    }
+
     /// Whether both columns are constant, and at the same value.
     pub fn is_same_constant(&self, other: &Self) -> bool {
         use Values::Same;
@@ -32,7 +41,7 @@ impl TableColumn<'_> {
 }
 
 /// Unlike `==`, this holds between two empty cells.
-pub fn same_bits(a: f64, b: f64) -> bool {
+fn same_bits(a: f64, b: f64) -> bool {
     a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan())
 }
 

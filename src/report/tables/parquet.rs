@@ -12,8 +12,10 @@ use std::sync::Arc;
 use bytes::Bytes;
 use itertools::Itertools;
 use parquet::basic::{LogicalType, Repetition, Type as PhysicalType};
-use parquet::column::writer::{ColumnCloseResult, get_column_writer, get_typed_column_writer_mut};
-use parquet::data_type::{ByteArray, ByteArrayType, DoubleType, Int64Type};
+use parquet::column::writer::{
+    ColumnCloseResult, ColumnWriter, get_column_writer, get_typed_column_writer_mut,
+};
+use parquet::data_type::{ByteArray, ByteArrayType, DataType, DoubleType, Int64Type};
 use parquet::errors::ParquetError;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::{SerializedFileWriter, SerializedPageWriter, TrackedWrite};
@@ -25,9 +27,11 @@ use super::{TableBlock, TableColumn};
 use crate::error::{Error, Result};
 use crate::report::folder::Folder;
 use crate::spec::TableFormat;
+use crate::values::Values;
 
-/// A column of a group is then 1 MiB, which stays in the cache while it is encoded.
-const ROWS_IN_GROUP: u64 = 1 << 17;
+/// A column of a group is then 512 KiB, which stays in the cache while it is encoded.
+const ROWS_IN_GROUP: u64 = 1 << 16;
+const ROWS_IN_BATCH: usize = 1024;
 /// The format counts them in 16 bits.
 const MOST_GROUPS: u64 = i16::MAX as u64;
 
@@ -126,26 +130,23 @@ impl<'a> Chunk<'a> {
         let pages = Box::new(SerializedPageWriter::new(&mut sink));
         let mut writer = get_column_writer(descriptor, properties(repeats), pages);
         match column {
-            TableColumn::Counts(counts) => get_typed_column_writer_mut::<Int64Type>(&mut writer)
-                .write_batch(bytemuck::cast_slice(&counts.expanded(rows)), None, None),
+            TableColumn::Counts(counts) => {
+                write::<Int64Type, _>(&mut writer, counts, rows, |count| Some(count as i64))
+            }
             TableColumn::Numbers(numbers) => {
-                let (values, levels) = without_nulls(&numbers.expanded(rows), |it| it.is_nan());
-                get_typed_column_writer_mut::<DoubleType>(&mut writer).write_batch(
-                    &values,
-                    Some(&levels),
-                    None,
-                )
+                write::<DoubleType, _>(&mut writer, numbers, rows, |it| {
+                    (!it.is_nan()).then_some(it)
+                })
             }
             TableColumn::Texts(texts) => {
-                let (values, levels) = without_nulls(&texts.expanded(rows), str::is_empty);
                 // Copies of a `ByteArray` share its bytes.
-                let runs = values.into_iter().dedup_with_count();
-                let values = runs.flat_map(|(count, it)| vec![ByteArray::from(it); count]);
-                get_typed_column_writer_mut::<ByteArrayType>(&mut writer).write_batch(
-                    &values.collect_vec(),
-                    Some(&levels),
-                    None,
-                )
+                let mut last = ByteArray::from("");
+                write::<ByteArrayType, _>(&mut writer, texts, rows, |text| {
+                    if last.data() != text.as_bytes() {
+                        last = text.into();
+                    }
+                    (!text.is_empty()).then(|| last.clone())
+                })
             }
         }?;
         let metadata = writer.close()?;
@@ -154,11 +155,28 @@ impl<'a> Chunk<'a> {
     }
 }
 
-/// The values that are not null, and for each row Parquet's definition level: 0 for null, else 1.
-fn without_nulls<T: Copy>(cells: &[T], is_null: impl Fn(T) -> bool) -> (Vec<T>, Vec<i16>) {
-    let mut values = cells.to_vec();
-    values.retain(|&cell| !is_null(cell));
-    (values, cells.iter().map(|&cell| i16::from(!is_null(cell))).collect())
+/// Hands a column to its writer. `convert` gives `None` for a null.
+fn write<D: DataType, T: Copy>(
+    writer: &mut ColumnWriter,
+    column: &Values<T>,
+    rows: usize,
+    mut convert: impl FnMut(T) -> Option<D::T>,
+) -> Result<(), ParquetError> {
+    // A row's definition level is 0 if it is null, and else 1.
+    let (mut values, mut levels) = (Vec::new(), Vec::new());
+    for start in (0..rows).step_by(ROWS_IN_BATCH) {
+        let batch = start..rows.min(start + ROWS_IN_BATCH);
+        if matches!(column, Values::Each(_)) || batch.len() != levels.len() {
+            values.clear();
+            levels.clear();
+            for cell in batch.map(|row| convert(column[row])) {
+                levels.push(i16::from(cell.is_some()));
+                values.extend(cell);
+            }
+        }
+        get_typed_column_writer_mut::<D>(writer).write_batch(&values, Some(&levels), None)?;
+    }
+    Ok(())
 }
 
 fn schema(header: &TableBlock) -> Result<Arc<Type>, ParquetError> {

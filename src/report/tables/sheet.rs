@@ -5,6 +5,7 @@
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
+use std::ops::Range;
 use std::path::PathBuf;
 
 use super::{TableBlock, TableColumn};
@@ -30,8 +31,8 @@ pub struct Cells(Vec<u8>);
 struct Stretch<'b> {
     constant: Cells,
     varied: Option<&'b TableColumn<'b>>,
-    /// The last text that the varied column had, and its cell.
-    last_text: Option<(&'b str, Cells)>,
+    /// Where its cells were written in the row above.
+    above: Range<usize>,
 }
 
 impl Cells {
@@ -103,7 +104,7 @@ impl Cells {
 
 impl<'b> Stretch<'b> {
     fn new(columns: &'b [(String, TableColumn<'b>)]) -> Self {
-        let mut stretch = Self { constant: Cells::default(), varied: None, last_text: None };
+        let mut stretch = Self { constant: Cells::default(), varied: None, above: 0..0 };
         for (_, column) in columns {
             match column.is_constant() {
                 true => stretch.constant.column(column, 0),
@@ -113,21 +114,19 @@ impl<'b> Stretch<'b> {
         stretch
     }
 
+    /// A parameter stands still over a setting's seeds, and along a faster axis. Its digits are then
+    /// copied from the row above.
     fn write(&mut self, row: usize, cells: &mut Cells) {
-        cells.0.extend_from_slice(&self.constant.0);
-        match self.varied {
-            Some(TableColumn::Texts(texts)) => {
-                self.last_text.take_if(|(last, _)| *last != texts[row]);
-                let (_, cell) = self.last_text.get_or_insert_with(|| {
-                    let mut cell = Cells::default();
-                    cell.text(texts[row]);
-                    (texts[row], cell)
-                });
-                cells.0.extend_from_slice(&cell.0);
-            }
-            Some(column) => cells.column(column, row),
-            None => {}
+        let start = cells.0.len();
+        if row > 0 && self.varied.is_none_or(|column| column.repeats_in(row)) {
+            // The last of those bytes may have become the end of the line.
+            cells.0.extend_from_within(self.above.start..self.above.end - 1);
+            cells.0.push(b',');
+        } else {
+            cells.0.extend_from_slice(&self.constant.0);
+            self.varied.into_iter().for_each(|column| cells.column(column, row));
         }
+        self.above = start..cells.0.len();
     }
 }
 

@@ -2,7 +2,8 @@
 //!
 //! The answer is `max(w + slope·d + shift, 0)` with `d = x − centre`. A guess at the scalars picks
 //! a face of the simplex; one pass measures that face; and on a known face the scalars have a
-//! closed form. If those pick the same face, they are the answer.
+//! closed form. If those pick the same face, they are the answer. Where one of the two faces surely
+//! contains the other, a count of the coordinates tells that, and the update's own pass can count.
 //! `docs/engines.md` has the derivation.
 
 use fearless_simd::prelude::*;
@@ -14,6 +15,7 @@ use crate::engine::cpu::rows::{Cell, Row, Summary};
 use crate::engine::cpu::side;
 use crate::engine::numerics::{NEWTON_PASSES, RECENTRE_ABOVE, RENORMALISE_EVERY, SOLVER_TOLERANCE};
 
+/// Finds the prox, and leaves the weights alone.
 #[inline(always)]
 pub fn prox<S: Simd, X: Cell<S>>(
     weights: &[S::f32s],
@@ -40,7 +42,10 @@ pub fn prox<S: Simd, X: Cell<S>>(
     search.prox(problem)
 }
 
-/// Finds the prox and writes it to `updated`.
+/// Finds what [`prox`] finds and writes it to `updated`. Also returns the next round's prediction.
+///
+/// `was_whole` tells whether the last round kept every coordinate. It decides only when a guess is
+/// tried, and never what the answer is.
 #[inline(always)]
 pub fn advance<S: Simd, X: Cell<S>>(
     weights: &[S::f32s],
@@ -115,6 +120,7 @@ pub fn adopt<S: Simd, X: Cell<S>>(
     renormalise(weights, row, round).unwrap_or(prediction)
 }
 
+/// Every so many rounds, scales the weights to sum to 1 and returns their new prediction.
 #[inline(always)]
 pub fn renormalise<S: Simd, X: Cell<S>>(
     weights: &mut [S::f32s],
@@ -147,13 +153,15 @@ struct Search<S: Simd> {
     low: S::f32s,
     high: S::f32s,
     is_open: S::mask32s,
-    /// The count that would prove the guess right, or −1.
+    /// The count of kept coordinates that would prove the guess right, or −1 if none would.
     proof: S::i32s,
+    /// The count on the face that was measured last.
     kept: S::i32s,
     passes: u32,
 }
 
 impl<S: Simd> Search<S> {
+    /// The first guess is the solution on the whole simplex, which takes no pass.
     #[inline(always)]
     fn new<X>(row: &Row<S, X>, problem: &Problem<S>) -> Self {
         let simd = row.summary.mean.token();
@@ -205,11 +213,14 @@ impl<S: Simd> Search<S> {
         self.centre.simd_eq(row.summary.mean).all_true()
     }
 
+    /// Closes the lanes whose guess is proved by keeping so many coordinates.
     #[inline(always)]
     fn check(&mut self, kept: S::i32s) {
         self.is_open &= !kept.simd_eq(self.proof);
     }
 
+    /// Measures the face that the guess picks, and moves to the solution on it. Returns whether
+    /// that is so likely to be the answer in every lane that a count should come next.
     #[inline(always)]
     fn pass<X: Cell<S>>(
         &mut self,
@@ -234,12 +245,15 @@ impl<S: Simd> Search<S> {
             self.proof = none;
             return false;
         }
+        // If the shift moved further than the slope can make up for at any d, every coordinate moved
+        // the same way. One face then contains the other, and equal counts mean equal faces.
         let cut = self.cut(problem);
         let reach = (row.greatest - row.least) * 2.0;
         let is_nested =
             (cut.shift - tried.shift).abs().simd_ge((cut.slope - tried.slope).abs() * reach);
         let is_provable = may_close & is_nested;
         self.proof = is_provable.select(face.kept, none);
+        // Newton's method converges quadratically, so the next change is about change²/kept.
         let change = face.kept - self.kept;
         self.kept = face.kept;
         let is_likely = (change * change).simd_le(face.kept * 2);

@@ -18,7 +18,6 @@ from pathlib import Path
 
 # JAX would otherwise take most of the GPU's memory at its start, and leave regretta too little.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-sys.path.insert(0, str(Path(__file__).parent / "peers"))
 
 try:
     import jax
@@ -29,7 +28,7 @@ except ImportError as error:
 import jax_peer
 from job import ROUNDS, Floats
 
-SPEC = Path(__file__).parent.parent / "experiments/standard.toml"
+SPEC = Path(__file__).parents[2] / "experiments/standard.toml"
 LEARNERS = 2**20
 # Unless both are on one GPU there is no ratio to give, so a small job only tries the steps.
 LEARNERS_OFF_GPU = 2**10
@@ -75,7 +74,7 @@ def jax_rmse(x: jax.Array, y: jax.Array, lambdas: Floats, batch: int) -> Floats:
 
 
 def best_rate(run: Callable[[], Floats], patience: int) -> float:
-    """The best rate of runs that take `patience` milliseconds together, as `regretta bench` does."""
+    """The best rate of runs that take `patience` ms together, as in `regretta bench`."""
     best, deadline = 0.0, time.perf_counter() + patience / 1000
     while best == 0 or time.perf_counter() < deadline:
         started = time.perf_counter()
