@@ -76,8 +76,8 @@ impl Destination {
         let plot =
             draw().map_err(|cause| Error::unwritable(&folder, std::io::Error::other(cause)))?;
         make(&folder)?;
-        write_durably(&folder.join(format!("{}.svg", plot.name)), plot.images.svg.as_bytes())?;
-        write_durably(&folder.join(format!("{}.png", plot.name)), &plot.images.png)?;
+        write_durably(&folder.join(format!("{}.svg", plot.name)), plot.svg.as_bytes())?;
+        write_durably(&folder.join(format!("{}.png", plot.name)), &plot.png)?;
         Ok(Some(plot))
     }
 }

@@ -32,6 +32,6 @@ impl<'a> Page<'a> {
     }
 
     fn base64(plot: &Plot) -> String {
-        BASE64_STANDARD.encode(&plot.images.svg)
+        BASE64_STANDARD.encode(&plot.svg)
     }
 }

@@ -6,13 +6,14 @@ use super::findings::engine_label;
 use super::stopwatch::Measurement;
 use crate::engine::EngineKind;
 use crate::report::Reading;
-use crate::report::plots::{self, Body, Chart, Images, Series, Style};
+use crate::report::plots::{self, Body, Chart, Series, Style};
 
 pub struct Plot {
     /// Of its files, without the extension.
     pub name: String,
     pub title: String,
-    pub images: Images,
+    pub svg: String,
+    pub png: Vec<u8>,
 }
 
 impl Plot {
@@ -26,7 +27,7 @@ impl Plot {
             body: Body::Lines { series: engines.flat_map(lines).collect(), is_log: [true; 2] },
             notes: Vec::new(),
         };
-        Ok(Self { name, title, images: plots::draw(&chart)? })
+        Ok(Self { name, title, svg: plots::svg(&chart), png: plots::png(&chart)? })
     }
 }
 

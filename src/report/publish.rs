@@ -72,14 +72,18 @@ pub fn publish(
             charts.iter().map(|(name, _)| format!("{name}.svg\n{name}.png\n")).collect();
         write_durably(&folder.join(INDEX), index.as_bytes())?;
     }
-    let draw = |(name, chart): &(&str, _)| {
-        let images = plots::draw(chart)
-            .map_err(|cause| Error::unwritable(&folder, io::Error::other(cause)))?;
-        write_durably(&folder.join(format!("{name}.svg")), images.svg.as_bytes())?;
-        write_durably(&folder.join(format!("{name}.png")), &images.png)?;
-        Ok(Picture::new(name, chart, &images.svg))
+    let draw_svg = |(name, chart): &(&str, _)| {
+        let svg = plots::svg(chart);
+        write_durably(&folder.join(format!("{name}.svg")), svg.as_bytes())?;
+        Ok(Picture::new(name, chart, &svg))
     };
-    let pictures = pool.install(|| charts.par_iter().map(draw).collect::<Result<_>>())?;
+    let draw_png = |(name, chart): &(&str, _)| {
+        let png = plots::png(chart)
+            .map_err(|cause| Error::unwritable(&folder, io::Error::other(cause)))?;
+        write_durably(&folder.join(format!("{name}.png")), &png)
+    };
+    let pictures = charts.iter().map(draw_svg).collect::<Result<_>>()?;
+    pool.install(|| charts.par_iter().try_for_each(draw_png))?;
     let page = Page::new(run, &readings, pictures)?;
     let path = run.folder.join(Output::Page.name());
     write_durably(

@@ -27,14 +27,14 @@ const MOST_LABELS: usize = 8;
 const MOST_DOTS: usize = 12;
 const LONGEST_TEXT: usize = 80;
 
-pub struct Images {
-    pub svg: String,
-    pub png: Vec<u8>,
+/// kuva numbers the clip paths of all a process's scenes in turn, so SVG that is drawn on several
+/// threads at once would differ from run to run.
+pub fn svg(chart: &Chart) -> String {
+    SvgBackend::new().render_scene(&scene(chart, 1.0))
 }
 
-pub fn draw(chart: &Chart) -> Result<Images, String> {
-    let png = PngBackend::new().with_scale(PNG_SCALE).render_scene(&scene(chart, PNG_SCALE))?;
-    Ok(Images { svg: SvgBackend::new().render_scene(&scene(chart, 1.0)), png })
+pub fn png(chart: &Chart) -> Result<Vec<u8>, String> {
+    PngBackend::new().with_scale(PNG_SCALE).render_scene(&scene(chart, PNG_SCALE))
 }
 
 /// kuva scales everything in a PNG but the dashes, so they are given `dash_scale`.

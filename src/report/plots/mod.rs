@@ -11,5 +11,5 @@ mod select;
 pub use arrange::arrange;
 pub use chart::{Body, Chart, Series, Style};
 pub use choose::plots_for;
-pub use draw::{Images, draw};
+pub use draw::{png, svg};
 pub use select::Selection;
