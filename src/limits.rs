@@ -33,8 +33,10 @@ pub const MARGINS: u32 = 256;
 pub const DUAL_ROWS: u32 = 10_000_000;
 /// The best weights in hindsight under squared loss take the cube of this, at each stop.
 pub const HINDSIGHT_FEATURES: usize = 512;
-/// A merge keeps two files of each open.
+/// `scripts/regretta-slurm` knows this too.
 pub const SHARDS: u32 = 500;
+/// Combinations of a block and its parts. Each takes several kilobytes for the whole run.
+pub const GRIDS: usize = 100_000;
 pub const THREADS: usize = 1024;
 pub const PLOTS: usize = 64;
 /// A walk-forward selection keeps every setting's figures at the start of each.

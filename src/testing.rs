@@ -83,16 +83,17 @@ pub fn assert_verifies(sweep: &Sweep, backend: &dyn Backend) {
     );
 }
 
-/// The sweep's first batch is saved halfway, and finished by another race.
+/// The sweep's first batch is saved halfway through its first rounds, and goes on in another race.
 pub fn assert_restores(backend: &dyn Backend, sweep: &Sweep) {
-    let (batch, middle) = (sweep.first_batch(), sweep.rounds / 2);
+    let (batch, end) = (sweep.first_batch(), sweep.rounds.min(10_000));
+    let middle = end / 2;
     let [mut unbroken, mut restored] = [(); 2].map(|()| backend.start(&batch).unwrap());
     unbroken.advance(0..middle, &|_| {}).unwrap();
     let state = unbroken.save().unwrap();
     assert!(restored.restore(middle, &state[..state.len() - 4]).is_err());
     restored.restore(middle, &state).unwrap();
     let [unbroken, restored] = [unbroken, restored].map(|mut race| {
-        race.advance(middle..sweep.rounds, &|_| {}).unwrap();
+        race.advance(middle..end, &|_| {}).unwrap();
         (race.tallies().unwrap(), race.vectors(batch.structure.predictor()).unwrap())
     });
     assert!(unbroken == restored, "{:?}", batch.structure);

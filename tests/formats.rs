@@ -4,27 +4,10 @@
 #[allow(dead_code, reason = "each test program uses a part of it")]
 mod desk;
 
-use std::fs;
-use std::path::Path;
-
 use desk::Desk;
 
-fn copy(from: &Path, to: &Path) {
-    fs::create_dir_all(to).unwrap();
-    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
-        let (from, to) = (entry.path(), to.join(entry.file_name()));
-        if from.is_dir() {
-            copy(&from, &to);
-        } else {
-            fs::copy(from, to).unwrap();
-        }
-    }
-}
-
 fn version_1() -> Desk {
-    let desk = Desk::new("");
-    copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats/1"), &desk.path(""));
-    desk
+    Desk::with_copy_of("formats/1")
 }
 
 /// Another system's logarithms may differ in their last bits.

@@ -6,11 +6,13 @@ mod desk;
 
 use std::fs;
 use std::process::{Child, Command};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use desk::Desk;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
+use regretta::{Error, RunOptions, Spec, Sweep};
 
 const TABLES: [&str; 6] = ["results", "summary", "curves", "regret", "comparison", "weights"];
 
@@ -116,7 +118,8 @@ fn a_signal_stops_a_run_cleanly_and_says_how_to_go_on() {
             "{message}"
         );
         assert!(desk.list("out").iter().all(|file| !file.ends_with(".partial")));
-        desk.expect(0, "run sweep.toml --out out --resume --no-report");
+        let resumed = desk.expect(0, "run sweep.toml --out out --force --resume --no-report");
+        assert!(resumed.stderr.contains("Resuming"), "{}", resumed.stderr);
         assert_same_tables(&desk, "whole", "out");
     }
     assert!(
@@ -159,6 +162,81 @@ fn what_is_not_the_same_run_is_refused_by_name() {
     refuses("--resume", "snapshot is damaged");
     desk.write("out/checkpoint/state.json", "{");
     refuses("--resume", "state.json is damaged");
+}
+
+/// The first run is frozen while its folder is removed and a second run starts there.
+#[test]
+fn a_run_whose_folder_was_replaced_fails_and_touches_nothing() {
+    let desk = desk(30_000);
+    for (options, is_second_done) in [("--checkpoint-every 0", true), ("--no-checkpoint", false)] {
+        let start = |options: &str| {
+            let run = desk.start(&format!("run sweep.toml --out out --no-report {options}"));
+            while !desk.path("out/results.csv.partial").exists() {
+                std::thread::sleep(Duration::from_millis(2));
+            }
+            signal(&run, "STOP");
+            run
+        };
+        let first = start(options);
+        fs::remove_dir_all(desk.path("out")).unwrap();
+        let mut second = start("--set data.noise=0");
+        if is_second_done {
+            signal(&second, "CONT");
+            assert!(second.wait().unwrap().success());
+        }
+        let files = || {
+            (desk.list("out"), desk.read("out/results.csv"), desk.read("out/checkpoint/state.json"))
+        };
+        let before = files();
+        signal(&first, "CONT");
+        let ended = first.wait_with_output().unwrap();
+        let message = String::from_utf8(ended.stderr).unwrap();
+        assert!(!ended.status.success() && message.contains("removed or replaced"), "{message}");
+        assert!(files() == before);
+        second.kill().and_then(|()| second.wait()).unwrap();
+        fs::remove_dir_all(desk.path("out")).unwrap();
+    }
+}
+
+/// Each of these would take many minutes. A library's caller has no signal that ends the process.
+#[test]
+fn work_that_cannot_be_saved_is_stopped_too() {
+    let specs = [
+        "data = { assets = 8192, rounds = 400 }\nlearner = [{ algorithm = 'slait', window = 200, rebalance = 1 }]",
+        "task = 'regression'
+         data = { source = 'linear', features = 512, rounds = 1e8 }
+         evaluate.regret = true
+         learner = [{ algorithm = 'ogd' }]",
+    ];
+    for spec in specs {
+        let (sweep, stop) =
+            (Sweep::new(Spec::parse(spec).unwrap()).unwrap(), AtomicBool::new(false));
+        let outcome = std::thread::scope(|scope| {
+            scope.spawn(|| {
+                std::thread::sleep(Duration::from_secs(2));
+                stop.store(true, Ordering::Relaxed);
+            });
+            sweep.run_into(&Desk::new("").path("out"), &RunOptions::default(), &stop)
+        });
+        assert!(matches!(outcome, Err(Error::Interrupted)), "{outcome:?}");
+    }
+}
+
+#[test]
+fn a_merge_needs_few_open_files_however_many_shards_it_has() {
+    let desk =
+        Desk::new("data = { assets = 2, rounds = 3, seeds = 50 }\n[[learner]]\nalgorithm = 'pa'");
+    for index in 0..40 {
+        desk.expect(0, &format!("run sweep.toml --shard {index}/40 --no-check"));
+    }
+    let merge = format!(
+        "ulimit -n 24 && '{}' merge runs/sweep/* --out out",
+        env!("CARGO_BIN_EXE_regretta")
+    );
+    let merged =
+        Command::new("sh").args(["-c", &merge]).current_dir(desk.path("")).output().unwrap();
+    assert!(merged.status.success(), "{merged:?}");
+    assert_eq!(desk.rows("out/results.csv").len(), 50);
 }
 
 #[test]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import tempfile
 import warnings
 from collections.abc import Mapping
@@ -26,6 +27,13 @@ if not os.environ.keys() & {"XDG_RUNTIME_DIR", "MESA_VK_DEVICE_SELECT"}:
 
 Table = dict[str, NDArray[Any]]
 """Columns by name, as `pandas.DataFrame` takes them."""
+
+_STAMP = "%Y-%m-%dT%H:%M:%S.%f"
+# Text or a number that is plainly meant as a date, and perhaps a time.
+_DATE = re.compile(
+    r"(\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}|[A-Za-z]{3,9} \d\d?, \d{4})([ T].*:.*)?"
+    r"|(19|20)\d\d(-(0[1-9]|1[0-2])|(0[1-9]|1[0-2])[0-3]\d)"
+)
 
 _Floats = NDArray[np.float64]
 _Path = str | os.PathLike[str]
@@ -92,8 +100,7 @@ def _table(
         elif hasattr(target, "iloc") and not frame.index.equals(getattr(target, "index", None)):
             raise ValueError("data and target have different indexes")
         names = [str(name) for name in frame.columns]
-        if hasattr(frame.index, "strftime"):
-            dates = list(frame.index.strftime("%Y-%m-%dT%H:%M:%S.%f"))
+        dates = _dates(frame)
     elif isinstance(target, str):
         raise ValueError("only a frame has a column by name")
 
@@ -101,6 +108,20 @@ def _table(
     if (features.ndim, targets.ndim) != (2, 1):
         raise ValueError("data must have two dimensions, and target one")
     return features, targets, names, dates
+
+
+def _dates(frame: DataFrame) -> list[str] | None:
+    """The texts of a frame's dates, if its index holds dates of any type."""
+    index: Any = getattr(frame, "index", [])
+    if hasattr(index, "strftime"):
+        return list(index.strftime(_STAMP))
+    for level in range(getattr(index, "nlevels", 0)):
+        labels = list(index.get_level_values(level))
+        if all(hasattr(label, "strftime") for label in labels):
+            return [label.strftime(_STAMP) for label in labels]
+        if all(_DATE.fullmatch(str(label)) for label in labels):
+            return [str(label) for label in labels]
+    return None
 
 
 def _array(cells: NDArray[Any] | tuple[list[str], NDArray[np.uint32]]) -> NDArray[Any]:

@@ -1,4 +1,5 @@
 import _thread
+import signal
 import threading
 
 import numpy as np
@@ -78,6 +79,29 @@ def test_wrong_input_raises_ordinary_exceptions(returns):
             regretta.run(*arguments)
 
 
+@pytest.mark.parametrize("spelling", ["%Y-%m-%d", "%m/%d/%Y", "%d-%b-%Y", "%b %d, %Y", "%Y-%m", int, "date"])
+def test_the_order_of_dates_of_any_type_is_checked(returns, spelling):
+    if spelling is int:
+        returns.index = returns.index.strftime("%Y%m%d").astype(int)
+    else:
+        returns.index = returns.index.date if spelling == "date" else returns.index.strftime(spelling)
+    spec = {"learner": [{"algorithm": "pa"}], "select": {}}
+    assert regretta.run(spec, returns, "index")["weights"]["as_of"][0].startswith("2019-12")
+    with pytest.raises(ValueError, match="oldest first"):
+        regretta.run(spec, returns[::-1], "index")
+
+
+def test_parquet_opens_in_pandas_as_it_is_returned(tmp_path):
+    spec = {
+        "data": {"seeds": 2},
+        "learner": [{"name": "=x", "algorithm": ["pa", "apas"]}],
+        "output": {"format": "parquet"},
+    }
+    for name, table in regretta.run(spec, out=tmp_path).items():
+        stored = pd.read_parquet(tmp_path / f"{name}.parquet")
+        pd.testing.assert_frame_equal(pd.DataFrame(table), stored, check_exact=True)
+
+
 def test_doubts_are_warnings():
     with pytest.warns(UserWarning, match="never updated"):
         regretta.run({"data": {}, "learner": [{"algorithm": "pa", "epsilon": 1}]})
@@ -92,8 +116,13 @@ def test_other_threads_run_and_ctrl_c_leaves_a_checkpoint(tmp_path):
             threading.Event().wait(0.01)
         threading.Timer(2, _thread.interrupt_main).start()
 
+    # A background job starts with SIGINT ignored, and then nothing would end this run.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=interrupt, daemon=True).start()
-    with pytest.raises(KeyboardInterrupt):
-        regretta.run(ENDLESS, out=tmp_path)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            regretta.run(ENDLESS, out=tmp_path)
+    finally:
+        signal.signal(signal.SIGINT, inherited)
     assert not (tmp_path / "results.csv").exists()
     assert list(state.parent.glob("*.snapshot"))

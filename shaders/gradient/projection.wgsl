@@ -1,9 +1,19 @@
 // Bringing the weights back into their set.
 
-// Projects them if they have moved. False if float32 could not.
-fn project(has_moved: bool) -> bool {
+// What a projection meant to add to each weight that no bound holds: `shift + scale·w`, where on the
+// ℓ1 ball the shift takes the weight's sign.
+struct Pull {
+    shift: f32,
+    scale: f32,
+    // False if float32 could not project.
+    is_solved: bool,
+}
+
+// Projects the weights if they have moved.
+fn project(has_moved: bool) -> Pull {
+    var pull = Pull(0.0, 0.0, true);
     if SET == SET_BUDGET {
-        recentre(has_moved);
+        pull.shift = recentre(has_moved);
     } else if SET == SET_BOX {
         for (var quad = 0u; quad < QUADS; quad++) { // unroll
             let bounded = clamp(w[quad], vec4f(setting.lower), vec4f(setting.upper));
@@ -15,26 +25,67 @@ fn project(has_moved: bool) -> bool {
         for (var quad = 0u; quad < QUADS; quad++) { // unroll
             w[quad] *= kept;
         }
-        return is_within(norm, LARGEST);
+        pull = Pull(0.0, kept - 1.0, is_within(norm, LARGEST));
     } else if SET == SET_SIMPLEX || SET == SET_L1_BALL {
-        var is_solved = true;
+        pull.is_solved = bring_near(has_moved);
         // A long step leaves its rounding in the sum, which weights at a cap cannot make up.
         for (var trip = 0u; trip <= u32(IS_CAPPED); trip++) {
             // This changes no answer, and the solver keeps the sum that it is given.
             if SET == SET_SIMPLEX {
-                recentre(has_moved);
+                pull.shift += recentre(has_moved);
             }
             let prox = find_prox(Problem(0.0, 0.0, has_moved));
             adopt(prox, 0u);
-            is_solved &= prox.is_solved;
+            pull.shift += prox.coarse + prox.shift;
+            pull.is_solved &= prox.is_solved;
         }
-        return is_solved;
     }
-    return true;
+    return pull;
 }
 
-// Shifts all weights alike, to a sum of 1.
-fn recentre(has_moved: bool) {
+// Replaces a point far from the set by a near one with the same projection. False if it is no number.
+// The twin in src/engine/cpu/gradient/projection.rs says why that works.
+fn bring_near(has_moved: bool) -> bool {
+    const IS_BALL = SET == SET_L1_BALL;
+    let size = select(1.0, setting.radius, IS_BALL);
+    // As integers, sizes compare as they should, and a NaN is above them all.
+    var bits = vec4u();
+    for (var quad = 0u; quad < QUADS; quad++) { // unroll
+        bits = max(bits, bitcast<vec4u>(w[quad]) & vec4u(0x7fffffffu));
+    }
+    let greatest = team_max(bitcast<vec4f>(min(bits, vec4u(bitcast<u32>(f32(LARGEST))))));
+    let is_far = has_moved & (max_of(greatest) > size * FAR);
+    if everyone(!is_far) {
+        return true;
+    }
+
+    // The k-th greatest is found bit by bit, on keys that ascend as the floats do.
+    let cap = min(setting.upper, size);
+    var key = 0u;
+    for (var trip = 0u; trip < 32u; trip++) {
+        let tried = key | (0x80000000u >> trip);
+        var counts = vec4f();
+        for (var quad = 0u; quad < QUADS; quad++) { // unroll
+            let reaches = select(w[quad], abs(w[quad]), IS_BALL) >= vec4f(float_of(tried));
+            counts += vec4f(reaches & is_feature(quad));
+        }
+        let fills = team_sum(vec4f(sum_of(counts))).x * cap >= size * NEARLY_ONE;
+        key = select(key, tried, fills & is_within(float_of(tried), LARGEST));
+    }
+    for (var quad = 0u; quad < QUADS; quad++) { // unroll
+        let above = conceal(select(w[quad], abs(w[quad]), IS_BALL) - float_of(key));
+        let near = clamp(above + cap, vec4f(), vec4f(2.0 * cap)) * select(vec4f(1.0), sign(w[quad]), IS_BALL);
+        w[quad] = select(w[quad], near, vec4(is_far) & is_feature(quad));
+    }
+    return max_of(greatest) < LARGEST;
+}
+
+fn float_of(key: u32) -> f32 {
+    return bitcast<f32>(select(~key, key ^ 0x80000000u, key >= 0x80000000u));
+}
+
+// Shifts all weights alike, to a sum of 1, and returns the shift.
+fn recentre(has_moved: bool) -> f32 {
     var sums = vec4f();
     for (var quad = 0u; quad < QUADS; quad++) { // unroll
         sums += w[quad];
@@ -44,6 +95,7 @@ fn recentre(has_moved: bool) {
     for (var quad = 0u; quad < QUADS; quad++) { // unroll
         w[quad] = conceal(select(vec4f(), w[quad] + shift, is_feature(quad)));
     }
+    return shift;
 }
 
 // ‖w‖₁ and ‖w‖², of the average if it is taken. A learner that has a set takes none.

@@ -28,25 +28,40 @@ fn play(round: u32) {
 
     let before = w;
     for (var quad = 0u; quad < QUADS; quad++) { // unroll
-        apply(taken, quad);
+        if IS_COMPENSATED { apply_with_carries(taken, quad); } else { apply(taken, quad); }
     }
-    let is_solved = project(taken.is_taken && is_sound);
+    let unprojected = w;
+    let pull = project(taken.is_taken && is_sound);
+    if IS_COMPENSATED && SET != SET_FREE {
+        for (var quad = 0u; quad < QUADS; quad++) { // unroll
+            settle(quad, pull, unprojected[quad]);
+        }
+    }
     if IS_AVERAGED {
         for (var quad = 0u; quad < QUADS; quad++) { // unroll
             // The change as it was rounded, which a compiler would replace by the step as it was meant.
             w[quad] = conceal(w[quad]);
-            let behind = lag[quad] - conceal(w[quad] - before[quad]);
-            lag[quad] = fma(behind, vec4f(-1.0 / taken.round), behind);
+            let moved = conceal(w[quad] - before[quad]);
+            let behind = lag[quad] - moved;
+            let share = -1.0 / taken.round;
+            if IS_COMPENSATED {
+                let accrued = accrue(accrue(Carried(lag[quad], lag_carry[quad]), -moved), behind * share);
+                lag[quad] = accrued.value;
+                lag_carry[quad] = accrued.carry;
+            } else {
+                lag[quad] = fma(behind, vec4f(share), behind);
+            }
         }
     }
-    close_round(round, prediction, taken.slope, is_sound && is_solved);
+    close_round(round, prediction, taken.slope, is_sound && pull.is_solved);
 }
 
 fn predictor(quad: u32) -> vec4f {
     return w[quad] + select(vec4f(), lag[quad], IS_AVERAGED);
 }
 
-// The buffer holds every learner's weights, then their memories, then their lags.
+// The buffer holds every learner's weights, then their memories, then their lags, and then any
+// carries in the same order.
 fn vector_index(number: u32, quad: u32) -> u32 {
     return quad_index(number * chunk.settings * chunk.streams + place.learner, quad);
 }
@@ -59,6 +74,11 @@ fn load_vectors() {
         if IS_AVERAGED {
             lag[quad] = weights[vector_index(VECTORS - 1u, quad)];
         }
+        if IS_COMPENSATED {
+            w_carry[quad] = weights[vector_index(VECTORS, quad)];
+            if RULE != RULE_DESCENT { memory_carry[quad] = weights[vector_index(VECTORS + 1u, quad)]; }
+            if IS_AVERAGED { lag_carry[quad] = weights[vector_index(2u * VECTORS - 1u, quad)]; }
+        }
     }
 }
 
@@ -69,6 +89,11 @@ fn store_vectors() {
         }
         if IS_AVERAGED {
             weights[vector_index(VECTORS - 1u, quad)] = lag[quad];
+        }
+        if IS_COMPENSATED {
+            weights[vector_index(VECTORS, quad)] = w_carry[quad];
+            if RULE != RULE_DESCENT { weights[vector_index(VECTORS + 1u, quad)] = memory_carry[quad]; }
+            if IS_AVERAGED { weights[vector_index(2u * VECTORS - 1u, quad)] = lag_carry[quad]; }
         }
     }
 }

@@ -37,8 +37,7 @@ fn apply(taken: Step, quad: u32) {
         }
         case RULE_DUAL_AVERAGING {
             memory[quad] += of_loss;
-            let factor = -taken.rate / (1.0 + taken.round * taken.rate * taken.l2);
-            w[quad] = select(w[quad], factor * soft(memory[quad], vec4f(taken.round)), taken.is_taken);
+            follow_memory(taken, quad);
         }
         case RULE_ADAGRAD {
             memory[quad] += gradient * gradient;
@@ -50,6 +49,36 @@ fn apply(taken: Step, quad: u32) {
             w[quad] = soft(fma(vec4f(-taken.rate * taken.slope), x[quad], decayed), vec4f(taken.rate));
         }
     }
+}
+
+// As `apply`, with nothing lost to rounding.
+fn apply_with_carries(taken: Step, quad: u32) {
+    let of_loss = taken.slope * x[quad];
+    let gradient = of_loss + taken.l2 * w[quad];
+    switch RULE {
+        case RULE_NESTEROV {
+            memory[quad] = taken.momentum * memory[quad] + gradient;
+            accrue_to_weights(quad, -taken.rate * (gradient + taken.momentum * memory[quad]), vec4f());
+        }
+        case RULE_DUAL_AVERAGING {
+            accrue_to_memory(quad, of_loss);
+            follow_memory(taken, quad);
+        }
+        case RULE_ADAGRAD {
+            accrue_to_memory(quad, gradient * gradient);
+            let rates = taken.rate / (sqrt(memory[quad]) + setting.delta);
+            accrue_to_weights(quad, -rates * gradient, rates);
+        }
+        case RULE_DESCENT, default {
+            accrue_to_weights(quad, -taken.rate * gradient, vec4f(taken.rate));
+        }
+    }
+}
+
+// Dual averaging's weights, from its sum of gradients.
+fn follow_memory(taken: Step, quad: u32) {
+    let factor = -taken.rate / (1.0 + taken.round * taken.rate * taken.l2);
+    w[quad] = select(w[quad], factor * soft(memory[quad], vec4f(taken.round)), taken.is_taken);
 }
 
 // Moves values towards 0 by `factors` times l1, and no further.

@@ -1,12 +1,13 @@
 //! Settings against a baseline, paired by seed. What the seed does to both cancels, which makes
 //! these intervals far narrower than those of the two means.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Summaries;
+use super::leaders::order;
 use super::summariser::t_quantile;
 use crate::figure::Figure;
 use crate::named::named_enum;
@@ -106,49 +107,80 @@ impl Comparison {
         let curve =
             curve.sorted_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, entry)| entry).collect_vec();
 
-        let others = self.entries.iter().filter(|(setting, _)| !own.contains(setting));
-        let difference = |(&setting, entry): (_, &Entry)| {
-            let gap = entry.against(&curve);
+        let others =
+            self.entries.iter().filter(|(setting, _)| !own.contains(setting)).collect_vec();
+        let curve = Curve::new(curve);
+        let segments = curve.segments(&others.iter().map(|(_, it)| it.at()).collect_vec());
+        let difference = |((&setting, entry), segment): ((_, &Entry), Option<_>)| {
+            let gap = segment.and_then(|segment| entry.against_segment(segment));
+            let is_beyond = compare.at.is_some() && gap.is_none();
             Difference {
                 setting,
                 has_diverged: entry.has_diverged,
-                at: compare.at.and(entry.point).map(|[at, _]| at),
+                at: compare.at.and(entry.at()),
                 gap,
-                beyond: compare.at.filter(|_| gap.is_none()).and_then(|_| entry.beyond(&curve)),
+                beyond: is_beyond
+                    .then(|| Some(entry.beyond(curve.nearest(entry.at()?)?)))
+                    .flatten(),
             }
         };
-        others.map(difference).collect()
+        others.into_iter().zip(segments).map(difference).collect()
+    }
+}
+
+/// The baseline's settings, along its varied parameter.
+struct Curve<'a> {
+    entries: Vec<&'a Entry>,
+    /// Each value of the matched figure, ascending, with the first entry that has it.
+    points: Vec<(f64, usize)>,
+}
+
+impl<'a> Curve<'a> {
+    fn new(entries: Vec<&'a Entry>) -> Self {
+        let points = entries.iter().enumerate().filter_map(|(place, it)| Some((it.at()?, place)));
+        let points = points.sorted_by(order).dedup_by(|a, b| a.0 == b.0).collect();
+        Self { entries, points }
+    }
+
+    /// For each of some `values` of the matched figure, the last segment that passes it. Going
+    /// backwards, each segment takes the values that are left, so none is looked at twice.
+    fn segments(&self, values: &[Option<f64>]) -> Vec<Option<[&'a Entry; 2]>> {
+        let known = values.iter().enumerate().filter_map(|(place, &it)| Some((it?, place)));
+        let sorted = known.sorted_by(order).collect_vec();
+        let (mut left, mut found) =
+            (BTreeSet::from_iter(0..sorted.len()), vec![None; values.len()]);
+        let lone = if let [only] = self.entries[..] { Some([only; 2]) } else { None };
+        for segment in self.entries.array_windows().rev().copied().chain(lone) {
+            let [Some(a), Some(b)] = segment.map(Entry::at) else { continue };
+            let first = sorted.partition_point(|&(value, _)| value < a.min(b));
+            let end = sorted.partition_point(|&(value, _)| value <= a.max(b));
+            left.extract_if(first..end, |_| true)
+                .for_each(|rank| found[sorted[rank].1] = Some(segment));
+        }
+        found
+    }
+
+    fn nearest(&self, value: f64) -> Option<&'a Entry> {
+        let above = self.points.partition_point(|&(at, _)| at < value);
+        let neighbours = self.points[above.saturating_sub(1)..].iter().take(2);
+        let distances = neighbours.map(|&(at, place)| ((at - value).abs(), place));
+        Some(self.entries[distances.min_by(order)?.1])
     }
 }
 
 impl Entry {
-    /// Where the curve passes more than once, its last pass counts.
-    fn against(&self, curve: &[&Self]) -> Option<Gap> {
-        match *curve {
-            [only] => self.against_segment([only, only]),
-            _ => curve.array_windows().rev().find_map(|&segment| self.against_segment(segment)),
-        }
+    fn at(&self) -> Option<f64> {
+        self.point.map(|[at, _]| at)
     }
 
-    fn beyond(&self, curve: &[&Self]) -> Option<Gap> {
-        let [at, _] = self.point?;
-        let distances =
-            curve.iter().filter_map(|other| Some(((other.point?[0] - at).abs(), other)));
-        let (_, nearest) = distances.min_by(|a, b| a.0.total_cmp(&b.0))?;
-        let gaps = self
-            .groups
-            .iter()
-            .zip(&nearest.groups)
-            .map(|(own, other)| (own.seeds.into(), own.at - other.at));
-        Some(gap(&gaps.collect_vec()))
+    fn beyond(&self, nearest: &Self) -> Gap {
+        let pairs = self.groups.iter().zip(&nearest.groups);
+        gap(&pairs.map(|(own, other)| (own.seeds.into(), own.at - other.at)).collect_vec())
     }
 
     fn against_segment(&self, [first, second]: [&Self; 2]) -> Option<Gap> {
         let ([at, _], [at_0, value_0], [at_1, value_1]) =
             (self.point?, first.point?, second.point?);
-        if !(at_0.min(at_1)..=at_0.max(at_1)).contains(&at) {
-            return None;
-        }
         let per_unit = |change: f64| if at_0 == at_1 { 0.0 } else { change / (at_1 - at_0) };
         let (share, slope) = (per_unit(at - at_0), per_unit(value_1 - value_0));
 
@@ -187,6 +219,10 @@ mod tests {
         }
     }
 
+    fn against(entry: &Entry, curve: &[&Entry]) -> Option<Gap> {
+        entry.against_segment(Curve::new(curve.into()).segments(&[entry.at()])[0]?)
+    }
+
     /// Student's own data on two soporifics, for which R's `t.test(paired = TRUE)` gives an
     /// interval of 0.7001142 to 2.4598858.
     #[test]
@@ -196,7 +232,7 @@ mod tests {
             [1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4],
         ]
         .map(|values| entry(&values.map(|value| (0.0, value))));
-        let Gap { mean, margin } = second.against(&[&first]).unwrap();
+        let Gap { mean, margin } = against(&second, &[&first]).unwrap();
         assert!((mean - 1.58).abs() < 1e-12 && (mean + margin.unwrap() - 2.459_885_8).abs() < 1e-6);
     }
 
@@ -205,9 +241,16 @@ mod tests {
         // The seeds lie 100 apart, and each one's curve rises by 2 for each unit.
         let [low, high] = [1.0, 5.0].map(|at| entry(&[(at, 2.0 * at), (at, 100.0 + 2.0 * at)]));
         let one_above = entry(&[(1.0, 3.0), (3.0, 107.0)]);
-        assert_eq!(one_above.against(&[&low, &high]), Some(Gap { mean: 1.0, margin: Some(0.0) }));
+        assert_eq!(against(&one_above, &[&low, &high]), Some(Gap { mean: 1.0, margin: Some(0.0) }));
         let past = entry(&[(5.0, 0.0), (6.0, 0.0)]);
-        assert_eq!(past.against(&[&low, &high]), None);
-        assert_eq!(past.beyond(&[&low, &high]).unwrap().mean, 0.5);
+        assert_eq!(against(&past, &[&low, &high]), None);
+        assert_eq!(past.beyond(Curve::new(vec![&low, &high]).nearest(5.5).unwrap()).mean, 0.5);
+    }
+
+    #[test]
+    fn where_the_curve_passes_twice_its_last_pass_counts() {
+        let curve = [(0.0, 0.0), (4.0, 4.0), (2.0, 10.0)].map(|point| entry(&[point]));
+        let gap = |at| against(&entry(&[(at, 0.0)]), &curve.each_ref()).map(|gap| gap.mean);
+        assert_eq!([1.0, 3.0, 5.0].map(gap), [Some(-1.0), Some(-7.0), None]);
     }
 }

@@ -48,6 +48,11 @@ pub struct Highlights {
 }
 
 impl Highlights {
+    /// The first of each ranking, then the second of each, and so on. A setting may come again.
+    pub fn leaders(&self) -> impl Iterator<Item = &Summary> {
+        (0..PLACES).flat_map(|place| self.rankings.iter().filter_map(move |it| it.get(place)))
+    }
+
     pub(super) fn of(summaries: &Summaries, aims: &[Aim]) -> Self {
         let ranking = |&aim: &Aim| {
             let mut leaders = least(&summaries.costs(aim), PLACES, f64::INFINITY);

@@ -3,11 +3,10 @@
 use ndarray::Array1;
 
 use super::Candidate;
-use crate::engine::Engine;
 use crate::error::Result;
 use crate::figure::{Figure, PerFigure};
 use crate::named::named_enum;
-use crate::sweep::{Ledger, Stint, Sweep};
+use crate::sweep::{Ledger, Replayer, Stint, Sweep};
 
 named_enum! {
     pub enum Strategy {
@@ -33,11 +32,11 @@ pub type Onlooker<'a> = &'a mut dyn FnMut(u64, u32, &Array1<f64>) -> Result<()>;
 
 /// `picks` are those of the sweep's choices. The last is bought at the end, to be held tomorrow.
 pub fn walk_forward(
-    sweep: &Sweep,
-    engine: &Engine,
+    replayer: Replayer,
     picks: &[Option<Candidate>],
     onlooker: Onlooker,
 ) -> Result<[Performance; 3]> {
+    let sweep = replayer.sweep;
     let (choices, tomorrow) = (&sweep.stops.choices, sweep.rounds + 1);
     let stint =
         |pick: &Option<Candidate>, rounds| pick.map(|pick| Stint { setting: pick.setting, rounds });
@@ -49,13 +48,13 @@ pub fn walk_forward(
         [Strategy::WalkForward, Strategy::InSampleBest, Strategy::EqualWeight]
             .map(|strategy| Account::new(sweep, strategy));
     for stint in stints {
-        sweep.replay(engine, &stint, |round, weights| {
+        replayer.replay(&stint, |round, weights| {
             walked.hold(round, weights);
             if round < sweep.rounds { onlooker(stint.setting, round, weights) } else { Ok(()) }
         })?;
     }
     if let Some(stint) = stint(&picks[picks.len() - 1], choices[0]..tomorrow) {
-        sweep.replay(engine, &stint, |round, weights| {
+        replayer.replay(&stint, |round, weights| {
             best.hold(round, weights);
             Ok(())
         })?;

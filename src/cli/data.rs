@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
+use super::console;
 use crate::data::Source;
 use crate::engine::windows;
 use crate::error::{Error, Result};
@@ -31,6 +32,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             "--seed picks a stream of a generator; a file has only one".into(),
         ));
     }
+    console::introduce(&sweep);
     match print(&sweep, arguments.seed.unwrap_or(sweep.spec.seeds().get(0)))
         .map_err(csv::Error::into_kind)
     {

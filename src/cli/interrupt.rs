@@ -9,27 +9,31 @@ use itertools::Itertools;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 
+use super::console;
+
 pub const EXIT_CODE: u8 = 130;
 
-/// `timeout` sends its signal twice, so only one that comes this much later is a second.
-const GRACE: Duration = Duration::from_millis(500);
+/// A run that has not stopped by itself so long after a signal is ended. A checkpoint is true
+/// whenever that happens.
+const PATIENCE: Duration = Duration::from_millis(1800);
+const POLL: Duration = Duration::from_millis(50);
 
-/// From the first call on, a signal sets this flag, and a second one ends the process at once.
+/// From the first call on, a signal sets this flag.
 pub fn stop_flag() -> &'static AtomicBool {
     static STOP: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
-        let [stop, is_overdue] = [(); 2].map(|()| Arc::new(AtomicBool::new(false)));
+        let stop = Arc::new(AtomicBool::new(false));
         for signal in [SIGINT, SIGTERM] {
-            flag::register_conditional_shutdown(signal, EXIT_CODE.into(), is_overdue.clone())
-                .and_then(|_| flag::register(signal, stop.clone()))
-                .expect("these signals can be caught");
+            flag::register(signal, stop.clone()).expect("these signals can be caught");
         }
         let watched = stop.clone();
         thread::spawn(move || {
-            while !is_overdue.load(Ordering::Relaxed) {
-                let was_stopped = watched.load(Ordering::Relaxed);
-                thread::sleep(GRACE);
-                is_overdue.store(was_stopped, Ordering::Relaxed);
+            while !watched.load(Ordering::Relaxed) {
+                thread::sleep(POLL);
             }
+            thread::sleep(PATIENCE);
+            console::note("error: interrupted; a run's --resume goes on from its last checkpoint");
+            // Exit handlers, a driver's among them, could wait for the work that is being cut off.
+            signal_hook::low_level::exit(EXIT_CODE.into());
         });
         stop
     });

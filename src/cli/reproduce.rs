@@ -13,7 +13,7 @@ use super::{console, run};
 use crate::data::csv_file::Values;
 use crate::error::{Error, Result};
 use crate::named::Named;
-use crate::report::{Folder, terminal};
+use crate::report::{Claim, terminal};
 use crate::reproduce::{Authority, Evidence, Item, Variation, catalogue};
 use crate::spec::Spec;
 use crate::sweep::Sweep;
@@ -120,7 +120,7 @@ impl Arguments {
             Sweep::new(Spec::with_overrides(&name, item.spec.1, &overrides, Path::new(""))?);
         let sweep = sweep.map_err(|error| in_terms_of_flags(error, &["values"]))?;
         let out = self.out.join(item.name).join(variation.name);
-        Folder::check_with_spec(&out, self.force)?;
+        Claim::new(&out, &sweep.spec, true, self.force).with_spec_file().check()?;
         Ok(Planned { variation, sweep, out })
     }
 

@@ -25,7 +25,7 @@ pub struct Arguments {
     #[arg(long)]
     force: bool,
     /// Go on from that folder's checkpoint, or start if it has none
-    #[arg(long, conflicts_with_all = ["force", "no_checkpoint"])]
+    #[arg(long, conflicts_with = "no_checkpoint")]
     resume: bool,
     /// Run only part I of N, counted from 0, for `regretta merge` to join
     #[arg(long, value_name = "I/N", conflicts_with = "no_checkpoint")]
@@ -36,7 +36,7 @@ pub struct Arguments {
     /// Never save it
     #[arg(long, conflicts_with = "checkpoint_every")]
     no_checkpoint: bool,
-    /// Skip the short check against the float64 reference
+    /// Skip the short checks, before and after the run, against the float64 reference
     #[arg(long)]
     no_check: bool,
     /// Write the tables, and no figures or page
@@ -139,7 +139,9 @@ pub fn run_at_once(
 }
 
 pub fn print(sweep: &Sweep, out: &Path, finished: &Finished) {
-    let Finished { provenance, highlights, differences, decision, kept, warnings, .. } = finished;
+    let Finished {
+        provenance, highlights, differences, decision, kept, repeated, warnings, ..
+    } = finished;
     let Provenance { description, check, timing, .. } = provenance;
     let seconds = timing.wall.as_secs_f64();
     let software = if description.software { ", in software" } else { "" };
@@ -154,7 +156,7 @@ pub fn print(sweep: &Sweep, out: &Path, finished: &Finished) {
     ));
     if let Some(check) = check {
         console::print(format_args!(
-            "Checked: a sample of {} matches the float64 reference",
+            "Checked: the first steps of {} learners against the float64 reference, and {repeated} whole runs",
             check.learners
         ));
     }

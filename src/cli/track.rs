@@ -11,14 +11,24 @@ use super::arguments::{EngineArguments, among, in_terms_of_flags, one_of, with_f
 use super::{console, run};
 use crate::data::csv_file::{DateOrder, Decimal, Remedy, Values};
 use crate::error::{Error, Result};
-use crate::report::Folder;
+use crate::report::Claim;
 use crate::spec::Spec;
 use crate::sweep::Sweep;
 use crate::track::{self, Wishes};
 
 /// The keys of a spec that messages advise, and that are flags here.
-const FLAGS: [&str; 9] =
-    ["values", "decimal", "dates", "field", "missing_codes", "missing", "periods", "exclude", "to"];
+const FLAGS: [&str; 10] = [
+    "values",
+    "header",
+    "decimal",
+    "dates",
+    "field",
+    "missing_codes",
+    "missing",
+    "periods",
+    "exclude",
+    "to",
+];
 
 #[derive(Args)]
 pub struct Arguments {
@@ -87,6 +97,9 @@ struct Reading {
     /// Which of a ticker's prices to read [default: Adj Close, or else Close]
     #[arg(long, value_name = "NAME")]
     field: Option<String>,
+    /// Whether the first row has names, or else the columns are named 1, 2 and so on
+    #[arg(long, value_name = "BOOL")]
+    header: Option<bool>,
     /// How to read a date like 01/02/2024
     #[arg(long, value_parser = one_of::<DateOrder>())]
     dates: Option<DateOrder>,
@@ -100,7 +113,6 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let default_out =
         || Path::new("runs").join(arguments.files[0].file_stem().unwrap_or("track".as_ref()));
     let out = &arguments.out.clone().unwrap_or_else(default_out);
-    Folder::check_with_spec(out, arguments.force)?;
     let mut sweep =
         arguments.sweep().map_err(|error| in_terms_of_flags(without_snippet(error), &FLAGS))?;
     sweep
@@ -108,6 +120,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         .warnings
         .iter_mut()
         .for_each(|warning| *warning = with_flags(warning.clone(), &FLAGS));
+    Claim::new(out, &sweep.spec, true, arguments.force).with_spec_file().check()?;
     console::introduce(&sweep);
 
     let engine = arguments.engine.options();
@@ -166,6 +179,7 @@ impl Arguments {
             from,
             to,
             field,
+            header,
             dates,
             decimal,
         } = &self.reading;
@@ -181,6 +195,7 @@ impl Arguments {
             ("from", json!(from)),
             ("to", json!(to)),
             ("field", json!(field)),
+            ("header", json!(header)),
             ("dates", json!(dates)),
             ("decimal", json!(decimal)),
         ];

@@ -34,9 +34,15 @@ pub fn run(arguments: &SweepArguments) -> Result<()> {
         verification.learners, verification.chaotic
     ));
     console::print(terminal::verification(&verification));
+    console::warn(&verification.warnings());
     if !verification.holds() {
-        return Err(Error::Mismatch("the engine does not match the float64 reference".into()));
+        return Err(Error::Mismatch(
+            "the engine does not match the float64 reference; if only whole runs differ, float32 may be \
+             too coarse for these data, and --engine reference runs in float64".into()));
     }
-    console::print("\nThe engine matches the float64 reference.");
+    console::print(match verification.doubts.is_empty() {
+        true => "\nThe engine matches the float64 reference.",
+        false => "\nNo mismatch was found, but the check could not judge everything.",
+    });
     Ok(())
 }

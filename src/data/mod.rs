@@ -1,5 +1,6 @@
 //! Sources of rounds: a table, or the parameters of a generator.
 
+pub mod audit;
 pub mod calendar;
 pub mod csv_file;
 mod feed;
@@ -54,6 +55,11 @@ impl Source {
     pub fn calendar(&self) -> &Calendar {
         static NONE: Calendar = Calendar(Vec::new());
         if let Self::Table(table) = self { table.calendar() } else { &NONE }
+    }
+
+    /// The features that can no longer be bought.
+    pub fn delisted(&self) -> &[usize] {
+        if let Self::Table(table) = self { table.delisted() } else { &[] }
     }
 
     /// The SHA-256 of the numbers that define the streams, in hexadecimal.

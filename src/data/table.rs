@@ -3,6 +3,7 @@
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 
 use super::calendar::Calendar;
+use super::csv_file::read_dates;
 use crate::error::{Error, Result};
 use crate::limits;
 
@@ -14,6 +15,8 @@ pub struct Table {
     /// Of the features; empty if they have none.
     names: Vec<String>,
     calendar: Calendar,
+    /// The features that have no price of their own in the last row.
+    delisted: Vec<usize>,
 }
 
 impl Table {
@@ -64,7 +67,8 @@ impl Table {
         Ok(Self { names, ..self })
     }
 
-    /// Dates the rounds, as in `2024-01-31` or `2024-01-31T16:00`. A back-test then finds the rounds
+    /// Dates the rounds, as in `2024-01-31`, `2024-01-31T16:00`, or any spelling that a CSV file may
+    /// have. A back-test then finds the rounds
     /// in a year by itself, and a selection's tables have dates.
     ///
     /// ```
@@ -80,12 +84,10 @@ impl Table {
     ///
     /// [`Error::Input`] unless there is one for each round, and they ascend.
     pub fn with_dates(self, dates: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
-        let read = |date: &str| {
-            date.parse()
-                .map_err(|_| Error::Input(format!("{date:?} is not a date like 2024-01-31")))
-        };
-        let dates =
-            dates.into_iter().map(|date| read(date.as_ref())).collect::<Result<Vec<_>>>()?;
+        let texts: Vec<_> = dates.into_iter().collect();
+        let texts: Vec<&str> = texts.iter().map(AsRef::as_ref).collect();
+        let exact = texts.iter().map(|text| text.parse().ok()).collect::<Option<Vec<_>>>();
+        let dates = exact.map_or_else(|| read_dates(&texts), Ok).map_err(Error::Input)?;
         if dates.len() != self.targets.len() || !dates.is_sorted_by(|a, b| a < b) {
             return Err(Error::Input(
                 "the table needs a date for each round, oldest first and none repeated".into(),
@@ -96,7 +98,13 @@ impl Table {
 
     /// For rows that this crate made itself.
     pub(crate) fn unchecked(features: Array2<f64>, targets: Array1<f64>) -> Self {
-        Self { features, targets, names: Vec::new(), calendar: Calendar::default() }
+        Self {
+            features,
+            targets,
+            names: Vec::new(),
+            calendar: Calendar::default(),
+            delisted: Vec::new(),
+        }
     }
 
     /// The features, one row a round.
@@ -119,6 +127,14 @@ impl Table {
 
     pub(crate) fn calendar(&self) -> &Calendar {
         &self.calendar
+    }
+
+    pub(crate) fn with_delisted(self, delisted: Vec<usize>) -> Self {
+        Self { delisted, ..self }
+    }
+
+    pub(crate) fn delisted(&self) -> &[usize] {
+        &self.delisted
     }
 
     pub(crate) fn rounds(&self) -> u32 {

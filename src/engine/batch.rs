@@ -21,6 +21,15 @@ pub struct Observers {
     pub trades: bool,
     /// How many fixed values of ε to take regret against; 0 for none. Hedge needs them too.
     pub regret_grid: u32,
+    /// Whether a gradient learner's vectors have carries, which a long run needs.
+    pub is_compensated: bool,
+}
+
+impl Observers {
+    /// How many numbers an engine stores for each feature of a learner.
+    pub fn stored_vectors(self, structure: Structure) -> usize {
+        structure.vectors().len() * (1 + usize::from(self.is_compensated))
+    }
 }
 
 /// The terms of a back-test.

@@ -36,6 +36,10 @@ use crate::limits;
 /// Is told of learner-steps as they are completed, from any thread.
 pub type Progress<'a> = &'a (dyn Fn(u64) + Sync);
 
+/// Asked now and then by work that cannot be saved halfway. Once it is true it stays so, and the work
+/// soon ends with [`Error::Interrupted`].
+pub type ShouldStop<'a> = &'a (dyn Fn() -> bool + Sync);
+
 /// What each engine implements.
 ///
 /// A learner's numbers must not depend, by a single bit, on its neighbours in the batch or on
@@ -80,15 +84,18 @@ pub trait Race {
     /// One of [`Structure::vectors`], with a row for each learner.
     fn vectors(&self, vector: Vector) -> Result<Array2<f64>>;
 
-    /// All that the learners have come to, laid out as [`STATE_LAYOUT`] numbers it.
+    /// All that the learners have come to, laid out as [`state_layout`] numbers it.
     fn save(&mut self) -> Result<Vec<u8>>;
 
     /// Puts a new race of the same batch where another was saved, after `rounds` rounds.
     fn restore(&mut self, rounds: u32, state: &[u8]) -> Result<()>;
 }
 
-/// Rises with any change to what an engine saves. State of another layout is not restored.
-pub const STATE_LAYOUT: u32 = 1;
+/// Numbers the form of what an engine saves: 1 without carries, and 2 with them. Any change needs a
+/// new number, as state of another layout is not restored.
+pub fn state_layout(observers: Observers) -> u32 {
+    1 + u32::from(observers.is_compensated)
+}
 
 fn misfit() -> Error {
     Error::Input("the checkpoint is damaged: a saved state does not fit its learners".into())

@@ -65,6 +65,16 @@ pub fn delta(parameters: &Parameters) -> f64 {
     parameters[Parameter::Delta].max(LEAST_DELTA)
 }
 
+/// In a run of more rounds than this, a gradient learner's steps can fall below its weights' rounding.
+/// Each of its numbers then has a second float, the carry, which keeps what rounding would lose.
+pub const COMPENSATED_ABOVE: u32 = 100_000;
+
+/// A step that ends so many times its set's size away is brought near before it is projected.
+pub const FAR: f32 = 64.0;
+
+/// Caps fill the simplex if they sum to this, as a cap of 1/N is rounded.
+pub const NEARLY_ONE: f32 = 0.999_999;
+
 /// A weight must be larger than this to count as a holding.
 pub const LEAST_HOLDING: f32 = 1e-6;
 

@@ -6,17 +6,17 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 
 use super::RunOptions;
-use super::checkpoint::Checkpoint;
+use super::checkpoint::{Checkpoint, Saved};
 use super::collector::Reducer;
 use super::footprint::Footprint;
 use super::identity::{Identity, without_count};
 use super::recorder::{Finished, Provenance, Recorder};
 use crate::engine::{Engine, EngineKind, EngineOptions, thread_pool};
 use crate::error::{Error, Result};
-use crate::report::{Folder, watchlist};
+use crate::report::{Claim, Folder, watchlist};
 use crate::sweep::{Sweep, Timing};
 
-/// Of `options`, only `force` and `report` count. The shards stay as they are.
+/// Of `options`, only `force`, `check` and `report` count. The shards stay as they are.
 pub fn merge(
     folders: &[PathBuf],
     out: &Path,
@@ -24,10 +24,11 @@ pub fn merge(
     warn: &dyn Fn(&[String]),
 ) -> Result<(Sweep, Finished)> {
     let started = Instant::now();
-    Folder::check(out, options.force)?;
     let shards = complete_set(folders)?;
     let identity = &shards[0].1.state.identity;
     let (sweep, description) = (Sweep::new(identity.spec()?)?, identity.description.clone());
+    let claim = Claim::new(out, &sweep.spec, options.report, options.force);
+    claim.check()?;
     let engine = sweep.spec.select.as_ref().map(|_| reopen(&sweep, identity)).transpose()?;
     let here = engine
         .as_ref()
@@ -43,19 +44,19 @@ pub fn merge(
         (Reducer::new(&sweep, description.engine, watchlist(&sweep.spec)), thread_pool(None)?);
     let warnings = Vec::from_iter(Footprint::new(&sweep, Some(&reducer.columns), 0)?.check(out)?);
     warn(&warnings);
-    let mut recorder = Recorder::new(&reducer, Folder::claim(out, options.force)?, &pool)?;
+    let mut recorder = Recorder::new(&reducer, Folder::new(claim)?, &pool, &|| false)?;
     if sweep.spec.keep().is_some() {
         for (_, checkpoint) in &shards {
             recorder.collector.merge(checkpoint.digest()?, checkpoint.state.learners);
         }
     } else {
         let mut journals: Vec<_> =
-            shards.iter().map(|(_, checkpoint)| checkpoint.records()).try_collect()?;
+            shards.iter().map(|(_, checkpoint)| checkpoint.journal()).collect();
         let stretches = shards.iter().enumerate().map(|(at, (_, checkpoint))| {
             checkpoint.state.shard.stretches(&sweep.spec).map(move |(_, learners)| (at, learners))
         });
         for (at, learners) in stretches.kmerge_by(|a, b| a.1.start < b.1.start) {
-            recorder.replay(&shards[at].1, &mut journals[at], learners)?;
+            recorder.replay(&mut journals[at], learners)?;
         }
     }
 
@@ -66,13 +67,15 @@ pub fn merge(
     let timing = Timing { wall, output: started.elapsed(), kernel: None };
     let provenance =
         Provenance { description, check: None, setup: Duration::ZERO, timing, warnings };
-    let finished = recorder.finish(engine.as_ref(), provenance, options.report)?;
+    // The CPU can stand in for any engine in showing whether float32 was fine enough.
+    let engine = engine.map_or_else(|| sweep.engine(EngineKind::Cpu), Ok)?;
+    let finished = recorder.finish(&engine, provenance, options)?;
     Ok((sweep, finished))
 }
 
 /// Each shard of one run, once.
-fn complete_set(folders: &[PathBuf]) -> Result<Vec<(&Path, Checkpoint)>> {
-    let mut shards: Vec<(&Path, Checkpoint)> = Vec::new();
+fn complete_set(folders: &[PathBuf]) -> Result<Vec<(&Path, Saved)>> {
+    let mut shards: Vec<(&Path, Saved)> = Vec::new();
     for folder in folders {
         let name = folder.display();
         if !Checkpoint::is_in(folder) {
@@ -110,7 +113,7 @@ fn complete_set(folders: &[PathBuf]) -> Result<Vec<(&Path, Checkpoint)>> {
     }
 }
 
-fn check_finished(folder: &Path, checkpoint: &Checkpoint, sweep: &Sweep) -> Result<()> {
+fn check_finished(folder: &Path, checkpoint: &Saved, sweep: &Sweep) -> Result<()> {
     let (state, wanted) = (&checkpoint.state, checkpoint.state.shard.learners(&sweep.spec));
     checkpoint.check_size(sweep)?;
     if state.learners < wanted {

@@ -7,10 +7,9 @@ mod identity;
 mod merge;
 mod options;
 mod recorder;
-mod snapshots;
 
 use std::path::Path;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use self::checkpoint::{Checkpoint, State};
@@ -24,8 +23,11 @@ pub use self::recorder::{Finished, Provenance};
 use crate::analysis::Watchlist;
 use crate::engine::{Engine, EngineKind, Progress, thread_pool};
 use crate::error::{Error, Result};
-use crate::report::{self, Columns, Folder, Output, SPEC_FILE, StoredRun, terminal, write_durably};
+use crate::report::{
+    self, Claim, Columns, Folder, Output, SPEC_FILE, StoredRun, terminal, write_durably,
+};
 use crate::spec::to_toml;
+use crate::sweep::verify::Verification;
 use crate::sweep::{Block, Course, Keeper, Shard, Sweep, verify};
 
 pub struct Job<'a> {
@@ -59,16 +61,20 @@ impl Job<'_> {
             .map(|key| format!("another spec, which differs in {key}"));
         let of_data =
             (stored.manifest.data.sha256 != self.sweep.source.hash()).then(|| "other data".into());
-        of_spec.or(of_data).map_or(Ok(true), |cause| Err(self.cannot_resume(&cause)))
+        match of_spec.or(of_data) {
+            Some(cause) if !self.options.force => Err(self.cannot_resume(&cause)),
+            difference => Ok(difference.is_none()),
+        }
     }
 
     /// Writes all files. The result has the summaries of the `watchlist`'s settings.
     pub fn run(&self, watchlist: Watchlist) -> Result<Finished> {
         let may_replace = self.options.force || (self.options.resume && can_resume(self.out));
-        Folder::check(self.out, may_replace)?;
+        let claim = Claim::new(self.out, &self.sweep.spec, self.options.report, may_replace);
+        claim.check()?;
         let engine = self.engine()?;
         let mut checkpoint = self.checkpoint(&engine, Shard::WHOLE)?;
-        let finished = self.record(&engine, checkpoint.as_mut(), may_replace, watchlist);
+        let finished = self.record(&engine, checkpoint.as_mut(), claim, watchlist);
         match checkpoint {
             Some(checkpoint) if finished.is_ok() => checkpoint.remove()?,
             checkpoint => checkpoint.into_iter().for_each(put_aside),
@@ -116,7 +122,7 @@ impl Job<'_> {
         checkpoint: Option<&Checkpoint>,
     ) -> Result<Vec<String>> {
         let left = |state: &State| state.shard.learners(&self.sweep.spec) - state.learners;
-        let journaled = checkpoint.map_or(0, |checkpoint| left(&checkpoint.state));
+        let journaled = checkpoint.map_or(0, |checkpoint| left(&checkpoint.saved.state));
         let mut warnings = engine.warnings().to_vec();
         warnings.extend(Footprint::new(self.sweep, columns, journaled)?.check(self.out)?);
         (self.warn)(&warnings);
@@ -135,21 +141,18 @@ impl Job<'_> {
     fn checkpoint(&self, engine: &Engine, shard: Shard) -> Result<Option<Checkpoint>> {
         let Self { sweep, out, options, .. } = *self;
         let identity = Identity::new(sweep, engine.backend.describe(sweep.source.features()));
-        if can_resume(out) && !options.force {
-            // This also tells whether the run that made it is still going.
-            let checkpoint = Checkpoint::resume(out)?;
-            let State { identity: stored, shard: own, .. } = &checkpoint.state;
-            if !options.resume {
-                return Err(Error::Input(format!(
-                    "{} has a checkpoint; go on with --resume, or start again with --force",
-                    out.display()
-                )));
+        if can_resume(out) && (options.resume || !options.force) {
+            match self.resume(&identity, shard) {
+                Ok(checkpoint) if options.resume => return Ok(Some(checkpoint)),
+                _ if options.force => {}
+                Ok(_) => {
+                    return Err(Error::Input(format!(
+                        "{} has a checkpoint; go on with --resume, or start again with --force",
+                        out.display()
+                    )));
+                }
+                Err(error) => return Err(error),
             }
-            let of_shard = (*own != shard).then(|| format!("shard {own}, and not {shard}"));
-            if let Some(cause) = identity.difference(stored)?.or(of_shard) {
-                return Err(self.cannot_resume(&cause));
-            }
-            return checkpoint.check_size(sweep).map(|()| Some(checkpoint));
         }
         let checkpoint = match options.checkpoint_every {
             None if !can_resume(out) => return Ok(None),
@@ -161,30 +164,42 @@ impl Job<'_> {
         Ok(Some(checkpoint))
     }
 
+    /// Opens the folder's checkpoint, if it is this run's and no other process is using it.
+    fn resume(&self, identity: &Identity, shard: Shard) -> Result<Checkpoint> {
+        let checkpoint = Checkpoint::resume(self.out)?;
+        let State { identity: stored, shard: own, .. } = &checkpoint.saved.state;
+        let of_shard = (*own != shard).then(|| format!("shard {own}, and not {shard}"));
+        match identity.difference(stored)?.or(of_shard) {
+            Some(cause) => Err(self.cannot_resume(&cause)),
+            None => checkpoint.saved.check_size(self.sweep).map(|()| checkpoint),
+        }
+    }
+
     fn cannot_resume(&self, cause: &str) -> Error {
-        Error::Input(format!("cannot resume {}, as it is a run of {cause}", self.out.display()))
+        let out = self.out.display();
+        Error::Input(format!(
+            "cannot resume {out}, as it is a run of {cause}; --force starts again"
+        ))
     }
 
     fn record(
         &self,
         engine: &Engine,
         checkpoint: Option<&mut Checkpoint>,
-        may_replace: bool,
+        claim: Claim,
         watchlist: Watchlist,
     ) -> Result<Finished> {
         let (reducer, pool) = (self.reducer(engine, watchlist), thread_pool(engine.threads)?);
         let warnings = self.forewarn(engine, Some(&reducer.columns), checkpoint.as_deref())?;
-        let mut recorder = Recorder::new(&reducer, Folder::claim(self.out, may_replace)?, &pool)?;
-        if let Some(checkpoint) = checkpoint.as_deref().filter(|_| self.sweep.spec.keep().is_none())
+        let should_stop = &|| self.stop.load(Ordering::Relaxed);
+        let mut recorder = Recorder::new(&reducer, Folder::new(claim)?, &pool, should_stop)?;
+        if let Some(Checkpoint { saved, .. }) = checkpoint.as_deref()
+            && self.sweep.spec.keep().is_none()
         {
-            recorder.replay(
-                checkpoint,
-                &mut checkpoint.records()?,
-                0..checkpoint.state.learners,
-            )?;
+            recorder.replay(&mut saved.journal(), 0..saved.state.learners)?;
         }
         let provenance = self.race(engine, checkpoint, Some(&mut recorder.collector), warnings)?;
-        recorder.finish(Some(engine), provenance, self.options.report)
+        recorder.finish(engine, provenance, self.options)
     }
 
     /// Runs the learners that the checkpoint lacks, and adds them to it and to the collector.
@@ -193,7 +208,7 @@ impl Job<'_> {
         engine: &Engine,
         mut checkpoint: Option<&mut Checkpoint>,
         mut collector: Option<&mut Collector>,
-        warnings: Vec<String>,
+        mut warnings: Vec<String>,
     ) -> Result<Provenance> {
         let Self { sweep, options, progress, stop, .. } = *self;
         let description = engine.backend.describe(sweep.source.features());
@@ -201,11 +216,14 @@ impl Job<'_> {
         let check = || terminal::require_match(verify::briefly(sweep, &*engine.backend)?);
         let wants_check = options.check && description.engine != EngineKind::Reference;
         let check = wants_check.then(check).transpose()?.filter(|check| check.learners > 0);
+        let doubts = check.as_ref().map(Verification::warnings).unwrap_or_default();
+        (self.warn)(&doubts);
+        warnings.extend(doubts);
 
         let interval = options.checkpoint_every.unwrap_or(Duration::MAX);
         let snapshots = checkpoint.as_ref().map(|checkpoint| checkpoint.snapshots(interval));
         let keeper = snapshots.as_ref().map(|it| it as &dyn Keeper);
-        let state = checkpoint.as_ref().map(|checkpoint| &checkpoint.state);
+        let state = checkpoint.as_ref().map(|checkpoint| &checkpoint.saved.state);
         let (shard, done, earlier) = state
             .map_or((Shard::WHOLE, 0, 0.0), |state| (state.shard, state.learners, state.seconds));
         progress(done * u64::from(sweep.rounds));
@@ -221,7 +239,7 @@ impl Job<'_> {
         if let Some((checkpoint, collector)) = checkpoint.as_ref().zip(collector.as_mut())
             && keeps
         {
-            collector.merge(checkpoint.digest()?, done);
+            collector.merge(checkpoint.saved.digest()?, done);
         }
 
         let (reducer, setup) = (collector.as_ref().map(|it| it.reducer), self.started.elapsed());

@@ -17,11 +17,11 @@ pub struct RunOptions {
     pub engine: EngineOptions,
     /// Replace whatever run the folder holds.
     pub force: bool,
-    /// Go on from the folder's checkpoint, if it has one.
+    /// Go on from the folder's checkpoint, if it has one. With `force`, another run's is replaced.
     pub resume: bool,
     /// How often to save the work so far; `None` for never.
     pub checkpoint_every: Option<Duration>,
-    /// First compare a few learners with the float64 reference.
+    /// Compare a few learners with the float64 reference first, and the leading ones afterwards.
     pub check: bool,
     /// Draw the figures and the page.
     pub report: bool,

@@ -1,7 +1,6 @@
 //! The files of a whole run, from their first rows to the report.
 
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::ops::Range;
 use std::time::Duration;
 
@@ -9,18 +8,19 @@ use itertools::Itertools;
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
-use super::checkpoint::Checkpoint;
+use super::RunOptions;
+use super::checkpoint::Journal;
 use super::collector::{Collector, Reducer};
 use crate::analysis::{Difference, Digest, Highlights, Summary};
-use crate::engine::{Description, Engine};
-use crate::error::Result;
+use crate::engine::{Description, Engine, EngineKind, ShouldStop};
+use crate::error::{Error, Result};
+use crate::figure::Figure;
 use crate::report::manifest::Manifest;
 use crate::report::{
-    Decision, Folder, Output, Readings, StoredRun, Tables, publish, remove_figures, terminal,
-    write_csv,
+    Decision, Folder, Output, Readings, StoredRun, Tables, publish, terminal, write_csv,
 };
-use crate::sweep::verify::Verification;
-use crate::sweep::{Timing, tiles};
+use crate::sweep::verify::{self, Recheck, Verification};
+use crate::sweep::{Replayer, Sweep, Timing, tiles};
 
 /// How much of a journal one thread reduces at a time.
 const CHUNK_BYTES: usize = 1 << 20;
@@ -44,6 +44,8 @@ pub struct Finished {
     pub decision: Option<Decision>,
     /// How many settings have rows, if `keep` left some out.
     pub kept: Option<u64>,
+    /// How many leading learners were repeated in float64.
+    pub repeated: usize,
     /// The warnings that the results gave rise to.
     pub warnings: Vec<String>,
 }
@@ -52,37 +54,39 @@ pub struct Recorder<'a> {
     pub collector: Collector<'a>,
     folder: Folder,
     pool: &'a ThreadPool,
+    should_stop: ShouldStop<'a>,
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(reducer: &'a Reducer<'a>, mut folder: Folder, pool: &'a ThreadPool) -> Result<Self> {
+    pub fn new(
+        reducer: &'a Reducer<'a>,
+        mut folder: Folder,
+        pool: &'a ThreadPool,
+        should_stop: ShouldStop<'a>,
+    ) -> Result<Self> {
         let tables = Tables::new(&reducer.columns, &mut folder, pool)?;
-        Ok(Self { collector: Collector::new(reducer, Some(tables)), folder, pool })
+        Ok(Self { collector: Collector::new(reducer, Some(tables)), folder, pool, should_stop })
     }
 
     /// Adds `learners`, whose records are the next in a checkpoint's `journal`.
-    pub fn replay(
-        &mut self,
-        checkpoint: &Checkpoint,
-        journal: &mut impl Read,
-        learners: Range<u64>,
-    ) -> Result<()> {
+    pub fn replay(&mut self, journal: &mut Journal, learners: Range<u64>) -> Result<()> {
         let (reducer, end) = (self.collector.reducer, learners.end);
         let (records, stops) =
-            (checkpoint.state.encoding(reducer.sweep), reducer.sweep.stops.all.len());
+            (journal.state().encoding(reducer.sweep), reducer.sweep.stops.all.len());
         let (seeds, per_chunk) =
             (reducer.sweep.spec.seeds().len(), CHUNK_BYTES.div_ceil(records.size()));
         let all = learners
             .step_by(per_chunk)
             .flat_map(|first| tiles(first..end.min(first + per_chunk as u64), seeds.into()));
         for some in &all.chunks(2 * self.pool.current_num_threads()) {
+            if (self.should_stop)() {
+                return Err(Error::Interrupted);
+            }
             let mut stored = Vec::new();
             for tile in some {
-                let mut bytes = vec![0; tile.len() as usize * records.size()];
-                journal.read_exact(&mut bytes).map_err(|cause| checkpoint.unreadable(cause))?;
-                stored.push((tile, bytes));
+                stored.push((journal.next(tile.len() * records.size() as u64)?, tile));
             }
-            let blocks = stored.par_iter().map(|(tile, bytes)| records.decode(bytes, tile, stops));
+            let blocks = stored.par_iter().map(|(bytes, tile)| records.decode(bytes, tile, stops));
             let reduced: Vec<_> =
                 self.pool.install(|| blocks.map(|it| reducer.reduce(it)).collect());
             reduced.into_iter().try_for_each(|reduced| self.collector.add(reduced))?;
@@ -90,36 +94,58 @@ impl<'a> Recorder<'a> {
         Ok(())
     }
 
-    /// Gives the files their names, and draws the `report` if that is wanted. Only a selection
-    /// needs the `engine`, to replay its picks.
+    /// Gives the files their names, and draws the report if the `options` want it. The `engine`
+    /// replays a selection's picks, and repeats the leading settings beside the reference.
     pub fn finish(
         self,
-        engine: Option<&Engine>,
+        engine: &Engine,
         provenance: Provenance,
-        report: bool,
+        options: &RunOptions,
     ) -> Result<Finished> {
-        let Self { collector, mut folder, pool } = self;
+        let Self { collector, mut folder, pool, should_stop } = self;
         let Reducer { sweep, columns, .. } = collector.reducer;
         let Digest { highlights, selection, comparison, watched, kept } = collector.finish()?;
         let differences = comparison.differences(&sweep.spec);
         if sweep.spec.compare.is_some() {
             write_csv(&columns.comparison(&differences), &mut folder)?;
         }
-        let leaders = highlights.rankings.iter().flatten().chain(&selection.chosen);
+        let leaders = highlights.leaders().chain(&selection.chosen);
         let readings = Readings::new(leaders.chain(watched.values()), &differences);
         let kept = sweep.spec.keep().map(|_| kept.settings() as u64);
         if kept.is_some() {
             let json = serde_json::to_vec(&readings).expect("readings are JSON");
             folder.write(Output::Plotted, &json)?;
         }
-        let decision = (sweep.spec.select.as_ref().zip(engine))
-            .map(|(select, engine)| {
-                Decision::write(select, selection, columns, engine, &mut folder)
+        let decision = sweep
+            .spec
+            .select
+            .as_ref()
+            .map(|select| {
+                Decision::write(
+                    select,
+                    selection,
+                    columns,
+                    Replayer { sweep, engine, should_stop },
+                    &mut folder,
+                )
             })
             .transpose()?;
 
         let mut warnings = terminal::warnings(&highlights, decision.is_some());
         warnings.extend(decision.iter().flat_map(terminal::doubts_about));
+        let selected = decision.as_ref().and_then(|decision| Some(decision.best?.setting));
+        let mut recheck = Recheck::default();
+        if provenance.description.engine != EngineKind::Reference {
+            warnings.extend(coarseness(sweep, &highlights));
+            if options.check {
+                let leaders = highlights.leaders().map(|summary| summary.setting);
+                let leaders = selected.into_iter().chain(leaders).unique().collect_vec();
+                recheck =
+                    verify::recheck(sweep, engine, &leaders, provenance.timing.wall, should_stop)?;
+            }
+        }
+        let repeated = recheck.learners;
+        warnings.extend(recheck.warning);
         let manifest = Manifest {
             sweep,
             description: &provenance.description,
@@ -127,17 +153,33 @@ impl<'a> Recorder<'a> {
             setup: provenance.setup,
             timing: provenance.timing,
             highlights: &highlights,
-            selected: decision.as_ref().and_then(|decision| Some(decision.best?.setting)),
+            selected,
             kept,
+            repeated,
             warnings: &[sweep.warnings(), &provenance.warnings, &warnings].concat(),
         };
         manifest.write(&mut folder)?;
         let out = folder.path().to_owned();
-        remove_figures(&out)?;
         folder.commit()?;
-        if report {
+        if options.report {
             warnings.extend(publish(&StoredRun::open(&out, &[])?, Some(readings), pool)?);
         }
-        Ok(Finished { provenance, highlights, watched, differences, decision, kept, warnings })
+        Ok(Finished {
+            provenance,
+            highlights,
+            watched,
+            differences,
+            decision,
+            kept,
+            repeated,
+            warnings,
+        })
     }
+}
+
+fn coarseness(sweep: &Sweep, highlights: &Highlights) -> Option<String> {
+    let errors =
+        highlights.leaders().filter_map(|it| Some((it.estimates[Figure::Rmse]?.mean, it.setting)));
+    let (rmse, setting) = errors.min_by(|a, b| a.0.total_cmp(&b.0))?;
+    verify::coarseness(sweep, setting, rmse)
 }

@@ -7,12 +7,11 @@ use super::folder::{Folder, Output};
 use super::tables::{Cells, Columns, Sheet, TableBlock};
 use super::words;
 use crate::analysis::{Candidate, Performance, Selection, Strategy, walk_forward};
-use crate::engine::Engine;
 use crate::error::Result;
 use crate::figure::Figure;
 use crate::named::Named;
 use crate::spec::Select;
-use crate::sweep::{Stint, Sweep};
+use crate::sweep::{Replayer, Stint, Sweep};
 use crate::values::Values;
 
 /// What a user wants to hear of a selection.
@@ -31,7 +30,7 @@ impl Decision {
         select: &Select,
         mut selection: Selection,
         columns: &Columns,
-        engine: &Engine,
+        replayer: Replayer,
         folder: &mut Folder,
     ) -> Result<Self> {
         let writer = Writer { sweep: columns.sweep, select, columns };
@@ -44,15 +43,14 @@ impl Decision {
         let mut record = |setting, round, weights: &_| {
             history.add(Strategy::WalkForward.name(), setting, round, weights)
         };
-        let performances = (select.folds > 0)
-            .then(|| walk_forward(columns.sweep, engine, &picks, &mut record))
-            .transpose()?;
+        let performances =
+            (select.folds > 0).then(|| walk_forward(replayer, &picks, &mut record)).transpose()?;
         if let Some(performances) = &performances {
             writer.folds(&picks, &performances[0].path, folder)?;
             writer.strategies(performances, folder)?;
             writer.paths(performances, folder)?;
         }
-        writer.weights(best, engine, history, folder)?;
+        writer.weights(best, replayer, history, folder)?;
         Ok(Self { best, performances, is_front_thinned })
     }
 }
@@ -149,7 +147,7 @@ impl Writer<'_> {
     fn weights(
         &self,
         best: Option<Candidate>,
-        engine: &Engine,
+        replayer: Replayer,
         mut history: History,
         folder: &mut Folder,
     ) -> Result<()> {
@@ -163,20 +161,23 @@ impl Writer<'_> {
         for setting in best.map(|best| best.setting).iter().chain(&select.also).copied().unique() {
             let learner = words::learner(sweep.spec.settings.grid(setting), setting, &[]);
             let first = if select.history { 0 } else { sweep.rounds };
-            sweep.replay(
-                engine,
+            replayer.replay(
                 &Stint { setting, rounds: first..sweep.rounds + 1 },
                 |round, weights| {
                     if round < sweep.rounds {
                         return history.add("fixed", setting, round, weights);
                     }
-                    names.iter().zip(weights).try_for_each(|(name, &weight)| {
-                        sheet.add_row(|row| {
-                            row.count(setting);
-                            [&learner, &as_of, name].into_iter().for_each(|text| row.text(text));
-                            row.number(Some(weight));
-                        })
-                    })
+                    names.iter().zip(replayer.tradable(setting, weights)).try_for_each(
+                        |(name, weight)| {
+                            sheet.add_row(|row| {
+                                row.count(setting);
+                                [&learner, &as_of, name]
+                                    .into_iter()
+                                    .for_each(|text| row.text(text));
+                                row.number(Some(weight));
+                            })
+                        },
+                    )
                 },
             )?;
         }

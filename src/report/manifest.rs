@@ -29,6 +29,8 @@ pub struct Manifest<'a> {
     pub selected: Option<u64>,
     /// How many settings have rows, if `keep` left some out.
     pub kept: Option<u64>,
+    /// How many leading learners were repeated in float64.
+    pub repeated: usize,
     pub warnings: &'a [String],
 }
 
@@ -62,6 +64,7 @@ impl Manifest<'_> {
             "best": rankings.map(leaders).collect::<serde_json::Value>(),
             "selected": self.selected,
             "check": self.check,
+            "repeated": self.repeated,
             "warnings": self.warnings,
         });
         if let Some(kept) = self.kept {

@@ -13,8 +13,9 @@ pub mod terminal;
 pub mod words;
 
 pub use decision::Decision;
-pub use folder::{Folder, Output, SPEC_FILE, write_durably};
-pub use publish::{publish, remove_figures, watchlist};
+pub use folder::{Anchor, Claim, Folder, Output, SPEC_FILE, write_durably};
+use publish::remove_figures;
+pub use publish::{publish, watchlist};
 pub use readings::{Reading, Readings};
 pub use stored::{Column, Frame, StoredRun, read_tables};
 pub use tables::{Columns, Rows, Tables, inert, write_csv};

@@ -2,6 +2,7 @@
 
 use super::grid::Grid;
 use super::{DataSource, Spec};
+use crate::figure::Figure;
 use crate::learner::{Algorithm, Order, Parameter, Penalty, Set, Side, Threshold};
 
 pub fn doubts(grid: &Grid) -> impl Iterator<Item = &'static str> {
@@ -16,6 +17,19 @@ pub fn idle_seeds(spec: &Spec) -> Option<&'static str> {
     let is_fixed = matches!(data.source, DataSource::File(_) | DataSource::Table) && !data.shuffle;
     (is_fixed && data.seeds().len() > 1 && !spec.settings.grids().iter().any(draws))
         .then_some("data: every seed gives the same results, unless shuffle = true")
+}
+
+pub fn selection_on_held_out_rows(spec: &Spec) -> Option<String> {
+    let select = spec.select.as_ref()?;
+    let mut aims = [select.aim].into_iter().chain(select.limit.map(|(aim, _)| aim));
+    let aim = aims.find(|aim| matches!(aim.figure, Figure::TestError | Figure::TestRmse))?;
+    (spec.settings.len() > 1).then(|| {
+        format!(
+            "select: the rows behind {} choose the setting, so they are no longer held out, and its \
+             value there is flattered; judge the choice on other rows",
+            aim.figure
+        )
+    })
 }
 
 fn idle_lambda(grid: &Grid) -> Option<&'static str> {

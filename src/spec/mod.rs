@@ -22,7 +22,7 @@ mod task;
 mod terms;
 mod writing;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use serde_json::json;
@@ -42,6 +42,7 @@ pub(crate) use self::plot::{Plot, PlotKind, Quantity};
 pub(crate) use self::select::{Aim, Select};
 pub(crate) use self::task::Task;
 pub(crate) use self::writing::to_toml;
+use crate::data::csv_file;
 use crate::error::{Error, Result};
 use crate::{limits, text_file};
 
@@ -60,6 +61,8 @@ pub struct Spec {
     pub(crate) plots: Vec<Plot>,
     pub(crate) warnings: Vec<String>,
     resolved_blocks: Vec<serde_json::Value>,
+    /// The file that it was read from, if any.
+    path: Option<PathBuf>,
 }
 
 impl Spec {
@@ -81,12 +84,11 @@ impl Spec {
     pub fn load(path: impl AsRef<Path>, overrides: &[String]) -> Result<Self> {
         let path = path.as_ref();
         let text = text_file::read(path, limits::SPEC_FILE_BYTES)?;
-        Self::with_overrides(
-            &path.display().to_string(),
-            &text,
-            overrides,
-            path.parent().unwrap_or(path),
-        )
+        let (name, folder) = (path.display().to_string(), path.parent().unwrap_or(path));
+        Ok(Self {
+            path: Some(path.into()),
+            ..Self::with_overrides(&name, &text, overrides, folder)?
+        })
     }
 
     /// Reads a spec whose sections and keys are given as JSON.
@@ -151,6 +153,7 @@ impl Spec {
             plots: Vec::new(),
             warnings: Vec::new(),
             resolved_blocks: Vec::new(),
+            path: None,
         };
         let blocks = root.require("learner", "a spec needs at least one [[learner]] block")?;
         for node in blocks.blocks("learner")? {
@@ -160,6 +163,7 @@ impl Spec {
         spec.warnings.extend(advice::idle_seeds(&spec).map(String::from));
         spec.compare = root.take("compare").map(|node| Compare::read(node, &spec)).transpose()?;
         spec.select = root.take("select").map(|node| Select::read(node, &spec)).transpose()?;
+        spec.warnings.extend(advice::selection_on_held_out_rows(&spec));
         for node in root.take("figure").map_or(Ok(Vec::new()), |blocks| blocks.blocks("figure"))? {
             if spec.plots.len() == limits::PLOTS {
                 return Err(node
@@ -176,6 +180,13 @@ impl Spec {
         let doubts = block.grids.iter().flat_map(advice::doubts).unique();
         self.warnings.extend(doubts.map(|doubt| format!("learner.{number}: {doubt}")));
         block.grids.into_iter().for_each(|grid| self.settings.push(grid));
+        if self.settings.grids().len() > limits::GRIDS {
+            return Err(block.origin.fault(format!(
+                "a spec has at most {} [[learner]] blocks, where a list of parts counts as a block for \
+                 each; a list or a range of numbers in one block has no such limit",
+                limits::GRIDS
+            )));
+        }
         if self.learners() > limits::LEARNERS {
             let limit = limits::LEARNERS;
             return Err(block
@@ -196,6 +207,18 @@ impl Spec {
 
     pub(crate) fn learners(&self) -> u64 {
         self.settings.len().saturating_mul(self.seeds().len().into())
+    }
+
+    /// The files that it was read from and that it reads. A run never replaces one.
+    pub(crate) fn inputs(&self) -> Vec<PathBuf> {
+        let of_data = match self.data.as_ref().map(|data| &data.source) {
+            Some(DataSource::File(file) | DataSource::Fitted { file, .. }) => {
+                let others = file.target_path.iter().chain(&file.test).cloned();
+                csv_file::files_read(&file.paths).into_iter().chain(others).collect()
+            }
+            _ => Vec::new(),
+        };
+        self.path.iter().cloned().chain(of_data).collect()
     }
 
     /// How many leading settings to keep by each ranked figure, unless that is all of them.

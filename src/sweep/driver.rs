@@ -1,13 +1,14 @@
 //! Feeding batches to an engine, and handing their results on in order.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc;
+use std::sync::{OnceLock, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use super::appraisal::Appraiser;
 use super::plan::{Limits, Portion, portions};
 use super::runner::Runner;
+use super::slicer::SLICE;
 use super::{Block, Shard, Sweep};
 use crate::engine::{Backend, Progress};
 use crate::error::Result;
@@ -56,6 +57,13 @@ impl Default for Course<'_> {
         static NEVER: AtomicBool = AtomicBool::new(false);
         Self { shard: Shard::WHOLE, done: 0, progress: &|_| {}, stop: &NEVER, keeper: None }
     }
+}
+
+/// Turns true a while after `stop` is seen. Until then, work has the chance to reach a point at
+/// which it can be saved.
+pub fn overdue(stop: &AtomicBool) -> impl Fn() -> bool + Sync {
+    let seen = OnceLock::new();
+    move || stop.load(Ordering::Relaxed) && seen.get_or_init(Instant::now).elapsed() > 2 * SLICE
 }
 
 pub struct Driver<'a> {

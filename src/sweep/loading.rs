@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::data::audit::Audit;
 use crate::data::csv_file::{self, Options, Reading, Values};
 use crate::data::{Labels, Market, Source, Split, Synthetic, Table, libsvm_file};
 use crate::error::{Error, Result};
@@ -41,7 +42,7 @@ pub fn load(spec: &mut Spec) -> Result<Loaded> {
             simulation,
         ),
         DataSource::Fitted { file, assets, simulation } => {
-            let contents = read(file, Task::Tracking, &mut spec.warnings)?;
+            let contents = read(file, Task::Tracking, data.shuffle, &mut spec.warnings)?;
             let table = contents.table;
             summary = contents.summary;
             let assets = assets_to_fit(file, &table, *assets)?;
@@ -56,7 +57,7 @@ pub fn load(spec: &mut Spec) -> Result<Loaded> {
             (Source::Synthetic(Synthetic::new(stream.recipe())), stream.rounds)
         }
         DataSource::File(file) => {
-            let contents = read(file, spec.task, &mut spec.warnings)?;
+            let contents = read(file, spec.task, data.shuffle, &mut spec.warnings)?;
             return store(spec, contents);
         }
         DataSource::Table => {
@@ -69,7 +70,7 @@ pub fn load(spec: &mut Spec) -> Result<Loaded> {
 }
 
 /// As [`load`], for a table that a program supplies.
-pub fn from_table(spec: &Spec, mut table: Table) -> Result<Loaded> {
+pub fn from_table(spec: &mut Spec, mut table: Table) -> Result<Loaded> {
     if spec.data.as_ref().is_some_and(|data| !matches!(data.source, DataSource::Table)) {
         return Err(Error::Input(
             "a table was supplied, so the spec must have no [data] section, or source = \"table\""
@@ -80,6 +81,12 @@ pub fn from_table(spec: &Spec, mut table: Table) -> Result<Loaded> {
         table = Labels::of_numbers(table)
             .map_err(|cause| Error::Input(format!("the table's targets: {cause}")))?;
     }
+    let values = if spec.task == Task::Tracking { Values::Returns } else { Values::Features };
+    let is_shuffled = spec.data.as_ref().is_some_and(|data| data.shuffle);
+    let has_labels_in_order = spec.task == Task::Classification && !is_shuffled;
+    spec.warnings.extend(
+        Audit { table: &table, target: "the target", values, has_labels_in_order }.warnings(),
+    );
     store(spec, Contents { rows: table.rounds(), table, summary: None })
 }
 
@@ -99,7 +106,12 @@ fn store(spec: &Spec, Contents { table, rows, summary }: Contents) -> Result<Loa
     Ok(Loaded { source: Source::Table(table), split, summary })
 }
 
-fn read(file: &DataFile, task: Task, warnings: &mut Vec<String>) -> Result<Contents> {
+fn read(
+    file: &DataFile,
+    task: Task,
+    is_shuffled: bool,
+    warnings: &mut Vec<String>,
+) -> Result<Contents> {
     let mut labels = (task == Task::Classification).then(Labels::default);
     let mut contents = match &file.format {
         Format::Csv(options) => read_csv(file, options, labels.as_mut(), warnings)?,
@@ -114,6 +126,13 @@ fn read(file: &DataFile, task: Task, warnings: &mut Vec<String>) -> Result<Conte
         contents.table =
             labels.decode(contents.table).map_err(|cause| fault(&file.paths[0], cause))?;
     }
+    let (target, values) = match &file.format {
+        Format::Csv(options) => (options.target.as_str(), options.values),
+        Format::Libsvm => ("the label", Values::Features),
+    };
+    let has_labels_in_order = task == Task::Classification && !is_shuffled;
+    warnings
+        .extend(Audit { table: &contents.table, target, values, has_labels_in_order }.warnings());
     Ok(contents)
 }
 
@@ -126,10 +145,8 @@ fn read_csv(
     let mut read = |paths: &[PathBuf]| {
         csv_file::read(paths, file.target_path.as_deref(), options, labels.as_deref_mut())
     };
-    let Reading { mut table, summary, warning } = read(&file.paths)?;
-    warnings.extend(warning.into_iter().chain(twin_of_target(&table)));
-    let doubt = doubt_about_values(&table, options.values);
-    warnings.extend(doubt.map(|doubt| format!("{} {doubt}", file.paths[0].display())));
+    let Reading { mut table, summary, warnings: of_file } = read(&file.paths)?;
+    warnings.extend(of_file);
     let rows = table.rounds();
     if let Some(path) = &file.test {
         let unmatched =
@@ -141,40 +158,6 @@ fn read_csv(
         table = table.followed_by(&test)?;
     }
     Ok(Contents { table, rows, summary: Some(summary) })
-}
-
-fn twin_of_target(table: &Table) -> Option<String> {
-    let twin = table.features().columns().into_iter().position(|column| column == table.targets());
-    let name = &table.names()[twin.filter(|_| table.rounds() > 2)?];
-    Some(format!(
-        "{name:?} is the same as the target; unless that is meant, set exclude = {name:?}"
-    ))
-}
-
-fn doubt_about_values(table: &Table, values: Values) -> Option<&'static str> {
-    let typical = table.targets().abs().mean().unwrap_or_default();
-    match values {
-        Values::Returns | Values::Percent if table.values().all(|value| value > 0.0) => {
-            Some("has no loss in it; if it holds prices, set values = \"prices\"")
-        }
-        Values::Percent if typical < 3e-4 => {
-            Some("has very small returns; if they are fractions, set values = \"returns\"")
-        }
-        Values::Returns if typical > 0.2 => {
-            Some("has very large returns; if it is in percent, set values = \"percent\"")
-        }
-        Values::Prices if table.rounds() > 100 && reverts(table) => {
-            Some("has prices that spring back; if they are relatives, set values = \"relatives\"")
-        }
-        _ => None,
-    }
-}
-
-/// The changes of a series of independent numbers have an autocorrelation of −1/2; a price's, of about 0.
-fn reverts(table: &Table) -> bool {
-    let changes = table.targets();
-    let lagged: f64 = changes.iter().zip(changes.iter().skip(1)).map(|(a, b)| a * b).sum();
-    lagged < -0.4 * changes.dot(&changes)
 }
 
 fn fault(path: &Path, cause: String) -> Error {

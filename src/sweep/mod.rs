@@ -13,6 +13,7 @@ mod records;
 mod replay;
 mod runner;
 mod shard;
+mod slicer;
 mod stops;
 pub mod verify;
 
@@ -23,7 +24,7 @@ pub use driver::{Course, Keeper, Timing};
 pub use outcome::Outcome;
 pub use plan::{Tile, spread, tiles};
 pub use records::Records;
-pub use replay::{Ledger, Stint};
+pub use replay::{Ledger, Replayer, Stint};
 pub use shard::Shard;
 
 use self::appraisal::Appraiser;
@@ -33,7 +34,8 @@ use self::stops::Stops;
 use self::verify::Verification;
 use crate::data::{Feed, Source, Split, Table};
 use crate::engine::host::HostEngine;
-use crate::engine::{Backend, Batch, Engine, Observers, Trading};
+use crate::engine::numerics::COMPENSATED_ABOVE;
+use crate::engine::{Backend, Batch, Engine, Observers, ShouldStop, Trading};
 use crate::error::Result;
 use crate::learner::{Parameter, Parameters, Penalty, Structure, Terms};
 use crate::spec::{Backtest, Grid, Spec, Task};
@@ -69,8 +71,8 @@ impl Sweep {
     /// # Errors
     ///
     /// [`Error::Input`](crate::Error::Input) if the spec names other data, or the table does not suit it.
-    pub fn with_table(spec: Spec, table: Table) -> Result<Self> {
-        let data = loading::from_table(&spec, table)?;
+    pub fn with_table(mut spec: Spec, table: Table) -> Result<Self> {
+        let data = loading::from_table(&mut spec, table)?;
         Self::join(spec, data)
     }
 
@@ -162,7 +164,9 @@ impl Sweep {
         fold: impl Fn(Block) -> T + Sync,
         receive: impl FnMut(T) -> Result<()>,
     ) -> Result<Timing> {
-        let (host, appraiser) = (self.host(engine)?, Appraiser::new(self, engine.threads)?);
+        let is_overdue = &driver::overdue(course.stop);
+        let host = self.host(engine, is_overdue)?;
+        let appraiser = Appraiser::new(self, &self.stops.all, engine.threads, is_overdue)?;
         let mut driver = Driver::new(self, &*engine.backend, course);
         (driver.host, driver.appraiser) = (host.as_deref(), appraiser.as_ref());
         driver.run(fold, receive)
@@ -170,15 +174,19 @@ impl Sweep {
 
     /// [`Driver::batch_limits`], with the host beside the engine.
     pub(crate) fn batch_limits(&self, engine: &Engine) -> Result<Vec<usize>> {
-        let host = self.host(engine)?;
+        let host = self.host(engine, &|| false)?;
         let mut driver = Driver::new(self, &*engine.backend, Course::default());
         driver.host = host.as_deref();
         Ok(driver.batch_limits())
     }
 
-    fn host(&self, engine: &Engine) -> Result<Option<Box<dyn Backend>>> {
+    fn host<'a>(
+        &self,
+        engine: &Engine,
+        should_stop: ShouldStop<'a>,
+    ) -> Result<Option<Box<dyn Backend + 'a>>> {
         self.has_host_jobs()
-            .then(|| Ok(Box::new(HostEngine::new(engine.threads)?) as _))
+            .then(|| Ok(Box::new(HostEngine::new(engine.threads, should_stop)?) as _))
             .transpose()
     }
 
@@ -198,6 +206,7 @@ impl Sweep {
             trades: self.spec.backtest.is_some(),
             mistakes: self.spec.task == Task::Classification,
             cost: evaluate.takes_regret() && structure.has_weight_regret(),
+            is_compensated: structure.is_gradient() && self.rounds > COMPENSATED_ABOVE,
             regret_grid: if evaluate.needs_grid(structure) { evaluate.regret_grid() } else { 0 },
         }
     }

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use ndarray::Array1;
+use ndarray::{Array1, Axis};
 
+use super::slicer::{SLICE, Slicer};
 use super::{Sweep, figures};
 use crate::engine::host::HostEngine;
-use crate::engine::reference::trades;
-use crate::engine::{Backend, Engine, Trades};
+use crate::engine::reference::{project, trades};
+use crate::engine::{Backend, Engine, ShouldStop, Trades};
 use crate::error::Result;
 use crate::figure::{Figure, PerFigure};
 
@@ -18,25 +19,30 @@ pub struct Stint {
     pub rounds: Range<u32>,
 }
 
-impl Sweep {
+/// Runs a sweep's chosen learners again.
+#[derive(Clone, Copy)]
+pub struct Replayer<'a> {
+    pub sweep: &'a Sweep,
+    pub engine: &'a Engine,
+    pub should_stop: ShouldStop<'a>,
+}
+
+impl Replayer<'_> {
     /// Shows `hold` the weights that each round of a stint begins with, on the first seed. It stops
     /// early if the learner diverges.
-    pub(crate) fn replay(
-        &self,
-        engine: &Engine,
+    pub fn replay(
+        self,
         stint: &Stint,
         mut hold: impl FnMut(u32, &Array1<f64>) -> Result<()>,
     ) -> Result<()> {
-        let batch = self.batch(&[stint.setting], self.seeds(0..1));
-        let host = batch
-            .structure
-            .algorithm
-            .is_host_job()
-            .then(|| HostEngine::new(engine.threads))
-            .transpose()?;
+        let Self { sweep, engine, should_stop } = self;
+        let batch = sweep.batch(&[stint.setting], sweep.seeds(0..1));
+        let is_host_job = batch.structure.algorithm.is_host_job();
+        let host = is_host_job.then(|| HostEngine::new(engine.threads, should_stop)).transpose()?;
         let mut race =
             host.as_ref().map_or(&*engine.backend, |host| host as &dyn Backend).start(&batch)?;
-        let (features, mut played) = (batch.feed.features(), 0);
+        let (features, mut played, mut slicer) =
+            (batch.feed.features(), 0, Slicer::new(&batch, SLICE));
         for round in stint.rounds.clone() {
             if round == 0 {
                 // A device has no weights before its first round.
@@ -49,13 +55,37 @@ impl Sweep {
                 )?;
                 continue;
             }
-            race.advance(std::mem::replace(&mut played, round)..round, &|_| {})?;
+            slicer.play(&mut *race, std::mem::replace(&mut played, round)..round, should_stop)?;
             if race.tallies()?[0].diverged_in.is_some() {
                 break;
             }
             hold(round, &race.vectors(batch.structure.predictor())?.row(0).to_owned())?;
         }
         Ok(())
+    }
+
+    /// A setting's last `weights`, with none on an asset that can no longer be bought. Where they
+    /// must sum to 1, the others grow in proportion, as far as any cap lets them.
+    pub fn tradable(self, setting: u64, weights: &Array1<f64>) -> Array1<f64> {
+        let (delisted, grid) =
+            (self.sweep.source.delisted(), self.sweep.spec.settings.grid(setting));
+        if delisted.iter().all(|&asset| weights[asset] == 0.0) {
+            return weights.clone();
+        }
+        let listed: Vec<usize> =
+            (0..weights.len()).filter(|it| delisted.binary_search(it).is_err()).collect();
+        let (mut own, parameters) = (weights.select(Axis(0), &listed), grid.parameters(setting));
+        let [_, cap] = parameters.bounds(grid.structure);
+        if grid.structure.set.sums_to_one() && cap * listed.len() as f64 >= 1.0 {
+            let sum = own.sum();
+            own /= if sum > 0.0 { sum } else { 1.0 };
+            if sum <= 0.0 || own.iter().any(|&weight| weight > cap) {
+                own = project(grid.structure, &parameters, own);
+            }
+        }
+        let mut tradable = Array1::zeros(weights.len());
+        listed.into_iter().zip(own).for_each(|(asset, weight)| tradable[asset] = weight);
+        tradable
     }
 }
 

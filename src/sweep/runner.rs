@@ -1,22 +1,16 @@
 //! Taking one portion through its rounds, in slices between which it can be saved or stopped.
 
 use std::collections::VecDeque;
-use std::ops::Range;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
 use super::driver::Driver;
 use super::plan::{Portion, Tile};
+use super::slicer::{SLICE, Slicer};
 use super::{Block, Records};
-use crate::engine::{Backend, Batch, Field, Race, STATE_LAYOUT};
+use crate::engine::{Backend, Field, Race, state_layout};
 use crate::error::{Error, Result};
-
-/// A slice is meant to take this long, or a checkpoint's interval if that is shorter.
-const SLICE: Duration = Duration::from_millis(400);
-/// Weights times rounds in a batch's first slice. A core does about 2e9 a second, but SLAIT 1e6.
-const FIRST_SLICE: f64 = 4e8;
-const FIRST_SLICE_ON_HOST: f64 = 1e5;
 
 /// A portion that was under way.
 #[derive(Serialize, Deserialize)]
@@ -100,7 +94,8 @@ impl<'a> Runner<'a> {
             (course.progress)(tile.len() * u64::from(played));
         }
 
-        let (appraisal, fields) = (appraiser.map(|it| it.begin(&batch)), Field::measured(&batch));
+        let (appraisal, fields) =
+            (appraiser.map(|it| it.begin(&batch)).transpose()?, Field::measured(&batch));
         let mut slicer =
             Slicer::new(&batch, course.keeper.map_or(SLICE, |keeper| keeper.interval().min(SLICE)));
         for &rounds in &stops[block.stops.len()..] {
@@ -131,7 +126,7 @@ impl<'a> Runner<'a> {
             let records = Records::new(self.driver.sweep);
             let state = (played > 0).then(|| race.save()).transpose()?;
             let snapshot = Snapshot {
-                layout: STATE_LAYOUT,
+                layout: self.layout(),
                 whole: self.portion.tile.clone(),
                 finished: self
                     .finished
@@ -150,6 +145,10 @@ impl<'a> Runner<'a> {
         if must_stop { Err(Error::Interrupted) } else { Ok(()) }
     }
 
+    fn layout(&self) -> u32 {
+        state_layout(self.driver.sweep.observers(self.portion.structure))
+    }
+
     /// Takes up a snapshot. If another version cut or saved the portion otherwise, it starts anew.
     fn load(&mut self) -> Result<Option<Paused>> {
         let Driver { sweep, course, .. } = *self.driver;
@@ -157,7 +156,7 @@ impl<'a> Runner<'a> {
             course.keeper.map(|keeper| keeper.load(self.portion.offset)).transpose()?.flatten();
         let snapshot = bytes.and_then(|bytes| postcard::from_bytes::<Snapshot>(&bytes).ok());
         let Some(snapshot) =
-            snapshot.filter(|it| it.layout == STATE_LAYOUT && it.whole == self.portion.tile)
+            snapshot.filter(|it| it.layout == self.layout() && it.whole == self.portion.tile)
         else {
             return Ok(None);
         };
@@ -168,38 +167,5 @@ impl<'a> Runner<'a> {
         }
         self.unfinished = snapshot.unfinished;
         Ok(snapshot.paused)
-    }
-}
-
-/// Finds by trial how many rounds of a batch take a given time.
-struct Slicer {
-    rounds: f64,
-    wanted: Duration,
-}
-
-impl Slicer {
-    fn new(batch: &Batch, wanted: Duration) -> Self {
-        let work =
-            if batch.structure.algorithm.is_host_job() { FIRST_SLICE_ON_HOST } else { FIRST_SLICE };
-        let weights = batch.learners().max(64)
-            * batch.feed.features().max(16)
-            * (1 + batch.observers.regret_grid as usize);
-        let wanted = wanted.max(SLICE / 100);
-        Self { rounds: work / weights as f64 * wanted.div_duration_f64(SLICE), wanted }
-    }
-
-    /// Plays the first of `rounds`, and returns where it stopped.
-    fn advance(
-        &mut self,
-        rounds: Range<u32>,
-        play: impl FnOnce(Range<u32>) -> Result<()>,
-    ) -> Result<u32> {
-        let (length, started) =
-            ((self.rounds as u32).clamp(1, rounds.len() as u32), Instant::now());
-        play(rounds.start..rounds.start + length)?;
-        let fitting = f64::from(length) * self.wanted.div_duration_f64(started.elapsed());
-        // Rounds may grow costlier, as SLAIT's do once its window is full.
-        self.rounds = fitting.min(4.0 * self.rounds.max(1.0));
-        Ok(rounds.start + length)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 /// A folder with `sweep.toml` in it.
@@ -20,6 +20,13 @@ impl Desk {
     pub fn new(spec: &str) -> Self {
         let desk = Self(tempfile::tempdir().unwrap());
         desk.write("sweep.toml", spec);
+        desk
+    }
+
+    /// A desk with a copy of a folder under `tests/`.
+    pub fn with_copy_of(folder: &str) -> Self {
+        let desk = Self::new("");
+        copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(folder), &desk.path(""));
         desk
     }
 
@@ -79,4 +86,16 @@ impl Desk {
 
 pub fn number(row: &Row, column: &str) -> f64 {
     row[column].parse().unwrap()
+}
+
+fn copy(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        let (from, to) = (entry.path(), to.join(entry.file_name()));
+        if from.is_dir() {
+            copy(&from, &to);
+        } else {
+            fs::copy(from, to).unwrap();
+        }
+    }
 }

@@ -1,15 +1,15 @@
 //! From a cell's text to its number, or to a gap.
 
+use super::numbers::is_number;
 use super::{Decimal, Options, Values};
 use crate::data::table::is_within_limits;
 use crate::limits;
-use crate::named::Named;
 
 /// In any letter case. The lone point is FRED's.
 const NO_VALUE: [&str; 9] = ["", "NA", "N/A", "#N/A", "#N/A N/A", "NaN", "null", ".", "-"];
 
 pub struct CellReader<'a> {
-    options: &'a Options,
+    pub options: &'a Options,
     pub decimal: Decimal,
     /// The numbers that the user has declared to mean no value.
     codes: Vec<f64>,
@@ -41,7 +41,7 @@ impl<'a> CellReader<'a> {
                 self.value(cell, number).map_err(|cause| Fault { cause, is_number: true })
             }
             None if self.is_gap(cell) => Ok(f64::NAN),
-            None if Decimal::ALL.iter().any(|other| other.read(cell).is_some()) => {
+            None if is_number(cell) => {
                 let cause =
                     format!("{cell:?} does not have the file's decimal mark, \"{}\"", self.decimal);
                 Err(Fault { cause, is_number: true })

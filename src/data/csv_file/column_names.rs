@@ -63,9 +63,12 @@ pub fn key(name: &str) -> String {
 }
 
 pub fn field_rank(name: &str, options: &Options) -> Option<usize> {
+    // Some files number their fields, as in "4. close".
+    let numbered = name.split_once(". ").filter(|(number, _)| number.parse::<u8>().is_ok());
+    let bare = numbered.map_or(name, |(_, bare)| bare);
     match (&options.field, options.values) {
-        (Some(field), _) => rank(name, &[&key(field)]),
-        (None, Values::Prices) => rank(name, &PRICE_FIELDS),
-        (None, _) => rank(name, &RETURN_FIELDS),
+        (Some(field), _) => rank(name, &[&key(field)]).or(rank(bare, &[&key(field)])),
+        (None, Values::Prices) => rank(bare, &PRICE_FIELDS),
+        (None, _) => rank(bare, &RETURN_FIELDS),
     }
 }

@@ -56,8 +56,9 @@ enum Spelling {
     Month(&'static str),
     /// A spreadsheet's count of days.
     Serial,
-    /// Time since 1970, in so many ticks a second.
-    Timestamp(f64),
+    /// Time since 1970, in seconds or in thousandths, millionths or billionths of one. Each cell's
+    /// size tells which, as an exchange may change its unit within a file.
+    Timestamp,
     Number,
 }
 
@@ -65,7 +66,7 @@ enum Spelling {
 const COMPACT_MONTH: Spelling = Month("%d %Y%m");
 
 /// The first that fits is taken.
-const SPELLINGS: [Spelling; 24] = [
+const SPELLINGS: [Spelling; 23] = [
     Iso,
     Pattern("%Y/%m/%d", None),
     Pattern("%Y-%m-%d", None),
@@ -87,8 +88,7 @@ const SPELLINGS: [Spelling; 24] = [
     Month("%d %Y-%m"),
     COMPACT_MONTH,
     Serial,
-    Timestamp(1.0),
-    Timestamp(1000.0),
+    Timestamp,
     Number,
 ];
 
@@ -110,12 +110,11 @@ impl Spelling {
                 date(1899, 12, 30),
                 number().filter(|days| (2e4..8e4).contains(days))? * 86_400.0,
             ),
-            Timestamp(ticks) => since(
-                date(1970, 1, 1),
-                number()
-                    .map(|count| count / ticks)
-                    .filter(|seconds| (1e8..5e9).contains(seconds))?,
-            ),
+            Timestamp => {
+                let count: f64 = number()?;
+                let mut readings = [1.0, 1e3, 1e6, 1e9].into_iter().map(|ticks| count / ticks);
+                since(date(1970, 1, 1), readings.find(|seconds| (1e8..5e9).contains(seconds))?)
+            }
             Number => return number().map(Moment::Number),
         };
         // %Y would take the 24 of 1/2/24 for the year 24.
@@ -142,6 +141,10 @@ pub fn is_date(cell: &str) -> bool {
 /// Whether it is a date like 20240131.
 pub fn is_compact_date(cell: &str) -> bool {
     cell.len() == 8 && Iso.read(cell).is_some()
+}
+
+pub fn is_timestamp(cell: &str) -> bool {
+    Timestamp.read(cell).is_some()
 }
 
 pub fn is_compact_month(cell: &str) -> bool {

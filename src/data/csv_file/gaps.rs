@@ -1,10 +1,13 @@
 //! What to do where a series has no value. Nothing is ever filled from a later row.
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 
 use super::dates::Moment;
 use super::panel::{Panel, Series, some_of};
 use super::{Options, Values};
+use crate::data::audit::listed;
 use crate::named::named_enum;
 
 named_enum! {
@@ -36,7 +39,26 @@ impl Remedy {
                 let is_whole =
                     |row: usize| panel.series.iter().all(|series| !series.values[row].is_nan());
                 let (before, is_kept) = (panel.rows, (0..panel.rows).map(is_whole).collect_vec());
+                let first =
+                    is_kept.iter().position(|&is_kept| !is_kept).map(|row| when(panel, row));
+                // Rows before every series has begun, or after one has ended, are no hole.
+                let within = is_kept
+                    .iter()
+                    .positions(|&it| it)
+                    .minmax()
+                    .into_option()
+                    .map_or(0, |(a, b)| b - a + 1);
                 panel.keep_rows(&is_kept);
+                let is_holed = values != Values::Prices
+                    && values != Values::Features
+                    && is_much(within - panel.rows, within);
+                panel.warnings.extend(first.filter(|_| is_holed).map(|first| {
+                    format!(
+                        "the series' calendars differ: {} of {before} rows of returns were dropped, the first \
+                         {first}, so the rest may span different periods; read prices, and set values = \"prices\"",
+                        before - panel.rows
+                    )
+                }));
                 (panel.rows < before)
                     .then(|| format!("rows dropped for gaps: {}", before - panel.rows))
             }
@@ -53,6 +75,11 @@ fn hold_all(panel: &mut Panel, values: Values) -> Option<String> {
     for (at, series) in panel.series.iter_mut().enumerate() {
         let own =
             series.values.iter().rposition(|value| !value.is_nan()).map_or(0, |last| last + 1);
+        let first = series.values.iter().position(|value| !value.is_nan()).unwrap_or(own);
+        let inner = panel.moments.iter().flat_map(|moments| {
+            (first..own).filter(|&row| series.values[row].is_nan()).map(|row| moments[row])
+        });
+        panel.filled.push((series.name.clone(), inner.collect()));
         let held = hold(&mut series.values[..if at == target { own } else { panel.rows }], values);
         if at != target && (1..panel.rows).contains(&own) {
             panel.last_prices.push((
@@ -69,14 +96,47 @@ fn hold_all(panel: &mut Panel, values: Values) -> Option<String> {
     })
 }
 
-/// A warning of the assets whose last price was held to the end.
-pub fn stale(panel: &Panel) -> Option<String> {
-    let end = panel.moments.as_ref().and_then(|moments| moments.last().copied());
-    let is_stale = |(name, last): &&(String, Option<Moment>)| {
-        (end.is_none() || *last < end) && panel.series.iter().any(|series| series.name == *name)
+/// Holidays that differ between markets make a few per cent of the rows, and not a fifth.
+fn is_much(part: usize, whole: usize) -> bool {
+    part > 2 && 5 * part > whole
+}
+
+/// A warning of the series of which much is invented, as a weekly one's is beside daily ones.
+pub fn mostly_filled(panel: &Panel) -> Option<String> {
+    let moments = panel.moments.as_ref()?;
+    let read: HashSet<&str> = panel.series.iter().map(|series| series.name.as_str()).collect();
+    let finding = |(name, filled): &(String, Vec<Moment>)| {
+        let is_left = |moment: &&Moment| moments.binary_search_by(|it| it.compare(moment)).is_ok();
+        let left = filled.iter().filter(is_left).collect_vec();
+        (read.contains(name.as_str()) && is_much(left.len(), panel.rows)).then(|| {
+            format!("{name:?} in {} of {} rows, from {} on", left.len(), panel.rows, left[0])
+        })
     };
-    let names = panel.last_prices.iter().filter(is_stale).map(|(name, _)| name).collect_vec();
-    (!names.is_empty()).then(|| format!("there is no price in the last row for {}, so weight there is cash; to bar that, set exclude = the names", some_of(&names)))
+    // The target, which is last, matters most.
+    Some(format!(
+        "the calendars differ, so `hold` has invented the prices of {}; to take only the rows that \
+         all series have, such as weekly ones, set missing = \"drop-round\"",
+        listed(panel.filled.iter().rev().filter_map(finding))?
+    ))
+}
+
+/// The positions of the assets whose last price was held to the end.
+pub fn delisted(panel: &Panel) -> Vec<usize> {
+    let end = panel.moments.as_ref().and_then(|moments| moments.last().copied());
+    let ended = panel.last_prices.iter().filter(|(_, last)| end.is_none() || *last < end);
+    let names: HashSet<&String> = ended.map(|(name, _)| name).collect();
+    panel.series.iter().positions(|series| names.contains(&series.name)).collect()
+}
+
+pub fn warn_of_delisted(panel: &Panel, delisted: &[usize]) -> Option<String> {
+    let names = delisted.iter().map(|&at| &panel.series[at].name).collect_vec();
+    (!names.is_empty()).then(|| {
+        format!(
+            "there is no price in the last row for {}, so weight there counts as cash, and the weights \
+             to trade have none of it; to leave it out altogether, set exclude = the names",
+            some_of(&names)
+        )
+    })
 }
 
 /// Returns how many gaps it filled. Those before the first value stay.
@@ -98,10 +158,6 @@ pub fn refuse(panel: &Panel, options: &Options) -> Result<(), String> {
         panel.series.iter().filter_map(|series| Some((first_gap(series)?, series))).collect_vec();
     let Some(&(row, series)) = gapped.iter().min_by_key(|(row, _)| *row) else { return Ok(()) };
 
-    let when = |row: usize| match &panel.moments {
-        Some(moments) => format!("on {}", moments[row]),
-        None => format!("in row {} of the data", row + 1),
-    };
     let others = match gapped.len() - 1 {
         0 => String::new(),
         count => format!(" (others with gaps: {count})"),
@@ -124,5 +180,12 @@ pub fn refuse(panel: &Panel, options: &Options) -> Result<(), String> {
         }
         _ => "set missing = \"drop-asset\", \"drop-round\" or \"hold\", which holds the last price",
     };
-    Err(format!("{:?} has no value {}{others}; {advice}", series.name, when(row)))
+    Err(format!("{:?} has no value {}{others}; {advice}", series.name, when(panel, row)))
+}
+
+fn when(panel: &Panel, row: usize) -> String {
+    match &panel.moments {
+        Some(moments) => format!("on {}", moments[row]),
+        None => format!("in row {} of the data", row + 1),
+    }
 }

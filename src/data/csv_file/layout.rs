@@ -1,19 +1,18 @@
-//! Finding a file's header, its separator, and where its dates and series are.
+//! Finding where a file's dates and series are.
 
 use csv::StringRecord;
 use itertools::Itertools;
 
 use super::column_names::{DATE_NAMES, TICKER_NAMES, best_fields, field_rank, key, rank};
-use super::dates::{is_compact_date, is_compact_month, is_date};
+use super::dates::{is_compact_date, is_compact_month, is_date, is_timestamp};
 use super::file::File;
+use super::header::{Top, filled, is_dated, width};
+use super::numbers::is_number;
 use super::options::no_such_column;
 use super::panel::some_of;
 use super::{Options, Values};
 use crate::error::Result;
 
-const SEPARATORS: [u8; 4] = *b",;\t|";
-/// How far down the header may be, under titles and notes.
-const MOST_ROWS_ABOVE: usize = 30;
 /// Fewer rows could count up by chance.
 const LEAST_COUNTED: usize = 5;
 
@@ -28,33 +27,29 @@ pub enum Role {
 
 pub struct Layout {
     pub separator: u8,
-    /// Before the first row of data.
-    rows_above: usize,
+    /// How many rows come before the first row of data.
+    pub rows_above: usize,
     pub header: StringRecord,
-    pub date: Option<usize>,
+    /// The columns of dates. If there are several, each dates the series up to the next.
+    pub dates: Vec<usize>,
     pub shape: Shape,
     /// The names of the other columns.
     pub unused: Vec<String>,
+    /// Whether the series were picked out of several fields of each.
+    pub has_fields: bool,
 }
 
 pub enum Shape {
     /// A row for each date, and these columns with their series' names.
     Wide(Vec<(usize, String)>),
-    /// A row for each date and series.
-    Long { ticker: usize, value: usize },
-}
-
-/// A file's first rows under one separator, and which of them is the header.
-struct Top {
-    separator: u8,
-    rows: Vec<StringRecord>,
-    header: usize,
+    /// A row for each date and series. The target is one of them, or has a column of its own.
+    Long { ticker: usize, value: usize, target: Option<usize> },
 }
 
 impl Layout {
     pub fn find(file: &File, options: &Options, role: Role) -> Result<Self> {
         let top = Top::find(file, options)?;
-        let mut layout = match top.stacked(options) {
+        let mut layout = match top.stacked(options).filter(|_| !top.is_invented) {
             Some([fields, tickers]) => top.stacked_layout(fields, tickers, options),
             None => top.flat_layout(file, options, role),
         }
@@ -67,13 +62,9 @@ impl Layout {
         Ok(layout)
     }
 
-    pub fn rows<'a>(&self, file: &'a File) -> impl Iterator<Item = StringRecord> + use<'a> {
-        file.records(self.separator).skip(self.rows_above)
-    }
-
     /// A row must reach every named column, and have nothing past the last.
     pub fn check_width(&self, row: &StringRecord) -> Result<(), String> {
-        let width = width(&self.header).max(self.date.map_or(0, |at| at + 1));
+        let width = width(&self.header).max(self.dates.last().map_or(0, |at| at + 1));
         if row.len() == 1 && width > 2 {
             Err("the row has a single cell; if it is a note or a footer, remove it and what follows".into())
         } else if row.len() < width {
@@ -90,40 +81,6 @@ impl Layout {
 }
 
 impl Top {
-    /// The header is the first row that names the target, or else the last above the dates.
-    fn find(file: &File, options: &Options) -> Result<Self> {
-        let tops = SEPARATORS.map(|separator| {
-            (separator, file.records(separator).take(MOST_ROWS_ABOVE).collect_vec())
-        });
-        let search = |find: &dyn Fn(&[StringRecord]) -> Option<usize>| {
-            let found =
-                tops.iter().filter_map(|(separator, rows)| Some((*separator, rows, find(rows)?)));
-            let (separator, rows, header) =
-                found.min_by_key(|&(_, rows, header)| std::cmp::Reverse(filled(&rows[header])))?;
-            Some(Self { separator, rows: rows.clone(), header })
-        };
-        let could_be_header = |row: &StringRecord| row.len() > 1 && !is_dated(row);
-        // A note such as "Index, SP500" names the target too, but is narrower than the header.
-        let widest = |rows: &[StringRecord], is_wanted: &dyn Fn(&StringRecord) -> bool| {
-            let candidates = rows.iter().positions(|row| could_be_header(row) && is_wanted(row));
-            candidates.min_by_key(|&at| std::cmp::Reverse(filled(&rows[at])))
-        };
-        let above_dates = |rows: &[StringRecord]| {
-            let starts_data =
-                |at: &usize| is_dated(&rows[*at]) && rows.get(at + 1).is_none_or(is_dated);
-            let first = (1..rows.len()).find(starts_data)?;
-            rows[..first].iter().rposition(|row| {
-                could_be_header(row) && row.iter().skip(1).any(|cell| !cell.is_empty())
-            })
-        };
-        search(&|rows| widest(rows, &|row| row.iter().any(|name| options.is_target(name))))
-            .or_else(|| search(&above_dates))
-            .or_else(|| search(&|rows| widest(rows, &|_| true)))
-            .ok_or_else(|| {
-                file.fault_in_file("it has no header with the names of a target and its features")
-            })
-    }
-
     /// yfinance's header has a row of fields, such as Close, and one of tickers, in either order.
     fn stacked(&self, options: &Options) -> Option<[usize; 2]> {
         let has_fields =
@@ -162,7 +119,8 @@ impl Top {
             separator: self.separator,
             rows_above,
             header: tickers.clone(),
-            date: Some(0),
+            dates: vec![0],
+            has_fields: true,
             shape: Shape::Wide(columns),
             unused,
         })
@@ -174,15 +132,16 @@ impl Top {
             (self.date_column(options), header.iter().any(|name| options.is_target(name)));
         let counter = self.counter_column(options).filter(|&at| Some(at) != date);
         let others = || (0..width(header)).filter(|&at| ![date, counter].contains(&Some(at)));
-        let layout = |shape, mut unused: Vec<String>| {
+        let layout = |shape, dates, mut unused: Vec<String>, has_fields| {
             unused.extend(counter.map(|at| header[at].into()));
             Ok(Layout {
                 separator: self.separator,
-                rows_above: self.header + 1,
+                rows_above: self.header + usize::from(!self.is_invented),
                 header: header.clone(),
-                date,
+                dates,
                 shape,
                 unused,
+                has_fields,
             })
         };
         // R's quantmod names its columns like AAPL.Close.
@@ -193,7 +152,7 @@ impl Top {
             .map(|dotted| best_fields(&dotted, options))
             .filter(|(columns, _)| !columns.is_empty())
         {
-            return layout(Shape::Wide(columns), unused);
+            return layout(Shape::Wide(columns), Vec::from_iter(date), unused, true);
         }
 
         let ticker = others()
@@ -207,12 +166,18 @@ impl Top {
         let only_other = others().filter(|&at| Some(at) != ticker).exactly_one().ok();
 
         let shape = match (date, ticker, field) {
+            (Some(_), Some(ticker), Some(value))
+                if names_target && self.holds_tickers(ticker, options) =>
+            {
+                let target = others().find(|&at| options.is_target(&header[at]));
+                target.filter(|&at| at != value).map(|_| Shape::Long { ticker, value, target })
+            }
             _ if names_target => None,
             (Some(_), Some(ticker), _) => {
                 let value = field
                     .or(only_other)
                     .ok_or("no column is named like Close; set field = \"its name\"")?;
-                Some(Shape::Long { ticker, value })
+                Some(Shape::Long { ticker, value, target: None })
             }
             (Some(_), None, Some(at)) if role != Role::Alone => {
                 let stem = file.path.file_stem().unwrap_or_default().to_string_lossy();
@@ -231,14 +196,54 @@ impl Top {
         if let (None, Some(wanted), false) = (field, &options.field, names_target) {
             return Err(no_such_column(wanted, header.iter()));
         }
+        let has_fields = shape.is_some();
+        let dates = date.map_or(Vec::new(), |first| match has_fields {
+            true => vec![first],
+            false => self.dates_of_each_series(first, options),
+        });
+        let others = || others().filter(|at| dates.binary_search(at).is_err());
         let shape = shape
             .unwrap_or_else(|| Shape::Wide(others().map(|at| (at, header[at].into())).collect()));
         let is_read = |at: &usize| match &shape {
             Shape::Wide(columns) => columns.binary_search_by_key(at, |&(at, _)| at).is_ok(),
-            Shape::Long { ticker, value } => [ticker, value].contains(&at),
+            Shape::Long { ticker, value, target } => {
+                [ticker, value].contains(&at) || *target == Some(*at)
+            }
         };
         let unused = others().filter(|at| !is_read(at)).map(|at| header[at].into()).collect();
-        layout(shape, unused)
+        layout(shape, dates.clone(), unused, has_fields)
+    }
+
+    /// Whether a column that is named like a ticker is one, and is no asset of that name.
+    fn holds_tickers(&self, at: usize, options: &Options) -> bool {
+        let cell = self.rows.get(self.header + 1).and_then(|row| row.get(at)).unwrap_or_default();
+        options.values != Values::Features
+            && (key(&self.rows[self.header][at]) == "permno"
+                || !(cell.is_empty() || is_number(cell)))
+    }
+
+    /// A terminal exports each series with its own dates to the left of it.
+    fn dates_of_each_series(&self, first: usize, options: &Options) -> Vec<usize> {
+        let (header, first_row) = (&self.rows[self.header], self.rows.get(self.header + 1));
+        let cell = |at: usize| first_row.and_then(|row| row.get(at)).unwrap_or_default();
+        let is_named = |at: usize| {
+            // pandas tells repeated names apart by a number.
+            rank(header[at].trim_end_matches(char::is_numeric), &DATE_NAMES).is_some()
+        };
+        let is_dates = |&at: &usize| {
+            let is_named_alike = header[at] == header[first] && !cell(at).is_empty();
+            (is_date(cell(at)) || is_named_alike || (is_named(at) && is_named(first)))
+                && !options.is_target(&header[at])
+                && !options.exclude.iter().any(|name| *name == header[at])
+        };
+        let later = (first + 1..width(header)).filter(is_dates);
+        let all = [first].into_iter().chain(later).collect_vec();
+        let ends = all[1..].iter().copied().chain([width(header)]);
+        let each_has_series = all.iter().zip(ends).all(|(&start, end)| {
+            (start + 1..end)
+                .any(|at| is_number(cell(at)) || (cell(at).is_empty() && !header[at].is_empty()))
+        });
+        if each_has_series && options.values != Values::Features { all } else { vec![first] }
     }
 
     /// One that numbers the rows from 0 or 1. Among features, only if pandas has left it unnamed.
@@ -268,7 +273,12 @@ impl Top {
             .min();
         let is_compact = |at, cell| {
             let is_month = header[0].is_empty() && is_compact_month(cell);
-            at == 0 && options.values != Values::Features && (is_compact_date(cell) || is_month)
+            let is_stamp = is_timestamp(cell)
+                && (cell.len() >= 13
+                    || ["time", "date"].iter().any(|it| key(&header[0]).contains(it)));
+            at == 0
+                && options.values != Values::Features
+                && (is_compact_date(cell) || is_month || is_stamp)
         };
         // A feature may well be called time.
         let is_feature = |at| {
@@ -284,18 +294,4 @@ impl Top {
         let found = named.map(|(_, at)| at).filter(|&at| !is_feature(at)).or_else(dated);
         found.filter(|&at| header.get(at).is_some_and(|name| !options.is_target(name)))
     }
-}
-
-/// A date stands among a row's first cells, after at most a ticker and its like.
-fn is_dated(row: &StringRecord) -> bool {
-    row.iter().take(4).any(|cell| is_date(cell) || is_compact_date(cell))
-}
-
-fn filled(row: &StringRecord) -> usize {
-    row.iter().filter(|cell| !cell.is_empty()).count()
-}
-
-/// Up to its last cell that is not empty, as a separator may end each line.
-fn width(row: &StringRecord) -> usize {
-    row.len() - row.iter().rev().take_while(|cell| cell.is_empty()).count()
 }

@@ -3,21 +3,27 @@
 //! Each file becomes a [`Panel`] of named series with gaps. The panels are joined by date, their gaps
 //! are dealt with, and only then do prices become returns.
 
+mod calendars;
 mod cells;
 mod column_names;
 mod dates;
 mod file;
 mod gaps;
+mod header;
 mod layout;
+mod long;
 mod numbers;
 mod options;
 mod panel;
+mod wide;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
+use jiff::civil::DateTime;
 
+use self::calendars::Mismatch;
 pub use self::dates::DateOrder;
 use self::file::File;
 pub use self::gaps::Remedy;
@@ -36,7 +42,7 @@ const EXTENSIONS: [&str; 3] = ["csv", "tsv", "txt"];
 pub struct Reading {
     pub table: Table,
     pub summary: String,
-    pub warning: Option<String>,
+    pub warnings: Vec<String>,
 }
 
 /// Reads files and folders of them, and the target's own file if it has one. With `labels`, the
@@ -68,7 +74,7 @@ pub fn read(
     let (mut panels, mut cells) = (Vec::new(), 0);
     for (path, role) in files {
         let text = &text_file::read(path, limits::DATA_FILE_BYTES)?;
-        let panel = File { path, text }.read(options, role, labels.as_deref_mut())?;
+        let panel = File::new(path, text).read(options, role, labels.as_deref_mut())?;
         cells += panel.rows * panel.series.len();
         limits::check_cells(cells, 1).map_err(in_all)?;
         panels.push((path, panel));
@@ -81,6 +87,17 @@ fn finish(mut panel: Panel, options: &Options) -> Result<Reading, String> {
     if panel.moments.is_some() {
         panel.skip_holidays();
     }
+    let day_out = match calendars::mismatch(&panel) {
+        Some(Mismatch::NoCommonDate(cause)) => return Err(cause),
+        // Markets do differ by a weekday, so a user who has chosen a remedy is only warned.
+        Some(Mismatch::DayOut(cause))
+            if options.missing.is_empty() && options.from.or(options.to).is_none() =>
+        {
+            return Err(cause);
+        }
+        Some(Mismatch::DayOut(cause)) => Some(cause),
+        None => None,
+    };
     // A price that is held may come from before the first date that is wanted.
     if options.missing.first() == Some(&Remedy::Hold) {
         Remedy::Hold.apply(&mut panel, options.values);
@@ -88,10 +105,24 @@ fn finish(mut panel: Panel, options: &Options) -> Result<Reading, String> {
     panel.keep_dates(options.from, options.to)?;
     options.missing.iter().for_each(|remedy| remedy.apply(&mut panel, options.values));
     gaps::refuse(&panel, options)?;
+
+    let idle_field = options.field.as_ref().filter(|_| !panel.has_fields).map(|field| {
+        format!("field = {field:?} has no effect, as each column is a series of its own; remove it")
+    });
+    let delisted = gaps::delisted(&panel);
+    let doubts = [
+        day_out,
+        gaps::mostly_filled(&panel),
+        gaps::warn_of_delisted(&panel, &delisted),
+        idle_field,
+    ];
     Ok(Reading {
-        warning: gaps::stale(&panel),
+        warnings: std::mem::take(&mut panel.warnings)
+            .into_iter()
+            .chain(doubts.into_iter().flatten())
+            .collect(),
         summary: panel.summary(options.values),
-        table: panel.into_table(options.values)?,
+        table: panel.into_table(options.values)?.with_delisted(delisted),
     })
 }
 
@@ -123,6 +154,19 @@ fn files_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 
 fn is_same_file(a: &Path, b: &Path) -> bool {
     matches!([a, b].map(fs::canonicalize), [Ok(a), Ok(b)] if a == b)
+}
+
+/// Reads dates that came from elsewhere, in any spelling that a file may have.
+pub fn read_dates(cells: &[&str]) -> Result<Vec<DateTime>, String> {
+    let moments = dates::read(cells, None).map_err(|(at, _)| at);
+    let read = |(at, moment): (usize, &dates::Moment)| moment.date_time().ok_or(at);
+    let dates = moments.and_then(|moments| moments.iter().enumerate().map(read).collect());
+    dates.map_err(|at| format!("{:?} is not a date like 2024-01-31", cells[at]))
+}
+
+/// The files that [`read`] would open, as far as they can be listed.
+pub fn files_read(paths: &[PathBuf]) -> Vec<PathBuf> {
+    files_in(paths).unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -13,6 +13,11 @@ named_enum! {
 const CURRENCY_SIGNS: [char; 5] = ['$', '€', '£', '¥', '₹'];
 const THOUSANDS_MARKS: [char; 7] = ['.', ',', ' ', '\u{a0}', '\u{202f}', '\'', '’'];
 
+/// Whether a cell is a number under either decimal mark.
+pub fn is_number(cell: &str) -> bool {
+    [Decimal::Point, Decimal::Comma].into_iter().any(|decimal| decimal.read(cell).is_some())
+}
+
 impl Decimal {
     /// The finite number in a cell, if there is one.
     pub fn read(self, cell: &str) -> Option<f64> {

@@ -28,6 +28,8 @@ pub struct Options {
     pub target: String,
     pub values: Values,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub header: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub decimal: Option<Decimal>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dates: Option<DateOrder>,
@@ -53,6 +55,7 @@ impl Options {
         Self {
             target: target.into(),
             values,
+            header: None,
             decimal: None,
             dates: None,
             field: None,

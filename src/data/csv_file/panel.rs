@@ -23,8 +23,13 @@ pub struct Panel {
     /// Once they are arranged, the target is the last.
     pub series: Vec<Series>,
     pub left_out: Vec<String>,
-    /// What was done about gaps.
+    /// What was done about gaps, and about anything below the table.
     pub repairs: Vec<String>,
+    pub warnings: Vec<String>,
+    /// Whether some series was picked out of several fields.
+    pub has_fields: bool,
+    /// Each series that was held between values of its own, with the dates at which it was.
+    pub filled: Vec<(String, Vec<Moment>)>,
     /// The features that were held to the end, with the dates of their last own values.
     pub last_prices: Vec<(String, Option<Moment>)>,
 }
@@ -67,6 +72,9 @@ impl Panel {
                 joined.series.push(Series { values, ..series });
             }
             joined.left_out.extend(panel.left_out);
+            joined.repairs.extend(panel.repairs);
+            joined.warnings.extend(panel.warnings);
+            joined.has_fields |= panel.has_fields;
         }
         Ok(Self { moments: Some(moments), ..joined })
     }

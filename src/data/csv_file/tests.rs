@@ -223,8 +223,8 @@ fn a_price_held_to_the_end_is_warned_of_and_the_targets_is_refused() {
         let options = Options { missing: vec![Remedy::Hold], ..prices() };
         read_files(&[("data.csv", format!("{CLEAN}2024-01-11,{last_row}"))], &options)
     };
-    let Reading { summary, warning, .. } = read(",1,1").unwrap();
-    assert!(summary.ends_with("prices held: A × 1") && warning.unwrap().contains("last row for A"));
+    let Reading { summary, warnings, .. } = read(",1,1").unwrap();
+    assert!(summary.ends_with("prices held: A × 1") && warnings[0].contains("last row for A"));
     assert!(read("1,,1").unwrap_err().contains("the target ends there"));
 }
 

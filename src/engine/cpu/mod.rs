@@ -74,8 +74,8 @@ impl Backend for CpuEngine {
         Description { engine: EngineKind::Cpu, device, software: false, lanes: 1 }
     }
 
-    fn batch_limit(&self, features: usize, structure: Structure, _observers: Observers) -> usize {
-        let numbers = features * structure.vectors().len();
+    fn batch_limit(&self, features: usize, structure: Structure, observers: Observers) -> usize {
+        let numbers = features * observers.stored_vectors(structure);
         let per_thread = (WEIGHTS_PER_THREAD / numbers.next_power_of_two()).clamp(256, 4096);
         per_thread * self.pool.current_num_threads()
     }

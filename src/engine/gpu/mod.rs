@@ -114,8 +114,8 @@ impl Backend for GpuEngine {
         let weights =
             if self.device.is_discrete() { BATCH_WEIGHTS_DISCRETE } else { BATCH_WEIGHTS_SHARED };
         let points = observers.regret_grid as usize;
-        let bytes_each =
-            (team.vector_bytes() * structure.vectors().len()).max(readout::most_bytes(points));
+        let bytes_each = (team.vector_bytes() * observers.stored_vectors(structure))
+            .max(readout::most_bytes(points));
         // One round of a batch must stay short, though it solves a prox for each grid point.
         let cost_each = team.padded_features().max(64) * points.div_ceil(8).max(1);
         (weights / cost_each).clamp(1, self.device.most_teams(team, bytes_each))

@@ -74,8 +74,9 @@ impl<'a> GpuRace<'a> {
             .then(|| loan.upload(&TermQuad::all(&batch.terms, team.padded_features())))
             .transpose()?;
 
-        let weights =
-            loan.storage(learners * batch.structure.vectors().len() * team.vector_bytes())?;
+        let weights = loan.storage(
+            learners * batch.observers.stored_vectors(batch.structure) * team.vector_bytes(),
+        )?;
         let tallies = loan.storage(learners * size_of::<records::Tally>())?;
         let traders = if batch.observers.trades { learners } else { 0 };
         let trades = loan.storage(traders * size_of::<Trades>())?;

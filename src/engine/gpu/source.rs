@@ -134,7 +134,7 @@ fn add_race(source: &mut Source, structure: Structure, observers: Observers) {
     add_solver(source, solver);
     source.add(shaders!("sum", "loss", "scores", "side", "prox", "canary", "race"));
     match structure.is_gradient() {
-        true => add_gradient(source, structure),
+        true => add_gradient(source, structure, observers),
         false => add_passive_aggressive(source, structure),
     }
 }
@@ -146,14 +146,17 @@ fn add_passive_aggressive(source: &mut Source, structure: Structure) {
     source.add(shaders!("step", "threshold", "regret", "hedge", "passive_aggressive"));
 }
 
-fn add_gradient(source: &mut Source, structure: Structure) {
+fn add_gradient(source: &mut Source, structure: Structure, observers: Observers) {
     source.choice("RULE", structure.rule());
     source.choice("SCHEDULE", structure.schedule);
     source.define("HAS_L1", structure.algorithm.has_l1());
     source.define("IS_CAPPED", structure.is_capped);
     source.define("IS_AVERAGED", structure.is_averaged);
     source.count("VECTORS", structure.vectors().len() as u32);
-
+    source.define("IS_COMPENSATED", observers.is_compensated);
+    source.number("FAR", numerics::FAR);
+    source.number("NEARLY_ONE", numerics::NEARLY_ONE);
+    source.add(shaders!("gradient/carry"));
     source.add(shaders!("gradient/round", "gradient/rule", "gradient/projection", "gradient/cost"));
 }
 

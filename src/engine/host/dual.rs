@@ -4,7 +4,7 @@
 use ndarray::{Array1, ArrayView1};
 
 use super::Job;
-use crate::engine::{Batch, Tally};
+use crate::engine::{Batch, ShouldStop, Tally};
 use crate::learner::{Loss, Parameter, Parameters};
 
 pub struct DualAscent<'a> {
@@ -18,7 +18,7 @@ pub struct DualAscent<'a> {
 }
 
 impl<'a> Job<'a> for DualAscent<'a> {
-    fn new(batch: &'a Batch, parameters: Parameters, seed: u32) -> Self {
+    fn new(batch: &'a Batch, parameters: Parameters, seed: u32, _: ShouldStop<'a>) -> Self {
         Self {
             batch,
             l2: parameters[Parameter::L2],

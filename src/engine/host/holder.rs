@@ -7,7 +7,7 @@ use ndarray::{Array1, ArrayView1};
 use rayon::prelude::*;
 
 use super::{Job, slait};
-use crate::engine::{Batch, Tally};
+use crate::engine::{Batch, ShouldStop, Tally};
 use crate::learner::{Algorithm, Parameter, Parameters, rounds_of};
 
 /// Fits for each thread that are found together, so that none idles long at the end.
@@ -17,20 +17,26 @@ pub struct Holder<'a> {
     batch: &'a Batch<'a>,
     parameters: Parameters,
     seed: u32,
+    should_stop: ShouldStop<'a>,
     weights: Array1<f64>,
     /// A fit does not depend on the one before, so a lone learner finds several at once.
     upcoming: VecDeque<Array1<f64>>,
 }
 
 impl<'a> Job<'a> for Holder<'a> {
-    fn new(batch: &'a Batch, parameters: Parameters, seed: u32) -> Self {
+    fn new(
+        batch: &'a Batch,
+        parameters: Parameters,
+        seed: u32,
+        should_stop: ShouldStop<'a>,
+    ) -> Self {
         let features = batch.feed.features();
         let weights = Array1::from_elem(features, 1.0 / features as f64);
-        Self { batch, parameters, seed, weights, upcoming: VecDeque::new() }
+        Self { batch, parameters, seed, should_stop, weights, upcoming: VecDeque::new() }
     }
 
     fn learn(&mut self, round: u32, _x: ArrayView1<f64>, _y: f64, tally: &mut Tally) {
-        if self.fits_after(round + 1).next() != Some(round + 1) {
+        if self.fits_after(round + 1).next() != Some(round + 1) || (self.should_stop)() {
             return;
         }
         if self.upcoming.is_empty() {
@@ -67,9 +73,12 @@ impl Holder<'_> {
     }
 
     fn fit(&self, end: u32) -> Array1<f64> {
+        if (self.should_stop)() {
+            return self.weights.clone();
+        }
         let rows = self.batch.feed.rows(self.seed, end - self.window()..end);
         let (cap, sparsity) =
             (self.parameters[Parameter::Cap], self.parameters[Parameter::Sparsity]);
-        slait::fit(&rows, self.batch.structure.measure, cap, sparsity)
+        slait::fit(&rows, self.batch.structure.measure, cap, sparsity, self.should_stop)
     }
 }

@@ -15,11 +15,11 @@ use self::dual::DualAscent;
 use self::holder::Holder;
 use super::reference::{scores, trades};
 use super::{
-    Backend, Batch, Description, EngineKind, Observers, Progress, Race, Tally, encode, misfit,
-    thread_pool, windows,
+    Backend, Batch, Description, EngineKind, Observers, Progress, Race, ShouldStop, Tally, encode,
+    misfit, thread_pool, windows,
 };
 use crate::data::{Feed, Table};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::learner::{Algorithm, Parameters, Structure, Vector};
 
 /// Rounds of a stream that are held at a time.
@@ -27,7 +27,12 @@ const WINDOW: u32 = 256;
 
 /// One learner on one stream.
 trait Job<'a>: Send {
-    fn new(batch: &'a Batch, parameters: Parameters, seed: u32) -> Self;
+    fn new(
+        batch: &'a Batch,
+        parameters: Parameters,
+        seed: u32,
+        should_stop: ShouldStop<'a>,
+    ) -> Self;
 
     /// Learns from a round that has been scored.
     fn learn(&mut self, round: u32, x: ArrayView1<f64>, y: f64, tally: &mut Tally);
@@ -43,17 +48,19 @@ trait Job<'a>: Send {
     fn numbers(&mut self) -> impl Iterator<Item = &mut f64>;
 }
 
-pub struct HostEngine {
+pub struct HostEngine<'a> {
     pool: ThreadPool,
+    /// One fit can take minutes, within a single round.
+    should_stop: ShouldStop<'a>,
 }
 
-impl HostEngine {
-    pub fn new(threads: Option<NonZeroUsize>) -> Result<Self> {
-        Ok(Self { pool: thread_pool(threads)? })
+impl<'a> HostEngine<'a> {
+    pub fn new(threads: Option<NonZeroUsize>, should_stop: ShouldStop<'a>) -> Result<Self> {
+        Ok(Self { pool: thread_pool(threads)?, should_stop })
     }
 }
 
-impl Backend for HostEngine {
+impl Backend for HostEngine<'_> {
     fn describe(&self, _features: usize) -> Description {
         let device = format!("float64 × {} threads", self.pool.current_num_threads());
         Description { engine: EngineKind::Reference, device, software: false, lanes: 1 }
@@ -67,8 +74,8 @@ impl Backend for HostEngine {
 
     fn start<'a>(&'a self, batch: &'a Batch) -> Result<Box<dyn Race + 'a>> {
         Ok(match has_duals(batch.structure) {
-            true => Box::new(HostRace::<DualAscent>::new(&self.pool, batch)),
-            false => Box::new(HostRace::<Holder>::new(&self.pool, batch)),
+            true => Box::new(HostRace::<DualAscent>::new(self, batch)),
+            false => Box::new(HostRace::<Holder>::new(self, batch)),
         })
     }
 
@@ -82,26 +89,28 @@ fn has_duals(structure: Structure) -> bool {
 }
 
 struct HostRace<'a, J> {
-    pool: &'a ThreadPool,
+    engine: &'a HostEngine<'a>,
     batch: &'a Batch<'a>,
     /// Each with its seed.
     jobs: Vec<(J, u32, Tally)>,
 }
 
 impl<'a, J: Job<'a>> HostRace<'a, J> {
-    fn new(pool: &'a ThreadPool, batch: &'a Batch) -> Self {
+    fn new(engine: &'a HostEngine<'a>, batch: &'a Batch) -> Self {
         let learners = itertools::iproduct!(batch.settings.iter(), &batch.seeds);
         let tally = Tally { trades: batch.observers.trades.then(Box::default), ..Tally::default() };
-        let jobs = learners
-            .map(|(parameters, &seed)| (J::new(batch, parameters, seed), seed, tally.clone()));
-        Self { pool, batch, jobs: jobs.collect() }
+        let jobs = learners.map(|(parameters, &seed)| {
+            (J::new(batch, parameters, seed, engine.should_stop), seed, tally.clone())
+        });
+        Self { engine, batch, jobs: jobs.collect() }
     }
 }
 
 impl<'a, J: Job<'a>> Race for HostRace<'a, J> {
     fn advance(&mut self, rounds: Range<u32>, progress: Progress) -> Result<()> {
         let (jobs, batch) = (self.jobs.par_iter_mut().with_max_len(1), self.batch);
-        self.pool.install(|| {
+        let HostEngine { pool, should_stop } = self.engine;
+        pool.install(|| {
             jobs.for_each(|(job, seed, tally)| {
                 for window in windows(rounds.clone(), WINDOW) {
                     for (round, (x, y)) in
@@ -113,7 +122,7 @@ impl<'a, J: Job<'a>> Race for HostRace<'a, J> {
                 }
             });
         });
-        Ok(())
+        if should_stop() { Err(Error::Interrupted) } else { Ok(()) }
     }
 
     fn tallies(&self) -> Result<Vec<Tally>> {

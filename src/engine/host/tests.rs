@@ -28,7 +28,7 @@ fn without_sparsity_slait_meets_the_optimality_conditions() {
     let shapes = [(1, 5, 1.0), (30, 200, 1.0), (30, 200, 0.05), (100, 100, 1.0), (200, 50, 0.02)];
     for ((assets, rounds, cap), &measure) in itertools::iproduct!(shapes, Measure::ALL) {
         let rows = window(assets, rounds);
-        let weights = fit(&rows, measure, cap, 0.0);
+        let weights = fit(&rows, measure, cap, 0.0, &|| false);
         assert!((weights.sum() - 1.0).abs() < 1e-12);
         assert!(weights.iter().all(|weight| (0.0..=cap).contains(weight)));
 
@@ -49,7 +49,7 @@ fn slait_finds_the_few_assets_of_an_index() {
     [(3, 0.5), (17, 0.3), (41, 0.2)].into_iter().for_each(|(at, weight)| truth[at] = weight);
     let rows = Table::new(features.clone(), features.dot(&truth)).unwrap();
 
-    let weights = fit(&rows, Measure::Ete, 1.0, 1e-7);
+    let weights = fit(&rows, Measure::Ete, 1.0, 1e-7, &|| false);
     assert_eq!(weights.mapv(|weight| weight > 0.0), truth.mapv(|weight| weight > 0.0));
     assert!((weights - truth).iter().all(|gap| gap.abs() < 1e-3));
 }
@@ -59,7 +59,7 @@ fn sparsity_trades_error_for_holdings() {
     let rows = window(100, 126);
     for &measure in Measure::ALL {
         let fits = [1e-8, 1e-7, 1e-6].map(|sparsity| {
-            let weights = fit(&rows, measure, 1.0, sparsity);
+            let weights = fit(&rows, measure, 1.0, sparsity, &|| false);
             let holdings = weights.iter().filter(|&&weight| weight > 0.0).count();
             (holdings, tracking_error(&rows, measure, &weights).0)
         });
@@ -138,7 +138,7 @@ fn a_restored_job_ends_as_an_unbroken_one() {
         "data = { assets = 5, rounds = 31 }\nbacktest = {}\nlearner = [{ algorithm = 'slait', window = 10 }]",
         "task = 'classification'\ndata = { rounds = 20, passes = 3 }\nlearner = [{ algorithm = 'dual-coordinate-descent', l2 = [0.1, 1] }]",
     ];
-    specs
-        .into_iter()
-        .for_each(|spec| assert_restores(&super::HostEngine::new(None).unwrap(), &sweep(spec)));
+    specs.into_iter().for_each(|spec| {
+        assert_restores(&super::HostEngine::new(None, &|| false).unwrap(), &sweep(spec))
+    });
 }

@@ -96,15 +96,7 @@ fn regulariser(question: &Question) -> Regulariser<'_> {
     Regulariser { structure, parameters, terms, held: held.view() }
 }
 
-/// One uninterrupted run: each learner's tally, and its [`Learner::nearest_kink`].
-pub fn run_to(batch: &Batch, rounds: u32) -> Result<(Vec<Tally>, Vec<f64>)> {
-    let pool = thread_pool(None)?;
-    let mut race = ReferenceRace::new(&pool, batch);
-    race.advance(0..rounds, &|_| {})?;
-    Ok(race.learners().map(|learner| (learner.tally.clone(), learner.nearest_kink)).unzip())
-}
-
-struct ReferenceRace<'a> {
+pub struct ReferenceRace<'a> {
     pool: &'a ThreadPool,
     batch: &'a Batch<'a>,
     /// For each seed, a learner for each setting.
@@ -112,13 +104,13 @@ struct ReferenceRace<'a> {
 }
 
 impl<'a> ReferenceRace<'a> {
-    fn new(pool: &'a ThreadPool, batch: &'a Batch) -> Self {
+    pub fn new(pool: &'a ThreadPool, batch: &'a Batch) -> Self {
         let new = |parameters| Learner::new(batch, parameters);
         let streams = vec![batch.settings.iter().map(new).collect(); batch.seeds.len()];
         Self { pool, batch, streams }
     }
 
-    fn learners(&self) -> impl Iterator<Item = &Learner> {
+    pub fn learners(&self) -> impl Iterator<Item = &Learner> {
         (0..self.batch.settings.len())
             .flat_map(|setting| self.streams.iter().map(move |learners| &learners[setting]))
     }

@@ -157,3 +157,28 @@ pub fn a_long_run_matches_the_reference(backend: &dyn Backend) {
                 learner = [{ algorithm = 'apas', lambda = [1e-3, 0.01, 0.1] }]";
     assert_verifies(&sweep(spec), backend);
 }
+
+pub fn every_rule_with_carries_matches_the_reference_and_is_restored(backend: &dyn Backend) {
+    let learners = [
+        "algorithm = 'sgd', average = true, l2 = 0.1",
+        "algorithm = 'adagrad', l1 = 0.1",
+        "algorithm = 'dual-averaging', l1 = 0.1",
+        "algorithm = 'sgd', momentum = 0.9",
+        "algorithm = 'ogd', set = 'l1-ball', radius = 0.3",
+        "algorithm = 'ogd', set = 'l2-ball', radius = 0.3",
+    ];
+    for learner in learners {
+        let sweep = sweep(&format!(
+            "task = 'regression'
+             data = {{ source = 'linear', features = 37, rounds = 1e6 }}
+             learner = [{{ {learner} }}]"
+        ));
+        let verification = crate::sweep::verify::briefly(&sweep, backend).unwrap();
+        assert!(
+            verification.holds() && verification.doubts.is_empty(),
+            "{learner}: {verification:?}"
+        );
+        assert!(sweep.first_batch().observers.is_compensated);
+        crate::testing::assert_restores(backend, &sweep);
+    }
+}

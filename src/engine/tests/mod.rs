@@ -158,6 +158,7 @@ macro_rules! float32_suite {
             accuracy::every_market_matches_the_reference,
             accuracy::every_gradient_rule_matches_the_reference,
             accuracy::every_stream_matches_the_reference,
+            accuracy::every_rule_with_carries_matches_the_reference_and_is_restored,
             trades::match_the_reference,
             properties::hard_gradient_steps_match_the_reference,
             properties::hard_steps_match_the_reference,

@@ -71,7 +71,11 @@ impl StoredRun {
                 "a finished run can change only its figures, not {other}"
             )));
         }
-        let path = folder.join(Output::Manifest.name());
+        Self::from_manifest(&folder.join(Output::Manifest.name()), overrides)
+    }
+
+    pub fn from_manifest(path: &Path, overrides: &[String]) -> Result<Self> {
+        let (path, folder) = (path.to_owned(), path.parent().unwrap_or(path));
         let damaged = |cause: &dyn std::error::Error| Error::unreadable(&path, cause);
         let json: serde_json::Value =
             serde_json::from_str(&text_file::read(&path, 4 * limits::SPEC_FILE_BYTES)?)

@@ -83,6 +83,7 @@ fn read_options(section: &mut Section, task: Task) -> Result<Options> {
     Ok(Options {
         target,
         values,
+        header: section.read_if_any("header", Node::flag)?,
         decimal: section.read_if_any("decimal", Node::choice)?,
         dates: section.read_if_any("dates", Node::choice)?,
         field: section.read_if_any("field", name)?,

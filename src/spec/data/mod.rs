@@ -24,7 +24,7 @@ const KEYS: [&[&str]; 5] = [
     &["source", "rounds", "seeds", "passes", "shuffle", "holdout"],
     &["assets", "market_seed", "noise", "returns_df", "noise_df"],
     &["features", "nonzero", "scale_ratio", "truth_seed", "margin"],
-    &["path", "target_path", "test", "format", "target", "values", "decimal", "dates"],
+    &["path", "target_path", "test", "format", "target", "values", "header", "decimal", "dates"],
     &["field", "columns", "exclude", "from", "to", "missing_codes", "missing"],
 ];
 

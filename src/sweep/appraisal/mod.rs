@@ -13,8 +13,8 @@ use rayon::ThreadPool;
 use self::hindsight::{Comparators, Hindsight};
 use super::{Block, Sweep};
 use crate::engine::reference::loss;
-use crate::engine::{Batch, Field, Race, Tallies, thread_pool};
-use crate::error::Result;
+use crate::engine::{Batch, Field, Race, ShouldStop, Tallies, thread_pool};
+use crate::error::{Error, Result};
 use crate::figure::Figure;
 use crate::learner::{Parameter, Rule, Vector};
 use crate::values::Values;
@@ -25,7 +25,9 @@ const OF_WEIGHTS: [Figure; 4] =
 
 /// Serves all batches of a run.
 pub struct Appraiser<'a> {
-    sweep: &'a Sweep,
+    /// The rounds after which it is asked.
+    stops: &'a [u32],
+    should_stop: ShouldStop<'a>,
     pool: ThreadPool,
     /// Those of [`OF_WEIGHTS`] that the sweep measures.
     wanted: Vec<Figure>,
@@ -42,24 +44,33 @@ pub struct Appraisal<'a> {
 
 impl<'a> Appraiser<'a> {
     /// `None` if the sweep measures no such figure.
-    pub fn new(sweep: &'a Sweep, threads: Option<NonZeroUsize>) -> Result<Option<Self>> {
+    pub fn new(
+        sweep: &Sweep,
+        stops: &'a [u32],
+        threads: Option<NonZeroUsize>,
+        should_stop: ShouldStop<'a>,
+    ) -> Result<Option<Self>> {
         let wanted: Vec<Figure> =
             OF_WEIGHTS.into_iter().filter(|&figure| sweep.spec.measures(figure)).collect();
         if wanted.is_empty() && !sweep.spec.measures(Figure::HindsightGap) {
             return Ok(None);
         }
         Ok(Some(Self {
-            sweep,
+            stops,
+            should_stop,
             pool: thread_pool(threads)?,
             wanted,
             hindsight: Hindsight::default(),
         }))
     }
 
-    pub fn begin(&'a self, batch: &'a Batch) -> Appraisal<'a> {
-        let find =
-            || self.pool.install(|| self.hindsight.comparators(batch, &self.sweep.stops.all));
-        Appraisal { appraiser: self, batch, comparators: batch.observers.cost.then(find) }
+    pub fn begin(&'a self, batch: &'a Batch) -> Result<Appraisal<'a>> {
+        let find = || self.hindsight.comparators(batch, self.stops, self.should_stop);
+        let comparators = batch.observers.cost.then(|| self.pool.install(find));
+        match (self.should_stop)() {
+            true => Err(Error::Interrupted),
+            false => Ok(Appraisal { appraiser: self, batch, comparators }),
+        }
     }
 }
 
@@ -128,7 +139,7 @@ impl Appraisal<'_> {
                 structure: batch.structure,
                 parameters: &batch.settings.get(setting),
                 features: batch.feed.features(),
-                rounds: self.appraiser.sweep.stops.all[stop],
+                rounds: self.appraiser.stops[stop],
                 steepest: tallies.get(Field::SteepestGradient)[learner],
                 root_sum: squares.as_ref().map_or(0.0, |squares| squares.row(learner).sqrt().sum()),
                 best,

@@ -93,7 +93,7 @@ fn no_weights_beat_the_best_in_hindsight() {
         let batch = sweep.batch(&[setting], sweep.seeds(0..1));
         let (structure, parameters): (Structure, Parameters) =
             (batch.structure, batch.settings.get(0));
-        let comparators = Hindsight::default().comparators(&batch, &[2, 30]);
+        let comparators = Hindsight::default().comparators(&batch, &[2, 30], &|| false);
         for (stop, rounds) in [2, 30].into_iter().enumerate() {
             let (best, rows) = (comparators.get(0, 0, stop), batch.feed.rows(0, 0..rounds));
             let total = |w: &Array1<f64>| {

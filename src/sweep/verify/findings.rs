@@ -37,6 +37,9 @@ pub struct Verification {
     pub learners: usize,
     /// Those among them that amplify any rounding, and so were checked by single steps alone.
     pub chaotic: usize,
+    /// What could not be judged, each with the first place where that was so. If there is any,
+    /// checks that hold do not show that the numbers are right.
+    pub doubts: BTreeMap<&'static str, String>,
     /// One for each kind of comparison.
     pub checks: Vec<Check>,
     /// How many of the checked steps took each branch. A branch at 0 went unchecked.
@@ -72,6 +75,20 @@ impl Verification {
         if severity(error, tolerance) > severity(check.error, check.tolerance) {
             (check.error, check.tolerance, check.worst_at) = (error, tolerance, place());
         }
+    }
+
+    pub(super) fn doubt(&mut self, cause: &'static str, place: impl FnOnce() -> String) {
+        self.doubts.entry(cause).or_insert_with(place);
+    }
+
+    /// The doubts, as sentences.
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        let warning = |(cause, place)| {
+            format!(
+                "the check could not judge {cause} ({place}); --engine reference runs in float64"
+            )
+        };
+        self.doubts.iter().map(warning).collect()
     }
 
     pub(super) fn count_branch(&mut self, name: &'static str, is_taken: bool) {

@@ -4,8 +4,12 @@
 //! 1. single steps, each from the engine's own state, within tolerances near rounding;
 //! 2. a replay: the sweep's rows must equal, bit for bit, those of the learners that were stepped;
 //! 3. whole runs on the reference, within looser tolerances.
+//!
+//! After a run, [`recheck()`] makes the third check on its leading settings.
 
+mod discrepancy;
 mod findings;
+mod recheck;
 mod sample;
 mod step;
 mod stepping;
@@ -15,11 +19,13 @@ mod whole_runs;
 use std::collections::{BTreeSet, HashMap};
 
 pub use findings::{Check, Verification};
+pub use recheck::{Recheck, coarseness, recheck};
 
 use self::sample::{Effort, Sample};
-use self::whole_runs::WholeRuns;
+use self::whole_runs::Judge;
+use super::appraisal::Appraiser;
 use super::{Block, Course, Driver, Outcome, Sweep};
-use crate::engine::{Backend, Progress};
+use crate::engine::{Backend, Progress, thread_pool};
 use crate::error::Result;
 
 /// All three checks, over the whole sweep's horizon.
@@ -40,15 +46,16 @@ pub fn thoroughly(
     )?;
 
     let mut findings = Verification::default();
-    let mut whole_runs = WholeRuns::default();
     for sample in &samples {
         let stepped = stepping::check(backend, sample, &mut findings)?;
         let swept: Vec<Outcome> =
             sample.learners().filter_map(|learner| swept.get(&learner).cloned()).collect();
         findings.record_replay(&stepped, &swept);
-        whole_runs.add(sample, &swept, &mut findings)?;
     }
-    whole_runs.record(&mut findings);
+    let (pool, last, should_stop) = (thread_pool(None)?, [sweep.rounds], &|| false);
+    let appraiser = Appraiser::new(sweep, &last, None, should_stop)?;
+    Judge { backend, pool: &pool, appraiser: appraiser.as_ref(), should_stop }
+        .check(&samples, &mut findings)?;
     Ok(findings)
 }
 
@@ -84,5 +91,7 @@ fn step_and_replay(sweep: &Sweep, backend: &dyn Backend, effort: Effort) -> Resu
     Ok(findings)
 }
 
+#[cfg(test)]
+mod properties;
 #[cfg(test)]
 mod tests;

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use crate::engine::{Backend, Batch, Field, Tallies, Tally};
+use crate::engine::{Backend, Batch, Field, Race, ShouldStop, Tallies, Tally};
 use crate::error::Result;
-use crate::learner::{Penalty, Structure};
+use crate::learner::{Parameter, Parameters, Penalty, Structure};
 use crate::spec::Grid;
+use crate::sweep::appraisal::Appraiser;
+use crate::sweep::slicer::{SLICE, Slicer};
 use crate::sweep::{Block, Outcome, Sweep, spread};
 
 /// How much a verification may cost.
@@ -70,6 +72,12 @@ impl<'a> Sample<'a> {
         structures.into_iter().map(sample).collect()
     }
 
+    /// One setting on the first so many of the sweep's seeds, for all its rounds.
+    pub fn of_setting(sweep: &'a Sweep, setting: u64, seeds: u32) -> Self {
+        let batch = sweep.batch(&[setting], sweep.seeds(0..seeds));
+        Self { batch, settings: vec![setting], rounds: sweep.rounds, stepped_rounds: 0 }
+    }
+
     /// Each learner's setting and seed, in the batch's order.
     pub fn learners(&self) -> impl Iterator<Item = (u64, u32)> {
         self.settings
@@ -92,32 +100,58 @@ impl<'a> Sample<'a> {
 
     /// The same learners with all their parameters multiplied by `factor`.
     pub fn scaled(&self, factor: f64) -> Self {
+        let scale = |parameters: Parameters| {
+            let mut scaled = parameters.map(|value| value * factor);
+            // A smaller cap might leave no weights that sum to 1.
+            scaled[Parameter::Cap] = scaled[Parameter::Cap].max(parameters[Parameter::Cap]);
+            scaled
+        };
         let mut scaled = self.clone();
-        scaled.batch.settings =
-            self.batch.settings.iter().map(|it| it.map(|value| value * factor)).collect();
+        scaled.batch.settings = self.batch.settings.iter().map(scale).collect();
         scaled
     }
 
     pub fn outcomes(&self, tallies: &[Tally]) -> Vec<Outcome> {
-        self.outcomes_of(&Tallies::from_rows(&Field::measured(&self.batch), tallies))
+        let tallies = Tallies::from_rows(&Field::measured(&self.batch), tallies);
+        self.block(&tallies).outcomes(&self.batch.settings).collect()
     }
 
-    fn outcomes_of(&self, tallies: &Tallies) -> Vec<Outcome> {
+    fn block(&self, tallies: &Tallies) -> Block {
         let mut block = Block::new(self.settings.clone(), self.batch.seeds.clone());
         block.add_stop(&self.batch, tallies, self.rounds);
-        block.outcomes(&self.batch.settings).collect()
+        block
     }
 
     /// The outcomes of one uninterrupted run, read as a sweep reads them.
     pub fn run_on(&self, backend: &dyn Backend) -> Result<Vec<Outcome>> {
         let mut race = backend.start(&self.batch)?;
         race.advance(0..self.rounds, &|_| {})?;
-        Ok(self.outcomes_of(&race.read(&Field::measured(&self.batch))?))
+        self.read(&*race, None)
+    }
+
+    /// Takes a new race of the sample to its end, and has the `appraiser` complete its outcomes.
+    pub fn finish(
+        &self,
+        race: &mut dyn Race,
+        appraiser: Option<&Appraiser>,
+        should_stop: ShouldStop,
+    ) -> Result<Vec<Outcome>> {
+        Slicer::new(&self.batch, SLICE / 40).play(race, 0..self.rounds, should_stop)?;
+        self.read(race, appraiser)
+    }
+
+    fn read(&self, race: &dyn Race, appraiser: Option<&Appraiser>) -> Result<Vec<Outcome>> {
+        let tallies = race.read(&Field::measured(&self.batch))?;
+        let mut block = self.block(&tallies);
+        if let Some(appraiser) = appraiser {
+            appraiser.begin(&self.batch)?.add_figures(race, &tallies, &mut block)?;
+        }
+        Ok(block.outcomes(&self.batch.settings).collect())
     }
 }
 
 /// Of the reference's prox, beside one on the simplex.
-fn cost(structure: Structure) -> f64 {
+pub fn cost(structure: Structure) -> f64 {
     if structure.is_capped || structure.penalty != Penalty::None { 8.0 } else { 1.0 }
 }
 

@@ -21,7 +21,13 @@ pub fn check(
     findings: &mut Verification,
 ) -> Result<Vec<Outcome>> {
     let batch = &sample.batch;
-    let new = |parameters: Parameters| Learner::new(batch, parameters.rounded_to_f32());
+    // The engine starts from 1/N as float32 has it. On a quiet round, that rounding is most of a trade.
+    let new = |parameters: Parameters| {
+        let mut learner = Learner::new(batch, parameters.rounded_to_f32());
+        learner.weights.mapv_inplace(|weight| f64::from(weight as f32));
+        learner.average.assign(&learner.weights);
+        learner
+    };
     let mut learners: Vec<Learner> = batch
         .settings
         .iter()

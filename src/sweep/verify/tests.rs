@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use ndarray::Array2;
+use ndarray::{Array2, array};
 
 use super::*;
 use crate::data::{Feed, Table};
 use crate::engine::gpu::GpuEngine;
 use crate::engine::{Batch, Description, EngineOptions, Observers, Race, Tally};
 use crate::learner::{Structure, Vector};
-use crate::testing::sweep;
+use crate::testing::{sweep, sweep_on};
 
 fn apas_sweep() -> Sweep {
     sweep(
@@ -141,6 +141,50 @@ mod on_gpu {
         }
     }
 
+    /// Between the stepped windows, only whole runs can see a fault.
+    #[test]
+    fn a_fault_in_unstepped_rounds_of_each_kind_of_figure() {
+        let tracking = "data = { assets = 5, rounds = 2000, noise = 1e-6 }
+                        backtest.cost = 0.001
+                        learner = [{ algorithm = 'pa', epsilon = [0, 1e-7, 1e-6] }]";
+        let regression = "task = 'regression'
+                          data = { source = 'linear', features = 4, rounds = 2000 }
+                          evaluate.regret = true
+                          learner = [{ algorithm = 'ogd', rate = 0.1 }]";
+        let faults = [
+            // One learner of three, and by far less than the targets' size.
+            (
+                tracking,
+                "place.setting == 2u { tally.squared_error.rounded *= 1.01; }",
+                "whole run, 99%",
+            ),
+            (tracking, "true { trades.traded.rounded *= 1.1; }", "whole run, back-test"),
+            (regression, "true { tally.cost.rounded += 1.0; }", "whole run, regret"),
+        ];
+        for (spec, fault, check) in faults {
+            let round = "play(chunk.first_round + offset);";
+            let planted =
+                format!("{round} if chunk.first_round + offset == 500u && {fault}").leak();
+            let verification =
+                thoroughly(&sweep(spec), &GpuEngine::with_patch(round, planted), &|_| {});
+            let failures = failures(&verification.unwrap());
+            assert!(failures.contains(&check), "only {failures:?} failed, not {check}");
+            assert!(failures.iter().all(|name| name.starts_with("whole run")), "{failures:?}");
+        }
+    }
+
+    #[test]
+    fn a_wrong_step_within_a_vast_tolerance_is_said_to_be_unjudged() {
+        let sweep = sweep_on(
+            Table::new(array![[1e8, 0.0, 0.0]], array![1.0]).unwrap(),
+            "task = 'regression'
+             learner = [{ algorithm = 'ogd', loss = 'linear', set = 'simplex', rate = 1 }]",
+        );
+        let doubts = |engine| briefly(&sweep, &engine).unwrap().doubts.len();
+        assert_eq!(doubts(GpuEngine::for_tests(&EngineOptions::default())), 0);
+        assert_eq!(doubts(GpuEngine::with_patch("bring_near(has_moved);", "true;")), 1);
+    }
+
     #[test]
     fn two_learners_rows_swapped() {
         let swapping = |from_learners| Swapping {
@@ -225,6 +269,13 @@ fn chaotic_learners_are_counted_and_raise_no_false_alarm() {
     let verification = sweep.verify(&sweep.engine(crate::EngineKind::Cpu).unwrap()).unwrap();
     assert_eq!(failures(&verification), [""; 0]);
     assert!((1..verification.learners / 2).contains(&verification.chaotic), "{verification:?}");
+}
+
+#[test]
+fn a_sample_that_is_all_chaos_is_said_to_be_unjudged() {
+    let sweep = sweep("data.rounds = 5000\nlearner = [{ algorithm = 'apas', lambda = 1e-5 }]");
+    let verification = sweep.verify(&sweep.engine(crate::EngineKind::Cpu).unwrap()).unwrap();
+    assert!(verification.warnings()[0].contains("is chaotic"), "{verification:?}");
 }
 
 #[test]

@@ -17,6 +17,9 @@ pub const UNDERFLOW: f64 = f32::MIN_POSITIVE as f64;
 /// How far the weights' sum may drift from 1 between renormalisations.
 const SUM_DRIFT: f64 = 1e-5;
 
+/// An error of this share of a number is worth a word, even if rounding explains it.
+pub const TELLING: f64 = 0.01;
+
 /// Of hedge's probabilities, whose exponents are rounded sums of up to 10 or so.
 pub const PROBABILITY: f64 = 1e-5;
 

@@ -1,106 +1,157 @@
 //! Whole runs, on the engine and on the reference.
 //!
 //! A comparison such as ε < ζ now and then flips between float32 and float64, and the two runs
-//! part for a while. So these tolerances bound the sample's quantiles, not each learner.
+//! part for a while. So the tightest tolerances bound the sample's quantiles, not each learner.
+
+use itertools::{Itertools, izip};
+use rayon::ThreadPool;
 
 use super::Verification;
+use super::discrepancy::{Discrepancy, Group, Yardsticks};
 use super::sample::Sample;
-use crate::engine::reference;
+use super::tolerance::TELLING;
+use crate::engine::reference::{Learner, ReferenceRace};
+use crate::engine::{Backend, ShouldStop};
 use crate::error::Result;
-use crate::figure::Figure;
 use crate::sweep::Outcome;
+use crate::sweep::appraisal::Appraiser;
 
 const MEDIAN_TOLERANCE: f64 = 1e-5;
-const TAIL_TOLERANCE: f64 = 1e-3;
 
-/// An error far below the targets is mostly their rounding, so it is judged against this share
-/// of their size.
-const LEAST_SCALE: f64 = 0.05;
+/// Each check's name, its figures, its quantile and its tolerance.
+const CHECKS: [(&str, Group, f64, f64); 5] = [
+    ("whole run, median", Group::Scores, 0.5, MEDIAN_TOLERANCE),
+    ("whole run, 99%", Group::Scores, 0.99, 1e-3),
+    ("whole run, worst", Group::Scores, 1.0, TELLING),
+    ("whole run, back-test", Group::Backtest, 1.0, TELLING),
+    ("whole run, regret", Group::Regret, 1.0, TELLING),
+];
 
 /// APAS with a small λ is chaotic: its steps in ε overshoot, and any rounding grows. A learner
-/// counts as such if scaling its parameters by `1 + NUDGE` moves the reference's own result by
+/// counts as such if scaling its parameters by `1 ± NUDGE` moves the reference's own result by
 /// over `CHAOTIC_GAIN` times that.
 const NUDGE: f64 = 1e-4;
 const CHAOTIC_GAIN: f64 = 3.0;
+/// A chaotic run parts from the reference about as far as a nudged one, and so many times as far
+/// only once in 10,000. Chaos excuses no more.
+const CHAOTIC_REACH: f64 = 100.0;
 
 /// So does one whose prediction came this near a kink of its loss, as a share of its terms' size: a
 /// whole step then hangs on the rounding that has built up.
 const NEAR_KINK: f64 = 1e-4;
 
-/// The relative errors of the learners that whole runs can judge, and whose they are.
-#[derive(Default)]
-pub struct WholeRuns {
-    errors: Vec<(f64, String)>,
+/// Runs samples from start to end, on an engine and on the reference.
+pub struct Judge<'a> {
+    pub backend: &'a dyn Backend,
+    pub pool: &'a ThreadPool,
+    pub appraiser: Option<&'a Appraiser<'a>>,
+    pub should_stop: ShouldStop<'a>,
 }
 
-impl WholeRuns {
-    pub fn add(
-        &mut self,
+/// One learner's two runs.
+pub struct Judgement {
+    pub found: Outcome,
+    pub expected: Outcome,
+    /// The differences that the engine must answer for.
+    pub discrepancies: Vec<Discrepancy>,
+    pub is_chaotic: bool,
+    pub is_lost_in_rounding: bool,
+}
+
+impl Judgement {
+    pub fn place(&self) -> String {
+        format!("setting {}, seed {}", self.found.setting, self.found.seed)
+    }
+}
+
+impl Judge<'_> {
+    /// Only a difference that `matters` is tried for chaos, which takes two more runs.
+    pub fn judge(
+        &self,
         sample: &Sample,
-        outcomes: &[Outcome],
-        findings: &mut Verification,
-    ) -> Result<()> {
-        let (tallies, kinks) = reference::run_to(&sample.batch, sample.rounds)?;
-        let expected = sample.outcomes(&tallies);
-        let errors = relative_errors(sample, outcomes, &expected);
-        let sensitivities = if errors.iter().all(|&error| error <= MEDIAN_TOLERANCE) {
-            vec![0.0; errors.len()]
-        } else {
-            let (nudged, _) = reference::run_to(&sample.scaled(1.0 + NUDGE).batch, sample.rounds)?;
-            relative_errors(sample, &sample.outcomes(&nudged), &expected)
+        matters: fn(&Discrepancy) -> bool,
+    ) -> Result<Vec<Judgement>> {
+        let Self { backend, pool, appraiser, should_stop } = *self;
+        let (batch, rounds) = (&sample.batch, sample.rounds);
+        let found = sample.finish(&mut *backend.start(batch)?, appraiser, should_stop)?;
+        let mut race = ReferenceRace::new(pool, batch);
+        let expected = sample.finish(&mut race, appraiser, should_stop)?;
+
+        let rows = batch.feed.rows(batch.seeds[0], rounds.saturating_sub(256)..rounds);
+        let yardsticks = (expected.iter().zip(race.learners()))
+            .map(|(it, learner)| Yardsticks::new(it, learner, &rows, rounds, batch.trading.periods))
+            .collect_vec();
+        let is_notable = |it: &Discrepancy| matters(it) && !it.is_lost_in_rounding;
+        let needs_nudges = izip!(&yardsticks, &found)
+            .any(|(own, found)| own.measure(found).any(|it| is_notable(&it)));
+        let nudge = |factor| {
+            let nudged = sample.scaled(factor);
+            nudged.finish(&mut ReferenceRace::new(pool, &nudged.batch), appraiser, should_stop)
         };
-        for (error, sensitivity, kink, outcome) in
-            itertools::izip!(errors, sensitivities, kinks, outcomes)
-        {
-            if (sensitivity > CHAOTIC_GAIN * NUDGE || kink < NEAR_KINK) && error > MEDIAN_TOLERANCE
-            {
-                findings.chaotic += 1;
-            } else {
-                self.errors
-                    .push((error, format!("setting {}, seed {}", outcome.setting, outcome.seed)));
+        let factors = [1.0 + NUDGE, 1.0 - NUDGE].into_iter().filter(|_| needs_nudges);
+        let nudged: Vec<Vec<Outcome>> = factors.map(nudge).try_collect()?;
+
+        let judge =
+            |(at, (yardsticks, found, learner)): (usize, (&Yardsticks, &Outcome, &Learner))| {
+                let is_chaos = |own: &Discrepancy| {
+                    let moves = nudged.iter().flat_map(|all| yardsticks.measure(&all[at]));
+                    let moved = moves
+                        .filter(|it| it.group == own.group)
+                        .fold(0.0, |most, it| it.share.max(most));
+                    let is_sensitive =
+                        moved > CHAOTIC_GAIN * NUDGE && own.unexplained <= CHAOTIC_REACH * moved;
+                    is_notable(own) && (is_sensitive || learner.nearest_kink < NEAR_KINK)
+                };
+                let all = yardsticks.measure(found).collect_vec();
+                let groups = |holds: &dyn Fn(&Discrepancy) -> bool| {
+                    all.iter().filter(|it| holds(it)).map(|it| it.group).collect_vec()
+                };
+                let chaotic = groups(&is_chaos);
+                let is_judged =
+                    |it: &&Discrepancy| !it.is_lost_in_rounding && !chaotic.contains(&it.group);
+                Judgement {
+                    found: found.clone(),
+                    expected: yardsticks.expected.clone(),
+                    discrepancies: all.iter().filter(is_judged).copied().collect(),
+                    is_chaotic: !chaotic.is_empty(),
+                    is_lost_in_rounding: all.iter().any(|it| it.is_lost_in_rounding),
+                }
+            };
+        Ok(izip!(&yardsticks, &found, race.learners()).enumerate().map(judge).collect())
+    }
+
+    /// Makes the whole-run checks on some samples.
+    pub fn check(&self, samples: &[Sample], findings: &mut Verification) -> Result<()> {
+        let mut all = Vec::new();
+        for sample in samples {
+            let judgements = self.judge(sample, |it| {
+                it.unexplained > if it.group == Group::Scores { MEDIAN_TOLERANCE } else { TELLING }
+            })?;
+            if judgements.iter().all(|it| it.is_chaotic) {
+                let cause = "whole runs, as every sampled learner of a kind is chaotic";
+                findings.doubt(cause, || judgements[0].place());
+            }
+            all.extend(judgements);
+        }
+        findings.chaotic = all.iter().filter(|it| it.is_chaotic).count();
+        if let Some(lost) = all.iter().find(|it| it.is_lost_in_rounding) {
+            findings.doubt("a figure that is within float32's rounding of 0", || lost.place());
+        }
+        for (name, group, quantile, tolerance) in CHECKS {
+            let worst = |judgement: &Judgement| {
+                let own = judgement.discrepancies.iter().filter(|it| it.group == group);
+                own.copied().max_by(|a, b| a.unexplained.total_cmp(&b.unexplained))
+            };
+            let errors = all.iter().filter_map(|it| Some((worst(it)?, it)));
+            let errors =
+                errors.sorted_by(|a, b| a.0.unexplained.total_cmp(&b.0.unexplained)).collect_vec();
+            // Rounding the rank up, 99% of fewer than 100 learners are all of them.
+            let rank = (quantile * errors.len() as f64).ceil() as usize;
+            if let Some((error, judgement)) = errors.get(rank.saturating_sub(1)) {
+                let place = || format!("{}, in {}", judgement.place(), error.figure);
+                findings.record(name, error.unexplained, tolerance, place);
             }
         }
         Ok(())
     }
-
-    pub fn record(mut self, findings: &mut Verification) {
-        self.errors.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let quantiles = [
-            ("whole run, median", 0.5, MEDIAN_TOLERANCE),
-            ("whole run, 99%", 0.99, TAIL_TOLERANCE),
-        ];
-        for (name, quantile, tolerance) in quantiles {
-            let rank = (quantile * self.errors.len().saturating_sub(1) as f64) as usize;
-            if let Some((error, place)) = self.errors.get(rank) {
-                findings.record(name, *error, tolerance, || place.clone());
-            }
-        }
-    }
-}
-
-fn relative_errors(sample: &Sample, found: &[Outcome], expected: &[Outcome]) -> Vec<f64> {
-    let batch = &sample.batch;
-    let rows = batch.feed.rows(batch.seeds[0], sample.rounds.saturating_sub(256)..sample.rounds);
-    let target_size = rows.targets().pow2().mean().unwrap_or_default().sqrt();
-    let least_scale = (LEAST_SCALE * target_size).max(f64::MIN_POSITIVE);
-    let scored_rounds = f64::from(sample.rounds - batch.observers.warmup);
-
-    let error = |(found, expected): (&Outcome, &Outcome)| {
-        let relative =
-            |figure, least_scale: f64| match (found.figure(figure), expected.figure(figure)) {
-                (Some(found), Some(expected)) => {
-                    (found - expected).abs() / expected.abs().max(least_scale)
-                }
-                (None, None) => 0.0,
-                _ => f64::INFINITY,
-            };
-        // The excess return is a sum of residuals, and may be near 0 by chance.
-        let residual = expected.figure(Figure::Rmse).unwrap_or_default().max(least_scale);
-        if batch.observers.mistakes {
-            return relative(Figure::MeanLoss, least_scale);
-        }
-        relative(Figure::Rmse, least_scale)
-            .max(relative(Figure::ExcessReturn, residual * scored_rounds.sqrt()))
-    };
-    found.iter().zip(expected).map(error).collect()
 }

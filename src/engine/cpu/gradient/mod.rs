@@ -2,6 +2,7 @@
 //! `shaders/gradient/`.
 
 mod adagrad;
+mod carry;
 mod cost;
 mod plain;
 mod projection;
@@ -10,6 +11,7 @@ mod rule;
 use fearless_simd::prelude::*;
 use ndarray::Array1;
 
+use self::carry::{Carries, accrue, settle};
 use self::cost::Cost;
 use self::projection::project;
 use self::rule::{Rates, Step, Time};
@@ -37,6 +39,8 @@ pub struct Gradient<S: Simd> {
     /// The average less the weights, if it is taken. The average itself would stop moving once a
     /// round's share of it fell below its rounding.
     lag: Vec<S::f32s>,
+    /// Only a long run has them.
+    carries: Option<Box<Carries<S>>>,
     scores: Scores<S>,
     cost: Option<Cost<S>>,
     trades: Option<Box<Trades<S>>>,
@@ -58,6 +62,11 @@ impl<S: Simd> Pack<S> for Gradient<S> {
             weights,
             memory: zeros(Vector::Memory),
             lag: zeros(Vector::Average),
+            carries: batch.observers.is_compensated.then(|| {
+                let [weights, memory, lag] =
+                    [Vector::Weights, Vector::Memory, Vector::Average].map(zeros);
+                Box::new(Carries { weights, memory, lag })
+            }),
             scores: Scores::new(simd),
             cost: batch.observers.cost.then(|| Cost::new(simd)),
         }
@@ -74,7 +83,7 @@ impl<S: Simd> Pack<S> for Gradient<S> {
         let is_plain = structure.rule() == Rule::Descent
             && structure.set == Set::Free
             && !(structure.algorithm.has_l1() || structure.is_averaged)
-            && !(batch.observers.cost || batch.observers.trades);
+            && !(batch.observers.cost || batch.observers.trades || batch.observers.is_compensated);
         let time = |round| Time { round, factor: structure.schedule.factor(round) as f32 };
         let times: Vec<Time> = (first_round..).take(rows.len()).map(time).collect();
         let (pairs, singles) = if is_plain { packs.as_chunks_mut() } else { (&mut [][..], packs) };
@@ -96,7 +105,10 @@ impl<S: Simd> Pack<S> for Gradient<S> {
         self.scores.visit_state(visit);
         self.cost.iter_mut().for_each(|cost| cost.visit_state(visit));
         self.trades.iter_mut().for_each(|trades| trades.visit_state(visit));
-        [&mut self.weights, &mut self.memory, &mut self.lag].into_iter().flatten().for_each(visit);
+        let carries =
+            self.carries.iter_mut().flat_map(|it| [&mut it.weights, &mut it.memory, &mut it.lag]);
+        let vectors = [&mut self.weights, &mut self.memory, &mut self.lag].into_iter();
+        vectors.chain(carries).flatten().for_each(visit);
     }
 
     #[inline(always)]
@@ -124,7 +136,8 @@ impl<S: Simd> Gradient<S> {
         rows: &Rows<X>,
         times: &[Time],
     ) {
-        let (mut predictions, mut scratch) = ([None; TURNS], packs[0].lag.clone());
+        let (mut predictions, mut scratch) =
+            ([None; TURNS], [(); 2].map(|()| packs[0].weights.clone()));
         for (index, &time) in times.iter().enumerate() {
             let row = rows.row(simd, index);
             for (pack, known) in packs.iter_mut().zip(&mut predictions) {
@@ -145,7 +158,7 @@ impl<S: Simd> Gradient<S> {
         row: &Row<S, X>,
         time: Time,
         prediction: S::f32s,
-        before: &mut [S::f32s],
+        [before, unprojected]: &mut [Vec<S::f32s>; 2],
     ) -> Option<S::f32s> {
         let (structure, mut scored) = (batch.structure, prediction);
         if structure.is_averaged {
@@ -163,10 +176,22 @@ impl<S: Simd> Gradient<S> {
                 step.slope,
             );
         }
-        let mut next = step.apply(structure, &mut self.weights, &mut self.memory, row);
+        let mut next = None;
+        if let Some(carries) = &mut self.carries {
+            let vectors = [&mut self.weights[..], &mut self.memory];
+            step.apply_with_carries(structure.rule(), vectors, carries, row.features);
+            unprojected.copy_from_slice(&self.weights);
+        } else {
+            next = step.apply(structure, &mut self.weights, &mut self.memory, row);
+        }
         if structure.set != Set::Free {
             let set = Regulariser::new(batch, Solver::of(structure), &self.setting);
-            is_sound &= project(set, &mut self.weights, row, step.is_taken & is_sound);
+            let (pull, is_solved) = project(set, &mut self.weights, row, step.is_taken & is_sound);
+            if let Some(carries) = &mut self.carries {
+                let weights = [&unprojected[..], &self.weights];
+                settle(structure.set, &self.setting, pull, weights, &mut carries.weights);
+            }
+            is_sound &= is_solved;
             next = None;
         }
         if structure.is_averaged {
@@ -203,9 +228,16 @@ impl<S: Simd> Gradient<S> {
     #[inline(always)]
     fn update_lag(&mut self, before: &[S::f32s], round: u32) {
         let share = 1.0 / (round + 1) as f32;
-        for ((lag, &w), &before) in self.lag.iter_mut().zip(&self.weights).zip(before) {
+        for (at, ((lag, &w), &before)) in
+            self.lag.iter_mut().zip(&self.weights).zip(before).enumerate()
+        {
             let behind = *lag - (w - before);
-            *lag = behind.mul_add(-share, behind);
+            if let Some(carries) = &mut self.carries {
+                accrue::<S>(lag, &mut carries.lag[at], before - w);
+                accrue::<S>(lag, &mut carries.lag[at], behind * -share);
+            } else {
+                *lag = behind.mul_add(-share, behind);
+            }
         }
     }
 }

@@ -6,21 +6,32 @@ use crate::engine::cpu::dot::{dot, total};
 use crate::engine::cpu::prox::Problem;
 use crate::engine::cpu::rows::{Cell, Row};
 use crate::engine::cpu::set::Regulariser;
+use crate::engine::numerics::{FAR, NEARLY_ONE};
 use crate::learner::{Set, Side};
 
-/// Projects the lanes that have moved. False where float32 could not.
+/// What a projection meant to add to each weight that no bound holds: `shift + scale·w`, where on
+/// the ℓ1 ball the shift takes the weight's sign.
+#[derive(Clone, Copy)]
+pub struct Pull<S: Simd> {
+    pub shift: S::f32s,
+    pub scale: S::f32s,
+}
+
+/// Projects the lanes that have moved. The mask is false where float32 could not.
 #[inline(always)]
 pub fn project<S: Simd, X: Cell<S>>(
     set: Regulariser<S>,
     weights: &mut [S::f32s],
     row: &Row<S, X>,
     has_moved: S::mask32s,
-) -> S::mask32s {
+) -> (Pull<S>, S::mask32s) {
     let (simd, setting) = (row.summary.target.token(), set.setting);
     let zero = S::f32s::splat(simd, 0.0);
+    let (mut pull, mut is_solved) =
+        (Pull { shift: zero, scale: zero }, S::mask32s::splat(simd, true));
     match set.structure.set {
         Set::Free => {}
-        Set::Budget => recentre::<S>(weights, has_moved),
+        Set::Budget => pull.shift = recentre::<S>(weights, has_moved),
         Set::Box => {
             for w in weights {
                 *w = w.max(setting.lower).min(setting.upper);
@@ -32,7 +43,7 @@ pub fn project<S: Simd, X: Cell<S>>(
             for w in weights {
                 *w *= kept;
             }
-            return norm.is_finite();
+            (pull.scale, is_solved) = (kept - 1.0, norm.is_finite());
         }
         Set::Simplex | Set::L1Ball => {
             let problem = Problem {
@@ -43,30 +54,78 @@ pub fn project<S: Simd, X: Cell<S>>(
                 is_wanted: has_moved,
                 passes: set.solver.max_passes(),
             };
-            let mut is_solved = S::mask32s::splat(simd, true);
+            is_solved = bring_near(set, weights, has_moved);
             // A long step leaves its rounding in the sum, which weights at a cap cannot make up.
             for _ in 0..=u32::from(set.structure.is_capped) {
                 // This changes no answer, and the solver keeps the sum that it is given.
                 if set.structure.set == Set::Simplex {
-                    recentre::<S>(weights, has_moved);
+                    pull.shift += recentre::<S>(weights, has_moved);
                 }
                 let prox = set.prox(weights, row, &problem);
                 set.adopt(weights, row, &prox, 0);
+                pull.shift += prox.coarse + prox.shift;
                 is_solved &= prox.is_solved;
             }
-            return is_solved;
         }
     }
-    S::mask32s::splat(simd, true)
+    (pull, is_solved)
 }
 
-/// Shifts all weights alike, to a sum of 1.
+/// Shifts all weights alike, to a sum of 1, and returns the shift.
 #[inline(always)]
-fn recentre<S: Simd>(weights: &mut [S::f32s], has_moved: S::mask32s) {
+fn recentre<S: Simd>(weights: &mut [S::f32s], has_moved: S::mask32s) -> S::f32s {
     let simd = weights[0].token();
     let shift = (-total::<S>(simd, weights) + 1.0) / weights.len() as f32;
     let shift = has_moved.select(shift, S::f32s::splat(simd, 0.0));
     for w in weights {
         *w += shift;
     }
+    shift
+}
+
+/// Replaces a point far from the set by a near one with the same projection, as sums over the far
+/// one would round the set's own size away. False where the point is no number.
+///
+/// If k weights at their cap u fill the set, the projection's level lies within u below the k-th
+/// greatest weight. So only the weights within u of that one matter.
+#[inline(always)]
+fn bring_near<S: Simd>(
+    set: Regulariser<S>,
+    weights: &mut [S::f32s],
+    has_moved: S::mask32s,
+) -> S::mask32s {
+    let (simd, is_ball) = (weights[0].token(), set.structure.set == Set::L1Ball);
+    let zero = S::f32s::splat(simd, 0.0);
+    let size = if is_ball { set.setting.radius } else { zero + 1.0 };
+    let (mut greatest, mut is_finite) = (zero, S::mask32s::splat(simd, true));
+    for w in &*weights {
+        (greatest, is_finite) = (greatest.max(w.abs()), is_finite & w.is_finite());
+    }
+    let is_far = has_moved & greatest.simd_gt(size * FAR);
+    if !is_far.any_true() {
+        return is_finite;
+    }
+
+    // The k-th greatest is found bit by bit, on keys that ascend as the floats do.
+    let (cap, mut key) = (set.setting.upper.min(size), S::u32s::splat(simd, 0));
+    for bit in (0..32).rev() {
+        let (tried, mut count) = (key | (1 << bit), zero);
+        let level = float_of::<S>(tried);
+        for &w in &*weights {
+            count += (if is_ball { w.abs() } else { w }).simd_ge(level).select(zero + 1.0, zero);
+        }
+        key = (count * cap).simd_ge(size * NEARLY_ONE).select(tried, key);
+    }
+    let level = float_of::<S>(key);
+    for w in weights {
+        let near = ((if is_ball { w.abs() } else { *w }) - level + cap).max(0.0).min(cap * 2.0);
+        *w = is_far.select(if is_ball { near.copysign(*w) } else { near }, *w);
+    }
+    is_finite
+}
+
+#[inline(always)]
+fn float_of<S: Simd>(key: S::u32s) -> S::f32s {
+    const SIGN: u32 = 1 << 31;
+    S::f32s::from_bits(key.simd_ge(SIGN).select(key ^ SIGN, !key))
 }

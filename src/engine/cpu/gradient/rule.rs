@@ -1,8 +1,10 @@
 //! From the loss's slope to the new weights, before their projection.
 
 use fearless_simd::prelude::*;
+use itertools::izip;
 
 use super::adagrad;
+use super::carry::{Carries, accrue, accrue_and_shrink};
 use crate::engine::Coefficients;
 use crate::engine::cpu::dot::update_and_dot;
 use crate::engine::cpu::pack::Lanes;
@@ -127,6 +129,39 @@ impl<S: Simd> Step<S> {
             }
         }
         None
+    }
+
+    /// As [`Self::apply`], with nothing lost to rounding.
+    #[inline(always)]
+    pub fn apply_with_carries<X: Cell<S>>(
+        &self,
+        rule: Rule,
+        [weights, memory]: [&mut [S::f32s]; 2],
+        carries: &mut Carries<S>,
+        features: &[X],
+    ) {
+        let Self { slope, is_taken, rates: Rates { rate, l1, l2, delta, momentum }, round } = *self;
+        for (at, (w, carry, &x)) in izip!(weights, &mut carries.weights, features).enumerate() {
+            let x: S::f32s = x.simd_into(slope.token());
+            let gradient = slope.mul_add(x, l2 * *w);
+            match rule {
+                Rule::Descent => accrue_and_shrink::<S>(w, carry, -rate * gradient, rate * l1),
+                Rule::Nesterov => {
+                    memory[at] = momentum.mul_add(memory[at], gradient);
+                    accrue::<S>(w, carry, -rate * momentum.mul_add(memory[at], gradient));
+                }
+                Rule::DualAveraging => {
+                    accrue::<S>(&mut memory[at], &mut carries.memory[at], slope * x);
+                    let factor = -rate / (rate * l2).mul_add(round, 1.0);
+                    *w = is_taken.select(factor * soft::<S>(memory[at], l1 * round), *w);
+                }
+                Rule::Adagrad => {
+                    accrue::<S>(&mut memory[at], &mut carries.memory[at], gradient * gradient);
+                    let rate = rate / (memory[at].sqrt() + delta);
+                    accrue_and_shrink::<S>(w, carry, -rate * gradient, rate * l1);
+                }
+            }
+        }
     }
 }
 

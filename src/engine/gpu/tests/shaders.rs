@@ -74,6 +74,7 @@ fn programs() -> Vec<Program> {
         cost: true,
         trades: true,
         regret_grid: 32,
+        is_compensated: true,
     };
     let structures = [Structure::all(), Structure::gradient_rules()].concat();
     let observed = structures.into_iter().map(|structure| Program::race(structure, observers));

@@ -14,6 +14,7 @@ use ndarray::Array1;
 
 use self::tracking_error::TrackingError;
 use crate::data::Table;
+use crate::engine::ShouldStop;
 use crate::learner::Measure;
 
 /// p goes from 1e-1 to 1e-7 in this many stages, with −log p growing geometrically.
@@ -24,8 +25,15 @@ const SPARSE_TOLERANCE: f64 = 1e-4;
 const FINAL_TOLERANCE: f64 = 1e-7;
 const MAX_STEPS: u32 = 20_000;
 
-/// The portfolio that best tracks `rows`, from equal weights. The cap must be at least 1/N.
-pub fn fit(rows: &Table, measure: Measure, cap: f64, sparsity: f64) -> Array1<f64> {
+/// The portfolio that best tracks `rows`, from equal weights. The cap must be at least 1/N. If it
+/// is told to stop, its result means nothing.
+pub fn fit(
+    rows: &Table,
+    measure: Measure,
+    cap: f64,
+    sparsity: f64,
+    should_stop: ShouldStop,
+) -> Array1<f64> {
     let assets = rows.features().ncols();
     let mut error = TrackingError::new(rows, measure);
     let mut weights = vec![1.0 / assets as f64; assets];
@@ -34,7 +42,14 @@ pub fn fit(rows: &Table, measure: Measure, cap: f64, sparsity: f64) -> Array1<f6
         let p = 10_f64.powf(-(7_f64.powf(f64::from(stage) / f64::from(STAGES))));
         let scale = sparsity / (cap / p).ln_1p();
         let tolerance = if stage < STAGES { SPARSE_TOLERANCE } else { FINAL_TOLERANCE };
-        descend(&mut error, &mut weights, cap, tolerance / assets as f64, |w| scale / (p + w));
+        descend(
+            &mut error,
+            &mut weights,
+            cap,
+            tolerance / assets as f64,
+            |w| scale / (p + w),
+            should_stop,
+        );
     }
     weights.into()
 }
@@ -47,10 +62,11 @@ fn descend(
     cap: f64,
     tolerance: f64,
     tangent: impl Fn(f64) -> f64,
+    should_stop: ShouldStop,
 ) {
     let (mut ahead, mut next) = (weights.clone(), weights.clone());
     let (mut run, mut level) = (0.0, 0.0);
-    for _ in 0..MAX_STEPS {
+    for _ in (0..MAX_STEPS).take_while(|_| !should_stop()) {
         error.gradient(&ahead, &mut next);
         for ((next, &ahead), &w) in next.iter_mut().zip(&ahead).zip(&*weights) {
             *next = ahead - (*next + tangent(w)) / error.curvature;

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 
 use self::regulariser::Regulariser;
 use self::solver::Sums;
-use crate::engine::{Batch, windows};
+use crate::engine::{Batch, ShouldStop, windows};
 use crate::learner::{Loss, Order, Parameter, Parameters, Set};
 
 /// Rounds of a stream that are held at a time.
@@ -86,7 +86,13 @@ impl Comparators {
 }
 
 impl Hindsight {
-    pub fn comparators(&self, batch: &Batch, stops: &[u32]) -> Comparators {
+    /// If it is told to stop, its results mean nothing, now or later.
+    pub fn comparators(
+        &self,
+        batch: &Batch,
+        stops: &[u32],
+        should_stop: ShouldStop,
+    ) -> Comparators {
         let settings = batch.settings.iter().collect_vec();
         let problems =
             settings.iter().map(|parameters| Problem::new(batch, parameters)).collect_vec();
@@ -96,8 +102,10 @@ impl Hindsight {
             .zip(&settings)
             .unique_by(|&(problem, _)| problem)
             .collect_vec();
-        let curves =
-            batch.seeds.par_iter().map(|&seed| self.of_stream(batch, &distinct, seed, stops));
+        let curves = batch
+            .seeds
+            .par_iter()
+            .map(|&seed| self.of_stream(batch, &distinct, seed, stops, should_stop));
         Comparators { curves: curves.collect(), problems }
     }
 
@@ -107,6 +115,7 @@ impl Hindsight {
         problems: &[(Problem, &Parameters)],
         seed: u32,
         stops: &[u32],
+        should_stop: ShouldStop,
     ) -> HashMap<Problem, Curve> {
         let known = || self.known.lock().expect("nothing panics under this lock");
         let recall =
@@ -118,7 +127,7 @@ impl Hindsight {
             return curves;
         }
 
-        let found = solve(batch, &settings, seed, stops);
+        let found = solve(batch, &settings, seed, stops, should_stop);
         let mut known = known();
         for (problem, curve) in missing.into_iter().zip(found) {
             if known.len() * stops.len() < MOST_REMEMBERED {
@@ -131,7 +140,13 @@ impl Hindsight {
 }
 
 /// A curve for each of `settings`, from one pass over the stream.
-fn solve(batch: &Batch, settings: &[&Parameters], seed: u32, stops: &[u32]) -> Vec<Curve> {
+fn solve(
+    batch: &Batch,
+    settings: &[&Parameters],
+    seed: u32,
+    stops: &[u32],
+    should_stop: ShouldStop,
+) -> Vec<Curve> {
     let (structure, features) = (batch.structure, batch.feed.features());
     let mut sums = Sums::new(structure.loss, features);
     let start = |parameters: &Parameters| {
@@ -142,18 +157,22 @@ fn solve(batch: &Batch, settings: &[&Parameters], seed: u32, stops: &[u32]) -> V
         .map(|&parameters| (parameters, start(parameters), Vec::new()))
         .collect_vec();
     for (&played, &rounds) in [0].iter().chain(stops).zip(stops) {
-        windows(played..rounds, WINDOW).for_each(|window| sums.add(&batch.feed.rows(seed, window)));
-        states.par_iter_mut().for_each(|(parameters, weights, curve)| {
-            let regulariser = Regulariser::new(structure, parameters, rounds);
-            let gap = sums.minimise(&regulariser, weights);
-            curve.push(Best {
-                value: sums.value(weights) + regulariser.value(weights),
-                gap,
-                squared_norm: weights.dot(weights),
-                squared_distance: (&*weights - start(parameters)).pow2().sum(),
-                has_zero_row: sums.has_zero_row,
-            });
-        });
+        for window in windows(played..rounds, WINDOW).take_while(|_| !should_stop()) {
+            sums.add(&batch.feed.rows(seed, window));
+        }
+        states.par_iter_mut().filter(|_| !should_stop()).for_each(
+            |(parameters, weights, curve)| {
+                let regulariser = Regulariser::new(structure, parameters, rounds);
+                let gap = sums.minimise(&regulariser, weights, should_stop);
+                curve.push(Best {
+                    value: sums.value(weights) + regulariser.value(weights),
+                    gap,
+                    squared_norm: weights.dot(weights),
+                    squared_distance: (&*weights - start(parameters)).pow2().sum(),
+                    has_zero_row: sums.has_zero_row,
+                });
+            },
+        );
     }
     states.into_iter().map(|(.., curve)| curve.into()).collect()
 }

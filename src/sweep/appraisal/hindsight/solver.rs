@@ -6,6 +6,7 @@ use ndarray::{Array1, Array2, Axis};
 use super::cholesky::Cholesky;
 use super::regulariser::Regulariser;
 use crate::data::Table;
+use crate::engine::ShouldStop;
 use crate::engine::numerics::NEGLIGIBLE_NORM;
 use crate::learner::{Loss, Set};
 
@@ -50,7 +51,12 @@ impl Sums {
     }
 
     /// Replaces a guess by the best weights, and returns the most by which they may miss the least total.
-    pub fn minimise(&self, regulariser: &Regulariser, weights: &mut Array1<f64>) -> f64 {
+    pub fn minimise(
+        &self,
+        regulariser: &Regulariser,
+        weights: &mut Array1<f64>,
+        should_stop: ShouldStop,
+    ) -> f64 {
         let Some(gram) = &self.gram else {
             *weights = regulariser.maximiser(&self.cross, 0.0);
             return 0.0;
@@ -64,7 +70,7 @@ impl Sums {
                 return gap;
             }
         }
-        self.accelerated_descent(gram, regulariser, weights)
+        self.accelerated_descent(gram, regulariser, weights, should_stop)
     }
 
     /// The minimiser and its gap, under no constraint but a sum of 1 if the set has that.
@@ -95,12 +101,13 @@ impl Sums {
         gram: &Array2<f64>,
         regulariser: &Regulariser,
         weights: &mut Array1<f64>,
+        should_stop: ShouldStop,
     ) -> f64 {
         // Both norms bound the greatest eigenvalue.
         let widest_row = gram.abs().sum_axis(Axis(1)).fold(0.0, |widest, &sum| sum.max(widest));
         let step = 0.5 / widest_row.min(gram.pow2().sum().sqrt()).max(NEGLIGIBLE_NORM.into());
         let (mut ahead, mut streak) = (weights.clone(), 0.0);
-        for iteration in 0..MAX_ITERATIONS {
+        for iteration in (0..MAX_ITERATIONS).take_while(|_| !should_stop()) {
             if iteration % ITERATIONS_PER_GAP == 0
                 && self.gap(gram, regulariser, weights) <= TOLERANCE * self.squares
             {

@@ -5,7 +5,7 @@ mod passive_aggressive;
 mod trades;
 
 use super::Verification;
-use super::tolerance::{self, Tolerances};
+use super::tolerance::{self, TELLING, Tolerances, greatest};
 use crate::engine::Tally;
 use crate::engine::reference::{Input, Learner};
 use crate::learner::{Parameter, Set};
@@ -28,6 +28,14 @@ impl Step<'_> {
         };
         for (name, error, tolerance) in comparisons.into_iter().chain(self.compare_trades()) {
             findings.record(name, error.abs(), tolerance, &place);
+            let size =
+                || greatest(self.before.weights.view()).max(greatest(self.after.weights.view()));
+            if name == "weights" && error.abs() <= tolerance && error.abs() > TELLING * size() {
+                findings.doubt(
+                    "a step so long that float32's rounding moves the weights by over 1%",
+                    &place,
+                );
+            }
         }
     }
 

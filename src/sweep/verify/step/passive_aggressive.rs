@@ -20,15 +20,15 @@ impl Step<'_> {
         let Some(trace) = trace else { return comparisons };
 
         let allowed = Tolerances::new(self.before, input.x, input.y);
-        let jumps = |tally: &Tally| self.compare_jumps(tally, &expected, &trace, &allowed);
+        let jumps = |learner: &Learner, trace: &Trace| self.compare_jumps(learner, trace, &allowed);
         let all_hold = |comparisons: &[Comparison; 3]| {
             comparisons.iter().all(|(_, error, allowed)| error.abs() <= *allowed)
         };
-        let direct = jumps(&expected.tally);
+        let direct = jumps(&expected, &trace);
         let tie = (!all_hold(&direct))
             .then(|| {
                 self.across_tie(input, &expected, &trace, allowed.prediction)
-                    .map(|tally| jumps(&tally))
+                    .map(|(learner, trace)| jumps(&learner, &trace))
                     .find(all_hold)
             })
             .flatten();
@@ -74,37 +74,46 @@ impl Step<'_> {
         candidates.find(picks_the_same).unwrap_or(nudged(0.0))
     }
 
-    /// The tallies that a residual within `margin` would give, if it took other branches.
+    /// The steps that a residual within `margin` would give, if it took other branches or had the
+    /// other sign.
     fn across_tie(
         &self,
         input: Input,
         expected: &Learner,
         trace: &Trace,
         margin: f64,
-    ) -> impl Iterator<Item = Tally> {
+    ) -> impl Iterator<Item = (Learner, Trace)> {
         let branches = |trace: &Trace| {
             let is_flat = trace.grid.first().map(|least| least.step.size == 0.0);
-            (trace.taken.step.size == 0.0, trace.threshold.map(|update| update.branch), is_flat)
+            (
+                trace.taken.step.size == 0.0,
+                trace.threshold.map(|update| update.branch),
+                is_flat,
+                trace.taken.step.residual > 0.0,
+            )
         };
         let taken = branches(trace);
         // With ε under the margin, both ends may be aggressive and only the middle passive.
         let exact_fit =
             Some(expected.tally.prediction).filter(|fit| (fit - input.y).abs() <= margin);
-        [input.y - margin, input.y + margin].into_iter().chain(exact_fit).filter_map(move |y| {
+        // Several branches may lie within the margin, and the engine's own residual tells which.
+        let error = expected.tally.prediction - self.after.tally.prediction;
+        let as_engine = (error.abs() <= margin).then_some(input.y + error);
+        let targets = as_engine.into_iter().chain([input.y - margin, input.y + margin]);
+        targets.chain(exact_fit).filter_map(move |y| {
             let (learner, trace) = self.on_reference(Input { y, x: input.x.view(), ..input });
-            (branches(&trace?) != taken).then_some(learner.tally)
+            trace.filter(|trace| branches(trace) != taken).map(|trace| (learner, trace))
         })
     }
 
     /// What jumps where a comparison with the residual flips.
     fn compare_jumps(
         &self,
-        wanted: &Tally,
         expected: &Learner,
         trace: &Trace,
         allowed: &Tolerances,
     ) -> [Comparison; 3] {
-        let lambda = expected.parameters[Parameter::Lambda];
+        let (wanted, lambda) = (&expected.tally, expected.parameters[Parameter::Lambda]);
         let steepest = |tally: &Tally| tally.regret.as_ref().map_or(0.0, |regret| regret.steepest);
         let of_steepest =
             trace.grid.iter().map(|trial| allowed.derivative(trial, lambda)).fold(0.0, f64::max);

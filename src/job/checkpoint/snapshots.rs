@@ -1,17 +1,19 @@
 //! The files of a checkpoint that hold batches in the middle of their rounds.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 use std::{fs, io};
 
 use crate::error::{Error, Result};
-use crate::report::write_durably;
+use crate::report::{Anchor, write_durably};
 use crate::sweep::Keeper;
 
 pub const SNAPSHOT_EXTENSION: &str = "snapshot";
 
 pub struct Snapshots {
     pub folder: PathBuf,
+    pub anchor: Arc<Anchor>,
     pub interval: Duration,
     pub batch_limits: Vec<usize>,
 }
@@ -32,6 +34,7 @@ impl Keeper for Snapshots {
     }
 
     fn load(&self, offset: u64) -> Result<Option<Vec<u8>>> {
+        self.anchor.check()?;
         let path = self.path(offset);
         read_sealed(&path).map(Some).or_else(|cause| match cause.kind() {
             io::ErrorKind::NotFound => Ok(None),
@@ -44,6 +47,7 @@ impl Keeper for Snapshots {
     }
 
     fn save(&self, offset: u64, snapshot: &[u8]) -> Result<()> {
+        self.anchor.check()?;
         write_sealed(&self.path(offset), snapshot.into())
     }
 }

@@ -1,0 +1,158 @@
+//! Reading a file that has a column for each series.
+
+use itertools::Itertools;
+
+use super::Values;
+use super::cells::{CellReader, Fault};
+use super::dates;
+use super::file::{File, Placed, start};
+use super::layout::{Layout, Role};
+use super::panel::{Panel, Series, some_of};
+use crate::data::Labels;
+use crate::data::audit::{MOST_FIELDS, fields_of_one_asset};
+use crate::error::Result;
+
+/// A column so far. One without a single number is text, and is left out.
+#[derive(Default)]
+struct Column {
+    values: Vec<f64>,
+    has_number: bool,
+    first_fault: Option<(u64, String)>,
+}
+
+impl File<'_> {
+    pub(super) fn read_wide(
+        &self,
+        layout: &Layout,
+        named: &[(usize, String)],
+        role: Role,
+        reader: &CellReader,
+        mut labels: Option<&mut Labels>,
+    ) -> Result<Panel> {
+        let options = reader.options;
+        let mut columns = named.iter().map(|_| Column::default()).collect_vec();
+        let target = named.iter().position(|(_, name)| options.is_target(name));
+        // A file of one asset has faulty prices in its other fields, which is then not the point.
+        let may_be_one_asset = options.values == Values::Prices
+            && options.columns.is_empty()
+            && !layout.has_fields
+            && named.len() <= MOST_FIELDS;
+        let (mut days, mut rows, mut fault) = (vec![Vec::new(); layout.dates.len()], 0, None);
+        for row in self.rows(layout) {
+            if let Err(cause) = layout.check_width(&row) {
+                return Err(fault.unwrap_or_else(|| self.fault(&row, cause)));
+            }
+            for (days, &at) in days.iter_mut().zip(&layout.dates) {
+                days.push((row[at].to_owned(), start(&row)));
+            }
+            rows += 1;
+            for (number, ((at, name), column)) in named.iter().zip(&mut columns).enumerate() {
+                let (cell, is_target) = (&row[*at], Some(number) == target);
+                let read = match &mut labels {
+                    Some(labels) if is_target && (cell == "-" || !reader.is_gap(cell)) => labels
+                        .encode(cell, reader.decimal.read(cell))
+                        .map_err(|cause| Fault { cause, is_number: true }),
+                    _ => reader.read(cell),
+                };
+                column.add(read, start(&row));
+                if let Some((byte, cause)) =
+                    column.first_fault.as_ref().filter(|_| column.has_number || is_target)
+                {
+                    fault.get_or_insert_with(|| {
+                        self.fault_at(*byte, format!("column {name:?}: {cause}"))
+                    });
+                }
+            }
+            if fault.is_some() && !may_be_one_asset {
+                break;
+            }
+        }
+
+        let sound = named
+            .iter()
+            .zip(&columns)
+            .filter(|(_, it)| may_be_one_asset && it.first_fault.is_none());
+        let fields =
+            fields_of_one_asset(&sound.map(|((_, name), it)| (&**name, &*it.values)).collect_vec());
+        let doubt = fields.map(|names| {
+            format!("{} look like the high, low and other prices of one asset", some_of(&names))
+        });
+        if let Some(doubt) = doubt.as_ref().filter(|_| role == Role::Member && target.is_none()) {
+            let advice = "set field = \"the name of its close\", or if they are assets, list them in `columns`";
+            return Err(self.fault(&layout.header, format!("{doubt}; {advice}")));
+        }
+        fault.map_or(Ok(()), Err)?;
+        let mut panel = self.assemble(layout, named.iter().zip(columns), days, rows, reader)?;
+        panel.warnings.extend(
+            doubt.map(|doubt| {
+                format!("{doubt}; to leave the others out, set exclude = their names")
+            }),
+        );
+        Ok(panel)
+    }
+
+    /// Puts each series on the dates of the nearest column of them to its left.
+    fn assemble<'n>(
+        &self,
+        layout: &Layout,
+        columns: impl Iterator<Item = (&'n (usize, String), Column)>,
+        days: Vec<Vec<Placed>>,
+        rows: usize,
+        reader: &CellReader,
+    ) -> Result<Panel> {
+        let mut panels =
+            (0..days.len().max(1)).map(|_| Panel { rows, ..Panel::default() }).collect_vec();
+        for ((at, name), Column { values, has_number, .. }) in columns {
+            let panel =
+                &mut panels[layout.dates.partition_point(|date| date < at).saturating_sub(1)];
+            if has_number && name.is_empty() {
+                let cause = format!(
+                    "column {} has no name; name it, or remove it if it holds row numbers",
+                    at + 1
+                );
+                return Err(self.fault(&layout.header, cause));
+            } else if has_number || reader.options.is_target(name) {
+                panel.series.push(Series { name: name.clone(), values });
+            } else {
+                panel.left_out.push(name.clone());
+            }
+        }
+        for (panel, mut days) in panels.iter_mut().zip(days) {
+            if layout.dates.len() > 1 {
+                // A shorter series ends in empty cells.
+                let is_used = |(row, (day, _)): (usize, &Placed)| {
+                    !day.is_empty() || panel.series.iter().any(|it| !it.values[row].is_nan())
+                };
+                let is_used = days.iter().enumerate().map(is_used).collect_vec();
+                panel.keep_rows(&is_used);
+                days = days
+                    .into_iter()
+                    .zip(is_used)
+                    .filter_map(|(day, it)| it.then_some(day))
+                    .collect();
+            }
+            let mut moments = self.read_dates(&days, reader.options)?;
+            let fault = |(at, cause): (usize, _)| {
+                self.fault_at(days[at].1, format!("the date {} {cause}", days[at].0))
+            };
+            if dates::are_newest_first(&moments).map_err(fault)? {
+                moments.reverse();
+                panel.series.iter_mut().for_each(|series| series.values.reverse());
+            }
+            panel.moments = Some(moments);
+        }
+        let panels = panels.into_iter().map(|panel| (self.path, panel)).collect();
+        Panel::join(panels).map_err(|cause| self.fault_in_file(cause))
+    }
+}
+
+impl Column {
+    fn add(&mut self, read: Result<f64, Fault>, byte: u64) {
+        self.has_number |=
+            read.as_ref().map_or_else(|fault| fault.is_number, |value| !value.is_nan());
+        self.values.push(read.unwrap_or_else(|fault| {
+            self.first_fault.get_or_insert((byte, fault.cause));
+            f64::NAN
+        }));
+    }
+}

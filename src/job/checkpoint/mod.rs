@@ -1,0 +1,206 @@
+//! The `checkpoint/` folder of a run or a shard. `docs/formats.md` describes its files.
+//!
+//! Results are appended to a journal or, under `keep`, stored as a digest, and count only once
+//! `state.json` says so. That file, like each digest and snapshot, is replaced whole. So whenever the
+//! run is cut off, what the folder says is true.
+
+mod saved;
+mod snapshots;
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crc32fast::Hasher;
+
+use self::saved::read_state;
+pub use self::saved::{Journal, Saved, State};
+use self::snapshots::{SNAPSHOT_EXTENSION, Snapshots, write_sealed};
+use crate::analysis::Digest;
+use crate::engine::EngineKind;
+use crate::error::{Error, Result};
+use crate::report::{Anchor, write_durably};
+
+const FOLDER: &str = "checkpoint";
+const STATE: &str = "state.json";
+const JOURNAL: &str = "outcomes.bin";
+const DIGEST_EXTENSION: &str = "digest";
+/// The first byte of a digest's file.
+const DIGEST_VERSION: u8 = 1;
+
+/// A checkpoint that is being written. It holds a lock on the journal.
+pub struct Checkpoint {
+    /// As of the last append, which may be ahead of the files.
+    pub saved: Saved,
+    journal: File,
+    anchor: Arc<Anchor>,
+    committed: Instant,
+}
+
+impl Checkpoint {
+    pub fn is_in(out: &Path) -> bool {
+        out.join(FOLDER).join(STATE).exists()
+    }
+
+    /// The engine that the checkpoint in `out` is of, if it can be told.
+    pub fn engine_in(out: &Path) -> Option<EngineKind> {
+        Some(read_state(&out.join(FOLDER).join(STATE)).ok()?.identity.description.engine)
+    }
+
+    /// Starts one, in the place of any that is there.
+    pub fn create(out: &Path, state: State) -> Result<Self> {
+        let folder = out.join(FOLDER);
+        fs::create_dir_all(&folder).map_err(|cause| {
+            Error::Input(format!("cannot make the folder {}: {cause}", out.display()))
+        })?;
+        let journal = lock(
+            &folder,
+            File::options().read(true).write(true).create(true).truncate(false),
+            File::try_lock,
+        )?;
+        let mut checkpoint = Self::new(Saved { folder, state }, journal)?;
+        checkpoint.clear()?;
+        checkpoint.cut_journal()?;
+        checkpoint.commit().map(|()| checkpoint)
+    }
+
+    /// Opens one to go on with it.
+    pub fn resume(out: &Path) -> Result<Self> {
+        let folder = out.join(FOLDER);
+        let journal = lock(&folder, File::options().read(true).write(true), File::try_lock)?;
+        let mut checkpoint = Self::new(Saved::read(folder)?, journal)?;
+        checkpoint.cut_journal().map(|()| checkpoint)
+    }
+
+    /// Reads one that no run is using.
+    pub fn read(out: &Path) -> Result<Saved> {
+        let folder = out.join(FOLDER);
+        let _journal = lock(&folder, File::options().read(true), File::try_lock_shared)?;
+        Saved::read(folder)
+    }
+
+    fn new(saved: Saved, journal: File) -> Result<Self> {
+        let path = saved.folder.join(JOURNAL);
+        let anchor =
+            Anchor::new(&path, &journal).map_err(|cause| Error::unreadable(&path, cause))?;
+        Ok(Self { saved, journal, anchor: anchor.into(), committed: Instant::now() })
+    }
+
+    pub fn snapshots(&self, interval: Duration) -> Snapshots {
+        Snapshots {
+            folder: self.saved.folder.clone(),
+            anchor: self.anchor.clone(),
+            interval,
+            batch_limits: self.saved.state.batch_limits.clone(),
+        }
+    }
+
+    pub fn append(&mut self, records: &[u8], learners: usize) -> Result<()> {
+        self.journal.write_all(records).map_err(|cause| self.unwritable(cause))?;
+        let mut hasher = Hasher::new_with_initial(self.saved.state.crc32);
+        hasher.update(records);
+        self.saved.state.crc32 = hasher.finalize();
+        self.saved.state.bytes += records.len() as u64;
+        self.saved.state.learners += learners as u64;
+        Ok(())
+    }
+
+    /// Stores the digest of the shard's first so many `learners`. The one before it stays until the
+    /// next commit.
+    pub fn store(&mut self, digest: &Digest, learners: u64) -> Result<()> {
+        if learners > self.saved.state.learners {
+            self.anchor.check()?;
+            let bytes =
+                postcard::to_stdvec(&(DIGEST_VERSION, digest)).expect("a digest is plain data");
+            write_sealed(&self.saved.digest_path(learners), bytes)?;
+            self.saved.state.learners = learners;
+        }
+        Ok(())
+    }
+
+    /// The time since the last commit.
+    pub fn age(&self) -> Duration {
+        self.committed.elapsed()
+    }
+
+    pub fn commit(&mut self) -> Result<()> {
+        self.journal.sync_data().map_err(|cause| self.unwritable(cause))?;
+        self.anchor.check()?;
+        self.saved.state.seconds +=
+            std::mem::replace(&mut self.committed, Instant::now()).elapsed().as_secs_f64();
+        let text = serde_json::to_string_pretty(&self.saved.state).expect("a state is JSON");
+        write_durably(&self.saved.folder.join(STATE), text.as_bytes())?;
+        let mut outdated =
+            self.numbered_files().filter(|&(number, _)| number < self.saved.state.learners);
+        outdated.try_for_each(|(_, path)| remove(&path))
+    }
+
+    /// Whether there is anything to go on from.
+    pub fn has_work(&self) -> bool {
+        self.saved.state.learners > 0 || self.numbered_files().next().is_some()
+    }
+
+    pub fn remove(self) -> Result<()> {
+        self.clear()?;
+        remove(&self.saved.folder.join(JOURNAL))?;
+        drop((self.journal, self.anchor));
+        // It stays if it holds anything of the user's.
+        let _ = fs::remove_dir(&self.saved.folder);
+        Ok(())
+    }
+
+    /// The state goes first, as the rest means nothing without it.
+    fn clear(&self) -> Result<()> {
+        self.anchor.check()?;
+        let state = self.saved.folder.join(STATE);
+        [state.with_added_extension("partial"), state]
+            .into_iter()
+            .chain(self.numbered_files().map(|(_, path)| path))
+            .try_for_each(|path| remove(&path))
+    }
+
+    /// Drops what was appended and never committed.
+    fn cut_journal(&mut self) -> Result<()> {
+        let end = self.saved.state.bytes;
+        let cut = self.journal.set_len(end).and_then(|()| self.journal.seek(SeekFrom::Start(end)));
+        cut.map(drop).map_err(|cause| self.unwritable(cause))
+    }
+
+    /// The snapshots and the digests, drafts too, each with the count of learners in its name.
+    fn numbered_files(&self) -> impl Iterator<Item = (u64, PathBuf)> + use<> {
+        fs::read_dir(&self.saved.folder).into_iter().flatten().flatten().filter_map(|entry| {
+            let name = entry.file_name();
+            let (offset, extension) = name.to_str()?.split_once('.')?;
+            [SNAPSHOT_EXTENSION, DIGEST_EXTENSION]
+                .contains(&extension.trim_end_matches(".partial"))
+                .then_some((offset.parse().ok()?, entry.path()))
+        })
+    }
+
+    fn unwritable(&self, cause: io::Error) -> Error {
+        Error::unwritable(&self.saved.folder.join(JOURNAL), cause)
+    }
+}
+
+type Lock = fn(&File) -> Result<(), TryLockError>;
+
+fn lock(folder: &Path, options: &fs::OpenOptions, take_lock: Lock) -> Result<File> {
+    let path = folder.join(JOURNAL);
+    let journal = options.open(&path).map_err(|cause| Error::unreadable(&path, cause))?;
+    // A file system that cannot lock is no reason to refuse a run.
+    if let Err(TryLockError::WouldBlock) = take_lock(&journal) {
+        return Err(Error::Input(format!("another run is using {}", folder.display())));
+    }
+    Ok(journal)
+}
+
+fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
+            Err(Error::unwritable(path, cause))
+        }
+        _ => Ok(()),
+    }
+}

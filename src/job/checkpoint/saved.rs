@@ -1,0 +1,173 @@
+//! Reading what a checkpoint holds. No file stays open, so a merge can read any number of them.
+
+use std::fs::{self, File};
+use std::io::{Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crc32fast::Hasher;
+use serde::{Deserialize, Serialize};
+
+use super::snapshots::read_sealed;
+use super::{DIGEST_EXTENSION, DIGEST_VERSION, JOURNAL, STATE};
+use crate::analysis::Digest;
+use crate::error::{Error, Result};
+use crate::figure::Figure;
+use crate::job::identity::Identity;
+use crate::sweep::{Records, Shard, Sweep};
+
+const FORMAT_VERSION: u32 = 1;
+
+/// `state.json`
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct State {
+    format_version: u32,
+    pub identity: Identity,
+    pub shard: Shard,
+    /// Those in each record.
+    pub figures: Vec<Figure>,
+    pub(super) batch_limits: Vec<usize>,
+    /// How many learners the journal or the digest has.
+    pub learners: u64,
+    /// The length of their records in the journal, and the CRC-32 of those.
+    pub(super) bytes: u64,
+    pub(super) crc32: u32,
+    /// Spent on them.
+    pub seconds: f64,
+}
+
+impl State {
+    pub fn new(
+        identity: Identity,
+        shard: Shard,
+        figures: Vec<Figure>,
+        batch_limits: Vec<usize>,
+    ) -> Self {
+        Self {
+            format_version: FORMAT_VERSION,
+            identity,
+            shard,
+            figures,
+            batch_limits,
+            learners: 0,
+            bytes: 0,
+            crc32: 0,
+            seconds: 0.0,
+        }
+    }
+
+    /// How the journal holds the outcomes of `sweep`.
+    pub fn encoding<'a>(&self, sweep: &'a Sweep) -> Records<'a> {
+        Records { sweep, figures: self.figures.clone() }
+    }
+}
+
+/// A checkpoint's folder, and its state.
+pub struct Saved {
+    pub(super) folder: PathBuf,
+    pub state: State,
+}
+
+impl Saved {
+    /// Reads the state, and checks the journal against it.
+    pub(super) fn read(folder: PathBuf) -> Result<Self> {
+        let saved = Self { state: read_state(&folder.join(STATE))?, folder };
+        let mut journal = saved.journal();
+        while journal.offset < saved.state.bytes {
+            journal.next((saved.state.bytes - journal.offset).min(1 << 20))?;
+        }
+        Ok(saved)
+    }
+
+    pub fn journal(&self) -> Journal<'_> {
+        Journal { saved: self, offset: 0, hasher: Hasher::new() }
+    }
+
+    /// Refuses a journal whose length does not fit its records.
+    pub fn check_size(&self, sweep: &Sweep) -> Result<()> {
+        let State { shard, learners, bytes, .. } = self.state;
+        let record_size =
+            if sweep.spec.keep().is_some() { 0 } else { self.state.encoding(sweep).size() };
+        match learners <= shard.learners(&sweep.spec) && learners * record_size as u64 == bytes {
+            true => Ok(()),
+            false => Err(damaged(&self.folder.join(STATE), "its counts do not fit its spec")),
+        }
+    }
+
+    pub fn digest(&self) -> Result<Digest> {
+        if self.state.learners == 0 {
+            return Ok(Digest::default());
+        }
+        let path = self.digest_path(self.state.learners);
+        let bytes = read_sealed(&path).map_err(|cause| damaged(&path, cause))?;
+        match bytes.split_first() {
+            Some((&DIGEST_VERSION, rest)) => {
+                postcard::from_bytes(rest).map_err(|it| damaged(&path, it))
+            }
+            _ => Err(Error::unreadable(&path, "a newer regretta wrote it")),
+        }
+    }
+
+    pub(super) fn digest_path(&self, learners: u64) -> PathBuf {
+        self.folder.join(format!("{learners}.{DIGEST_EXTENSION}"))
+    }
+}
+
+/// Reads a journal from its start.
+pub struct Journal<'a> {
+    saved: &'a Saved,
+    offset: u64,
+    hasher: Hasher,
+}
+
+impl Journal<'_> {
+    pub fn state(&self) -> &State {
+        &self.saved.state
+    }
+
+    /// The next so many `bytes`. With the last of them it checks that all were the state's own, as
+    /// the file may have been replaced in between.
+    pub fn next(&mut self, bytes: u64) -> Result<Vec<u8>> {
+        let (path, mut records) = (self.saved.folder.join(JOURNAL), Vec::new());
+        let read = File::open(&path).and_then(|mut file| {
+            file.seek(SeekFrom::Start(self.offset))?;
+            file.take(bytes).read_to_end(&mut records)
+        });
+        let is_short = read.map_err(|cause| Error::unreadable(&path, cause))? < bytes as usize;
+        self.hasher.update(&records);
+        self.offset += bytes;
+        let state = &self.saved.state;
+        match is_short
+            || (self.offset == state.bytes && self.hasher.clone().finalize() != state.crc32)
+        {
+            true => Err(damaged(&path, "its checksum is wrong")),
+            false => Ok(records),
+        }
+    }
+}
+
+pub(super) fn read_state(path: &Path) -> Result<State> {
+    let bytes = fs::read(path).map_err(|cause| Error::unreadable(path, cause))?;
+    let json: serde_json::Value =
+        serde_json::from_slice(&bytes).map_err(|cause| damaged(path, cause))?;
+    if let Some(version) =
+        json["format_version"].as_u64().filter(|&version| version > FORMAT_VERSION.into())
+    {
+        return Err(Error::unreadable(
+            path,
+            format!("its format is version {version}; a newer regretta wrote it"),
+        ));
+    }
+    let state = State::deserialize(json).map_err(|cause| damaged(path, cause))?;
+    let is_possible = state.shard.to_string().parse::<Shard>().is_ok()
+        && !state.figures.is_empty()
+        && Duration::try_from_secs_f64(state.seconds).is_ok();
+    if is_possible { Ok(state) } else { Err(damaged(path, "it has an impossible value")) }
+}
+
+fn damaged(path: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::Input(format!(
+        "the checkpoint's {} is damaged: {cause}; start again with --force",
+        path.display()
+    ))
+}

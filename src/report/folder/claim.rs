@@ -1,0 +1,83 @@
+//! Which files a run may write and remove. It replaces only what an earlier run recorded as its own,
+//! and never a file that it reads.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::{Output, REPLACED_MANIFEST, SPEC_FILE};
+use crate::error::{Error, Result};
+use crate::named::Named;
+use crate::report::StoredRun;
+use crate::spec::Spec;
+
+/// Every page that a run has written has this in it.
+const MARK_OF_PAGE: &str = "<dt>Program</dt><dd>regretta ";
+
+/// What a run asks of its folder.
+#[derive(Clone)]
+pub struct Claim {
+    pub path: PathBuf,
+    names: Vec<&'static str>,
+    inputs: Vec<PathBuf>,
+    may_replace: bool,
+}
+
+impl Claim {
+    pub fn new(path: &Path, spec: &Spec, has_page: bool, may_replace: bool) -> Self {
+        let outputs = Output::all_of(spec).into_iter().chain(has_page.then_some(Output::Page));
+        let names = outputs.map(Output::name).collect();
+        Self { path: path.into(), names, inputs: spec.inputs(), may_replace }
+    }
+
+    /// The claim of a run that also writes its spec.
+    pub fn with_spec_file(mut self) -> Self {
+        self.names.push(SPEC_FILE);
+        self
+    }
+
+    /// Refuses a folder in which the run would destroy anything that it may not. Otherwise returns
+    /// the earlier run's files, which are to be removed.
+    pub fn check(&self) -> Result<Vec<PathBuf>> {
+        let earlier = self.earlier_names();
+        let is_input = |file: &Path| {
+            self.inputs.iter().any(|input| same_file::is_same_file(input, file).unwrap_or(false))
+        };
+        for (name, file) in self.names.iter().map(|name| (name, self.path.join(name))) {
+            let cause = match (file.exists(), earlier.contains(name)) {
+                (false, _) => continue,
+                _ if is_input(&file) => "is an input of this run; choose another --out",
+                (_, false) => {
+                    "exists, and no run there recorded it as its own; move it, or choose another --out"
+                }
+                _ if !self.may_replace => {
+                    "exists; choose another --out, or replace it with --force"
+                }
+                _ => continue,
+            };
+            return Err(Error::Input(format!("{} {cause}", file.display())));
+        }
+        // The spec that was run may be the one that an earlier run left.
+        let tables = earlier.into_iter().filter(|&name| name != SPEC_FILE);
+        Ok(tables
+            .map(|name| self.path.join(name))
+            .filter(|it| it.exists() && !is_input(it))
+            .collect())
+    }
+
+    /// A manifest's spec implies its files. A run that was cut off while it renamed its own has left
+    /// two manifests under other names.
+    fn earlier_names(&self) -> Vec<&'static str> {
+        let manifest = Output::Manifest.name();
+        let manifests = [manifest, REPLACED_MANIFEST, &format!("{manifest}.partial")]
+            .map(|it| self.path.join(it));
+        let text_of = |name: &str| fs::read_to_string(self.path.join(name)).unwrap_or_default();
+        let mut names = Vec::new();
+        for run in manifests.iter().filter_map(|path| StoredRun::from_manifest(path, &[]).ok()) {
+            names.extend(Output::all_of(&run.spec).into_iter().map(Output::name));
+            let page = Output::Page.name();
+            names.extend(text_of(page).contains(MARK_OF_PAGE).then_some(page));
+            names.extend((text_of(SPEC_FILE) == run.spec_text()).then_some(SPEC_FILE));
+        }
+        names
+    }
+}

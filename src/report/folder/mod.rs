@@ -1,0 +1,187 @@
+//! The output folder. Files take their names only once all of them are complete.
+
+mod claim;
+mod output;
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use same_file::Handle;
+
+pub use self::claim::Claim;
+pub use self::output::Output;
+use crate::error::{Error, Result};
+use crate::named::Named;
+
+/// What `track` and `reproduce` ran. It is no [`Output`], as `run` may be reading it.
+pub const SPEC_FILE: &str = "spec.toml";
+/// The earlier run's manifest, for as long as any of its files may be left.
+const REPLACED_MANIFEST: &str = "run.json.replaced";
+
+/// A file that a run holds open. If its path comes to name another file, the run's folder has been
+/// removed or replaced, and whatever is there now is someone else's.
+pub struct Anchor {
+    path: PathBuf,
+    handle: Handle,
+}
+
+impl Anchor {
+    pub fn new(path: &Path, file: &File) -> io::Result<Self> {
+        Ok(Self { path: path.into(), handle: Handle::from_file(file.try_clone()?)? })
+    }
+
+    pub fn check(&self) -> Result<()> {
+        match Handle::from_path(&self.path) {
+            Ok(there) if there == self.handle => Ok(()),
+            _ => Err(Error::Input(format!(
+                "{} was removed or replaced during the run, which therefore ends and touches nothing there",
+                self.path.display()
+            ))),
+        }
+    }
+}
+
+pub struct Folder {
+    claim: Claim,
+    /// Written under a temporary name so far. The anchors hold the locks.
+    drafts: Vec<(Output, Anchor)>,
+}
+
+impl Folder {
+    /// Makes the folder, if it passes [`Claim::check`].
+    pub fn new(claim: Claim) -> Result<Self> {
+        claim.check()?;
+        fs::create_dir_all(&claim.path).map_err(|cause| {
+            Error::Input(format!("cannot make the folder {}: {cause}", claim.path.display()))
+        })?;
+        Ok(Self { claim, drafts: Vec::new() })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.claim.path
+    }
+
+    /// Starts a file. A draft that an interrupted run left behind is reused.
+    pub fn draft(&mut self, output: Output) -> Result<(File, PathBuf)> {
+        self.check_anchors()?;
+        let path = self.path().join(format!("{output}.partial"));
+        let unwritable = |cause| Error::unwritable(&path, cause);
+        let file = File::options()
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(&path)
+            .map_err(unwritable)?;
+        // A file system that cannot lock is no reason to refuse a run.
+        if let Err(TryLockError::WouldBlock) = file.try_lock() {
+            return Err(Error::Input(format!(
+                "another run is writing to {}",
+                self.path().display()
+            )));
+        }
+        file.set_len(0).map_err(unwritable)?;
+        self.drafts.push((output, Anchor::new(&path, &file).map_err(unwritable)?));
+        Ok((file, path))
+    }
+
+    /// Drafts a whole file.
+    pub fn write(&mut self, output: Output, contents: &[u8]) -> Result<()> {
+        let (mut file, path) = self.draft(output)?;
+        file.write_all(contents).map_err(|cause| Error::unwritable(&path, cause))
+    }
+
+    /// Puts the drafts in the place of any earlier run's files and figures. A manifest has its name
+    /// only while all its tables are whole.
+    pub fn commit(mut self) -> Result<()> {
+        for (_, Anchor { path, handle }) in &self.drafts {
+            handle.as_file().sync_all().map_err(|cause| Error::unwritable(path, cause))?;
+        }
+        self.check_anchors()?;
+        let [manifest, replaced] =
+            [Output::Manifest.name(), REPLACED_MANIFEST].map(|it| self.path().join(it));
+        let earlier = self.claim.check()?;
+        if manifest.exists() {
+            fs::rename(&manifest, &replaced)
+                .map_err(|cause| Error::unwritable(&manifest, cause))?;
+        }
+        super::remove_figures(self.path())?;
+        for path in earlier.iter().chain([&replaced]).filter(|path| path.exists()) {
+            fs::remove_file(path).map_err(|cause| Error::unwritable(path, cause))?;
+        }
+        self.drafts.sort_by_key(|(output, _)| *output as usize);
+        for (output, draft) in std::mem::take(&mut self.drafts) {
+            let path = self.path().join(output.name());
+            fs::rename(&draft.path, &path).map_err(|cause| Error::unwritable(&path, cause))?;
+        }
+        Ok(())
+    }
+
+    fn check_anchors(&self) -> Result<()> {
+        self.drafts.iter().try_for_each(|(_, anchor)| anchor.check())
+    }
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        for (_, draft) in self.drafts.iter().filter(|(_, draft)| draft.check().is_ok()) {
+            // The run has failed already, and that error is the one to report.
+            let _ = fs::remove_file(&draft.path);
+        }
+    }
+}
+
+/// Under a temporary name first, so that not even a power cut leaves the file half written.
+pub fn write_durably(path: &Path, contents: &[u8]) -> Result<()> {
+    let draft = path.with_added_extension("partial");
+    let written = File::create(&draft)
+        .and_then(|mut file| file.write_all(contents).and_then(|()| file.sync_data()));
+    written.and_then(|()| fs::rename(&draft, path)).map_err(|cause| {
+        let _ = fs::remove_file(&draft);
+        Error::unwritable(path, cause)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Spec;
+
+    fn open(path: &Path) -> Folder {
+        let spec = Spec::parse("learner = [{ algorithm = 'pa' }]").unwrap();
+        Folder::new(Claim::new(path, &spec, false, true)).unwrap()
+    }
+
+    #[test]
+    fn a_draft_takes_its_name_at_the_commit_or_else_vanishes() {
+        let folder = tempfile::tempdir().unwrap();
+        let start = || {
+            let mut run = open(folder.path());
+            run.write(Output::Results, b"new").map(|()| run).unwrap()
+        };
+        drop(start());
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+        start().commit().unwrap();
+        assert_eq!(fs::read(folder.path().join("results.csv")).unwrap(), b"new");
+    }
+
+    #[test]
+    fn two_runs_cannot_share_a_folder() {
+        let folder = tempfile::tempdir().unwrap();
+        let [mut first, mut second] = [(); 2].map(|()| open(folder.path()));
+        first.draft(Output::Results).unwrap();
+        assert!(second.draft(Output::Results).unwrap_err().to_string().contains("another run"));
+        drop(second);
+        first.commit().unwrap();
+    }
+
+    #[test]
+    fn a_file_that_appears_during_the_run_is_not_overwritten() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut run = open(folder.path());
+        run.write(Output::Results, b"ours").unwrap();
+        fs::write(folder.path().join("results.csv"), "theirs").unwrap();
+        assert!(run.commit().unwrap_err().to_string().contains("no run there recorded it"));
+        assert_eq!(fs::read(folder.path().join("results.csv")).unwrap(), b"theirs");
+    }
+}

@@ -1,0 +1,61 @@
+//! The names of a run's files, and which of them a spec gives rise to.
+
+use crate::named::named_enum;
+use crate::spec::{Spec, TableFormat};
+
+named_enum! {
+    /// The files of a run. The manifest is last, so that its presence means that the tables are whole.
+    pub enum Output {
+        Results = "results.csv",
+        Summary = "summary.csv",
+        Curves = "curves.csv",
+        Regret = "regret.csv",
+        ResultsInParquet = "results.parquet",
+        SummaryInParquet = "summary.parquet",
+        CurvesInParquet = "curves.parquet",
+        RegretInParquet = "regret.parquet",
+        Plotted = "plotted.json",
+        Comparison = "comparison.csv",
+        Front = "pareto.csv",
+        Folds = "folds.csv",
+        Strategies = "strategies.csv",
+        Paths = "walk-forward.csv",
+        Weights = "weights.csv",
+        History = "weight-history.csv",
+        Page = "report.html",
+        Manifest = "run.json",
+    }
+}
+
+impl Output {
+    /// The file of this table in a run of that format. Only the large tables follow the format.
+    pub fn in_format(self, format: TableFormat) -> Self {
+        match (self, format) {
+            (Self::Results, TableFormat::Parquet) => Self::ResultsInParquet,
+            (Self::Summary, TableFormat::Parquet) => Self::SummaryInParquet,
+            (Self::Curves, TableFormat::Parquet) => Self::CurvesInParquet,
+            (Self::Regret, TableFormat::Parquet) => Self::RegretInParquet,
+            _ => self,
+        }
+    }
+
+    /// The files of a run of `spec`, but for its page.
+    pub fn all_of(spec: &Spec) -> Vec<Self> {
+        let select = spec.select.as_ref();
+        let groups: [(bool, &[Self]); _] = [
+            (true, &[Self::Results]),
+            (spec.seeds().len() > 1, &[Self::Summary]),
+            (spec.evaluate.curve_points.is_some(), &[Self::Curves]),
+            (spec.evaluate.takes_regret(), &[Self::Regret]),
+            (spec.keep().is_some(), &[Self::Plotted]),
+            (spec.compare.is_some(), &[Self::Comparison]),
+            (select.is_some(), &[Self::Front, Self::Weights]),
+            (select.is_some_and(|it| it.folds > 0), &[Self::Folds, Self::Strategies, Self::Paths]),
+            (select.is_some_and(|it| it.history), &[Self::History]),
+            (true, &[Self::Manifest]),
+        ];
+        let written =
+            groups.into_iter().filter(|(is_written, _)| *is_written).flat_map(|(_, it)| it);
+        written.map(|output| output.in_format(spec.output.format)).collect()
+    }
+}
