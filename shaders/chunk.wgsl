@@ -26,12 +26,13 @@ struct Summary {
 
 @group(0) @binding(0) var<uniform> chunk: Chunk;
 
-// The same number, with its origin hidden, so that fast-math cannot rearrange across it.
+// The same number, with its origin hidden, so that fast-math cannot rearrange across it. It is an
+// OR, because a compiler cancels two XORs in a row.
 fn opaque(x: f32) -> f32 {
-    return bitcast<f32>(bitcast<u32>(x) ^ chunk.zero);
+    return bitcast<f32>(bitcast<u32>(x) | chunk.zero);
 }
 
 // As `opaque`, for four.
 fn conceal(values: vec4f) -> vec4f {
-    return bitcast<vec4f>(bitcast<vec4u>(values) ^ vec4u(chunk.zero));
+    return bitcast<vec4f>(bitcast<vec4u>(values) | vec4u(chunk.zero));
 }

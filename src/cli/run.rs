@@ -156,7 +156,7 @@ pub fn print(sweep: &Sweep, out: &Path, finished: &Finished) {
     ));
     if let Some(check) = check {
         console::print(format_args!(
-            "Checked: the first steps of {} learners against the float64 reference, and {repeated} whole runs",
+            "Checked: against float64, the first steps of a sample of {} and the whole runs of {repeated}",
             check.learners
         ));
     }

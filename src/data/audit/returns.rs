@@ -164,23 +164,24 @@ fn other_kind(audit: &Audit, sizes: &Sizes) -> Option<String> {
     let (suspects, claim, remedy): (Vec<usize>, _, _) = match audit.values {
         Values::Prices => (
             all.clone().filter(|&at| rounds >= 10 && springs_back(audit, at)).collect(),
-            "springs back after every move, as relatives do and prices do not",
-            "if it holds each price over the one before, set values = \"relatives\"",
+            "spring back after every move, as relatives do and prices do not",
+            "if they are each price over the one before, set values = \"relatives\"",
         ),
         _ => {
             // Cash has no loss either, but its returns are small.
             let least = if audit.values == Values::Percent { 0.005 } else { 0.2 };
             (
                 all.clone().filter(|&at| sizes.least[at] > least).collect(),
-                "has large gains and no loss",
-                "if it holds prices or relatives, set values = \"prices\" or \"relatives\"",
+                "have large gains and no loss",
+                "if they are prices or relatives, set values = \"prices\" or \"relatives\"",
             )
         }
     };
     // Among many short series, one may look so by chance.
-    let is_sure = rounds >= 50 || (rounds >= 2 && 2 * suspects.len() > all.len());
+    let fewest = if audit.values == Values::Percent { 10 } else { 2 };
+    let is_sure = rounds >= 50 || (rounds >= fewest && 2 * suspects.len() > all.len());
     let names = listed(suspects.into_iter().rev().filter(|_| is_sure).map(|at| audit.name(at)))?;
-    Some(format!("{names} {claim}; {remedy}"))
+    Some(format!("the values of {names} {claim}; {remedy}"))
 }
 
 /// Von Neumann's ratio of the squared changes to the levels' variance is 2 for independent levels,

@@ -147,6 +147,7 @@ impl Top {
         // R's quantmod names its columns like AAPL.Close.
         let dotted: Option<Vec<_>> = others()
             .map(|at| header[at].rsplit_once('.').map(|(ticker, field)| (at, ticker, field)))
+            .map(|parts| parts.filter(|(.., field)| !field.starts_with(' ')))
             .collect();
         if let Some((columns, unused)) = dotted
             .map(|dotted| best_fields(&dotted, options))

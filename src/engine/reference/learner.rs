@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ndarray::{Array1, ArrayView1};
+use ndarray::{Array1, ArrayView1, Zip};
 
 use super::hedge::Hedge;
 use super::penalty::Regulariser;
@@ -11,7 +11,10 @@ use super::set::project;
 use super::{loss, regret, scores, threshold, trades};
 use crate::engine::numerics::DIVERGED;
 use crate::engine::{Batch, Cost, Observers, Regret, Tally};
-use crate::learner::{Parameters, Structure, Terms, Threshold, Vector};
+use crate::learner::{Parameter, Parameters, Structure, Terms, Threshold, Vector};
+
+/// Two numbers this near, as a share of their terms' size, may come out in either order in float32.
+const TIE: f64 = 1e-6;
 
 #[derive(Clone, Debug)]
 pub struct Learner {
@@ -28,6 +31,9 @@ pub struct Learner {
     pub tally: Tally,
     /// The least distance so far of a prediction from the loss's kink, as a share of its terms' size.
     pub nearest_kink: f64,
+    /// The rounds so far in which APAS's |r| was within float32's rounding of ν or ε, where its
+    /// step in ε jumps.
+    pub ties: u32,
 }
 
 /// All that a learner is given in a round.
@@ -75,6 +81,7 @@ impl Learner {
             weights,
             tally,
             nearest_kink: f64::INFINITY,
+            ties: 0,
         }
     }
 
@@ -127,6 +134,14 @@ impl Learner {
             // Without terms there is no rounding, and `min` passes over the NaN.
             let size = (&self.weights * &x).abs().sum();
             self.nearest_kink = self.nearest_kink.min((prediction - kink).abs() / size);
+        }
+        if structure.threshold == Threshold::Gradient {
+            let size =
+                Zip::from(&self.weights).and(x).fold(y.abs(), |sum, w, x| sum + (w * x).abs());
+            let is_tied = |edge: f64| ((y - prediction).abs() - edge).abs() < TIE * size;
+            self.ties += u32::from(
+                is_tied(self.parameters[Parameter::EpsilonMin]) || is_tied(self.tally.epsilon),
+            );
         }
         self.tally.prediction = prediction;
         scores::observe(&mut self.tally, structure, observers, round, scored, y)

@@ -1,9 +1,12 @@
 //! How far a figure of a whole float32 run is from float64's, and how much of that is rounding.
 
+use ndarray::Array1;
+
 use super::tolerance::{ROUNDING, TELLING};
 use crate::data::Table;
 use crate::engine::reference::Learner;
 use crate::figure::Figure;
+use crate::learner::{Loss, Parameter};
 use crate::sweep::Outcome;
 
 /// A residual under this share of its terms' size is float64's own rounding, and so an exact fit.
@@ -21,9 +24,11 @@ pub enum Group {
 pub struct Yardsticks<'a> {
     pub expected: &'a Outcome,
     figures: Vec<Yardstick>,
-    /// The targets' standard deviation over their size. It is tiny if they sit on a large constant.
-    variation: f64,
-    is_exact_fit: bool,
+    /// How much of the rounding is the data's own. A large constant in the targets brings the rest,
+    /// which the user can remove, and so must hear of.
+    innate_share: f64,
+    /// The share of the rounds whose branch hung on the data's own rounding.
+    pub tied_share: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -58,45 +63,29 @@ impl<'a> Yardsticks<'a> {
         periods: f64,
     ) -> Self {
         use Figure::*;
-        let rms = |values: ndarray::Array1<f64>| values.pow2().mean().unwrap_or_default().sqrt();
-        let terms = rms(rows.features().abs().dot(&learner.weights.abs()) + rows.targets().abs());
-        let (targets, rounding) = (rms(rows.targets().to_owned()), ROUNDING * terms);
-        let (root, scored_root) =
-            (f64::from(rounds).sqrt(), f64::from(rounds - learner.observers.warmup).sqrt());
-        let rmse = (learner.tally.squared_error.sqrt() / scored_root).max(rounding);
-
-        let (least_regret, of_regret) = match (&learner.tally.regret, learner.tally.cost) {
-            // The loss of a round moves by its slope times the residual's error.
-            (Some(regret), _) => {
-                let greatest = regret.against.iter().fold(0.0, |most, it| it.abs().max(most));
-                (greatest, regret.steepest * rounding * root)
-            }
-            (_, Some(cost)) => {
-                (0.0, ROUNDING * cost.total.abs() / root + (2.0 * rmse + targets) * rounding * root)
-            }
-            _ => (0.0, 0.0),
-        };
-        let of_sum = (rmse * scored_root, rounding * scored_root);
+        let sizes = Sizes::new(learner, rows, rounds);
+        let Sizes { targets, rmse, residual: rounding, scored_rounds, .. } = sizes;
+        // Errors of either sign add up as the root of their number, but any trade adds to the fees.
+        let (root, of_trade) = (scored_rounds.sqrt(), ROUNDING * learner.weights.abs().sum());
+        let (of_net, of_net_sum) = (
+            rounding + learner.fee * of_trade,
+            rounding * root + learner.fee * of_trade * scored_rounds,
+        );
+        // A variance is a difference of two sums, and keeps their rounding.
+        let squares = learner.tally.trades.as_ref().map_or(0.0, |trades| trades.active_squares);
+        let of_variance = (ROUNDING * squares / scored_rounds).sqrt();
         let all = [
             (Group::Scores, Rmse, (0.0, rounding)),
             (Group::Scores, TestRmse, (0.0, rounding)),
-            (Group::Scores, ExcessReturn, of_sum),
+            (Group::Scores, ExcessReturn, (rmse * root, rounding * root)),
             // A prediction within rounding of 0 may count either way.
             (Group::Scores, Mistakes, (1.0, 1.0)),
-            (
-                Group::Scores,
-                MeanLoss,
-                (
-                    0.0,
-                    rounding
-                        * if learner.observers.mistakes { 1.0 } else { 1.0 + 2.0 * rmse + targets },
-                ),
-            ),
-            (Group::Backtest, NetExcessReturn, of_sum),
-            (Group::Backtest, AnnualTrackingError, (0.0, rounding * periods.sqrt())),
-            (Group::Backtest, MaxDrawdown, (targets, of_sum.1)),
-            (Group::Backtest, Turnover, (0.0, ROUNDING * learner.weights.abs().sum())),
-            (Group::Regret, Regret, (least_regret, of_regret)),
+            (Group::Scores, MeanLoss, (0.0, rounding * sizes.slope_of_loss(learner))),
+            (Group::Backtest, NetExcessReturn, (rmse * root, of_net_sum)),
+            (Group::Backtest, AnnualTrackingError, (0.0, (of_net + of_variance) * periods.sqrt())),
+            (Group::Backtest, MaxDrawdown, (targets, of_net_sum)),
+            (Group::Backtest, Turnover, (0.0, of_trade)),
+            (Group::Regret, Regret, sizes.of_regret(learner)),
         ];
         let yardstick = |(group, figure, (least_size, rounding))| Yardstick {
             group,
@@ -104,11 +93,14 @@ impl<'a> Yardsticks<'a> {
             least_size,
             rounding,
         };
+        let variation = rows.targets().std(0.0) / targets;
+        let is_offset = (EXACT_FIT..TELLING).contains(&variation) && !sizes.is_exact_fit;
+        let innate_share = if is_offset { variation } else { 1.0 };
         Self {
             expected,
             figures: all.into_iter().map(yardstick).collect(),
-            variation: if targets > 0.0 { rows.targets().std(0.0) / targets } else { 1.0 },
-            is_exact_fit: learner.tally.squared_error.sqrt() / scored_root <= EXACT_FIT * terms,
+            innate_share,
+            tied_share: f64::from(learner.ties) / f64::from(rounds) * innate_share,
         }
     }
 
@@ -123,10 +115,8 @@ impl<'a> Yardsticks<'a> {
                 _ => (f64::INFINITY, 1.0),
             };
             let size = size.max(f64::MIN_POSITIVE);
-            // Rounding that a large constant in the target brings is the user's to know of, and no excuse.
-            let is_offset =
-                self.variation < TELLING && !self.is_exact_fit && figure != Figure::Mistakes;
-            let excusable = if is_offset { self.variation * rounding } else { rounding };
+            let excusable =
+                rounding * if figure == Figure::Mistakes { 1.0 } else { self.innate_share };
             Some(Discrepancy {
                 group,
                 figure,
@@ -135,5 +125,61 @@ impl<'a> Yardsticks<'a> {
                 is_lost_in_rounding: difference > TELLING * size && difference <= excusable,
             })
         })
+    }
+}
+
+/// The typical sizes of the numbers in one learner's rounds.
+#[derive(Clone, Copy)]
+struct Sizes {
+    rounds: f64,
+    scored_rounds: f64,
+    targets: f64,
+    /// The mean of ‖x‖².
+    squared_norm: f64,
+    /// How far rounding can move one residual.
+    residual: f64,
+    /// It is at least that.
+    rmse: f64,
+    is_exact_fit: bool,
+}
+
+impl Sizes {
+    fn new(learner: &Learner, rows: &Table, rounds: u32) -> Self {
+        let rms = |values: Array1<f64>| values.pow2().mean().unwrap_or_default().sqrt();
+        let terms = rms(rows.features().abs().dot(&learner.weights.abs()) + rows.targets().abs());
+        let scored_rounds = f64::from(rounds - learner.observers.warmup);
+        let rmse = (learner.tally.squared_error / scored_rounds).sqrt();
+        Self {
+            rounds: rounds.into(),
+            scored_rounds,
+            targets: rms(rows.targets().to_owned()),
+            squared_norm: rows.features().pow2().sum() / f64::from(rows.rounds()),
+            residual: ROUNDING * terms,
+            rmse: rmse.max(ROUNDING * terms),
+            is_exact_fit: rmse <= EXACT_FIT * terms,
+        }
+    }
+
+    fn slope_of_loss(self, learner: &Learner) -> f64 {
+        match learner.structure.loss {
+            Loss::Squared => 2.0 * self.rmse,
+            Loss::Linear => self.targets,
+            _ => 1.0,
+        }
+    }
+
+    /// The least size and the rounding of regret. A round's loss moves by its slope times the
+    /// residual's error, and by its own rounding.
+    fn of_regret(self, learner: &Learner) -> (f64, f64) {
+        let root = self.rounds.sqrt();
+        let Some(regret) = &learner.tally.regret else {
+            let loss = learner.tally.cost.map_or(0.0, |cost| cost.total.abs() / self.rounds);
+            return (0.0, (self.slope_of_loss(learner) * self.residual + ROUNDING * loss) * root);
+        };
+        // A Moreau envelope is about λ‖x‖² + r²/(λ‖x‖²), and the reference adds a logarithm to it.
+        let reach = learner.parameters[Parameter::Lambda] * self.squared_norm;
+        let slope = regret.steepest.max(1.0 + self.rmse / reach.max(f64::MIN_POSITIVE));
+        let greatest = regret.against.iter().fold(0.0, |most, it| it.abs().max(most));
+        (greatest, (slope * self.residual + ROUNDING * reach + f64::EPSILON) * root)
     }
 }

@@ -63,11 +63,15 @@ fn assert_no_false_alarm(backend: &dyn Backend, cases: u64) {
     let cases = std::env::var("REGRETTA_CASES").map_or(cases, |count| count.parse().unwrap());
     let alarm = |seed| {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
-        let extra = ["", "backtest.cost = 0.001", "evaluate = { regret = true, regret_grid = 3 }"];
-        let (learner, extra) =
-            (LEARNERS.choose(&mut rng).unwrap(), extra.choose(&mut rng).unwrap());
-        let has_regret = !(extra.contains("regret") && learner.contains("'pa'"));
-        let spec = format!("{}\nlearner = [{{ {learner} }}]", if has_regret { extra } else { "" });
+        let learner = LEARNERS.choose(&mut rng).unwrap();
+        let extra = *["", "backtest.cost = 0.001", "regret"].choose(&mut rng).unwrap();
+        let extra = match extra {
+            "regret" if learner.contains("pas'") => "evaluate = { regret = true, regret_grid = 3 }",
+            "regret" if learner.contains("ogd") => "evaluate.regret = true",
+            "regret" => "",
+            other => other,
+        };
+        let spec = format!("{extra}\nlearner = [{{ {learner} }}]");
         let sweep = sweep_on(table(&mut rng), &spec);
         let verification = thoroughly(&sweep, backend, &|_| {}).unwrap();
         let failed = verification.checks.iter().filter(|check| !check.holds());

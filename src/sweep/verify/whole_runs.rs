@@ -33,7 +33,7 @@ const CHECKS: [(&str, Group, f64, f64); 5] = [
 const NUDGE: f64 = 1e-4;
 const CHAOTIC_GAIN: f64 = 3.0;
 /// A chaotic run parts from the reference about as far as a nudged one, and so many times as far
-/// only once in 10,000. Chaos excuses no more.
+/// only once in 10,000. Mild chaos excuses no more, and nor does a tie, beside its share of the rounds.
 const CHAOTIC_REACH: f64 = 100.0;
 
 /// So does one whose prediction came this near a kink of its loss, as a share of its terms' size: a
@@ -98,9 +98,11 @@ impl Judge<'_> {
                     let moved = moves
                         .filter(|it| it.group == own.group)
                         .fold(0.0, |most, it| it.share.max(most));
-                    let is_sensitive =
-                        moved > CHAOTIC_GAIN * NUDGE && own.unexplained <= CHAOTIC_REACH * moved;
-                    is_notable(own) && (is_sensitive || learner.nearest_kink < NEAR_KINK)
+                    let reach = if moved > TELLING { f64::INFINITY } else { CHAOTIC_REACH * moved };
+                    is_notable(own)
+                        && ((moved > CHAOTIC_GAIN * NUDGE && own.unexplained <= reach)
+                            || own.unexplained <= CHAOTIC_REACH * yardsticks.tied_share
+                            || learner.nearest_kink < NEAR_KINK)
                 };
                 let all = yardsticks.measure(found).collect_vec();
                 let groups = |holds: &dyn Fn(&Discrepancy) -> bool| {

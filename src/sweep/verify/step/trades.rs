@@ -27,7 +27,10 @@ impl Step<'_> {
         let of_average = if before.structure.is_averaged { size } else { 0.0 };
         let of_traded = allowed.unit * (traded + drift + of_average)
             + allowed.prediction * (size + drift) / growth;
-        let of_return = allowed.prediction * (1.0 + fee * traded) + fee * growth * of_traded;
+        // The reference rounds too, as it takes a return from 1 plus it.
+        let of_reference = 4.0 * f64::EPSILON * growth.abs();
+        let of_return =
+            allowed.prediction * (1.0 + fee * traded) + fee * growth * of_traded + of_reference;
         let active = wanted.active - earlier.active;
         let of_logarithm = of_return / (1.0 + y + active).abs()
             + ROUNDING * (wanted.net_excess - earlier.net_excess).abs();
