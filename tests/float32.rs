@@ -105,3 +105,11 @@ fn regret_is_right_after_ten_million_rounds() {
     assert!((number(row, "regret") / 17_513.0 - 1.0).abs() < 1e-3, "{row:?}");
     assert!((number(row, "exponent") - 0.60).abs() < 0.01, "{row:?}");
 }
+
+#[test]
+fn a_regret_near_the_rounding_of_a_boundary_is_warned_of() {
+    let options = "--set data.rounds=2e6 --set learner.0.set=l2-ball --set learner.0.radius=0.3";
+    let warnings =
+        cases().expect(0, &format!("run long-horizon.toml --no-report {options}")).stderr;
+    assert!(warnings.contains("float32 rounds the boundary of its set"), "{warnings}");
+}

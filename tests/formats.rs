@@ -54,3 +54,19 @@ fn a_checkpoint_of_version_1_is_resumed() {
     desk.expect(0, "run sweep.toml --engine reference --out interrupted --resume --no-report");
     assert_like_the_stored_run(&desk, "interrupted");
 }
+
+#[test]
+fn a_parquet_run_and_shards_under_keep_of_version_1_open() {
+    let desk = Desk::with_copy_of("formats/1-keep");
+    desk.expect(0, "report run");
+    desk.expect(0, "merge shard-0 shard-1 --out merged --no-report");
+    let [stored, merged] =
+        ["run", "merged"].map(|it| regretta::read_tables(&desk.path(it)).unwrap());
+    let names: Vec<&str> = stored.iter().map(|table| table.name).collect();
+    assert_eq!(
+        names,
+        ["results", "summary", "curves", "regret", "comparison", "pareto", "weights"]
+    );
+    // The weights are found anew, and another system's logarithms may differ in their last bits.
+    assert_eq!(format!("{:?}", &stored[..5]), format!("{:?}", &merged[..5]));
+}

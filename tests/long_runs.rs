@@ -5,6 +5,7 @@
 mod desk;
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Command};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -237,6 +238,31 @@ fn a_merge_needs_few_open_files_however_many_shards_it_has() {
         Command::new("sh").args(["-c", &merge]).current_dir(desk.path("")).output().unwrap();
     assert!(merged.status.success(), "{merged:?}");
     assert_eq!(desk.rows("out/results.csv").len(), 50);
+}
+
+#[test]
+fn the_slurm_script_throttles_the_shards_and_not_the_merge() {
+    let desk = desk(5);
+    desk.write("sbatch", "#!/bin/sh\ncat >/dev/null; echo \"$*\" >>calls; echo 7");
+    fs::set_permissions(desk.path("sbatch"), PermissionsExt::from_mode(0o755)).unwrap();
+    let submit = |arguments: &str| {
+        let mut script =
+            Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/regretta-slurm"));
+        let path = format!("{}:{}", desk.path("").display(), std::env::var("PATH").unwrap());
+        script.env("PATH", path).env("REGRETTA", env!("CARGO_BIN_EXE_regretta"));
+        script.args(arguments.split(' ')).current_dir(desk.path("")).output().unwrap().status.code()
+    };
+    for wrong in ["sweep.toml 501 out", "sweep.toml 8 out --array=0-3"] {
+        assert_eq!((submit(wrong), desk.read("calls")), (Some(2), None));
+    }
+    for throttle in ["--array=%4", "--array=0-7%4", "-a %4"] {
+        assert_eq!(submit(&format!("sweep.toml 8 out {throttle} --time=5")), Some(0));
+        let calls = desk.read("calls").unwrap();
+        let [merge, shards, ..] = calls.lines().rev().collect::<Vec<_>>()[..] else {
+            panic!("{calls}")
+        };
+        assert!(shards.contains("--time=5 --array=0-7%4") && !merge.contains("%4"), "{calls}");
+    }
 }
 
 #[test]

@@ -177,9 +177,21 @@ impl<'a> Recorder<'a> {
     }
 }
 
-fn coarseness(sweep: &Sweep, highlights: &Highlights) -> Option<String> {
-    let errors =
-        highlights.leaders().filter_map(|it| Some((it.estimates[Figure::Rmse]?.mean, it.setting)));
-    let (rmse, setting) = errors.min_by(|a, b| a.0.total_cmp(&b.0))?;
-    verify::coarseness(sweep, setting, rmse)
+/// The warnings that float32 is too coarse which need no second run.
+fn coarseness(sweep: &Sweep, highlights: &Highlights) -> impl Iterator<Item = String> {
+    let mean = |summary: &Summary, figure| Some(summary.estimates[figure]?.mean);
+    let errors = highlights.leaders().filter_map(|it| Some((mean(it, Figure::Rmse)?, it.setting)));
+    let least = errors.min_by(|a, b| a.0.total_cmp(&b.0));
+    let of_regret = highlights.regrets.iter().chain(highlights.leaders()).find_map(|it| {
+        verify::blurred_regret(
+            sweep,
+            it.setting,
+            mean(it, Figure::Regret)?,
+            mean(it, Figure::MeanLoss)?,
+        )
+    });
+    least
+        .and_then(|(rmse, setting)| verify::coarseness(sweep, setting, rmse))
+        .into_iter()
+        .chain(of_regret)
 }

@@ -140,6 +140,24 @@ fn invalid_crossings_are_left_out_and_counted() {
 }
 
 #[test]
+fn selecting_on_held_out_rows_is_warned_of() {
+    let warnings = |select: &str| {
+        let spec = "task = 'classification'\ndata.holdout = 0.2\nlearner = [{ algorithm = 'ogd', rate = [1, 2] }]";
+        Spec::parse(&format!("{spec}\nselect = {{ {select} }}")).unwrap().warnings.concat()
+    };
+    assert!(warnings("").contains("no longer held out"));
+    assert_eq!(warnings("minimise = 'mistakes'"), "");
+}
+
+#[test]
+fn too_many_blocks_are_refused() {
+    let blocks = "[[learner]]\nalgorithm = 'pa'\nvariant = ['pa', 'pa1', 'pa2']\n".repeat(33_334);
+    assert!(
+        Spec::parse(&blocks).unwrap_err().to_string().contains("at most 100000 [[learner]] blocks")
+    );
+}
+
+#[test]
 fn settings_that_would_surprise_are_warned_of() {
     let cases = [
         ("algorithm = 'pas'; side = 'none'", Some("plain pa")),

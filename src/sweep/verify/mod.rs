@@ -19,7 +19,7 @@ mod whole_runs;
 use std::collections::{BTreeSet, HashMap};
 
 pub use findings::{Check, Verification};
-pub use recheck::{Recheck, coarseness, recheck};
+pub use recheck::{Recheck, blurred_regret, coarseness, recheck};
 
 use self::sample::{Effort, Sample};
 use self::whole_runs::Judge;

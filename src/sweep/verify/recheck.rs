@@ -7,6 +7,7 @@ use super::tolerance::TELLING;
 use super::whole_runs::{Judge, Judgement};
 use crate::engine::{Engine, ShouldStop, thread_pool};
 use crate::error::Result;
+use crate::learner::Set;
 use crate::report::words;
 use crate::sweep::Sweep;
 use crate::sweep::appraisal::Appraiser;
@@ -114,6 +115,23 @@ pub fn coarseness(sweep: &Sweep, setting: u64, rmse: f64) -> Option<String> {
              large constant from the data, or use float64, by --engine reference",
             words::number(rmse),
             words::number(size)
+        )
+    })
+}
+
+/// A warning if a setting's weight regret is so small beside its total loss that the rounding of its
+/// set's boundary shows. Carries cannot help there: a radius of 0.3 is another number in float32.
+pub fn blurred_regret(sweep: &Sweep, setting: u64, regret: f64, mean_loss: f64) -> Option<String> {
+    let structure = sweep.spec.settings.grid(setting).structure;
+    let blur = f64::from(f32::EPSILON) * mean_loss.abs() * f64::from(sweep.rounds);
+    let is_bounded = structure.has_weight_regret() && structure.set != Set::Free;
+    let is_long = sweep.observers(structure).is_compensated;
+    (is_bounded && is_long && blur > TELLING * regret.abs()).then(|| {
+        format!(
+            "the regret of setting {setting}, {}, may be off by about {}, as float32 rounds the boundary \
+             of its set in every round; use float64, by --engine reference",
+            words::number(regret),
+            words::with_digits(blur, 1)
         )
     })
 }
