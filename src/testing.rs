@@ -77,7 +77,8 @@ pub fn assert_verifies(sweep: &Sweep, backend: &dyn Backend) {
     let verification = verify::thoroughly(sweep, backend, &|_| {}).unwrap();
     assert!(
         verification.holds(),
-        "{}\n{}",
+        "{:?}\n{}\n{}",
+        sweep.spec.settings.grid(0).structure,
         terminal::size(sweep),
         terminal::verification(&verification)
     );

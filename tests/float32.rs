@@ -21,7 +21,7 @@ fn a_large_target_is_warned_of_and_fails_verification(engine: &str) {
     }
     let verified = desk.expect(1, &format!("verify large-target.toml --engine {engine}"));
     assert!(
-        verified.stdout.contains("MISMATCH at setting 0, seed 0, in rmse"),
+        verified.stdout.contains("MISMATCH at setting 0, seed 0, where rmse is 1.76"),
         "{}",
         verified.stdout
     );

@@ -6,7 +6,7 @@ use super::tolerance::{ROUNDING, TELLING};
 use crate::data::Table;
 use crate::engine::reference::Learner;
 use crate::figure::Figure;
-use crate::learner::{Loss, Parameter};
+use crate::learner::{Loss, Parameter, Penalty};
 use crate::sweep::Outcome;
 
 /// A residual under this share of its terms' size is float64's own rounding, and so an exact fit.
@@ -180,6 +180,12 @@ impl Sizes {
         let reach = learner.parameters[Parameter::Lambda] * self.squared_norm;
         let slope = regret.steepest.max(1.0 + self.rmse / reach.max(f64::MIN_POSITIVE));
         let greatest = regret.against.iter().fold(0.0, |most, it| it.abs().max(most));
-        (greatest, (slope * self.residual + ROUNDING * reach + f64::EPSILON) * root)
+        // A penalty adds its value to it.
+        let penalty = match learner.structure.penalty {
+            Penalty::None => 0.0,
+            _ => learner.parameters[Parameter::PenaltyWeight] * learner.terms.greatest_rho(),
+        };
+        let envelope = reach + penalty * learner.weights.abs().sum();
+        (greatest, (slope * self.residual + ROUNDING * envelope + f64::EPSILON) * root)
     }
 }

@@ -54,6 +54,12 @@ fn accumulation(features: usize) -> f64 {
     (features as f64 / 100.0).sqrt().max(1.0)
 }
 
+/// How many times [`ROUNDING`] a sum may err when its terms all round the same way, as equal or
+/// tiny terms do. The engines add at most 128 terms in a row.
+pub fn one_sided_accumulation(features: usize) -> f64 {
+    (features.min(128) as f64 * f64::from(f32::EPSILON) / 2.0 / ROUNDING).max(1.0)
+}
+
 /// The greatest magnitude, or NaN if there is one.
 pub fn greatest(values: ArrayView1<f64>) -> f64 {
     values.iter().map(|value| value.abs()).max_by(f64::total_cmp).unwrap_or_default()

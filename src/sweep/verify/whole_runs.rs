@@ -13,6 +13,7 @@ use super::tolerance::TELLING;
 use crate::engine::reference::{Learner, ReferenceRace};
 use crate::engine::{Backend, ShouldStop};
 use crate::error::Result;
+use crate::figure::Figure;
 use crate::sweep::Outcome;
 use crate::sweep::appraisal::Appraiser;
 
@@ -61,6 +62,13 @@ pub struct Judgement {
 impl Judgement {
     pub fn place(&self) -> String {
         format!("setting {}, seed {}", self.found.setting, self.found.seed)
+    }
+
+    /// The place, and both values of a figure.
+    pub fn describe(&self, figure: Figure) -> String {
+        let [found, expected] = [&self.found, &self.expected]
+            .map(|it| it.figure(figure).map_or("missing".into(), |value| format!("{value:.5e}")));
+        format!("{}, where {figure} is {found} against {expected}", self.place())
     }
 }
 
@@ -150,7 +158,7 @@ impl Judge<'_> {
             // Rounding the rank up, 99% of fewer than 100 learners are all of them.
             let rank = (quantile * errors.len() as f64).ceil() as usize;
             if let Some((error, judgement)) = errors.get(rank.saturating_sub(1)) {
-                let place = || format!("{}, in {}", judgement.place(), error.figure);
+                let place = || judgement.describe(error.figure);
                 findings.record(name, error.unexplained, tolerance, place);
             }
         }

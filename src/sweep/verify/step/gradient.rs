@@ -8,7 +8,7 @@ use crate::engine::numerics::{self, NEGLIGIBLE_NORM};
 use crate::engine::reference::{Input, Learner, loss};
 use crate::learner::{Loss, Parameter, Rule, Set, Vector};
 use crate::sweep::verify::Verification;
-use crate::sweep::verify::tolerance::{Tolerances, UNDERFLOW, greatest};
+use crate::sweep::verify::tolerance::{Tolerances, UNDERFLOW, greatest, one_sided_accumulation};
 
 impl Step<'_> {
     pub(super) fn compare_gradient(&self, findings: &mut Verification) -> Vec<Comparison> {
@@ -91,7 +91,8 @@ impl Step<'_> {
             Set::L2Ball => of_weights = Array1::from_elem(x.len(), greatest(of_weights.view())),
             // The rounding of a sum may fall on a single weight.
             Set::Simplex | Set::Budget | Set::L1Ball => {
-                of_weights = Array1::from_elem(x.len(), of_weights.sum())
+                let of_sum = of_weights.sum() * one_sided_accumulation(x.len());
+                of_weights = Array1::from_elem(x.len(), of_sum)
             }
         }
         let lag = (self.before.vector(Vector::Average) - weights).abs();
