@@ -79,12 +79,16 @@ def test_wrong_input_raises_ordinary_exceptions(returns):
             regretta.run(*arguments)
 
 
-@pytest.mark.parametrize("spelling", ["%Y-%m-%d", "%m/%d/%Y", "%d-%b-%Y", "%b %d, %Y", "%Y-%m", int, "date"])
+@pytest.mark.parametrize(
+    "spelling", ["%Y-%m-%d", "%m/%d/%Y", "%d-%b-%Y", "%b %d, %Y", "%Y-%m", int, "date"]
+)
 def test_the_order_of_dates_of_any_type_is_checked(returns, spelling):
     if spelling is int:
         returns.index = returns.index.strftime("%Y%m%d").astype(int)
     else:
-        returns.index = returns.index.date if spelling == "date" else returns.index.strftime(spelling)
+        returns.index = (
+            returns.index.date if spelling == "date" else returns.index.strftime(spelling)
+        )
     spec = {"learner": [{"algorithm": "pa"}], "select": {}}
     assert regretta.run(spec, returns, "index")["weights"]["as_of"][0].startswith("2019-12")
     with pytest.raises(ValueError, match="oldest first"):
