@@ -16,7 +16,7 @@ struct Chunk {
 
 // The scalars of one round. Row number `round·streams + stream` has one of these, and
 // `QUADS·LANES` quads of features padded with zeros.
-struct Summary {
+struct RowSummary {
     target_value: f32,
     squared_norm: f32,
     mean: f32,

@@ -1,6 +1,8 @@
 // Rearranges words on the device, so that few cross to or from the host: it spreads a batch's varied
 // parameters into whole records, and picks the wanted fields of the results into columns.
 
+// from host import WORKGROUP
+
 // Row i takes this word from `first + i * stride` of the source with that number.
 struct Word {
     source: u32,

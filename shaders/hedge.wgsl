@@ -1,6 +1,13 @@
-// AdaHedge over the grid of ε, for a team's keeper only. Twin of src/engine/cpu/hedge.rs.
+// AdaHedge over the grid of ε, for a team's writing lane only. Twin of src/engine/cpu/hedge.rs.
 //
 // A point's total loss is a constant less the regret against it, so those sums serve for both.
+
+// from host import GREATEST_EXPONENT, GRID, LEAST_MIXABILITY_GAP
+// from chunk import opaque
+// from math import LARGEST, exp_remainder, ln, ln_1p
+// from race import place, tally
+// from regret import grid_epsilon, point_index, points
+// from uniform import learner_draw
 
 @group(0) @binding(9) var<storage, read> seeds: array<u32>;
 

@@ -1,5 +1,10 @@
 // The losses and their slopes. Twin of src/engine/cpu/loss.rs.
 
+// from host import LOSS, LOSS_ABSOLUTE, LOSS_HINGE, LOSS_LINEAR, LOSS_LOGISTIC, LOSS_PERCEPTRON
+// from host import LOSS_SQUARED
+// from math import ln_1p
+// from race import row
+
 // φ(p, y)
 fn loss_value(prediction: f32) -> f32 {
     let error = prediction - row.target_value;

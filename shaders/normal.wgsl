@@ -1,5 +1,9 @@
 // Standard normal draws addressed by seed, round and block. Twin of src/data/normal.rs.
 
+// from math import ln, sin_cos
+// from threefry import threefry
+// from uniform import FRACTION_STEP, fraction
+
 const QUARTER_TURN = 1.5707963267948966;
 
 fn four_normals(seed: u32, round: u32, block: u32) -> vec4f {

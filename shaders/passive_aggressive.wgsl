@@ -1,5 +1,20 @@
 // A round of PA, PAS or APAS. Twin of src/engine/cpu/passive_aggressive.rs.
 
+// from host import DIVERGED, GRID, LOSS, LOSS_HINGE, THRESHOLD, THRESHOLD_GRADIENT
+// from host import THRESHOLD_HEDGE
+// from hedge import Hedge, mixability_gap, new_hedge, pick
+// from loss import loss_value
+// from math import is_within
+// from prox import Problem
+// from race import place, predict, row, tally, w
+// from regret import compare_with_grid, settle_regret
+// from scores import close_round, observe_scores
+// from step import passive_aggressive
+// from sum import add
+// from team import team_sum
+// from threshold import descend
+// from <solver> import adopt, find_prox
+
 fn play(round: u32) {
     let prediction = predict();
     let is_sound = observe_scores(round, prediction) & is_within(prediction, DIVERGED);
@@ -7,7 +22,7 @@ fn play(round: u32) {
     var hedge: Hedge;
     if THRESHOLD == THRESHOLD_HEDGE {
         var picked = 0.0;
-        if place.is_keeper {
+        if place.is_writer {
             hedge = new_hedge();
             picked = pick(hedge, round);
         }
@@ -24,7 +39,7 @@ fn play(round: u32) {
     var is_solved = prox.is_solved;
     if GRID > 0u {
         is_solved &= compare_with_grid(problem, prox);
-        if place.is_keeper {
+        if place.is_writer {
             if THRESHOLD == THRESHOLD_HEDGE {
                 tally.mixability_gap = add(tally.mixability_gap, mixability_gap(hedge));
             }

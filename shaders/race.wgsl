@@ -4,6 +4,17 @@
 // A family supplies `play(round)`, the `predictor(quad)` that is scored, and `load_vectors` and
 // `store_vectors` for any but the weights.
 
+// from host import FAULT_LANES, FAULT_LOOPS, GRID, HAS_LOSS, OBSERVES_COST, OBSERVES_EXCESS_RETURN
+// from host import OBSERVES_MISTAKES, QUADS, THRESHOLD, THRESHOLD_HEDGE
+// from canary import loops_still_run
+// from chunk import RowSummary, chunk
+// from math import sum_of
+// from sum import Sum
+// from team import is_feature, join_team, lane, quad_index, team_sum
+// from <backtest> import load_trades, observe_trades, store_trades
+// from <family> import load_vectors, play, store_vectors
+// from <lanes> import Invocation, lanes_are_sound
+
 struct Setting {
     initial_epsilon: f32,
     initial_weight: f32,
@@ -51,11 +62,11 @@ struct Place {
     // Spare teams cannot leave, as the others' reductions need them. They shadow the last one.
     is_spare: bool,
     // Whether this lane stores the learner's scalars.
-    is_keeper: bool,
+    is_writer: bool,
 }
 
 @group(0) @binding(1) var<storage, read> features: array<vec4f>;
-@group(0) @binding(2) var<storage, read> summaries: array<Summary>;
+@group(0) @binding(2) var<storage, read> summaries: array<RowSummary>;
 @group(0) @binding(3) var<storage, read> settings: array<Setting>;
 @group(0) @binding(4) var<storage, read_write> weights: array<vec4f>;
 @group(0) @binding(5) var<storage, read_write> tallies: array<Tally>;
@@ -66,7 +77,7 @@ var<private> setting: Setting;
 var<private> tally: Tally;
 var<private> w: array<vec4f, QUADS>;
 // The round.
-var<private> row: Summary;
+var<private> row: RowSummary;
 var<private> x: array<vec4f, QUADS>;
 
 fn run(invocation: Invocation) {
@@ -121,7 +132,7 @@ fn load_learner() {
     }
     load_vectors();
     load_trades();
-    // The keeper must not store the tally before the other lanes have read it.
+    // The writing lane must not store the tally before the other lanes have read it.
     storageBarrier();
 }
 
@@ -143,7 +154,7 @@ fn store_learner() {
         weights[quad_index(place.learner, quad)] = w[quad];
     }
     store_vectors();
-    if place.is_keeper {
+    if place.is_writer {
         tallies[place.learner] = tally;
         store_trades();
     }

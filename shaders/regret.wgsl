@@ -1,6 +1,18 @@
 // Threshold regret, against a grid of GRID fixed ε. Twin of src/engine/cpu/regret.rs.
 //
-// The whole team solves each point's prox. Its keeper, one lane, alone reads and writes the points.
+// The whole team solves each point's prox. One lane, its writer, alone reads and writes the points.
+
+// from host import GRID
+// from chunk import chunk
+// from math import LARGEST, is_within
+// from prox import Problem, Prox
+// from race import place, row, setting, tally
+// from side import side_loss
+// from step import passive_aggressive
+// from sum import Sum, add
+// from team import everyone
+// from threshold import derivative
+// from <solver> import displacement, find_prox
 
 struct Point {
     // The learner's loss in this round, less this point's.
@@ -51,14 +63,14 @@ fn compare_with_grid(own: Problem, own_prox: Prox) -> bool {
             }
             is_open &= tried.size != 0.0;
         }
-        if place.is_keeper {
+        if place.is_writer {
             points[point_index(point)].advantage = own_loss - loss;
         }
     }
     return is_solved;
 }
 
-// Adds the advantages of `round`, counted from 0, to the totals. For the keeper only.
+// Adds the advantages of `round`, counted from 0, to the totals. Only the writing lane calls this.
 fn settle_regret(round: u32) {
     let scale = inverseSqrt(f32(round + 1u));
     for (var point = 0u; point < GRID; point++) {

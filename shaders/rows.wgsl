@@ -3,8 +3,15 @@
 // A generator fills the first DRAWN features. It supplies `begin_row`, then each quad's
 // `draw_quad` and `truth_of`, and last `target_of(truth·x)`.
 
+// from host import DRAWN, FEATURES, IS_REORDERED, QUADS
+// from chunk import RowSummary, chunk
+// from math import LARGEST, max_of, sum_of
+// from team import is_feature, join_team, lane, quad_index, team_max, team_sum
+// from <generator> import begin_row, draw_quad, target_of, truth_of
+// from <lanes> import Invocation
+
 @group(0) @binding(1) var<storage, read_write> features: array<vec4f>;
-@group(0) @binding(2) var<storage, read_write> summaries: array<Summary>;
+@group(0) @binding(2) var<storage, read_write> summaries: array<RowSummary>;
 @group(0) @binding(4) var<storage, read> seeds: array<u32>;
 // For each row of the chunk, which of its stream's it is. Filled only if IS_REORDERED.
 @group(0) @binding(5) var<storage, read> positions: array<u32>;
@@ -40,6 +47,6 @@ fn run(invocation: Invocation) {
 
     if lane == 0u && !is_spare {
         let mean = clamp(sums.z / f32(FEATURES), -extremes.x, extremes.y);
-        summaries[team] = Summary(target_of(seed, position, sums.x), sums.y, mean, -extremes.x, extremes.y);
+        summaries[team] = RowSummary(target_of(seed, position, sums.x), sums.y, mean, -extremes.x, extremes.y);
     }
 }

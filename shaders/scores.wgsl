@@ -1,5 +1,12 @@
 // What is kept of every learner's rounds, whatever its family. Twin of src/engine/cpu/scores.rs.
 
+// from host import HAS_LOSS, OBSERVES_EXCESS_RETURN, OBSERVES_MISTAKES
+// from chunk import chunk
+// from loss import loss_value
+// from math import ln_1p
+// from race import row, tally
+// from sum import add
+
 // Scores a prediction. False if the learner has diverged, or has just lost everything and so has no
 // log return.
 fn observe_scores(round: u32, prediction: f32) -> bool {

@@ -3,6 +3,11 @@
 // Each depends on the weights through x·w alone, so its prox is the projection of v + θx for one
 // scalar θ, the multiplier.
 
+// from host import LEAST_GROWTH, SIDE, SIDE_LINEAR_RETURN, SIDE_LOG_RETURN
+// from chunk import opaque
+// from math import ln_1p
+// from race import setting
+
 // θ, given that the new weights will have 1 + x·w⁺ = base + spread·θ.
 fn side_multiplier(base: f32, spread: f32) -> f32 {
     if SIDE != SIDE_LOG_RETURN {

@@ -1,5 +1,8 @@
 // The Passive-Aggressive step. Twin of src/engine/cpu/step.rs.
 
+// from host import NEGLIGIBLE_NORM, VARIANT, VARIANT_PA1, VARIANT_PA2
+// from race import row, setting
+
 // The step v = w + size·x.
 struct Step {
     residual: f32,

@@ -1,5 +1,8 @@
 // Student's t, as a normal draw times a random scale. Twin of src/data/student.rs.
 
+// from host import LEAST_CHI_SQUARED
+// from normal import four_normals
+
 // √((ν − 2)/χ²), which keeps the variance; or 1 if `freedom` is 0.
 fn student_scale(seed: u32, round: u32, first_block: u32, freedom: u32) -> f32 {
     if freedom == 0u {

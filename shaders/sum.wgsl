@@ -1,5 +1,7 @@
 // Sums over many rounds. Twin of src/engine/cpu/sum.rs.
 
+// from chunk import opaque
+
 // Kahan's compensated sum, whose error does not grow with the number of terms.
 struct Sum {
     rounded: f32,

@@ -1,5 +1,10 @@
 // The textbook streams. Twin of src/data/synthetic.rs.
 
+// from host import FIRST_FEATURE_BLOCK, KIND, KIND_COIN_FLIP, KIND_LINEAR, KIND_NOISY_LABELS
+// from host import KIND_SEPARABLE, LEAST_SQUARED_NORM, QUADS
+// from normal import four_normals
+// from team import quad_index, team_sum
+
 // The constants of four features, and zeros past the last that is drawn.
 struct TruthQuad {
     truth: vec4f,

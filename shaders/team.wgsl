@@ -5,6 +5,12 @@
 // memory in up to two stages. Every lane gets the same bits, and so takes the same branches.
 // All invocations of the workgroup must make the same calls.
 
+// from host import EXCHANGE_SLOTS, FAR_GROUPS, FEATURES, LANES, NEAR_GROUPS, QUADS, SHUFFLED
+// from host import SHUFFLE_STAGES, WORKGROUP_SIZE
+// from chunk import conceal
+// from math import LARGEST
+// from <lanes> import Invocation, all_shuffling, seat_of, shuffle_xor
+
 const TEAMS = WORKGROUP_SIZE / LANES;
 const USES_MEMORY = LANES > SHUFFLED;
 

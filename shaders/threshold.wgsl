@@ -1,5 +1,8 @@
 // APAS's update of ε. Twin of src/engine/cpu/threshold.rs.
 
+// from race import setting
+// from step import Step
+
 // f′ at the ε that took a step, where `pull` is x·(w⁺ − v).
 fn derivative(taken: Step, pull: f32) -> f32 {
     return sign(taken.residual) * (pull / taken.divisor) / setting.lambda;

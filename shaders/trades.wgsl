@@ -1,5 +1,14 @@
 // A back-test of the weights as a portfolio. Twin of src/engine/cpu/trades.rs.
 
+// from host import LEAST_HOLDING, QUADS
+// from chunk import chunk, conceal, opaque
+// from math import LARGEST, is_within, ln_1p, sum_of
+// from race import place, row, x
+// from scores import require_sound
+// from sum import Sum, add
+// from team import team_sum
+// from <family> import predictor
+
 // Sums over the scored rounds, where n is a round's return after costs.
 struct Trades {
     traded: Sum,

@@ -1,5 +1,7 @@
 // Uniform draws addressed by seed and round. Twin of src/data/uniform.rs.
 
+// from threefry import threefry
+
 // The spacing of 24-bit fractions, which float32 holds exactly on every device.
 const FRACTION_STEP = 1.0 / 16777216.0;
 

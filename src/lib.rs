@@ -26,39 +26,38 @@
 //! # Ok::<(), regretta::Error>(())
 //! ```
 
-// docs/engines.md says how the modules fit together.
+// ARCHITECTURE.md says how the modules fit together.
 mod analysis;
-mod bench;
 #[doc(hidden)]
 pub mod cli;
+mod commands;
 mod data;
 mod engine;
 mod error;
-mod figure;
 mod job;
 mod learner;
 mod limits;
+mod metrics;
 mod named;
-#[doc(hidden)]
-pub mod probes;
 mod report;
-mod reproduce;
 mod spec;
 mod sweep;
 #[cfg(test)]
 mod testing;
-mod text_file;
-mod track;
 mod values;
 mod vector_math;
+mod verify;
 
 pub use data::Table;
 pub use engine::{Engine, EngineKind, EngineOptions};
 pub use error::{Error, Result};
-pub use figure::Figure;
 pub use job::RunOptions;
-pub use learner::Parameter;
+pub use learner::{Figure, Parameter};
+pub use metrics::Outcome;
 pub use report::{Column, Frame, read_tables};
 pub use spec::Spec;
-pub use sweep::verify::{Check, Verification};
-pub use sweep::{Outcome, Sweep};
+pub use sweep::Sweep;
+pub use verify::{Check, Verification};
+
+#[doc(hidden)]
+pub use commands::bench::probes;

@@ -8,10 +8,9 @@ use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use serde::Deserialize;
 
-use crate::engine::Backend;
+use crate::engine::{Backend, Batch};
 use crate::report::terminal;
-use crate::sweep::verify;
-use crate::{Spec, Sweep, Table};
+use crate::{Spec, Sweep, Table, verify};
 
 /// Property tests draw the same cases on every run.
 pub fn seeded(cases: u32) -> Config {
@@ -84,11 +83,10 @@ pub fn assert_verifies(sweep: &Sweep, backend: &dyn Backend) {
     );
 }
 
-/// The sweep's first batch is saved halfway through its first rounds, and goes on in another race.
-pub fn assert_restores(backend: &dyn Backend, sweep: &Sweep) {
-    let (batch, end) = (sweep.first_batch(), sweep.rounds.min(10_000));
+/// The batch is saved halfway to the round `end`, and goes on in another race.
+pub fn assert_restores(backend: &dyn Backend, batch: &Batch, end: u32) {
     let middle = end / 2;
-    let [mut unbroken, mut restored] = [(); 2].map(|()| backend.start(&batch).unwrap());
+    let [mut unbroken, mut restored] = [(); 2].map(|()| backend.start(batch).unwrap());
     unbroken.advance(0..middle, &|_| {}).unwrap();
     let state = unbroken.save().unwrap();
     assert!(restored.restore(middle, &state[..state.len() - 4]).is_err());

@@ -1,6 +1,13 @@
 // Keeping what rounding would lose of a long run's steps, if IS_COMPENSATED. Twin of
 // src/engine/cpu/gradient/carry.rs, which says why.
 
+// from host import HAS_L1, QUADS, SET, SET_L1_BALL
+// from chunk import conceal
+// from gradient/projection import Pull
+// from gradient/round import memory
+// from math import EPSILON, LARGEST
+// from race import setting, w
+
 var<private> w_carry: array<vec4f, QUADS>;
 var<private> memory_carry: array<vec4f, QUADS>;
 var<private> lag_carry: array<vec4f, QUADS>;

@@ -1,5 +1,11 @@
 // The learner's side of weight regret.
 
+// from host import RULE, RULE_DUAL_AVERAGING
+// from gradient/projection import norms
+// from loss import loss_value
+// from race import row, setting, tally
+// from sum import add
+
 fn observe_cost(prediction: f32, slope: f32) {
     let sums = norms();
     let penalty = setting.l1 * sums.x + 0.5 * setting.l2 * sums.y;

@@ -1,5 +1,15 @@
 // Bringing the weights back into their set.
 
+// from host import FAR, FEATURES, IS_CAPPED, NEARLY_ONE, QUADS, SET, SET_BOX, SET_BUDGET
+// from host import SET_L1_BALL, SET_L2_BALL, SET_SIMPLEX
+// from chunk import conceal
+// from math import LARGEST, is_within, max_of, sum_of
+// from prox import Problem
+// from race import setting, w
+// from team import everyone, is_feature, team_max, team_sum
+// from <family> import predictor
+// from <solver> import adopt, find_prox
+
 // What a projection meant to add to each weight that no bound holds: `shift + scale·w`, where on the
 // ℓ1 ball the shift takes the weight's sign.
 struct Pull {

@@ -1,5 +1,18 @@
 // A round of the gradient family. This folder is the twin of src/engine/cpu/gradient/.
 
+// from host import DIVERGED, IS_AVERAGED, IS_COMPENSATED, NEGLIGIBLE_NORM, OBSERVES_COST, QUADS
+// from host import RULE, RULE_DESCENT, SET, SET_FREE, VECTORS
+// from chunk import chunk, conceal, opaque
+// from gradient/carry import Carried, accrue, lag_carry, memory_carry, settle, w_carry
+// from gradient/cost import observe_cost
+// from gradient/projection import project
+// from gradient/rule import apply, apply_with_carries, step_of
+// from loss import loss_slope
+// from math import is_within, sum_of
+// from race import place, predict, row, w, weights, x
+// from scores import close_round, observe_scores
+// from team import quad_index, team_sum
+
 // What the rule keeps of past gradients, if anything.
 var<private> memory: array<vec4f, QUADS>;
 // The average less the weights, if it is taken. The average itself would stop moving once a round's

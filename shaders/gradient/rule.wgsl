@@ -1,7 +1,14 @@
 // From the loss's slope to the new weights, before their projection.
 
+// from host import HAS_L1, RULE, RULE_ADAGRAD, RULE_DESCENT, RULE_DUAL_AVERAGING, RULE_NESTEROV
+// from host import SCHEDULE, SCHEDULE_INVERSE, SCHEDULE_INVERSE_SQRT
+// from chunk import conceal
+// from gradient/carry import accrue_to_memory, accrue_to_weights
+// from gradient/round import memory
+// from race import setting, w, x
+
 // One round's scalars. If no step is taken, they are such as to change nothing.
-struct Step {
+struct GradientStep {
     // φ′
     slope: f32,
     is_taken: bool,
@@ -13,7 +20,7 @@ struct Step {
     round: f32,
 }
 
-fn step_of(round: u32, slope: f32, is_taken: bool) -> Step {
+fn step_of(round: u32, slope: f32, is_taken: bool) -> GradientStep {
     let t = f32(round + 1u);
     var rate = setting.rate;
     if SCHEDULE == SCHEDULE_INVERSE_SQRT {
@@ -22,12 +29,12 @@ fn step_of(round: u32, slope: f32, is_taken: bool) -> Step {
         rate /= t;
     }
     if !is_taken {
-        return Step(0.0, false, 0.0, 0.0, 1.0, t);
+        return GradientStep(0.0, false, 0.0, 0.0, 1.0, t);
     }
-    return Step(slope, true, rate, setting.l2, setting.momentum, t);
+    return GradientStep(slope, true, rate, setting.l2, setting.momentum, t);
 }
 
-fn apply(taken: Step, quad: u32) {
+fn apply(taken: GradientStep, quad: u32) {
     let of_loss = taken.slope * x[quad];
     let gradient = of_loss + taken.l2 * w[quad];
     switch RULE {
@@ -52,7 +59,7 @@ fn apply(taken: Step, quad: u32) {
 }
 
 // As `apply`, with nothing lost to rounding.
-fn apply_with_carries(taken: Step, quad: u32) {
+fn apply_with_carries(taken: GradientStep, quad: u32) {
     let of_loss = taken.slope * x[quad];
     let gradient = of_loss + taken.l2 * w[quad];
     switch RULE {
@@ -76,7 +83,7 @@ fn apply_with_carries(taken: Step, quad: u32) {
 }
 
 // Dual averaging's weights, from its sum of gradients.
-fn follow_memory(taken: Step, quad: u32) {
+fn follow_memory(taken: GradientStep, quad: u32) {
     let factor = -taken.rate / (1.0 + taken.round * taken.rate * taken.l2);
     w[quad] = select(w[quad], factor * soft(memory[quad], vec4f(taken.round)), taken.is_taken);
 }

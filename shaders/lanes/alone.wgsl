@@ -1,5 +1,8 @@
 // Lanes on a device without subgroups: SHUFFLED is 1, so each lane is a group by itself.
 
+// from host import WORKGROUP_SIZE
+// from <kernel> import run
+
 struct Invocation {
     workgroup: vec3u,
     in_workgroup: u32,

@@ -1,5 +1,8 @@
 // Lanes on a device with subgroups.
 
+// from host import SHUFFLED, WORKGROUP_SIZE
+// from <kernel> import run
+
 struct Invocation {
     workgroup: vec3u,
     subgroup: u32,

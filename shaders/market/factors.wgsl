@@ -1,6 +1,11 @@
 // The built-in market's returns about their means: one market factor, ten sectors, and each
 // asset's own.
 
+// from host import FIRST_ASSET_BLOCK, SECTOR_VOLATILITY
+// from market/returns import AssetQuad, shared_draws
+// from normal import four_normals
+// from team import quad_index
+
 fn draw_factors(seed: u32, round: u32) {}
 
 fn deviations(seed: u32, round: u32, quad: u32, assets: AssetQuad) -> vec4f {

@@ -1,5 +1,10 @@
 // A fitted market's returns about their means: L·z, where L·Lᵀ = Σ.
 
+// from host import DRAWN, FIRST_ASSET_BLOCK, QUADS
+// from market/returns import AssetQuad
+// from normal import four_normals
+// from team import quad_index
+
 // The columns of L, each stored as a team's vector.
 @group(0) @binding(6) var<storage, read> loadings: array<vec4f>;
 

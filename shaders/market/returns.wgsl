@@ -2,6 +2,12 @@
 //
 // factors.wgsl or fitted.wgsl supplies `draw_factors`, and then each quad's `deviations`.
 
+// from host import NOISE_DF, NOISE_TAIL_BLOCK, RETURNS_DF, RETURNS_TAIL_BLOCK, WORST_RETURN
+// from normal import four_normals
+// from student import student_scale
+// from team import quad_index
+// from <market> import deviations, draw_factors
+
 // The constants of four assets, and zeros for padding.
 struct AssetQuad {
     mean: vec4f,

@@ -1,5 +1,10 @@
 // The passes over the weights that the simplex solver makes. Twin of src/engine/cpu/set/face.rs.
 
+// from host import QUADS
+// from chunk import opaque
+// from race import w, x
+// from team import is_feature, team_sum
+
 // Keeps the coordinates where w + slope·d + shift ≥ 0, and clips the rest to zero.
 struct Cut {
     slope: f32,

@@ -1,5 +1,11 @@
 // No constraint: w⁺ = v + θx. Twin of src/engine/cpu/set/free.rs.
 
+// from host import NEGLIGIBLE_NORM, QUADS
+// from math import LARGEST, is_within
+// from prox import Displacement, Problem, Prox
+// from race import row, w, x
+// from side import side_multiplier
+
 fn find_prox(problem: Problem) -> Prox {
     let base = 1.0 + problem.prediction + problem.step * row.squared_norm;
     let multiplier = side_multiplier(base, row.squared_norm);

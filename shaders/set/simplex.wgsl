@@ -4,6 +4,15 @@
 // face of the simplex; one pass measures that face; and on a known face the scalars have a closed
 // form. If those pick the same face, they are the answer. docs/engines.md has the derivation.
 
+// from host import MAX_PASSES, NEWTON_PASSES, QUADS, RECENTRE_ABOVE, RENORMALISE_EVERY
+// from host import SOLVER_TOLERANCE
+// from math import LARGEST, is_within, sum_of
+// from prox import Displacement, Problem, Prox
+// from race import row, w, x
+// from set/face import Cut, Face, agree, measure, offsets_afresh
+// from side import first_guess, side_multiplier
+// from team import everyone, is_feature, team_sum
+
 // The current guess.
 struct Search {
     multiplier: f32,

@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Summaries;
 use super::leaders::order;
-use super::summariser::t_quantile;
-use crate::figure::Figure;
+use super::moments::t_quantile;
+use super::summary::GroupMeans;
+use crate::learner::Figure;
 use crate::named::named_enum;
 use crate::spec::{Compare, Spec};
 
@@ -22,15 +23,6 @@ named_enum! {
         /// The baseline's curve does not reach the setting's value of the matched figure.
         OutOfRange = "out-of-range",
     }
-}
-
-/// The compared figures' means over one group of seeds.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct GroupMeans {
-    pub seeds: u32,
-    /// 0 if no figure is matched.
-    pub at: f64,
-    pub value: f64,
 }
 
 /// A mean difference, and half the width of its 95% interval.

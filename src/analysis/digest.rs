@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::comparison::Comparison;
 use super::kept::{Kept, Quota};
 use super::{Highlights, Selection, Summaries, Summariser, Summary};
+use crate::metrics::Block;
 use crate::spec::{Aim, Spec};
-use crate::sweep::{Block, Sweep};
+use crate::sweep::Sweep;
 
 /// What is known of some of a sweep's settings. Digests of different settings can be merged in any
 /// order with the same result, so a run, a resumed run and merged shards all agree.

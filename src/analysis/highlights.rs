@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::leaders::{least, order};
 use super::{Summaries, Summary, Verdict};
-use crate::figure::Figure;
+use crate::learner::Figure;
 use crate::named::Named;
 use crate::spec::Aim;
 

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Summaries;
 use super::leaders::{least, order};
+use crate::metrics::Block;
 use crate::spec::Aim;
-use crate::sweep::Block;
 
 /// What is kept.
 pub struct Quota<'a> {

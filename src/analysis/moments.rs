@@ -1,5 +1,8 @@
 //! A running mean and variance that can be merged.
 
+use serde::{Deserialize, Serialize};
+use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
+
 /// Count, mean and sum of squared deviations, updated as by Chan, Golub and LeVeque (1983).
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Moments {
@@ -31,6 +34,29 @@ impl Moments {
     /// The sample standard deviation, which needs two values.
     pub fn deviation(&self) -> Option<f64> {
         (self.count > 1).then(|| (self.squares / f64::from(self.count - 1)).sqrt())
+    }
+}
+
+/// A figure over seeds.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Estimate {
+    pub mean: f64,
+    /// The greatest on any seed.
+    pub greatest: f64,
+    /// Half the width of the mean's 95% interval, by Student's t. A single seed has none.
+    pub margin: Option<f64>,
+}
+
+/// The 97.5% point of Student's t for a sample of `count`.
+pub fn t_quantile(count: u32) -> f64 {
+    let freedom = f64::from(count - 1);
+    match StudentsT::new(0.0, 1.0, freedom) {
+        Ok(student) if count <= 10_000 => student.inverse_cdf(0.975),
+        // statrs loses accuracy for many degrees of freedom, where Fisher's expansion gains it.
+        _ => {
+            let z = Normal::standard().inverse_cdf(0.975);
+            z + (z.powi(3) + z) / (4.0 * freedom)
+        }
     }
 }
 

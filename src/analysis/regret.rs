@@ -4,8 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Estimate;
 use super::growth::{Growth, Shape};
-use crate::figure::{Figure, PerFigure};
-use crate::learner::{Parameter, Parameters};
+use crate::learner::{Figure, Parameter, Parameters, PerFigure};
 use crate::named::named_enum;
 
 /// An exponent up to this counts as √T, since lower-order terms still show at any finite horizon.

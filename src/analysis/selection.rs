@@ -5,42 +5,11 @@ use serde::{Deserialize, Serialize};
 
 use super::front::Front;
 use super::leaders::order;
-use super::{Summaries, Summary};
-use crate::figure::FigureColumns;
+use super::{Candidate, Summaries, Summary};
 use crate::spec::{Select, Spec};
 
 /// However few rows are kept, a front may have enough points to be drawn.
 const LEAST_FRONT_LIMIT: usize = 1000;
-
-/// A setting, with its means of the selection's two figures.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Candidate {
-    pub setting: u64,
-    pub value: f64,
-    pub against: Option<f64>,
-    /// By how much it misses the limit.
-    pub excess: f64,
-}
-
-impl Candidate {
-    /// `None` if the setting, whose `means` are in `row`, lacks a figure.
-    fn new(select: &Select, setting: u64, means: &FigureColumns, row: usize) -> Option<Self> {
-        let mean = |figure| Some(means[figure][row]).filter(|mean: &f64| mean.is_finite());
-        let excess = match select.limit {
-            Some((aim, bound)) => aim.cost(mean(aim.figure)? - bound).max(0.0),
-            None => 0.0,
-        };
-        let against = match select.against {
-            Some(aim) => Some(mean(aim.figure)?),
-            None => None,
-        };
-        Some(Self { setting, value: mean(select.aim.figure)?, against, excess })
-    }
-
-    pub fn is_within_limit(&self) -> bool {
-        self.excess == 0.0
-    }
-}
 
 /// What `[select]` has found among some of a sweep's settings.
 #[derive(Default, Serialize, Deserialize)]

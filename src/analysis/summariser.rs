@@ -3,16 +3,15 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
-
 use super::Summaries;
-use super::comparison::GroupMeans;
 use super::growth::Bootstrap;
-use super::moments::Moments;
+use super::moments::{Moments, t_quantile};
 use super::regret::Finding;
-use crate::figure::{Figure, FigureColumns};
+use super::summary::GroupMeans;
+use crate::learner::{Figure, FigureColumns};
+use crate::metrics::Block;
 use crate::spec::Compare;
-use crate::sweep::{Block, Sweep};
+use crate::sweep::Sweep;
 use crate::values::Values;
 
 /// Seeds are reduced in at most this many fixed groups, which are then merged in order, so the
@@ -189,19 +188,6 @@ impl<'a> Summariser<'a> {
             value: value.mean,
         };
         groups(compare.value).iter().enumerate().map(means).collect()
-    }
-}
-
-/// The 97.5% point of Student's t for a sample of `count`.
-pub fn t_quantile(count: u32) -> f64 {
-    let freedom = f64::from(count - 1);
-    match StudentsT::new(0.0, 1.0, freedom) {
-        Ok(student) if count <= 10_000 => student.inverse_cdf(0.975),
-        // statrs loses accuracy for many degrees of freedom, where Fisher's expansion gains it.
-        _ => {
-            let z = Normal::standard().inverse_cdf(0.975);
-            z + (z.powi(3) + z) / (4.0 * freedom)
-        }
     }
 }
 

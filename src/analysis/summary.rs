@@ -4,22 +4,12 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::comparison::GroupMeans;
+use super::Estimate;
 use super::regret::Finding;
-use crate::figure::{Figure, FigureColumns, PerFigure};
+use crate::learner::{Figure, FigureColumns, PerFigure};
 use crate::spec::Aim;
 use crate::sweep::Sweep;
 use crate::values::Values;
-
-/// A figure over seeds.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Estimate {
-    pub mean: f64,
-    /// The greatest on any seed.
-    pub greatest: f64,
-    /// Half the width of the mean's 95% interval, by Student's t. A single seed has none.
-    pub margin: Option<f64>,
-}
 
 /// One setting. A figure has no estimate if any seed lacks it: a mean over the survivors would
 /// flatter.
@@ -98,4 +88,13 @@ impl Summaries<'_> {
             })
         })
     }
+}
+
+/// The compared figures' means over one group of seeds.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GroupMeans {
+    pub seeds: u32,
+    /// 0 if no figure is matched.
+    pub at: f64,
+    pub value: f64,
 }

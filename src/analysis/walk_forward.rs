@@ -4,9 +4,10 @@ use ndarray::Array1;
 
 use super::Candidate;
 use crate::error::Result;
-use crate::figure::{Figure, PerFigure};
+use crate::learner::{Figure, PerFigure};
+use crate::metrics::Ledger;
 use crate::named::named_enum;
-use crate::sweep::{Ledger, Replayer, Stint, Sweep};
+use crate::sweep::{Replayer, Stint, Sweep};
 
 named_enum! {
     pub enum Strategy {
@@ -77,7 +78,12 @@ impl<'a> Account<'a> {
         Self {
             sweep,
             strategy,
-            ledger: Ledger::new(sweep, first),
+            ledger: Ledger::new(
+                sweep.plain_feed(),
+                sweep.spec.seeds().get(0),
+                sweep.trading(),
+                first,
+            ),
             path: vec![None; (sweep.rounds - first) as usize],
         }
     }

@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::arguments::{HardwareArguments, one_of};
 use super::{console, interrupt};
-use crate::bench::{self, Destination, Event, Plan};
+use crate::commands::bench::{self, Destination, Event, Plan};
 use crate::engine::EngineKind;
 use crate::error::Result;
 

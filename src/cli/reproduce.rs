@@ -10,11 +10,11 @@ use itertools::Itertools;
 
 use super::arguments::{EngineArguments, in_terms_of_flags, one_of};
 use super::{console, run};
-use crate::data::csv_file::Values;
+use crate::commands::reproduce::{Authority, Evidence, Item, Variation, catalogue};
+use crate::data::Values;
 use crate::error::{Error, Result};
 use crate::named::Named;
 use crate::report::{Claim, terminal};
-use crate::reproduce::{Authority, Evidence, Item, Variation, catalogue};
 use crate::spec::Spec;
 use crate::sweep::Sweep;
 

@@ -9,12 +9,14 @@ use serde_json::{Value, json};
 
 use super::arguments::{EngineArguments, among, in_terms_of_flags, one_of, with_flags};
 use super::{console, run};
-use crate::data::csv_file::{DateOrder, Decimal, Remedy, Values};
+use crate::commands::track::{self, Wishes};
+use crate::data::Values;
+use crate::data::csv_file::{Decimal, Remedy};
+use crate::data::dates::DateOrder;
 use crate::error::{Error, Result};
 use crate::report::Claim;
 use crate::spec::Spec;
 use crate::sweep::Sweep;
-use crate::track::{self, Wishes};
 
 /// The keys of a spec that messages advise, and that are flags here.
 const FLAGS: [&str; 10] = [

@@ -5,7 +5,7 @@ use super::console;
 use crate::engine::EngineKind;
 use crate::error::{Error, Result};
 use crate::report::terminal;
-use crate::sweep::verify;
+use crate::verify;
 
 pub fn run(arguments: &SweepArguments) -> Result<()> {
     let options = arguments.engine.options();

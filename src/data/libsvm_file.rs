@@ -4,10 +4,10 @@ use std::path::Path;
 
 use ndarray::{Array1, Array2};
 
-use super::Labels;
 use super::table::{Table, is_within_limits};
+use super::{Labels, text_file};
 use crate::error::{Error, Result};
-use crate::{limits, text_file};
+use crate::limits;
 
 /// Reads a training file and, below its rows, a test file, with one numbering of the columns.
 /// Returns the table and the number of training rows. With `labels`, the targets are its codes.

@@ -3,6 +3,7 @@
 pub mod audit;
 pub mod calendar;
 pub mod csv_file;
+pub mod dates;
 mod feed;
 mod labels;
 pub mod libsvm_file;
@@ -12,16 +13,17 @@ mod split;
 pub mod student;
 pub mod synthetic;
 mod table;
+pub mod text_file;
 pub mod threefry;
 pub mod uniform;
 
 use self::calendar::Calendar;
-pub use feed::Feed;
-pub use labels::Labels;
-pub use market::Market;
-pub use split::Split;
-pub use synthetic::Synthetic;
-pub use table::Table;
+pub use self::feed::Feed;
+pub use self::labels::Labels;
+pub use self::market::Market;
+pub use self::split::Split;
+pub use self::synthetic::Synthetic;
+pub use self::table::{Table, Values};
 
 /// Where a sweep's rounds come from. A [`Feed`] makes a stream of it for each seed.
 #[derive(Debug)]

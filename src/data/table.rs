@@ -3,9 +3,10 @@
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 
 use super::calendar::Calendar;
-use super::csv_file::read_dates;
+use super::dates::read_dates;
 use crate::error::{Error, Result};
 use crate::limits;
+use crate::named::named_enum;
 
 /// Rounds held in memory, oldest first: a row of features and a target for each.
 #[derive(Clone, Debug, PartialEq)]
@@ -200,6 +201,22 @@ impl Table {
 
 pub(super) fn is_within_limits(value: f64) -> bool {
     value.abs() <= limits::MAGNITUDE
+}
+
+named_enum! {
+    /// What a file's numbers are.
+    pub enum Values {
+        /// Positive levels. Each pair of consecutive rows gives one round of simple returns.
+        Prices = "prices",
+        /// Simple returns as fractions, so above −1.
+        Returns = "returns",
+        /// The same times 100.
+        Percent = "percent",
+        /// Each price over the one before.
+        Relatives = "relatives",
+        /// Any numbers, taken as they are.
+        Features = "features",
+    }
 }
 
 #[cfg(test)]

@@ -5,13 +5,14 @@
 //! reaches the same answers in float64 by other algorithms, so that it can check them.
 
 mod batch;
-mod choice;
 mod coefficients;
 pub mod cpu;
 pub mod gpu;
 pub mod host;
+mod kind;
+pub mod lone_prox;
 pub mod numerics;
-pub mod question;
+mod open;
 pub mod reference;
 mod tallies;
 mod tally;
@@ -22,12 +23,12 @@ use std::time::Duration;
 
 use ndarray::Array2;
 
-pub use batch::{Batch, Observers, Trading};
-pub use choice::{Description, Engine, EngineKind, EngineOptions};
-pub use coefficients::Coefficients;
-pub use tallies::{Field, Tallies};
-pub use tally::{Cost, Regret, Tally, Trades};
-
+pub use self::batch::{Batch, Observers, Trading};
+pub use self::coefficients::Coefficients;
+pub use self::kind::{Description, EngineKind, EngineOptions};
+pub use self::open::Engine;
+pub use self::tallies::{Field, Tallies};
+pub use self::tally::{Cost, Regret, Tally, Trades};
 use crate::data::{Feed, Table};
 use crate::error::{Error, Result};
 use crate::learner::{Structure, Vector};

@@ -7,8 +7,9 @@
 use crate::analysis::{Analyst, Digest, PartialSetting, Summaries, Watchlist};
 use crate::engine::EngineKind;
 use crate::error::Result;
+use crate::metrics::Block;
 use crate::report::{Columns, Rows, Tables};
-use crate::sweep::{Block, Sweep};
+use crate::sweep::Sweep;
 
 /// The work on a block that any thread can do.
 pub struct Reducer<'a> {

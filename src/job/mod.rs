@@ -2,6 +2,7 @@
 
 mod checkpoint;
 mod collector;
+mod engine_choice;
 mod footprint;
 mod identity;
 mod merge;
@@ -23,12 +24,13 @@ pub use self::recorder::{Finished, Provenance};
 use crate::analysis::Watchlist;
 use crate::engine::{Engine, EngineKind, Progress, thread_pool};
 use crate::error::{Error, Result};
+use crate::metrics::Block;
 use crate::report::{
-    self, Claim, Columns, Folder, Output, SPEC_FILE, StoredRun, terminal, write_durably,
+    self, Claim, Columns, Folder, Output, SPEC_FILE, StoredRun, warnings, write_durably,
 };
 use crate::spec::to_toml;
-use crate::sweep::verify::Verification;
-use crate::sweep::{Block, Course, Keeper, Shard, Sweep, verify};
+use crate::sweep::{Course, Keeper, Shard, Sweep};
+use crate::verify::{self, Verification};
 
 pub struct Job<'a> {
     pub sweep: &'a Sweep,
@@ -213,7 +215,7 @@ impl Job<'_> {
         let Self { sweep, options, progress, stop, .. } = *self;
         let description = engine.backend.describe(sweep.source.features());
         // Drivers differ, so each run first shows that this one computes the learners correctly.
-        let check = || terminal::require_match(verify::briefly(sweep, &*engine.backend)?);
+        let check = || warnings::require_match(verify::briefly(sweep, &*engine.backend)?);
         let wants_check = options.check && description.engine != EngineKind::Reference;
         let check = wants_check.then(check).transpose()?.filter(|check| check.learners > 0);
         let doubts = check.as_ref().map(Verification::warnings).unwrap_or_default();

@@ -14,13 +14,12 @@ use super::collector::{Collector, Reducer};
 use crate::analysis::{Difference, Digest, Highlights, Summary};
 use crate::engine::{Description, Engine, EngineKind, ShouldStop};
 use crate::error::{Error, Result};
-use crate::figure::Figure;
 use crate::report::manifest::Manifest;
 use crate::report::{
-    Decision, Folder, Output, Readings, StoredRun, Tables, publish, terminal, write_csv,
+    Decision, Folder, Output, Readings, StoredRun, Tables, publish, warnings, write_csv,
 };
-use crate::sweep::verify::{self, Recheck, Verification};
-use crate::sweep::{Replayer, Sweep, Timing, tiles};
+use crate::sweep::{Replayer, Timing, tiles};
+use crate::verify::{self, Recheck, Verification};
 
 /// How much of a journal one thread reduces at a time.
 const CHUNK_BYTES: usize = 1 << 20;
@@ -131,12 +130,12 @@ impl<'a> Recorder<'a> {
             })
             .transpose()?;
 
-        let mut warnings = terminal::warnings(&highlights, decision.is_some());
-        warnings.extend(decision.iter().flat_map(terminal::doubts_about));
+        let mut warnings = warnings::of_settings(&highlights, decision.is_some());
+        warnings.extend(decision.iter().flat_map(warnings::of_decision));
         let selected = decision.as_ref().and_then(|decision| Some(decision.best?.setting));
         let mut recheck = Recheck::default();
         if provenance.description.engine != EngineKind::Reference {
-            warnings.extend(coarseness(sweep, &highlights));
+            warnings.extend(warnings::of_float32(sweep, &highlights));
             if options.check {
                 let leaders = highlights.leaders().map(|summary| summary.setting);
                 let leaders = selected.into_iter().chain(leaders).unique().collect_vec();
@@ -145,7 +144,7 @@ impl<'a> Recorder<'a> {
             }
         }
         let repeated = recheck.learners;
-        warnings.extend(recheck.warning);
+        warnings.extend(warnings::of_recheck(&recheck));
         let manifest = Manifest {
             sweep,
             description: &provenance.description,
@@ -175,23 +174,4 @@ impl<'a> Recorder<'a> {
             warnings,
         })
     }
-}
-
-/// The warnings that float32 is too coarse which need no second run.
-fn coarseness(sweep: &Sweep, highlights: &Highlights) -> impl Iterator<Item = String> {
-    let mean = |summary: &Summary, figure| Some(summary.estimates[figure]?.mean);
-    let errors = highlights.leaders().filter_map(|it| Some((mean(it, Figure::Rmse)?, it.setting)));
-    let least = errors.min_by(|a, b| a.0.total_cmp(&b.0));
-    let of_regret = highlights.regrets.iter().chain(highlights.leaders()).find_map(|it| {
-        verify::blurred_regret(
-            sweep,
-            it.setting,
-            mean(it, Figure::Regret)?,
-            mean(it, Figure::MeanLoss)?,
-        )
-    });
-    least
-        .and_then(|(rmse, setting)| verify::coarseness(sweep, setting, rmse))
-        .into_iter()
-        .chain(of_regret)
 }

@@ -8,6 +8,28 @@ use super::{
 use crate::named::Named;
 
 impl Structure {
+    /// Every algorithm, in as many structures as it takes to make each choice of each of its parts.
+    /// A new algorithm or part is in this list as soon as it is declared.
+    pub fn of_every_learner() -> Vec<Self> {
+        let mut structures = Vec::new();
+        for &algorithm in Algorithm::ALL {
+            let choices = |&part: &Part| part.choices().into_iter().map(move |it| (part, it));
+            let mut untried = algorithm.parts().iter().flat_map(choices).collect_vec();
+            let plain = Self::regression(algorithm);
+            structures.extend([Self::tracking(algorithm), plain.capped().accelerated()]);
+            while let Some((part, choice)) = untried.pop() {
+                let with = |it: Self, &(part, choice): &(Part, &str)| {
+                    Some(it.with(part, choice)).filter(|it| it.fault().is_none()).unwrap_or(it)
+                };
+                let others = untried.iter().filter(|(other, _)| *other != part);
+                let structure = others.fold(with(plain, &(part, choice)), with);
+                untried.retain(|&(part, choice)| structure.choice(part) != choice);
+                structures.push(structure.capped().accelerated());
+            }
+        }
+        structures.into_iter().filter(|it| it.fault().is_none()).unique().collect()
+    }
+
     /// Every prox: each set with each side loss and each penalty that it takes.
     pub fn proxes() -> Vec<Self> {
         let parts = iproduct!(Set::ALL, Penalty::ALL, Side::ALL);

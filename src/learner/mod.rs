@@ -7,16 +7,18 @@ mod algorithm;
 #[cfg(test)]
 mod catalogue;
 mod columns;
+mod metric;
 mod parameters;
 mod parts;
 mod structure;
 mod terms;
 
-pub use algorithm::{Algorithm, Family};
-pub use columns::ParameterColumns;
-pub use parameters::{Parameter, Parameters, rounds_of};
-pub use parts::{
+pub use self::algorithm::{Algorithm, Family};
+pub use self::columns::ParameterColumns;
+pub use self::metric::{Figure, FigureColumns, PerFigure};
+pub use self::parameters::{Parameter, Parameters, rounds_of};
+pub use self::parts::{
     Loss, Measure, Order, Part, Penalty, Schedule, Set, Side, Threshold, Variant, flag_name,
 };
-pub use structure::{Rule, Structure, Vector};
-pub use terms::Terms;
+pub use self::structure::{Rule, Structure, Vector};
+pub use self::terms::Terms;

@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut, RangeInclusive};
 
-use super::{Set, Structure, Threshold};
+use super::{Algorithm, Part, Penalty, Set, Structure, Threshold, Variant};
 use crate::limits;
 use crate::named::{Named, named_enum};
 
@@ -213,5 +213,34 @@ impl Index<Parameter> for Parameters {
 impl IndexMut<Parameter> for Parameters {
     fn index_mut(&mut self, parameter: Parameter) -> &mut f64 {
         &mut self.0[parameter as usize]
+    }
+}
+
+impl Structure {
+    /// Whether a parameter has any bearing on these learners, or on their regret if it is taken.
+    pub fn uses(self, parameter: Parameter, takes_regret: bool) -> bool {
+        match parameter {
+            Parameter::Epsilon => self.has_epsilon() && self.threshold != Threshold::Hedge,
+            Parameter::Lambda => self.has_envelope(),
+            Parameter::C => self.variant != Variant::Pa,
+            Parameter::EpsilonMin | Parameter::EpsilonMax => {
+                self.threshold != Threshold::Fixed || (takes_regret && self.has_envelope())
+            }
+            Parameter::GradientBound => self.threshold == Threshold::Gradient,
+            Parameter::Cap => self.is_capped,
+            Parameter::Radius => self.set.is_ball(),
+            Parameter::Lower | Parameter::Upper => self.set == Set::Box,
+            Parameter::PenaltyWeight => self.penalty != Penalty::None,
+            Parameter::Sparsity | Parameter::Window | Parameter::Rebalance => {
+                self.algorithm == Algorithm::Slait
+            }
+            Parameter::Rate => self.is_gradient() && self.has(Part::Loss),
+            Parameter::L1 => self.algorithm.has_l1(),
+            Parameter::L2 => self.has(Part::Loss),
+            Parameter::Delta => self.algorithm == Algorithm::Adagrad,
+            Parameter::Momentum => self.has_momentum,
+            // It is the data's.
+            Parameter::Margin => false,
+        }
     }
 }

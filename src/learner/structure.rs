@@ -1,8 +1,8 @@
 //! A choice for each of a learner's parts, and what follows from them.
 
 use super::{
-    Algorithm, Family, Loss, Measure, Order, Parameter, Part, Penalty, Schedule, Set, Side,
-    Threshold, Variant, flag_name,
+    Algorithm, Family, Loss, Measure, Order, Part, Penalty, Schedule, Set, Side, Threshold,
+    Variant, flag_name,
 };
 use crate::named::{Named, named_enum};
 
@@ -227,32 +227,5 @@ impl Structure {
     /// Whether that loss is convex below |r|, so that |f′| is greatest at an end of the range.
     pub fn has_convex_envelope(self) -> bool {
         self.has_envelope() && self.variant != Variant::Pa1
-    }
-
-    /// Whether a parameter has any bearing on these learners, or on their regret if it is taken.
-    pub fn uses(self, parameter: Parameter, takes_regret: bool) -> bool {
-        match parameter {
-            Parameter::Epsilon => self.has_epsilon() && self.threshold != Threshold::Hedge,
-            Parameter::Lambda => self.has_envelope(),
-            Parameter::C => self.variant != Variant::Pa,
-            Parameter::EpsilonMin | Parameter::EpsilonMax => {
-                self.threshold != Threshold::Fixed || (takes_regret && self.has_envelope())
-            }
-            Parameter::GradientBound => self.threshold == Threshold::Gradient,
-            Parameter::Cap => self.is_capped,
-            Parameter::Radius => self.set.is_ball(),
-            Parameter::Lower | Parameter::Upper => self.set == Set::Box,
-            Parameter::PenaltyWeight => self.penalty != Penalty::None,
-            Parameter::Sparsity | Parameter::Window | Parameter::Rebalance => {
-                self.algorithm == Algorithm::Slait
-            }
-            Parameter::Rate => self.is_gradient() && self.has(Part::Loss),
-            Parameter::L1 => self.algorithm.has_l1(),
-            Parameter::L2 => self.has(Part::Loss),
-            Parameter::Delta => self.algorithm == Algorithm::Adagrad,
-            Parameter::Momentum => self.has_momentum,
-            // It is the data's.
-            Parameter::Margin => false,
-        }
     }
 }

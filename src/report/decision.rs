@@ -3,12 +3,12 @@
 use itertools::Itertools;
 use ndarray::Array1;
 
-use super::folder::{Folder, Output};
+use super::folder::Folder;
 use super::tables::{Cells, Columns, Sheet, TableBlock};
-use super::words;
+use super::{Output, words};
 use crate::analysis::{Candidate, Performance, Selection, Strategy, walk_forward};
 use crate::error::Result;
-use crate::figure::Figure;
+use crate::learner::Figure;
 use crate::named::Named;
 use crate::spec::Select;
 use crate::sweep::{Replayer, Stint, Sweep};

@@ -4,17 +4,16 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::folder::{Folder, Output};
+use super::Output;
+use super::folder::Folder;
+use super::output::FORMAT_VERSION;
 use crate::analysis::{Highlights, Summary};
 use crate::engine::Description;
 use crate::error::Result;
-use crate::figure::Figure;
+use crate::learner::Figure;
 use crate::named::Named;
-use crate::sweep::verify::Verification;
 use crate::sweep::{Sweep, Timing};
-
-/// Rises when a file of the output folder changes in a way that an old reader would misread.
-pub const FORMAT_VERSION: u32 = 1;
+use crate::verify::Verification;
 
 pub struct Manifest<'a> {
     pub sweep: &'a Sweep,

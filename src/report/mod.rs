@@ -3,6 +3,7 @@
 mod decision;
 mod folder;
 pub mod manifest;
+mod output;
 mod page;
 pub mod plots;
 mod publish;
@@ -10,12 +11,13 @@ mod readings;
 mod stored;
 mod tables;
 pub mod terminal;
+pub mod warnings;
 pub mod words;
 
-pub use decision::Decision;
-pub use folder::{Anchor, Claim, Folder, Output, SPEC_FILE, write_durably};
-use publish::remove_figures;
-pub use publish::{publish, watchlist};
-pub use readings::{Reading, Readings};
-pub use stored::{Column, Frame, StoredRun, read_tables};
-pub use tables::{Columns, Rows, Tables, inert, write_csv};
+pub use self::decision::Decision;
+pub use self::folder::{Anchor, Claim, Folder, SPEC_FILE, write_durably};
+pub use self::output::{Output, inert};
+pub use self::publish::{publish, watchlist};
+pub use self::readings::{Reading, Readings};
+pub use self::stored::{Column, Frame, StoredRun, read_tables};
+pub use self::tables::{Columns, Rows, Tables, write_csv};

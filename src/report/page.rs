@@ -6,13 +6,12 @@ use std::ops::Range;
 use askama::Template;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::folder::Output;
 use super::plots::Chart;
 use super::readings::{Reading, Readings};
 use super::stored::{Row, StoredRun};
-use super::words;
+use super::{Output, words};
 use crate::error::Result;
-use crate::figure::Figure;
+use crate::learner::Figure;
 use crate::named::Named;
 use crate::spec::{Quantity, Spec};
 

@@ -2,13 +2,13 @@
 
 use std::fs;
 use std::io;
-use std::path::Path;
 
 use askama::Template;
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
-use super::folder::{Output, write_durably};
+use super::Output;
+use super::folder::{FIGURES, INDEX, remove_figures, write_durably};
 use super::page::{self, Page, Picture};
 use super::plots::{self, Selection};
 use super::readings::Readings;
@@ -17,10 +17,6 @@ use crate::analysis::Watchlist;
 use crate::error::{Error, Result};
 use crate::named::Named;
 use crate::spec::Spec;
-
-const FIGURES: &str = "figures";
-/// Lists the files that were drawn, so that only those are ever removed.
-const INDEX: &str = ".drawn";
 
 /// The settings that the page and the plots will show, as far as that is known before the run.
 pub fn watchlist(spec: &Spec) -> Watchlist {
@@ -91,15 +87,4 @@ pub fn publish(
         page.render().map_err(|cause| Error::unwritable(&path, cause.into_io_error()))?.as_bytes(),
     )?;
     Ok(warnings)
-}
-
-/// Removes the figures that an earlier report drew in a run's folder.
-pub fn remove_figures(run_folder: &Path) -> Result<()> {
-    let folder = run_folder.join(FIGURES);
-    let index = fs::read_to_string(folder.join(INDEX)).unwrap_or_default();
-    let names = index.lines().chain([INDEX]).filter_map(|name| Path::new(name).file_name());
-    for path in names.map(|name| folder.join(name)).filter(|path| path.exists()) {
-        fs::remove_file(&path).map_err(|cause| Error::unwritable(&path, cause))?;
-    }
-    Ok(())
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::{Difference, Estimate, Standing, Summary, Verdict};
-use crate::figure::PerFigure;
+use crate::learner::PerFigure;
 use crate::spec::Quantity;
 
 /// A value, with its 95% interval if it has one.

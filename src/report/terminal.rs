@@ -3,15 +3,12 @@
 use itertools::Itertools;
 
 use super::{Decision, words};
-use crate::analysis::{
-    Difference, Estimate, Gap, Highlights, Occurrences, Standing, Summary, Verdict,
-};
-use crate::error::{Error, Result};
-use crate::figure::Figure;
+use crate::analysis::{Difference, Estimate, Gap, Highlights, Standing, Summary, Verdict};
+use crate::learner::Figure;
 use crate::named::Named;
 use crate::spec::Select;
 use crate::sweep::Sweep;
-use crate::sweep::verify::Verification;
+use crate::verify::Verification;
 
 /// Aligned columns under a header, with no rules.
 pub fn table<R: Into<comfy_table::Row>>(
@@ -88,24 +85,6 @@ pub fn decision(sweep: &Sweep, select: &Select, decision: &Decision) -> Vec<Stri
         )
     });
     choice.into_iter().chain(test).collect()
-}
-
-/// Why a decision is not what was asked for, if it is not.
-pub fn doubts_about(decision: &Decision) -> impl Iterator<Item = String> {
-    let has_failed =
-        decision.performances.as_ref().is_some_and(|[walked, ..]| walked.path.contains(&None));
-    let thinned =
-        "`keep` limits the size of the Pareto front, so pareto.csv may lack some of its points";
-    let of_choice = match decision.best {
-        None => Some("no setting has the figures to be selected by".into()),
-        Some(best) if !best.is_within_limit() => Some(format!(
-            "no setting is within the limit; the nearest was chosen, and misses it by {}",
-            words::number(best.excess)
-        )),
-        Some(_) => has_failed
-            .then(|| "a pick diverged within its fold, so walk-forward has no figures".into()),
-    };
-    of_choice.into_iter().chain(decision.is_front_thinned.then(|| thinned.into()))
 }
 
 /// Each setting's regret and verdict, or those of the first few and a count of all verdicts.
@@ -195,38 +174,6 @@ fn learner(sweep: &Sweep, summary: &Summary) -> String {
 
 fn estimate(estimate: Estimate) -> String {
     words::estimate(estimate.mean, estimate.margin)
-}
-
-/// What went wrong with some settings, and what to do about it. In a selection, a setting that
-/// never updates is a candidate like any other.
-pub fn warnings(highlights: &Highlights, is_selection: bool) -> Vec<String> {
-    let cases = [
-        (highlights.diverged, "diverged", "they have that status and no figures"),
-        (
-            if is_selection { Occurrences::default() } else { highlights.never_updated },
-            "never updated",
-            "no residual exceeded their epsilon, so try a smaller one unless the fit is exact",
-        ),
-    ];
-    let warning = |(settings, what, advice): (Occurrences, _, _)| {
-        Some(format!(
-            "{} of the settings {what} (the first is {}); {advice}",
-            settings.count, settings.first?
-        ))
-    };
-    cases.into_iter().filter_map(warning).collect()
-}
-
-/// Turns a check that does not hold into an error that shows it.
-pub fn require_match(check: Verification) -> Result<Verification> {
-    if check.holds() {
-        return Ok(check);
-    }
-    Err(Error::Mismatch(format!(
-        "the engine does not match the float64 reference, so the sweep was not run; try another \
-         --engine or --device\n{}",
-        verification(&check)
-    )))
 }
 
 pub fn verification(verification: &Verification) -> String {

@@ -2,8 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::figure::Figure;
-use crate::learner::Parameter;
+use crate::learner::{Figure, Parameter};
 use crate::named::Named;
 use crate::spec::{Compare, Grid, Quantity, Select, Spec};
 

@@ -2,8 +2,7 @@
 
 use super::grid::Grid;
 use super::{DataSource, Spec};
-use crate::figure::Figure;
-use crate::learner::{Algorithm, Order, Parameter, Penalty, Set, Side, Threshold};
+use crate::learner::{Algorithm, Figure, Order, Parameter, Penalty, Set, Side, Threshold};
 
 pub fn doubts(grid: &Grid) -> impl Iterator<Item = &'static str> {
     [idle_lambda(grid), epsilon_outside_its_range(grid)].into_iter().flatten()

@@ -6,7 +6,6 @@ use super::document::Node;
 use super::fields::Section;
 use super::{DataSource, Spec, Task};
 use crate::data::calendar::Calendar;
-use crate::engine::Trading;
 use crate::error::Result;
 
 const TRADING_DAYS: f64 = 252.0;
@@ -34,8 +33,8 @@ impl Backtest {
         })
     }
 
-    pub fn trading(&self) -> Trading {
-        Trading { fee: self.cost, periods: self.periods.unwrap_or(TRADING_DAYS) }
+    pub fn rounds_in_a_year(&self) -> f64 {
+        self.periods.unwrap_or(TRADING_DAYS)
     }
 }
 

@@ -9,7 +9,7 @@ use super::Spec;
 use super::document::Node;
 use super::fields::Section;
 use crate::error::Result;
-use crate::figure::Figure;
+use crate::learner::Figure;
 use crate::limits;
 
 #[derive(Clone, Debug, Serialize)]

@@ -6,7 +6,6 @@ use serde_json::json;
 use super::axis::{Axis, Search};
 use super::document::{Node, Origin, Value};
 use super::fields::Section;
-use super::grid::Coordinates;
 use crate::error::Result;
 use crate::learner::Parameter;
 use crate::limits;
@@ -192,3 +191,6 @@ fn pairs(
         .filter(|&(i, j)| sign * outer.get(i) <= sign * inner.get(j));
     Ok(Factor::Pairs([outer.clone(), inner.clone()], valid.map(<[u32; 2]>::from).collect()))
 }
+
+/// A setting's position along each parameter's axis, indexed by `Parameter as usize`.
+pub type Coordinates = [u32; Parameter::COUNT];

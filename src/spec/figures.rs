@@ -1,8 +1,7 @@
 //! Which figures of merit a spec measures.
 
 use super::{Data, Grid, Spec, Task};
-use crate::figure::Figure;
-use crate::learner::{Algorithm, Parameter, Set, Structure};
+use crate::learner::{Algorithm, Figure, Parameter, Set, Structure};
 use crate::named::Named;
 
 impl Spec {

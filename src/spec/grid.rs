@@ -8,13 +8,10 @@ use itertools::Itertools;
 use super::axis::Axis;
 use super::choices::Choices;
 use super::document::Origin;
-use super::factor::Factor;
+use super::factor::{Coordinates, Factor};
 use super::terms::WrittenTerms;
 use crate::learner::{Parameter, ParameterColumns, Parameters, Structure};
 use crate::values::Values;
-
-/// A setting's position along each parameter's axis, indexed by `Parameter as usize`.
-pub type Coordinates = [u32; Parameter::COUNT];
 
 /// The settings of one block that share a structure. The last factor varies fastest.
 #[derive(Clone, Debug)]

@@ -13,6 +13,7 @@ mod factor;
 mod fields;
 mod figures;
 mod grid;
+pub mod loading;
 mod output;
 mod plot;
 mod select;
@@ -34,17 +35,18 @@ pub(crate) use self::compare::Compare;
 pub(crate) use self::data::{Data, DataFile, DataSource, Format, Seeds, Simulation};
 use self::document::Node;
 pub(crate) use self::evaluate::Evaluate;
+pub(crate) use self::factor::Coordinates;
 use self::fields::Section;
-pub(crate) use self::grid::{Coordinates, Grid, Settings};
+pub(crate) use self::grid::{Grid, Settings};
 use self::output::Output;
 pub(crate) use self::output::TableFormat;
 pub(crate) use self::plot::{Plot, PlotKind, Quantity};
 pub(crate) use self::select::{Aim, Select};
 pub(crate) use self::task::Task;
 pub(crate) use self::writing::to_toml;
-use crate::data::csv_file;
+use crate::data::{csv_file, text_file};
 use crate::error::{Error, Result};
-use crate::{limits, text_file};
+use crate::limits;
 
 /// A validated description of a sweep: its task, its data and its learners' settings.
 #[derive(Clone, Debug)]

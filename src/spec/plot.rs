@@ -7,8 +7,7 @@ use super::document::Node;
 use super::fields::Section;
 use super::grid::Grid;
 use crate::error::Result;
-use crate::figure::Figure;
-use crate::learner::{Parameter, Threshold};
+use crate::learner::{Figure, Parameter, Threshold};
 use crate::named::{Named, named_enum};
 
 named_enum! {

@@ -6,7 +6,7 @@ use super::Spec;
 use super::document::{Node, Origin};
 use super::fields::Section;
 use crate::error::Result;
-use crate::figure::Figure;
+use crate::learner::Figure;
 use crate::limits;
 use crate::named::Named;
 

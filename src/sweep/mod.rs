@@ -1,43 +1,28 @@
 //! The driver: it joins a spec to its data, cuts the learners into batches for an engine, and
 //! checks engines against the reference.
 
-mod appraisal;
-mod block;
 mod driver;
-mod engine_choice;
-mod figures;
-mod loading;
-mod outcome;
 mod plan;
 mod records;
 mod replay;
-mod runner;
 mod shard;
-mod slicer;
-mod stops;
-pub mod verify;
+pub mod slicer;
 
 use std::sync::Arc;
 
-pub use block::Block;
-pub use driver::{Course, Keeper, Timing};
-pub use outcome::Outcome;
-pub use plan::{Tile, spread, tiles};
-pub use records::Records;
-pub use replay::{Ledger, Replayer, Stint};
-pub use shard::Shard;
-
-use self::appraisal::Appraiser;
-use self::driver::Driver;
-use self::loading::Loaded;
-use self::stops::Stops;
-use self::verify::Verification;
+pub use self::driver::{Course, Driver, Keeper, Timing};
+pub use self::plan::{Tile, spread, tiles};
+pub use self::records::Records;
+pub use self::replay::{Replayer, Stint};
+pub use self::shard::Shard;
 use crate::data::{Feed, Source, Split, Table};
 use crate::engine::host::HostEngine;
 use crate::engine::numerics::COMPENSATED_ABOVE;
 use crate::engine::{Backend, Batch, Engine, Observers, ShouldStop, Trading};
 use crate::error::Result;
 use crate::learner::{Parameter, Parameters, Penalty, Structure, Terms};
+use crate::metrics::{Appraiser, Block, Outcome, Stops};
+use crate::spec::loading::{self, Loaded};
 use crate::spec::{Backtest, Grid, Spec, Task};
 
 /// A spec together with its data: one learner for each setting and seed, ready to run.
@@ -139,23 +124,6 @@ impl Sweep {
         self.drive(engine, Course::default(), with_parameters, hand_over).map(drop)
     }
 
-    /// Runs the sweep on `engine`, and a sample of its learners on the float64 reference.
-    ///
-    /// ```
-    /// use regretta::{EngineKind, Spec, Sweep};
-    ///
-    /// let sweep = Sweep::new(Spec::parse("data.rounds = 50\nlearner = [{ algorithm = 'apas' }]")?)?;
-    /// assert!(sweep.verify(&sweep.engine(EngineKind::Cpu)?)?.holds());
-    /// # Ok::<(), regretta::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    ///
-    /// As [`Self::run`]. A mismatch is reported in the result.
-    pub fn verify(&self, engine: &Engine) -> Result<Verification> {
-        verify::thoroughly(self, &*engine.backend, &|_| {})
-    }
-
     /// [`Driver::run`], with the host beside the engine.
     pub(crate) fn drive<T: Send>(
         &self,
@@ -166,7 +134,7 @@ impl Sweep {
     ) -> Result<Timing> {
         let is_overdue = &driver::overdue(course.stop);
         let host = self.host(engine, is_overdue)?;
-        let appraiser = Appraiser::new(self, &self.stops.all, engine.threads, is_overdue)?;
+        let appraiser = Appraiser::new(&self.spec, &self.stops.all, engine.threads, is_overdue)?;
         let mut driver = Driver::new(self, &*engine.backend, course);
         (driver.host, driver.appraiser) = (host.as_deref(), appraiser.as_ref());
         driver.run(fold, receive)
@@ -198,7 +166,7 @@ impl Sweep {
         self.spec.learners() * u64::from(self.rounds)
     }
 
-    fn observers(&self, structure: Structure) -> Observers {
+    pub(crate) fn observers(&self, structure: Structure) -> Observers {
         let evaluate = &self.spec.evaluate;
         Observers {
             warmup: evaluate.warmup(self.rounds),
@@ -211,8 +179,9 @@ impl Sweep {
         }
     }
 
-    fn trading(&self) -> Trading {
-        self.spec.backtest.as_ref().map(Backtest::trading).unwrap_or_default()
+    pub(crate) fn trading(&self) -> Trading {
+        let terms = |it: &Backtest| Trading { fee: it.cost, periods: it.rounds_in_a_year() };
+        self.spec.backtest.as_ref().map(terms).unwrap_or_default()
     }
 
     fn feed(&self, structure: Structure, parameters: &Parameters) -> Feed<'_> {
@@ -249,7 +218,7 @@ impl Sweep {
     }
 
     /// The batch of some ascending settings, which can share one.
-    fn batch(&self, settings: &[u64], seeds: Vec<u32>) -> Batch<'_> {
+    pub(crate) fn batch(&self, settings: &[u64], seeds: Vec<u32>) -> Batch<'_> {
         let grid = self.spec.settings.grid_number(settings[0]);
         let structure = self.spec.settings.grids()[grid].structure;
         let settings = self.spec.settings.columns(settings);

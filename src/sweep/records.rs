@@ -1,7 +1,8 @@
 //! Results as bytes, for checkpoints. `docs/formats.md` describes them.
 
-use super::{Block, Sweep, Tile};
-use crate::figure::{Figure, FigureColumns};
+use super::{Sweep, Tile};
+use crate::learner::{Figure, FigureColumns};
+use crate::metrics::Block;
 use crate::values::Values;
 
 type Word = [u8; size_of::<f64>()];

@@ -4,13 +4,12 @@ use std::ops::Range;
 
 use ndarray::{Array1, Axis};
 
+use super::Sweep;
 use super::slicer::{SLICE, Slicer};
-use super::{Sweep, figures};
 use crate::engine::host::HostEngine;
-use crate::engine::reference::{project, trades};
-use crate::engine::{Backend, Engine, ShouldStop, Trades};
+use crate::engine::reference::project;
+use crate::engine::{Backend, Engine, ShouldStop};
 use crate::error::Result;
-use crate::figure::{Figure, PerFigure};
 
 /// One setting's weights in some rounds, counted from 0. The round past the last is tomorrow.
 #[derive(Clone, Debug)]
@@ -86,52 +85,5 @@ impl Replayer<'_> {
         let mut tradable = Array1::zeros(weights.len());
         listed.into_iter().zip(own).for_each(|(asset, weight)| tradable[asset] = weight);
         tradable
-    }
-}
-
-/// A back-test of weights that come in the order of their rounds, on the sweep's first seed.
-pub struct Ledger<'a> {
-    sweep: &'a Sweep,
-    first: u32,
-    /// Those of the round under way.
-    held: Option<Array1<f64>>,
-    trades: Trades,
-    rounds: u32,
-    /// False once everything was lost.
-    is_sound: bool,
-}
-
-impl<'a> Ledger<'a> {
-    /// It begins with the round `first`.
-    pub fn new(sweep: &'a Sweep, first: u32) -> Self {
-        Self { sweep, first, held: None, trades: Trades::default(), rounds: 0, is_sound: true }
-    }
-
-    /// Ends the round before `round` with a trade to `weights`. The first are bought for nothing.
-    pub fn hold(&mut self, round: u32, weights: &Array1<f64>) {
-        if let Some(held) = self.held.replace(weights.clone()) {
-            let row =
-                self.sweep.plain_feed().rows(self.sweep.spec.seeds().get(0), round - 1..round);
-            let (x, y) = row.iter().next().expect("one row was asked for");
-            self.is_sound &= trades::observe(
-                &mut self.trades,
-                self.sweep.trading().fee,
-                [held.view(), weights.view()],
-                x.view(),
-                y,
-            );
-            self.rounds += 1;
-        }
-    }
-
-    /// Of the rounds before `round`; none unless it has had them all.
-    pub fn figures(&self, round: u32) -> PerFigure<f64> {
-        let mut found = PerFigure::default();
-        if self.is_sound && self.rounds > 0 && self.first + self.rounds == round {
-            let periods = self.sweep.trading().periods;
-            let values = figures::of_trades(&self.trades, self.rounds.into(), periods);
-            Figure::OF_BACKTEST.into_iter().zip(values).for_each(|(it, value)| found[it] = value);
-        }
-        found
     }
 }

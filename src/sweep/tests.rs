@@ -7,7 +7,7 @@ use super::plan::{Limits, portions};
 use super::*;
 use crate::Error;
 use crate::engine::{Description, EngineKind, EngineOptions, Race};
-use crate::figure::Figure;
+use crate::learner::Figure;
 use crate::testing::{sweep, sweep_on};
 
 const MIXED: &str = "data = { assets = 9, rounds = 25, seeds = [8, 3, 5] }

@@ -1,6 +1,9 @@
 // The root finder behind both of the nested solver's scalars. Twin of
 // src/engine/cpu/set/nested/bracket.rs.
 
+// from host import LEAST_PROGRESS, UNBOUNDED
+// from math import EPSILON
+
 // What is known of the root of a rising function.
 struct Bracket {
     low: f32,

@@ -2,6 +2,16 @@
 //
 // One file from map/ supplies `share(Prox) -> Shared` and then `change(Prox, quad) -> Change`.
 
+// from host import FEATURES, QUADS, SET, SET_L1_BALL, SUM_SLACK
+// from chunk import conceal
+// from math import sum_of
+// from prox import Displacement, Problem, Prox
+// from race import setting, w, x
+// from set/nested/map/common import Change
+// from set/nested/search import SUMS_TO_ONE
+// from team import is_feature, team_sum
+// from <map> import change, share
+
 // What a guess does to the weights, and how that would change with it.
 struct Response {
     // The change in Σw, or on the ℓ1 ball the new norm; and the size of that sum's terms.

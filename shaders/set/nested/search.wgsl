@@ -1,6 +1,17 @@
 // Newton's method on the set's multiplier, the shift, inside Newton's method on the side loss's.
 // Twin of src/engine/cpu/set/nested/search.rs. docs/engines.md has the derivation.
 
+// from host import JOINT_PASSES, LEAST_RATE, MAX_PASSES, NESTED_TOLERANCE, SET, SET_BUDGET
+// from host import SET_L1_BALL, SET_SIMPLEX, UNBOUNDED
+// from chunk import opaque
+// from math import EPSILON, is_within
+// from prox import Problem, Prox
+// from race import row, setting
+// from set/nested/bracket import Bracket, above, is_tight, narrow
+// from set/nested/passes import Response, measure
+// from side import first_guess, side_multiplier
+// from team import everyone
+
 const SUMS_TO_ONE = SET == SET_SIMPLEX || SET == SET_BUDGET;
 
 // The current guess.

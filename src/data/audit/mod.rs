@@ -11,8 +11,7 @@ use itertools::Itertools;
 use ndarray::ArrayView1;
 
 pub use self::fields::{MOST_FIELDS, fields_of_one_asset};
-use super::Table;
-use super::csv_file::Values;
+use super::{Table, Values};
 
 /// A warning lists so many findings, and counts the rest.
 const MOST_LISTED: usize = 4;

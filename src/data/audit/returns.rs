@@ -3,8 +3,7 @@
 use itertools::{Itertools, izip};
 
 use super::{Audit, listed, median};
-use crate::data::Table;
-use crate::data::csv_file::Values;
+use crate::data::{Table, Values};
 
 /// Returns are cut off at this when a series' usual size is taken, so that one jump cannot set it.
 const LARGEST_USUAL: f64 = 0.5;

@@ -37,7 +37,7 @@ pub fn mismatch(panel: &Panel) -> Option<Mismatch> {
 
     let (name, [early, unshifted, late]) = (&target.name, [1, 0, -1].map(misses));
     let example = own.iter().find(|date| !known.contains(date))?;
-    let text = |date: &DateTime| super::dates::Moment::Calendar(*date);
+    let text = |date: &DateTime| crate::data::dates::Moment::Calendar(*date);
     if unshifted == own.len() && own.len() > 1 {
         let nearest = theirs[theirs.partition_point(|date| date < example).saturating_sub(1)];
         return Some(Mismatch::NoCommonDate(format!(

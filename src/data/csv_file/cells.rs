@@ -1,7 +1,8 @@
 //! From a cell's text to its number, or to a gap.
 
 use super::numbers::is_number;
-use super::{Decimal, Options, Values};
+use super::{Decimal, Options};
+use crate::data::Values;
 use crate::data::table::is_within_limits;
 use crate::limits;
 

@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{Options, Values};
+use super::Options;
+use crate::data::Values;
 
 // Names, as `key` reduces them. Of several fields, the first listed is read.
 pub const DATE_NAMES: [&str; 4] = ["date", "datetime", "time", "timestamp"];

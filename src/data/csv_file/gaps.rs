@@ -4,22 +4,11 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use super::dates::Moment;
 use super::panel::{Panel, Series, some_of};
-use super::{Options, Values};
+use super::{Options, Remedy};
+use crate::data::Values;
 use crate::data::audit::listed;
-use crate::named::named_enum;
-
-named_enum! {
-    pub enum Remedy {
-        /// Leaves out every feature that has a gap.
-        DropAsset = "drop-asset",
-        /// Leaves out every row that has one. The next return from prices then spans it.
-        DropRound = "drop-round",
-        /// Repeats the last price, which is a return of 0.
-        Hold = "hold",
-    }
-}
+use crate::data::dates::Moment;
 
 fn has_gap(series: &Series) -> bool {
     series.values.iter().any(|value| value.is_nan())

@@ -4,9 +4,9 @@ use csv::StringRecord;
 use itertools::Itertools;
 
 use super::Options;
-use super::dates::{is_compact_date, is_date};
 use super::file::File;
 use super::numbers::is_number;
+use crate::data::dates::{is_compact_date, is_date};
 use crate::error::Result;
 
 const SEPARATORS: [u8; 4] = *b",;\t|";

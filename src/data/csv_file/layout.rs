@@ -3,14 +3,15 @@
 use csv::StringRecord;
 use itertools::Itertools;
 
+use super::Options;
 use super::column_names::{DATE_NAMES, TICKER_NAMES, best_fields, field_rank, key, rank};
-use super::dates::{is_compact_date, is_compact_month, is_date, is_timestamp};
-use super::file::File;
-use super::header::{Top, filled, is_dated, width};
+use super::file::{File, records, start};
+use super::header::{Top, filled, is_dated, is_note, starts_afresh, width};
 use super::numbers::is_number;
 use super::options::no_such_column;
 use super::panel::some_of;
-use super::{Options, Values};
+use crate::data::Values;
+use crate::data::dates::{is_compact_date, is_compact_month, is_date, is_timestamp};
 use crate::error::Result;
 
 /// Fewer rows could count up by chance.
@@ -294,5 +295,18 @@ impl Top {
         };
         let found = named.map(|(_, at)| at).filter(|&at| !is_feature(at)).or_else(dated);
         found.filter(|&at| header.get(at).is_some_and(|name| !options.is_target(name)))
+    }
+}
+
+impl File<'_> {
+    /// The rows of data. A dated table ends at a note that no more of its rows follow.
+    pub fn rows(&self, layout: &Layout) -> impl Iterator<Item = StringRecord> {
+        let ends = |row: &StringRecord| {
+            let later = || records(&self.text[start(row) as usize..], layout.separator);
+            let ends = !layout.dates.is_empty() && is_note(row) && starts_afresh(later());
+            self.end.set(ends.then(|| start(row)));
+            ends
+        };
+        self.records(layout.separator).skip(layout.rows_above).take_while(move |row| !ends(row))
     }
 }

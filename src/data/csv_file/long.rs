@@ -6,10 +6,10 @@ use csv::StringRecord;
 use itertools::Itertools;
 
 use super::cells::CellReader;
-use super::dates::Moment;
 use super::file::{File, Placed, start};
 use super::layout::Layout;
 use super::panel::{Panel, Series};
+use crate::data::dates::Moment;
 use crate::error::Result;
 use crate::limits;
 

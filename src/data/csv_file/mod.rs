@@ -6,7 +6,6 @@
 mod calendars;
 mod cells;
 mod column_names;
-mod dates;
 mod file;
 mod gaps;
 mod header;
@@ -15,25 +14,23 @@ mod long;
 mod numbers;
 mod options;
 mod panel;
+mod reading;
 mod wide;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use jiff::civil::DateTime;
 
 use self::calendars::Mismatch;
-pub use self::dates::DateOrder;
 use self::file::File;
-pub use self::gaps::Remedy;
 use self::layout::Role;
 pub use self::numbers::Decimal;
-pub use self::options::{Options, Values};
+pub use self::options::{Options, Remedy};
 use self::panel::Panel;
-use super::{Labels, Table};
+use super::{Labels, Table, text_file};
 use crate::error::{Error, Result};
-use crate::{limits, text_file};
+use crate::limits;
 
 const EXTENSIONS: [&str; 3] = ["csv", "tsv", "txt"];
 
@@ -154,14 +151,6 @@ fn files_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 
 fn is_same_file(a: &Path, b: &Path) -> bool {
     matches!([a, b].map(fs::canonicalize), [Ok(a), Ok(b)] if a == b)
-}
-
-/// Reads dates that came from elsewhere, in any spelling that a file may have.
-pub fn read_dates(cells: &[&str]) -> Result<Vec<DateTime>, String> {
-    let moments = dates::read(cells, None).map_err(|(at, _)| at);
-    let read = |(at, moment): (usize, &dates::Moment)| moment.date_time().ok_or(at);
-    let dates = moments.and_then(|moments| moments.iter().enumerate().map(read).collect());
-    dates.map_err(|at| format!("{:?} is not a date like 2024-01-31", cells[at]))
 }
 
 /// The files that [`read`] would open, as far as they can be listed.

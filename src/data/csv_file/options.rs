@@ -3,22 +3,19 @@
 use jiff::civil::Date;
 use serde::Serialize;
 
-use super::{DateOrder, Decimal, Remedy};
+use super::Decimal;
+use crate::data::Values;
+use crate::data::dates::DateOrder;
 use crate::named::named_enum;
 
 named_enum! {
-    /// What a file's numbers are.
-    pub enum Values {
-        /// Positive levels. Each pair of consecutive rows gives one round of simple returns.
-        Prices = "prices",
-        /// Simple returns as fractions, so above −1.
-        Returns = "returns",
-        /// The same times 100.
-        Percent = "percent",
-        /// Each price over the one before.
-        Relatives = "relatives",
-        /// Any numbers, taken as they are.
-        Features = "features",
+    pub enum Remedy {
+        /// Leaves out every feature that has a gap.
+        DropAsset = "drop-asset",
+        /// Leaves out every row that has one. The next return from prices then spans it.
+        DropRound = "drop-round",
+        /// Repeats the last price, which is a return of 0.
+        Hold = "hold",
     }
 }
 

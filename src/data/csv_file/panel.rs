@@ -6,11 +6,11 @@ use itertools::Itertools;
 use jiff::civil::Date;
 use ndarray::{Array1, Array2};
 
-use super::dates::Moment;
+use super::Options;
 use super::options::{is_same_name, no_such_column};
-use super::{Options, Values};
-use crate::data::Table;
 use crate::data::calendar::Calendar;
+use crate::data::dates::Moment;
+use crate::data::{Table, Values};
 use crate::limits;
 
 /// A summary lists so many names, and counts the rest.

@@ -2,14 +2,12 @@
 
 use itertools::Itertools;
 
-use super::Values;
 use super::cells::{CellReader, Fault};
-use super::dates;
 use super::file::{File, Placed, start};
 use super::layout::{Layout, Role};
 use super::panel::{Panel, Series, some_of};
-use crate::data::Labels;
 use crate::data::audit::{MOST_FIELDS, fields_of_one_asset};
+use crate::data::{Labels, Values, dates};
 use crate::error::Result;
 
 /// A column so far. One without a single number is text, and is left out.

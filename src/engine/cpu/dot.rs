@@ -2,7 +2,10 @@
 
 use fearless_simd::prelude::*;
 
-use super::rows::Cell;
+/// One value of a row: an `f32` that all lanes share, or a vector with one for each.
+pub trait Cell<S: Simd>: SimdInto<S::f32s, S> + Copy {}
+
+impl<S: Simd, X: SimdInto<S::f32s, S> + Copy> Cell<S> for X {}
 
 /// Long sums are taken in blocks of this many terms, or their rounding would add up.
 pub const BLOCK: usize = 128;

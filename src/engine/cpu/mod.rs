@@ -3,20 +3,21 @@
 //! The instruction set is chosen at run time. Everything below `Pack::play` is inlined into
 //! functions that are compiled for each set, which is what `#[inline(always)]` is for here.
 
-mod crew;
 mod dot;
 mod gradient;
 mod hedge;
+mod lone_prox;
 mod loss;
 mod pack;
+mod pack_group;
 mod passive_aggressive;
 mod prox;
-mod question;
 mod regret;
 mod round;
 mod rows;
 mod scores;
 mod set;
+mod setting;
 mod side;
 mod step;
 mod sum;
@@ -32,11 +33,11 @@ use ndarray::{Array1, Array2};
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
-use self::crew::Crew;
 use self::gradient::Gradient;
 use self::pack::Pack;
+use self::pack_group::Crew;
 use self::passive_aggressive::PassiveAggressive;
-use super::question::Question;
+use super::lone_prox::Question;
 use super::{
     Backend, Batch, Description, EngineKind, Field, Observers, Progress, Race, Tallies, Tally,
     misfit, thread_pool,
@@ -61,9 +62,9 @@ impl CpuEngine {
     }
 }
 
-/// See [`question::answer`].
+/// See [`lone_prox::answer`].
 pub fn answer(level: Level, asked: &Question, passes: u32, repeats: u32) -> (Array1<f64>, usize) {
-    dispatch!(level, simd => question::answer(simd, asked, passes, repeats))
+    dispatch!(level, simd => lone_prox::answer(simd, asked, passes, repeats))
 }
 
 impl Backend for CpuEngine {

@@ -5,7 +5,8 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use ndarray::Array1;
 
-use super::rows::{Cell, Rows};
+use super::dot::Cell;
+use super::rows::Rows;
 use crate::engine::{Batch, Coefficients, Field};
 use crate::learner::Vector;
 use crate::values::Values;

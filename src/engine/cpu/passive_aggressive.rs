@@ -3,15 +3,16 @@
 use fearless_simd::prelude::*;
 use ndarray::Array1;
 
-use super::dot::dot;
+use super::dot::{Cell, dot};
 use super::hedge::Hedge;
 use super::pack::{Lanes, Pack, lane_of, widen};
 use super::prox::{Problem, Prox};
 use super::regret::Regret;
-use super::round::{Round, Setting, Solution};
-use super::rows::{Cell, Row, Rows};
+use super::round::{Round, Solution};
+use super::rows::{Row, Rows};
 use super::scores::Scores;
 use super::set::{Regulariser, free, simplex};
+use super::setting::Setting;
 use super::trades::Trades;
 use super::{loss, threshold};
 use crate::data::uniform::learner_draws;

@@ -7,13 +7,8 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use super::dot::{dot, total};
+use super::dot::{Cell, dot, total};
 use crate::data::Feed;
-
-/// One value of a row: an `f32` that all lanes share, or a vector with one for each.
-pub trait Cell<S: Simd>: SimdInto<S::f32s, S> + Copy {}
-
-impl<S: Simd, X: SimdInto<S::f32s, S> + Copy> Cell<S> for X {}
 
 /// The scalars of one round.
 #[derive(Clone, Copy)]

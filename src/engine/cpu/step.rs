@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::round::Setting;
+use super::setting::Setting;
 use crate::engine::numerics::NEGLIGIBLE_NORM;
 use crate::learner::Variant;
 

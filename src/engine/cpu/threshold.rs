@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::round::Setting;
+use super::setting::Setting;
 use super::step::Step;
 
 /// f′ at the ε that took `step`, where `pull` is `x·(w⁺ − v)`.

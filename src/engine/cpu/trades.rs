@@ -2,9 +2,9 @@
 
 use fearless_simd::prelude::*;
 
-use super::dot::{BLOCK, dot};
+use super::dot::{BLOCK, Cell, dot};
 use super::pack::widen;
-use super::rows::{Cell, Row};
+use super::rows::Row;
 use super::sum::Sum;
 use crate::engine::numerics::LEAST_HOLDING;
 use crate::engine::{Batch, Field};

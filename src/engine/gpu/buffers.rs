@@ -1,8 +1,6 @@
-//! Reusing a device's buffers. Making one takes a lock and a call into the driver, and a sweep's
-//! batches need the same few sizes again and again.
+//! Lends a device's buffers to a batch, and reads them back through a borrowed staging buffer.
 
-use std::collections::VecDeque;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::mpsc;
 
 use bytemuck::Pod;
 use wgpu::{Buffer, BufferUsages};
@@ -12,39 +10,6 @@ use crate::error::{Error, Result};
 
 /// No shader's struct is larger, so a buffer of this size can always be bound.
 const LEAST_BYTES: usize = 64;
-const MOST_SPARE_BYTES: u64 = 256 << 20;
-const MOST_SPARES: usize = 256;
-
-/// Buffers that nothing uses at present, the longest idle first.
-#[derive(Default)]
-pub struct Spares(Mutex<VecDeque<Buffer>>);
-
-impl Spares {
-    fn lock(&self) -> MutexGuard<'_, VecDeque<Buffer>> {
-        self.0.lock().expect("nothing panics with the lock")
-    }
-
-    #[cfg(test)]
-    pub fn count(&self) -> usize {
-        self.lock().len()
-    }
-
-    fn take(&self, usage: BufferUsages, size: u64) -> Option<Buffer> {
-        let mut spares = self.lock();
-        let at = spares.iter().rposition(|it| it.size() == size && it.usage() == usage)?;
-        spares.remove(at)
-    }
-
-    fn put(&self, buffers: impl Iterator<Item = Buffer>) {
-        let mut spares = self.lock();
-        spares.extend(buffers);
-        while spares.len() > MOST_SPARES
-            || spares.iter().map(Buffer::size).sum::<u64>() > MOST_SPARE_BYTES
-        {
-            spares.pop_front();
-        }
-    }
-}
 
 /// Buffers that go back to their device when this is dropped. A queue runs in order, so the next
 /// borrower cannot disturb a kernel that still uses one.
@@ -99,5 +64,43 @@ impl<'a> Loan<'a> {
 impl Drop for Loan<'_> {
     fn drop(&mut self) {
         self.device.spares.put(self.buffers.drain(..));
+    }
+}
+
+impl Device {
+    /// Copies the first `count` values of a buffer to the host.
+    pub fn read<T: Pod>(&self, buffer: &Buffer, count: usize) -> Result<Vec<T>> {
+        self.fetch(|_| {}, &[(buffer, count * size_of::<T>())], bytemuck::pod_collect_to_vec)
+    }
+
+    /// Submits what `record` encodes, and shows `receive` the first so many bytes of each of
+    /// `parts`, end to end. It waits once.
+    pub fn fetch<T>(
+        &self,
+        record: impl FnOnce(&mut wgpu::CommandEncoder),
+        parts: &[(&Buffer, usize)],
+        receive: impl FnOnce(&[u8]) -> T,
+    ) -> Result<T> {
+        let (mut loan, total) = (Loan::new(self), parts.iter().map(|(_, bytes)| bytes).sum());
+        let staging = loan.staging(total)?;
+        let (sender, mapped) = mpsc::channel();
+        let submission = self.submit(|encoder| {
+            record(encoder);
+            parts.iter().fold(0, |offset, &(buffer, bytes)| {
+                encoder.copy_buffer_to_buffer(buffer, 0, &staging, offset, bytes as u64);
+                offset + bytes as u64
+            });
+            // Sending fails only if this call has already returned an error.
+            encoder.map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., move |outcome| {
+                drop(sender.send(outcome))
+            });
+        })?;
+        self.wait(submission)?;
+        mapped.recv().map_err(|cause| self.error(cause))?.map_err(|cause| self.error(cause))?;
+        let view = staging.get_mapped_range(..).map_err(|cause| self.error(cause))?;
+        let received = receive(&view[..total]);
+        drop(view);
+        staging.unmap();
+        Ok(received)
     }
 }

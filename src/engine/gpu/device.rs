@@ -1,15 +1,22 @@
 //! An open device, with wgpu's panics and callbacks turned into errors.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, OnceLock, mpsc};
+use std::sync::{Arc, OnceLock};
 
 use bytemuck::Pod;
-use wgpu::{Buffer, BufferUsages, ComputePipeline, Features, SubmissionIndex};
+use wgpu::naga::valid::{Capabilities, ValidationFlags, Validator};
+use wgpu::{Buffer, BufferUsages, ComputePipeline, Features, SubmissionIndex, naga};
 
-use super::buffers::{Loan, Spares};
 use super::clock::Clock;
+use super::spares::Spares;
 use super::team::{SubgroupSizes, Team};
 use crate::error::{Error, Result};
+
+/// A compiled kernel, with the name and the number of each binding that it uses.
+pub struct Pipeline {
+    pub raw: ComputePipeline,
+    bindings: Vec<(String, u32)>,
+}
 
 pub struct Device {
     pub raw: wgpu::Device,
@@ -77,7 +84,7 @@ impl Device {
         dispatch.min(binding / bytes_each as u64) as usize
     }
 
-    pub fn compile(&self, wgsl: &str) -> Result<ComputePipeline> {
+    pub fn compile(&self, wgsl: &str) -> Result<Pipeline> {
         let source = wgpu::ShaderSource::Wgsl(wgsl.into());
         let module =
             self.raw.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
@@ -93,10 +100,11 @@ impl Device {
             },
             cache: None,
         });
-        self.check().map(|()| pipeline)
+        self.check()?;
+        Ok(Pipeline { raw: pipeline, bindings: reflect(wgsl).map_err(|cause| self.error(cause))? })
     }
 
-    /// A new buffer, for a [`Loan`]. Of all that can fail, only this leaves the device fit to go on.
+    /// A new buffer, for a loan. Of all that can fail, only this leaves the device fit to go on.
     pub fn allocate(&self, usage: BufferUsages, size: u64) -> Result<Buffer> {
         let scope = self.raw.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
         let buffer = self.raw.create_buffer(&wgpu::BufferDescriptor {
@@ -119,23 +127,17 @@ impl Device {
         self.queue.write_buffer(buffer, 0, bytemuck::cast_slice(values));
     }
 
-    /// Binds `buffers` in order, from binding 0. `None` is a binding that the kernel lacks.
-    pub fn bind<'a>(
-        &self,
-        pipeline: &ComputePipeline,
-        buffers: impl IntoIterator<Item = impl Into<Option<&'a Buffer>>>,
-    ) -> wgpu::BindGroup {
-        let entries: Vec<_> = (0..)
-            .zip(buffers)
-            .filter_map(|(binding, buffer)| {
-                Some(wgpu::BindGroupEntry { binding, resource: buffer.into()?.as_entire_binding() })
-            })
-            .collect();
-        let layout = &pipeline.get_bind_group_layout(0);
+    /// Gives each binding of a kernel the buffer of its name. The other `buffers` are left out.
+    pub fn bind(&self, pipeline: &Pipeline, buffers: &[(&str, &Buffer)]) -> wgpu::BindGroup {
+        let entry = |(name, binding): &(String, u32)| {
+            let found = buffers.iter().find(|(own, _)| own == name);
+            let (_, buffer) = found.unwrap_or_else(|| panic!("the host has no buffer {name}"));
+            wgpu::BindGroupEntry { binding: *binding, resource: buffer.as_entire_binding() }
+        };
         self.raw.create_bind_group(&wgpu::BindGroupDescriptor {
             label: None,
-            layout,
-            entries: &entries,
+            layout: &pipeline.raw.get_bind_group_layout(0),
+            entries: &pipeline.bindings.iter().map(entry).collect::<Vec<_>>(),
         })
     }
 
@@ -163,42 +165,6 @@ impl Device {
             .map_err(|cause| self.error(cause))
     }
 
-    /// Copies the first `count` values of a buffer to the host.
-    pub fn read<T: Pod>(&self, buffer: &Buffer, count: usize) -> Result<Vec<T>> {
-        self.fetch(|_| {}, &[(buffer, count * size_of::<T>())], bytemuck::pod_collect_to_vec)
-    }
-
-    /// Submits what `record` encodes, and shows `receive` the first so many bytes of each of
-    /// `parts`, end to end. It waits once.
-    pub fn fetch<T>(
-        &self,
-        record: impl FnOnce(&mut wgpu::CommandEncoder),
-        parts: &[(&Buffer, usize)],
-        receive: impl FnOnce(&[u8]) -> T,
-    ) -> Result<T> {
-        let (mut loan, total) = (Loan::new(self), parts.iter().map(|(_, bytes)| bytes).sum());
-        let staging = loan.staging(total)?;
-        let (sender, mapped) = mpsc::channel();
-        let submission = self.submit(|encoder| {
-            record(encoder);
-            parts.iter().fold(0, |offset, &(buffer, bytes)| {
-                encoder.copy_buffer_to_buffer(buffer, 0, &staging, offset, bytes as u64);
-                offset + bytes as u64
-            });
-            // Sending fails only if this call has already returned an error.
-            encoder.map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., move |outcome| {
-                drop(sender.send(outcome))
-            });
-        })?;
-        self.wait(submission)?;
-        mapped.recv().map_err(|cause| self.error(cause))?.map_err(|cause| self.error(cause))?;
-        let view = staging.get_mapped_range(..).map_err(|cause| self.error(cause))?;
-        let received = receive(&view[..total]);
-        drop(view);
-        staging.unmap();
-        Ok(received)
-    }
-
     pub fn error(&self, cause: impl std::fmt::Display) -> Error {
         Error::Device(format!("{} failed: {cause}", self.info.name))
     }
@@ -206,4 +172,13 @@ impl Device {
     fn check(&self) -> Result<()> {
         self.failure.get().map_or(Ok(()), |cause| Err(self.error(cause)))
     }
+}
+
+/// The bindings that a kernel's entry point uses, which are those that wgpu puts in its layout.
+fn reflect(wgsl: &str) -> Result<Vec<(String, u32)>, Box<dyn std::error::Error>> {
+    let module = naga::front::wgsl::parse_str(wgsl)?;
+    let info = Validator::new(ValidationFlags::empty(), Capabilities::all()).validate(&module)?;
+    let uses = info.get_entry_point(0);
+    let used = module.global_variables.iter().filter(|&(handle, _)| !uses[handle].is_empty());
+    Ok(used.filter_map(|(_, it)| Some((it.name.clone()?, it.binding.as_ref()?.binding))).collect())
 }

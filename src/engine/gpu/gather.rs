@@ -6,14 +6,11 @@ use wgpu::{BindGroup, Buffer, CommandEncoder};
 
 use super::buffers::Loan;
 use super::records::Word;
-use super::source::Program;
+use super::source::{GATHER_WORKGROUP, Program};
 use super::team::Team;
 use super::{GpuEngine, Kernel};
 use crate::error::Result;
 use crate::values::Values;
-
-/// Rows in a workgroup. No race has more, so a batch that can race can be gathered.
-pub const WORKGROUP: u32 = 256;
 
 /// A rearrangement that is ready to be dispatched.
 pub struct Gather {
@@ -67,8 +64,9 @@ impl Gatherer<'_> {
         let header = [rows, words.len(), row_stride, word_stride].map(|count| count as u32);
         let plan = loan.upload(&[&header, bytemuck::cast_slice(words)].concat())?;
         let destination = loan.storage(rows * words.len() * size_of::<u32>())?;
-        let buffers = [&plan, &destination].into_iter().chain(sources);
-        let bindings = self.engine.device.bind(&kernel.pipeline, buffers);
+        let mut buffers = vec![("plan", &plan), ("destination", &destination)];
+        buffers.extend(["source_0", "source_1", "source_2"].into_iter().zip(sources));
+        let bindings = self.engine.device.bind(&kernel.pipeline, &buffers);
         Ok(Gather { kernel, bindings, rows: rows as u32, destination })
     }
 }
@@ -76,8 +74,8 @@ impl Gatherer<'_> {
 impl Gather {
     pub fn dispatch(&self, encoder: &mut CommandEncoder) {
         let mut pass = encoder.begin_compute_pass(&Default::default());
-        pass.set_pipeline(&self.kernel.pipeline);
+        pass.set_pipeline(&self.kernel.pipeline.raw);
         pass.set_bind_group(0, &self.bindings, &[]);
-        pass.dispatch_workgroups(self.rows.div_ceil(WORKGROUP), 1, 1);
+        pass.dispatch_workgroups(self.rows.div_ceil(GATHER_WORKGROUP), 1, 1);
     }
 }

@@ -5,6 +5,7 @@ mod buffers;
 mod clock;
 mod device;
 mod gather;
+mod joiner;
 mod pacer;
 mod pool;
 mod race;
@@ -12,6 +13,8 @@ mod readout;
 mod records;
 mod rows;
 pub mod source;
+mod spares;
+mod stopwatch;
 pub mod team;
 
 use std::collections::HashMap;
@@ -21,11 +24,10 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-pub use adapters::Adapters;
-pub use pool::GpuPool;
-
-use self::device::Device;
+pub use self::adapters::Adapters;
+use self::device::{Device, Pipeline};
 use self::pacer::Pacer;
+pub use self::pool::GpuPool;
 use self::race::GpuRace;
 use self::rows::DeviceRows;
 use self::source::Program;
@@ -55,7 +57,7 @@ pub struct GpuEngine {
 
 /// A compiled program, and what is known of its speed.
 struct Kernel {
-    pipeline: wgpu::ComputePipeline,
+    pipeline: Pipeline,
     pacer: Pacer,
 }
 

@@ -10,7 +10,6 @@ use ndarray::{Array2, s};
 use wgpu::{Buffer, SubmissionIndex};
 
 use super::buffers::Loan;
-use super::clock::Stopwatch;
 use super::device::Device;
 use super::gather::Gatherer;
 use super::pool::Busy;
@@ -18,6 +17,7 @@ use super::readout::Readout;
 use super::records::{self, Chunk, FAULT_LANES, FAULT_LOOPS, Point, Setting, TermQuad, Trades};
 use super::rows::{DeviceRows, unpad};
 use super::source::Program;
+use super::stopwatch::Stopwatch;
 use super::team::Team;
 use super::{GpuEngine, Kernel, adapters};
 use crate::engine::numerics::Solver;
@@ -89,14 +89,12 @@ impl<'a> GpuRace<'a> {
             }
         })?;
 
-        let (settings, grids) = (settings.destination, grids.destination);
-        let common =
-            [&rows.chunk, &rows.features, &rows.summaries, &settings, &weights, &tallies].map(Some);
-        let common = common.into_iter().chain([batch.observers.trades.then_some(&trades)]);
-        let for_thresholds =
-            [&grids, &points, &rows.seeds].into_iter().filter(|_| !batch.structure.is_gradient());
-        let bindings =
-            device.bind(&kernel.pipeline, common.chain(for_thresholds.chain(&terms).map(Some)));
+        let mut buffers = rows.buffers();
+        buffers.extend([("settings", &settings.destination), ("grids", &grids.destination)]);
+        buffers.extend([("weights", &weights), ("tallies", &tallies), ("points", &points)]);
+        buffers.push(("all_trades", &trades));
+        buffers.extend(terms.iter().map(|terms| ("terms", terms)));
+        let bindings = device.bind(&kernel.pipeline, &buffers);
         Ok(Self {
             device,
             batch,
@@ -149,7 +147,7 @@ impl<'a> GpuRace<'a> {
             let mut pass = encoder
                 .begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
             self.rows.prepare(chunk, &mut pass);
-            pass.set_pipeline(&self.kernel.pipeline);
+            pass.set_pipeline(&self.kernel.pipeline.raw);
             pass.set_bind_group(0, &self.bindings, &[]);
             pass.dispatch_workgroups(self.team.workgroups(self.batch.learners()), 1, 1);
         })

@@ -97,10 +97,17 @@ impl<'a> DeviceRows<'a> {
         let positions = self.loan.storage(rows * size_of::<u32>())?;
         let loadings =
             loadings.map(|loadings| self.loan.upload(&columns(loadings, team))).transpose()?;
-        let buffers =
-            [&self.chunk, &self.features, &self.summaries, &constants, &self.seeds, &positions];
-        let bindings = device.bind(&kernel.pipeline, buffers.into_iter().chain(&loadings));
+        let mut buffers = self.buffers();
+        buffers.extend([("constants", &constants), ("positions", &positions)]);
+        buffers.extend(loadings.iter().map(|loadings| ("loadings", loadings)));
+        let bindings = device.bind(&kernel.pipeline, &buffers);
         Ok(Some(Drawing { kernel, bindings, positions }))
+    }
+
+    /// The buffers that a race shares with the drawing of its rows, by their names in the shaders.
+    pub fn buffers(&self) -> Vec<(&str, &Buffer)> {
+        let Self { chunk, features, summaries, seeds, .. } = self;
+        vec![("chunk", chunk), ("features", features), ("summaries", summaries), ("seeds", seeds)]
     }
 
     /// Makes `chunk` current, and has its rows ready for whatever `pass` dispatches next.
@@ -116,7 +123,7 @@ impl<'a> DeviceRows<'a> {
                 rows.map(|(round, &seed)| self.feed.position(seed, round)).collect();
             self.device.write(positions, &listed);
         }
-        pass.set_pipeline(&kernel.pipeline);
+        pass.set_pipeline(&kernel.pipeline.raw);
         pass.set_bind_group(0, bindings, &[]);
         pass.dispatch_workgroups(self.team.workgroups(rounds.len() * self.streams.len()), 1, 1);
     }

@@ -1,6 +1,6 @@
-//! Joins the files in `shaders/` into a kernel's source.
+//! Says which constants and which shader modules make up each kernel of the GPU engine.
 
-use super::gather;
+use super::joiner::Joiner;
 use super::records::{FAULT_LANES, FAULT_LOOPS};
 use super::team::Team;
 use crate::data::market::{self, Form};
@@ -9,13 +9,10 @@ use crate::data::synthetic::{self, Kind};
 use crate::engine::Observers;
 use crate::engine::numerics::{self, Map, Solver};
 use crate::learner::Structure;
-use crate::named::Named;
 
-macro_rules! shaders {
-    ($($name:literal),+) => {
-        concat!($(include_str!(concat!("../../../shaders/", $name, ".wgsl")), "\n"),+)
-    };
-}
+/// Rows in a workgroup of the gather kernel. No race has more, so a batch that can race can be
+/// gathered.
+pub const GATHER_WORKGROUP: u32 = 256;
 
 /// What a kernel does. Together with a [`Team`] it determines the source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -45,197 +42,119 @@ impl Program {
     }
 }
 
+/// The WGSL of one kernel.
 pub fn join(program: Program, team: Team) -> String {
-    let mut source = Source::default();
+    let mut joiner = Joiner::default();
+    team.constants().into_iter().for_each(|(name, value)| joiner.count(name, value));
+    joiner.fill("<lanes>", if team.shuffled.is_some() { "lanes/subgroup" } else { "lanes/alone" });
     match program {
         Program::Gather => {
-            source.count("WORKGROUP", gather::WORKGROUP);
-            source.add(shaders!("gather"));
+            joiner.fill("<kernel>", "gather");
+            joiner.count("WORKGROUP", GATHER_WORKGROUP);
         }
         Program::Race(structure, observers) => {
-            add_team(&mut source, team);
-            add_race(&mut source, structure, observers);
+            joiner.fill("<kernel>", "race");
+            offer_structure(&mut joiner, structure);
+            offer_observers(&mut joiner, observers);
+            offer_numerics(&mut joiner, Solver::of(structure));
         }
         Program::Rows(generator, Arrangement { has_intercept, is_reordered }) => {
-            add_team(&mut source, team);
-            source.count("DRAWN", team.features - u32::from(has_intercept));
-            source.define("IS_REORDERED", is_reordered);
-            source.add(shaders!("normal", "rows"));
+            joiner.fill("<kernel>", "rows");
+            joiner.count("DRAWN", team.features - u32::from(has_intercept));
+            joiner.flag("IS_REORDERED", is_reordered);
             match generator {
-                Generator::Market(form) => add_market(&mut source, form),
-                Generator::Synthetic(kind) => add_synthetic(&mut source, kind),
+                Generator::Market(form) => offer_market(&mut joiner, form),
+                Generator::Synthetic(kind) => offer_synthetic(&mut joiner, kind),
             }
         }
     }
-    source.text
+    joiner.join()
 }
 
-fn add_team(source: &mut Source, team: Team) {
-    for (name, value) in team.constants() {
-        source.count(name, value);
-    }
-    source.add(match team.shuffled {
-        Some(_) => shaders!("lanes/subgroup"),
-        None => shaders!("lanes/alone"),
-    });
-    source.add(shaders!("chunk", "math", "team", "threefry", "uniform"));
+fn offer_market(joiner: &mut Joiner, form: Form) {
+    joiner.fill("<generator>", "market/returns");
+    joiner.fill("<market>", if form.is_fitted { "market/fitted" } else { "market/factors" });
+    joiner.count("RETURNS_DF", form.tails.returns_df.unwrap_or(0));
+    joiner.count("NOISE_DF", form.tails.noise_df.unwrap_or(0));
+    joiner.count("FIRST_ASSET_BLOCK", market::FIRST_ASSET_BLOCK);
+    joiner.count("RETURNS_TAIL_BLOCK", market::RETURNS_TAIL_BLOCK);
+    joiner.count("NOISE_TAIL_BLOCK", market::NOISE_TAIL_BLOCK);
+    joiner.number("SECTOR_VOLATILITY", market::SECTOR_VOLATILITY);
+    joiner.number("WORST_RETURN", market::WORST_RETURN);
+    joiner.number("LEAST_CHI_SQUARED", LEAST_CHI_SQUARED);
 }
 
-fn add_market(source: &mut Source, form: Form) {
-    source.count("RETURNS_DF", form.tails.returns_df.unwrap_or(0));
-    source.count("NOISE_DF", form.tails.noise_df.unwrap_or(0));
-    source.count("FIRST_ASSET_BLOCK", market::FIRST_ASSET_BLOCK);
-    source.count("RETURNS_TAIL_BLOCK", market::RETURNS_TAIL_BLOCK);
-    source.count("NOISE_TAIL_BLOCK", market::NOISE_TAIL_BLOCK);
-    source.number("SECTOR_VOLATILITY", market::SECTOR_VOLATILITY);
-    source.number("WORST_RETURN", market::WORST_RETURN);
-    source.number("LEAST_CHI_SQUARED", LEAST_CHI_SQUARED);
-    source.add(shaders!("student", "market/returns"));
-    source.add(if form.is_fitted { shaders!("market/fitted") } else { shaders!("market/factors") });
+fn offer_synthetic(joiner: &mut Joiner, kind: Kind) {
+    joiner.fill("<generator>", "synthetic");
+    joiner.choice("KIND", kind);
+    joiner.count("FIRST_FEATURE_BLOCK", synthetic::FIRST_FEATURE_BLOCK);
+    joiner.number("LEAST_SQUARED_NORM", synthetic::LEAST_SQUARED_NORM);
 }
 
-fn add_synthetic(source: &mut Source, kind: Kind) {
-    source.choice("KIND", kind);
-    source.count("FIRST_FEATURE_BLOCK", synthetic::FIRST_FEATURE_BLOCK);
-    source.number("LEAST_SQUARED_NORM", synthetic::LEAST_SQUARED_NORM);
-    source.add(shaders!("synthetic"));
+fn offer_structure(joiner: &mut Joiner, structure: Structure) {
+    let family = if structure.is_gradient() { "gradient/round" } else { "passive_aggressive" };
+    joiner.fill("<family>", family);
+    joiner.choice("VARIANT", structure.variant);
+    joiner.choice("SET", structure.set);
+    joiner.choice("SIDE", structure.side);
+    joiner.choice("PENALTY", structure.penalty);
+    joiner.choice("LOSS", structure.loss);
+    joiner.choice("THRESHOLD", structure.threshold);
+    joiner.choice("RULE", structure.rule());
+    joiner.choice("SCHEDULE", structure.schedule);
+    joiner.flag("HAS_LOSS", structure.has_loss());
+    joiner.flag("HAS_L1", structure.algorithm.has_l1());
+    joiner.flag("IS_CAPPED", structure.is_capped);
+    joiner.flag("IS_AVERAGED", structure.is_averaged);
+    joiner.count("VECTORS", structure.vectors().len() as u32);
 }
 
-fn add_race(source: &mut Source, structure: Structure, observers: Observers) {
-    let solver = Solver::of(structure);
-    source.choice("SET", structure.set);
-    source.choice("SIDE", structure.side);
-    source.choice("PENALTY", structure.penalty);
-    source.choice("LOSS", structure.loss);
-    source.choice("THRESHOLD", structure.threshold);
-    source.define("HAS_LOSS", structure.has_loss());
-    source.count("GRID", observers.regret_grid);
-    source.define("OBSERVES_COST", observers.cost);
-    source.define("OBSERVES_MISTAKES", observers.mistakes);
-    source.add(if observers.trades { shaders!("trades") } else { shaders!("no_trades") });
-    source.number("LEAST_HOLDING", numerics::LEAST_HOLDING);
-    source.define("OBSERVES_EXCESS_RETURN", observers.excess_return);
-    source.count("FAULT_LANES", FAULT_LANES);
-    source.count("FAULT_LOOPS", FAULT_LOOPS);
-    source.count("NEWTON_PASSES", numerics::NEWTON_PASSES);
-    source.count("MAX_PASSES", solver.max_passes());
-    source.count("JOINT_PASSES", numerics::JOINT_PASSES);
-    source.count("RENORMALISE_EVERY", numerics::RENORMALISE_EVERY);
-    source.number("DIVERGED", numerics::DIVERGED);
-    source.number("UNBOUNDED", numerics::UNBOUNDED);
-    source.number("LEAST_GROWTH", numerics::LEAST_GROWTH);
-    source.number("LEAST_RATE", numerics::LEAST_RATE);
-    source.number("NESTED_TOLERANCE", numerics::NESTED_TOLERANCE);
-    source.number("LEAST_PROGRESS", numerics::LEAST_PROGRESS);
-    source.number("SUM_SLACK", numerics::SUM_SLACK);
-    source.number("NEGLIGIBLE_NORM", numerics::NEGLIGIBLE_NORM);
-    source.number("SOLVER_TOLERANCE", numerics::SOLVER_TOLERANCE);
-    source.number("RECENTRE_ABOVE", numerics::RECENTRE_ABOVE);
-    add_solver(source, solver);
-    source.add(shaders!("sum", "loss", "scores", "side", "prox", "canary", "race"));
-    match structure.is_gradient() {
-        true => add_gradient(source, structure, observers),
-        false => add_passive_aggressive(source, structure),
-    }
+fn offer_observers(joiner: &mut Joiner, observers: Observers) {
+    joiner.fill("<backtest>", if observers.trades { "trades" } else { "no_trades" });
+    joiner.count("GRID", observers.regret_grid);
+    joiner.flag("OBSERVES_COST", observers.cost);
+    joiner.flag("OBSERVES_MISTAKES", observers.mistakes);
+    joiner.flag("OBSERVES_EXCESS_RETURN", observers.excess_return);
+    joiner.flag("IS_COMPENSATED", observers.is_compensated);
+    joiner.count("FAULT_LANES", FAULT_LANES);
+    joiner.count("FAULT_LOOPS", FAULT_LOOPS);
 }
 
-fn add_passive_aggressive(source: &mut Source, structure: Structure) {
-    source.choice("VARIANT", structure.variant);
-    source.number("LEAST_MIXABILITY_GAP", numerics::LEAST_MIXABILITY_GAP);
-    source.number("GREATEST_EXPONENT", numerics::GREATEST_EXPONENT);
-    source.add(shaders!("step", "threshold", "regret", "hedge", "passive_aggressive"));
-}
-
-fn add_gradient(source: &mut Source, structure: Structure, observers: Observers) {
-    source.choice("RULE", structure.rule());
-    source.choice("SCHEDULE", structure.schedule);
-    source.define("HAS_L1", structure.algorithm.has_l1());
-    source.define("IS_CAPPED", structure.is_capped);
-    source.define("IS_AVERAGED", structure.is_averaged);
-    source.count("VECTORS", structure.vectors().len() as u32);
-    source.define("IS_COMPENSATED", observers.is_compensated);
-    source.number("FAR", numerics::FAR);
-    source.number("NEARLY_ONE", numerics::NEARLY_ONE);
-    source.add(shaders!("gradient/carry"));
-    source.add(shaders!("gradient/round", "gradient/rule", "gradient/projection", "gradient/cost"));
-}
-
-fn add_solver(source: &mut Source, solver: Solver) {
-    let map = match solver {
-        Solver::Free => return source.add(shaders!("set/free")),
-        Solver::Simplex => return source.add(shaders!("set/face", "set/simplex")),
-        Solver::Nested(Map::Clip) => shaders!("set/nested/map/clip"),
-        Solver::Nested(Map::Soft) => shaders!("set/nested/map/soft"),
-        Solver::Nested(Map::Group) => shaders!("set/nested/map/group"),
-        Solver::Nested(Map::L1Ball) => shaders!("set/nested/map/l1_ball"),
-        Solver::Nested(Map::L2Ball) => shaders!("set/nested/map/l2_ball"),
+fn offer_numerics(joiner: &mut Joiner, solver: Solver) {
+    let (module, map) = match solver {
+        Solver::Free => ("set/free", None),
+        Solver::Simplex => ("set/simplex", None),
+        Solver::Nested(map) => ("set/nested/search", Some(map)),
     };
-    source.add(shaders!("set/nested/bracket", "set/nested/search", "set/nested/passes"));
-    source.add(shaders!("set/nested/map/common"));
-    source.add(map);
+    joiner.fill("<solver>", module);
+    map.into_iter().for_each(|map| joiner.fill("<map>", module_of(map)));
+    joiner.count("MAX_PASSES", solver.max_passes());
+    joiner.count("NEWTON_PASSES", numerics::NEWTON_PASSES);
+    joiner.count("JOINT_PASSES", numerics::JOINT_PASSES);
+    joiner.count("RENORMALISE_EVERY", numerics::RENORMALISE_EVERY);
+    joiner.number("DIVERGED", numerics::DIVERGED);
+    joiner.number("UNBOUNDED", numerics::UNBOUNDED);
+    joiner.number("FAR", numerics::FAR);
+    joiner.number("NEARLY_ONE", numerics::NEARLY_ONE);
+    joiner.number("GREATEST_EXPONENT", numerics::GREATEST_EXPONENT);
+    joiner.number("LEAST_GROWTH", numerics::LEAST_GROWTH);
+    joiner.number("LEAST_HOLDING", numerics::LEAST_HOLDING);
+    joiner.number("LEAST_MIXABILITY_GAP", numerics::LEAST_MIXABILITY_GAP);
+    joiner.number("LEAST_PROGRESS", numerics::LEAST_PROGRESS);
+    joiner.number("LEAST_RATE", numerics::LEAST_RATE);
+    joiner.number("NEGLIGIBLE_NORM", numerics::NEGLIGIBLE_NORM);
+    joiner.number("NESTED_TOLERANCE", numerics::NESTED_TOLERANCE);
+    joiner.number("RECENTRE_ABOVE", numerics::RECENTRE_ABOVE);
+    joiner.number("SOLVER_TOLERANCE", numerics::SOLVER_TOLERANCE);
+    joiner.number("SUM_SLACK", numerics::SUM_SLACK);
 }
 
-#[derive(Default)]
-struct Source {
-    text: String,
-    /// The constants that may bound an unrolled loop.
-    counts: Vec<(String, u32)>,
-}
-
-impl Source {
-    fn define(&mut self, name: &str, value: impl std::fmt::Display) {
-        self.text += &format!("const {name} = {value};\n");
-    }
-
-    fn count(&mut self, name: &str, value: u32) {
-        self.define(name, format_args!("{value}u"));
-        self.counts.push((name.into(), value));
-    }
-
-    fn number(&mut self, name: &str, value: f32) {
-        self.define(name, format_args!("{value:e}f"));
-    }
-
-    /// Defines `NAME` as the chosen variant, and `NAME_VARIANT` for each one to compare it with.
-    fn choice<T: Named>(&mut self, name: &str, chosen: T) {
-        let constant =
-            |variant: T| format!("{name}_{}", variant.name().to_uppercase().replace('-', "_"));
-        for (number, &variant) in (0..).zip(T::ALL) {
-            self.count(&constant(variant), number);
-        }
-        self.define(name, constant(chosen));
-    }
-
-    /// Appends WGSL, writing out each loop that is marked `// unroll`.
-    fn add(&mut self, wgsl: &str) {
-        let mut lines = wgsl.lines();
-        while let Some(line) = lines.next() {
-            let Some(marked) = MarkedLoop::parse(line) else {
-                self.text.extend([line, "\n"]);
-                continue;
-            };
-            let end = format!("{}}}", marked.indent);
-            let body =
-                lines.by_ref().take_while(|line| *line != end).collect::<Vec<_>>().join("\n");
-            let trips = self.counts.iter().find(|(name, _)| name == marked.bound);
-            for trip in 0..trips.expect("a marked loop is bounded by a constant").1 {
-                self.text += &format!("{{ const {} = {trip}u;\n{body}\n}}\n", marked.counter);
-            }
-        }
-    }
-}
-
-/// `for (var COUNTER = 0u; COUNTER < BOUND; COUNTER++) { // unroll`
-struct MarkedLoop<'a> {
-    indent: &'a str,
-    counter: &'a str,
-    bound: &'a str,
-}
-
-impl<'a> MarkedLoop<'a> {
-    fn parse(line: &'a str) -> Option<Self> {
-        let (indent, header) = line.strip_suffix("// unroll")?.split_once("for (")?;
-        let (counter, bound) = header.split(';').nth(1)?.trim().split_once(" < ")?;
-        Some(Self { indent, counter, bound })
+fn module_of(map: Map) -> &'static str {
+    match map {
+        Map::Clip => "set/nested/map/clip",
+        Map::Soft => "set/nested/map/soft",
+        Map::Group => "set/nested/map/group",
+        Map::L1Ball => "set/nested/map/l1_ball",
+        Map::L2Ball => "set/nested/map/l2_ball",
     }
 }

@@ -1,7 +1,7 @@
 //! The learners that run in float64 on the host's cores, whatever the engine.
 
 mod dual;
-mod holder;
+mod rebalancer;
 mod slait;
 
 use std::num::NonZeroUsize;
@@ -12,7 +12,7 @@ use rayon::ThreadPool;
 use rayon::prelude::*;
 
 use self::dual::DualAscent;
-use self::holder::Holder;
+use self::rebalancer::Holder;
 use super::reference::{scores, trades};
 use super::{
     Backend, Batch, Description, EngineKind, Observers, Progress, Race, ShouldStop, Tally, encode,

@@ -131,14 +131,3 @@ fn dual_coordinate_descent_reaches_scikit_learns_optimum_and_its_gap_says_how_fa
         assert!(gaps[0] > 1e-3 && gaps[399] < 1e-10 && (objectives[399] - optimum).abs() < 1e-9);
     }
 }
-
-#[test]
-fn a_restored_job_ends_as_an_unbroken_one() {
-    let specs = [
-        "data = { assets = 5, rounds = 31 }\nbacktest = {}\nlearner = [{ algorithm = 'slait', window = 10 }]",
-        "task = 'classification'\ndata = { rounds = 20, passes = 3 }\nlearner = [{ algorithm = 'dual-coordinate-descent', l2 = [0.1, 1] }]",
-    ];
-    specs.into_iter().for_each(|spec| {
-        assert_restores(&super::HostEngine::new(None, &|| false).unwrap(), &sweep(spec))
-    });
-}

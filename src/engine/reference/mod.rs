@@ -25,14 +25,13 @@ use ndarray::{Array1, Array2};
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
-pub use learner::{Input, Learner, Trace};
-pub use round::Trial;
-pub use set::project;
-pub use threshold::Branch;
-
+pub use self::learner::{Input, Learner, Trace};
 use self::penalty::Regulariser;
 use self::prox::{MAX_ITERATIONS, Prox};
-use super::question::Question;
+pub use self::round::Trial;
+pub use self::set::project;
+pub use self::threshold::Branch;
+use super::lone_prox::Question;
 use super::{
     Backend, Batch, Description, EngineKind, Observers, Progress, Race, Tally, encode, misfit,
     thread_pool, windows,

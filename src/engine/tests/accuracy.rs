@@ -5,9 +5,8 @@ use serde::Deserialize;
 
 use super::{batch, end_state, keys, precision, states};
 use crate::Spec;
-use crate::data::csv_file::Values;
 use crate::data::csv_file::tests::read_case;
-use crate::data::{Source, Table};
+use crate::data::{Source, Table, Values};
 use crate::engine::{Backend, Batch, Observers, windows};
 use crate::learner::{Algorithm, Loss, Parameters, Structure, Threshold};
 use crate::testing::{assert_verifies, case_file, sweep};
@@ -173,12 +172,12 @@ pub fn every_rule_with_carries_matches_the_reference_and_is_restored(backend: &d
              data = {{ source = 'linear', features = 37, rounds = 1e6 }}
              learner = [{{ {learner} }}]"
         ));
-        let verification = crate::sweep::verify::briefly(&sweep, backend).unwrap();
+        let verification = crate::verify::briefly(&sweep, backend).unwrap();
         assert!(
             verification.holds() && verification.doubts.is_empty(),
             "{learner}: {verification:?}"
         );
         assert!(sweep.first_batch().observers.is_compensated);
-        crate::testing::assert_restores(backend, &sweep);
+        crate::testing::assert_restores(backend, &sweep.first_batch(), 10_000);
     }
 }

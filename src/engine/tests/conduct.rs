@@ -19,52 +19,6 @@ fn lambdas(count: i32) -> Vec<Parameters> {
         .collect()
 }
 
-pub fn a_learner_ignores_its_neighbours_and_the_cuts_in_its_rounds(backend: &dyn Backend) {
-    for &set in Set::ALL {
-        assert_independent(backend, Structure { set, ..apas() }, 0);
-    }
-    assert_independent(backend, Structure { penalty: Penalty::Switching, ..apas() }, 0);
-    assert_independent(backend, Structure { threshold: Threshold::Hedge, ..apas() }, 5);
-    // A plain pack takes another loop when it has a partner.
-    let sgd = Structure::regression(Algorithm::Sgd);
-    for structure in [
-        sgd,
-        Structure { is_averaged: true, ..sgd.accelerated() },
-        Structure::tracking(Algorithm::Ogd),
-        Structure::regression(Algorithm::Adagrad),
-    ] {
-        assert_independent(backend, structure, 0);
-    }
-}
-
-fn assert_independent(backend: &dyn Backend, structure: Structure, regret_grid: u32) {
-    let source = Source::Market(Market::new(135, 0, 1e-3));
-    let observers =
-        Observers { warmup: 20, excess_return: true, regret_grid, ..Observers::default() };
-    let mut settings = lambdas(21);
-    settings.iter_mut().for_each(|each| each[Parameter::Rate] = each[Parameter::Lambda]);
-    settings[2][Parameter::L2] = 0.1;
-    let whole =
-        Batch { observers, seeds: (100..119).collect(), ..batch(&source, structure, settings) };
-    let (tallies, weights) = end_state(backend, &whole, 70);
-
-    for (settings, streams) in [(20..21, 0..19), (0..21, 18..19), (7..8, 3..4), (3..6, 5..7)] {
-        let part = Batch {
-            settings: settings.clone().map(|setting| whole.settings.get(setting)).collect(),
-            seeds: whole.seeds[streams.clone()].into(),
-            ..whole.clone()
-        };
-        let (part_tallies, part_weights) =
-            states(backend, &part, [0..1, 1..16, 16..33, 33..70]).remove(3);
-        let positions =
-            settings.flat_map(|setting| streams.clone().map(move |stream| (setting, stream)));
-        for (own, (setting, stream)) in positions.enumerate() {
-            assert_eq!(part_tallies[own], tallies[whole.position(setting, stream)]);
-            assert_eq!(part_weights.row(own), weights.row(whole.position(setting, stream)));
-        }
-    }
-}
-
 pub fn a_diverged_learner_leaves_the_others_alone(backend: &dyn Backend) {
     // Fitting the first round exactly takes w = 1e12, which predicts 1e18 in the second.
     let source =
@@ -128,25 +82,4 @@ pub fn progress_counts_every_step_once(backend: &dyn Backend) {
     };
     backend.start(&batch).unwrap().advance(0..1111, &count).unwrap();
     assert_eq!(steps.into_inner(), 15 * 1111);
-}
-
-pub fn a_restored_race_ends_as_an_unbroken_one(backend: &dyn Backend) {
-    let learners = [
-        "algorithm = 'apas', threshold = 'hedge', lambda = [0.01, 0.1]",
-        "algorithm = 'apas', lambda = [0.01, 0.1]",
-        "algorithm = 'sgd', momentum = [0.5, 0.9], average = true",
-    ];
-    for learner in learners {
-        let spec = format!(
-            "data = {{ assets = 37, rounds = 50, seeds = 11 }}
-             evaluate.regret = true
-             backtest.cost = 0.01
-             learner = [{{ {learner} }}]"
-        );
-        assert_restores(backend, &sweep(&spec));
-    }
-    assert_restores(
-        backend,
-        &sweep("task = 'classification'\ndata.rounds = 50\nlearner = [{ algorithm = 'pa' }]"),
-    );
 }

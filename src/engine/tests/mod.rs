@@ -5,6 +5,7 @@
 mod accuracy;
 mod classics;
 mod conduct;
+mod every_learner;
 mod properties;
 mod proxes;
 mod regret;
@@ -127,15 +128,13 @@ macro_rules! suite {
                 classics::one_rate_converges_while_another_diverges,
                 classics::adagrad_leaves_a_weight_without_a_gradient_at_zero,
                 classics::a_row_of_zeros_changes_no_rule,
-                conduct::a_learner_ignores_its_neighbours_and_the_cuts_in_its_rounds,
+                every_learner::is_independent_causal_restorable_and_reports_divergence,
                 conduct::a_diverged_learner_leaves_the_others_alone,
                 conduct::a_row_of_zeros_is_a_round_with_no_step,
                 conduct::a_set_without_a_log_return_is_a_divergence,
                 conduct::a_high_cost_of_switching_stops_all_trade,
                 conduct::progress_counts_every_step_once,
-                conduct::a_restored_race_ends_as_an_unbroken_one,
                 properties::each_prox_is_feasible_and_optimal,
-                properties::no_round_affects_an_earlier_one,
                 regret::the_counterexample_crosses_the_bound,
                 regret::hedge_settles_on_the_best_threshold,
                 regret::taking_regret_changes_no_learner,

@@ -11,8 +11,8 @@ use crate::engine::{Backend, windows};
 use crate::learner::{Algorithm, Loss, Parameter, Parameters, Part, Side, Structure, Threshold};
 use crate::named::Named;
 use crate::report::terminal;
-use crate::sweep::verify;
 use crate::testing::{hard_returns, seeded, sweep_on};
+use crate::verify;
 
 /// λ from 1e-6 to 1e3, as float32 holds them.
 fn lambdas() -> Vec<Parameters> {
@@ -70,25 +70,6 @@ fn simplex_violation(
     let greatest_held = held.map(|(&value, _)| value).fold(least, f64::max);
     let greatest_x = x.fold(0.0, |greatest: f64, value| greatest.max(value.abs()));
     (greatest_held - least) / (1.0 + (step.abs() + multiplier) * greatest_x)
-}
-
-pub fn no_round_affects_an_earlier_one(backend: &dyn Backend) {
-    proptest!(seeded(16), |(seed: u64, changed in 1..39_u32)| {
-        let table = hard_returns(seed, 40, 3);
-        let (mut features, mut targets) = (table.features().to_owned(), table.targets().to_owned());
-        targets[changed as usize] = 0.95;
-        features.row_mut(changed as usize + 1).fill(0.95);
-        let sources = [table, Table::new(features, targets).unwrap()].map(Source::Table);
-
-        let stretches = [0..changed, changed..changed + 1];
-        let [old, new] = sources.map(|source| states(backend, &batch(&source, apas(), lambdas()), stretches.clone()));
-        prop_assert_eq!(&old[0], &new[0]);
-        for (old, new) in old[1].0.iter().zip(&new[1].0) {
-            // A prediction comes before its own round's target, but the score does not.
-            prop_assert_eq!(old.prediction, new.prediction);
-            prop_assert_ne!(old.squared_error, new.squared_error);
-        }
-    });
 }
 
 pub fn hard_steps_match_the_reference(backend: &dyn Backend) {

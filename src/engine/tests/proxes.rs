@@ -5,7 +5,7 @@ use ndarray::Array1;
 use serde::Deserialize;
 
 use crate::engine::gpu::GpuEngine;
-use crate::engine::question::Question;
+use crate::engine::lone_prox::Question;
 use crate::engine::{cpu, reference};
 use crate::learner::{Algorithm, Parameter, Parameters, Penalty, Set, Side, Structure, Terms};
 use crate::named::Named;

@@ -1,9 +1,8 @@
 //! Threshold regret and hedge, on cases that can be worked by hand.
 
 use super::{apas, batch, end_state, precision, states};
-use crate::data::csv_file::Values;
 use crate::data::csv_file::tests::read_case;
-use crate::data::{Market, Source};
+use crate::data::{Market, Source, Values};
 use crate::engine::{Backend, Batch, Observers, Tally};
 use crate::learner::{Parameter, Parameters, Set, Side, Structure, Threshold};
 

@@ -7,8 +7,8 @@ use crate::data::{Market, Source, Table};
 use crate::engine::{Backend, Batch, Observers, Tally, Trading};
 use crate::learner::{Algorithm, Parameter, Parameters, Set, Structure};
 use crate::report::terminal;
-use crate::sweep::verify;
 use crate::testing::{assert_verifies, hard_returns, sweep, sweep_on};
+use crate::verify;
 
 fn back_tested(batch: Batch, fee: f64) -> Batch {
     Batch {

@@ -12,8 +12,8 @@ use super::snapshots::read_sealed;
 use super::{DIGEST_EXTENSION, DIGEST_VERSION, JOURNAL, STATE};
 use crate::analysis::Digest;
 use crate::error::{Error, Result};
-use crate::figure::Figure;
 use crate::job::identity::Identity;
+use crate::learner::Figure;
 use crate::sweep::{Records, Shard, Sweep};
 
 const FORMAT_VERSION: u32 = 1;

@@ -4,10 +4,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Output, REPLACED_MANIFEST, SPEC_FILE};
+use super::{REPLACED_MANIFEST, SPEC_FILE};
 use crate::error::{Error, Result};
 use crate::named::Named;
-use crate::report::StoredRun;
+use crate::report::{Output, StoredRun};
 use crate::spec::Spec;
 
 /// Every page that a run has written has this in it.

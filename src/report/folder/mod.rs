@@ -1,7 +1,6 @@
 //! The output folder. Files take their names only once all of them are complete.
 
 mod claim;
-mod output;
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
@@ -10,12 +9,17 @@ use std::path::{Path, PathBuf};
 use same_file::Handle;
 
 pub use self::claim::Claim;
-pub use self::output::Output;
+use super::output::Output;
 use crate::error::{Error, Result};
 use crate::named::Named;
 
 /// What `track` and `reproduce` ran. It is no [`Output`], as `run` may be reading it.
 pub const SPEC_FILE: &str = "spec.toml";
+pub const FIGURES: &str = "figures";
+
+/// Lists the files that were drawn, so that only those are ever removed.
+pub const INDEX: &str = ".drawn";
+
 /// The earlier run's manifest, for as long as any of its files may be left.
 const REPLACED_MANIFEST: &str = "run.json.replaced";
 
@@ -105,7 +109,7 @@ impl Folder {
             fs::rename(&manifest, &replaced)
                 .map_err(|cause| Error::unwritable(&manifest, cause))?;
         }
-        super::remove_figures(self.path())?;
+        remove_figures(self.path())?;
         for path in earlier.iter().chain([&replaced]).filter(|path| path.exists()) {
             fs::remove_file(path).map_err(|cause| Error::unwritable(path, cause))?;
         }
@@ -140,6 +144,17 @@ pub fn write_durably(path: &Path, contents: &[u8]) -> Result<()> {
         let _ = fs::remove_file(&draft);
         Error::unwritable(path, cause)
     })
+}
+
+/// Removes the figures that an earlier report drew in a run's folder.
+pub fn remove_figures(run_folder: &Path) -> Result<()> {
+    let folder = run_folder.join(FIGURES);
+    let index = fs::read_to_string(folder.join(INDEX)).unwrap_or_default();
+    let names = index.lines().chain([INDEX]).filter_map(|name| Path::new(name).file_name());
+    for path in names.map(|name| folder.join(name)).filter(|path| path.exists()) {
+        fs::remove_file(&path).map_err(|cause| Error::unwritable(&path, cause))?;
+    }
+    Ok(())
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::chart::{Body, Cell, Chart, Series, Style};
 use super::select::{Line, Selection};
 use crate::analysis::Verdict;
-use crate::figure::Figure;
+use crate::learner::Figure;
 use crate::report::words::{self, figure_label, parameter_label, quantity_label};
 use crate::report::{Reading, Readings, StoredRun};
 use crate::spec::{Compare, Plot, PlotKind, Quantity};

@@ -2,8 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::figure::Figure;
-use crate::learner::{Parameter, Threshold};
+use crate::learner::{Figure, Parameter, Threshold};
 use crate::spec::{Grid, Plot, PlotKind, Quantity, Spec, Task};
 
 /// Those that the spec declares, or else a choice by what it measures and varies.

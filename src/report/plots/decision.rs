@@ -4,9 +4,9 @@ use super::arrange::{exactly, lines};
 use super::chart::{Body, Chart, Series, Style};
 use crate::analysis::Strategy;
 use crate::error::Result;
-use crate::figure::Figure;
+use crate::learner::Figure;
 use crate::named::Named;
-use crate::report::folder::Output;
+use crate::report::Output;
 use crate::report::stored::{Row, StoredRun};
 use crate::report::words::{self, figure_label};
 

@@ -1,12 +1,10 @@
 //! A finished run's tables, column by column, for a program to analyse.
 
-use std::collections::HashMap;
 use std::path::Path;
 
+use super::column::{Column, Fault, TextCodes, is_text};
 use super::parquet::ParquetTable;
-use super::rows::Fault;
 use crate::error::{Error, Result};
-use crate::learner::Part;
 use crate::named::Named;
 use crate::report::{Output, inert};
 
@@ -23,17 +21,6 @@ pub struct Frame {
     pub name: &'static str,
     /// With their names, in the file's order.
     pub columns: Vec<(String, Column)>,
-}
-
-/// The cells of one column.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Column {
-    /// Whole numbers that are never missing, such as `setting`.
-    Counts(Vec<i64>),
-    /// NaN stands for an empty cell.
-    Numbers(Vec<f64>),
-    /// The distinct texts, and for each row the position of its own.
-    Texts(Vec<String>, Vec<u32>),
 }
 
 /// Reads every table in the folder of a finished run, `results` first. [`Sweep::run_into`](crate::Sweep::run_into)
@@ -91,41 +78,6 @@ fn read_csv(path: &Path, output: Output) -> Result<Vec<(String, Column)>, Fault>
         }
     }
     Ok(columns)
-}
-
-/// The position of each distinct text in a [`Column::Texts`] that is being filled.
-#[derive(Clone, Default)]
-pub(super) struct TextCodes(HashMap<String, u32>);
-
-impl TextCodes {
-    pub(super) fn push(&mut self, texts: &mut Vec<String>, codes: &mut Vec<u32>, cell: &str) {
-        // Most cells repeat the one above.
-        let above = codes.last().copied().filter(|&code| texts[code as usize] == cell);
-        codes.push(above.unwrap_or_else(|| {
-            *self.0.entry(cell.into()).or_insert_with(|| {
-                texts.push(cell.into());
-                texts.len() as u32 - 1
-            })
-        }));
-    }
-}
-
-/// Whether a column of any table holds words.
-pub(super) fn is_text(column: &str) -> bool {
-    let of_settings = ["name", "algorithm", "engine", "status", "kind", "verdict", "growth"];
-    let of_selection = [
-        "strategy",
-        "learner",
-        "asset",
-        "as_of",
-        "date",
-        "first_date",
-        "last_date",
-        "within_limit",
-    ];
-    of_settings.contains(&column)
-        || of_selection.contains(&column)
-        || Part::from_name(column).is_some()
 }
 
 /// Without the apostrophe that kept it from being a formula.

@@ -1,5 +1,6 @@
 //! Reading a finished run back from its folder.
 
+mod column;
 mod frames;
 mod parquet;
 mod rows;
@@ -10,19 +11,20 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-pub use self::frames::{Column, Frame, read_tables};
+pub use self::column::Column;
+pub use self::frames::{Frame, read_tables};
 pub use self::rows::Row;
-use super::folder::Output;
-use super::manifest::FORMAT_VERSION;
+use super::Output;
+use super::output::{FORMAT_VERSION, curve_name};
 use super::readings::{Readings, SettingReadings};
-use super::tables::curve_name;
+use crate::data::text_file;
 use crate::engine::Description;
 use crate::error::{Error, Result};
-use crate::figure::{Figure, PerFigure};
+use crate::learner::{Figure, PerFigure};
+use crate::limits;
 use crate::named::Named;
 use crate::spec::{Spec, to_toml};
 use crate::sweep::spread;
-use crate::{limits, text_file};
 
 const ALTERED: &str = "so it is not as regretta wrote it";
 

@@ -9,8 +9,7 @@ use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::DataType;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 
-use super::frames::TextCodes;
-use super::rows::Fault;
+use super::column::{Fault, TextCodes};
 use super::{ALTERED, Column};
 
 pub struct ParquetTable(SerializedFileReader<File>);

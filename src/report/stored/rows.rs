@@ -5,14 +5,11 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
-use super::frames::is_text;
+use super::column::{Fault, is_text};
 use super::parquet::ParquetTable;
 use super::{ALTERED, Column};
 use crate::error::{Error, Result};
 use crate::report::Reading;
-
-/// Why a table cannot be read.
-pub type Fault = Box<dyn std::error::Error>;
 
 pub type BySetting = HashMap<u64, Vec<Row>>;
 

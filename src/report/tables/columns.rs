@@ -6,11 +6,13 @@ use super::description::Descriptions;
 use super::{Cells, TableBlock};
 use crate::analysis::{Difference, Finding, Gap, Summaries, Summariser};
 use crate::engine::EngineKind;
-use crate::figure::{Figure, FigureColumns};
+use crate::learner::{Figure, FigureColumns};
+use crate::metrics::Block;
 use crate::named::Named;
 use crate::report::Output;
+use crate::report::output::curve_name;
 use crate::spec::TableFormat;
-use crate::sweep::{Block, Sweep, spread};
+use crate::sweep::{Sweep, spread};
 use crate::values::Values;
 
 /// A cell of CSV with the 17 digits that most figures take, and one with a count.
@@ -202,11 +204,6 @@ impl<'a> Columns<'a> {
         table.texts("verdict", names(all().map(Difference::standing)));
         table
     }
-}
-
-/// A figure's name in the curves, where no parameter is called `epsilon` and nothing is final.
-pub fn curve_name(figure: Figure) -> &'static str {
-    if figure == Figure::FinalEpsilon { "epsilon" } else { figure.name() }
 }
 
 fn add_estimates(

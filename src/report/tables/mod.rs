@@ -2,17 +2,18 @@
 
 mod block;
 mod columns;
+mod csv_file;
 mod description;
 mod parquet;
-mod sheet;
 
 use rayon::ThreadPool;
 
 pub use self::block::{TableBlock, TableColumn};
-pub use self::columns::{Columns, curve_name};
+pub use self::columns::Columns;
+pub use self::csv_file::{Cells, Sheet};
 use self::parquet::ParquetFile;
-pub use self::sheet::{Cells, Sheet, inert};
-use super::folder::{Folder, Output};
+use super::Output;
+use super::folder::Folder;
 use crate::error::Result;
 use crate::spec::TableFormat;
 

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use jiff::civil::Date;
 use serde::{Serialize, Serializer};
 
-use crate::data::csv_file::{Options, Remedy, Values};
+use crate::data::Values;
+use crate::data::csv_file::{Options, Remedy};
 use crate::error::Result;
 use crate::spec::Task;
 use crate::spec::axis::one_or_more_json;

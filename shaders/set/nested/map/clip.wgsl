@@ -1,5 +1,9 @@
 // Bounds on each weight, and no penalty.
 
+// from prox import Prox
+// from set/nested/map/common import Change, Shared, is_clear_of_bounds, plain_change, rough_push
+// from set/nested/map/common import within_bounds
+
 fn share(prox: Prox) -> Shared {
     return Shared();
 }

@@ -4,6 +4,10 @@
 // Every map starts from a push of slope·d + coarse + shift, and adds the large terms first, so that
 // the shift keeps its digits where they cancel.
 
+// from chunk import conceal
+// from prox import Prox
+// from race import setting, w, x
+
 // What happens to four weights.
 struct Change {
     // w⁺ − w, taken directly, since the difference would lose its digits to those of w.

@@ -2,6 +2,14 @@
 //
 // A group's members may lie in any lane, so each group takes a pass of its own.
 
+// from host import NEGLIGIBLE_NORM, QUADS
+// from chunk import chunk, conceal
+// from math import sum_of
+// from prox import Prox
+// from race import setting, w, x
+// from set/nested/map/common import Change, Shared, plain_change, rough_push, terms, threshold
+// from team import quad_index, team_sum
+
 var<private> lost: array<vec4f, QUADS>;
 
 fn share(prox: Prox) -> Shared {

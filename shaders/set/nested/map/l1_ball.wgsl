@@ -1,5 +1,10 @@
 // The ℓ1 ball. The shift is minus the threshold, so it pulls towards 0 from either side.
 
+// from chunk import conceal
+// from prox import Prox
+// from race import w, x
+// from set/nested/map/common import Change, Shared, plain_change, rough_push
+
 fn share(prox: Prox) -> Shared {
     return Shared();
 }

@@ -1,5 +1,12 @@
 // The ℓ2 ball, which keeps a share of z = w + push.
 
+// from host import NEGLIGIBLE_NORM, QUADS
+// from chunk import opaque
+// from prox import Prox
+// from race import setting, w, x
+// from set/nested/map/common import Change, Shared, plain_change, rough_push
+// from team import team_sum
+
 var<private> kept: f32;
 
 fn share(prox: Prox) -> Shared {

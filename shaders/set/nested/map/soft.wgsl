@@ -1,5 +1,13 @@
 // The penalties l1 and switching: a soft threshold about an anchor, and then the bounds.
 
+// from host import PENALTY, PENALTY_SWITCHING
+// from chunk import conceal
+// from prox import Prox
+// from race import w
+// from set/nested/map/common import Change, Shared, is_clear_of_bounds, plain_change, rough_push
+// from set/nested/map/common import terms, threshold, within_bounds
+// from team import quad_index
+
 fn share(prox: Prox) -> Shared {
     return Shared();
 }

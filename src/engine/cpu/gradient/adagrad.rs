@@ -3,9 +3,8 @@
 
 use fearless_simd::prelude::*;
 
-use super::rule::Rates;
-use crate::engine::cpu::dot::{BLOCK, SUMS};
-use crate::engine::cpu::rows::Cell;
+use super::rates::{Rates, soft};
+use crate::engine::cpu::dot::{BLOCK, Cell, SUMS};
 
 /// One round's scalars. Without a penalty, l1 and l2 are 0, and skipping them changes no bit.
 pub struct Pass<S: Simd, const HAS_PENALTY: bool> {
@@ -69,6 +68,6 @@ impl<S: Simd, const HAS_PENALTY: bool> Pass<S, HAS_PENALTY> {
     #[inline(always)]
     fn descend(&self, w: S::f32s, gradient: S::f32s, rate: S::f32s) -> S::f32s {
         let moved = (-rate).mul_add(gradient, w);
-        if HAS_PENALTY { super::rule::soft::<S>(moved, rate * self.rates.l1) } else { moved }
+        if HAS_PENALTY { soft::<S>(moved, rate * self.rates.l1) } else { moved }
     }
 }

@@ -8,7 +8,7 @@ use fearless_simd::prelude::*;
 use itertools::izip;
 
 use super::projection::Pull;
-use crate::engine::cpu::round::Setting;
+use crate::engine::cpu::setting::Setting;
 use crate::learner::Set;
 
 /// A carry for each entry of a learner's vectors.

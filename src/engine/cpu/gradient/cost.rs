@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::rule::Rates;
+use super::rates::Rates;
 use crate::engine::Field;
 use crate::engine::cpu::dot::BLOCK;
 use crate::engine::cpu::loss;

@@ -6,8 +6,8 @@ use fearless_simd::prelude::*;
 use super::Gradient;
 use super::rule::Time;
 use crate::engine::Batch;
-use crate::engine::cpu::dot::{dot, update_and_dot, visit_and_dot};
-use crate::engine::cpu::rows::{Cell, Rows};
+use crate::engine::cpu::dot::{Cell, dot, update_and_dot, visit_and_dot};
+use crate::engine::cpu::rows::Rows;
 
 #[inline(always)]
 pub fn play<S: Simd, X: Cell<S>>(

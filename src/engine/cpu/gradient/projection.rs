@@ -2,9 +2,9 @@
 
 use fearless_simd::prelude::*;
 
-use crate::engine::cpu::dot::{dot, total};
+use crate::engine::cpu::dot::{Cell, dot, total};
 use crate::engine::cpu::prox::Problem;
-use crate::engine::cpu::rows::{Cell, Row};
+use crate::engine::cpu::rows::Row;
 use crate::engine::cpu::set::Regulariser;
 use crate::engine::numerics::{FAR, NEARLY_ONE};
 use crate::learner::{Set, Side};

@@ -5,21 +5,10 @@ use itertools::izip;
 
 use super::adagrad;
 use super::carry::{Carries, accrue, accrue_and_shrink};
-use crate::engine::Coefficients;
-use crate::engine::cpu::dot::update_and_dot;
-use crate::engine::cpu::pack::Lanes;
-use crate::engine::cpu::rows::{Cell, Row};
+use super::rates::{Rates, soft};
+use crate::engine::cpu::dot::{Cell, update_and_dot};
+use crate::engine::cpu::rows::Row;
 use crate::learner::{Rule, Structure};
-
-/// The rules' parameters, a lane each.
-#[derive(Clone, Copy)]
-pub struct Rates<S: Simd> {
-    pub rate: S::f32s,
-    pub l1: S::f32s,
-    pub l2: S::f32s,
-    pub delta: S::f32s,
-    momentum: S::f32s,
-}
 
 /// A round, counted from 0, and its schedule's ηₜ/η.
 #[derive(Clone, Copy)]
@@ -40,22 +29,6 @@ pub struct Step<S: Simd> {
 }
 
 impl<S: Simd> Rates<S> {
-    #[inline(always)]
-    pub fn new(lanes: &Lanes<S>, coefficients: &Coefficients) -> Self {
-        Self {
-            rate: lanes.load(&coefficients.rate),
-            l1: lanes.load(&coefficients.l1),
-            l2: lanes.load(&coefficients.l2),
-            delta: lanes.load(&coefficients.delta),
-            momentum: lanes.load(&coefficients.momentum),
-        }
-    }
-
-    #[inline(always)]
-    pub fn has_l2(&self) -> bool {
-        self.l2.simd_ne(0.0).any_true()
-    }
-
     #[inline(always)]
     pub fn step(
         &self,
@@ -163,10 +136,4 @@ impl<S: Simd> Step<S> {
             }
         }
     }
-}
-
-/// Moves a value towards 0 by `threshold`, and no further.
-#[inline(always)]
-pub fn soft<S: Simd>(value: S::f32s, threshold: S::f32s) -> S::f32s {
-    value - value.max(-threshold).min(threshold)
 }

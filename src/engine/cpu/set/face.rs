@@ -2,8 +2,8 @@
 
 use fearless_simd::prelude::*;
 
-use crate::engine::cpu::dot::{BLOCK, SUMS};
-use crate::engine::cpu::rows::{Cell, Row};
+use crate::engine::cpu::dot::{BLOCK, Cell, SUMS};
+use crate::engine::cpu::rows::Row;
 
 /// Keeps the coordinates where `w + slope·d + shift ≥ 0`, and clips the rest to zero.
 #[derive(Clone, Copy)]

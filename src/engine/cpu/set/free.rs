@@ -2,9 +2,9 @@
 
 use fearless_simd::prelude::*;
 
-use crate::engine::cpu::dot::update_and_dot;
+use crate::engine::cpu::dot::{Cell, update_and_dot};
 use crate::engine::cpu::prox::{Displacement, Problem, Prox};
-use crate::engine::cpu::rows::{Cell, Row};
+use crate::engine::cpu::rows::Row;
 use crate::engine::cpu::side;
 use crate::engine::numerics::NEGLIGIBLE_NORM;
 

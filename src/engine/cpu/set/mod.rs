@@ -7,9 +7,10 @@ pub mod simplex;
 
 use fearless_simd::prelude::*;
 
+use super::dot::Cell;
 use super::prox::{Problem, Prox};
-use super::round::Setting;
-use super::rows::{Cell, Row};
+use super::rows::Row;
+use super::setting::Setting;
 use super::side;
 use crate::engine::Batch;
 use crate::engine::numerics::{Map, Solver};

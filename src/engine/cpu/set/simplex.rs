@@ -9,9 +9,9 @@
 use fearless_simd::prelude::*;
 
 use super::face::{Coordinates, Cut, Face};
-use crate::engine::cpu::dot::{BLOCK, total, update_and_dot};
+use crate::engine::cpu::dot::{BLOCK, Cell, total, update_and_dot};
 use crate::engine::cpu::prox::{Displacement, Problem, Prox};
-use crate::engine::cpu::rows::{Cell, Row, Summary};
+use crate::engine::cpu::rows::{Row, Summary};
 use crate::engine::cpu::side;
 use crate::engine::numerics::{NEWTON_PASSES, RECENTRE_ABOVE, RENORMALISE_EVERY, SOLVER_TOLERANCE};
 

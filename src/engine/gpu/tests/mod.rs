@@ -5,7 +5,7 @@ use ndarray::Array1;
 
 use super::GpuEngine;
 use crate::data::Feed;
-use crate::engine::question::Question;
+use crate::engine::lone_prox::Question;
 use crate::engine::{Backend, Batch, EngineOptions, Observers};
 use crate::learner::{Penalty, Vector};
 
@@ -40,8 +40,6 @@ impl GpuEngine {
         let play = format!(
             "var<private> held: array<vec4f, QUADS>;
              fn play(round: u32) {{
-                 // A kernel has only the bindings that it mentions.
-                 if chunk.zero == 1u {{ unused(round); }}
                  load_row(0u);
                  w = x;
                  load_row(1u);

@@ -1,13 +1,15 @@
 //! What naga can tell of the shaders without a device.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use naga::back::{hlsl, msl};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
 use crate::data::market::{Form, Tails};
 use crate::data::synthetic::Kind;
 use crate::engine::Observers;
+use crate::engine::gpu::joiner::{MODULES, imports};
 use crate::engine::gpu::records::LAYOUTS;
 use crate::engine::gpu::source::{Arrangement, Generator, Program, join};
 use crate::engine::gpu::team::{SubgroupSizes, Team};
@@ -154,4 +156,45 @@ fn no_loop_over_a_lanes_weights_is_left_rolled() {
     let counters: BTreeSet<_> =
         wgsl.split("for (var ").skip(1).filter_map(|rest| rest.split(' ').next()).collect();
     assert_eq!(counters, ["group", "offset", "passes", "point", "trip"].into());
+}
+
+/// The names that a module declares, and the names that it uses without a local declaration.
+fn declared_and_used(wgsl: &str) -> [BTreeSet<String>; 2] {
+    let code = wgsl.lines().map(|line| line.split("//").next().unwrap()).join("\n");
+    let [mut declared, mut used] = [(); 2].map(|()| BTreeSet::new());
+    let is_in_word = |it: char| it.is_alphanumeric() || "_.:@".contains(it);
+    for item in code.replace("\n}", "\0").replace(";\n\n", ";\0").split('\0') {
+        let words = item.split(|it| !is_in_word(it)).filter(|it| !it.is_empty()).collect_vec();
+        let is_local = |word: &str| {
+            words.contains(&&*format!("{word}:")) && !item.contains(&format!("case {word}:"))
+                || ["let", "var", "const"].iter().any(|it| item.contains(&format!("{it} {word} ")))
+        };
+        let names = words.iter().map(|word| word.split(['.', ':']).next().unwrap());
+        used.extend(names.filter(|name| !is_local(name)).map(String::from));
+    }
+    for line in code.lines().filter(|line| !line.starts_with([' ', '}', ')'])) {
+        let head = line.split([':', '=', '{']).next().unwrap();
+        let head = head.strip_prefix("fn ").map_or(head, |it| it.split('(').next().unwrap());
+        declared.extend(head.split_whitespace().last().map(String::from));
+    }
+    [declared, used]
+}
+
+#[test]
+fn each_module_imports_exactly_what_it_uses_from_where_it_is_declared() {
+    let scanned = MODULES.iter().map(|&(name, wgsl)| (name, declared_and_used(wgsl)));
+    let scanned: BTreeMap<_, _> = scanned.collect();
+    let is_global = |name: &&String| {
+        let is_constant = name.len() > 1 && name.starts_with(|it: char| it.is_uppercase());
+        (is_constant && **name == name.to_uppercase())
+            || scanned.iter().any(|(module, [own, _])| *module != "gather" && own.contains(*name))
+    };
+    for &(module, wgsl) in MODULES {
+        let [declared, used] = &scanned[module];
+        let foreign = used.difference(declared).filter(is_global).collect_vec();
+        assert_eq!(imports(wgsl).map(|(_, name)| name).sorted().collect_vec(), foreign, "{module}");
+        for (from, name) in imports(wgsl).filter(|(it, _)| *it != "host" && !it.starts_with('<')) {
+            assert!(scanned[from][0].contains(name), "{module} imports {name} from {from}");
+        }
+    }
 }

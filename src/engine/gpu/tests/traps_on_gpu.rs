@@ -44,8 +44,8 @@ fn evaluate(body: &str, words: &[u32]) -> Vec<u32> {
     let io = loan.upload(words).unwrap();
     let record = |encoder: &mut wgpu::CommandEncoder| {
         let mut pass = encoder.begin_compute_pass(&Default::default());
-        pass.set_pipeline(&pipeline);
-        pass.set_bind_group(0, &device.bind(&pipeline, [&io]), &[]);
+        pass.set_pipeline(&pipeline.raw);
+        pass.set_bind_group(0, &device.bind(&pipeline, &[("io", &io)]), &[]);
         pass.dispatch_workgroups(1, 1, 1);
     };
     device.submit(record).unwrap();

@@ -6,9 +6,8 @@
 use fearless_simd::prelude::*;
 
 use super::Space;
-use crate::engine::cpu::dot::BLOCK;
+use crate::engine::cpu::dot::{BLOCK, Cell};
 use crate::engine::cpu::prox::Prox;
-use crate::engine::cpu::rows::Cell;
 use crate::engine::numerics::{Map, NEGLIGIBLE_NORM};
 use crate::learner::{Penalty, Set};
 

@@ -11,10 +11,10 @@ use fearless_simd::prelude::*;
 
 use self::map::{Candidate, Change};
 use self::search::{Response, Search};
-use crate::engine::cpu::dot::{BLOCK, dot};
+use crate::engine::cpu::dot::{BLOCK, Cell, dot};
 use crate::engine::cpu::prox::{Displacement, Problem, Prox};
-use crate::engine::cpu::round::Setting;
-use crate::engine::cpu::rows::{Cell, Row};
+use crate::engine::cpu::rows::Row;
+use crate::engine::cpu::setting::Setting;
 use crate::engine::numerics::{Map, SUM_SLACK};
 use crate::learner::{Set, Structure, Terms};
 

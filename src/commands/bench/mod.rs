@@ -1,0 +1,18 @@
+//! Timing the engines against each other, on the standard job and its variations or on a spec.
+//! `docs/benchmarks.md` says what each figure means.
+
+mod cases;
+mod conclusions;
+mod destination;
+mod findings;
+mod host;
+mod page;
+mod plot;
+pub mod probes;
+mod stopwatch;
+mod suite;
+mod tables;
+mod whole_run;
+
+pub use self::destination::Destination;
+pub use self::suite::{Event, Plan, run};

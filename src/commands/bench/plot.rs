@@ -1,0 +1,50 @@
+//! The engines' rates by the number of learners.
+
+use itertools::Itertools;
+
+use super::stopwatch::{Measurement, engine_label};
+use crate::engine::EngineKind;
+use crate::report::Reading;
+use crate::report::plots::{self, Body, Chart, Series, Style};
+
+pub struct Plot {
+    /// Of its files, without the extension.
+    pub name: String,
+    pub title: String,
+    pub svg: String,
+    pub png: Vec<u8>,
+}
+
+impl Plot {
+    /// `ladder` has each engine's measurements together, from the fewest learners to the most.
+    pub fn draw(name: String, title: String, ladder: &[Measurement]) -> Result<Self, String> {
+        let engines = ladder.chunk_by(|a, b| a.engine == b.engine);
+        let chart = Chart {
+            title: title.clone(),
+            x_label: "learners".into(),
+            y_label: "learner-steps a second".into(),
+            body: Body::Lines { series: engines.flat_map(lines).collect(), is_log: [true; 2] },
+            notes: Vec::new(),
+        };
+        Ok(Self { name, title, svg: plots::svg(&chart), png: plots::png(&chart)? })
+    }
+}
+
+/// One engine's rate end to end, and that of its kernels alone if it has a clock.
+fn lines(rows: &[Measurement]) -> impl Iterator<Item = Series> {
+    let Measurement { engine, software, .. } = rows[0];
+    let line = |suffix: &str, style, rate: fn(&Measurement) -> Option<f64>| {
+        let point = |row: &Measurement| {
+            Some([row.learners as f64, rate(row)?].map(|value| Reading { value, interval: None }))
+        };
+        Series {
+            label: Some(engine_label(engine, software) + suffix),
+            style,
+            colour: [EngineKind::Cpu, EngineKind::Gpu].iter().position(|&kind| kind == engine),
+            points: rows.iter().filter_map(point).collect_vec(),
+        }
+    };
+    let end_to_end = line("", Style::Band, |row| Some(row.steps_per_second));
+    let kernels = line(", kernels alone", Style::Dashed, Measurement::kernel_rate);
+    [end_to_end, kernels].into_iter().filter(|series| !series.points.is_empty())
+}

@@ -1,0 +1,6 @@
+//! What the commands `bench`, `reproduce` and `track` do beyond one run. `cli` parses their arguments
+//! and prints what they find.
+
+pub mod bench;
+pub mod reproduce;
+pub mod track;

@@ -1,0 +1,189 @@
+//! What a run found, put as a claim about it needs.
+
+use itertools::Itertools;
+
+use super::Variation;
+use crate::analysis::{Difference, Estimate, Finding, Standing, Summary};
+use crate::learner::{Figure, PerFigure};
+use crate::named::Named;
+use crate::report::words;
+use crate::spec::Axis;
+use crate::sweep::Sweep;
+
+/// What is compared, what is claimed of it, and what we find.
+pub type Row = [String; 3];
+
+/// What one run found.
+pub struct Evidence {
+    variation: &'static Variation,
+    settings: Vec<Setting>,
+    differences: Vec<Difference>,
+}
+
+struct Setting {
+    label: String,
+    /// The label without its longest axis, which names a curve along that.
+    family: String,
+    estimates: PerFigure<Estimate>,
+    /// With the passes made by each point.
+    curve: Vec<(f64, PerFigure<Estimate>)>,
+    regret: Option<Finding>,
+}
+
+impl Setting {
+    fn new(sweep: &Sweep, summary: &Summary) -> Self {
+        let grid = sweep.spec.settings.grid(summary.setting);
+        let along = grid.axes().filter(|axis| axis.len() > 1).max_by_key(|axis| axis.len());
+        let label = |unsaid: Option<&Axis>| {
+            words::learner(grid, summary.setting, unsaid.map(|axis| axis.parameter).as_slice())
+        };
+        let passes = |round: u32| f64::from(round) / f64::from(sweep.split.training);
+        Self {
+            label: label(None),
+            family: label(along),
+            estimates: summary.estimates,
+            curve: summary.curve.iter().map(|&(round, point)| (passes(round), point)).collect(),
+            regret: summary.regret.clone(),
+        }
+    }
+
+    fn mean(&self, figure: Figure) -> Option<f64> {
+        Some(self.estimates[figure]?.mean)
+    }
+}
+
+impl Evidence {
+    pub fn new<'a>(
+        variation: &'static Variation,
+        sweep: &Sweep,
+        summaries: impl Iterator<Item = &'a Summary>,
+        differences: Vec<Difference>,
+    ) -> Self {
+        let settings = summaries.map(|summary| Setting::new(sweep, summary)).collect();
+        Self { variation, settings, differences }
+    }
+
+    /// The settings that have the figure, from its least mean to its greatest.
+    pub(super) fn ranked(&self, figure: Figure) -> Vec<(&str, f64)> {
+        let means =
+            self.settings.iter().filter_map(|each| Some((&*each.label, each.mean(figure)?)));
+        means.sorted_by(|a, b| a.1.total_cmp(&b.1)).collect()
+    }
+
+    pub(super) fn values(&self, figure: Figure, paper: &[f64]) -> Vec<Row> {
+        let row = |(place, setting): (usize, &Setting)| {
+            let paper = paper.get(place);
+            let ours = setting.estimates[figure].map_or(
+                "diverged".into(),
+                |Estimate { mean, margin, .. }| {
+                    let gap =
+                        paper.map(|paper| format!(" ({:+.0}%)", 100.0 * (mean / paper - 1.0)));
+                    words::estimate(mean, margin) + &gap.unwrap_or_default()
+                },
+            );
+            let subject = format!("{} {}", self.variation.name, setting.label).trim().into();
+            [subject, paper.map_or("not given".into(), |&paper| words::number(paper)), ours]
+        };
+        self.settings.iter().enumerate().map(row).collect()
+    }
+
+    /// A row for each stretch of a learner's curve on which its standing is the same.
+    pub(super) fn standings(&self, paper: &str) -> Vec<Row> {
+        let family = |difference: &Difference| &self.settings[difference.setting as usize].family;
+        let stretches = self
+            .differences
+            .chunk_by(|a, b| family(a) == family(b) && a.standing() == b.standing());
+        let row = |stretch: &[Difference]| {
+            let at = span(stretch.iter().filter_map(|difference| difference.at));
+            let by =
+                span(stretch.iter().filter_map(|difference| {
+                    Some(difference.gap.or(difference.beyond)?.mean.abs())
+                }));
+            let ours = match stretch[0].standing() {
+                Some(Standing::Lower) => format!("at {at}, the baseline is ahead by {by}"),
+                Some(Standing::Higher) => format!("at {at}, the baseline is behind by {by}"),
+                Some(Standing::Unclear) => format!("at {at}, too close to tell"),
+                Some(Standing::OutOfRange) => format!("at {at}, past the baseline's range by {by}"),
+                None => "diverged".into(),
+            };
+            [format!("against {}", family(&stretch[0])), paper.into(), ours]
+        };
+        stretches.map(row).collect()
+    }
+
+    pub(super) fn under_bound(&self, figure: Figure, bound: Figure) -> Row {
+        let ratio = |each: &Setting| Some(each.estimates[figure]?.greatest / each.mean(bound)?);
+        let ours = span(self.settings.iter().filter_map(ratio));
+        [format!("{figure} ÷ bound, on the worst seed"), "at most 1".into(), ours]
+    }
+
+    pub(super) fn growth(&self, claimed: &[&str]) -> Vec<Row> {
+        let describe = |finding: &Finding| {
+            let [low, high] = finding.interval;
+            let exponent = words::exponent(finding.exponent?, low.zip(high).map(Into::into));
+            let shape = finding.shape.map_or("unclear", Named::name);
+            Some(format!("growth {shape}, exponent {exponent}, {}", finding.verdict))
+        };
+        let row = |(each, claimed): (&Setting, &&str)| {
+            let ours = each.regret.as_ref().and_then(describe).unwrap_or_default();
+            [format!("regret, {}", each.label), (*claimed).into(), ours]
+        };
+        self.settings.iter().zip(claimed).map(row).collect()
+    }
+
+    pub(super) fn spans(&self, figure: Figure, claimed: &[&str]) -> Vec<Row> {
+        self.by_family(figure, claimed, |family| {
+            span(family.iter().filter_map(|each| each.mean(figure)))
+        })
+    }
+
+    pub(super) fn best(&self, figure: Figure, claimed: &[&str]) -> Vec<Row> {
+        self.by_family(figure, claimed, |family| {
+            let measured =
+                family.iter().filter_map(|each| Some((each.estimates[figure]?, &each.label)));
+            let best = measured.min_by(|a, b| a.0.mean.total_cmp(&b.0.mean));
+            best.map_or("diverged".into(), |(Estimate { mean, margin, .. }, label)| {
+                format!("{} ({label})", words::estimate(mean, margin))
+            })
+        })
+    }
+
+    fn by_family(
+        &self,
+        figure: Figure,
+        claimed: &[&str],
+        ours: impl Fn(&[Setting]) -> String,
+    ) -> Vec<Row> {
+        let families = self.settings.chunk_by(|a, b| a.family == b.family);
+        let row = |(family, claimed): (&[Setting], &&str)| {
+            [format!("{figure}, {}", family[0].family), (*claimed).into(), ours(family)]
+        };
+        families.zip(claimed).map(row).collect()
+    }
+
+    pub(super) fn overtaking(&self, figure: Figure, settings: [usize; 2], claimed: &str) -> Row {
+        let [one, other] = settings.map(|setting| &self.settings[setting]);
+        let points = one.curve.iter().zip(&other.curve);
+        let leads = points
+            .filter_map(|((pass, one), (_, other))| {
+                Some((*pass, other[figure]?.mean - one[figure]?.mean))
+            })
+            .collect_vec();
+        let last_stretch = leads.chunk_by(|a, b| (a.1 > 0.0) == (b.1 > 0.0)).next_back();
+        let ours = last_stretch.map_or("diverged".into(), |stretch| {
+            let ((since, _), (_, lead)) = (stretch[0], stretch[stretch.len() - 1]);
+            let side = if lead > 0.0 { "ahead" } else { "behind" };
+            format!(
+                "{side} from pass {} on, at last by {}",
+                words::number(since),
+                words::number(lead.abs())
+            )
+        });
+        [format!("{} against {}", one.label, other.label), claimed.into(), ours]
+    }
+}
+
+pub fn span(values: impl Iterator<Item = f64>) -> String {
+    let ends = values.minmax().into_option().map(<[f64; 2]>::from);
+    ends.into_iter().flatten().map(words::number).dedup().join(" to ")
+}

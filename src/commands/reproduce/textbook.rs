@@ -1,0 +1,65 @@
+//! Experiments on the classic learners, with what theory leads one to expect of each.
+
+use super::claim::Claim::{Best, Growth, Overtakes, Spans, UnderBound};
+use super::{Authority, Item, ONCE};
+use crate::learner::Figure::{MistakeBound, Mistakes, Objective, TestRmse, ZeroShare};
+
+const PERCEPTRON: Item = Item {
+    name: "perceptron",
+    aliases: &[],
+    title: "The perceptron's mistakes against γ⁻²",
+    spec: spec!("perceptron"),
+    authority: Authority::Theory,
+    needs_file: false,
+    variations: ONCE,
+    claims: &[UnderBound(Mistakes, MistakeBound)],
+};
+
+pub const ITEMS: &[Item] = &[
+    PERCEPTRON,
+    Item {
+        name: "descent-regret",
+        title: "Gradient descent's regret on coin flips, with and without strong convexity",
+        spec: spec!("descent-regret"),
+        claims: &[Growth(&["√T", "log T"])],
+        ..PERCEPTRON
+    },
+    Item {
+        name: "sparsity",
+        title: "Zero weights under truncated gradient and dual averaging, where 90% truly are",
+        spec: spec!("sparsity"),
+        claims: &[Spans(ZeroShare, &["hardly sparse", "sparse"])],
+        ..PERCEPTRON
+    },
+    Item {
+        name: "adagrad",
+        title: "AdaGrad against gradient descent on uneven scales, each at its best rate",
+        spec: spec!("adagrad"),
+        claims: &[Best(TestRmse, &["", "lower"])],
+        ..PERCEPTRON
+    },
+    Item {
+        name: "averaging",
+        title: "SGD's averaged weights against its last",
+        spec: spec!("averaging"),
+        claims: &[Overtakes(Objective, [1, 0], "ahead"), Overtakes(Objective, [3, 2], "behind")],
+        ..PERCEPTRON
+    },
+    Item {
+        name: "acceleration",
+        title: "SGD with Nesterov's momentum on a smooth loss, each at its best rate",
+        spec: spec!("acceleration"),
+        claims: &[Best(Objective, &["", "lower", "lower"])],
+        ..PERCEPTRON
+    },
+    Item {
+        name: "dual-descent",
+        title: "Dual coordinate descent against SGD, by pass",
+        spec: spec!("dual-descent"),
+        claims: &[
+            Overtakes(Objective, [2, 0], "ahead after a few passes"),
+            Overtakes(Objective, [2, 1], "ahead after a few passes"),
+        ],
+        ..PERCEPTRON
+    },
+];

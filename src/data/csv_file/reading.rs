@@ -1,0 +1,85 @@
+//! Reads one file into a panel: finds its layout and decimal mark, and then takes its rows.
+
+use itertools::Itertools;
+
+use super::cells::CellReader;
+use super::file::File;
+use super::layout::{Layout, Role, Shape};
+use super::panel::Panel;
+use super::{Decimal, Options};
+use crate::data::Labels;
+use crate::error::Result;
+use crate::limits;
+
+impl File<'_> {
+    pub fn read(
+        &self,
+        options: &Options,
+        role: Role,
+        labels: Option<&mut Labels>,
+    ) -> Result<Panel> {
+        let mut layout = Layout::find(self, options, role)?;
+        let mut left_out = std::mem::take(&mut layout.unused);
+        let numeric = match &mut layout.shape {
+            Shape::Long { value, target, .. } => [*value].into_iter().chain(*target).collect_vec(),
+            Shape::Wide(columns) => {
+                let is_unwanted = |(_, name): &mut (usize, String)| {
+                    !options.wants(name) || (role == Role::Target && !options.is_target(name))
+                };
+                left_out.extend(columns.extract_if(.., is_unwanted).map(|(_, name)| name));
+                limits::check_cells(self.count_lines().saturating_sub(1), columns.len())
+                    .map_err(|cause| self.fault_in_file(cause))?;
+                columns.iter().map(|&(at, _)| at).collect()
+            }
+        };
+        let reader = CellReader::new(
+            options,
+            options.decimal.map_or_else(|| self.find_decimal(&layout, &numeric), Ok)?,
+        );
+        if self.rows(&layout).next().is_none() {
+            return Err(self.fault_in_file("it has a header and no rows"));
+        }
+        let mut panel = match layout.shape {
+            Shape::Wide(ref columns) => self.read_wide(&layout, columns, role, &reader, labels)?,
+            Shape::Long { ticker, value, target } => {
+                self.read_long(&layout, [ticker, value], target, &reader)?
+            }
+        };
+        panel.left_out.extend(left_out);
+        panel.has_fields = layout.has_fields;
+        panel.repairs.extend(self.end.get().map(|byte| {
+            let name = self.path.file_name().unwrap_or_default().display();
+            format!(
+                "left out all of {name} from line {} on, where its first table ends",
+                self.line_at(byte)
+            )
+        }));
+        Ok(panel)
+    }
+
+    fn count_lines(&self) -> usize {
+        self.text.lines().flat_map(|line| line.split('\r')).filter(|line| !line.is_empty()).count()
+    }
+
+    /// The first cell that reads in only one way settles the decimal mark.
+    fn find_decimal(&self, layout: &Layout, numeric: &[usize]) -> Result<Decimal> {
+        let mut doubt = None;
+        for row in self.rows(layout) {
+            for cell in numeric.iter().filter_map(|&at| row.get(at)) {
+                match [Decimal::Point, Decimal::Comma].map(|decimal| decimal.read(cell)) {
+                    [Some(_), None] => return Ok(Decimal::Point),
+                    [None, Some(_)] => return Ok(Decimal::Comma),
+                    // Nobody who separates cells by commas writes a thousand as 1.000.
+                    _ if layout.separator == b',' && !cell.contains(',') => {}
+                    [Some(a), Some(b)] if a != b && doubt.is_none() => {
+                        let cause =
+                            format!("{cell:?} could be {a} or {b}; set decimal = \".\" or \",\"");
+                        doubt = Some(self.fault(&row, cause));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        doubt.map_or(Ok(Decimal::Point), Err)
+    }
+}

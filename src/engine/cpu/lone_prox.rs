@@ -1,0 +1,59 @@
+//! One prox by itself, in every lane.
+
+use fearless_simd::prelude::*;
+use ndarray::Array1;
+
+use super::dot::dot;
+use super::pack::Lanes;
+use super::prox::Problem;
+use super::rows::Rows;
+use super::set::Regulariser;
+use super::setting::Setting;
+use crate::data::Feed;
+use crate::engine::Coefficients;
+use crate::engine::lone_prox::Question;
+use crate::engine::numerics::Solver;
+
+/// Answers `repeats` times, each with at most `passes` passes. Returns the answer and the number
+/// of lanes that found it at once.
+pub fn answer<S: Simd>(
+    simd: S,
+    question: &Question,
+    passes: u32,
+    repeats: u32,
+) -> (Array1<f64>, usize) {
+    let mut rows = Rows::new(question.v.len());
+    rows.fill_from_one_stream(simd, Feed::plain(&question.rows(), 3), 0, 0..3);
+    let [start, held] = [0, 1].map(|index| -> Vec<S::f32s> {
+        rows.row(simd, index).features.iter().map(|&cell| S::f32s::splat(simd, cell)).collect()
+    });
+    let Question { structure, terms, .. } = question;
+    let settings = [question.parameters].into_iter().collect();
+    let coefficients = Coefficients::new(&settings, *structure, question.v.len(), 0);
+    let setting = &Setting::new(&Lanes { simd, settings: 0..1 }, &coefficients);
+    let solver = Solver::of(*structure);
+    let regulariser = Regulariser { solver, structure, setting, terms, held: Some(&held) };
+
+    let mut weights = start.clone();
+    for _ in 0..repeats {
+        weights.copy_from_slice(&start);
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let row = rows.row(simd, 2);
+                let problem = Problem {
+                    side: structure.side,
+                    lambda: setting.lambda,
+                    prediction: dot(simd, &weights, row.features),
+                    step: S::f32s::splat(simd, Question::STEP as f32),
+                    is_wanted: S::mask32s::splat(simd, true),
+                    passes: passes.min(solver.max_passes()),
+                };
+                let prox = regulariser.prox(&weights, &row, &problem);
+                regulariser.adopt(&mut weights, &row, &prox, 0);
+            },
+        );
+        std::hint::black_box(&weights);
+    }
+    (weights.iter().map(|lanes| lanes[0].into()).collect(), S::f32s::LEN)
+}

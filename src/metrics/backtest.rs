@@ -1,0 +1,58 @@
+//! Back-tests any sequence of weights on the host, for the walk-forward test of a selection.
+
+use ndarray::Array1;
+
+use super::from_tallies;
+use crate::data::Feed;
+use crate::engine::reference::trades;
+use crate::engine::{Trades, Trading};
+use crate::learner::{Figure, PerFigure};
+
+/// A back-test of weights that come in the order of their rounds, on one seed's stream.
+pub struct Ledger<'a> {
+    feed: Feed<'a>,
+    seed: u32,
+    trading: Trading,
+    first: u32,
+    /// Those of the round under way.
+    held: Option<Array1<f64>>,
+    trades: Trades,
+    rounds: u32,
+    /// False once everything was lost.
+    is_sound: bool,
+}
+
+impl<'a> Ledger<'a> {
+    /// It begins with the round `first`.
+    pub fn new(feed: Feed<'a>, seed: u32, trading: Trading, first: u32) -> Self {
+        let trades = Trades::default();
+        Self { feed, seed, trading, first, held: None, trades, rounds: 0, is_sound: true }
+    }
+
+    /// Ends the round before `round` with a trade to `weights`. The first are bought for nothing.
+    pub fn hold(&mut self, round: u32, weights: &Array1<f64>) {
+        if let Some(held) = self.held.replace(weights.clone()) {
+            let row = self.feed.rows(self.seed, round - 1..round);
+            let (x, y) = row.iter().next().expect("one row was asked for");
+            self.is_sound &= trades::observe(
+                &mut self.trades,
+                self.trading.fee,
+                [held.view(), weights.view()],
+                x.view(),
+                y,
+            );
+            self.rounds += 1;
+        }
+    }
+
+    /// Of the rounds before `round`; none unless it has had them all.
+    pub fn figures(&self, round: u32) -> PerFigure<f64> {
+        let mut found = PerFigure::default();
+        if self.is_sound && self.rounds > 0 && self.first + self.rounds == round {
+            let periods = self.trading.periods;
+            let values = from_tallies::of_trades(&self.trades, self.rounds.into(), periods);
+            Figure::OF_BACKTEST.into_iter().zip(values).for_each(|(it, value)| found[it] = value);
+        }
+        found
+    }
+}

@@ -1,0 +1,69 @@
+//! The textbook bounds on weight regret. `docs/regret.md` states them with their sources.
+
+use crate::engine::numerics;
+use crate::learner::{Parameter, Parameters, Rule, Schedule, Set, Structure};
+use crate::metrics::hindsight::Best;
+
+/// What a bound may depend on.
+pub struct Run<'a> {
+    pub structure: Structure,
+    pub parameters: &'a Parameters,
+    pub features: usize,
+    pub rounds: u32,
+    /// G, as observed.
+    pub steepest: f64,
+    /// AdaGrad's Σⱼ √(Σₜ g²ₜⱼ).
+    pub root_sum: f64,
+    pub best: Best,
+}
+
+impl Run<'_> {
+    /// `None` where the assumptions do not hold.
+    pub fn bound(&self) -> Option<f64> {
+        let Self { structure, parameters, best, .. } = *self;
+        let [rate, l1, l2] =
+            [Parameter::Rate, Parameter::L1, Parameter::L2].map(|each| parameters[each]);
+        // The theorems know of no round that skips the regulariser's step, or dual averaging's count.
+        let skips = best.has_zero_row && (l1 + l2 > 0.0 || structure.rule() == Rule::DualAveraging);
+        if skips || structure.is_averaged {
+            return None;
+        }
+        let (t, n) = (f64::from(self.rounds), self.features as f64);
+        let of_steps = rate * self.steepest.powi(2);
+        let of_start = l1 * n * parameters.initial_weight(structure, self.features).abs();
+        let bound = match (structure.rule(), structure.schedule) {
+            (Rule::Descent, Schedule::Constant) => {
+                best.squared_distance / (2.0 * rate) + of_steps * t / 2.0
+            }
+            (Rule::Descent, Schedule::InverseSqrt) => {
+                (self.squared_diameter()? / (2.0 * rate) + of_steps) * t.sqrt()
+            }
+            // A range's points have twelve digits.
+            (Rule::Descent, Schedule::Inverse) if rate * l2 >= 1.0 - 1e-11 => {
+                of_steps * (1.0 + t.ln()) / 2.0
+            }
+            (Rule::DualAveraging, Schedule::Constant) => {
+                best.squared_norm / (2.0 * rate) + of_steps * t / 2.0
+            }
+            (Rule::DualAveraging, Schedule::InverseSqrt) => {
+                (best.squared_norm / (2.0 * rate) + of_steps) * t.sqrt()
+            }
+            (Rule::Adagrad, _) => {
+                let divisors = self.root_sum + n * numerics::delta(parameters);
+                self.squared_diameter()? / n * divisors / (2.0 * rate) + rate * self.root_sum
+            }
+            _ => return None,
+        };
+        Some(bound + of_start)
+    }
+
+    fn squared_diameter(&self) -> Option<f64> {
+        let [lower, upper] = self.parameters.bounds(self.structure);
+        match self.structure.set {
+            Set::Free | Set::Budget => None,
+            Set::Simplex => Some(2.0),
+            Set::L1Ball | Set::L2Ball => Some(4.0 * self.parameters[Parameter::Radius].powi(2)),
+            Set::Box => Some(self.features as f64 * (upper - lower).powi(2)),
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! The names and conventions that the writers and the readers of a run's folder share.
+
+use crate::learner::Figure;
+use crate::named::{Named, named_enum};
+use crate::spec::{Spec, TableFormat};
+
+/// Rises when a file of the output folder changes in a way that an old reader would misread.
+pub const FORMAT_VERSION: u32 = 1;
+
+named_enum! {
+    /// The files of a run. The manifest is last, so that its presence means that the tables are whole.
+    pub enum Output {
+        Results = "results.csv",
+        Summary = "summary.csv",
+        Curves = "curves.csv",
+        Regret = "regret.csv",
+        ResultsInParquet = "results.parquet",
+        SummaryInParquet = "summary.parquet",
+        CurvesInParquet = "curves.parquet",
+        RegretInParquet = "regret.parquet",
+        Plotted = "plotted.json",
+        Comparison = "comparison.csv",
+        Front = "pareto.csv",
+        Folds = "folds.csv",
+        Strategies = "strategies.csv",
+        Paths = "walk-forward.csv",
+        Weights = "weights.csv",
+        History = "weight-history.csv",
+        Page = "report.html",
+        Manifest = "run.json",
+    }
+}
+
+impl Output {
+    /// The file of this table in a run of that format. Only the large tables follow the format.
+    pub fn in_format(self, format: TableFormat) -> Self {
+        match (self, format) {
+            (Self::Results, TableFormat::Parquet) => Self::ResultsInParquet,
+            (Self::Summary, TableFormat::Parquet) => Self::SummaryInParquet,
+            (Self::Curves, TableFormat::Parquet) => Self::CurvesInParquet,
+            (Self::Regret, TableFormat::Parquet) => Self::RegretInParquet,
+            _ => self,
+        }
+    }
+
+    /// The files of a run of `spec`, but for its page.
+    pub fn all_of(spec: &Spec) -> Vec<Self> {
+        let select = spec.select.as_ref();
+        let groups: [(bool, &[Self]); _] = [
+            (true, &[Self::Results]),
+            (spec.seeds().len() > 1, &[Self::Summary]),
+            (spec.evaluate.curve_points.is_some(), &[Self::Curves]),
+            (spec.evaluate.takes_regret(), &[Self::Regret]),
+            (spec.keep().is_some(), &[Self::Plotted]),
+            (spec.compare.is_some(), &[Self::Comparison]),
+            (select.is_some(), &[Self::Front, Self::Weights]),
+            (select.is_some_and(|it| it.folds > 0), &[Self::Folds, Self::Strategies, Self::Paths]),
+            (select.is_some_and(|it| it.history), &[Self::History]),
+            (true, &[Self::Manifest]),
+        ];
+        let written =
+            groups.into_iter().filter(|(is_written, _)| *is_written).flat_map(|(_, it)| it);
+        written.map(|output| output.in_format(spec.output.format)).collect()
+    }
+}
+
+/// A figure's name in the curves, where no parameter is called `epsilon` and nothing is final.
+pub fn curve_name(figure: Figure) -> &'static str {
+    if figure == Figure::FinalEpsilon { "epsilon" } else { figure.name() }
+}
+
+/// A leading apostrophe keeps a spreadsheet from taking a text for a formula.
+pub fn inert(text: &str) -> String {
+    if text.trim_start().starts_with(['=', '+', '-', '@']) {
+        format!("'{text}")
+    } else {
+        text.into()
+    }
+}

@@ -1,0 +1,184 @@
+//! A CSV file, written a cell or a block at a time.
+//!
+//! A fast GPU yields millions of rows a second. Numbers never need quoting and most columns never
+//! change, so only texts go through the `csv` crate, and a block's constant cells are formatted once.
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::ops::Range;
+use std::path::PathBuf;
+
+use super::{TableBlock, TableColumn};
+use crate::error::{Error, Result};
+use crate::report::Output;
+use crate::report::folder::Folder;
+use crate::report::output::inert;
+
+const BUFFER_BYTES: usize = 1 << 18;
+
+/// Rows that are not yet in a file. Each cell is followed by a comma, until its row ends.
+#[derive(Default)]
+pub struct Cells(Vec<u8>);
+
+/// Adjacent columns of a block: one that varies, and before it any that do not.
+struct Stretch<'b> {
+    constant: Cells,
+    varied: Option<&'b TableColumn<'b>>,
+    /// Where its cells were written in the row above.
+    above: Range<usize>,
+}
+
+impl Cells {
+    pub fn of(block: &TableBlock) -> Self {
+        let columns = block.columns.split_inclusive(|(_, column)| !column.is_constant());
+        let mut stretches: Vec<Stretch> = columns.map(Stretch::new).collect();
+        let mut cells = Self::default();
+        for row in 0..block.rows {
+            stretches.iter_mut().for_each(|stretch| stretch.write(row, &mut cells));
+            cells.end_row();
+            if row == 0 {
+                cells.0.reserve(cells.0.len() * block.rows * 3 / 2);
+            }
+        }
+        cells
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.0.len()
+    }
+
+    /// One row's cell of a column.
+    pub fn column(&mut self, column: &TableColumn, row: usize) {
+        match column {
+            TableColumn::Counts(counts) => self.count(counts[row]),
+            TableColumn::Numbers(numbers) => self.number(numbers.number(row)),
+            TableColumn::Texts(texts) => self.text(texts[row]),
+        }
+    }
+
+    pub fn text(&mut self, text: &str) {
+        if !text.is_empty() {
+            let mut writer = csv::WriterBuilder::new().buffer_capacity(64).from_writer(&mut self.0);
+            writer.write_record([inert(text)]).expect("a Vec accepts any record");
+            drop(writer);
+            self.0.pop();
+        }
+        self.0.push(b',');
+    }
+
+    /// One of this program's own words, which need no quoting.
+    pub fn word(&mut self, word: &'static str) {
+        self.cell(word.as_bytes());
+    }
+
+    pub fn count(&mut self, count: impl itoa::Integer) {
+        self.cell(itoa::Buffer::new().format(count).as_bytes());
+    }
+
+    /// The shortest digits that read back as the same number, or an empty cell.
+    pub fn number(&mut self, number: Option<f64>) {
+        match number {
+            None => self.cell(b""),
+            Some(whole) if f64::from(whole as u32) == whole => self.count(whole as u32),
+            Some(number) => self.cell(zmij::Buffer::new().format(number).as_bytes()),
+        }
+    }
+
+    pub fn end_row(&mut self) {
+        self.0.pop();
+        self.0.push(b'\n');
+    }
+
+    fn cell(&mut self, bytes: &[u8]) {
+        self.0.extend_from_slice(bytes);
+        self.0.push(b',');
+    }
+}
+
+impl<'b> Stretch<'b> {
+    fn new(columns: &'b [(String, TableColumn<'b>)]) -> Self {
+        let mut stretch = Self { constant: Cells::default(), varied: None, above: 0..0 };
+        for (_, column) in columns {
+            match column.is_constant() {
+                true => stretch.constant.column(column, 0),
+                false => stretch.varied = Some(column),
+            }
+        }
+        stretch
+    }
+
+    /// A parameter stands still over a setting's seeds, and along a faster axis. Its digits are then
+    /// copied from the row above.
+    fn write(&mut self, row: usize, cells: &mut Cells) {
+        let start = cells.0.len();
+        if row > 0 && self.varied.is_none_or(|column| column.repeats_in(row)) {
+            // The last of those bytes may have become the end of the line.
+            cells.0.extend_from_within(self.above.start..self.above.end - 1);
+            cells.0.push(b',');
+        } else {
+            cells.0.extend_from_slice(&self.constant.0);
+            self.varied.into_iter().for_each(|column| cells.column(column, row));
+        }
+        self.above = start..cells.0.len();
+    }
+}
+
+pub struct Sheet {
+    file: BufWriter<File>,
+    path: PathBuf,
+    row: Cells,
+}
+
+impl Sheet {
+    pub fn new(folder: &mut Folder, output: Output, header: &[impl AsRef<str>]) -> Result<Self> {
+        let (file, path) = folder.draft(output)?;
+        let file = BufWriter::with_capacity(BUFFER_BYTES, file);
+        let mut sheet = Self { file, path, row: Cells::default() };
+        sheet.add_row(|row| header.iter().for_each(|name| row.text(name.as_ref())))?;
+        Ok(sheet)
+    }
+
+    pub fn add_row(&mut self, fill: impl FnOnce(&mut Cells)) -> Result<()> {
+        let mut row = std::mem::take(&mut self.row);
+        row.0.clear();
+        fill(&mut row);
+        row.end_row();
+        self.add_rows(&row).map(|()| self.row = row)
+    }
+
+    pub fn add_rows(&mut self, rows: &Cells) -> Result<()> {
+        self.file.write_all(&rows.0).map_err(|cause| Error::unwritable(&self.path, cause))
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        self.file.flush().map_err(|cause| Error::unwritable(&self.path, cause))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::values::Values::{Each, Same};
+
+    #[test]
+    fn texts_are_quoted_and_never_formulas() {
+        let mut cells = Cells::default();
+        ["a, \"b\"\n", " =1+1", "", "x-1"].into_iter().for_each(|text| cells.text(text));
+        assert_eq!(String::from_utf8(cells.0).unwrap(), "\"a, \"\"b\"\"\n\",' =1+1,,x-1,");
+    }
+
+    #[test]
+    fn constant_and_varied_columns_keep_their_order() {
+        let mut block = TableBlock::new(Output::Results, 3);
+        block.counts("a", Each(vec![7, 8, 9]));
+        block.texts("b", Same("x,y"));
+        block.numbers("c", Same(f64::NAN));
+        block.texts("d", Each(vec!["=", "=", ""]));
+        block.numbers("e", Each(vec![0.1, f64::NAN, 2.0]));
+        block.numbers("f", Same(1e-7));
+        assert_eq!(
+            String::from_utf8(Cells::of(&block).0).unwrap(),
+            "7,\"x,y\",,'=,0.1,1e-7\n8,\"x,y\",,'=,,1e-7\n9,\"x,y\",,,2,1e-7\n"
+        );
+    }
+}

@@ -1,0 +1,122 @@
+//! Words the warnings that a run's results give rise to. `job` keeps them in `run.json`, and `cli`
+//! prints them.
+
+use super::{Decision, terminal, words};
+use crate::analysis::{Highlights, Occurrences, Summary};
+use crate::error::{Error, Result};
+use crate::learner::{Figure, Set};
+use crate::sweep::Sweep;
+use crate::verify::{Recheck, TELLING, Verification};
+
+/// Residuals of so many of the target's last digits have their RMSE changed by about 0.5%.
+const COARSE: f64 = 16.0 * f32::EPSILON as f64;
+
+/// What went wrong with some settings, and what to do about it. In a selection, a setting that
+/// never updates is a candidate like any other.
+pub fn of_settings(highlights: &Highlights, is_selection: bool) -> Vec<String> {
+    let cases = [
+        (highlights.diverged, "diverged", "they have that status and no figures"),
+        (
+            if is_selection { Occurrences::default() } else { highlights.never_updated },
+            "never updated",
+            "no residual exceeded their epsilon, so try a smaller one unless the fit is exact",
+        ),
+    ];
+    let warning = |(settings, what, advice): (Occurrences, _, _)| {
+        Some(format!(
+            "{} of the settings {what} (the first is {}); {advice}",
+            settings.count, settings.first?
+        ))
+    };
+    cases.into_iter().filter_map(warning).collect()
+}
+
+/// Why a decision is not what was asked for, if it is not.
+pub fn of_decision(decision: &Decision) -> impl Iterator<Item = String> {
+    let has_failed =
+        decision.performances.as_ref().is_some_and(|[walked, ..]| walked.path.contains(&None));
+    let thinned =
+        "`keep` limits the size of the Pareto front, so pareto.csv may lack some of its points";
+    let of_choice = match decision.best {
+        None => Some("no setting has the figures to be selected by".into()),
+        Some(best) if !best.is_within_limit() => Some(format!(
+            "no setting is within the limit; the nearest was chosen, and misses it by {}",
+            words::number(best.excess)
+        )),
+        Some(_) => has_failed
+            .then(|| "a pick diverged within its fold, so walk-forward has no figures".into()),
+    };
+    of_choice.into_iter().chain(decision.is_front_thinned.then(|| thinned.into()))
+}
+
+/// Turns a check that does not hold into an error that shows it.
+pub fn require_match(check: Verification) -> Result<Verification> {
+    if check.holds() {
+        return Ok(check);
+    }
+    Err(Error::Mismatch(format!(
+        "the engine does not match the float64 reference, so the sweep was not run; try another \
+         --engine or --device\n{}",
+        terminal::verification(&check)
+    )))
+}
+
+/// The warnings that float32 is too coarse which need no second run.
+pub fn of_float32(sweep: &Sweep, highlights: &Highlights) -> impl Iterator<Item = String> {
+    let mean = |summary: &Summary, figure| Some(summary.estimates[figure]?.mean);
+    let errors = highlights.leaders().filter_map(|it| Some((mean(it, Figure::Rmse)?, it.setting)));
+    let least = errors.min_by(|a, b| a.0.total_cmp(&b.0));
+    let of_regret = highlights.regrets.iter().chain(highlights.leaders()).find_map(|it| {
+        blurred_regret(sweep, it.setting, mean(it, Figure::Regret)?, mean(it, Figure::MeanLoss)?)
+    });
+    least.and_then(|(rmse, setting)| coarseness(sweep, setting, rmse)).into_iter().chain(of_regret)
+}
+
+/// A warning if the least `rmse` of a run, which `setting` has, is near the target's rounding.
+fn coarseness(sweep: &Sweep, setting: u64, rmse: f64) -> Option<String> {
+    if sweep.spec.settings.grid(setting).structure.algorithm.is_host_job() {
+        return None;
+    }
+    let (feed, last) = (sweep.plain_feed(), sweep.split.training);
+    let rows = feed.rows(sweep.spec.seeds().get(0), last.saturating_sub(256)..last);
+    let size = rows.targets().pow2().mean()?.sqrt();
+    (rmse < COARSE * size).then(|| {
+        format!(
+            "float32 is too coarse for these data: setting {setting} has an rmse of {}, which is near \
+             the rounding of a target of about {}, so the true one may be far smaller; subtract any \
+             large constant from the data, or use float64, by --engine reference",
+            words::number(rmse),
+            words::number(size)
+        )
+    })
+}
+
+/// A warning if a setting's weight regret is so small beside its total loss that the rounding of its
+/// set's boundary shows. Carries cannot help there: a radius of 0.3 is another number in float32.
+fn blurred_regret(sweep: &Sweep, setting: u64, regret: f64, mean_loss: f64) -> Option<String> {
+    let structure = sweep.spec.settings.grid(setting).structure;
+    let blur = f64::from(f32::EPSILON) * mean_loss.abs() * f64::from(sweep.rounds);
+    let is_bounded = structure.has_weight_regret() && structure.set != Set::Free;
+    let is_long = sweep.observers(structure).is_compensated;
+    (is_bounded && is_long && blur > TELLING * regret.abs()).then(|| {
+        format!(
+            "the regret of setting {setting}, {}, may be off by about {}, as float32 rounds the boundary \
+             of its set in every round; use float64, by --engine reference",
+            words::number(regret),
+            words::with_digits(blur, 1)
+        )
+    })
+}
+
+/// The warning that some leading learners came out otherwise in float64.
+pub fn of_recheck(Recheck { learners, differing }: &Recheck) -> Option<String> {
+    let (first, figure) = differing.first()?;
+    let [found, expected] = [&first.found, &first.expected]
+        .map(|it| it.figure(*figure).map_or("missing".into(), words::number));
+    Some(format!(
+        "{} of the {learners} leading learners that were repeated in float64 differ by over 1%: for \
+         {}, {figure} is {found} here and {expected} there; use float64, by --engine reference",
+        differing.len(),
+        first.place()
+    ))
+}

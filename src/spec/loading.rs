@@ -1,0 +1,180 @@
+//! From a spec's `[data]` section to its source of rounds.
+
+use std::path::{Path, PathBuf};
+
+use super::{DataFile, DataSource, Format, Simulation, Spec, Task};
+use crate::data::audit::Audit;
+use crate::data::csv_file::{self, Options, Reading};
+use crate::data::{Labels, Market, Source, Split, Synthetic, Table, Values, libsvm_file};
+use crate::error::{Error, Result};
+use crate::learner::Side;
+use crate::limits;
+
+/// A sweep's data.
+#[derive(Debug)]
+pub struct Loaded {
+    pub source: Source,
+    pub split: Split,
+    /// One line on what was read, if anything was.
+    pub summary: Option<String>,
+}
+
+/// A file's rows above those of its test file.
+struct Contents {
+    table: Table,
+    /// How many are its own.
+    rows: u32,
+    summary: Option<String>,
+}
+
+/// Doubts about a file join the spec's warnings.
+pub fn load(spec: &mut Spec) -> Result<Loaded> {
+    let mut summary = None;
+    let data = spec.data.as_ref().ok_or_else(|| {
+        Error::Input("the spec needs a [data] section; an empty one is the built-in market".into())
+    })?;
+    let simulated = |market: Market, simulation: &Simulation| {
+        (Source::Market(market.with_tails(simulation.tails)), simulation.rounds)
+    };
+    let (source, rows) = match &data.source {
+        DataSource::Market { assets, simulation } => simulated(
+            Market::new(*assets as usize, simulation.market_seed, simulation.noise),
+            simulation,
+        ),
+        DataSource::Fitted { file, assets, simulation } => {
+            let contents = read(file, Task::Tracking, data.shuffle, &mut spec.warnings)?;
+            let table = contents.table;
+            summary = contents.summary;
+            let assets = assets_to_fit(file, &table, *assets)?;
+            simulated(
+                Market::fitted(&table, assets, simulation.market_seed, simulation.noise),
+                simulation,
+            )
+        }
+        DataSource::Linear(stream)
+        | DataSource::Separable(stream)
+        | DataSource::CoinFlip(stream) => {
+            (Source::Synthetic(Synthetic::new(stream.recipe())), stream.rounds)
+        }
+        DataSource::File(file) => {
+            let contents = read(file, spec.task, data.shuffle, &mut spec.warnings)?;
+            return store(spec, contents);
+        }
+        DataSource::Table => {
+            return Err(Error::Input(
+                "source = \"table\" is for a program that supplies one".into(),
+            ));
+        }
+    };
+    Ok(Loaded { source, split: data.split(rows, 0)?, summary })
+}
+
+/// As [`load`], for a table that a program supplies.
+pub fn from_table(spec: &mut Spec, mut table: Table) -> Result<Loaded> {
+    if spec.data.as_ref().is_some_and(|data| !matches!(data.source, DataSource::Table)) {
+        return Err(Error::Input(
+            "a table was supplied, so the spec must have no [data] section, or source = \"table\""
+                .into(),
+        ));
+    }
+    if spec.task == Task::Classification {
+        table = Labels::of_numbers(table)
+            .map_err(|cause| Error::Input(format!("the table's targets: {cause}")))?;
+    }
+    let values = if spec.task == Task::Tracking { Values::Returns } else { Values::Features };
+    let is_shuffled = spec.data.as_ref().is_some_and(|data| data.shuffle);
+    let has_labels_in_order = spec.task == Task::Classification && !is_shuffled;
+    spec.warnings.extend(
+        Audit { table: &table, target: "the target", values, has_labels_in_order }.warnings(),
+    );
+    store(spec, Contents { rows: table.rounds(), table, summary: None })
+}
+
+fn store(spec: &Spec, Contents { table, rows, summary }: Contents) -> Result<Loaded> {
+    let takes_logarithms = spec.task == Task::Tracking
+        || spec.settings.grids().iter().any(|grid| grid.structure.side == Side::LogReturn);
+    if takes_logarithms && let Some((row, value)) = table.find(|value| value as f32 <= -1.0) {
+        return Err(Error::Input(format!(
+            "round {} holds {value}, but tracking and log-return need returns above −1",
+            row + 1
+        )));
+    }
+    let split = match &spec.data {
+        Some(data) => data.split(rows, table.rounds() - rows)?,
+        None => Split::plain(rows),
+    };
+    Ok(Loaded { source: Source::Table(table), split, summary })
+}
+
+fn read(
+    file: &DataFile,
+    task: Task,
+    is_shuffled: bool,
+    warnings: &mut Vec<String>,
+) -> Result<Contents> {
+    let mut labels = (task == Task::Classification).then(Labels::default);
+    let mut contents = match &file.format {
+        Format::Csv(options) => read_csv(file, options, labels.as_mut(), warnings)?,
+        Format::Libsvm => {
+            let (table, rows) =
+                libsvm_file::read(&file.paths[0], file.test.as_deref(), labels.as_mut())?;
+            let summary = Some(format!("{rows} rows, {} features", table.features().ncols()));
+            Contents { table, rows, summary }
+        }
+    };
+    if let Some(labels) = labels {
+        contents.table =
+            labels.decode(contents.table).map_err(|cause| fault(&file.paths[0], cause))?;
+    }
+    let (target, values) = match &file.format {
+        Format::Csv(options) => (options.target.as_str(), options.values),
+        Format::Libsvm => ("the label", Values::Features),
+    };
+    let has_labels_in_order = task == Task::Classification && !is_shuffled;
+    warnings
+        .extend(Audit { table: &contents.table, target, values, has_labels_in_order }.warnings());
+    Ok(contents)
+}
+
+fn read_csv(
+    file: &DataFile,
+    options: &Options,
+    mut labels: Option<&mut Labels>,
+    warnings: &mut Vec<String>,
+) -> Result<Contents> {
+    let mut read = |paths: &[PathBuf]| {
+        csv_file::read(paths, file.target_path.as_deref(), options, labels.as_deref_mut())
+    };
+    let Reading { mut table, summary, warnings: of_file } = read(&file.paths)?;
+    warnings.extend(of_file);
+    let rows = table.rounds();
+    if let Some(path) = &file.test {
+        let unmatched =
+            |name| fault(path, format!("only it or the training file has the column {name:?}"));
+        let test = read(std::slice::from_ref(path))?
+            .table
+            .arranged_as(table.names())
+            .map_err(unmatched)?;
+        table = table.followed_by(&test)?;
+    }
+    Ok(Contents { table, rows, summary: Some(summary) })
+}
+
+fn fault(path: &Path, cause: String) -> Error {
+    Error::Input(format!("{}: {cause}", path.display()))
+}
+
+fn assets_to_fit(file: &DataFile, table: &Table, wanted: Option<u32>) -> Result<usize> {
+    let available = table.features().ncols() as u32;
+    let (assets, most) = (wanted.unwrap_or(available), limits::FITTED_ASSETS);
+    let fault = if table.rounds() < 2 {
+        "a covariance needs two rounds of returns".into()
+    } else if assets > available {
+        format!("it has {available} assets, so a market fitted to it cannot have {assets}")
+    } else if assets > most {
+        format!("a fitted market takes at most {most} of its {available} assets; set `assets`")
+    } else {
+        return Ok(assets as usize);
+    };
+    Err(self::fault(&file.paths[0], fault))
+}

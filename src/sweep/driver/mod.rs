@@ -1,0 +1,164 @@
+//! Feeding batches to an engine, and handing their results on in order.
+
+mod runner;
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{OnceLock, mpsc};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use self::runner::Runner;
+use super::plan::{Limits, Portion, portions};
+use super::slicer::SLICE;
+use super::{Shard, Sweep};
+use crate::engine::{Backend, Progress};
+use crate::error::Result;
+use crate::learner::Structure;
+use crate::metrics::{Appraiser, Block};
+
+/// Learners × stops in a block, which then takes 2 MiB for each figure.
+const READINGS_PER_PORTION: usize = 1 << 18;
+
+/// Where a run's time went.
+#[derive(Clone, Copy, Debug)]
+pub struct Timing {
+    /// From the start of the first batch to the hand-over of the last block.
+    pub wall: Duration,
+    /// In the serial receiver of results. This overlaps the engine's work.
+    pub output: Duration,
+    /// In kernels, by the GPU's own clock.
+    pub kernel: Option<Duration>,
+}
+
+/// Keeps snapshots of the portions under way. Each is known by the number of learners before it.
+pub trait Keeper: Sync {
+    fn interval(&self) -> Duration;
+
+    /// For each run of settings. A snapshot is of use only if the sweep is cut as it was.
+    fn batch_limits(&self) -> &[usize];
+
+    fn load(&self, offset: u64) -> Result<Option<Vec<u8>>>;
+
+    fn save(&self, offset: u64, snapshot: &[u8]) -> Result<()>;
+}
+
+/// Which of a sweep's learners to run, and who watches.
+#[derive(Clone, Copy)]
+pub struct Course<'a> {
+    pub shard: Shard,
+    /// How many of its learners are done already.
+    pub done: u64,
+    pub progress: Progress<'a>,
+    /// Once this is set, the run soon ends with [`Error::Interrupted`](crate::Error::Interrupted).
+    pub stop: &'a AtomicBool,
+    pub keeper: Option<&'a dyn Keeper>,
+}
+
+impl Default for Course<'_> {
+    fn default() -> Self {
+        static NEVER: AtomicBool = AtomicBool::new(false);
+        Self { shard: Shard::WHOLE, done: 0, progress: &|_| {}, stop: &NEVER, keeper: None }
+    }
+}
+
+/// Turns true a while after `stop` is seen. Until then, work has the chance to reach a point at
+/// which it can be saved.
+pub fn overdue(stop: &AtomicBool) -> impl Fn() -> bool + Sync {
+    let seen = OnceLock::new();
+    move || stop.load(Ordering::Relaxed) && seen.get_or_init(Instant::now).elapsed() > 2 * SLICE
+}
+
+pub struct Driver<'a> {
+    pub sweep: &'a Sweep,
+    backend: &'a dyn Backend,
+    /// Without one, the jobs that would run there are left out.
+    pub host: Option<&'a dyn Backend>,
+    /// Without one, so are the figures that need more than a tally.
+    pub appraiser: Option<&'a Appraiser<'a>>,
+    pub course: Course<'a>,
+    is_over: AtomicBool,
+}
+
+impl<'a> Driver<'a> {
+    pub fn new(sweep: &'a Sweep, backend: &'a dyn Backend, course: Course<'a>) -> Self {
+        Self {
+            sweep,
+            backend,
+            host: None,
+            appraiser: None,
+            course,
+            is_over: AtomicBool::new(false),
+        }
+    }
+
+    pub fn must_stop(&self) -> bool {
+        self.course.stop.load(Ordering::Relaxed) || self.is_over.load(Ordering::Relaxed)
+    }
+
+    /// Has each block of results folded on the thread that raced it, and hands what comes of that to
+    /// `receive` in the sweep's order. Only `receive` is serial, so slow work belongs in `fold`.
+    pub fn run<T: Send>(
+        &self,
+        fold: impl Fn(Block) -> T + Sync,
+        mut receive: impl FnMut(T) -> Result<()>,
+    ) -> Result<Timing> {
+        // Whatever ran before is not this run's.
+        self.backend.take_kernel_time();
+        let (started, mut output) = (Instant::now(), Duration::ZERO);
+        let (in_flight, fold) = (self.backend.batches_in_flight(), &fold);
+
+        thread::scope(|scope| -> Result<()> {
+            // Workers take the portions in turn, so asking them in turn restores the order.
+            let spawn = |worker| {
+                let (sender, finished) = mpsc::sync_channel(1);
+                scope.spawn(move || {
+                    let mut own = self.portions().skip(worker).step_by(in_flight);
+                    // Sending fails once the run has ended with an error.
+                    own.try_for_each(|(backend, portion)| {
+                        sender.send(Runner::new(self, backend, &portion).run().map(fold)).ok()
+                    });
+                });
+                finished
+            };
+            let workers: Vec<_> = (0..in_flight).map(spawn).collect();
+            let mut in_order = workers.iter().cycle().map_while(|finished| finished.recv().ok());
+            let outcome = in_order.try_for_each(|folded| {
+                let handed_over = Instant::now();
+                receive(folded?)?;
+                output += handed_over.elapsed();
+                Ok(())
+            });
+            self.is_over.store(true, Ordering::Relaxed);
+            outcome
+        })?;
+        Ok(Timing { wall: started.elapsed(), output, kernel: self.backend.take_kernel_time() })
+    }
+
+    fn runner(&self, structure: Structure) -> Option<&dyn Backend> {
+        if structure.algorithm.is_host_job() { self.host } else { Some(self.backend) }
+    }
+
+    /// The most learners in a batch, for each run of settings.
+    pub fn batch_limits(&self) -> Vec<usize> {
+        let limit = |(structure, _): (Structure, _)| {
+            let features = self.sweep.source.features() + usize::from(structure.has_intercept);
+            self.runner(structure).unwrap_or(self.backend).batch_limit(
+                features,
+                structure,
+                self.sweep.observers(structure),
+            )
+        };
+        self.sweep.spec.settings.runs().map(limit).collect()
+    }
+
+    fn portions(&self) -> impl Iterator<Item = (&dyn Backend, Portion)> {
+        let Self { sweep, course: Course { shard, done, keeper, .. }, .. } = *self;
+        let (own, kept) = (self.batch_limits(), keeper.map_or(&[][..], Keeper::batch_limits));
+        let limits = move |run: usize| Limits {
+            batch: kept.get(run).map_or(own[run], |&kept| kept.max(1)),
+            portion: READINGS_PER_PORTION / sweep.stops.all.len(),
+        };
+        let left = portions(&sweep.spec, shard, done, limits);
+        left.filter_map(|portion| Some((self.runner(portion.structure)?, portion)))
+    }
+}

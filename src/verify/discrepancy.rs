@@ -1,0 +1,190 @@
+//! How far a figure of a whole float32 run is from float64's, and how much of that is rounding.
+
+use ndarray::Array1;
+
+use super::tolerance::{ROUNDING, TELLING};
+use crate::data::Table;
+use crate::engine::reference::Learner;
+use crate::learner::{Figure, Loss, Parameter, Penalty};
+use crate::metrics::Outcome;
+
+/// A residual under this share of its terms' size is float64's own rounding, and so an exact fit.
+const EXACT_FIT: f64 = 1e-12;
+
+/// The figures that are judged together.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Group {
+    Scores,
+    Backtest,
+    Regret,
+}
+
+/// The yardsticks of one learner's figures, from its run on the reference.
+pub struct Yardsticks<'a> {
+    pub expected: &'a Outcome,
+    figures: Vec<Yardstick>,
+    /// How much of the rounding is the data's own. A large constant in the targets brings the rest,
+    /// which the user can remove, and so must hear of.
+    innate_share: f64,
+    /// The share of the rounds whose branch hung on the data's own rounding.
+    pub tied_share: f64,
+}
+
+#[derive(Clone, Copy)]
+struct Yardstick {
+    group: Group,
+    figure: Figure,
+    /// What an error is a share of, if the figure itself is smaller. A sum may be near 0 by chance.
+    least_size: f64,
+    /// How far the rounding of the residuals alone can move it.
+    rounding: f64,
+}
+
+#[derive(Clone, Copy)]
+pub struct Discrepancy {
+    pub group: Group,
+    pub figure: Figure,
+    /// The difference, as a share of the figure's size.
+    pub share: f64,
+    /// What is left of that without the residuals' rounding, which excuses at most [`TELLING`].
+    pub unexplained: f64,
+    /// Whether both values are 0 as nearly as float32 can tell, so that their ratio says nothing.
+    pub is_lost_in_rounding: bool,
+}
+
+impl<'a> Yardsticks<'a> {
+    /// `learner` has played all rounds, of which `rows` are the last few.
+    pub fn new(
+        expected: &'a Outcome,
+        learner: &Learner,
+        rows: &Table,
+        rounds: u32,
+        periods: f64,
+    ) -> Self {
+        use Figure::*;
+        let sizes = Sizes::new(learner, rows, rounds);
+        let Sizes { targets, rmse, residual: rounding, scored_rounds, .. } = sizes;
+        // Errors of either sign add up as the root of their number, but any trade adds to the fees.
+        let (root, of_trade) = (scored_rounds.sqrt(), ROUNDING * learner.weights.abs().sum());
+        let (of_net, of_net_sum) = (
+            rounding + learner.fee * of_trade,
+            rounding * root + learner.fee * of_trade * scored_rounds,
+        );
+        // A variance is a difference of two sums, and keeps their rounding.
+        let squares = learner.tally.trades.as_ref().map_or(0.0, |trades| trades.active_squares);
+        let of_variance = (ROUNDING * squares / scored_rounds).sqrt();
+        let all = [
+            (Group::Scores, Rmse, (0.0, rounding)),
+            (Group::Scores, TestRmse, (0.0, rounding)),
+            (Group::Scores, ExcessReturn, (rmse * root, rounding * root)),
+            // A prediction within rounding of 0 may count either way.
+            (Group::Scores, Mistakes, (1.0, 1.0)),
+            (Group::Scores, MeanLoss, (0.0, rounding * sizes.slope_of_loss(learner))),
+            (Group::Backtest, NetExcessReturn, (rmse * root, of_net_sum)),
+            (Group::Backtest, AnnualTrackingError, (0.0, (of_net + of_variance) * periods.sqrt())),
+            (Group::Backtest, MaxDrawdown, (targets, of_net_sum)),
+            (Group::Backtest, Turnover, (0.0, of_trade)),
+            (Group::Regret, Regret, sizes.of_regret(learner)),
+        ];
+        let yardstick = |(group, figure, (least_size, rounding))| Yardstick {
+            group,
+            figure,
+            least_size,
+            rounding,
+        };
+        let variation = rows.targets().std(0.0) / targets;
+        let is_offset = (EXACT_FIT..TELLING).contains(&variation) && !sizes.is_exact_fit;
+        let innate_share = if is_offset { variation } else { 1.0 };
+        Self {
+            expected,
+            figures: all.into_iter().map(yardstick).collect(),
+            innate_share,
+            tied_share: f64::from(learner.ties) / f64::from(rounds) * innate_share,
+        }
+    }
+
+    /// One for each figure that either run has.
+    pub fn measure(&self, found: &Outcome) -> impl Iterator<Item = Discrepancy> {
+        self.figures.iter().filter_map(|&Yardstick { group, figure, least_size, rounding }| {
+            let (difference, size) = match (found.figure(figure), self.expected.figure(figure)) {
+                (Some(found), Some(expected)) => {
+                    ((found - expected).abs(), expected.abs().max(least_size))
+                }
+                (None, None) => return None,
+                _ => (f64::INFINITY, 1.0),
+            };
+            let size = size.max(f64::MIN_POSITIVE);
+            let excusable =
+                rounding * if figure == Figure::Mistakes { 1.0 } else { self.innate_share };
+            Some(Discrepancy {
+                group,
+                figure,
+                share: difference / size,
+                unexplained: (difference - rounding.min(TELLING * size)).max(0.0) / size,
+                is_lost_in_rounding: difference > TELLING * size && difference <= excusable,
+            })
+        })
+    }
+}
+
+/// The typical sizes of the numbers in one learner's rounds.
+#[derive(Clone, Copy)]
+struct Sizes {
+    rounds: f64,
+    scored_rounds: f64,
+    targets: f64,
+    /// The mean of ‖x‖².
+    squared_norm: f64,
+    /// How far rounding can move one residual.
+    residual: f64,
+    /// It is at least that.
+    rmse: f64,
+    is_exact_fit: bool,
+}
+
+impl Sizes {
+    fn new(learner: &Learner, rows: &Table, rounds: u32) -> Self {
+        let rms = |values: Array1<f64>| values.pow2().mean().unwrap_or_default().sqrt();
+        let terms = rms(rows.features().abs().dot(&learner.weights.abs()) + rows.targets().abs());
+        let scored_rounds = f64::from(rounds - learner.observers.warmup);
+        let rmse = (learner.tally.squared_error / scored_rounds).sqrt();
+        Self {
+            rounds: rounds.into(),
+            scored_rounds,
+            targets: rms(rows.targets().to_owned()),
+            squared_norm: rows.features().pow2().sum() / f64::from(rows.rounds()),
+            residual: ROUNDING * terms,
+            rmse: rmse.max(ROUNDING * terms),
+            is_exact_fit: rmse <= EXACT_FIT * terms,
+        }
+    }
+
+    fn slope_of_loss(self, learner: &Learner) -> f64 {
+        match learner.structure.loss {
+            Loss::Squared => 2.0 * self.rmse,
+            Loss::Linear => self.targets,
+            _ => 1.0,
+        }
+    }
+
+    /// The least size and the rounding of regret. A round's loss moves by its slope times the
+    /// residual's error, and by its own rounding.
+    fn of_regret(self, learner: &Learner) -> (f64, f64) {
+        let root = self.rounds.sqrt();
+        let Some(regret) = &learner.tally.regret else {
+            let loss = learner.tally.cost.map_or(0.0, |cost| cost.total.abs() / self.rounds);
+            return (0.0, (self.slope_of_loss(learner) * self.residual + ROUNDING * loss) * root);
+        };
+        // A Moreau envelope is about λ‖x‖² + r²/(λ‖x‖²), and the reference adds a logarithm to it.
+        let reach = learner.parameters[Parameter::Lambda] * self.squared_norm;
+        let slope = regret.steepest.max(1.0 + self.rmse / reach.max(f64::MIN_POSITIVE));
+        let greatest = regret.against.iter().fold(0.0, |most, it| it.abs().max(most));
+        // A penalty adds its value to it.
+        let penalty = match learner.structure.penalty {
+            Penalty::None => 0.0,
+            _ => learner.parameters[Parameter::PenaltyWeight] * learner.terms.greatest_rho(),
+        };
+        let envelope = reach + penalty * learner.weights.abs().sum();
+        (greatest, (slope * self.residual + ROUNDING * envelope + f64::EPSILON) * root)
+    }
+}

@@ -1,0 +1,116 @@
+//! Checking a float32 engine against the float64 reference. `docs/verification.md` explains why
+//! it takes three kinds of check:
+//!
+//! 1. single steps, each from the engine's own state, within tolerances near rounding;
+//! 2. a replay: the sweep's rows must equal, bit for bit, those of the learners that were stepped;
+//! 3. whole runs on the reference, within looser tolerances.
+//!
+//! After a run, [`recheck()`] makes the third check on its leading settings.
+
+mod discrepancy;
+mod findings;
+mod recheck;
+mod sample;
+mod step;
+mod stepping;
+mod tolerance;
+mod whole_runs;
+
+use std::collections::{BTreeSet, HashMap};
+
+pub use self::findings::{Check, Verification};
+pub use self::recheck::{Recheck, recheck};
+use self::sample::{Effort, Sample};
+pub use self::tolerance::TELLING;
+use self::whole_runs::Judge;
+use crate::engine::{Backend, Engine, Progress, thread_pool};
+use crate::error::Result;
+use crate::metrics::{Appraiser, Block, Outcome};
+use crate::sweep::{Course, Driver, Sweep};
+
+impl Sweep {
+    /// Runs the sweep on `engine`, and a sample of its learners on the float64 reference.
+    ///
+    /// ```
+    /// use regretta::{EngineKind, Spec, Sweep};
+    ///
+    /// let sweep = Sweep::new(Spec::parse("data.rounds = 50\nlearner = [{ algorithm = 'apas' }]")?)?;
+    /// assert!(sweep.verify(&sweep.engine(EngineKind::Cpu)?)?.holds());
+    /// # Ok::<(), regretta::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As [`Self::run`]. A mismatch is reported in the result.
+    pub fn verify(&self, engine: &Engine) -> Result<Verification> {
+        thoroughly(self, &*engine.backend, &|_| {})
+    }
+}
+
+/// All three checks, over the whole sweep's horizon.
+pub fn thoroughly(
+    sweep: &Sweep,
+    backend: &dyn Backend,
+    progress: Progress,
+) -> Result<Verification> {
+    let samples = Sample::draw(sweep, Effort::THOROUGH, sweep.rounds);
+    let wanted: BTreeSet<(u64, u32)> = samples.iter().flat_map(Sample::learners).collect();
+    let mut swept = HashMap::new();
+    Driver::new(sweep, backend, Course { progress, ..Course::default() }).run(
+        |block| outcomes_among(sweep, &block, &wanted),
+        |outcomes| {
+            swept.extend(outcomes.into_iter().map(|it| ((it.setting, it.seed), it)));
+            Ok(())
+        },
+    )?;
+
+    let mut findings = Verification::default();
+    for sample in &samples {
+        let stepped = stepping::check(backend, sample, &mut findings)?;
+        let swept: Vec<Outcome> =
+            sample.learners().filter_map(|learner| swept.get(&learner).cloned()).collect();
+        findings.record_replay(&stepped, &swept);
+    }
+    let (pool, last, should_stop) = (thread_pool(None)?, [sweep.rounds], &|| false);
+    let appraiser = Appraiser::new(&sweep.spec, &last, None, should_stop)?;
+    Judge { backend, pool: &pool, appraiser: appraiser.as_ref(), should_stop }
+        .check(&samples, &mut findings)?;
+    Ok(findings)
+}
+
+/// The last figures of those of a block's learners that are `wanted`, by setting and seed.
+fn outcomes_among(sweep: &Sweep, block: &Block, wanted: &BTreeSet<(u64, u32)>) -> Vec<Outcome> {
+    let (first, last) = (block.settings[0], block.settings[block.settings.len() - 1]);
+    let outcome = |&(setting, seed): &(u64, u32)| {
+        let stream = block.seeds.iter().position(|&own| own == seed)?;
+        let row = block.settings.binary_search(&setting).ok()? * block.seeds.len() + stream;
+        let whole = block.outcome(row, sweep.spec.settings.parameters(setting));
+        Some(Outcome { history: Vec::new(), ..whole })
+    };
+    wanted.range((first, 0)..=(last, u32::MAX)).filter_map(outcome).collect()
+}
+
+/// The first two checks on a few learners and rounds: quick enough to precede every run.
+pub fn briefly(sweep: &Sweep, backend: &dyn Backend) -> Result<Verification> {
+    step_and_replay(sweep, backend, Effort::BRIEF)
+}
+
+/// The first two checks on a thorough sample, for data on which whole runs are bound to part.
+#[cfg(test)]
+pub fn stepwise(sweep: &Sweep, backend: &dyn Backend) -> Result<Verification> {
+    step_and_replay(sweep, backend, Effort::THOROUGH)
+}
+
+fn step_and_replay(sweep: &Sweep, backend: &dyn Backend, effort: Effort) -> Result<Verification> {
+    let mut findings = Verification::default();
+    for sample in Sample::draw(sweep, effort, sweep.rounds.min(effort.stepped_rounds)) {
+        let stepped = stepping::check(backend, &sample, &mut findings)?;
+        findings.record_replay(&stepped, &sample.run_on(backend)?);
+    }
+    Ok(findings)
+}
+
+#[cfg(test)]
+mod properties;
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,87 @@
+//! After a run: whether float32 was fine enough for the numbers that its user will read first.
+
+use std::time::Duration;
+
+use super::sample::{Sample, cost};
+use super::tolerance::TELLING;
+use super::whole_runs::{Judge, Judgement};
+use crate::engine::{Engine, ShouldStop, thread_pool};
+use crate::error::Result;
+use crate::learner::Figure;
+use crate::metrics::Appraiser;
+use crate::sweep::Sweep;
+
+/// The repeat may take this long, or this share of the run if that is longer.
+const LEAST_BUDGET: Duration = Duration::from_secs(1);
+const SHARE_OF_RUN: f64 = 0.05;
+/// A prox on the reference takes this for each feature, and as much as 8 more for its allocations.
+const SECONDS_A_FEATURE: f64 = 1e-7;
+/// A multiply-add of the best weights in hindsight takes this.
+const SECONDS_A_PRODUCT: f64 = 1e-9;
+/// More seeds of one setting tell nothing new.
+const MOST_SEEDS: u32 = 4;
+
+/// What the repeat of a run's leading settings found.
+#[derive(Default)]
+pub struct Recheck {
+    /// How many learners were repeated.
+    pub learners: usize,
+    /// Each learner that differs by over 1%, with its worst metric.
+    pub differing: Vec<(Judgement, Figure)>,
+}
+
+/// Repeats as many of `settings` in float64, in their order, as a run that took so long can afford.
+pub fn recheck(
+    sweep: &Sweep,
+    engine: &Engine,
+    settings: &[u64],
+    run_time: Duration,
+    should_stop: ShouldStop,
+) -> Result<Recheck> {
+    let mut budget = run_time.mul_f64(SHARE_OF_RUN).max(LEAST_BUDGET).as_secs_f64();
+    let mut seeds = vec![0; settings.len()];
+    // Every setting gets a seed before any gets a second.
+    for (_, at) in itertools::iproduct!(0..MOST_SEEDS.min(sweep.spec.seeds().len()), 0..seeds.len())
+    {
+        let seconds = seconds_on_reference(sweep, settings[at]);
+        if seconds <= budget {
+            (budget, seeds[at]) = (budget - seconds, seeds[at] + 1);
+        }
+    }
+
+    let (pool, last) = (thread_pool(engine.threads)?, [sweep.rounds]);
+    let appraiser = Appraiser::new(&sweep.spec, &last, engine.threads, should_stop)?;
+    let judge = Judge {
+        backend: &*engine.backend,
+        pool: &pool,
+        appraiser: appraiser.as_ref(),
+        should_stop,
+    };
+    let mut judgements = Vec::new();
+    for (&setting, seeds) in settings.iter().zip(seeds).filter(|&(_, seeds)| seeds > 0) {
+        judgements.extend(
+            judge.judge(&Sample::of_setting(sweep, setting, seeds), |it| it.share > TELLING)?,
+        );
+    }
+    let with_worst = |it: Judgement| {
+        let telling = it.discrepancies.iter().filter(|own| own.share > TELLING);
+        let worst = telling.max_by(|a, b| a.share.total_cmp(&b.share))?.figure;
+        Some((it, worst))
+    };
+    let learners = judgements.len();
+    Ok(Recheck { learners, differing: judgements.into_iter().filter_map(with_worst).collect() })
+}
+
+/// It is infinite for a learner that has run in float64 already.
+fn seconds_on_reference(sweep: &Sweep, setting: u64) -> f64 {
+    let structure = sweep.spec.settings.grid(setting).structure;
+    if structure.algorithm.is_host_job() {
+        return f64::INFINITY;
+    }
+    let (observers, features) = (sweep.observers(structure), sweep.source.features() as f64);
+    let proxes = f64::from(sweep.rounds) * f64::from(1 + observers.regret_grid) * cost(structure);
+    // The sums, a factorisation, and some thousand iterations.
+    let hindsight = features * features * (f64::from(sweep.rounds) + features + 2000.0);
+    proxes * (features + 8.0) * SECONDS_A_FEATURE
+        + f64::from(observers.cost) * hindsight * SECONDS_A_PRODUCT
+}

@@ -1,0 +1,164 @@
+//! Choosing the learners and rounds to check.
+
+use std::ops::Range;
+
+use crate::engine::{Backend, Batch, Field, Race, ShouldStop, Tallies, Tally};
+use crate::error::Result;
+use crate::learner::{Parameter, Parameters, Penalty, Structure};
+use crate::metrics::{Appraiser, Block, Outcome};
+use crate::spec::Grid;
+use crate::sweep::slicer::{SLICE, Slicer};
+use crate::sweep::{Sweep, spread};
+
+/// How much a verification may cost.
+#[derive(Clone, Copy)]
+pub struct Effort {
+    /// Proxes × features for the reference, which does about 1e7 a second and core.
+    budget: f64,
+    most_learners: u64,
+    pub stepped_rounds: u32,
+}
+
+impl Effort {
+    pub const BRIEF: Self = Self { budget: 1e5, most_learners: 8, stepped_rounds: 20 };
+    pub const THOROUGH: Self = Self { budget: 2e8, most_learners: 128, stepped_rounds: 256 };
+}
+
+/// The fewest learners of a structure that are checked, however costly each is.
+const FEWEST_LEARNERS: u64 = 2;
+
+/// Learners of one structure, spread over its settings and the seeds.
+#[derive(Clone)]
+pub struct Sample<'a> {
+    pub batch: Batch<'a>,
+    settings: Vec<u64>,
+    pub rounds: u32,
+    stepped_rounds: u32,
+}
+
+impl<'a> Sample<'a> {
+    /// One sample for each structure, as each runs code of its own. Host jobs are float64 already.
+    pub fn draw(sweep: &'a Sweep, effort: Effort, rounds: u32) -> Vec<Self> {
+        let mut structures: Vec<(&Grid, Vec<Range<u64>>)> = Vec::new();
+        for grid in sweep.spec.settings.grids() {
+            match structures.iter_mut().find(|(known, _)| known.batches_with(grid)) {
+                Some((_, runs)) => runs.push(grid.settings()),
+                None if grid.structure.algorithm.is_host_job() => {}
+                None => {
+                    // A batch has one margin, so the first and the last stand for all.
+                    let runs: Vec<_> = grid.by_margin().collect();
+                    let ends = spread(runs.len() as u64, 2).map(|at| runs[at as usize].clone());
+                    structures.extend(ends.map(|run| (grid, vec![run])));
+                }
+            }
+        }
+        let budget_each =
+            effort.budget / f64::from(rounds) / (sweep.source.features() * structures.len()) as f64;
+        let seeds = u64::from(sweep.spec.seeds().len());
+
+        let sample = |(grid, runs): (&Grid, Vec<Range<u64>>)| {
+            let proxes =
+                f64::from(1 + sweep.observers(grid.structure).regret_grid) * cost(grid.structure);
+            let learners =
+                ((budget_each / proxes) as u64).clamp(FEWEST_LEARNERS, effort.most_learners);
+            let available: u64 = runs.iter().map(|run| run.end - run.start).sum();
+            let streams = seeds.min((learners.isqrt() / 2).max(learners / available).max(1));
+            let settings: Vec<u64> =
+                spread(available, learners / streams).map(|rank| nth(&runs, rank)).collect();
+            let streams = spread(seeds, streams).map(|stream| stream as u32);
+            let batch = sweep.batch(&settings, sweep.seeds(streams));
+            Self { batch, settings, rounds, stepped_rounds: effort.stepped_rounds }
+        };
+        structures.into_iter().map(sample).collect()
+    }
+
+    /// One setting on the first so many of the sweep's seeds, for all its rounds.
+    pub fn of_setting(sweep: &'a Sweep, setting: u64, seeds: u32) -> Self {
+        let batch = sweep.batch(&[setting], sweep.seeds(0..seeds));
+        Self { batch, settings: vec![setting], rounds: sweep.rounds, stepped_rounds: 0 }
+    }
+
+    /// Each learner's setting and seed, in the batch's order.
+    pub fn learners(&self) -> impl Iterator<Item = (u64, u32)> {
+        self.settings
+            .iter()
+            .flat_map(|&setting| self.batch.seeds.iter().map(move |&seed| (setting, seed)))
+    }
+
+    /// The rounds to take one at a time, in order: all if they are few, else the first, the last,
+    /// and those about the end of the warm-up or the middle.
+    pub fn stepped_windows(&self) -> Vec<Range<u32>> {
+        let (rounds, quarter) = (self.rounds, self.stepped_rounds / 4);
+        if rounds <= self.stepped_rounds {
+            return std::iter::once(0..rounds).collect();
+        }
+        let landmark =
+            Some(self.batch.observers.warmup).filter(|&warmup| warmup > 0).unwrap_or(rounds / 2);
+        let middle = landmark.saturating_sub(quarter / 2).clamp(2 * quarter, rounds - 2 * quarter);
+        vec![0..2 * quarter, middle..middle + quarter, rounds - quarter..rounds]
+    }
+
+    /// The same learners with all their parameters multiplied by `factor`.
+    pub fn scaled(&self, factor: f64) -> Self {
+        let scale = |parameters: Parameters| {
+            let mut scaled = parameters.map(|value| value * factor);
+            // A smaller cap might leave no weights that sum to 1.
+            scaled[Parameter::Cap] = scaled[Parameter::Cap].max(parameters[Parameter::Cap]);
+            scaled
+        };
+        let mut scaled = self.clone();
+        scaled.batch.settings = self.batch.settings.iter().map(scale).collect();
+        scaled
+    }
+
+    pub fn outcomes(&self, tallies: &[Tally]) -> Vec<Outcome> {
+        let tallies = Tallies::from_rows(&Field::measured(&self.batch), tallies);
+        self.block(&tallies).outcomes(&self.batch.settings).collect()
+    }
+
+    fn block(&self, tallies: &Tallies) -> Block {
+        let mut block = Block::new(self.settings.clone(), self.batch.seeds.clone());
+        block.add_stop(&self.batch, tallies, self.rounds);
+        block
+    }
+
+    /// The outcomes of one uninterrupted run, read as a sweep reads them.
+    pub fn run_on(&self, backend: &dyn Backend) -> Result<Vec<Outcome>> {
+        let mut race = backend.start(&self.batch)?;
+        race.advance(0..self.rounds, &|_| {})?;
+        self.read(&*race, None)
+    }
+
+    /// Takes a new race of the sample to its end, and has the `appraiser` complete its outcomes.
+    pub fn finish(
+        &self,
+        race: &mut dyn Race,
+        appraiser: Option<&Appraiser>,
+        should_stop: ShouldStop,
+    ) -> Result<Vec<Outcome>> {
+        Slicer::new(&self.batch, SLICE / 40).play(race, 0..self.rounds, should_stop)?;
+        self.read(race, appraiser)
+    }
+
+    fn read(&self, race: &dyn Race, appraiser: Option<&Appraiser>) -> Result<Vec<Outcome>> {
+        let tallies = race.read(&Field::measured(&self.batch))?;
+        let mut block = self.block(&tallies);
+        if let Some(appraiser) = appraiser {
+            appraiser.begin(&self.batch)?.add_figures(race, &tallies, &mut block)?;
+        }
+        Ok(block.outcomes(&self.batch.settings).collect())
+    }
+}
+
+/// Of the reference's prox, beside one on the simplex.
+pub fn cost(structure: Structure) -> f64 {
+    if structure.is_capped || structure.penalty != Penalty::None { 8.0 } else { 1.0 }
+}
+
+fn nth(runs: &[Range<u64>], rank: u64) -> u64 {
+    runs.iter()
+        .cloned()
+        .flatten()
+        .nth(rank as usize)
+        .expect("the rank is below the runs' total length")
+}

@@ -1,0 +1,174 @@
+//! A step of PA, PAS or APAS, whose branches may go either way within rounding.
+
+use super::{Comparison, Step};
+use crate::engine::reference::{Branch, Input, Learner, Trace};
+use crate::engine::{Regret, Tally};
+use crate::learner::{Parameter, Threshold, Variant};
+use crate::verify::Verification;
+use crate::verify::tolerance::{self, PROBABILITY, ROUNDING, SUM_ROUNDING, Tolerances, greatest};
+
+impl Step<'_> {
+    pub(super) fn compare_passive_aggressive(
+        &self,
+        findings: &mut Verification,
+    ) -> Vec<Comparison> {
+        let input = self.input_as_drawn();
+        let (expected, trace) = self.on_reference(input);
+        let mut comparisons = vec![self.compare_status(expected.tally.diverged_in)];
+        let Some(trace) = trace else { return comparisons };
+
+        let allowed = Tolerances::new(self.before, input.x, input.y);
+        let jumps = |learner: &Learner, trace: &Trace| self.compare_jumps(learner, trace, &allowed);
+        let all_hold = |comparisons: &[Comparison; 3]| {
+            comparisons.iter().all(|(_, error, allowed)| error.abs() <= *allowed)
+        };
+        let direct = jumps(&expected, &trace);
+        let tie = (!all_hold(&direct))
+            .then(|| {
+                self.across_tie(input, &expected, &trace, allowed.prediction)
+                    .map(|(learner, trace)| jumps(&learner, &trace))
+                    .find(all_hold)
+            })
+            .flatten();
+
+        let gap = greatest((&self.after.weights - &expected.weights).view());
+        comparisons.push((
+            "weights",
+            gap,
+            allowed.weights(self.before.weights.view(), &expected, input.x, &trace),
+        ));
+        comparisons.extend(self.compare_scores(&expected.tally, &allowed));
+        comparisons.extend(&tie.unwrap_or(direct)[..if trace.grid.is_empty() { 2 } else { 3 }]);
+        if let (Some(found), Some(wanted)) = (&self.after.tally.regret, &expected.tally.regret) {
+            comparisons.extend(self.compare_regret(found, wanted, &trace, &allowed));
+        }
+        findings.count_branch(
+            "tie decided the other way",
+            tie.is_some() || input.draw != self.input.draw,
+        );
+        count_branches(self.before, &trace, findings);
+        comparisons
+    }
+
+    fn on_reference(&self, input: Input) -> (Learner, Option<Trace>) {
+        let mut learner = self.before.clone();
+        // Otherwise the projection's repair of the sum would count as part of the step.
+        learner.weights += &(self.before.weights.abs() * tolerance::owed(self.before));
+        let trace = learner.play(input);
+        (learner, trace)
+    }
+
+    /// A draw that falls on the border between two grid points may pick either.
+    fn input_as_drawn(&self) -> Input<'_> {
+        let nudged =
+            |nudge| Input { draw: self.input.draw + nudge, x: self.input.x.view(), ..self.input };
+        let picks_the_same = |&input: &Input| {
+            let epsilon = self.on_reference(input).0.tally.epsilon;
+            (epsilon - self.after.tally.epsilon).abs() <= ROUNDING * epsilon
+        };
+        let is_drawn = self.before.structure.threshold == Threshold::Hedge;
+        let mut candidates =
+            [0.0, -PROBABILITY, PROBABILITY].into_iter().filter(|_| is_drawn).map(nudged);
+        candidates.find(picks_the_same).unwrap_or(nudged(0.0))
+    }
+
+    /// The steps that a residual within `margin` would give, if it took other branches or had the
+    /// other sign.
+    fn across_tie(
+        &self,
+        input: Input,
+        expected: &Learner,
+        trace: &Trace,
+        margin: f64,
+    ) -> impl Iterator<Item = (Learner, Trace)> {
+        let branches = |trace: &Trace| {
+            let is_flat = trace.grid.first().map(|least| least.step.size == 0.0);
+            (
+                trace.taken.step.size == 0.0,
+                trace.threshold.map(|update| update.branch),
+                is_flat,
+                trace.taken.step.residual > 0.0,
+            )
+        };
+        let taken = branches(trace);
+        // With ε under the margin, both ends may be aggressive and only the middle passive.
+        let exact_fit =
+            Some(expected.tally.prediction).filter(|fit| (fit - input.y).abs() <= margin);
+        // Several branches may lie within the margin, and the engine's own residual tells which.
+        let error = expected.tally.prediction - self.after.tally.prediction;
+        let as_engine = (error.abs() <= margin).then_some(input.y + error);
+        let targets = as_engine.into_iter().chain([input.y - margin, input.y + margin]);
+        targets.chain(exact_fit).filter_map(move |y| {
+            let (learner, trace) = self.on_reference(Input { y, x: input.x.view(), ..input });
+            trace.filter(|trace| branches(trace) != taken).map(|trace| (learner, trace))
+        })
+    }
+
+    /// What jumps where a comparison with the residual flips.
+    fn compare_jumps(
+        &self,
+        expected: &Learner,
+        trace: &Trace,
+        allowed: &Tolerances,
+    ) -> [Comparison; 3] {
+        let (wanted, lambda) = (&expected.tally, expected.parameters[Parameter::Lambda]);
+        let steepest = |tally: &Tally| tally.regret.as_ref().map_or(0.0, |regret| regret.steepest);
+        let of_steepest =
+            trace.grid.iter().map(|trial| allowed.derivative(trial, lambda)).fold(0.0, f64::max);
+        [
+            (
+                "epsilon",
+                self.after.tally.epsilon - wanted.epsilon,
+                allowed.epsilon(self.before.tally.epsilon, expected, trace),
+            ),
+            ("updates", (self.after.tally.updates != wanted.updates).into(), 0.0),
+            ("observed gradient", steepest(&self.after.tally) - steepest(wanted), of_steepest),
+        ]
+    }
+
+    fn compare_regret(
+        &self,
+        found: &Regret,
+        wanted: &Regret,
+        trace: &Trace,
+        allowed: &Tolerances,
+    ) -> Vec<Comparison> {
+        let lambda = self.before.parameters[Parameter::Lambda];
+        let of_advantage = |trial| allowed.loss(&trace.taken, lambda) + allowed.loss(trial, lambda);
+        let points = found.against.iter().zip(&wanted.against).zip(&trace.grid);
+        let mut comparisons: Vec<Comparison> = points
+            .map(|((found, wanted), trial)| {
+                ("regret", found - wanted, of_advantage(trial) + SUM_ROUNDING * wanted.abs())
+            })
+            .collect();
+
+        let of_any = trace.grid.iter().map(of_advantage).fold(0.0, f64::max);
+        comparisons.push((
+            "peak regret",
+            found.peak - wanted.peak,
+            of_any + ROUNDING * wanted.peak,
+        ));
+        if self.before.structure.threshold == Threshold::Hedge {
+            let (total, before) = (wanted.mixability_gap, self.before.tally.regret.as_ref());
+            let added = total - before.map_or(0.0, |before| before.mixability_gap);
+            let tolerance = 2.0 * of_any + PROBABILITY * added + SUM_ROUNDING * total;
+            comparisons.push(("mixability gap", found.mixability_gap - total, tolerance));
+        }
+        comparisons
+    }
+}
+
+fn count_branches(learner: &Learner, trace: &Trace, findings: &mut Verification) {
+    let step = trace.taken.step;
+    findings.count_branch("row of zeros", step.divisor.is_none());
+    findings.count_branch("passive", step.size == 0.0);
+    findings.count_branch("aggressive", step.size != 0.0);
+    if learner.structure.variant == Variant::Pa1 {
+        findings.count_branch("step cut to C", step.size.abs() == learner.parameters[Parameter::C]);
+    }
+    if let Some(update) = trace.threshold {
+        findings.count_branch("|r| ≤ ν", update.branch == Branch::Flat);
+        findings.count_branch("ε < ζ", update.branch == Branch::Below);
+        findings.count_branch("ε ≥ ζ", update.branch == Branch::Above);
+    }
+}

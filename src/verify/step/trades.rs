@@ -1,0 +1,65 @@
+//! A back-test's round. The reference accounts for the engine's own weights, before and after.
+
+use super::{Comparison, Step};
+use crate::engine::reference::{Input, trades};
+use crate::verify::tolerance::{ROUNDING, SUM_ROUNDING, Tolerances, UNDERFLOW};
+
+impl Step<'_> {
+    pub(super) fn compare_trades(&self) -> Vec<Comparison> {
+        let Self { before, after, input: Input { round, x, y, .. } } = *self;
+        let fee = before.fee;
+        let (Some(earlier), Some(found), None) =
+            (&before.tally.trades, &after.tally.trades, after.tally.diverged_in)
+        else {
+            return Vec::new();
+        };
+        let [held, next] =
+            [before, after].map(|learner| learner.vector(before.structure.predictor()));
+        let mut wanted = **earlier;
+        if round >= before.observers.warmup {
+            trades::observe(&mut wanted, fee, [held.view(), next.view()], x, y);
+        }
+
+        let (allowed, growth) = (Tolerances::new(before, x, y), 1.0 + held.dot(&x));
+        let (size, traded) = (held.abs().sum(), wanted.traded - earlier.traded);
+        let drift = (held.abs().dot(&x.abs()) + size * (growth - 1.0).abs()) / growth;
+        // An average is rounded as it is formed.
+        let of_average = if before.structure.is_averaged { size } else { 0.0 };
+        let of_traded = allowed.unit * (traded + drift + of_average)
+            + allowed.prediction * (size + drift) / growth;
+        // The reference rounds too, as it takes a return from 1 plus it.
+        let of_reference = 4.0 * f64::EPSILON * growth.abs();
+        let of_return =
+            allowed.prediction * (1.0 + fee * traded) + fee * growth * of_traded + of_reference;
+        let active = wanted.active - earlier.active;
+        let of_logarithm = of_return / (1.0 + y + active).abs()
+            + ROUNDING * (wanted.net_excess - earlier.net_excess).abs();
+        let sum = |name, found: f64, wanted: f64, of_term: f64| {
+            (name, found - wanted, of_term + SUM_ROUNDING * wanted.abs() + UNDERFLOW)
+        };
+        vec![
+            sum("turnover", found.traded, wanted.traded, of_traded),
+            sum("net return", found.net_excess, wanted.net_excess, of_logarithm),
+            sum("net return", found.active, wanted.active, of_return),
+            sum(
+                "net return",
+                found.active_squares,
+                wanted.active_squares,
+                of_return * (2.0 * active.abs() + of_return),
+            ),
+            sum("holdings", found.holdings, wanted.holdings, 0.0),
+            sum(
+                "drawdown",
+                found.drawdown,
+                wanted.drawdown,
+                of_logarithm + ROUNDING * wanted.deepest,
+            ),
+            sum(
+                "drawdown",
+                found.deepest,
+                wanted.deepest,
+                of_logarithm + ROUNDING * wanted.deepest,
+            ),
+        ]
+    }
+}
