@@ -5,7 +5,7 @@
 // from hedge import Hedge, mixability_gap, new_hedge, pick
 // from loss import loss_value
 // from math import is_within
-// from prox import Problem
+// from prox import ProxProblem
 // from race import place, predict, row, tally, w
 // from regret import compare_with_grid, settle_regret
 // from scores import close_round, observe_scores
@@ -33,7 +33,7 @@ fn play(round: u32) {
         residual = row.target_value * loss_value(prediction);
     }
     let taken = passive_aggressive(residual, tally.epsilon);
-    let problem = Problem(prediction, taken.size, is_sound);
+    let problem = ProxProblem(prediction, taken.size, is_sound);
     let prox = find_prox(problem);
 
     var is_solved = prox.is_solved;

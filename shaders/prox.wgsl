@@ -5,7 +5,7 @@
 // `displacement(Problem, Prox)`, and `adopt(Prox, round)`.
 
 // Find the prox of the side loss and the penalty over the set, at v = w + step·x.
-struct Problem {
+struct ProxProblem {
     // x·w
     prediction: f32,
     step: f32,

@@ -9,7 +9,7 @@
 // from canary import loops_still_run
 // from chunk import RowSummary, chunk
 // from math import sum_of
-// from sum import Sum
+// from sum import KahanSum
 // from team import is_feature, join_team, lane, quad_index, team_sum
 // from <backtest> import load_trades, observe_trades, store_trades
 // from <family> import load_vectors, play, store_vectors
@@ -40,15 +40,15 @@ struct Tally {
     updates: u32,
     // Counted from 1, with 0 for never.
     diverged_in: u32,
-    squared_error: Sum,
-    excess_return: Sum,
+    squared_error: KahanSum,
+    excess_return: KahanSum,
     mistakes: u32,
-    loss: Sum,
-    cost: Sum,
+    loss: KahanSum,
+    cost: KahanSum,
     // The greatest Rₜ/√t and gradient so far, and AdaHedge's Δ.
     peak: f32,
     steepest: f32,
-    mixability_gap: Sum,
+    mixability_gap: KahanSum,
     // The host checks these two, to catch a driver that skips work or cannot do it.
     rounds_played: u32,
     faults: u32,
@@ -138,13 +138,13 @@ fn load_learner() {
 
 // A field that this kernel never changes is zero already. Saying so frees its registers.
 fn clear_unobserved() {
-    if !OBSERVES_EXCESS_RETURN { tally.excess_return = Sum(); }
+    if !OBSERVES_EXCESS_RETURN { tally.excess_return = KahanSum(); }
     if !OBSERVES_MISTAKES { tally.mistakes = 0u; }
-    if !HAS_LOSS { tally.loss = Sum(); }
-    if !OBSERVES_COST { tally.cost = Sum(); }
+    if !HAS_LOSS { tally.loss = KahanSum(); }
+    if !OBSERVES_COST { tally.cost = KahanSum(); }
     if GRID == 0u { tally.peak = 0.0; }
     if GRID == 0u && !OBSERVES_COST { tally.steepest = 0.0; }
-    if THRESHOLD != THRESHOLD_HEDGE { tally.mixability_gap = Sum(); }
+    if THRESHOLD != THRESHOLD_HEDGE { tally.mixability_gap = KahanSum(); }
 }
 
 fn store_learner() {

@@ -5,25 +5,25 @@
 // from host import GRID
 // from chunk import chunk
 // from math import LARGEST, is_within
-// from prox import Problem, Prox
+// from prox import ProxProblem, Prox
 // from race import place, row, setting, tally
 // from side import side_loss
 // from step import passive_aggressive
-// from sum import Sum, add
+// from sum import KahanSum, add
 // from team import everyone
 // from threshold import derivative
 // from <solver> import displacement, find_prox
 
-struct Point {
+struct GridPoint {
     // The learner's loss in this round, less this point's.
     advantage: f32,
     // The sum of the earlier rounds' advantages.
-    regret: Sum,
+    regret: KahanSum,
 }
 
 // Each setting's values of ε, in ascending order.
 @group(0) @binding(7) var<storage, read> grids: array<f32>;
-@group(0) @binding(8) var<storage, read_write> points: array<Point>;
+@group(0) @binding(8) var<storage, read_write> points: array<GridPoint>;
 
 fn grid_epsilon(point: u32) -> f32 {
     return grids[place.setting * GRID + point];
@@ -34,14 +34,14 @@ fn point_index(point: u32) -> u32 {
 }
 
 // The Moreau envelope, less a constant of the round.
-fn envelope(problem: Problem, prox: Prox) -> f32 {
+fn envelope(problem: ProxProblem, prox: Prox) -> f32 {
     let moved = displacement(problem, prox);
     let distance = moved.squared_distance / (2.0 * setting.lambda);
     return side_loss(problem.prediction, moved.gain) + distance + moved.penalty;
 }
 
 // Sets each point's advantage. Returns whether every prox was solved.
-fn compare_with_grid(own: Problem, own_prox: Prox) -> bool {
+fn compare_with_grid(own: ProxProblem, own_prox: Prox) -> bool {
     let own_loss = envelope(own, own_prox);
     var is_open = own.is_wanted;
     var is_solved = is_within(own_loss, LARGEST);
@@ -51,7 +51,7 @@ fn compare_with_grid(own: Problem, own_prox: Prox) -> bool {
         // Once a point takes no step, the later ones share its loss.
         if !everyone(!is_open) {
             let tried = passive_aggressive(row.target_value - own.prediction, grid_epsilon(point));
-            let problem = Problem(own.prediction, tried.size, is_open);
+            let problem = ProxProblem(own.prediction, tried.size, is_open);
             let prox = find_prox(problem);
             let tried_loss = envelope(problem, prox);
             is_sloped |= tried.size != 0.0;

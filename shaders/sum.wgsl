@@ -3,14 +3,14 @@
 // from chunk import opaque
 
 // Kahan's compensated sum, whose error does not grow with the number of terms.
-struct Sum {
+struct KahanSum {
     rounded: f32,
     lost: f32,
 }
 
 // Without `opaque`, compilers simplify the lost part to zero.
-fn add(sum: Sum, term: f32) -> Sum {
+fn add(sum: KahanSum, term: f32) -> KahanSum {
     let owed = term + sum.lost;
     let rounded = opaque(sum.rounded + owed);
-    return Sum(rounded, owed - opaque(rounded - sum.rounded));
+    return KahanSum(rounded, owed - opaque(rounded - sum.rounded));
 }

@@ -5,19 +5,19 @@
 // from math import LARGEST, is_within, ln_1p, sum_of
 // from race import place, row, x
 // from scores import require_sound
-// from sum import Sum, add
+// from sum import KahanSum, add
 // from team import team_sum
 // from <family> import predictor
 
 // Sums over the scored rounds, where n is a round's return after costs.
 struct Trades {
-    traded: Sum,
+    traded: KahanSum,
     // Σ log(1 + n) − log(1 + y)
-    net_excess: Sum,
+    net_excess: KahanSum,
     // Σ (n − y), and the sum of the squares.
-    active_sum: Sum,
-    active_squares: Sum,
-    holdings: Sum,
+    active_sum: KahanSum,
+    active_squares: KahanSum,
+    holdings: KahanSum,
     // The logarithm of the portfolio's peak over its value, now and at its greatest.
     drawdown: f32,
     deepest: f32,

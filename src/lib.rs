@@ -6,7 +6,7 @@
 //!
 //! ```
 //! use ndarray::array;
-//! use regretta::{EngineKind, Figure, Spec, Sweep, Table};
+//! use regretta::{EngineKind, Metric, Spec, Sweep, Table};
 //!
 //! let spec = Spec::parse(
 //!     r#"
@@ -22,7 +22,7 @@
 //! let outcomes = sweep.run(&sweep.engine(EngineKind::Auto)?)?;
 //!
 //! // With ε = 0 the first round finds w = 3, so the residuals are 3 and 0.
-//! assert_eq!(outcomes[0].figure(Figure::Rmse), Some(4.5_f64.sqrt()));
+//! assert_eq!(outcomes[0].metric(Metric::Rmse), Some(4.5_f64.sqrt()));
 //! # Ok::<(), regretta::Error>(())
 //! ```
 
@@ -52,7 +52,7 @@ pub use data::Table;
 pub use engine::{Engine, EngineKind, EngineOptions};
 pub use error::{Error, Result};
 pub use job::RunOptions;
-pub use learner::{Figure, Parameter};
+pub use learner::{Metric, Parameter};
 pub use metrics::Outcome;
 pub use report::{Column, Frame, read_tables};
 pub use spec::Spec;
@@ -61,3 +61,6 @@ pub use verify::{Check, Verification};
 
 #[doc(hidden)]
 pub use commands::bench::probes;
+
+/// Another name for [`Metric`].
+pub use learner::Metric as Figure;

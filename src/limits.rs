@@ -39,7 +39,7 @@ pub const SHARDS: u32 = 500;
 pub const GRIDS: usize = 100_000;
 pub const THREADS: usize = 1024;
 pub const PLOTS: usize = 64;
-/// A walk-forward selection keeps every setting's figures at the start of each.
+/// A walk-forward selection keeps every setting's metrics at the start of each.
 pub const FOLDS: u32 = 100;
 /// A walk-forward test, or a history of weights, reads them back after every round.
 pub const REPLAYED_ROUNDS: u32 = 1_000_000;

@@ -3,7 +3,7 @@
 
 // from host import HAS_L1, QUADS, SET, SET_L1_BALL
 // from chunk import conceal
-// from gradient/projection import Pull
+// from gradient/projection import ProjectionShift
 // from gradient/round import memory
 // from math import EPSILON, LARGEST
 // from race import setting, w
@@ -46,7 +46,7 @@ fn accrue_to_memory(quad: u32, change: vec4f) {
 }
 
 // Adds what a projection's rounding lost.
-fn settle(quad: u32, pull: Pull, before: vec4f) {
+fn settle(quad: u32, pull: ProjectionShift, before: vec4f) {
     let after = conceal(w[quad]);
     let normal = select(vec4f(1.0), sign(before), SET == SET_L1_BALL);
     let lost = conceal(pull.scale * before + pull.shift * normal) - conceal(after - before);

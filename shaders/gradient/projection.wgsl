@@ -4,7 +4,7 @@
 // from host import SET_L1_BALL, SET_L2_BALL, SET_SIMPLEX
 // from chunk import conceal
 // from math import LARGEST, is_within, max_of, sum_of
-// from prox import Problem
+// from prox import ProxProblem
 // from race import setting, w
 // from team import everyone, is_feature, team_max, team_sum
 // from <family> import predictor
@@ -12,7 +12,7 @@
 
 // What a projection meant to add to each weight that no bound holds: `shift + scale·w`, where on the
 // ℓ1 ball the shift takes the weight's sign.
-struct Pull {
+struct ProjectionShift {
     shift: f32,
     scale: f32,
     // False if float32 could not project.
@@ -20,8 +20,8 @@ struct Pull {
 }
 
 // Projects the weights if they have moved.
-fn project(has_moved: bool) -> Pull {
-    var pull = Pull(0.0, 0.0, true);
+fn project(has_moved: bool) -> ProjectionShift {
+    var pull = ProjectionShift(0.0, 0.0, true);
     if SET == SET_BUDGET {
         pull.shift = recentre(has_moved);
     } else if SET == SET_BOX {
@@ -35,7 +35,7 @@ fn project(has_moved: bool) -> Pull {
         for (var quad = 0u; quad < QUADS; quad++) { // unroll
             w[quad] *= kept;
         }
-        pull = Pull(0.0, kept - 1.0, is_within(norm, LARGEST));
+        pull = ProjectionShift(0.0, kept - 1.0, is_within(norm, LARGEST));
     } else if SET == SET_SIMPLEX || SET == SET_L1_BALL {
         pull.is_solved = bring_near(has_moved);
         // A long step leaves its rounding in the sum, which weights at a cap cannot make up.
@@ -44,7 +44,7 @@ fn project(has_moved: bool) -> Pull {
             if SET == SET_SIMPLEX {
                 pull.shift += recentre(has_moved);
             }
-            let prox = find_prox(Problem(0.0, 0.0, has_moved));
+            let prox = find_prox(ProxProblem(0.0, 0.0, has_moved));
             adopt(prox, 0u);
             pull.shift += prox.coarse + prox.shift;
             pull.is_solved &= prox.is_solved;

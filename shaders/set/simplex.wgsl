@@ -7,14 +7,14 @@
 // from host import MAX_PASSES, NEWTON_PASSES, QUADS, RECENTRE_ABOVE, RENORMALISE_EVERY
 // from host import SOLVER_TOLERANCE
 // from math import LARGEST, is_within, sum_of
-// from prox import Displacement, Problem, Prox
+// from prox import Displacement, ProxProblem, Prox
 // from race import row, w, x
 // from set/face import Cut, Face, agree, measure, offsets_afresh
 // from side import first_guess, side_multiplier
 // from team import everyone, is_feature, team_sum
 
 // The current guess.
-struct Search {
+struct FaceSearch {
     multiplier: f32,
     shift: f32,
     centre: f32,
@@ -25,9 +25,9 @@ struct Search {
     is_open: bool,
 }
 
-fn find_prox(problem: Problem) -> Prox {
+fn find_prox(problem: ProxProblem) -> Prox {
     let guess = first_guess(problem.prediction);
-    var search = Search(guess, 0.0, row.mean, 0.0, 0.0, LARGEST, problem.is_wanted);
+    var search = FaceSearch(guess, 0.0, row.mean, 0.0, 0.0, LARGEST, problem.is_wanted);
     for (var passes = 0u; passes < MAX_PASSES; passes++) {
         let is_careful = passes >= NEWTON_PASSES;
         let centre = search.centre;
@@ -48,7 +48,7 @@ fn find_prox(problem: Problem) -> Prox {
 }
 
 // Takes each weight's fall directly, since w − w⁺ would lose its digits to those of w.
-fn displacement(problem: Problem, prox: Prox) -> Displacement {
+fn displacement(problem: ProxProblem, prox: Prox) -> Displacement {
     var losses = vec4f();
     var squares = vec4f();
     for (var quad = 0u; quad < QUADS; quad++) { // unroll
@@ -81,13 +81,13 @@ fn adopt(prox: Prox, round: u32) {
     }
 }
 
-fn cut_of(search: Search, problem: Problem) -> Cut {
+fn cut_of(search: FaceSearch, problem: ProxProblem) -> Cut {
     return Cut(problem.step + search.multiplier, search.shift);
 }
 
 // Moves to the solution on `face`, which the current guess picked. Returns false if that cannot
 // be the answer yet.
-fn refine(search: ptr<function, Search>, face: Face, problem: Problem, is_careful: bool) -> bool {
+fn refine(search: ptr<function, FaceSearch>, face: Face, problem: ProxProblem, is_careful: bool) -> bool {
     let share = 1.0 / face.kept;
     let mean_d = face.kept_d * share;
     let freed = face.clipped_w * share;
@@ -122,7 +122,7 @@ fn refine(search: ptr<function, Search>, face: Face, problem: Problem, is_carefu
 
 // Newton's method on both scalars at once can cycle. This holds the multiplier until the shift
 // has converged, as it must, and then bisects if the proposal leaves the bracket.
-fn safeguard(search: ptr<function, Search>, proposal: f32, is_on_simplex: bool) -> f32 {
+fn safeguard(search: ptr<function, FaceSearch>, proposal: f32, is_on_simplex: bool) -> f32 {
     let current = search.multiplier;
     if !is_on_simplex {
         return current;

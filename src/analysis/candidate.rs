@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::learner::FigureColumns;
+use crate::learner::MetricColumns;
 use crate::spec::Select;
 
-/// A setting, with its means of the selection's two figures.
+/// A setting, with its means of the selection's two metrics.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Candidate {
     pub setting: u64,
@@ -16,23 +16,23 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    /// `None` if the setting, whose `means` are in `row`, lacks a figure.
+    /// `None` if the setting, whose `means` are in `row`, lacks a metric.
     pub(super) fn new(
         select: &Select,
         setting: u64,
-        means: &FigureColumns,
+        means: &MetricColumns,
         row: usize,
     ) -> Option<Self> {
-        let mean = |figure| Some(means[figure][row]).filter(|mean: &f64| mean.is_finite());
+        let mean = |metric| Some(means[metric][row]).filter(|mean: &f64| mean.is_finite());
         let excess = match select.limit {
-            Some((aim, bound)) => aim.cost(mean(aim.figure)? - bound).max(0.0),
+            Some((aim, bound)) => aim.cost(mean(aim.metric)? - bound).max(0.0),
             None => 0.0,
         };
         let against = match select.against {
-            Some(aim) => Some(mean(aim.figure)?),
+            Some(aim) => Some(mean(aim.metric)?),
             None => None,
         };
-        Some(Self { setting, value: mean(select.aim.figure)?, against, excess })
+        Some(Self { setting, value: mean(select.aim.metric)?, against, excess })
     }
 
     pub fn is_within_limit(&self) -> bool {

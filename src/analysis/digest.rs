@@ -6,10 +6,10 @@ use std::sync::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::comparison::Comparison;
-use super::kept::{Kept, Quota};
-use super::{Highlights, Selection, Summaries, Summariser, Summary};
-use crate::metrics::Block;
-use crate::spec::{Aim, Spec};
+use super::kept::{KeepQuota, KeptRows};
+use super::{Highlights, Selection, SettingSummary, Summariser, SummaryColumns};
+use crate::metrics::ResultBlock;
+use crate::spec::{Goal, Spec};
 use crate::sweep::Sweep;
 
 /// What is known of some of a sweep's settings. Digests of different settings can be merged in any
@@ -23,35 +23,35 @@ pub struct Digest {
     pub selection: Selection,
     pub comparison: Comparison,
     /// The settings of the [`Watchlist`].
-    pub watched: BTreeMap<u64, Summary>,
+    pub watched: BTreeMap<u64, SettingSummary>,
     /// It is empty unless the spec has `keep`.
-    pub kept: Kept,
+    pub kept: KeptRows,
 }
 
 /// Settings whose summaries are wanted whatever their rank, each with whether its curve is too.
 pub type Watchlist = BTreeMap<u64, bool>;
 
 /// Makes and merges the digests of one sweep.
-pub struct Analyst<'a> {
+pub struct DigestBuilder<'a> {
     spec: &'a Spec,
     pub summariser: Summariser<'a>,
-    aims: Vec<Aim>,
+    aims: Vec<Goal>,
     watchlist: Watchlist,
     /// The cost that a setting must beat in each ranking to be kept. It saves the workers from
     /// copying rows that are beaten already, and changes no result.
     cutoffs: Mutex<Vec<f64>>,
 }
 
-impl<'a> Analyst<'a> {
+impl<'a> DigestBuilder<'a> {
     pub fn new(sweep: &'a Sweep, watchlist: Watchlist) -> Self {
-        let aims: Vec<Aim> = sweep.spec.leading_figures().into_iter().map(Aim::usual).collect();
+        let aims: Vec<Goal> = sweep.spec.leading_metrics().into_iter().map(Goal::usual).collect();
         let cutoffs = vec![f64::INFINITY; aims.len()].into();
         Self { spec: &sweep.spec, summariser: Summariser::new(sweep), aims, watchlist, cutoffs }
     }
 
     /// The digest of a block, which must follow all that have been merged. Only `keep` needs the
     /// block itself.
-    pub fn digest(&self, block: &Block, summaries: &Summaries) -> Digest {
+    pub fn digest(&self, block: &ResultBlock, summaries: &SummaryColumns) -> Digest {
         let Spec { select, compare, .. } = self.spec;
         let settings = summaries.settings;
         let watched = self.watchlist.range(settings[0]..=settings[settings.len() - 1]);
@@ -65,7 +65,7 @@ impl<'a> Analyst<'a> {
         let selection = select.as_ref().map(|it| Selection::of(summaries, it)).unwrap_or_default();
         let kept = self.quota(&selection).map(|quota| {
             let cutoffs = self.cutoffs.lock().expect("nothing panics with the lock").clone();
-            Kept::of(block, summaries, &quota, &cutoffs)
+            KeptRows::of(block, summaries, &quota, &cutoffs)
         });
         Digest {
             highlights: Highlights::of(summaries, &self.aims),
@@ -100,9 +100,9 @@ impl<'a> Analyst<'a> {
         }
     }
 
-    fn quota(&self, selection: &Selection) -> Option<Quota<'_>> {
+    fn quota(&self, selection: &Selection) -> Option<KeepQuota<'_>> {
         let also = self.spec.select.iter().flat_map(|select| &select.also).copied();
         let pinned = also.chain(selection.chosen.as_ref().map(|chosen| chosen.setting));
-        Some(Quota { places: self.spec.keep()?, aims: &self.aims, pinned: pinned.collect() })
+        Some(KeepQuota { places: self.spec.keep()?, aims: &self.aims, pinned: pinned.collect() })
     }
 }

@@ -1,4 +1,4 @@
-//! The Pareto front of a selection: the candidates that no other beats on both of its figures.
+//! The Pareto front of a selection: the candidates that no other beats on both of its metrics.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,18 +9,18 @@ use crate::spec::Select;
 /// Candidates that may yet be on the front.
 ///
 /// A front can hold every setting of a sweep, so under `keep` its size has a limit. The second
-/// figure is then rounded to fewer and fewer binary digits, until it takes no more values than the
+/// metric is then rounded to fewer and fewer binary digits, until it takes no more values than the
 /// limit, and each value has only its best candidate. What remains is part of the true front, and
 /// does not depend on the order in which the candidates came.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Front {
+pub struct ParetoFront {
     candidates: Vec<Candidate>,
     /// How many there were after the last pruning.
     survivors: usize,
     dropped_digits: u32,
 }
 
-impl Front {
+impl ParetoFront {
     pub fn new(candidates: Vec<Candidate>, select: &Select, limit: Option<usize>) -> Self {
         let mut front = Self { candidates, ..Self::default() };
         front.prune(select, limit);
@@ -35,7 +35,7 @@ impl Front {
         }
     }
 
-    /// The front, from the best by its second figure to the best by the aim, and whether the limit
+    /// The front, from the best by its second metric to the best by the aim, and whether the limit
     /// may have left points out.
     pub fn finish(mut self, select: &Select, limit: Option<usize>) -> (Vec<Candidate>, bool) {
         self.prune(select, limit);
@@ -90,9 +90,9 @@ mod tests {
             against: Some(error),
             excess: 0.0,
         };
-        let mut whole = Front::default();
+        let mut whole = ParetoFront::default();
         for some in (0..).zip(points).map(candidate).collect_vec().chunks(chunk).rev() {
-            whole.merge(Front::new(some.into(), select, limit), select, limit);
+            whole.merge(ParetoFront::new(some.into(), select, limit), select, limit);
         }
         let (front, is_thinned) = whole.finish(select, limit);
         (front.iter().map(|each| each.setting).collect(), is_thinned)

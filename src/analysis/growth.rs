@@ -16,7 +16,7 @@ const LOGARITHMIC_WITHIN: f64 = 0.25;
 named_enum! {
     /// What regret adds in the last half decade of rounds, beside what it added in the one before.
     /// Unlike the exponent, this is blind to a constant from the first rounds.
-    pub enum Shape {
+    pub enum GrowthShape {
         /// Less, or nothing.
         Levelling = "levelling",
         /// As much.
@@ -26,7 +26,7 @@ named_enum! {
     }
 }
 
-impl Shape {
+impl GrowthShape {
     /// Of `values` at log-spaced `rounds`, which are odd in number.
     fn of(rounds: &[u32], values: &[f64]) -> Self {
         let (middle, last) = (values.len() / 2, values.len() - 1);
@@ -45,12 +45,12 @@ impl Shape {
 /// Regret that is not positive has no logarithm. A curve that ends so has the exponent −∞, and one
 /// that is so only earlier has +∞.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Growth {
+pub struct RegretGrowth {
     pub exponent: f64,
     /// At 95%.
     pub interval: Option<[f64; 2]>,
     /// `None` unless 95% of the resamples agree.
-    pub shape: Option<Shape>,
+    pub shape: Option<GrowthShape>,
 }
 
 /// The same resamples serve every setting, so that their intervals are comparable.
@@ -72,7 +72,7 @@ impl Bootstrap {
     }
 
     /// Fits to `regrets`, which has each group's moments for each of `rounds`.
-    pub fn fit(&self, rounds: &[u32], regrets: &[Vec<Moments>]) -> Option<Growth> {
+    pub fn fit(&self, rounds: &[u32], regrets: &[Vec<Moments>]) -> Option<RegretGrowth> {
         let line = LogLogFit::new(rounds);
         let curve_with = |counts: &[f64]| {
             // Sums do for means, as a constant factor does not change a slope.
@@ -87,14 +87,14 @@ impl Bootstrap {
         };
         let curve = curve_with(&vec![1.0; regrets.first()?.len()]);
         let curves: Vec<_> = self.resamples.iter().map(|counts| curve_with(counts)).collect();
-        let (exponent, shape) = (line.slope(&curve), Shape::of(rounds, &curve));
-        let dissent = curves.iter().filter(|curve| Shape::of(rounds, curve) != shape).count();
+        let (exponent, shape) = (line.slope(&curve), GrowthShape::of(rounds, &curve));
+        let dissent = curves.iter().filter(|curve| GrowthShape::of(rounds, curve) != shape).count();
         let mut resampled: Vec<f64> = curves.iter().map(|curve| line.slope(curve)).collect();
         resampled.sort_by(f64::total_cmp);
         let tail = RESAMPLES / 40;
         let interval =
             (!resampled.is_empty()).then(|| [resampled[tail - 1], resampled[RESAMPLES - tail]]);
-        Some(Growth {
+        Some(RegretGrowth {
             exponent,
             interval,
             shape: (interval.is_some() && dissent <= 2 * tail).then_some(shape),
@@ -132,7 +132,7 @@ mod tests {
 
     const ROUNDS: [u32; 9] = [1000, 1334, 1778, 2371, 3162, 4217, 5623, 7499, 10_000];
 
-    fn fit(seeds: usize, mut regret: impl FnMut(usize, f64) -> f64) -> Growth {
+    fn fit(seeds: usize, mut regret: impl FnMut(usize, f64) -> f64) -> RegretGrowth {
         let mut moments = |seed, round: u32| {
             let mut moments = Moments::default();
             moments.add(regret(seed, round.into()));
@@ -166,8 +166,11 @@ mod tests {
     fn a_large_constant_hides_a_power_from_the_exponent_but_not_from_the_shape() {
         let [log, root] = [f64::ln, f64::sqrt].map(|grow| fit(8, |_, t| 1000.0 + grow(t)));
         assert!(log.exponent < 0.05 && root.exponent < 0.05);
-        assert_eq!([log.shape, root.shape], [Some(Shape::Logarithmic), Some(Shape::Power)]);
-        assert_eq!(fit(8, |_, t| 5.0 - 1.0 / t).shape, Some(Shape::Levelling));
+        assert_eq!(
+            [log.shape, root.shape],
+            [Some(GrowthShape::Logarithmic), Some(GrowthShape::Power)]
+        );
+        assert_eq!(fit(8, |_, t| 5.0 - 1.0 / t).shape, Some(GrowthShape::Levelling));
         assert_eq!(fit(8, |seed, t| if seed == 0 { t } else { t.ln() }).shape, None);
     }
 

@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::leaders::{least, order};
-use super::{Summaries, Summary, Verdict};
-use crate::learner::Figure;
+use super::{RegretVerdict, SettingSummary, SummaryColumns};
+use crate::learner::Metric;
 use crate::named::Named;
-use crate::spec::Aim;
+use crate::spec::Goal;
 
 /// Settings listed in each ranking.
 const PLACES: usize = 5;
@@ -15,12 +15,12 @@ const LISTED_REGRETS: usize = 16;
 
 /// How many settings something befell, and the first of them.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub struct Occurrences {
+pub struct AffectedSettings {
     pub count: u64,
     pub first: Option<u64>,
 }
 
-impl Occurrences {
+impl AffectedSettings {
     fn among(settings: &[u64], befell: impl Fn(usize) -> bool) -> Self {
         let mut rows = (0..settings.len()).filter(|&row| befell(row)).peekable();
         Self { first: rows.peek().map(|&row| settings[row]), count: rows.count() as u64 }
@@ -34,27 +34,27 @@ impl Occurrences {
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Highlights {
-    /// For each of the spec's leading figures, the best settings by its mean, best first. Ties go
+    /// For each of the spec's leading metrics, the best settings by its mean, best first. Ties go
     /// to the earlier setting.
-    pub rankings: Vec<Vec<Summary>>,
+    pub rankings: Vec<Vec<SettingSummary>>,
     /// Settings that diverged on some seed.
-    pub diverged: Occurrences,
+    pub diverged: AffectedSettings,
     /// Settings whose ε was above every residual on every seed.
-    pub never_updated: Occurrences,
+    pub never_updated: AffectedSettings,
     /// The first settings that have a regret.
-    pub regrets: Vec<Summary>,
+    pub regrets: Vec<SettingSummary>,
     /// How many settings got each verdict.
-    pub verdicts: [u64; Verdict::ALL.len()],
+    pub verdicts: [u64; RegretVerdict::ALL.len()],
 }
 
 impl Highlights {
     /// The first of each ranking, then the second of each, and so on. A setting may come again.
-    pub fn leaders(&self) -> impl Iterator<Item = &Summary> {
+    pub fn leaders(&self) -> impl Iterator<Item = &SettingSummary> {
         (0..PLACES).flat_map(|place| self.rankings.iter().filter_map(move |it| it.get(place)))
     }
 
-    pub(super) fn of(summaries: &Summaries, aims: &[Aim]) -> Self {
-        let ranking = |&aim: &Aim| {
+    pub(super) fn of(summaries: &SummaryColumns, aims: &[Goal]) -> Self {
+        let ranking = |&aim: &Goal| {
             let mut leaders = least(&summaries.costs(aim), PLACES, f64::INFINITY);
             leaders.sort_by(order);
             leaders.into_iter().map(|(_, row)| summaries.get(row)).collect()
@@ -62,21 +62,23 @@ impl Highlights {
         let mut verdicts = [0; _];
         summaries.regrets.iter().flatten().for_each(|it| verdicts[it.verdict as usize] += 1);
         let with_regret = (0..).zip(&summaries.regrets).filter(|(_, finding)| finding.is_some());
-        let updates = summaries.mean(Figure::Updates);
+        let updates = summaries.mean(Metric::Updates);
         Self {
             rankings: aims.iter().map(ranking).collect(),
-            diverged: Occurrences::among(summaries.settings, |row| summaries.diverged[row] > 0),
-            never_updated: Occurrences::among(summaries.settings, |row| updates[row] == 0.0),
+            diverged: AffectedSettings::among(summaries.settings, |row| {
+                summaries.diverged[row] > 0
+            }),
+            never_updated: AffectedSettings::among(summaries.settings, |row| updates[row] == 0.0),
             regrets: with_regret.take(LISTED_REGRETS).map(|(row, _)| summaries.get(row)).collect(),
             verdicts,
         }
     }
 
-    pub(super) fn merge(&mut self, other: Self, aims: &[Aim]) {
+    pub(super) fn merge(&mut self, other: Self, aims: &[Goal]) {
         self.rankings.resize_with(aims.len(), Vec::new);
         for (leaders, others, aim) in itertools::izip!(&mut self.rankings, other.rankings, aims) {
-            let rank = |leader: &Summary| {
-                (leader.estimates[aim.figure].map(|it| aim.cost(it.mean)), leader.setting)
+            let rank = |leader: &SettingSummary| {
+                (leader.estimates[aim.metric].map(|it| aim.cost(it.mean)), leader.setting)
             };
             leaders.extend(others);
             leaders.sort_by(|a, b| order(&rank(a), &rank(b)));

@@ -1,26 +1,26 @@
-//! The rows that `[output] keep` spares: those of the leading settings by each ranked figure.
+//! The rows that `[output] keep` spares: those of the leading settings by each ranked metric.
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::Summaries;
+use super::SummaryColumns;
 use super::leaders::{least, order};
-use crate::metrics::Block;
-use crate::spec::Aim;
+use crate::metrics::ResultBlock;
+use crate::spec::Goal;
 
 /// What is kept.
-pub struct Quota<'a> {
+pub struct KeepQuota<'a> {
     /// Settings for each ranking.
     pub places: usize,
-    pub aims: &'a [Aim],
+    pub aims: &'a [Goal],
     /// Settings that are kept whatever their rank, such as a selection's.
     pub pinned: Vec<u64>,
 }
 
 /// The settings that may yet be among the leaders.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Kept {
-    pieces: Vec<Piece>,
+pub struct KeptRows {
+    pieces: Vec<KeptBlock>,
     settings: usize,
     /// How many there were after the last pruning.
     survivors: usize,
@@ -28,24 +28,32 @@ pub struct Kept {
 
 /// Some settings of one block.
 #[derive(Serialize, Deserialize)]
-struct Piece {
-    block: Block,
+struct KeptBlock {
+    block: ResultBlock,
     /// For each ranking, each setting's cost.
     costs: Vec<Vec<f64>>,
 }
 
-impl Kept {
+impl KeptRows {
     /// The leaders of one block. `cutoffs` are the costs that they must beat in each ranking.
-    pub(super) fn of(block: &Block, summaries: &Summaries, quota: &Quota, cutoffs: &[f64]) -> Self {
+    pub(super) fn of(
+        block: &ResultBlock,
+        summaries: &SummaryColumns,
+        quota: &KeepQuota,
+        cutoffs: &[f64],
+    ) -> Self {
         let leaders = quota.aims.iter().zip(cutoffs).flat_map(|(&aim, &cutoff)| {
             least(&summaries.costs(aim), quota.places, cutoff).into_iter().map(|(_, row)| row)
         });
         let pinned = quota.pinned.iter().filter_map(|it| block.settings.binary_search(it).ok());
         let rows = leaders.chain(pinned).sorted_unstable().dedup().collect_vec();
-        let costs =
-            |aim: &Aim| rows.iter().map(|&row| aim.cost(summaries.mean(aim.figure)[row])).collect();
-        let piece =
-            || Piece { block: block.select(&rows), costs: quota.aims.iter().map(costs).collect() };
+        let costs = |aim: &Goal| {
+            rows.iter().map(|&row| aim.cost(summaries.mean(aim.metric)[row])).collect()
+        };
+        let piece = || KeptBlock {
+            block: block.select(&rows),
+            costs: quota.aims.iter().map(costs).collect(),
+        };
         let pieces = (!rows.is_empty()).then(piece).into_iter().collect();
         Self { pieces, settings: rows.len(), survivors: 0 }
     }
@@ -62,7 +70,7 @@ impl Kept {
 
     /// Drops all but the leaders, and returns the cost that a later setting must beat in each
     /// ranking.
-    pub(super) fn prune(&mut self, quota: &Quota) -> Vec<f64> {
+    pub(super) fn prune(&mut self, quota: &KeepQuota) -> Vec<f64> {
         self.pieces.sort_by_key(|piece| piece.block.settings[0]);
         let settings = self.pieces.iter().flat_map(|piece| &piece.block.settings);
         let mut stays = settings.map(|setting| quota.pinned.contains(setting)).collect_vec();
@@ -86,7 +94,7 @@ impl Kept {
     }
 
     /// In the sweep's order, once pruned.
-    pub fn blocks(&self) -> impl Iterator<Item = &Block> {
+    pub fn blocks(&self) -> impl Iterator<Item = &ResultBlock> {
         self.pieces.iter().map(|piece| &piece.block)
     }
 
@@ -95,7 +103,7 @@ impl Kept {
     }
 }
 
-impl Piece {
+impl KeptBlock {
     /// Leaves only `rows`, and tells whether there are any.
     fn retain(&mut self, rows: &[usize]) -> bool {
         if (1..self.block.settings.len()).contains(&rows.len()) {

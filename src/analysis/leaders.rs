@@ -34,7 +34,7 @@ fn cut(leaders: &mut Vec<(f64, usize)>, places: usize) -> f64 {
 
 /// The order of costs, or of tuples that begin with them.
 pub fn order<T: PartialOrd>(a: &T, b: &T) -> Ordering {
-    a.partial_cmp(b).expect("a setting without a figure is not ranked")
+    a.partial_cmp(b).expect("a setting without a metric is not ranked")
 }
 
 #[cfg(test)]

@@ -17,12 +17,12 @@ mod summary;
 mod walk_forward;
 
 pub use self::candidate::Candidate;
-pub use self::comparison::{Difference, Gap, Standing};
-pub use self::digest::{Analyst, Digest, Watchlist};
-pub use self::highlights::{Highlights, Occurrences};
+pub use self::comparison::{BaselineDifference, ComparisonVerdict, MeanDifference};
+pub use self::digest::{Digest, DigestBuilder, Watchlist};
+pub use self::highlights::{AffectedSettings, Highlights};
 pub use self::moments::Estimate;
-pub use self::regret::{Finding, Verdict};
+pub use self::regret::{RegretAnalysis, RegretVerdict};
 pub use self::selection::Selection;
 pub use self::summariser::{PartialSetting, Summariser};
-pub use self::summary::{Summaries, Summary};
-pub use self::walk_forward::{Performance, Strategy, walk_forward};
+pub use self::summary::{SettingSummary, SummaryColumns};
+pub use self::walk_forward::{Strategy, StrategyMetrics, walk_forward};

@@ -37,7 +37,7 @@ impl Moments {
     }
 }
 
-/// A figure over seeds.
+/// A metric over seeds.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Estimate {
     pub mean: f64,

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::Estimate;
-use super::growth::{Growth, Shape};
-use crate::learner::{Figure, Parameter, Parameters, PerFigure};
+use super::growth::{GrowthShape, RegretGrowth};
+use crate::learner::{Metric, Parameter, Parameters, PerMetric};
 use crate::named::named_enum;
 
 /// An exponent up to this counts as √T, since lower-order terms still show at any finite horizon.
@@ -16,7 +16,7 @@ const RATIO_SLACK: f64 = 1.000_001;
 
 named_enum! {
     /// The first that applies.
-    pub enum Verdict {
+    pub enum RegretVerdict {
         /// |f′| exceeded G, so the theorem claims nothing.
         AssumptionBroken = "assumption-broken",
         /// On some seed and in some round, regret exceeded the theorem's bound.
@@ -30,7 +30,7 @@ named_enum! {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Finding {
+pub struct RegretAnalysis {
     /// The mean over seeds, after the last round.
     pub regret: f64,
     /// The APAS paper's or, for weight regret, the mean of the textbook's.
@@ -39,27 +39,27 @@ pub struct Finding {
     pub largest_ratio: Option<f64>,
     pub exponent: Option<f64>,
     pub interval: [Option<f64>; 2],
-    pub shape: Option<Shape>,
+    pub shape: Option<GrowthShape>,
     /// The greatest over seeds.
     pub observed_gradient: Option<f64>,
     /// The horizon at which the mean would cross the bound, if it kept its exponent.
     pub crossing_round: Option<f64>,
-    pub verdict: Verdict,
+    pub verdict: RegretVerdict,
 }
 
-impl Finding {
+impl RegretAnalysis {
     pub(super) fn new(
         parameters: &Parameters,
         rounds: u32,
-        estimates: &PerFigure<Estimate>,
-        growth: Option<Growth>,
+        estimates: &PerMetric<Estimate>,
+        growth: Option<RegretGrowth>,
     ) -> Self {
-        let greatest = |figure| estimates[figure].map(|estimate| estimate.greatest);
-        let regret = estimates[Figure::Regret].map_or(0.0, |estimate| estimate.mean);
+        let greatest = |metric| estimates[metric].map(|estimate| estimate.greatest);
+        let regret = estimates[Metric::Regret].map_or(0.0, |estimate| estimate.mean);
         let (largest_ratio, observed_gradient) =
-            (greatest(Figure::BoundRatio), greatest(Figure::ObservedGradient));
+            (greatest(Metric::BoundRatio), greatest(Metric::ObservedGradient));
         // A textbook bound takes its G from the run, and need not grow as √T. The paper's assumes both.
-        let textbook = estimates[Figure::RegretBound].map(|estimate| estimate.mean);
+        let textbook = estimates[Metric::RegretBound].map(|estimate| estimate.mean);
         let bound =
             largest_ratio.filter(|_| textbook.is_none()).map(|_| parameters.regret_bound(rounds));
 
@@ -67,13 +67,15 @@ impl Finding {
         let interval = growth.and_then(|growth| growth.interval);
         let verdict = match interval {
             _ if bound.is_some() && observed_gradient > Some(allowed_gradient) => {
-                Verdict::AssumptionBroken
+                RegretVerdict::AssumptionBroken
             }
-            _ if largest_ratio > Some(RATIO_SLACK) => Verdict::OverBound,
-            Some([low, _]) if low > SQRT_EXPONENT && low.is_finite() => Verdict::FasterThanSqrt,
-            Some([_, high]) if high <= SQRT_EXPONENT => Verdict::WithinSqrt,
-            None if regret <= 0.0 && growth.is_some() => Verdict::WithinSqrt,
-            _ => Verdict::Inconclusive,
+            _ if largest_ratio > Some(RATIO_SLACK) => RegretVerdict::OverBound,
+            Some([low, _]) if low > SQRT_EXPONENT && low.is_finite() => {
+                RegretVerdict::FasterThanSqrt
+            }
+            Some([_, high]) if high <= SQRT_EXPONENT => RegretVerdict::WithinSqrt,
+            None if regret <= 0.0 && growth.is_some() => RegretVerdict::WithinSqrt,
+            _ => RegretVerdict::Inconclusive,
         };
 
         let finite = |value: f64| Some(value).filter(|value| value.is_finite());
@@ -82,7 +84,7 @@ impl Finding {
             let horizon = f64::from(rounds) * (bound / regret).powf(1.0 / (exponent - 0.5));
             let is_catching_up = exponent > SQRT_EXPONENT && regret < bound;
             finite(horizon.round())
-                .filter(|_| is_catching_up && verdict != Verdict::AssumptionBroken)
+                .filter(|_| is_catching_up && verdict != RegretVerdict::AssumptionBroken)
         });
         let interval = interval.map_or([None; 2], |ends| ends.map(finite));
         Self {
@@ -104,21 +106,26 @@ mod tests {
     use super::*;
 
     /// At T = 10,000 with the default parameters, whose G is 10 and whose bound is 200.
-    fn finding(regret: f64, gradient: f64, exponent: f64, interval: Option<[f64; 2]>) -> Finding {
-        let estimates = PerFigure::from_fn(|figure| {
-            let value = match figure {
-                Figure::BoundRatio => regret / 200.0,
-                Figure::ObservedGradient => gradient,
-                Figure::RegretBound => return None,
+    fn finding(
+        regret: f64,
+        gradient: f64,
+        exponent: f64,
+        interval: Option<[f64; 2]>,
+    ) -> RegretAnalysis {
+        let estimates = PerMetric::from_fn(|metric| {
+            let value = match metric {
+                Metric::BoundRatio => regret / 200.0,
+                Metric::ObservedGradient => gradient,
+                Metric::RegretBound => return None,
                 _ => regret,
             };
             Some(Estimate { mean: value, greatest: value, margin: None })
         });
-        Finding::new(
+        RegretAnalysis::new(
             &Parameters::default(),
             10_000,
             &estimates,
-            Some(Growth { exponent, interval, shape: None }),
+            Some(RegretGrowth { exponent, interval, shape: None }),
         )
     }
 
@@ -126,15 +133,15 @@ mod tests {
     fn the_verdict_is_the_first_that_applies() {
         let infinity = f64::INFINITY;
         let cases = [
-            (300.0, 10.2, Some([0.9, 1.0]), Verdict::AssumptionBroken),
-            (300.0, 10.05, None, Verdict::OverBound),
-            (2.0, 1.0, None, Verdict::Inconclusive),
-            (2.0, 1.0, Some([0.4, 0.7]), Verdict::Inconclusive),
-            (2.0, 1.0, Some([infinity, infinity]), Verdict::Inconclusive),
-            (2.0, 1.0, Some([0.6, infinity]), Verdict::FasterThanSqrt),
-            (2.0, 1.0, Some([0.49, 0.52]), Verdict::WithinSqrt),
-            (-2.0, 1.0, Some([-infinity, -infinity]), Verdict::WithinSqrt),
-            (0.0, 1.0, None, Verdict::WithinSqrt),
+            (300.0, 10.2, Some([0.9, 1.0]), RegretVerdict::AssumptionBroken),
+            (300.0, 10.05, None, RegretVerdict::OverBound),
+            (2.0, 1.0, None, RegretVerdict::Inconclusive),
+            (2.0, 1.0, Some([0.4, 0.7]), RegretVerdict::Inconclusive),
+            (2.0, 1.0, Some([infinity, infinity]), RegretVerdict::Inconclusive),
+            (2.0, 1.0, Some([0.6, infinity]), RegretVerdict::FasterThanSqrt),
+            (2.0, 1.0, Some([0.49, 0.52]), RegretVerdict::WithinSqrt),
+            (-2.0, 1.0, Some([-infinity, -infinity]), RegretVerdict::WithinSqrt),
+            (0.0, 1.0, None, RegretVerdict::WithinSqrt),
         ];
         for (regret, gradient, interval, verdict) in cases {
             assert_eq!(

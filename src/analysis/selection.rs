@@ -1,11 +1,11 @@
-//! The best setting at each point of choice. A choice sees only the figures as they stood at its
+//! The best setting at each point of choice. A choice sees only the metrics as they stood at its
 //! own round.
 
 use serde::{Deserialize, Serialize};
 
-use super::front::Front;
+use super::front::ParetoFront;
 use super::leaders::order;
-use super::{Candidate, Summaries, Summary};
+use super::{Candidate, SettingSummary, SummaryColumns};
 use crate::spec::{Select, Spec};
 
 /// However few rows are kept, a front may have enough points to be drawn.
@@ -14,15 +14,15 @@ const LEAST_FRONT_LIMIT: usize = 1000;
 /// What `[select]` has found among some of a sweep's settings.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Selection {
-    /// For each of the sweep's choices, unless no setting has its figures.
+    /// For each of the sweep's choices, unless no setting has its metrics.
     pub picks: Vec<Option<Candidate>>,
     /// The last of the picks, which has seen all rounds.
-    pub chosen: Option<Summary>,
-    front: Front,
+    pub chosen: Option<SettingSummary>,
+    front: ParetoFront,
 }
 
 impl Selection {
-    pub(super) fn of(summaries: &Summaries, select: &Select) -> Self {
+    pub(super) fn of(summaries: &SummaryColumns, select: &Select) -> Self {
         let (stops, settings) = (&summaries.sweep.stops, summaries.settings);
         let candidates = |stop: usize| {
             let means = &summaries.means[stop];
@@ -35,7 +35,7 @@ impl Selection {
         Self {
             picks,
             chosen: chosen.map(|row| summaries.get(row)),
-            front: Front::new(all.collect(), select, limit),
+            front: ParetoFront::new(all.collect(), select, limit),
         }
     }
 
@@ -50,7 +50,7 @@ impl Selection {
         self.front.merge(other.front, select, front_limit(spec));
     }
 
-    /// See [`Front::finish`].
+    /// See [`ParetoFront::finish`].
     pub fn take_front(&mut self, select: &Select, spec: &Spec) -> (Vec<Candidate>, bool) {
         std::mem::take(&mut self.front).finish(select, front_limit(spec))
     }
@@ -69,7 +69,8 @@ fn front_limit(spec: &Spec) -> Option<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Figure;
+    use crate::Metric;
+    use crate::learner::MetricColumns;
 
     /// Each point is a tracking error and a return.
     fn choose(limit: f64, points: &[[f64; 2]]) -> (u64, bool) {
@@ -79,10 +80,10 @@ mod tests {
              select = {{ maximise = 'net_excess_return', at_most.annual_tracking_error = {limit} }}"
         ));
         let select = spec.unwrap().select.unwrap();
-        let means = FigureColumns::new(|figure| {
+        let means = MetricColumns::new(|metric| {
             points
                 .iter()
-                .map(|point| point[usize::from(figure == Figure::NetExcessReturn)])
+                .map(|point| point[usize::from(metric == Metric::NetExcessReturn)])
                 .collect()
         });
         let candidate = |row: usize| Candidate::new(&select, row as u64, &means, row);

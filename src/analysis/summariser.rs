@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::Summaries;
+use super::SummaryColumns;
 use super::growth::Bootstrap;
 use super::moments::{Moments, t_quantile};
-use super::regret::Finding;
+use super::regret::RegretAnalysis;
 use super::summary::GroupMeans;
-use crate::learner::{Figure, FigureColumns};
-use crate::metrics::Block;
+use crate::learner::{Metric, MetricColumns};
+use crate::metrics::ResultBlock;
 use crate::spec::Compare;
 use crate::sweep::Sweep;
 use crate::values::Values;
@@ -20,7 +20,7 @@ const GROUPS: usize = 64;
 
 pub struct Summariser<'a> {
     sweep: &'a Sweep,
-    figures: Vec<Figure>,
+    metrics: Vec<Metric>,
     seeds: usize,
     groups: usize,
     margin_factor: f64,
@@ -34,7 +34,7 @@ pub struct Summariser<'a> {
 pub struct PartialSetting {
     seen: usize,
     diverged: u32,
-    /// By stop, then by figure, then by group.
+    /// By stop, then by metric, then by group.
     moments: Vec<Moments>,
 }
 
@@ -44,7 +44,7 @@ impl<'a> Summariser<'a> {
         let groups = GROUPS.min(seeds as usize);
         Self {
             sweep,
-            figures: sweep.spec.figures(),
+            metrics: sweep.spec.metrics(),
             seeds: seeds as usize,
             groups,
             margin_factor: t_quantile(seeds) / f64::from(seeds).sqrt(),
@@ -53,13 +53,13 @@ impl<'a> Summariser<'a> {
     }
 
     /// `None` if the block has only some of a setting's seeds, and so needs [`Self::carry`].
-    pub fn summarise<'b>(&'b self, block: &'b Block) -> Option<Summaries<'b>> {
+    pub fn summarise<'b>(&'b self, block: &'b ResultBlock) -> Option<SummaryColumns<'b>> {
         if block.seeds.len() < self.seeds {
             return None;
         }
         if self.seeds == 1 && self.bootstrap.is_none() && self.sweep.spec.compare.is_none() {
             // The mean of one number is that number, so the columns need no copying.
-            return Some(Summaries {
+            return Some(SummaryColumns {
                 diverged: block.diverged_in.map(|round| u32::from(!round.is_nan())),
                 means: Cow::Borrowed(&block.stops),
                 greatest: Cow::Borrowed(&block.stops),
@@ -78,8 +78,8 @@ impl<'a> Summariser<'a> {
     pub fn carry<'b>(
         &'b self,
         setting: &mut PartialSetting,
-        part: &'b Block,
-    ) -> Option<Summaries<'b>> {
+        part: &'b ResultBlock,
+    ) -> Option<SummaryColumns<'b>> {
         self.add(setting, part, 0..part.learners());
         (setting.seen == self.seeds).then(|| {
             let mut summaries = self.blank(&part.settings);
@@ -88,8 +88,8 @@ impl<'a> Summariser<'a> {
         })
     }
 
-    fn without_columns<'b>(&'b self, settings: &'b [u64]) -> Summaries<'b> {
-        Summaries {
+    fn without_columns<'b>(&'b self, settings: &'b [u64]) -> SummaryColumns<'b> {
+        SummaryColumns {
             sweep: self.sweep,
             settings,
             diverged: Values::Same(0),
@@ -103,9 +103,9 @@ impl<'a> Summariser<'a> {
     }
 
     /// Summaries whose columns are all missing.
-    pub fn blank<'b>(&'b self, settings: &'b [u64]) -> Summaries<'b> {
-        let missing = vec![FigureColumns::default(); self.sweep.stops.all.len()];
-        Summaries {
+    pub fn blank<'b>(&'b self, settings: &'b [u64]) -> SummaryColumns<'b> {
+        let missing = vec![MetricColumns::default(); self.sweep.stops.all.len()];
+        SummaryColumns {
             means: missing.clone().into(),
             greatest: missing.clone().into(),
             deviations: if self.seeds > 1 { missing } else { Vec::new() },
@@ -114,10 +114,10 @@ impl<'a> Summariser<'a> {
     }
 
     /// Adds some `rows` of a block, which are the setting's next seeds.
-    fn add(&self, setting: &mut PartialSetting, block: &Block, rows: Range<usize>) {
-        let cells = block.stops.len() * self.figures.len() * self.groups;
+    fn add(&self, setting: &mut PartialSetting, block: &ResultBlock, rows: Range<usize>) {
+        let cells = block.stops.len() * self.metrics.len() * self.groups;
         setting.moments.resize(cells, Moments::default());
-        let columns = block.stops.iter().flat_map(|stop| self.figures.iter().map(|&it| &stop[it]));
+        let columns = block.stops.iter().flat_map(|stop| self.metrics.iter().map(|&it| &stop[it]));
         for (column, groups) in columns.zip(setting.moments.chunks_mut(self.groups)) {
             for (seed, row) in (setting.seen..).zip(rows.clone()) {
                 let group = if self.seeds > GROUPS { seed * GROUPS / self.seeds } else { seed };
@@ -129,17 +129,17 @@ impl<'a> Summariser<'a> {
     }
 
     /// Writes a complete setting into a row of `summaries`, and clears it for the next.
-    fn conclude(&self, setting: &mut PartialSetting, summaries: &mut Summaries, row: usize) {
+    fn conclude(&self, setting: &mut PartialSetting, summaries: &mut SummaryColumns, row: usize) {
         let rows = summaries.settings.len();
-        let cells = itertools::iproduct!(0..self.sweep.stops.all.len(), &self.figures);
-        for ((stop, &figure), groups) in cells.zip(setting.moments.chunks(self.groups)) {
+        let cells = itertools::iproduct!(0..self.sweep.stops.all.len(), &self.metrics);
+        for ((stop, &metric), groups) in cells.zip(setting.moments.chunks(self.groups)) {
             let mut all = Moments::default();
             groups.iter().for_each(|group| all.merge(group));
             if all.count as usize == self.seeds {
-                summaries.means.to_mut()[stop][figure].set(rows, row, all.mean);
-                summaries.greatest.to_mut()[stop][figure].set(rows, row, all.greatest);
+                summaries.means.to_mut()[stop][metric].set(rows, row, all.mean);
+                summaries.greatest.to_mut()[stop][metric].set(rows, row, all.greatest);
                 if let Some(deviation) = all.deviation() {
-                    summaries.deviations[stop][figure].set(rows, row, deviation);
+                    summaries.deviations[stop][metric].set(rows, row, deviation);
                 }
             }
         }
@@ -156,23 +156,23 @@ impl<'a> Summariser<'a> {
         (setting.seen, setting.diverged) = (0, 0);
     }
 
-    fn groups<'m>(&self, setting: &'m PartialSetting, stop: usize, of: Figure) -> &'m [Moments] {
-        let place = self.figures.iter().position(|&it| it == of).expect("the figure is measured");
-        &setting.moments[(stop * self.figures.len() + place) * self.groups..][..self.groups]
+    fn groups<'m>(&self, setting: &'m PartialSetting, stop: usize, of: Metric) -> &'m [Moments] {
+        let place = self.metrics.iter().position(|&it| it == of).expect("the metric is measured");
+        &setting.moments[(stop * self.metrics.len() + place) * self.groups..][..self.groups]
     }
 
     fn finding(
         &self,
         bootstrap: &Bootstrap,
         setting: &PartialSetting,
-        summaries: &Summaries,
+        summaries: &SummaryColumns,
         row: usize,
-    ) -> Option<Finding> {
+    ) -> Option<RegretAnalysis> {
         let Sweep { spec, stops, rounds, .. } = self.sweep;
-        summaries.mean(Figure::Regret).number(row)?;
+        summaries.mean(Metric::Regret).number(row)?;
         let regrets =
-            stops.positions(&stops.fit).map(|it| self.groups(setting, it, Figure::Regret).into());
-        Some(Finding::new(
+            stops.positions(&stops.fit).map(|it| self.groups(setting, it, Metric::Regret).into());
+        Some(RegretAnalysis::new(
             &spec.settings.parameters(summaries.settings[row]),
             *rounds,
             &summaries.estimates(summaries.last_stop(), row),
@@ -181,7 +181,7 @@ impl<'a> Summariser<'a> {
     }
 
     fn compared_groups(&self, compare: &Compare, setting: &PartialSetting) -> Vec<GroupMeans> {
-        let groups = |figure| self.groups(setting, self.sweep.stops.all.len() - 1, figure);
+        let groups = |metric| self.groups(setting, self.sweep.stops.all.len() - 1, metric);
         let means = |(group, value): (usize, &Moments)| GroupMeans {
             seeds: value.count,
             at: compare.at.map_or(0.0, |at| groups(at)[group].mean),

@@ -1,70 +1,70 @@
-//! Settings' figures over their seeds: as columns for a block, and as a row for one setting.
+//! Settings' metrics over their seeds: as columns for a block, and as a row for one setting.
 
 use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
 use super::Estimate;
-use super::regret::Finding;
-use crate::learner::{Figure, FigureColumns, PerFigure};
-use crate::spec::Aim;
+use super::regret::RegretAnalysis;
+use crate::learner::{Metric, MetricColumns, PerMetric};
+use crate::spec::Goal;
 use crate::sweep::Sweep;
 use crate::values::Values;
 
-/// One setting. A figure has no estimate if any seed lacks it: a mean over the survivors would
+/// One setting. A metric has no estimate if any seed lacks it: a mean over the survivors would
 /// flatter.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Summary {
+pub struct SettingSummary {
     pub setting: u64,
     /// Whether it diverged on any seed.
     pub has_diverged: bool,
-    pub estimates: PerFigure<Estimate>,
+    pub estimates: PerMetric<Estimate>,
     /// At each round of the sweep's curves, if they were asked for.
-    pub curve: Vec<(u32, PerFigure<Estimate>)>,
-    pub regret: Option<Finding>,
+    pub curve: Vec<(u32, PerMetric<Estimate>)>,
+    pub regret: Option<RegretAnalysis>,
 }
 
 /// Columns with a row for each of `settings`. Each list of columns has an entry for each stop.
-pub struct Summaries<'a> {
+pub struct SummaryColumns<'a> {
     pub(super) sweep: &'a Sweep,
     pub settings: &'a [u64],
     /// The number of seeds on which each setting diverged.
     pub diverged: Values<u32>,
-    pub means: Cow<'a, [FigureColumns]>,
-    pub(super) greatest: Cow<'a, [FigureColumns]>,
+    pub means: Cow<'a, [MetricColumns]>,
+    pub(super) greatest: Cow<'a, [MetricColumns]>,
     /// The standard deviations over seeds. The list is empty if there is one seed.
-    pub(super) deviations: Vec<FigureColumns>,
+    pub(super) deviations: Vec<MetricColumns>,
     /// The 95% margin of a mean, over the standard deviation.
     pub margin_factor: f64,
     /// The list is empty unless the sweep takes regret.
-    pub regrets: Vec<Option<Finding>>,
+    pub regrets: Vec<Option<RegretAnalysis>>,
     /// The list is empty unless the spec has a comparison.
     pub(super) groups: Vec<Vec<GroupMeans>>,
 }
 
-impl Summaries<'_> {
+impl SummaryColumns<'_> {
     pub fn last_stop(&self) -> usize {
         self.means.len() - 1
     }
 
-    /// A figure's means after the last round.
-    pub fn mean(&self, figure: Figure) -> &Values<f64> {
-        &self.means[self.last_stop()][figure]
+    /// A metric's means after the last round.
+    pub fn mean(&self, metric: Metric) -> &Values<f64> {
+        &self.means[self.last_stop()][metric]
     }
 
-    pub fn deviation(&self, stop: usize, figure: Figure) -> &Values<f64> {
-        self.deviations.get(stop).map_or(const { &Values::MISSING }, |columns| &columns[figure])
+    pub fn deviation(&self, stop: usize, metric: Metric) -> &Values<f64> {
+        self.deviations.get(stop).map_or(const { &Values::MISSING }, |columns| &columns[metric])
     }
 
-    /// Each setting's cost by `aim`, of which less is better; NaN if it lacks the figure.
-    pub(super) fn costs(&self, aim: Aim) -> Cow<'_, [f64]> {
-        let means = self.mean(aim.figure).expanded(self.settings.len());
+    /// Each setting's cost by `aim`, of which less is better; NaN if it lacks the metric.
+    pub(super) fn costs(&self, aim: Goal) -> Cow<'_, [f64]> {
+        let means = self.mean(aim.metric).expanded(self.settings.len());
         if aim.is_higher_better { means.iter().map(|mean| -mean).collect() } else { means }
     }
 
     /// One row, without its curve.
-    pub fn get(&self, row: usize) -> Summary {
-        Summary {
+    pub fn get(&self, row: usize) -> SettingSummary {
+        SettingSummary {
             setting: self.settings[row],
             has_diverged: self.diverged[row] > 0,
             estimates: self.estimates(self.last_stop(), row),
@@ -73,28 +73,31 @@ impl Summaries<'_> {
         }
     }
 
-    pub fn get_with_curve(&self, row: usize) -> Summary {
+    pub fn get_with_curve(&self, row: usize) -> SettingSummary {
         let stops = &self.sweep.stops;
         let point = |stop| (stops.all[stop], self.estimates(stop, row));
-        Summary { curve: stops.positions(&stops.curve).map(point).collect(), ..self.get(row) }
+        SettingSummary {
+            curve: stops.positions(&stops.curve).map(point).collect(),
+            ..self.get(row)
+        }
     }
 
-    pub(super) fn estimates(&self, stop: usize, row: usize) -> PerFigure<Estimate> {
-        PerFigure::from_fn(|figure| {
+    pub(super) fn estimates(&self, stop: usize, row: usize) -> PerMetric<Estimate> {
+        PerMetric::from_fn(|metric| {
             Some(Estimate {
-                mean: self.means[stop][figure].number(row)?,
-                greatest: self.greatest[stop][figure][row],
-                margin: self.deviation(stop, figure).number(row).map(|it| it * self.margin_factor),
+                mean: self.means[stop][metric].number(row)?,
+                greatest: self.greatest[stop][metric][row],
+                margin: self.deviation(stop, metric).number(row).map(|it| it * self.margin_factor),
             })
         })
     }
 }
 
-/// The compared figures' means over one group of seeds.
+/// The compared metrics' means over one group of seeds.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GroupMeans {
     pub seeds: u32,
-    /// 0 if no figure is matched.
+    /// 0 if no metric is matched.
     pub at: f64,
     pub value: f64,
 }

@@ -4,10 +4,10 @@ use ndarray::Array1;
 
 use super::Candidate;
 use crate::error::Result;
-use crate::learner::{Figure, PerFigure};
-use crate::metrics::Ledger;
+use crate::learner::{Metric, PerMetric};
+use crate::metrics::HostBacktest;
 use crate::named::named_enum;
-use crate::sweep::{Replayer, Stint, Sweep};
+use crate::sweep::{ReplaySpan, Replayer, Sweep};
 
 named_enum! {
     pub enum Strategy {
@@ -20,65 +20,65 @@ named_enum! {
 }
 
 /// How a strategy did from the first fold on.
-pub struct Performance {
+pub struct StrategyMetrics {
     pub strategy: Strategy,
     /// None if it diverged or had no pick.
-    pub figures: PerFigure<f64>,
+    pub metrics: PerMetric<f64>,
     /// Its net excess return after each round.
     pub path: Vec<Option<f64>>,
 }
 
 /// Takes a setting, a round, and the weights that it begins with.
-pub type Onlooker<'a> = &'a mut dyn FnMut(u64, u32, &Array1<f64>) -> Result<()>;
+pub type WeightsCallback<'a> = &'a mut dyn FnMut(u64, u32, &Array1<f64>) -> Result<()>;
 
 /// `picks` are those of the sweep's choices. The last is bought at the end, to be held tomorrow.
 pub fn walk_forward(
     replayer: Replayer,
     picks: &[Option<Candidate>],
-    onlooker: Onlooker,
-) -> Result<[Performance; 3]> {
+    on_weights: WeightsCallback,
+) -> Result<[StrategyMetrics; 3]> {
     let sweep = replayer.sweep;
     let (choices, tomorrow) = (&sweep.stops.choices, sweep.rounds + 1);
-    let stint =
-        |pick: &Option<Candidate>, rounds| pick.map(|pick| Stint { setting: pick.setting, rounds });
+    let span = |pick: &Option<Candidate>, rounds| {
+        pick.map(|pick| ReplaySpan { setting: pick.setting, rounds })
+    };
     let spans = choices.iter().zip(choices[1..].iter().chain([&tomorrow]));
-    let stints =
-        picks.iter().zip(spans).filter_map(|(pick, (&start, &end))| stint(pick, start..end));
+    let spans = picks.iter().zip(spans).filter_map(|(pick, (&start, &end))| span(pick, start..end));
 
     let [mut walked, mut best, mut even] =
         [Strategy::WalkForward, Strategy::InSampleBest, Strategy::EqualWeight]
-            .map(|strategy| Account::new(sweep, strategy));
-    for stint in stints {
-        replayer.replay(&stint, |round, weights| {
+            .map(|strategy| StrategyBacktest::new(sweep, strategy));
+    for span in spans {
+        replayer.replay(&span, |round, weights| {
             walked.hold(round, weights);
-            if round < sweep.rounds { onlooker(stint.setting, round, weights) } else { Ok(()) }
+            if round < sweep.rounds { on_weights(span.setting, round, weights) } else { Ok(()) }
         })?;
     }
-    if let Some(stint) = stint(&picks[picks.len() - 1], choices[0]..tomorrow) {
-        replayer.replay(&stint, |round, weights| {
+    if let Some(span) = span(&picks[picks.len() - 1], choices[0]..tomorrow) {
+        replayer.replay(&span, |round, weights| {
             best.hold(round, weights);
             Ok(())
         })?;
     }
     let equal = Array1::from_elem(sweep.source.features(), 1.0 / sweep.source.features() as f64);
     (choices[0]..tomorrow).for_each(|round| even.hold(round, &equal));
-    Ok([walked, best, even].map(Account::close))
+    Ok([walked, best, even].map(StrategyBacktest::close))
 }
 
-struct Account<'a> {
+struct StrategyBacktest<'a> {
     sweep: &'a Sweep,
     strategy: Strategy,
-    ledger: Ledger<'a>,
+    backtest: HostBacktest<'a>,
     path: Vec<Option<f64>>,
 }
 
-impl<'a> Account<'a> {
+impl<'a> StrategyBacktest<'a> {
     fn new(sweep: &'a Sweep, strategy: Strategy) -> Self {
         let first = sweep.stops.choices[0];
         Self {
             sweep,
             strategy,
-            ledger: Ledger::new(
+            backtest: HostBacktest::new(
                 sweep.plain_feed(),
                 sweep.spec.seeds().get(0),
                 sweep.trading(),
@@ -89,16 +89,16 @@ impl<'a> Account<'a> {
     }
 
     fn hold(&mut self, round: u32, weights: &Array1<f64>) {
-        self.ledger.hold(round, weights);
+        self.backtest.hold(round, weights);
         if let Some(ended) = round.checked_sub(self.sweep.stops.choices[0] + 1) {
-            self.path[ended as usize] = self.ledger.figures(round)[Figure::NetExcessReturn];
+            self.path[ended as usize] = self.backtest.metrics(round)[Metric::NetExcessReturn];
         }
     }
 
-    fn close(self) -> Performance {
-        Performance {
+    fn close(self) -> StrategyMetrics {
+        StrategyMetrics {
             strategy: self.strategy,
-            figures: self.ledger.figures(self.sweep.rounds),
+            metrics: self.backtest.metrics(self.sweep.rounds),
             path: self.path,
         }
     }

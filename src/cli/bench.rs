@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::arguments::{HardwareArguments, one_of};
 use super::{console, interrupt};
-use crate::commands::bench::{self, Destination, Event, Plan};
+use crate::commands::bench::{self, BenchEvent, BenchOptions, BenchOutput};
 use crate::engine::EngineKind;
 use crate::error::Result;
 
@@ -35,19 +35,19 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let plan = Plan {
+    let plan = BenchOptions {
         spec: arguments.spec.as_deref().map(|path| (path, &arguments.overrides[..])),
         engines: &arguments.engines,
         options: arguments.hardware.engine_options(EngineKind::Auto),
         tune: arguments.tune,
         patience: Duration::from_millis(arguments.patience.into()),
-        destination: Destination::new(arguments.out.as_deref())?,
+        destination: BenchOutput::new(arguments.out.as_deref())?,
         stop: interrupt::stop_flag(),
     };
     bench::run(&plan, &|event| match event {
-        Event::Opened(engine) => console::print(engine),
-        Event::Began(step) => console::note(step),
-        Event::Warning(warning) => console::warn(std::slice::from_ref(warning)),
-        Event::Results(text) => console::print(format_args!("\n{}", text.trim_end())),
+        BenchEvent::Opened(engine) => console::print(engine),
+        BenchEvent::Began(step) => console::note(step),
+        BenchEvent::Warning(warning) => console::warn(std::slice::from_ref(warning)),
+        BenchEvent::Results(text) => console::print(format_args!("\n{}", text.trim_end())),
     })
 }

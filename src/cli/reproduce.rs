@@ -10,11 +10,13 @@ use itertools::Itertools;
 
 use super::arguments::{EngineArguments, in_terms_of_flags, one_of};
 use super::{console, run};
-use crate::commands::reproduce::{Authority, Evidence, Item, Variation, catalogue};
-use crate::data::Values;
+use crate::commands::reproduce::{
+    ClaimSource, Experiment, ExperimentResults, ExperimentRun, catalogue,
+};
+use crate::data::ValueKind;
 use crate::error::{Error, Result};
 use crate::named::Named;
-use crate::report::{Claim, terminal};
+use crate::report::{FolderClaim, terminal};
 use crate::spec::Spec;
 use crate::sweep::Sweep;
 
@@ -26,7 +28,7 @@ const HOW_TO_GET_DATA: &str = "it needs --data FILE --index NAME: a CSV file of 
 pub struct Arguments {
     /// What to reproduce [default: everything]
     #[arg(value_parser = item())]
-    items: Vec<&'static Item>,
+    items: Vec<&'static Experiment>,
     /// Real prices: a CSV file with a column for each asset and one for the index
     #[arg(long, value_name = "FILE", requires = "index")]
     data: Option<String>,
@@ -34,8 +36,8 @@ pub struct Arguments {
     #[arg(long, value_name = "NAME", requires = "data")]
     index: Option<String>,
     /// What the file holds
-    #[arg(long, default_value = "prices", requires = "data", value_parser = one_of::<Values>())]
-    values: Values,
+    #[arg(long, default_value = "prices", requires = "data", value_parser = one_of::<ValueKind>())]
+    values: ValueKind,
     /// Draw the APAS paper's synthetic data from a market fitted to that file, as the paper does
     #[arg(long, requires = "data")]
     fitted: bool,
@@ -49,32 +51,33 @@ pub struct Arguments {
     engine: EngineArguments,
 }
 
-fn item() -> impl TypedValueParser<Value = &'static Item> {
-    let value = |item: &Item| PossibleValue::new(item.name).aliases(item.aliases).help(item.title);
+fn item() -> impl TypedValueParser<Value = &'static Experiment> {
+    let value =
+        |item: &Experiment| PossibleValue::new(item.name).aliases(item.aliases).help(item.title);
     PossibleValuesParser::new(catalogue().map(value)).try_map(|name| {
-        let is_named = |item: &&Item| item.name == name || item.aliases.contains(&&*name);
+        let is_named = |item: &&Experiment| item.name == name || item.aliases.contains(&&*name);
         catalogue().find(is_named).ok_or("unknown name")
     })
 }
 
 /// One of an item's sweeps, ready to run.
-struct Planned {
-    variation: &'static Variation,
+struct PlannedRun {
+    variation: &'static ExperimentRun,
     sweep: Sweep,
     out: PathBuf,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let items: Vec<&Item> = match &arguments.items[..] {
+    let items: Vec<&Experiment> = match &arguments.items[..] {
         [] => catalogue().collect(),
         named => named.iter().copied().unique_by(|item| item.name).collect(),
     };
     // Everything that can be refused is, before anything runs.
-    let plan = |item: &&Item| match item.needs_file && arguments.data.is_none() {
+    let plan = |item: &&Experiment| match item.needs_file && arguments.data.is_none() {
         true => Ok(Vec::new()),
         false => item.variations.iter().map(|variation| arguments.plan(item, variation)).collect(),
     };
-    let plans: Vec<Vec<Planned>> = items.iter().map(plan).collect::<Result<_>>()?;
+    let plans: Vec<Vec<PlannedRun>> = items.iter().map(plan).collect::<Result<_>>()?;
 
     for (item, plan) in items.iter().zip(plans) {
         console::print(format_args!("{}: {}", item.name, item.title));
@@ -83,10 +86,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             continue;
         }
         let started = Instant::now();
-        let evidence: Vec<Evidence> =
+        let results: Vec<ExperimentResults> =
             plan.iter().map(|planned| arguments.execute(planned)).collect::<Result<_>>()?;
         let (table, out) = (
-            terminal::table(["", item.authority.name(), "ours"], item.judge(&evidence)),
+            terminal::table(["", item.authority.name(), "ours"], item.judge(&results)),
             arguments.out.join(item.name),
         );
         write(
@@ -100,11 +103,11 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 }
 
 impl Arguments {
-    fn plan(&self, item: &Item, variation: &'static Variation) -> Result<Planned> {
+    fn plan(&self, item: &Experiment, variation: &'static ExperimentRun) -> Result<PlannedRun> {
         let mut overrides: Vec<String> =
             variation.overrides.iter().map(|&each| each.into()).collect();
         let file = self.data.as_ref().zip(self.index.as_ref());
-        let is_fitted = self.fitted && item.authority == Authority::Paper;
+        let is_fitted = self.fitted && item.authority == ClaimSource::Paper;
         if let Some((path, index)) = file.filter(|_| item.needs_file || is_fitted) {
             let source = if item.needs_file { "file" } else { "fitted" };
             let path = std::path::absolute(path)
@@ -120,17 +123,25 @@ impl Arguments {
             Sweep::new(Spec::with_overrides(&name, item.spec.1, &overrides, Path::new(""))?);
         let sweep = sweep.map_err(|error| in_terms_of_flags(error, &["values"]))?;
         let out = self.out.join(item.name).join(variation.name);
-        Claim::new(&out, &sweep.spec, true, self.force).with_spec_file().check()?;
-        Ok(Planned { variation, sweep, out })
+        FolderClaim::new(&out, &sweep.spec, true, self.force).with_spec_file().check()?;
+        Ok(PlannedRun { variation, sweep, out })
     }
 
-    fn execute(&self, Planned { variation, sweep, out }: &Planned) -> Result<Evidence> {
+    fn execute(
+        &self,
+        PlannedRun { variation, sweep, out }: &PlannedRun,
+    ) -> Result<ExperimentResults> {
         console::introduce(sweep);
         let (started, engine) = (Instant::now(), self.engine.options());
         let all = (0..sweep.spec.settings.len()).map(|setting| (setting, true)).collect();
         let finished = run::run_at_once(sweep, started, out, engine, self.force, all)?;
         console::warn(&finished.warnings);
-        Ok(Evidence::new(variation, sweep, finished.watched.values(), finished.differences))
+        Ok(ExperimentResults::new(
+            variation,
+            sweep,
+            finished.watched.values(),
+            finished.differences,
+        ))
     }
 }
 

@@ -10,7 +10,7 @@ use super::{console, interrupt};
 use crate::analysis::Watchlist;
 use crate::engine::EngineOptions;
 use crate::error::{Error, Result};
-use crate::job::{self, Finished, Job, Provenance, RunOptions};
+use crate::job::{self, FinishedRun, Job, Provenance, RunOptions};
 use crate::report::{terminal, words};
 use crate::sweep::{Shard, Sweep};
 
@@ -131,15 +131,15 @@ pub fn run_at_once(
     engine: EngineOptions,
     force: bool,
     watchlist: Watchlist,
-) -> Result<Finished> {
+) -> Result<FinishedRun> {
     let options = RunOptions { engine, force, checkpoint_every: None, ..RunOptions::default() };
     with_job(sweep, started, out, &options, None, |job| {
         job.run(watchlist).and_then(|finished| job.write_spec().map(|()| finished))
     })
 }
 
-pub fn print(sweep: &Sweep, out: &Path, finished: &Finished) {
-    let Finished {
+pub fn print(sweep: &Sweep, out: &Path, finished: &FinishedRun) {
+    let FinishedRun {
         provenance, highlights, differences, decision, kept, repeated, warnings, ..
     } = finished;
     let Provenance { description, check, timing, .. } = provenance;

@@ -9,12 +9,12 @@ use serde_json::{Value, json};
 
 use super::arguments::{EngineArguments, among, in_terms_of_flags, one_of, with_flags};
 use super::{console, run};
-use crate::commands::track::{self, Wishes};
-use crate::data::Values;
-use crate::data::csv_file::{Decimal, Remedy};
+use crate::commands::track::{self, TrackOptions};
+use crate::data::ValueKind;
+use crate::data::csv_file::{DecimalMark, GapPolicy};
 use crate::data::dates::DateOrder;
 use crate::error::{Error, Result};
-use crate::report::Claim;
+use crate::report::FolderClaim;
 use crate::spec::Spec;
 use crate::sweep::Sweep;
 
@@ -65,22 +65,22 @@ pub struct Arguments {
     #[arg(long)]
     force: bool,
     #[command(flatten, next_help_heading = "Reading the files")]
-    reading: Reading,
+    reading: ReadingArguments,
     #[command(flatten, next_help_heading = "The engine")]
     engine: EngineArguments,
 }
 
 #[derive(Args)]
-struct Reading {
+struct ReadingArguments {
     /// A file of the index's own
     #[arg(long, value_name = "FILE")]
     index_file: Option<PathBuf>,
     /// What the numbers are
-    #[arg(long, default_value = "prices", value_parser = among(&[Values::Prices, Values::Returns, Values::Percent, Values::Relatives]))]
-    values: Values,
+    #[arg(long, default_value = "prices", value_parser = among(&[ValueKind::Prices, ValueKind::Returns, ValueKind::Percent, ValueKind::Relatives]))]
+    values: ValueKind,
     /// What to do about missing values; several are applied in turn [default: refuse them]
-    #[arg(long, value_delimiter = ',', value_parser = one_of::<Remedy>())]
-    missing: Vec<Remedy>,
+    #[arg(long, value_delimiter = ',', value_parser = one_of::<GapPolicy>())]
+    missing: Vec<GapPolicy>,
     /// Codes that mean no value, such as -99.99
     #[arg(long, value_delimiter = ',', allow_hyphen_values = true, value_name = "CODES")]
     missing_codes: Vec<String>,
@@ -106,8 +106,8 @@ struct Reading {
     #[arg(long, value_parser = one_of::<DateOrder>())]
     dates: Option<DateOrder>,
     /// The decimal mark
-    #[arg(long, value_parser = one_of::<Decimal>())]
-    decimal: Option<Decimal>,
+    #[arg(long, value_parser = one_of::<DecimalMark>())]
+    decimal: Option<DecimalMark>,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
@@ -122,7 +122,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         .warnings
         .iter_mut()
         .for_each(|warning| *warning = with_flags(warning.clone(), &FLAGS));
-    Claim::new(out, &sweep.spec, true, arguments.force).with_spec_file().check()?;
+    FolderClaim::new(out, &sweep.spec, true, arguments.force).with_spec_file().check()?;
     console::introduce(&sweep);
 
     let engine = arguments.engine.options();
@@ -155,7 +155,7 @@ impl Arguments {
         let Self { cost, periods, max_tracking_error, cap, folds, history, .. } = *self;
         let mut spec = track::sections(
             &probe,
-            &Wishes { cost, periods, max_tracking_error, cap, folds, history },
+            &TrackOptions { cost, periods, max_tracking_error, cap, folds, history },
         )?;
         spec["data"] = data;
         probe.with_spec(Spec::from_value("the options", spec, Path::new(""))?)
@@ -171,7 +171,7 @@ impl Arguments {
                 .into_string()
                 .map_err(|_| Error::unreadable(path, "its name is not Unicode"))
         };
-        let Reading {
+        let ReadingArguments {
             index_file,
             values,
             missing,

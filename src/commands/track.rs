@@ -14,7 +14,7 @@ const PARTS: u32 = 5;
 const LEAST_SCALE: f64 = 1e-6;
 
 /// What the user asked for.
-pub struct Wishes {
+pub struct TrackOptions {
     pub cost: f64,
     pub periods: Option<f64>,
     pub max_tracking_error: f64,
@@ -25,8 +25,8 @@ pub struct Wishes {
 }
 
 /// All sections but `[data]`, for the data of `probe`.
-pub fn sections(probe: &Sweep, wishes: &Wishes) -> Result<Value> {
-    let Wishes { cost, max_tracking_error, history, .. } = *wishes;
+pub fn sections(probe: &Sweep, options: &TrackOptions) -> Result<Value> {
+    let TrackOptions { cost, max_tracking_error, history, .. } = *options;
     let warmup = (probe.rounds / PARTS).max(1);
     let most_folds = ((probe.rounds - warmup) / 2).saturating_sub(1);
     if most_folds == 0 {
@@ -35,15 +35,15 @@ pub fn sections(probe: &Sweep, wishes: &Wishes) -> Result<Value> {
             probe.rounds
         )));
     }
-    let folds = wishes.folds.min(most_folds);
+    let folds = options.folds.min(most_folds);
 
     // Scales from any later round would carry it into earlier choices.
     let mut learners = learners(&probe.plain_feed().rows(0, 0..warmup), cost);
-    if let Some(cap) = wishes.cap {
+    if let Some(cap) = options.cap {
         learners.iter_mut().for_each(|block| block["cap"] = cap.into());
     }
     let mut backtest = json!({ "cost": cost });
-    wishes.periods.into_iter().for_each(|periods| backtest["periods"] = periods.into());
+    options.periods.into_iter().for_each(|periods| backtest["periods"] = periods.into());
     Ok(json!({
         "evaluate": { "warmup": warmup },
         "backtest": backtest,

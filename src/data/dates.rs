@@ -7,8 +7,8 @@ use itertools::Itertools;
 use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime, Time, date};
 
+use self::DateFormat::{Iso, Month, Number, Pattern, Serial, Timestamp};
 use self::DateOrder::{DayFirst, MonthFirst};
-use self::Spelling::{Iso, Month, Number, Pattern, Serial, Timestamp};
 use crate::named::named_enum;
 
 named_enum! {
@@ -21,13 +21,13 @@ named_enum! {
 
 /// Where a row stands in time.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-pub enum Moment {
+pub enum RowTime {
     Calendar(DateTime),
     /// A finite count of rounds, or of anything else.
     Number(f64),
 }
 
-impl Moment {
+impl RowTime {
     pub fn compare(&self, other: &Self) -> Ordering {
         self.partial_cmp(other).expect("a number is finite")
     }
@@ -37,7 +37,7 @@ impl Moment {
     }
 }
 
-impl fmt::Display for Moment {
+impl fmt::Display for RowTime {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Calendar(moment) if moment.time() == Time::MIN => moment.date().fmt(formatter),
@@ -48,7 +48,7 @@ impl fmt::Display for Moment {
 }
 
 #[derive(Clone, Copy)]
-enum Spelling {
+enum DateFormat {
     /// With or without hyphens and a time.
     Iso,
     /// Which a time may follow. It has an order if the other is as usual.
@@ -63,10 +63,10 @@ enum Spelling {
 }
 
 /// Fama and French's 202401.
-const COMPACT_MONTH: Spelling = Month("%d %Y%m");
+const COMPACT_MONTH: DateFormat = Month("%d %Y%m");
 
 /// The first that fits is taken.
-const SPELLINGS: [Spelling; 23] = [
+const SPELLINGS: [DateFormat; 23] = [
     Iso,
     Pattern("%Y/%m/%d", None),
     Pattern("%Y-%m-%d", None),
@@ -92,8 +92,8 @@ const SPELLINGS: [Spelling; 23] = [
     Number,
 ];
 
-impl Spelling {
-    fn read(self, cell: &str) -> Option<Moment> {
+impl DateFormat {
+    fn read(self, cell: &str) -> Option<RowTime> {
         let number = || cell.parse().ok().filter(|number: &f64| number.is_finite());
         let since = |start: Date, seconds: f64| {
             start.at(0, 0, 0, 0) + SignedDuration::from_secs(seconds.round() as i64)
@@ -115,10 +115,10 @@ impl Spelling {
                 let mut readings = [1.0, 1e3, 1e6, 1e9].into_iter().map(|ticks| count / ticks);
                 since(date(1970, 1, 1), readings.find(|seconds| (1e8..5e9).contains(seconds))?)
             }
-            Number => return number().map(Moment::Number),
+            Number => return number().map(RowTime::Number),
         };
         // %Y would take the 24 of 1/2/24 for the year 24.
-        (1600..2400).contains(&moment.year()).then_some(Moment::Calendar(moment))
+        (1600..2400).contains(&moment.year()).then_some(RowTime::Calendar(moment))
     }
 
     fn order(self) -> Option<DateOrder> {
@@ -152,8 +152,9 @@ pub fn is_compact_month(cell: &str) -> bool {
 }
 
 /// Reads a column, or says which of its cells is at fault, and why.
-pub fn read(cells: &[&str], order: Option<DateOrder>) -> Result<Vec<Moment>, (usize, String)> {
-    let is_allowed = |spelling: &Spelling| order.zip(spelling.order()).is_none_or(|(a, b)| a == b);
+pub fn read(cells: &[&str], order: Option<DateOrder>) -> Result<Vec<RowTime>, (usize, String)> {
+    let is_allowed =
+        |spelling: &DateFormat| order.zip(spelling.order()).is_none_or(|(a, b)| a == b);
     let mut fitting = SPELLINGS.into_iter().filter(is_allowed).collect_vec();
     for (at, cell) in cells.iter().enumerate() {
         fitting.retain(|spelling| spelling.read(cell).is_some());
@@ -165,7 +166,7 @@ pub fn read(cells: &[&str], order: Option<DateOrder>) -> Result<Vec<Moment>, (us
         }
     }
     let read_all =
-        |spelling: &Spelling| cells.iter().filter_map(|cell| spelling.read(cell)).collect_vec();
+        |spelling: &DateFormat| cells.iter().filter_map(|cell| spelling.read(cell)).collect_vec();
     let moments = read_all(&fitting[0]);
     if let Some(rival) = fitting[1..].iter().find(|spelling| spelling.order().is_some())
         && let Some((at, (a, b))) =
@@ -178,19 +179,19 @@ pub fn read(cells: &[&str], order: Option<DateOrder>) -> Result<Vec<Moment>, (us
 }
 
 /// With one row a day, the hour of the close would only keep files from being joined.
-fn without_idle_times(moments: Vec<Moment>) -> Vec<Moment> {
+fn without_idle_times(moments: Vec<RowTime>) -> Vec<RowTime> {
     let distinct = moments.iter().filter_map(|moment| moment.date_time()).unique();
     if !distinct.map(DateTime::date).all_unique() {
         return moments;
     }
-    let day = |moment: Moment| {
-        moment.date_time().map_or(moment, |it| Moment::Calendar(it.start_of_day()))
+    let day = |moment: RowTime| {
+        moment.date_time().map_or(moment, |it| RowTime::Calendar(it.start_of_day()))
     };
     moments.into_iter().map(day).collect()
 }
 
 /// Whether rows in order have the newest first, or else the first that is out of order.
-pub fn are_newest_first(moments: &[Moment]) -> Result<bool, (usize, &'static str)> {
+pub fn are_newest_first(moments: &[RowTime]) -> Result<bool, (usize, &'static str)> {
     let steps = || moments.array_windows().map(|[a, b]| b.compare(a));
     let first = steps().next();
     match steps().find_position(|&step| step.is_eq() || Some(step) != first) {
@@ -203,7 +204,7 @@ pub fn are_newest_first(moments: &[Moment]) -> Result<bool, (usize, &'static str
 /// Reads dates that came from elsewhere, in any spelling that a file may have.
 pub fn read_dates(cells: &[&str]) -> Result<Vec<DateTime>, String> {
     let moments = read(cells, None).map_err(|(at, _)| at);
-    let date = |(at, moment): (usize, &Moment)| moment.date_time().ok_or(at);
+    let date = |(at, moment): (usize, &RowTime)| moment.date_time().ok_or(at);
     let dates = moments.and_then(|moments| moments.iter().enumerate().map(date).collect());
     dates.map_err(|at| format!("{:?} is not a date like 2024-01-31", cells[at]))
 }

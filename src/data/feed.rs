@@ -123,12 +123,12 @@ impl<'a> Feed<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::data::synthetic::{Kind, Recipe};
+    use crate::data::synthetic::{StreamKind, StreamOptions};
     use crate::data::{Market, Synthetic};
 
     fn generators() -> [Source; 2] {
-        let recipe = Recipe {
-            kind: Kind::Separable,
+        let recipe = StreamOptions {
+            kind: StreamKind::Separable,
             features: 7,
             nonzero: 7,
             scale_ratio: 1.0,

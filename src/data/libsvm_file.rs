@@ -12,13 +12,14 @@ use crate::limits;
 /// Reads a training file and, below its rows, a test file, with one numbering of the columns.
 /// Returns the table and the number of training rows. With `labels`, the targets are its codes.
 pub fn read(path: &Path, test: Option<&Path>, labels: Option<&mut Labels>) -> Result<(Table, u32)> {
-    let open = |path| Ok(File { path, text: text_file::read(path, limits::DATA_FILE_BYTES)? });
+    let open =
+        |path| Ok(LibsvmFile { path, text: text_file::read(path, limits::DATA_FILE_BYTES)? });
     parse(&[path].into_iter().chain(test).map(open).collect::<Result<Vec<_>>>()?, labels)
 }
 
 /// The first pass finds the size, so that a table past the limits is never allocated.
-fn parse(files: &[File], mut labels: Option<&mut Labels>) -> Result<(Table, u32)> {
-    let mut size = Size::default();
+fn parse(files: &[LibsvmFile], mut labels: Option<&mut Labels>) -> Result<(Table, u32)> {
+    let mut size = LibsvmSize::default();
     let mut rows_so_far = Vec::new();
     for file in files {
         file.each_row(|_, cells| size.add(cells))?;
@@ -49,16 +50,19 @@ fn parse(files: &[File], mut labels: Option<&mut Labels>) -> Result<(Table, u32)
 }
 
 /// An index and its value.
-type Cell = (usize, f64);
+type SparseEntry = (usize, f64);
 
-struct File<'a> {
+struct LibsvmFile<'a> {
     path: &'a Path,
     text: String,
 }
 
-impl File<'_> {
+impl LibsvmFile<'_> {
     /// Hands on each row's target, and its cells in the order of their indices.
-    fn each_row(&self, mut take: impl FnMut(&str, &[Cell]) -> Result<(), String>) -> Result<()> {
+    fn each_row(
+        &self,
+        mut take: impl FnMut(&str, &[SparseEntry]) -> Result<(), String>,
+    ) -> Result<()> {
         let (mut cells, mut is_empty) = (Vec::new(), true);
         // `lines` alone does not end one at a lone CR.
         for (number, line) in (1u64..).zip(self.text.lines().flat_map(|line| line.split('\r'))) {
@@ -81,7 +85,7 @@ impl File<'_> {
 fn read_cells<'a>(
     target: &str,
     words: impl Iterator<Item = &'a str>,
-    cells: &mut Vec<Cell>,
+    cells: &mut Vec<SparseEntry>,
 ) -> Result<(), String> {
     if target.contains([':', ',', ';']) {
         return Err(format!("a row starts with one label, not with {}", quoted(target)));
@@ -116,7 +120,7 @@ fn quoted(word: &str) -> String {
 }
 
 #[derive(Default)]
-struct Size {
+struct LibsvmSize {
     rows: usize,
     /// One past the greatest index.
     end: usize,
@@ -124,7 +128,7 @@ struct Size {
     has_zero: bool,
 }
 
-impl Size {
+impl LibsvmSize {
     fn first_index(&self) -> usize {
         usize::from(!self.has_zero)
     }
@@ -133,7 +137,7 @@ impl Size {
         self.end.saturating_sub(self.first_index())
     }
 
-    fn add(&mut self, cells: &[Cell]) -> Result<(), String> {
+    fn add(&mut self, cells: &[SparseEntry]) -> Result<(), String> {
         self.rows += 1;
         self.has_zero |= cells.first().is_some_and(|&(index, _)| index == 0);
         self.end = self.end.max(cells.last().map_or(0, |&(index, _)| index + 1));
@@ -157,7 +161,7 @@ mod tests {
     use super::*;
 
     fn read(texts: &[&str]) -> Result<(Table, u32)> {
-        let file = |text: &&str| File { path: Path::new("f"), text: (*text).into() };
+        let file = |text: &&str| LibsvmFile { path: Path::new("f"), text: (*text).into() };
         parse(&texts.iter().map(file).collect::<Vec<_>>(), None)
     }
 

@@ -23,7 +23,7 @@ pub use self::labels::Labels;
 pub use self::market::Market;
 pub use self::split::Split;
 pub use self::synthetic::Synthetic;
-pub use self::table::{Table, Values};
+pub use self::table::{Table, ValueKind};
 
 /// Where a sweep's rounds come from. A [`Feed`] makes a stream of it for each seed.
 #[derive(Debug)]

@@ -18,7 +18,7 @@ pub const LEAST_SQUARED_NORM: f32 = 1e-20;
 const BLOCK: usize = 64;
 
 named_enum! {
-    pub enum Kind {
+    pub enum StreamKind {
         /// x is z with each feature on its own scale, and y = u·x + noise, where Var(u·x) = 1.
         Linear = "linear",
         /// The same, with the sign of y as a label.
@@ -32,8 +32,8 @@ named_enum! {
 
 /// What a stream's constants are made from.
 #[derive(Clone, Copy, Debug)]
-pub struct Recipe {
-    pub kind: Kind,
+pub struct StreamOptions {
+    pub kind: StreamKind,
     pub features: u32,
     /// How many weights of the truth are not 0.
     pub nonzero: u32,
@@ -46,15 +46,15 @@ pub struct Recipe {
 /// A stream's constants. Each seed draws its own rows from them.
 #[derive(Debug)]
 pub struct Synthetic {
-    pub kind: Kind,
+    pub kind: StreamKind,
     pub truth: Vec<f32>,
     pub scales: Vec<f32>,
     pub noise: f32,
 }
 
 impl Synthetic {
-    pub fn new(recipe: Recipe) -> Self {
-        let Recipe { kind, features, nonzero, scale_ratio, noise, truth_seed } = recipe;
+    pub fn new(recipe: StreamOptions) -> Self {
+        let StreamOptions { kind, features, nonzero, scale_ratio, noise, truth_seed } = recipe;
         let mut rng = ChaCha8Rng::seed_from_u64(truth_seed.into());
         let mut draws: Vec<f64> = (0..features).map(|_| rng.sample(StandardNormal)).collect();
         let shuffled = (0..draws.len()).sorted_by_cached_key(|_| rng.random::<u64>());
@@ -94,11 +94,11 @@ impl Synthetic {
         let [response, squared_norm] = self.sums::<S>(x);
         let (noisy, shrink) = (response + own[0][0] * self.noise, one / squared_norm.sqrt());
         let (factor, push, label) = match self.kind {
-            Kind::Linear => return noisy,
-            Kind::NoisyLabels => return one.copysign(noisy),
-            Kind::CoinFlip => (shrink, one * 0.0, one.copysign(own[0][0])),
+            StreamKind::Linear => return noisy,
+            StreamKind::NoisyLabels => return one.copysign(noisy),
+            StreamKind::CoinFlip => (shrink, one * 0.0, one.copysign(own[0][0])),
             // A row inside the margin moves along the sphere to the margin's edge.
-            Kind::Separable => {
+            StreamKind::Separable => {
                 let across = (squared_norm - response * response).max(LEAST_SQUARED_NORM);
                 let factor = shrink.min((one * (1.0 - margin * margin) / across).sqrt());
                 let along = (response.abs() * shrink).max(margin).copysign(response);
@@ -136,11 +136,18 @@ mod tests {
 
     const ROWS: u32 = 20_000;
 
-    fn recipe(kind: Kind, features: u32) -> Recipe {
-        Recipe { kind, features, nonzero: features, scale_ratio: 1.0, noise: 0.5, truth_seed: 0 }
+    fn recipe(kind: StreamKind, features: u32) -> StreamOptions {
+        StreamOptions {
+            kind,
+            features,
+            nonzero: features,
+            scale_ratio: 1.0,
+            noise: 0.5,
+            truth_seed: 0,
+        }
     }
 
-    fn truth_and_rows(recipe: Recipe, margin: f64) -> (Array1<f64>, Table) {
+    fn truth_and_rows(recipe: StreamOptions, margin: f64) -> (Array1<f64>, Table) {
         let stream = Synthetic::new(recipe);
         let truth = stream.truth.iter().map(|&weight| f64::from(weight)).collect();
         (truth, Feed { margin, ..Feed::plain(&Source::Synthetic(stream), ROWS) }.rows(1, 0..ROWS))
@@ -148,7 +155,8 @@ mod tests {
 
     #[test]
     fn a_linear_stream_has_the_sparsity_scales_and_noise_asked_for() {
-        let recipe = Recipe { nonzero: 2, scale_ratio: 1e4, ..recipe(Kind::Linear, 5) };
+        let recipe =
+            StreamOptions { nonzero: 2, scale_ratio: 1e4, ..recipe(StreamKind::Linear, 5) };
         let (truth, rows) = truth_and_rows(recipe, 0.0);
         assert_eq!(truth.iter().filter(|&&weight| weight != 0.0).count(), 2);
         let signal = rows.features().dot(&truth);
@@ -162,7 +170,7 @@ mod tests {
     #[test]
     fn separable_rows_are_on_the_sphere_and_the_nearest_is_at_the_margin() {
         for (features, margin) in [(2, 1e-3), (2, 0.9), (7, 0.1), (130, 0.3)] {
-            let (truth, rows) = truth_and_rows(recipe(Kind::Separable, features), margin);
+            let (truth, rows) = truth_and_rows(recipe(StreamKind::Separable, features), margin);
             assert!(rows.iter().all(|(x, _)| (x.dot(&x) - 1.0).abs() < 1e-5));
             let least = rows.iter().map(|(x, y)| y * x.dot(&truth)).fold(1.0, f64::min);
             assert!((least - margin).abs() < 1e-6, "{least} is not {margin}");
@@ -171,7 +179,7 @@ mod tests {
 
     #[test]
     fn coin_flips_are_fair_and_owe_nothing_to_the_features() {
-        let (_, rows) = truth_and_rows(recipe(Kind::CoinFlip, 4), 0.0);
+        let (_, rows) = truth_and_rows(recipe(StreamKind::CoinFlip, 4), 0.0);
         assert!(rows.iter().all(|(x, y)| y.abs() == 1.0 && (x.dot(&x) - 1.0).abs() < 1e-6));
         let sums = rows.targets().dot(&rows.features()).into_iter().chain([rows.targets().sum()]);
         sums.for_each(|sum| assert!(sum.abs() < 4.0 * f64::from(ROWS).sqrt()));

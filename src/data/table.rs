@@ -205,7 +205,7 @@ pub(super) fn is_within_limits(value: f64) -> bool {
 
 named_enum! {
     /// What a file's numbers are.
-    pub enum Values {
+    pub enum ValueKind {
         /// Positive levels. Each pair of consecutive rows gives one round of simple returns.
         Prices = "prices",
         /// Simple returns as fractions, so above −1.

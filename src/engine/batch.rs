@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Coefficients;
 use crate::data::Feed;
-use crate::learner::{ParameterColumns, Structure, Terms};
+use crate::learner::{ParameterColumns, PenaltyTerms, Structure};
 
 /// What is measured of each learner as it runs. What is not asked for costs nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -34,7 +34,7 @@ impl Observers {
 
 /// The terms of a back-test.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Trading {
+pub struct TradingTerms {
     /// For each unit bought or sold.
     pub fee: f64,
     /// Rounds in a year.
@@ -46,9 +46,9 @@ pub struct Trading {
 pub struct Batch<'a> {
     pub feed: Feed<'a>,
     pub structure: Structure,
-    pub terms: Arc<Terms>,
+    pub terms: Arc<PenaltyTerms>,
     pub observers: Observers,
-    pub trading: Trading,
+    pub trading: TradingTerms,
     pub settings: ParameterColumns,
     pub seeds: Vec<u32>,
 }

@@ -68,7 +68,7 @@ impl EngineOptions {
 /// What ran a sweep.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Description {
+pub struct EngineInfo {
     /// The engine; never `auto`.
     pub engine: EngineKind,
     /// The adapter and its driver, or the instruction set and the number of threads.
@@ -79,7 +79,7 @@ pub struct Description {
     pub lanes: u32,
 }
 
-impl fmt::Display for Description {
+impl fmt::Display for EngineInfo {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let software = if self.software { "software adapter " } else { "" };
         write!(formatter, "{} on {software}{}", self.engine, self.device)?;

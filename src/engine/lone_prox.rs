@@ -5,14 +5,14 @@ use std::sync::Arc;
 use ndarray::{Array1, Axis, stack};
 
 use crate::data::{Source, Table};
-use crate::learner::{Parameters, Structure, Terms};
+use crate::learner::{Parameters, PenaltyTerms, Structure};
 
 /// Find the prox at `v`.
 #[derive(Clone, Debug)]
-pub struct Question {
+pub struct ProxQuery {
     pub structure: Structure,
     pub parameters: Parameters,
-    pub terms: Arc<Terms>,
+    pub terms: Arc<PenaltyTerms>,
     pub v: Array1<f64>,
     /// The side loss's returns.
     pub x: Array1<f64>,
@@ -20,7 +20,7 @@ pub struct Question {
     pub held: Array1<f64>,
 }
 
-impl Question {
+impl ProxQuery {
     /// The step that leads to v. With none, a solver could take the weights to be in the set.
     pub const STEP: f64 = 0.25;
 

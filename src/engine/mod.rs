@@ -23,11 +23,11 @@ use std::time::Duration;
 
 use ndarray::Array2;
 
-pub use self::batch::{Batch, Observers, Trading};
+pub use self::batch::{Batch, Observers, TradingTerms};
 pub use self::coefficients::Coefficients;
-pub use self::kind::{Description, EngineKind, EngineOptions};
+pub use self::kind::{EngineInfo, EngineKind, EngineOptions};
 pub use self::open::Engine;
-pub use self::tallies::{Field, Tallies};
+pub use self::tallies::{Tallies, TallyField};
 pub use self::tally::{Cost, Regret, Tally, Trades};
 use crate::data::{Feed, Table};
 use crate::error::{Error, Result};
@@ -46,7 +46,7 @@ pub type ShouldStop<'a> = &'a (dyn Fn() -> bool + Sync);
 /// A learner's numbers must not depend, by a single bit, on its neighbours in the batch or on
 /// how its rounds are cut into calls.
 pub trait Backend: Send + Sync {
-    fn describe(&self, features: usize) -> Description;
+    fn describe(&self, features: usize) -> EngineInfo;
 
     /// The most learners to put in one batch.
     fn batch_limit(&self, features: usize, structure: Structure, observers: Observers) -> usize;
@@ -78,7 +78,7 @@ pub trait Race {
     fn tallies(&self) -> Result<Vec<Tally>>;
 
     /// Some fields of the tallies. The fast engines read these, and nothing else, as columns.
-    fn read(&self, fields: &[Field]) -> Result<Tallies> {
+    fn read(&self, fields: &[TallyField]) -> Result<Tallies> {
         Ok(Tallies::from_rows(fields, &self.tallies()?))
     }
 

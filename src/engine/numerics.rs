@@ -10,12 +10,12 @@ pub enum Solver {
     /// By Newton's method on the faces of the simplex.
     Simplex,
     /// By one root finder inside another, for every other set and for every penalty.
-    Nested(Map),
+    Nested(WeightMap),
 }
 
 /// What the nested solver does to the weights, given its two scalars.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Map {
+pub enum WeightMap {
     Clip,
     Soft,
     Group,
@@ -27,15 +27,15 @@ impl Solver {
     pub fn of(structure: Structure) -> Self {
         match (structure.penalty, structure.set) {
             // The gradient family only projects, and onto most sets in closed form.
-            (_, Set::Simplex) if structure.is_gradient() => Self::Nested(Map::Clip),
+            (_, Set::Simplex) if structure.is_gradient() => Self::Nested(WeightMap::Clip),
             (_, Set::Budget | Set::Box | Set::L2Ball) if structure.is_gradient() => Self::Free,
-            (Penalty::Switching | Penalty::L1, _) => Self::Nested(Map::Soft),
-            (Penalty::Group, _) => Self::Nested(Map::Group),
+            (Penalty::Switching | Penalty::L1, _) => Self::Nested(WeightMap::Soft),
+            (Penalty::Group, _) => Self::Nested(WeightMap::Group),
             (Penalty::None, Set::Free) => Self::Free,
             (Penalty::None, Set::Simplex) if !structure.is_capped => Self::Simplex,
-            (Penalty::None, Set::Simplex | Set::Budget | Set::Box) => Self::Nested(Map::Clip),
-            (Penalty::None, Set::L1Ball) => Self::Nested(Map::L1Ball),
-            (Penalty::None, Set::L2Ball) => Self::Nested(Map::L2Ball),
+            (Penalty::None, Set::Simplex | Set::Budget | Set::Box) => Self::Nested(WeightMap::Clip),
+            (Penalty::None, Set::L1Ball) => Self::Nested(WeightMap::L1Ball),
+            (Penalty::None, Set::L2Ball) => Self::Nested(WeightMap::L2Ball),
         }
     }
 

@@ -4,7 +4,6 @@ use std::fmt;
 use std::num::NonZeroUsize;
 
 use fearless_simd::Level;
-use serde::{Deserialize, Serialize};
 
 use super::cpu::CpuEngine;
 use super::gpu::{Adapters, GpuPool};

@@ -1,11 +1,11 @@
-//! The tallies of a whole batch, as columns. A sweep reads only the fields that its figures need.
+//! The tallies of a whole batch, as columns. A sweep reads only the fields that its metrics need.
 
 use super::{Batch, Tally};
 use crate::values::Values;
 
 /// One number of a [`Tally`].
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Field {
+pub enum TallyField {
     Epsilon,
     Prediction,
     Updates,
@@ -33,10 +33,10 @@ pub enum Field {
     Deepest,
 }
 
-impl Field {
-    /// The fields from which a batch's figures are computed.
+impl TallyField {
+    /// The fields from which a batch's metrics are computed.
     pub fn measured(batch: &Batch) -> Vec<Self> {
-        use Field::*;
+        use TallyField::*;
         let Batch { structure, observers, .. } = batch;
         let against: Vec<Self> = (0..batch.grid_points()).map(Against).collect();
         let groups: [(bool, &[Self]); _] = [
@@ -57,7 +57,7 @@ impl Field {
 
     /// Every field that a batch's learners keep.
     pub fn all(batch: &Batch) -> Vec<Self> {
-        use Field::*;
+        use TallyField::*;
         let mut fields = Self::measured(batch);
         let others = [Epsilon, Prediction, SquaredError, ExcessReturn, Mistakes, Loss]
             .into_iter()
@@ -71,18 +71,18 @@ impl Field {
 
 /// Some fields of a batch's tallies, each with a row for every learner.
 pub struct Tallies {
-    columns: Vec<(Field, Values<f64>)>,
+    columns: Vec<(TallyField, Values<f64>)>,
 }
 
 impl Tallies {
-    pub fn new(fields: &[Field], columns: impl IntoIterator<Item = Vec<f64>>) -> Self {
+    pub fn new(fields: &[TallyField], columns: impl IntoIterator<Item = Vec<f64>>) -> Self {
         Self {
             columns: fields.iter().copied().zip(columns.into_iter().map(Values::Each)).collect(),
         }
     }
 
-    pub fn from_rows(fields: &[Field], rows: &[Tally]) -> Self {
-        let column = |&field: &Field| rows.iter().map(|tally| tally.get(field)).collect();
+    pub fn from_rows(fields: &[TallyField], rows: &[Tally]) -> Self {
+        let column = |&field: &TallyField| rows.iter().map(|tally| tally.get(field)).collect();
         Self::new(fields, fields.iter().map(column))
     }
 
@@ -96,69 +96,71 @@ impl Tallies {
     }
 
     /// The column of a field. It is missing if the field was not read.
-    pub fn get(&self, field: Field) -> &Values<f64> {
+    pub fn get(&self, field: TallyField) -> &Values<f64> {
         let column = self.columns.iter().find(|(own, _)| *own == field);
         column.map_or(const { &Values::MISSING }, |(_, column)| column)
     }
 }
 
 impl Tally {
-    fn get(&self, field: Field) -> f64 {
+    fn get(&self, field: TallyField) -> f64 {
         let cost = || self.cost.unwrap_or_default();
         let regret = || self.regret.as_ref().expect("the batch takes threshold regret");
         let trades = || self.trades.as_deref().expect("the batch is back-tested");
         match field {
-            Field::Epsilon => self.epsilon,
-            Field::Prediction => self.prediction,
-            Field::Updates => self.updates.into(),
-            Field::DivergedIn => self.diverged_in.unwrap_or(0).into(),
-            Field::SquaredError => self.squared_error,
-            Field::ExcessReturn => self.excess_return,
-            Field::Mistakes => self.mistakes.into(),
-            Field::Loss => self.loss,
-            Field::Dual => self.dual.unwrap_or(f64::NAN),
-            Field::Cost => cost().total,
-            Field::SteepestGradient => cost().steepest,
-            Field::Against(point) => regret().against[point as usize],
-            Field::Peak => regret().peak,
-            Field::SteepestDerivative => regret().steepest,
-            Field::MixabilityGap => regret().mixability_gap,
-            Field::Traded => trades().traded,
-            Field::NetExcess => trades().net_excess,
-            Field::Active => trades().active,
-            Field::ActiveSquares => trades().active_squares,
-            Field::Holdings => trades().holdings,
-            Field::Drawdown => trades().drawdown,
-            Field::Deepest => trades().deepest,
+            TallyField::Epsilon => self.epsilon,
+            TallyField::Prediction => self.prediction,
+            TallyField::Updates => self.updates.into(),
+            TallyField::DivergedIn => self.diverged_in.unwrap_or(0).into(),
+            TallyField::SquaredError => self.squared_error,
+            TallyField::ExcessReturn => self.excess_return,
+            TallyField::Mistakes => self.mistakes.into(),
+            TallyField::Loss => self.loss,
+            TallyField::Dual => self.dual.unwrap_or(f64::NAN),
+            TallyField::Cost => cost().total,
+            TallyField::SteepestGradient => cost().steepest,
+            TallyField::Against(point) => regret().against[point as usize],
+            TallyField::Peak => regret().peak,
+            TallyField::SteepestDerivative => regret().steepest,
+            TallyField::MixabilityGap => regret().mixability_gap,
+            TallyField::Traded => trades().traded,
+            TallyField::NetExcess => trades().net_excess,
+            TallyField::Active => trades().active,
+            TallyField::ActiveSquares => trades().active_squares,
+            TallyField::Holdings => trades().holdings,
+            TallyField::Drawdown => trades().drawdown,
+            TallyField::Deepest => trades().deepest,
         }
     }
 
     /// The grid's points must be set in order.
-    fn set(&mut self, field: Field, value: f64) {
+    fn set(&mut self, field: TallyField, value: f64) {
         let Self { cost, regret, trades, .. } = self;
         match field {
-            Field::Epsilon => self.epsilon = value,
-            Field::Prediction => self.prediction = value,
-            Field::Updates => self.updates = value as u32,
-            Field::DivergedIn => self.diverged_in = Some(value as u32).filter(|&round| round > 0),
-            Field::SquaredError => self.squared_error = value,
-            Field::ExcessReturn => self.excess_return = value,
-            Field::Mistakes => self.mistakes = value as u32,
-            Field::Loss => self.loss = value,
-            Field::Dual => self.dual = Some(value).filter(|dual| !dual.is_nan()),
-            Field::Cost => cost.get_or_insert_default().total = value,
-            Field::SteepestGradient => cost.get_or_insert_default().steepest = value,
-            Field::Against(_) => regret.get_or_insert_default().against.push(value),
-            Field::Peak => regret.get_or_insert_default().peak = value,
-            Field::SteepestDerivative => regret.get_or_insert_default().steepest = value,
-            Field::MixabilityGap => regret.get_or_insert_default().mixability_gap = value,
-            Field::Traded => trades.get_or_insert_default().traded = value,
-            Field::NetExcess => trades.get_or_insert_default().net_excess = value,
-            Field::Active => trades.get_or_insert_default().active = value,
-            Field::ActiveSquares => trades.get_or_insert_default().active_squares = value,
-            Field::Holdings => trades.get_or_insert_default().holdings = value,
-            Field::Drawdown => trades.get_or_insert_default().drawdown = value,
-            Field::Deepest => trades.get_or_insert_default().deepest = value,
+            TallyField::Epsilon => self.epsilon = value,
+            TallyField::Prediction => self.prediction = value,
+            TallyField::Updates => self.updates = value as u32,
+            TallyField::DivergedIn => {
+                self.diverged_in = Some(value as u32).filter(|&round| round > 0)
+            }
+            TallyField::SquaredError => self.squared_error = value,
+            TallyField::ExcessReturn => self.excess_return = value,
+            TallyField::Mistakes => self.mistakes = value as u32,
+            TallyField::Loss => self.loss = value,
+            TallyField::Dual => self.dual = Some(value).filter(|dual| !dual.is_nan()),
+            TallyField::Cost => cost.get_or_insert_default().total = value,
+            TallyField::SteepestGradient => cost.get_or_insert_default().steepest = value,
+            TallyField::Against(_) => regret.get_or_insert_default().against.push(value),
+            TallyField::Peak => regret.get_or_insert_default().peak = value,
+            TallyField::SteepestDerivative => regret.get_or_insert_default().steepest = value,
+            TallyField::MixabilityGap => regret.get_or_insert_default().mixability_gap = value,
+            TallyField::Traded => trades.get_or_insert_default().traded = value,
+            TallyField::NetExcess => trades.get_or_insert_default().net_excess = value,
+            TallyField::Active => trades.get_or_insert_default().active = value,
+            TallyField::ActiveSquares => trades.get_or_insert_default().active_squares = value,
+            TallyField::Holdings => trades.get_or_insert_default().holdings = value,
+            TallyField::Drawdown => trades.get_or_insert_default().drawdown = value,
+            TallyField::Deepest => trades.get_or_insert_default().deepest = value,
         }
     }
 }

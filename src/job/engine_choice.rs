@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use crate::engine::gpu::Adapters;
 use crate::engine::{Engine, EngineKind, EngineOptions};
 use crate::error::{Error, Result};
-use crate::sweep::{Course, Driver, Sweep};
+use crate::sweep::{DriveOptions, Driver, Sweep};
 use crate::verify;
 
 /// A GPU needs this many learners to occupy it.
@@ -107,8 +107,8 @@ impl Sweep {
             steps.fetch_add(done, Ordering::Relaxed);
             stop.fetch_or(started.elapsed() >= TRIAL, Ordering::Relaxed);
         };
-        let course = Course { progress, stop: &stop, ..Course::default() };
-        match Driver::new(self, &*engine.backend, course).run(|_| (), |()| Ok(())) {
+        let drive = DriveOptions { progress, stop: &stop, ..DriveOptions::default() };
+        match Driver::new(self, &*engine.backend, drive).run(|_| (), |()| Ok(())) {
             Ok(_) | Err(Error::Interrupted) => {
                 Ok(steps.into_inner() as f64 / started.elapsed().as_secs_f64())
             }
@@ -123,7 +123,7 @@ mod tests {
 
     use super::*;
     use crate::data::{Feed, Table};
-    use crate::engine::{Backend, Batch, Description, Observers, Race};
+    use crate::engine::{Backend, Batch, EngineInfo, Observers, Race};
     use crate::learner::Structure;
     use crate::testing::sweep;
 
@@ -134,8 +134,8 @@ mod tests {
     }
 
     impl Backend for MockGpu {
-        fn describe(&self, features: usize) -> Description {
-            Description { engine: EngineKind::Gpu, ..self.cpu.backend.describe(features) }
+        fn describe(&self, features: usize) -> EngineInfo {
+            EngineInfo { engine: EngineKind::Gpu, ..self.cpu.backend.describe(features) }
         }
 
         fn batch_limit(

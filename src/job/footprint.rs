@@ -4,25 +4,25 @@ use std::path::Path;
 
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::report::Columns;
+use crate::report::TableBuilder;
 use crate::spec::TableFormat;
-use crate::sweep::{Records, Sweep};
+use crate::sweep::{RecordCodec, Sweep};
 
 /// A run that writes more than this says so.
 const NOTABLE_BYTES: f64 = 1e9;
 
-pub struct Footprint<'a> {
+pub struct DiskFootprint<'a> {
     sweep: &'a Sweep,
     tables: f64,
     journal: f64,
 }
 
-impl<'a> Footprint<'a> {
+impl<'a> DiskFootprint<'a> {
     /// The footprint of a run that writes the tables of `columns`, if any, and adds so many
     /// `journaled` learners to its checkpoint.
-    pub fn new(sweep: &'a Sweep, columns: Option<&Columns>, journaled: u64) -> Result<Self> {
-        let (spec, record) = (&sweep.spec, Records::new(sweep).size() as f64);
-        let kept = spec.keep().map(|keep| (keep * spec.leading_figures().len()) as u64);
+    pub fn new(sweep: &'a Sweep, columns: Option<&TableBuilder>, journaled: u64) -> Result<Self> {
+        let (spec, record) = (&sweep.spec, RecordCodec::new(sweep).size() as f64);
+        let kept = spec.keep().map(|keep| (keep * spec.leading_metrics().len()) as u64);
         let settings = kept.unwrap_or(u64::MAX).min(spec.settings.len()) as f64;
         let held = settings * f64::from(spec.seeds().len()) * record;
         if kept.is_some() && held > limits::KEPT_BYTES as f64 {
@@ -94,8 +94,8 @@ mod tests {
              learner = [{{ algorithm = 'pas', lambda = {{ log = [1e-3, 1], count = 100_000_000 }} }}]
              output = {{ {output} }}"
         ));
-        let columns = Columns::new(&sweep, EngineKind::Cpu);
-        Footprint::new(&sweep, Some(&columns), sweep.spec.learners())?.judge(free)
+        let columns = TableBuilder::new(&sweep, EngineKind::Cpu);
+        DiskFootprint::new(&sweep, Some(&columns), sweep.spec.learners())?.judge(free)
     }
 
     #[test]

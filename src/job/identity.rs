@@ -6,13 +6,13 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::engine::Description;
+use crate::engine::EngineInfo;
 use crate::error::Result;
 use crate::spec::Spec;
 use crate::sweep::Sweep;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Identity {
+pub struct RunIdentity {
     spec: Value,
     /// What the spec's paths are relative to.
     directory: String,
@@ -20,11 +20,11 @@ pub struct Identity {
     /// Of the features' names, to which a spec may refer.
     names_crc32: u32,
     #[serde(flatten)]
-    pub description: Description,
+    pub description: EngineInfo,
 }
 
-impl Identity {
-    pub fn new(sweep: &Sweep, description: Description) -> Self {
+impl RunIdentity {
+    pub fn new(sweep: &Sweep, description: EngineInfo) -> Self {
         Self {
             spec: sweep.spec.resolved(),
             directory: std::env::current_dir().unwrap_or_default().display().to_string(),
@@ -66,7 +66,7 @@ pub fn without_count(device: &str) -> &str {
     device.split_once(" × ").map_or(device, |(name, _)| name)
 }
 
-/// The first key in which two specs differ. Figures can be drawn anew, and files may move.
+/// The first key in which two specs differ. Metrics can be drawn anew, and files may move.
 pub fn spec_difference(a: &Spec, b: &Spec) -> Option<String> {
     let [a, b] = [a, b].map(|spec| {
         let mut sections = spec.resolved();

@@ -6,14 +6,14 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 
 use super::RunOptions;
-use super::checkpoint::{Checkpoint, Saved};
-use super::collector::Reducer;
-use super::footprint::Footprint;
-use super::identity::{Identity, without_count};
-use super::recorder::{Finished, Provenance, Recorder};
+use super::checkpoint::{Checkpoint, SavedCheckpoint};
+use super::collector::BlockReducer;
+use super::footprint::DiskFootprint;
+use super::identity::{RunIdentity, without_count};
+use super::writer::{FinishedRun, Provenance, RunWriter};
 use crate::engine::{Engine, EngineKind, EngineOptions, thread_pool};
 use crate::error::{Error, Result};
-use crate::report::{Claim, Folder, watchlist};
+use crate::report::{FolderClaim, RunFolder, watchlist};
 use crate::sweep::{Sweep, Timing};
 
 /// Of `options`, only `force`, `check` and `report` count. The shards stay as they are.
@@ -22,18 +22,18 @@ pub fn merge(
     out: &Path,
     options: &RunOptions,
     warn: &dyn Fn(&[String]),
-) -> Result<(Sweep, Finished)> {
+) -> Result<(Sweep, FinishedRun)> {
     let started = Instant::now();
     let shards = complete_set(folders)?;
     let identity = &shards[0].1.state.identity;
     let (sweep, description) = (Sweep::new(identity.spec()?)?, identity.description.clone());
-    let claim = Claim::new(out, &sweep.spec, options.report, options.force);
+    let claim = FolderClaim::new(out, &sweep.spec, options.report, options.force);
     claim.check()?;
     let engine = sweep.spec.select.as_ref().map(|_| reopen(&sweep, identity)).transpose()?;
     let here = engine
         .as_ref()
         .map_or(description.clone(), |engine| engine.backend.describe(sweep.source.features()));
-    if let Some(cause) = Identity::new(&sweep, here).difference(identity)? {
+    if let Some(cause) = RunIdentity::new(&sweep, here).difference(identity)? {
         return Err(Error::Input(format!("cannot merge here, as the shards are a run of {cause}")));
     }
     shards
@@ -41,13 +41,14 @@ pub fn merge(
         .try_for_each(|(folder, checkpoint)| check_finished(folder, checkpoint, &sweep))?;
 
     let (reducer, pool) =
-        (Reducer::new(&sweep, description.engine, watchlist(&sweep.spec)), thread_pool(None)?);
-    let warnings = Vec::from_iter(Footprint::new(&sweep, Some(&reducer.columns), 0)?.check(out)?);
+        (BlockReducer::new(&sweep, description.engine, watchlist(&sweep.spec)), thread_pool(None)?);
+    let warnings =
+        Vec::from_iter(DiskFootprint::new(&sweep, Some(&reducer.columns), 0)?.check(out)?);
     warn(&warnings);
-    let mut recorder = Recorder::new(&reducer, Folder::new(claim)?, &pool, &|| false)?;
+    let mut writer = RunWriter::new(&reducer, RunFolder::new(claim)?, &pool, &|| false)?;
     if sweep.spec.keep().is_some() {
         for (_, checkpoint) in &shards {
-            recorder.collector.merge(checkpoint.digest()?, checkpoint.state.learners);
+            writer.collector.merge(checkpoint.digest()?, checkpoint.state.learners);
         }
     } else {
         let mut journals: Vec<_> =
@@ -56,7 +57,7 @@ pub fn merge(
             checkpoint.state.shard.stretches(&sweep.spec).map(move |(_, learners)| (at, learners))
         });
         for (at, learners) in stretches.kmerge_by(|a, b| a.1.start < b.1.start) {
-            recorder.replay(&mut journals[at], learners)?;
+            writer.replay(&mut journals[at], learners)?;
         }
     }
 
@@ -69,13 +70,13 @@ pub fn merge(
         Provenance { description, check: None, setup: Duration::ZERO, timing, warnings };
     // The CPU can stand in for any engine in showing whether float32 was fine enough.
     let engine = engine.map_or_else(|| sweep.engine(EngineKind::Cpu), Ok)?;
-    let finished = recorder.finish(&engine, provenance, options)?;
+    let finished = writer.finish(&engine, provenance, options)?;
     Ok((sweep, finished))
 }
 
 /// Each shard of one run, once.
-fn complete_set(folders: &[PathBuf]) -> Result<Vec<(&Path, Saved)>> {
-    let mut shards: Vec<(&Path, Saved)> = Vec::new();
+fn complete_set(folders: &[PathBuf]) -> Result<Vec<(&Path, SavedCheckpoint)>> {
+    let mut shards: Vec<(&Path, SavedCheckpoint)> = Vec::new();
     for folder in folders {
         let name = folder.display();
         if !Checkpoint::is_in(folder) {
@@ -113,7 +114,7 @@ fn complete_set(folders: &[PathBuf]) -> Result<Vec<(&Path, Saved)>> {
     }
 }
 
-fn check_finished(folder: &Path, checkpoint: &Saved, sweep: &Sweep) -> Result<()> {
+fn check_finished(folder: &Path, checkpoint: &SavedCheckpoint, sweep: &Sweep) -> Result<()> {
     let (state, wanted) = (&checkpoint.state, checkpoint.state.shard.learners(&sweep.spec));
     checkpoint.check_size(sweep)?;
     if state.learners < wanted {
@@ -128,7 +129,7 @@ fn check_finished(folder: &Path, checkpoint: &Saved, sweep: &Sweep) -> Result<()
 }
 
 /// An engine like the shards', on which a selection's picks can be replayed.
-fn reopen(sweep: &Sweep, identity: &Identity) -> Result<Engine> {
+fn reopen(sweep: &Sweep, identity: &RunIdentity) -> Result<Engine> {
     let description = &identity.description;
     let mut options = EngineOptions::from(description.engine);
     if description.engine == EngineKind::Gpu {

@@ -7,29 +7,30 @@ mod footprint;
 mod identity;
 mod merge;
 mod options;
-mod recorder;
+mod writer;
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use self::checkpoint::{Checkpoint, State};
-use self::collector::{Collector, Reducer};
-use self::footprint::Footprint;
-use self::identity::{Identity, spec_difference};
+use self::checkpoint::{Checkpoint, CheckpointState};
+use self::collector::{BlockReducer, Collector};
+use self::footprint::DiskFootprint;
+use self::identity::{RunIdentity, spec_difference};
 pub use self::merge::merge;
 pub use self::options::RunOptions;
-use self::recorder::Recorder;
-pub use self::recorder::{Finished, Provenance};
+use self::writer::RunWriter;
+pub use self::writer::{FinishedRun, Provenance};
 use crate::analysis::Watchlist;
 use crate::engine::{Engine, EngineKind, Progress, thread_pool};
 use crate::error::{Error, Result};
-use crate::metrics::Block;
+use crate::metrics::ResultBlock;
 use crate::report::{
-    self, Claim, Columns, Folder, Output, SPEC_FILE, StoredRun, warnings, write_durably,
+    self, FolderClaim, OutputFile, RunFolder, SPEC_FILE, StoredRun, TableBuilder, warnings,
+    write_durably,
 };
 use crate::spec::to_toml;
-use crate::sweep::{Course, Keeper, Shard, Sweep};
+use crate::sweep::{DriveOptions, Shard, SnapshotStore, Sweep};
 use crate::verify::{self, Verification};
 
 pub struct Job<'a> {
@@ -54,7 +55,7 @@ impl Job<'_> {
     pub fn is_finished(&self) -> Result<bool> {
         if !self.options.resume
             || can_resume(self.out)
-            || !self.out.join(Output::Manifest.to_string()).exists()
+            || !self.out.join(OutputFile::Manifest.to_string()).exists()
         {
             return Ok(false);
         }
@@ -70,9 +71,9 @@ impl Job<'_> {
     }
 
     /// Writes all files. The result has the summaries of the `watchlist`'s settings.
-    pub fn run(&self, watchlist: Watchlist) -> Result<Finished> {
+    pub fn run(&self, watchlist: Watchlist) -> Result<FinishedRun> {
         let may_replace = self.options.force || (self.options.resume && can_resume(self.out));
-        let claim = Claim::new(self.out, &self.sweep.spec, self.options.report, may_replace);
+        let claim = FolderClaim::new(self.out, &self.sweep.spec, self.options.report, may_replace);
         claim.check()?;
         let engine = self.engine()?;
         let mut checkpoint = self.checkpoint(&engine, Shard::WHOLE)?;
@@ -107,26 +108,27 @@ impl Job<'_> {
         self.sweep.engine(options)
     }
 
-    fn reducer(&self, engine: &Engine, more: Watchlist) -> Reducer<'_> {
+    fn reducer(&self, engine: &Engine, more: Watchlist) -> BlockReducer<'_> {
         let spec = &self.sweep.spec;
         // Under `keep`, a later report could not find these settings' rows.
         let is_reported = self.options.report || spec.keep().is_some();
         let mut watchlist = if is_reported { report::watchlist(spec) } else { Watchlist::new() };
         watchlist.extend(more);
-        Reducer::new(self.sweep, engine.backend.describe(1).engine, watchlist)
+        BlockReducer::new(self.sweep, engine.backend.describe(1).engine, watchlist)
     }
 
     /// Tells of the engine and of the run's size, and refuses a run that cannot fit.
     fn forewarn(
         &self,
         engine: &Engine,
-        columns: Option<&Columns>,
+        columns: Option<&TableBuilder>,
         checkpoint: Option<&Checkpoint>,
     ) -> Result<Vec<String>> {
-        let left = |state: &State| state.shard.learners(&self.sweep.spec) - state.learners;
+        let left =
+            |state: &CheckpointState| state.shard.learners(&self.sweep.spec) - state.learners;
         let journaled = checkpoint.map_or(0, |checkpoint| left(&checkpoint.saved.state));
         let mut warnings = engine.warnings().to_vec();
-        warnings.extend(Footprint::new(self.sweep, columns, journaled)?.check(self.out)?);
+        warnings.extend(DiskFootprint::new(self.sweep, columns, journaled)?.check(self.out)?);
         (self.warn)(&warnings);
         Ok(warnings)
     }
@@ -142,7 +144,7 @@ impl Job<'_> {
 
     fn checkpoint(&self, engine: &Engine, shard: Shard) -> Result<Option<Checkpoint>> {
         let Self { sweep, out, options, .. } = *self;
-        let identity = Identity::new(sweep, engine.backend.describe(sweep.source.features()));
+        let identity = RunIdentity::new(sweep, engine.backend.describe(sweep.source.features()));
         if can_resume(out) && (options.resume || !options.force) {
             match self.resume(&identity, shard) {
                 Ok(checkpoint) if options.resume => return Ok(Some(checkpoint)),
@@ -160,16 +162,21 @@ impl Job<'_> {
             None if !can_resume(out) => return Ok(None),
             _ => Checkpoint::create(
                 out,
-                State::new(identity, shard, sweep.spec.figures(), sweep.batch_limits(engine)?),
+                CheckpointState::new(
+                    identity,
+                    shard,
+                    sweep.spec.metrics(),
+                    sweep.batch_limits(engine)?,
+                ),
             )?,
         };
         Ok(Some(checkpoint))
     }
 
     /// Opens the folder's checkpoint, if it is this run's and no other process is using it.
-    fn resume(&self, identity: &Identity, shard: Shard) -> Result<Checkpoint> {
+    fn resume(&self, identity: &RunIdentity, shard: Shard) -> Result<Checkpoint> {
         let checkpoint = Checkpoint::resume(self.out)?;
-        let State { identity: stored, shard: own, .. } = &checkpoint.saved.state;
+        let CheckpointState { identity: stored, shard: own, .. } = &checkpoint.saved.state;
         let of_shard = (*own != shard).then(|| format!("shard {own}, and not {shard}"));
         match identity.difference(stored)?.or(of_shard) {
             Some(cause) => Err(self.cannot_resume(&cause)),
@@ -188,20 +195,20 @@ impl Job<'_> {
         &self,
         engine: &Engine,
         checkpoint: Option<&mut Checkpoint>,
-        claim: Claim,
+        claim: FolderClaim,
         watchlist: Watchlist,
-    ) -> Result<Finished> {
+    ) -> Result<FinishedRun> {
         let (reducer, pool) = (self.reducer(engine, watchlist), thread_pool(engine.threads)?);
         let warnings = self.forewarn(engine, Some(&reducer.columns), checkpoint.as_deref())?;
         let should_stop = &|| self.stop.load(Ordering::Relaxed);
-        let mut recorder = Recorder::new(&reducer, Folder::new(claim)?, &pool, should_stop)?;
+        let mut writer = RunWriter::new(&reducer, RunFolder::new(claim)?, &pool, should_stop)?;
         if let Some(Checkpoint { saved, .. }) = checkpoint.as_deref()
             && self.sweep.spec.keep().is_none()
         {
-            recorder.replay(&mut saved.journal(), 0..saved.state.learners)?;
+            writer.replay(&mut saved.journal(), 0..saved.state.learners)?;
         }
-        let provenance = self.race(engine, checkpoint, Some(&mut recorder.collector), warnings)?;
-        recorder.finish(engine, provenance, self.options)
+        let provenance = self.race(engine, checkpoint, Some(&mut writer.collector), warnings)?;
+        writer.finish(engine, provenance, self.options)
     }
 
     /// Runs the learners that the checkpoint lacks, and adds them to it and to the collector.
@@ -224,7 +231,7 @@ impl Job<'_> {
 
         let interval = options.checkpoint_every.unwrap_or(Duration::MAX);
         let snapshots = checkpoint.as_ref().map(|checkpoint| checkpoint.snapshots(interval));
-        let keeper = snapshots.as_ref().map(|it| it as &dyn Keeper);
+        let store = snapshots.as_ref().map(|it| it as &dyn SnapshotStore);
         let state = checkpoint.as_ref().map(|checkpoint| &checkpoint.saved.state);
         let (shard, done, earlier) = state
             .map_or((Shard::WHOLE, 0, 0.0), |state| (state.shard, state.learners, state.seconds));
@@ -245,13 +252,13 @@ impl Job<'_> {
         }
 
         let (reducer, setup) = (collector.as_ref().map(|it| it.reducer), self.started.elapsed());
-        let fold = |block: Block| {
+        let fold = |block: ResultBlock| {
             let encoded =
                 records.as_ref().map(|records| (records.encode(&block), block.learners()));
             (encoded, reducer.map(|reducer| reducer.reduce(block)))
         };
-        let course = Course { shard, done, progress, stop, keeper };
-        let timing = sweep.drive(engine, course, fold, |(encoded, reduced)| {
+        let drive = DriveOptions { shard, done, progress, stop, store };
+        let timing = sweep.drive(engine, drive, fold, |(encoded, reduced)| {
             if let Some((collector, reduced)) = collector.as_mut().zip(reduced) {
                 collector.add(reduced)?;
             }

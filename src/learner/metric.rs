@@ -1,4 +1,5 @@
-//! The figures of merit, by name. `sweep` computes them.
+//! The names of the metrics, and containers with a value or a column for each. The module `metrics`
+//! computes them.
 
 use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
@@ -9,10 +10,10 @@ use crate::named::{Named, named_enum};
 use crate::values::Values;
 
 named_enum! {
-    /// A figure of merit. Those up to `holdings` cover the T′ rounds after the warm-up, with
+    /// A number that scores a learner. Those up to `holdings` cover the T′ rounds after the warm-up, with
     /// residuals r = y − p; the others count from the first round, or judge the latest weights.
     #[non_exhaustive]
-    pub enum Figure {
+    pub enum Metric {
         /// √(Σr²/T′)
         Rmse = "rmse",
         /// √(Σr²)/T′, as the APAS paper defines it. For tracking only.
@@ -65,7 +66,7 @@ named_enum! {
     }
 }
 
-impl Figure {
+impl Metric {
     /// Those of a back-test, the most telling first.
     pub(crate) const OF_BACKTEST: [Self; 6] = [
         Self::NetExcessReturn,
@@ -84,94 +85,94 @@ impl Figure {
     }
 }
 
-/// A value, or none, for each [`Figure`].
+/// A value, or none, for each [`Metric`].
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct PerFigure<T>([Option<T>; Figure::ALL.len()]);
+pub struct PerMetric<T>([Option<T>; Metric::ALL.len()]);
 
-impl<T: Copy> Default for PerFigure<T> {
+impl<T: Copy> Default for PerMetric<T> {
     fn default() -> Self {
         Self([None; _])
     }
 }
 
-impl<T> PerFigure<T> {
-    pub fn from_fn(mut value: impl FnMut(Figure) -> Option<T>) -> Self {
-        Self(std::array::from_fn(|position| value(Figure::ALL[position])))
+impl<T> PerMetric<T> {
+    pub fn from_fn(mut value: impl FnMut(Metric) -> Option<T>) -> Self {
+        Self(std::array::from_fn(|position| value(Metric::ALL[position])))
     }
 }
 
-impl<T> Index<Figure> for PerFigure<T> {
+impl<T> Index<Metric> for PerMetric<T> {
     type Output = Option<T>;
 
-    fn index(&self, figure: Figure) -> &Option<T> {
-        &self.0[figure as usize]
+    fn index(&self, metric: Metric) -> &Option<T> {
+        &self.0[metric as usize]
     }
 }
 
-impl<T> IndexMut<Figure> for PerFigure<T> {
-    fn index_mut(&mut self, figure: Figure) -> &mut Option<T> {
-        &mut self.0[figure as usize]
+impl<T> IndexMut<Metric> for PerMetric<T> {
+    fn index_mut(&mut self, metric: Metric) -> &mut Option<T> {
+        &mut self.0[metric as usize]
     }
 }
 
-/// It is stored as a map by name, so that a file still opens when there are more figures.
-impl<T: Serialize> Serialize for PerFigure<T> {
+/// It is stored as a map by name, so that a file still opens when there are more metrics.
+impl<T: Serialize> Serialize for PerMetric<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let entries = Figure::ALL.iter().filter_map(|&it| Some((it.name(), self[it].as_ref()?)));
+        let entries = Metric::ALL.iter().filter_map(|&it| Some((it.name(), self[it].as_ref()?)));
         entries.collect::<BTreeMap<_, _>>().serialize(serializer)
     }
 }
 
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for PerFigure<T> {
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for PerMetric<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut entries = BTreeMap::<String, T>::deserialize(deserializer)?;
-        Ok(Self::from_fn(|figure| entries.remove(figure.name())))
+        Ok(Self::from_fn(|metric| entries.remove(metric.name())))
     }
 }
 
-/// A column for each [`Figure`]. Those that were not measured are missing.
+/// A column for each [`Metric`]. Those that were not measured are missing.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(from = "PerFigure<Values<f64>>", into = "PerFigure<Values<f64>>")]
-pub struct FigureColumns([Values<f64>; Figure::ALL.len()]);
+#[serde(from = "PerMetric<Values<f64>>", into = "PerMetric<Values<f64>>")]
+pub struct MetricColumns([Values<f64>; Metric::ALL.len()]);
 
-impl FigureColumns {
-    pub fn new(mut column: impl FnMut(Figure) -> Values<f64>) -> Self {
-        Self(std::array::from_fn(|position| column(Figure::ALL[position])))
+impl MetricColumns {
+    pub fn new(mut column: impl FnMut(Metric) -> Values<f64>) -> Self {
+        Self(std::array::from_fn(|position| column(Metric::ALL[position])))
     }
 
-    pub fn row(&self, row: usize) -> PerFigure<f64> {
-        PerFigure::from_fn(|figure| self[figure].number(row))
+    pub fn row(&self, row: usize) -> PerMetric<f64> {
+        PerMetric::from_fn(|metric| self[metric].number(row))
     }
 }
 
-impl From<PerFigure<Values<f64>>> for FigureColumns {
-    fn from(columns: PerFigure<Values<f64>>) -> Self {
+impl From<PerMetric<Values<f64>>> for MetricColumns {
+    fn from(columns: PerMetric<Values<f64>>) -> Self {
         Self(columns.0.map(|column| column.unwrap_or(Values::MISSING)))
     }
 }
 
-impl From<FigureColumns> for PerFigure<Values<f64>> {
-    fn from(columns: FigureColumns) -> Self {
+impl From<MetricColumns> for PerMetric<Values<f64>> {
+    fn from(columns: MetricColumns) -> Self {
         Self(columns.0.map(|column| Some(column).filter(|column| !column.is_missing())))
     }
 }
 
-impl Default for FigureColumns {
+impl Default for MetricColumns {
     fn default() -> Self {
         Self([Values::MISSING; _])
     }
 }
 
-impl Index<Figure> for FigureColumns {
+impl Index<Metric> for MetricColumns {
     type Output = Values<f64>;
 
-    fn index(&self, figure: Figure) -> &Values<f64> {
-        &self.0[figure as usize]
+    fn index(&self, metric: Metric) -> &Values<f64> {
+        &self.0[metric as usize]
     }
 }
 
-impl IndexMut<Figure> for FigureColumns {
-    fn index_mut(&mut self, figure: Figure) -> &mut Values<f64> {
-        &mut self.0[figure as usize]
+impl IndexMut<Metric> for MetricColumns {
+    fn index_mut(&mut self, metric: Metric) -> &mut Values<f64> {
+        &mut self.0[metric as usize]
     }
 }

@@ -15,10 +15,10 @@ mod terms;
 
 pub use self::algorithm::{Algorithm, Family};
 pub use self::columns::ParameterColumns;
-pub use self::metric::{Figure, FigureColumns, PerFigure};
+pub use self::metric::{Metric, MetricColumns, PerMetric};
 pub use self::parameters::{Parameter, Parameters, rounds_of};
 pub use self::parts::{
-    Loss, Measure, Order, Part, Penalty, Schedule, Set, Side, Threshold, Variant, flag_name,
+    ErrorMeasure, Loss, Order, Part, Penalty, Schedule, Set, Side, Threshold, Variant, flag_name,
 };
 pub use self::structure::{Rule, Structure, Vector};
-pub use self::terms::Terms;
+pub use self::terms::PenaltyTerms;

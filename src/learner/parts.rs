@@ -28,7 +28,7 @@ impl Part {
             Self::Side => Side::names(),
             Self::Threshold => vec![Threshold::Gradient.name(), Threshold::Hedge.name()],
             Self::Penalty => Penalty::names(),
-            Self::Measure => Measure::names(),
+            Self::Measure => ErrorMeasure::names(),
             Self::Loss => Loss::names().into_iter().filter(|&name| name != "perceptron").collect(),
             Self::Schedule => Schedule::names(),
             Self::Order => Order::names(),
@@ -126,7 +126,7 @@ named_enum! {
 
 named_enum! {
     /// The tracking error that SLAIT minimises.
-    pub enum Measure {
+    pub enum ErrorMeasure {
         /// Empirical tracking error: the mean of (y − p)².
         Ete = "ete",
         /// Downside risk: the mean of max(y − p, 0)².

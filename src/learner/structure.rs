@@ -1,7 +1,7 @@
 //! A choice for each of a learner's parts, and what follows from them.
 
 use super::{
-    Algorithm, Family, Loss, Measure, Order, Part, Penalty, Schedule, Set, Side, Threshold,
+    Algorithm, ErrorMeasure, Family, Loss, Order, Part, Penalty, Schedule, Set, Side, Threshold,
     Variant, flag_name,
 };
 use crate::named::{Named, named_enum};
@@ -17,7 +17,7 @@ pub struct Structure {
     pub side: Side,
     pub penalty: Penalty,
     pub threshold: Threshold,
-    pub measure: Measure,
+    pub measure: ErrorMeasure,
     /// For pa it is the hinge in classification, and otherwise has no meaning.
     pub loss: Loss,
     pub schedule: Schedule,
@@ -64,7 +64,7 @@ impl Structure {
             side: Side::None,
             penalty: Penalty::None,
             threshold: if algorithm == Apas { Threshold::Gradient } else { Threshold::Fixed },
-            measure: Measure::Ete,
+            measure: ErrorMeasure::Ete,
             loss: if algorithm == Perceptron { Loss::Perceptron } else { Loss::Squared },
             schedule: if has_schedule { Schedule::InverseSqrt } else { Schedule::Constant },
             order: Order::Given,

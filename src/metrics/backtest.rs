@@ -5,14 +5,14 @@ use ndarray::Array1;
 use super::from_tallies;
 use crate::data::Feed;
 use crate::engine::reference::trades;
-use crate::engine::{Trades, Trading};
-use crate::learner::{Figure, PerFigure};
+use crate::engine::{Trades, TradingTerms};
+use crate::learner::{Metric, PerMetric};
 
 /// A back-test of weights that come in the order of their rounds, on one seed's stream.
-pub struct Ledger<'a> {
+pub struct HostBacktest<'a> {
     feed: Feed<'a>,
     seed: u32,
-    trading: Trading,
+    trading: TradingTerms,
     first: u32,
     /// Those of the round under way.
     held: Option<Array1<f64>>,
@@ -22,9 +22,9 @@ pub struct Ledger<'a> {
     is_sound: bool,
 }
 
-impl<'a> Ledger<'a> {
+impl<'a> HostBacktest<'a> {
     /// It begins with the round `first`.
-    pub fn new(feed: Feed<'a>, seed: u32, trading: Trading, first: u32) -> Self {
+    pub fn new(feed: Feed<'a>, seed: u32, trading: TradingTerms, first: u32) -> Self {
         let trades = Trades::default();
         Self { feed, seed, trading, first, held: None, trades, rounds: 0, is_sound: true }
     }
@@ -46,12 +46,12 @@ impl<'a> Ledger<'a> {
     }
 
     /// Of the rounds before `round`; none unless it has had them all.
-    pub fn figures(&self, round: u32) -> PerFigure<f64> {
-        let mut found = PerFigure::default();
+    pub fn metrics(&self, round: u32) -> PerMetric<f64> {
+        let mut found = PerMetric::default();
         if self.is_sound && self.rounds > 0 && self.first + self.rounds == round {
             let periods = self.trading.periods;
             let values = from_tallies::of_trades(&self.trades, self.rounds.into(), periods);
-            Figure::OF_BACKTEST.into_iter().zip(values).for_each(|(it, value)| found[it] = value);
+            Metric::OF_BACKTEST.into_iter().zip(values).for_each(|(it, value)| found[it] = value);
         }
         found
     }

@@ -3,25 +3,25 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Outcome, from_tallies};
-use crate::engine::{Batch, Field, Tallies};
-use crate::learner::{Figure, FigureColumns, ParameterColumns, Parameters};
+use crate::engine::{Batch, Tallies, TallyField};
+use crate::learner::{Metric, MetricColumns, ParameterColumns, Parameters};
 use crate::named::Named;
 use crate::values::Values;
 
 /// The results of each of `settings` on each of `seeds`, as columns. The rows run by setting, and
 /// then by seed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Block {
+pub struct ResultBlock {
     /// In ascending order.
     pub settings: Vec<u64>,
     pub seeds: Vec<u32>,
     /// The round, counted from 1, in which each learner diverged.
     pub diverged_in: Values<f64>,
-    /// The figures at each stop so far. A learner has none from the round in which it diverged.
-    pub stops: Vec<FigureColumns>,
+    /// The metrics at each stop so far. A learner has none from the round in which it diverged.
+    pub stops: Vec<MetricColumns>,
 }
 
-impl Block {
+impl ResultBlock {
     /// A block that has reached no stop yet.
     pub fn new(settings: Vec<u64>, seeds: Vec<u32>) -> Self {
         Self { settings, seeds, diverged_in: Values::MISSING, stops: Vec::new() }
@@ -33,29 +33,29 @@ impl Block {
 
     /// Adds the stop at which the block's batch has played `rounds` rounds.
     pub fn add_stop(&mut self, batch: &Batch, tallies: &Tallies, rounds: u32) {
-        let diverged_in = tallies.get(Field::DivergedIn);
+        let diverged_in = tallies.get(TallyField::DivergedIn);
         if diverged_in.expanded(self.learners()).iter().any(|&round| round > 0.0) {
             self.diverged_in = diverged_in.map(|round| if round > 0.0 { round } else { f64::NAN });
         }
-        let mut figures = from_tallies::of_tallies(batch, tallies, rounds);
-        self.stops.push(FigureColumns::default());
-        for &figure in Figure::ALL {
-            self.set(figure, std::mem::replace(&mut figures[figure], Values::MISSING));
+        let mut metrics = from_tallies::of_tallies(batch, tallies, rounds);
+        self.stops.push(MetricColumns::default());
+        for &metric in Metric::ALL {
+            self.set(metric, std::mem::replace(&mut metrics[metric], Values::MISSING));
         }
     }
 
-    /// The figures at the latest stop.
-    pub fn latest(&self) -> &FigureColumns {
+    /// The metrics at the latest stop.
+    pub fn latest(&self) -> &MetricColumns {
         self.stops.last().expect("the block has reached a stop")
     }
 
-    /// Sets a figure at the latest stop, for the learners that have not diverged.
-    pub fn set(&mut self, figure: Figure, mut values: Values<f64>) {
+    /// Sets a metric at the latest stop, for the learners that have not diverged.
+    pub fn set(&mut self, metric: Metric, mut values: Values<f64>) {
         if !self.diverged_in.is_missing() && !values.is_missing() {
             let if_sound = |value, round: f64| if round.is_nan() { value } else { f64::NAN };
             values = values.zip(&self.diverged_in, if_sound);
         }
-        self.stops.last_mut().expect("the block has reached a stop")[figure] = values;
+        self.stops.last_mut().expect("the block has reached a stop")[metric] = values;
     }
 
     /// The block of the settings at some ascending `positions`.
@@ -71,7 +71,7 @@ impl Block {
             stops: self
                 .stops
                 .iter()
-                .map(|stop| FigureColumns::new(|it| select(&stop[it])))
+                .map(|stop| MetricColumns::new(|it| select(&stop[it])))
                 .collect(),
         }
     }
@@ -105,7 +105,7 @@ impl Block {
             }
             Values::Each(whole)
         };
-        let stop = |at: usize| FigureColumns::new(|figure| gather(&|it| &it.stops[at][figure]));
+        let stop = |at: usize| MetricColumns::new(|metric| gather(&|it| &it.stops[at][metric]));
         self.diverged_in = gather(&|part| &part.diverged_in);
         self.stops = (0..parts[0].1.stops.len()).map(stop).collect();
     }
@@ -121,7 +121,7 @@ impl Block {
             seed: self.seeds[row % self.seeds.len()],
             diverged_in: self.diverged_in.number(row).map(|round| round as u32),
             parameters,
-            figures: self.latest().row(row),
+            metrics: self.latest().row(row),
             history: self.stops[..self.stops.len() - 1].iter().map(|it| it.row(row)).collect(),
         }
     }

@@ -1,33 +1,33 @@
-//! From an engine's tallies to the figures that follow from them alone. An appraisal adds the rest.
+//! From an engine's tallies to the metrics that follow from them alone. An appraisal adds the rest.
 
 use crate::data::Source;
-use crate::data::synthetic::Kind;
-use crate::engine::{Batch, Field, Tallies, Trades};
-use crate::learner::{Algorithm, Figure, FigureColumns, Parameter, Threshold};
+use crate::data::synthetic::StreamKind;
+use crate::engine::{Batch, Tallies, TallyField, Trades};
+use crate::learner::{Algorithm, Metric, MetricColumns, Parameter, Threshold};
 use crate::values::Values;
 
-/// The figures of a batch's learners after `rounds` rounds, whether or not they have diverged.
-pub fn of_tallies(batch: &Batch, tallies: &Tallies, rounds: u32) -> FigureColumns {
+/// The metrics of a batch's learners after `rounds` rounds, whether or not they have diverged.
+pub fn of_tallies(batch: &Batch, tallies: &Tallies, rounds: u32) -> MetricColumns {
     let Batch { structure, observers, .. } = batch;
-    let mut figures = FigureColumns::default();
+    let mut metrics = MetricColumns::default();
     let copy = |field| tallies.get(field).clone();
     if rounds > observers.warmup {
         let scored = f64::from(rounds - observers.warmup);
-        let squares = tallies.get(Field::SquaredError);
+        let squares = tallies.get(TallyField::SquaredError);
         if observers.mistakes {
-            figures[Figure::Mistakes] = copy(Field::Mistakes);
+            metrics[Metric::Mistakes] = copy(TallyField::Mistakes);
         } else {
-            figures[Figure::Rmse] = squares.map(|squares| (squares / scored).sqrt());
+            metrics[Metric::Rmse] = squares.map(|squares| (squares / scored).sqrt());
         }
         if observers.excess_return {
-            figures[Figure::TrackingError] = squares.map(|squares| squares.sqrt() / scored);
-            figures[Figure::ExcessReturn] = copy(Field::ExcessReturn);
+            metrics[Metric::TrackingError] = squares.map(|squares| squares.sqrt() / scored);
+            metrics[Metric::ExcessReturn] = copy(TallyField::ExcessReturn);
         }
         if observers.trades {
-            add_backtest(&mut figures, batch, tallies, scored);
+            add_backtest(&mut metrics, batch, tallies, scored);
         }
         if structure.has_loss() {
-            figures[Figure::MeanLoss] = tallies.get(Field::Loss).map(|loss| loss / scored);
+            metrics[Metric::MeanLoss] = tallies.get(TallyField::Loss).map(|loss| loss / scored);
         }
     }
     let counts_updates = match structure.has_loss() {
@@ -35,22 +35,22 @@ pub fn of_tallies(batch: &Batch, tallies: &Tallies, rounds: u32) -> FigureColumn
         false => structure.algorithm != Algorithm::EqualWeight,
     };
     if counts_updates {
-        figures[Figure::Updates] = copy(Field::Updates);
+        metrics[Metric::Updates] = copy(TallyField::Updates);
     }
     if structure.has_epsilon() {
-        figures[Figure::FinalEpsilon] = copy(Field::Epsilon);
+        metrics[Metric::FinalEpsilon] = copy(TallyField::Epsilon);
     }
     if observers.cost {
-        figures[Figure::ObservedGradient] = copy(Field::SteepestGradient);
+        metrics[Metric::ObservedGradient] = copy(TallyField::SteepestGradient);
     }
-    figures[Figure::MistakeBound] = mistake_bound(batch).map_or(Values::MISSING, Values::Same);
+    metrics[Metric::MistakeBound] = mistake_bound(batch).map_or(Values::MISSING, Values::Same);
     if batch.grid_points() > 0 {
-        add_threshold_regret(&mut figures, batch, tallies);
+        add_threshold_regret(&mut metrics, batch, tallies);
     }
-    figures
+    metrics
 }
 
-/// A back-test's figures over so many `rounds`, in the order of [`Figure::OF_BACKTEST`].
+/// A back-test's metrics over so many `rounds`, in the order of [`Metric::OF_BACKTEST`].
 pub fn of_trades(trades: &Trades, rounds: f64, periods: f64) -> [Option<f64>; 6] {
     let mean = trades.active / rounds;
     let variance = (trades.active_squares - trades.active * mean).max(0.0) / (rounds - 1.0);
@@ -65,8 +65,8 @@ pub fn of_trades(trades: &Trades, rounds: f64, periods: f64) -> [Option<f64>; 6]
     ]
 }
 
-fn add_backtest(figures: &mut FigureColumns, batch: &Batch, tallies: &Tallies, rounds: f64) {
-    use Field::{Active, ActiveSquares, Deepest, Holdings, NetExcess, Traded};
+fn add_backtest(metrics: &mut MetricColumns, batch: &Batch, tallies: &Tallies, rounds: f64) {
+    use TallyField::{Active, ActiveSquares, Deepest, Holdings, NetExcess, Traded};
     let sums =
         [Traded, NetExcess, Active, ActiveSquares, Holdings, Deepest].map(|it| tallies.get(it));
     let row = |learner: usize| {
@@ -77,31 +77,32 @@ fn add_backtest(figures: &mut FigureColumns, batch: &Batch, tallies: &Tallies, r
         of_trades(&trades, rounds, batch.trading.periods)
     };
     let rows: Vec<_> = (0..batch.learners()).map(row).collect();
-    for (at, figure) in Figure::OF_BACKTEST.into_iter().enumerate() {
-        figures[figure] = rows.iter().map(|row| row[at].unwrap_or(f64::NAN)).collect();
+    for (at, metric) in Metric::OF_BACKTEST.into_iter().enumerate() {
+        metrics[metric] = rows.iter().map(|row| row[at].unwrap_or(f64::NAN)).collect();
     }
 }
 
-fn add_threshold_regret(figures: &mut FigureColumns, batch: &Batch, tallies: &Tallies) {
-    let against = (0..batch.grid_points()).map(|point| tallies.get(Field::Against(point)));
-    figures[Figure::Regret] =
+fn add_threshold_regret(metrics: &mut MetricColumns, batch: &Batch, tallies: &Tallies) {
+    let against = (0..batch.grid_points()).map(|point| tallies.get(TallyField::Against(point)));
+    metrics[Metric::Regret] =
         against.fold(Values::Same(f64::NEG_INFINITY), |best, other| best.zip(other, f64::max));
     if batch.structure.threshold == Threshold::Gradient {
         use Parameter::{EpsilonMax, EpsilonMin, GradientBound};
         let inputs = [EpsilonMin, EpsilonMax, GradientBound];
         let bounds = batch.settings.derive(&inputs, |parameters| parameters.regret_bound(1));
         let bounds = bounds.repeat_each(batch.seeds.len());
-        figures[Figure::BoundRatio] = tallies.get(Field::Peak).zip(&bounds, |peak, it| peak / it);
+        metrics[Metric::BoundRatio] =
+            tallies.get(TallyField::Peak).zip(&bounds, |peak, it| peak / it);
     }
     if batch.structure.has_convex_envelope() {
-        figures[Figure::ObservedGradient] = tallies.get(Field::SteepestDerivative).clone();
+        metrics[Metric::ObservedGradient] = tallies.get(TallyField::SteepestDerivative).clone();
     }
 }
 
 /// Novikoff's theorem. The rows have norm 1, to which an intercept adds.
 fn mistake_bound(Batch { feed, structure, .. }: &Batch) -> Option<f64> {
     let is_separable =
-        matches!(feed.source, Source::Synthetic(stream) if stream.kind == Kind::Separable);
+        matches!(feed.source, Source::Synthetic(stream) if stream.kind == StreamKind::Separable);
     let squared_norm = if feed.has_intercept { 2.0 } else { 1.0 };
     (is_separable && structure.algorithm == Algorithm::Perceptron)
         .then(|| squared_norm / feed.margin / feed.margin)

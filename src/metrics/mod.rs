@@ -1,7 +1,7 @@
-//! Turns what an engine has summed into the values of the metrics, as a [`Block`] of columns.
+//! Turns what an engine has summed into the values of the metrics, as a [`ResultBlock`] of columns.
 //!
 //! `sweep` calls this at each stop. Most metrics follow from the engine's tallies alone. The rest need
-//! the weights or the rows again, and an [`Appraiser`] finds them in float64.
+//! the weights or the rows again, and an [`WeightEvaluator`] finds them in float64.
 
 mod backtest;
 mod block;
@@ -11,8 +11,8 @@ mod hindsight;
 mod outcome;
 mod stops;
 
-pub use self::backtest::Ledger;
-pub use self::block::Block;
-pub use self::evaluator::Appraiser;
+pub use self::backtest::HostBacktest;
+pub use self::block::ResultBlock;
+pub use self::evaluator::WeightEvaluator;
 pub use self::outcome::Outcome;
-pub use self::stops::Stops;
+pub use self::stops::EvaluationRounds;

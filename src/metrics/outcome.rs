@@ -1,6 +1,6 @@
 //! One row of a block of results, for callers of the library.
 
-use crate::learner::{Figure, Parameter, Parameters, PerFigure};
+use crate::learner::{Metric, Parameter, Parameters, PerMetric};
 
 /// What came of one learner: a row of `results.csv`.
 #[derive(Clone, Debug, PartialEq)]
@@ -10,12 +10,12 @@ pub struct Outcome {
     pub setting: u64,
     /// The seed of its data and of its own draws.
     pub seed: u32,
-    /// The round, from 1, in which it diverged. It has no figures from then on.
+    /// The round, from 1, in which it diverged. It has no metrics from then on.
     pub diverged_in: Option<u32>,
     pub(crate) parameters: Parameters,
-    pub(crate) figures: PerFigure<f64>,
-    /// The figures at each of the sweep's earlier stops.
-    pub(crate) history: Vec<PerFigure<f64>>,
+    pub(crate) metrics: PerMetric<f64>,
+    /// The metrics at each of the sweep's earlier stops.
+    pub(crate) history: Vec<PerMetric<f64>>,
 }
 
 impl Outcome {
@@ -24,13 +24,18 @@ impl Outcome {
         self.parameters[parameter]
     }
 
-    /// `None` if the learner diverged, or if the sweep does not measure this figure of it.
-    pub fn figure(&self, figure: Figure) -> Option<f64> {
-        self.figures[figure]
+    /// `None` if the learner diverged, or if the sweep does not measure this metric of it.
+    pub fn metric(&self, metric: Metric) -> Option<f64> {
+        self.metrics[metric]
     }
 
-    /// The figure at each of [`Sweep::stops`](crate::Sweep::stops).
-    pub fn curve(&self, figure: Figure) -> impl Iterator<Item = Option<f64>> {
-        self.history.iter().chain([&self.figures]).map(move |figures| figures[figure])
+    /// Another name for [`Self::metric`].
+    pub fn figure(&self, metric: Metric) -> Option<f64> {
+        self.metric(metric)
+    }
+
+    /// The metric at each of [`Sweep::stops`](crate::Sweep::stops).
+    pub fn curve(&self, metric: Metric) -> impl Iterator<Item = Option<f64>> {
+        self.history.iter().chain([&self.metrics]).map(move |metrics| metrics[metric])
     }
 }

@@ -1,4 +1,4 @@
-//! The rounds after which a sweep reads its learners' figures.
+//! The rounds after which a sweep reads its learners' metrics.
 
 use itertools::Itertools;
 
@@ -11,7 +11,7 @@ const LEAST_ROUNDS_TO_FIT: u32 = 100;
 
 /// Each list ascends, and ends with the last round unless it is empty.
 #[derive(Clone, Debug)]
-pub struct Stops {
+pub struct EvaluationRounds {
     pub all: Vec<u32>,
     pub curve: Vec<u32>,
     /// These do not depend on the curve's, so neither does the exponent.
@@ -20,7 +20,7 @@ pub struct Stops {
     pub choices: Vec<u32>,
 }
 
-impl Stops {
+impl EvaluationRounds {
     pub fn new(spec: &Spec, rounds: u32) -> Self {
         let evaluate = &spec.evaluate;
         let curve = match evaluate.curve_points {

@@ -3,15 +3,15 @@
 use itertools::Itertools;
 use ndarray::Array1;
 
-use super::folder::Folder;
-use super::tables::{Cells, Columns, Sheet, TableBlock};
-use super::{Output, words};
-use crate::analysis::{Candidate, Performance, Selection, Strategy, walk_forward};
+use super::folder::RunFolder;
+use super::tables::{CsvBuffer, CsvWriter, TableBlock, TableBuilder};
+use super::{OutputFile, words};
+use crate::analysis::{Candidate, Selection, Strategy, StrategyMetrics, walk_forward};
 use crate::error::Result;
-use crate::learner::Figure;
+use crate::learner::Metric;
 use crate::named::Named;
 use crate::spec::Select;
-use crate::sweep::{Replayer, Stint, Sweep};
+use crate::sweep::{ReplaySpan, Replayer, Sweep};
 use crate::values::Values;
 
 /// What a user wants to hear of a selection.
@@ -19,7 +19,7 @@ pub struct Decision {
     /// On all rounds, and so the one to hold next.
     pub best: Option<Candidate>,
     /// If there were folds.
-    pub performances: Option<[Performance; 3]>,
+    pub performances: Option<[StrategyMetrics; 3]>,
     /// Whether `keep` may have left points out of the front.
     pub is_front_thinned: bool,
 }
@@ -29,17 +29,17 @@ impl Decision {
     pub fn write(
         select: &Select,
         mut selection: Selection,
-        columns: &Columns,
+        columns: &TableBuilder,
         replayer: Replayer,
-        folder: &mut Folder,
+        folder: &mut RunFolder,
     ) -> Result<Self> {
-        let writer = Writer { sweep: columns.sweep, select, columns };
+        let writer = DecisionWriter { sweep: columns.sweep, select, columns };
         let (front, is_front_thinned) = selection.take_front(select, &columns.sweep.spec);
         let picks = selection.picks;
         let best = picks[picks.len() - 1];
         writer.front(&front, folder)?;
 
-        let mut history = History::new(columns.sweep, select, folder)?;
+        let mut history = WeightHistory::new(columns.sweep, select, folder)?;
         let mut record = |setting, round, weights: &_| {
             history.add(Strategy::WalkForward.name(), setting, round, weights)
         };
@@ -55,24 +55,24 @@ impl Decision {
     }
 }
 
-struct Writer<'a> {
+struct DecisionWriter<'a> {
     sweep: &'a Sweep,
     select: &'a Select,
-    columns: &'a Columns<'a>,
+    columns: &'a TableBuilder<'a>,
 }
 
-impl Writer<'_> {
+impl DecisionWriter<'_> {
     fn described(&self, settings: &[u64]) -> TableBlock<'_> {
-        self.columns.described(Output::Front, settings, &Values::Same(false))
+        self.columns.described(OutputFile::Front, settings, &Values::Same(false))
     }
 
     fn candidate_header(&self) -> Vec<String> {
         let aims = [self.select.aim].into_iter().chain(self.select.against);
-        let rest = aims.map(|aim| aim.figure.name()).chain(["within_limit"]).map(String::from);
+        let rest = aims.map(|aim| aim.metric.name()).chain(["within_limit"]).map(String::from);
         self.described(&[]).columns.into_iter().map(|(name, _)| name).chain(rest).collect()
     }
 
-    fn write_candidate(&self, row: &mut Cells, candidate: &Candidate) {
+    fn write_candidate(&self, row: &mut CsvBuffer, candidate: &Candidate) {
         let described = self.described(&[candidate.setting]);
         described.columns.iter().for_each(|(_, column)| row.column(column, 0));
         [candidate.value]
@@ -82,8 +82,8 @@ impl Writer<'_> {
         row.word(if candidate.is_within_limit() { "true" } else { "false" });
     }
 
-    fn front(&self, front: &[Candidate], folder: &mut Folder) -> Result<()> {
-        let mut sheet = Sheet::new(folder, Output::Front, &self.candidate_header())?;
+    fn front(&self, front: &[Candidate], folder: &mut RunFolder) -> Result<()> {
+        let mut sheet = CsvWriter::new(folder, OutputFile::Front, &self.candidate_header())?;
         front.iter().try_for_each(|each| sheet.add_row(|row| self.write_candidate(row, each)))?;
         sheet.flush()
     }
@@ -92,12 +92,12 @@ impl Writer<'_> {
         &self,
         picks: &[Option<Candidate>],
         path: &[Option<f64>],
-        folder: &mut Folder,
+        folder: &mut RunFolder,
     ) -> Result<()> {
         let span = ["fold", "first_round", "last_round", "first_date", "last_date", "earned"];
-        let mut sheet = Sheet::new(
+        let mut sheet = CsvWriter::new(
             folder,
-            Output::Folds,
+            OutputFile::Folds,
             &[span.map(String::from).into(), self.candidate_header()].concat(),
         )?;
         let (choices, calendar) = (&self.sweep.stops.choices, self.sweep.source.calendar());
@@ -116,22 +116,22 @@ impl Writer<'_> {
         sheet.flush()
     }
 
-    fn strategies(&self, performances: &[Performance], folder: &mut Folder) -> Result<()> {
-        let header = [&["strategy"][..], &Figure::OF_BACKTEST.map(Named::name)].concat();
-        let mut sheet = Sheet::new(folder, Output::Strategies, &header)?;
-        for Performance { strategy, figures, .. } in performances {
+    fn strategies(&self, performances: &[StrategyMetrics], folder: &mut RunFolder) -> Result<()> {
+        let header = [&["strategy"][..], &Metric::OF_BACKTEST.map(Named::name)].concat();
+        let mut sheet = CsvWriter::new(folder, OutputFile::Strategies, &header)?;
+        for StrategyMetrics { strategy, metrics, .. } in performances {
             sheet.add_row(|row| {
                 row.word(strategy.name());
-                Figure::OF_BACKTEST.into_iter().for_each(|figure| row.number(figures[figure]));
+                Metric::OF_BACKTEST.into_iter().for_each(|metric| row.number(metrics[metric]));
             })?;
         }
         sheet.flush()
     }
 
-    fn paths(&self, performances: &[Performance], folder: &mut Folder) -> Result<()> {
-        let mut sheet = Sheet::new(
+    fn paths(&self, performances: &[StrategyMetrics], folder: &mut RunFolder) -> Result<()> {
+        let mut sheet = CsvWriter::new(
             folder,
-            Output::Paths,
+            OutputFile::Paths,
             &[vec!["round", "date"], Strategy::names()].concat(),
         )?;
         for (at, round) in (self.sweep.stops.choices[0]..self.sweep.rounds).enumerate() {
@@ -148,13 +148,13 @@ impl Writer<'_> {
         &self,
         best: Option<Candidate>,
         replayer: Replayer,
-        mut history: History,
-        folder: &mut Folder,
+        mut history: WeightHistory,
+        folder: &mut RunFolder,
     ) -> Result<()> {
         let Self { sweep, select, .. } = *self;
-        let mut sheet = Sheet::new(
+        let mut sheet = CsvWriter::new(
             folder,
-            Output::Weights,
+            OutputFile::Weights,
             &["setting", "learner", "as_of", "asset", "weight"],
         )?;
         let (names, as_of) = (weight_names(sweep), sweep.source.calendar().text(sweep.rounds - 1));
@@ -162,7 +162,7 @@ impl Writer<'_> {
             let learner = words::learner(sweep.spec.settings.grid(setting), setting, &[]);
             let first = if select.history { 0 } else { sweep.rounds };
             replayer.replay(
-                &Stint { setting, rounds: first..sweep.rounds + 1 },
+                &ReplaySpan { setting, rounds: first..sweep.rounds + 1 },
                 |round, weights| {
                     if round < sweep.rounds {
                         return history.add("fixed", setting, round, weights);
@@ -181,7 +181,7 @@ impl Writer<'_> {
                 },
             )?;
         }
-        history.sheet.iter_mut().chain([&mut sheet]).try_for_each(Sheet::flush)
+        history.sheet.iter_mut().chain([&mut sheet]).try_for_each(CsvWriter::flush)
     }
 }
 
@@ -191,19 +191,21 @@ fn weight_names(sweep: &Sweep) -> Vec<String> {
 }
 
 /// `weight-history.csv`, if it is wanted.
-struct History<'a> {
+struct WeightHistory<'a> {
     sweep: &'a Sweep,
-    sheet: Option<Sheet>,
+    sheet: Option<CsvWriter>,
     width: usize,
 }
 
-impl<'a> History<'a> {
-    fn new(sweep: &'a Sweep, select: &Select, folder: &mut Folder) -> Result<Self> {
+impl<'a> WeightHistory<'a> {
+    fn new(sweep: &'a Sweep, select: &Select, folder: &mut RunFolder) -> Result<Self> {
         let names = weight_names(sweep);
         let header =
             [&["strategy", "setting", "round", "date"].map(String::from), &names[..]].concat();
-        let sheet =
-            select.history.then(|| Sheet::new(folder, Output::History, &header)).transpose()?;
+        let sheet = select
+            .history
+            .then(|| CsvWriter::new(folder, OutputFile::History, &header))
+            .transpose()?;
         Ok(Self { sweep, sheet, width: names.len() })
     }
 

@@ -4,20 +4,20 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::Output;
-use super::folder::Folder;
+use super::OutputFile;
+use super::folder::RunFolder;
 use super::output::FORMAT_VERSION;
-use crate::analysis::{Highlights, Summary};
-use crate::engine::Description;
+use crate::analysis::{Highlights, SettingSummary};
+use crate::engine::EngineInfo;
 use crate::error::Result;
-use crate::learner::Figure;
+use crate::learner::Metric;
 use crate::named::Named;
 use crate::sweep::{Sweep, Timing};
 use crate::verify::Verification;
 
 pub struct Manifest<'a> {
     pub sweep: &'a Sweep,
-    pub description: &'a Description,
+    pub description: &'a EngineInfo,
     /// `None` if it was skipped, or the engine is the reference.
     pub check: Option<&'a Verification>,
     /// Before the first batch: reading the data, opening the engine, and the check.
@@ -34,9 +34,9 @@ pub struct Manifest<'a> {
 }
 
 impl Manifest<'_> {
-    pub fn write(&self, folder: &mut Folder) -> Result<()> {
+    pub fn write(&self, folder: &mut RunFolder) -> Result<()> {
         let (sweep, timing) = (self.sweep, self.timing);
-        let rankings = sweep.spec.leading_figures().into_iter().zip(&self.highlights.rankings);
+        let rankings = sweep.spec.leading_metrics().into_iter().zip(&self.highlights.rankings);
         let mut manifest = json!({
             "format_version": FORMAT_VERSION,
             "program_version": env!("CARGO_PKG_VERSION"),
@@ -69,10 +69,10 @@ impl Manifest<'_> {
         if let Some(kept) = self.kept {
             manifest["kept"] = kept.into();
         }
-        folder.write(Output::Manifest, format!("{manifest:#}\n").as_bytes())
+        folder.write(OutputFile::Manifest, format!("{manifest:#}\n").as_bytes())
     }
 }
 
-fn leaders((figure, leaders): (Figure, &Vec<Summary>)) -> (&'static str, Vec<u64>) {
-    (figure.name(), leaders.iter().map(|summary| summary.setting).collect())
+fn leaders((metric, leaders): (Metric, &Vec<SettingSummary>)) -> (&'static str, Vec<u64>) {
+    (metric.name(), leaders.iter().map(|summary| summary.setting).collect())
 }

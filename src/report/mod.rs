@@ -15,9 +15,9 @@ pub mod warnings;
 pub mod words;
 
 pub use self::decision::Decision;
-pub use self::folder::{Anchor, Claim, Folder, SPEC_FILE, write_durably};
-pub use self::output::{Output, inert};
+pub use self::folder::{FolderClaim, HeldFile, RunFolder, SPEC_FILE, write_durably};
+pub use self::output::{OutputFile, inert};
 pub use self::publish::{publish, watchlist};
-pub use self::readings::{Reading, Readings};
+pub use self::readings::{ShownSettings, ShownValue};
 pub use self::stored::{Column, Frame, StoredRun, read_tables};
-pub use self::tables::{Columns, Rows, Tables, write_csv};
+pub use self::tables::{EncodedRows, TableBuilder, Tables, write_csv};

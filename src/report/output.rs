@@ -1,6 +1,6 @@
 //! The names and conventions that the writers and the readers of a run's folder share.
 
-use crate::learner::Figure;
+use crate::learner::Metric;
 use crate::named::{Named, named_enum};
 use crate::spec::{Spec, TableFormat};
 
@@ -9,7 +9,7 @@ pub const FORMAT_VERSION: u32 = 1;
 
 named_enum! {
     /// The files of a run. The manifest is last, so that its presence means that the tables are whole.
-    pub enum Output {
+    pub enum OutputFile {
         Results = "results.csv",
         Summary = "summary.csv",
         Curves = "curves.csv",
@@ -31,7 +31,7 @@ named_enum! {
     }
 }
 
-impl Output {
+impl OutputFile {
     /// The file of this table in a run of that format. Only the large tables follow the format.
     pub fn in_format(self, format: TableFormat) -> Self {
         match (self, format) {
@@ -64,9 +64,9 @@ impl Output {
     }
 }
 
-/// A figure's name in the curves, where no parameter is called `epsilon` and nothing is final.
-pub fn curve_name(figure: Figure) -> &'static str {
-    if figure == Figure::FinalEpsilon { "epsilon" } else { figure.name() }
+/// A metric's name in the curves, where no parameter is called `epsilon` and nothing is final.
+pub fn curve_name(metric: Metric) -> &'static str {
+    if metric == Metric::FinalEpsilon { "epsilon" } else { metric.name() }
 }
 
 /// A leading apostrophe keeps a spreadsheet from taking a text for a formula.

@@ -7,11 +7,11 @@ use askama::Template;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::plots::Chart;
-use super::readings::{Reading, Readings};
-use super::stored::{Row, StoredRun};
-use super::{Output, words};
+use super::readings::{ShownSettings, ShownValue};
+use super::stored::{StoredRow, StoredRun};
+use super::{OutputFile, words};
 use crate::error::Result;
-use crate::learner::Figure;
+use crate::learner::Metric;
 use crate::named::Named;
 use crate::spec::{Quantity, Spec};
 
@@ -23,25 +23,25 @@ const MOST_ROWS: u64 = 40;
 pub struct Page {
     title: String,
     facts: Vec<(&'static str, String)>,
-    sections: Vec<Section>,
-    figures: Vec<Picture>,
+    sections: Vec<PageSection>,
+    figures: Vec<PageFigure>,
     spec: String,
 }
 
-struct Section {
+struct PageSection {
     heading: &'static str,
     introduction: String,
     header: Vec<&'static str>,
     rows: Vec<Vec<String>>,
 }
 
-pub struct Picture {
+pub struct PageFigure {
     name: String,
     svg_base64: String,
     notes: String,
 }
 
-impl Picture {
+impl PageFigure {
     pub fn new(name: &str, chart: &Chart, svg: &str) -> Self {
         Self {
             name: name.into(),
@@ -71,7 +71,11 @@ pub fn listed_settings(run: &StoredRun) -> BTreeSet<u64> {
 }
 
 impl Page {
-    pub fn new(run: &StoredRun, readings: &Readings, figures: Vec<Picture>) -> Result<Self> {
+    pub fn new(
+        run: &StoredRun,
+        readings: &ShownSettings,
+        figures: Vec<PageFigure>,
+    ) -> Result<Self> {
         let (spec, manifest) = (&run.spec, &run.manifest);
         let software = if manifest.description.software { ", in software" } else { "" };
         let mut facts = vec![
@@ -113,9 +117,9 @@ impl Page {
         facts.extend(manifest.kept.map(|kept| ("Kept", words::kept(spec, kept))));
         facts.extend(manifest.warnings.iter().map(|warning| ("Warning", warning.clone())));
 
-        let regret = spec.evaluate.takes_regret().then_some(Figure::Regret);
-        let shown = spec.headline_figures().into_iter().chain(regret);
-        let shown: Vec<Quantity> = shown.map(Quantity::Figure).collect();
+        let regret = spec.evaluate.takes_regret().then_some(Metric::Regret);
+        let shown = spec.headline_metrics().into_iter().chain(regret);
+        let shown: Vec<Quantity> = shown.map(Quantity::Metric).collect();
         let mut header = vec!["setting", "learner"];
         header.extend(shown.iter().map(|&quantity| words::quantity_label(quantity)));
         header.extend(["exponent", "verdict"].into_iter().filter(|_| spec.evaluate.takes_regret()));
@@ -124,15 +128,15 @@ impl Page {
         let folder = std::path::absolute(&run.folder).unwrap_or_default();
         let scope = match spec.settings.len() {
             ..=MOST_ROWS => "Every setting.",
-            _ if manifest.kept.is_some() => "The best settings by each leading figure.",
-            _ => "The best settings by each leading figure; the tables have them all.",
+            _ if manifest.kept.is_some() => "The best settings by each leading metric.",
+            _ => "The best settings by each leading metric; the tables have them all.",
         };
         let margins = if spec.seeds().len() > 1 {
             " ± is the 95% margin of the mean over seeds."
         } else {
             ""
         };
-        let summary = Section {
+        let summary = PageSection {
             heading: "Summary",
             introduction: format!("{scope}{margins}"),
             header,
@@ -149,28 +153,29 @@ impl Page {
 }
 
 /// The strategies side by side, and each fold's pick.
-fn walk_forward(run: &StoredRun) -> Result<Vec<Section>> {
+fn walk_forward(run: &StoredRun) -> Result<Vec<PageSection>> {
     if run.spec.select.as_ref().is_none_or(|select| select.folds == 0) {
         return Ok(Vec::new());
     }
     let (strategies, folds) =
-        (run.table(Output::Strategies, u64::MAX)?, run.table(Output::Folds, u64::MAX)?);
-    let number = |row: &Row, column| row.number(column).map(words::number).unwrap_or_default();
-    let span = |first: &Row, last: &Row| {
+        (run.table(OutputFile::Strategies, u64::MAX)?, run.table(OutputFile::Folds, u64::MAX)?);
+    let number =
+        |row: &StoredRow, column| row.number(column).map(words::number).unwrap_or_default();
+    let span = |first: &StoredRow, last: &StoredRow| {
         let rounds = [first.number("first_round"), last.number("last_round")];
         words::span(
             rounds.map(|round| round.unwrap_or_default() as u32),
             [first.text("first_date"), last.text("last_date")],
         )
     };
-    let strategy = |row: &Row| {
+    let strategy = |row: &StoredRow| {
         [
             &[row.text("strategy").into()],
-            &Figure::OF_BACKTEST.map(|figure| number(row, figure.name()))[..],
+            &Metric::OF_BACKTEST.map(|metric| number(row, metric.name()))[..],
         ]
         .concat()
     };
-    let fold = |row: &Row| {
+    let fold = |row: &StoredRow| {
         let setting =
             (row.number("setting").unwrap_or_default() as u64).min(run.spec.settings.len() - 1);
         let learner = words::learner(run.spec.settings.grid(setting), setting, &[]);
@@ -178,17 +183,17 @@ fn walk_forward(run: &StoredRun) -> Result<Vec<Section>> {
     };
     let whole = folds.first().zip(folds.last()).map(|(first, last)| span(first, last));
     Ok(vec![
-        Section {
+        PageSection {
             heading: "Out of sample",
             introduction: format!(
                 "After costs, on {}. {}",
                 whole.unwrap_or("no round".into()),
                 words::WALK_FORWARD
             ),
-            header: [&[""], &Figure::OF_BACKTEST.map(words::figure_label)[..]].concat(),
+            header: [&[""], &Metric::OF_BACKTEST.map(words::metric_label)[..]].concat(),
             rows: strategies.iter().map(strategy).collect(),
         },
-        Section {
+        PageSection {
             heading: "Folds",
             introduction: "What was best before each fold, and what it then earned.".into(),
             header: vec!["fold", "pick", "was within the limit", "net excess return"],
@@ -199,7 +204,7 @@ fn walk_forward(run: &StoredRun) -> Result<Vec<Section>> {
 
 fn table_row(
     run: &StoredRun,
-    readings: &Readings,
+    readings: &ShownSettings,
     setting: u64,
     shown: &[Quantity],
 ) -> Vec<String> {
@@ -232,6 +237,6 @@ fn table_row(
     cells
 }
 
-fn estimate(reading: Reading) -> String {
+fn estimate(reading: ShownValue) -> String {
     words::estimate(reading.value, reading.interval.map(|[_, high]| high - reading.value))
 }

@@ -7,11 +7,11 @@ use askama::Template;
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
-use super::Output;
+use super::OutputFile;
 use super::folder::{FIGURES, INDEX, remove_figures, write_durably};
-use super::page::{self, Page, Picture};
-use super::plots::{self, Selection};
-use super::readings::Readings;
+use super::page::{self, Page, PageFigure};
+use super::plots::{self, PlotSettings};
+use super::readings::ShownSettings;
 use super::stored::StoredRun;
 use crate::analysis::Watchlist;
 use crate::error::{Error, Result};
@@ -22,7 +22,7 @@ use crate::spec::Spec;
 pub fn watchlist(spec: &Spec) -> Watchlist {
     let mut watchlist: Watchlist = page::all_if_few(spec).map(|setting| (setting, false)).collect();
     for plot in plots::plots_for(spec) {
-        let selection = Selection::new(&plot, spec);
+        let selection = PlotSettings::new(&plot, spec);
         selection
             .settings()
             .for_each(|it| *watchlist.entry(it).or_default() |= selection.is_of_curves);
@@ -34,7 +34,7 @@ pub fn watchlist(spec: &Spec) -> Watchlist {
 /// each figure that lacks what it should show.
 pub fn publish(
     run: &StoredRun,
-    readings: Option<Readings>,
+    readings: Option<ShownSettings>,
     pool: &ThreadPool,
 ) -> Result<Vec<String>> {
     let shown = || watchlist(&run.spec).into_keys().chain(page::listed_settings(run)).collect();
@@ -43,7 +43,7 @@ pub fn publish(
     let plots = plots::plots_for(&run.spec);
     let (mut charts, mut warnings) = (plots::decision::charts(run)?, Vec::new());
     for plot in &plots {
-        let selection = Selection::new(plot, &run.spec);
+        let selection = PlotSettings::new(plot, &run.spec);
         let (wanted, found) = (selection.settings().count(), selection.found_in(&readings).count());
         if found < wanted {
             warnings.push(format!(
@@ -71,7 +71,7 @@ pub fn publish(
     let draw_svg = |(name, chart): &(&str, _)| {
         let svg = plots::svg(chart);
         write_durably(&folder.join(format!("{name}.svg")), svg.as_bytes())?;
-        Ok(Picture::new(name, chart, &svg))
+        Ok(PageFigure::new(name, chart, &svg))
     };
     let draw_png = |(name, chart): &(&str, _)| {
         let png = plots::png(chart)
@@ -81,7 +81,7 @@ pub fn publish(
     let pictures = charts.iter().map(draw_svg).collect::<Result<_>>()?;
     pool.install(|| charts.par_iter().try_for_each(draw_png))?;
     let page = Page::new(run, &readings, pictures)?;
-    let path = run.folder.join(Output::Page.name());
+    let path = run.folder.join(OutputFile::Page.name());
     write_durably(
         &path,
         page.render().map_err(|cause| Error::unwritable(&path, cause.into_io_error()))?.as_bytes(),

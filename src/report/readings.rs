@@ -5,19 +5,21 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::{Difference, Estimate, Standing, Summary, Verdict};
-use crate::learner::PerFigure;
+use crate::analysis::{
+    BaselineDifference, ComparisonVerdict, Estimate, RegretVerdict, SettingSummary,
+};
+use crate::learner::PerMetric;
 use crate::spec::Quantity;
 
 /// A value, with its 95% interval if it has one.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Reading {
+pub struct ShownValue {
     pub value: f64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub interval: Option<[f64; 2]>,
 }
 
-impl Reading {
+impl ShownValue {
     fn around(value: f64, margin: Option<f64>) -> Option<Self> {
         let interval = margin.map(|margin| [value - margin, value + margin]);
         value.is_finite().then_some(Self { value, interval })
@@ -25,61 +27,62 @@ impl Reading {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct SettingReadings {
+pub struct ShownSetting {
     pub has_diverged: bool,
-    pub figures: PerFigure<Reading>,
+    #[serde(rename = "figures")]
+    pub metrics: PerMetric<ShownValue>,
     /// Each point with its round. Only the settings that are plotted over rounds need have one.
-    pub curve: Vec<(u32, PerFigure<Reading>)>,
-    pub exponent: Option<Reading>,
+    pub curve: Vec<(u32, PerMetric<ShownValue>)>,
+    pub exponent: Option<ShownValue>,
     /// The bound on its regret after the last round.
     pub bound: Option<f64>,
-    pub verdict: Option<Verdict>,
+    pub verdict: Option<RegretVerdict>,
     /// Its value less the baseline's.
-    pub difference: Option<Reading>,
-    pub standing: Option<Standing>,
+    pub difference: Option<ShownValue>,
+    pub standing: Option<ComparisonVerdict>,
 }
 
-impl SettingReadings {
-    fn new(summary: &Summary, difference: Option<&Difference>) -> Self {
-        let readings = |estimates: &PerFigure<Estimate>| {
-            PerFigure::from_fn(|it| Reading::around(estimates[it]?.mean, estimates[it]?.margin))
+impl ShownSetting {
+    fn new(summary: &SettingSummary, difference: Option<&BaselineDifference>) -> Self {
+        let readings = |estimates: &PerMetric<Estimate>| {
+            PerMetric::from_fn(|it| ShownValue::around(estimates[it]?.mean, estimates[it]?.margin))
         };
         let finding = summary.regret.as_ref();
         let exponent = finding.and_then(|finding| {
             let [low, high] = finding.interval;
-            Some(Reading { value: finding.exponent?, interval: low.zip(high).map(Into::into) })
+            Some(ShownValue { value: finding.exponent?, interval: low.zip(high).map(Into::into) })
         });
         Self {
             has_diverged: summary.has_diverged,
-            figures: readings(&summary.estimates),
+            metrics: readings(&summary.estimates),
             curve: summary.curve.iter().map(|(round, point)| (*round, readings(point))).collect(),
             exponent,
             bound: finding.and_then(|finding| finding.bound),
             verdict: finding.map(|finding| finding.verdict),
-            difference: difference.and_then(|it| Reading::around(it.gap?.mean, it.gap?.margin)),
-            standing: difference.and_then(Difference::standing),
+            difference: difference.and_then(|it| ShownValue::around(it.gap?.mean, it.gap?.margin)),
+            standing: difference.and_then(BaselineDifference::standing),
         }
     }
 }
 
 /// By setting. Under `keep`, it is stored as `plotted.json`.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Readings(pub BTreeMap<u64, SettingReadings>);
+pub struct ShownSettings(pub BTreeMap<u64, ShownSetting>);
 
-impl Readings {
+impl ShownSettings {
     /// Of two summaries of one setting, the later counts. `differences` are in the sweep's order.
     pub fn new<'a>(
-        summaries: impl Iterator<Item = &'a Summary>,
-        differences: &[Difference],
+        summaries: impl Iterator<Item = &'a SettingSummary>,
+        differences: &[BaselineDifference],
     ) -> Self {
-        let entry = |summary: &Summary| {
+        let entry = |summary: &SettingSummary| {
             let at = differences.binary_search_by_key(&summary.setting, |it| it.setting).ok();
-            (summary.setting, SettingReadings::new(summary, at.map(|at| &differences[at])))
+            (summary.setting, ShownSetting::new(summary, at.map(|at| &differences[at])))
         };
         Self(summaries.map(entry).collect())
     }
 
-    pub fn get(&self, setting: u64) -> Option<&SettingReadings> {
+    pub fn get(&self, setting: u64) -> Option<&ShownSetting> {
         self.0.get(&setting)
     }
 
@@ -87,15 +90,15 @@ impl Readings {
         self.get(setting).is_some_and(|own| own.has_diverged)
     }
 
-    pub fn reading(&self, setting: u64, quantity: Quantity) -> Option<Reading> {
+    pub fn reading(&self, setting: u64, quantity: Quantity) -> Option<ShownValue> {
         match quantity {
-            Quantity::Figure(figure) => self.get(setting)?.figures[figure],
+            Quantity::Metric(metric) => self.get(setting)?.metrics[metric],
             Quantity::Exponent => self.get(setting)?.exponent,
             Quantity::Difference => self.get(setting)?.difference,
         }
     }
 
-    pub fn curve(&self, setting: u64) -> &[(u32, PerFigure<Reading>)] {
+    pub fn curve(&self, setting: u64) -> &[(u32, PerMetric<ShownValue>)] {
         self.get(setting).map_or(&[], |own| &own.curve)
     }
 }

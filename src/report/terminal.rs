@@ -3,8 +3,11 @@
 use itertools::Itertools;
 
 use super::{Decision, words};
-use crate::analysis::{Difference, Estimate, Gap, Highlights, Standing, Summary, Verdict};
-use crate::learner::Figure;
+use crate::analysis::{
+    BaselineDifference, ComparisonVerdict, Estimate, Highlights, MeanDifference, RegretVerdict,
+    SettingSummary,
+};
+use crate::learner::Metric;
 use crate::named::Named;
 use crate::spec::Select;
 use crate::sweep::Sweep;
@@ -31,24 +34,24 @@ pub fn size(sweep: &Sweep) -> String {
     )
 }
 
-/// The best settings by each figure that is ranked.
+/// The best settings by each metric that is ranked.
 pub fn rankings(sweep: &Sweep, highlights: &Highlights) -> Vec<String> {
-    let all = sweep.spec.leading_figures().into_iter().zip(&highlights.rankings);
+    let all = sweep.spec.leading_metrics().into_iter().zip(&highlights.rankings);
     let with_leaders = all.filter(|(_, leaders)| !leaders.is_empty());
-    with_leaders.map(|(figure, leaders)| ranking(sweep, figure, leaders)).collect()
+    with_leaders.map(|(metric, leaders)| ranking(sweep, metric, leaders)).collect()
 }
 
-fn ranking(sweep: &Sweep, by: Figure, leaders: &[Summary]) -> String {
-    let figures = sweep.spec.headline_figures();
+fn ranking(sweep: &Sweep, by: Metric, leaders: &[SettingSummary]) -> String {
+    let metrics = sweep.spec.headline_metrics();
     let header = ["setting", "learner"]
         .map(String::from)
         .into_iter()
-        .chain(figures.iter().map(Figure::to_string));
+        .chain(metrics.iter().map(Metric::to_string));
     let rows = leaders.iter().map(|summary| {
         let learner = learner(sweep, summary);
-        let cells = figures
+        let cells = metrics
             .iter()
-            .map(|&figure| summary.estimates[figure].map(estimate).unwrap_or_default());
+            .map(|&metric| summary.estimates[metric].map(estimate).unwrap_or_default());
         [summary.setting.to_string(), learner].into_iter().chain(cells).collect::<Vec<_>>()
     });
     let best = if by.is_higher_better() { "Highest" } else { "Lowest" };
@@ -73,11 +76,11 @@ pub fn decision(sweep: &Sweep, select: &Select, decision: &Decision) -> Vec<Stri
             [&calendar.text(first), &calendar.text(sweep.rounds - 1)],
         );
         let rows = performances.iter().map(|each| {
-            let cells = Figure::OF_BACKTEST
-                .map(|figure| each.figures[figure].map(words::number).unwrap_or_default());
+            let cells = Metric::OF_BACKTEST
+                .map(|metric| each.metrics[metric].map(words::number).unwrap_or_default());
             [&[each.strategy.to_string()], &cells[..]].concat()
         });
-        let header = [&[""], &Figure::OF_BACKTEST.map(Named::name)[..]].concat();
+        let header = [&[""], &Metric::OF_BACKTEST.map(Named::name)[..]].concat();
         format!(
             "After costs, on {span}:\n{}\n{}",
             table(header, rows),
@@ -89,7 +92,7 @@ pub fn decision(sweep: &Sweep, select: &Select, decision: &Decision) -> Vec<Stri
 
 /// Each setting's regret and verdict, or those of the first few and a count of all verdicts.
 pub fn regrets(sweep: &Sweep, highlights: &Highlights) -> Option<String> {
-    let row = |summary: &Summary| {
+    let row = |summary: &SettingSummary| {
         let finding = summary.regret.as_ref()?;
         let optional = |value: Option<f64>| {
             value.map(|value| words::with_digits(value, 5)).unwrap_or_default()
@@ -125,7 +128,8 @@ pub fn regrets(sweep: &Sweep, highlights: &Highlights) -> Option<String> {
     ];
     let mut text = format!("Regret:\n{}", table(header, highlights.regrets.iter().filter_map(row)));
     if highlights.verdicts.iter().sum::<u64>() > highlights.regrets.len() as u64 {
-        let counts = Verdict::ALL.iter().zip(highlights.verdicts).filter(|&(_, count)| count > 0);
+        let counts =
+            RegretVerdict::ALL.iter().zip(highlights.verdicts).filter(|&(_, count)| count > 0);
         text += &format!(
             "\n In all settings: {}",
             counts.map(|(verdict, count)| format!("{count} {verdict}")).join(", ")
@@ -138,12 +142,12 @@ pub fn regrets(sweep: &Sweep, highlights: &Highlights) -> Option<String> {
 }
 
 /// Each setting's difference from the baseline, or those of the first few and a count of all.
-pub fn comparison(sweep: &Sweep, differences: &[Difference]) -> Option<String> {
+pub fn comparison(sweep: &Sweep, differences: &[BaselineDifference]) -> Option<String> {
     const MOST_LISTED: usize = 40;
     let compare = sweep.spec.compare.as_ref()?;
-    let estimate = |Gap { mean, margin }| words::estimate(mean, margin);
-    let row = |difference: &Difference| {
-        let Difference { setting, at, gap, beyond, .. } = *difference;
+    let estimate = |MeanDifference { mean, margin }| words::estimate(mean, margin);
+    let row = |difference: &BaselineDifference| {
+        let BaselineDifference { setting, at, gap, beyond, .. } = *difference;
         let beyond = beyond.map(|beyond| format!(" by {}", estimate(beyond))).unwrap_or_default();
         [
             setting.to_string(),
@@ -158,17 +162,17 @@ pub fn comparison(sweep: &Sweep, differences: &[Difference]) -> Option<String> {
     let rows = differences.iter().take(MOST_LISTED).map(row);
     let mut text = format!("{}:\n{}", words::comparison(compare), table(header, rows));
     if differences.len() > MOST_LISTED {
-        let counts = differences.iter().filter_map(Difference::standing).counts();
+        let counts = differences.iter().filter_map(BaselineDifference::standing).counts();
         let count = |standing| Some(format!("{} {standing}", counts.get(standing)?));
         text += &format!(
             "\n In all of comparison.csv: {}",
-            Standing::ALL.iter().filter_map(count).join(", ")
+            ComparisonVerdict::ALL.iter().filter_map(count).join(", ")
         );
     }
     Some(text)
 }
 
-fn learner(sweep: &Sweep, summary: &Summary) -> String {
+fn learner(sweep: &Sweep, summary: &SettingSummary) -> String {
     words::learner(sweep.spec.settings.grid(summary.setting), summary.setting, &[])
 }
 

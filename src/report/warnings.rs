@@ -2,9 +2,9 @@
 //! prints them.
 
 use super::{Decision, terminal, words};
-use crate::analysis::{Highlights, Occurrences, Summary};
+use crate::analysis::{AffectedSettings, Highlights, SettingSummary};
 use crate::error::{Error, Result};
-use crate::learner::{Figure, Set};
+use crate::learner::{Metric, Set};
 use crate::sweep::Sweep;
 use crate::verify::{Recheck, TELLING, Verification};
 
@@ -15,14 +15,14 @@ const COARSE: f64 = 16.0 * f32::EPSILON as f64;
 /// never updates is a candidate like any other.
 pub fn of_settings(highlights: &Highlights, is_selection: bool) -> Vec<String> {
     let cases = [
-        (highlights.diverged, "diverged", "they have that status and no figures"),
+        (highlights.diverged, "diverged", "they have that status and no metrics"),
         (
-            if is_selection { Occurrences::default() } else { highlights.never_updated },
+            if is_selection { AffectedSettings::default() } else { highlights.never_updated },
             "never updated",
             "no residual exceeded their epsilon, so try a smaller one unless the fit is exact",
         ),
     ];
-    let warning = |(settings, what, advice): (Occurrences, _, _)| {
+    let warning = |(settings, what, advice): (AffectedSettings, _, _)| {
         Some(format!(
             "{} of the settings {what} (the first is {}); {advice}",
             settings.count, settings.first?
@@ -38,13 +38,13 @@ pub fn of_decision(decision: &Decision) -> impl Iterator<Item = String> {
     let thinned =
         "`keep` limits the size of the Pareto front, so pareto.csv may lack some of its points";
     let of_choice = match decision.best {
-        None => Some("no setting has the figures to be selected by".into()),
+        None => Some("no setting has the metrics to be selected by".into()),
         Some(best) if !best.is_within_limit() => Some(format!(
             "no setting is within the limit; the nearest was chosen, and misses it by {}",
             words::number(best.excess)
         )),
         Some(_) => has_failed
-            .then(|| "a pick diverged within its fold, so walk-forward has no figures".into()),
+            .then(|| "a pick diverged within its fold, so walk-forward has no metrics".into()),
     };
     of_choice.into_iter().chain(decision.is_front_thinned.then(|| thinned.into()))
 }
@@ -63,11 +63,11 @@ pub fn require_match(check: Verification) -> Result<Verification> {
 
 /// The warnings that float32 is too coarse which need no second run.
 pub fn of_float32(sweep: &Sweep, highlights: &Highlights) -> impl Iterator<Item = String> {
-    let mean = |summary: &Summary, figure| Some(summary.estimates[figure]?.mean);
-    let errors = highlights.leaders().filter_map(|it| Some((mean(it, Figure::Rmse)?, it.setting)));
+    let mean = |summary: &SettingSummary, metric| Some(summary.estimates[metric]?.mean);
+    let errors = highlights.leaders().filter_map(|it| Some((mean(it, Metric::Rmse)?, it.setting)));
     let least = errors.min_by(|a, b| a.0.total_cmp(&b.0));
     let of_regret = highlights.regrets.iter().chain(highlights.leaders()).find_map(|it| {
-        blurred_regret(sweep, it.setting, mean(it, Figure::Regret)?, mean(it, Figure::MeanLoss)?)
+        blurred_regret(sweep, it.setting, mean(it, Metric::Regret)?, mean(it, Metric::MeanLoss)?)
     });
     least.and_then(|(rmse, setting)| coarseness(sweep, setting, rmse)).into_iter().chain(of_regret)
 }
@@ -110,12 +110,12 @@ fn blurred_regret(sweep: &Sweep, setting: u64, regret: f64, mean_loss: f64) -> O
 
 /// The warning that some leading learners came out otherwise in float64.
 pub fn of_recheck(Recheck { learners, differing }: &Recheck) -> Option<String> {
-    let (first, figure) = differing.first()?;
+    let (first, metric) = differing.first()?;
     let [found, expected] = [&first.found, &first.expected]
-        .map(|it| it.figure(*figure).map_or("missing".into(), words::number));
+        .map(|it| it.metric(*metric).map_or("missing".into(), words::number));
     Some(format!(
         "{} of the {learners} leading learners that were repeated in float64 differ by over 1%: for \
-         {}, {figure} is {found} here and {expected} there; use float64, by --engine reference",
+         {}, {metric} is {found} here and {expected} there; use float64, by --engine reference",
         differing.len(),
         first.place()
     ))

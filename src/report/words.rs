@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::learner::{Figure, Parameter};
+use crate::learner::{Metric, Parameter};
 use crate::named::Named;
 use crate::spec::{Compare, Grid, Quantity, Select, Spec};
 
@@ -63,10 +63,10 @@ pub fn learner(grid: &Grid, setting: u64, unsaid: &[Parameter]) -> String {
 pub fn aim(select: &Select) -> String {
     let limit = select.limit.map(|(aim, bound)| {
         let side = if aim.is_higher_better { "least" } else { "most" };
-        format!(" with {} at {side} {bound}", figure_label(aim.figure))
+        format!(" with {} at {side} {bound}", metric_label(aim.metric))
     });
     let side = if select.aim.is_higher_better { "highest" } else { "lowest" };
-    format!("the {side} {}{}", figure_label(select.aim.figure), limit.unwrap_or_default())
+    format!("the {side} {}{}", metric_label(select.aim.metric), limit.unwrap_or_default())
 }
 
 /// Which rows the tables have, when `keep` has left only so many settings.
@@ -75,7 +75,7 @@ pub fn kept(spec: &Spec, settings: u64) -> String {
         "the rows of {settings} of the {} settings: the best {} by {}{}; the others were left out",
         spec.settings.len(),
         spec.keep().unwrap_or_default(),
-        spec.leading_figures().iter().join(" and by "),
+        spec.leading_metrics().iter().join(" and by "),
         if spec.select.is_some() { ", and the selected" } else { "" },
     )
 }
@@ -118,38 +118,38 @@ pub fn parameter_label(parameter: Parameter) -> &'static str {
 
 pub fn quantity_label(quantity: Quantity) -> &'static str {
     match quantity {
-        Quantity::Figure(figure) => figure_label(figure),
+        Quantity::Metric(metric) => metric_label(metric),
         Quantity::Exponent => "regret's exponent",
         Quantity::Difference => "difference from the baseline",
     }
 }
 
-pub fn figure_label(figure: Figure) -> &'static str {
-    match figure {
-        Figure::Rmse => "RMSE",
-        Figure::TrackingError => "tracking error",
-        Figure::ExcessReturn => "excess return",
-        Figure::MistakeBound => "bound on mistakes",
-        Figure::MeanLoss => "mean loss",
-        Figure::FinalEpsilon => "final ε",
-        Figure::ZeroShare => "share of zero weights",
-        Figure::Objective => "training objective",
-        Figure::DualityGap => "duality gap",
-        Figure::TestError => "held-out error",
-        Figure::TestRmse => "held-out RMSE",
-        Figure::RegretBound => "bound on regret",
-        Figure::BoundRatio => "greatest regret ÷ bound",
-        Figure::ObservedGradient => "observed gradient",
-        Figure::HindsightGap => "gap in hindsight",
-        Figure::NetExcessReturn => "net excess return",
-        Figure::AnnualTrackingError => "annual tracking error",
-        Figure::InformationRatio => "information ratio",
-        Figure::MaxDrawdown => "maximum drawdown",
-        Figure::Turnover
-        | Figure::Holdings
-        | Figure::Mistakes
-        | Figure::Updates
-        | Figure::Regret => figure.name(),
+pub fn metric_label(metric: Metric) -> &'static str {
+    match metric {
+        Metric::Rmse => "RMSE",
+        Metric::TrackingError => "tracking error",
+        Metric::ExcessReturn => "excess return",
+        Metric::MistakeBound => "bound on mistakes",
+        Metric::MeanLoss => "mean loss",
+        Metric::FinalEpsilon => "final ε",
+        Metric::ZeroShare => "share of zero weights",
+        Metric::Objective => "training objective",
+        Metric::DualityGap => "duality gap",
+        Metric::TestError => "held-out error",
+        Metric::TestRmse => "held-out RMSE",
+        Metric::RegretBound => "bound on regret",
+        Metric::BoundRatio => "greatest regret ÷ bound",
+        Metric::ObservedGradient => "observed gradient",
+        Metric::HindsightGap => "gap in hindsight",
+        Metric::NetExcessReturn => "net excess return",
+        Metric::AnnualTrackingError => "annual tracking error",
+        Metric::InformationRatio => "information ratio",
+        Metric::MaxDrawdown => "maximum drawdown",
+        Metric::Turnover
+        | Metric::Holdings
+        | Metric::Mistakes
+        | Metric::Updates
+        | Metric::Regret => metric.name(),
     }
 }
 

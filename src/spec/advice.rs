@@ -2,7 +2,7 @@
 
 use super::grid::Grid;
 use super::{DataSource, Spec};
-use crate::learner::{Algorithm, Figure, Order, Parameter, Penalty, Set, Side, Threshold};
+use crate::learner::{Algorithm, Metric, Order, Parameter, Penalty, Set, Side, Threshold};
 
 pub fn doubts(grid: &Grid) -> impl Iterator<Item = &'static str> {
     [idle_lambda(grid), epsilon_outside_its_range(grid)].into_iter().flatten()
@@ -21,12 +21,12 @@ pub fn idle_seeds(spec: &Spec) -> Option<&'static str> {
 pub fn selection_on_held_out_rows(spec: &Spec) -> Option<String> {
     let select = spec.select.as_ref()?;
     let mut aims = [select.aim].into_iter().chain(select.limit.map(|(aim, _)| aim));
-    let aim = aims.find(|aim| matches!(aim.figure, Figure::TestError | Figure::TestRmse))?;
+    let aim = aims.find(|aim| matches!(aim.metric, Metric::TestError | Metric::TestRmse))?;
     (spec.settings.len() > 1).then(|| {
         format!(
             "select: the rows behind {} choose the setting, so they are no longer held out, and its \
              value there is flattered; judge the choice on other rows",
-            aim.figure
+            aim.metric
         )
     })
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::document::{Node, Value};
 use super::fields::Section;
-use super::spacing::{Ladder, Rounding};
+use super::spacing::{LogSpacing, Rounding};
 use crate::error::Result;
 use crate::learner::Parameter;
 use crate::limits;
@@ -16,11 +16,11 @@ use crate::named::Named;
 #[derive(Clone, Debug)]
 pub struct Axis {
     pub parameter: Parameter,
-    points: Points,
+    points: AxisPoints,
 }
 
 #[derive(Clone, Debug)]
-enum Points {
+enum AxisPoints {
     List(Vec<f64>),
     /// Drawn at random if it has a seed.
     Range {
@@ -33,23 +33,23 @@ enum Points {
 
 /// A block's random search: how many points to draw from each range that has no count.
 #[derive(Clone, Copy, Debug)]
-pub struct Search {
+pub struct RandomSearch {
     pub samples: u32,
     pub seed: u32,
 }
 
 impl Axis {
     pub fn default_of(parameter: Parameter) -> Self {
-        Self { parameter, points: Points::List(vec![parameter.default_value()]) }
+        Self { parameter, points: AxisPoints::List(vec![parameter.default_value()]) }
     }
 
-    pub fn read(node: Node, parameter: Parameter, search: Option<Search>) -> Result<Self> {
+    pub fn read(node: Node, parameter: Parameter, search: Option<RandomSearch>) -> Result<Self> {
         let number = |node: &Node| match parameter.counts_rounds() {
             true => node.rounds(parameter.name(), parameter.domain()),
             false => node.number(parameter.name(), parameter.domain()),
         };
         if !matches!(node.value, Value::Table(_)) {
-            return Ok(Self { parameter, points: Points::List(node.one_or_more(number)?) });
+            return Ok(Self { parameter, points: AxisPoints::List(node.one_or_more(number)?) });
         }
 
         let mut range = Section::new(node, &["log", "linear", "count"])?;
@@ -66,7 +66,7 @@ impl Axis {
             return Err(ends_node.origin.fault("a log range cannot reach 0"));
         }
         let (count, seed) = match search.filter(|_| !range.has("count")) {
-            Some(Search { samples, seed }) => (samples, Some(seed)),
+            Some(RandomSearch { samples, seed }) => (samples, Some(seed)),
             None => {
                 let count = range
                     .require("count", &format!("{example}, unless its block has `samples`"))?;
@@ -74,11 +74,11 @@ impl Axis {
             }
         };
         range.finish("beside `log`")?;
-        Ok(Self { parameter, points: Points::Range { is_log, ends, count, seed } })
+        Ok(Self { parameter, points: AxisPoints::Range { is_log, ends, count, seed } })
     }
 
     pub fn is_drawn(&self) -> bool {
-        matches!(self.points, Points::Range { seed: Some(_), .. })
+        matches!(self.points, AxisPoints::Range { seed: Some(_), .. })
     }
 
     /// Uniform on [0, 1). It depends on the parameter's name, and not on the block's other axes.
@@ -93,8 +93,8 @@ impl Axis {
 
     pub fn len(&self) -> u32 {
         match &self.points {
-            Points::List(values) => values.len() as u32,
-            Points::Range { count, .. } => *count,
+            AxisPoints::List(values) => values.len() as u32,
+            AxisPoints::Range { count, .. } => *count,
         }
     }
 
@@ -111,10 +111,10 @@ impl Axis {
             return indices.map(|index| all[index as usize]).collect();
         }
         let mut ladder = match self.points {
-            Points::Range { is_log: true, ends, count, seed: None }
-                if indices.len() > Ladder::PAYS_FROM && !self.parameter.counts_rounds() =>
+            AxisPoints::Range { is_log: true, ends, count, seed: None }
+                if indices.len() > LogSpacing::PAYS_FROM && !self.parameter.counts_rounds() =>
             {
-                Some(Ladder::new(ends, count))
+                Some(LogSpacing::new(ends, count))
             }
             _ => None,
         };
@@ -132,10 +132,12 @@ impl Axis {
     #[inline(always)]
     fn value(&self, index: u32, rounding: &mut Rounding) -> f64 {
         match self.points {
-            Points::List(ref values) => values[index as usize],
-            Points::Range { ends: [first, _], seed: None, .. } if index == 0 => first,
-            Points::Range { ends: [_, last], count, seed: None, .. } if index == count - 1 => last,
-            Points::Range { is_log, ends: [first, last], count, seed } => {
+            AxisPoints::List(ref values) => values[index as usize],
+            AxisPoints::Range { ends: [first, _], seed: None, .. } if index == 0 => first,
+            AxisPoints::Range { ends: [_, last], count, seed: None, .. } if index == count - 1 => {
+                last
+            }
+            AxisPoints::Range { is_log, ends: [first, last], count, seed } => {
                 let even = f64::from(index) / f64::from(count - 1);
                 let share = seed.map_or(even, |seed| self.draw(seed, index));
                 let value = if is_log {
@@ -155,8 +157,8 @@ impl Axis {
     /// The least and the greatest value.
     pub fn extremes(&self) -> [f64; 2] {
         let values = match &self.points {
-            Points::List(values) => &values[..],
-            Points::Range { ends, .. } => ends,
+            AxisPoints::List(values) => &values[..],
+            AxisPoints::Range { ends, .. } => ends,
         };
         values.iter().fold([values[0]; 2], |[least, greatest], &value| {
             [least.min(value), greatest.max(value)]
@@ -165,8 +167,8 @@ impl Axis {
 
     pub fn to_json(&self) -> serde_json::Value {
         match &self.points {
-            Points::List(values) => one_or_more_json(values),
-            Points::Range { is_log, ends, count, seed } => {
+            AxisPoints::List(values) => one_or_more_json(values),
+            AxisPoints::Range { is_log, ends, count, seed } => {
                 let spacing = (if *is_log { "log" } else { "linear" }, json!(ends));
                 [spacing]
                     .into_iter()

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::axis::{Axis, Search};
-use super::choices::Choices;
+use super::axis::{Axis, RandomSearch};
+use super::choices::PartChoices;
 use super::document::{Node, Origin};
-use super::factor::{Factor, Ties};
+use super::factor::{Factor, TiedAxes};
 use super::fields::Section;
 use super::grid::Grid;
 use super::terms::WrittenTerms;
@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::learner::{Algorithm, Loss, Parameter, Part};
 use crate::named::Named;
 
-pub struct Block {
+pub struct LearnerBlock {
     pub origin: Origin,
     pub grids: Vec<Grid>,
     /// How many settings were left out as invalid, and why.
@@ -23,7 +23,7 @@ pub struct Block {
     pub resolved: serde_json::Value,
 }
 
-impl Block {
+impl LearnerBlock {
     /// Reads a block of `spec`, whose data and evaluation are complete.
     pub fn read(node: Node, spec: &Spec) -> Result<Self> {
         let (task, takes_regret) = (spec.task, spec.evaluate.takes_regret());
@@ -36,12 +36,12 @@ impl Block {
         ];
         let mut section = Section::new(node, &keys.concat())?;
         let origin = section.origin.clone();
-        let choices = Choices::read(&mut section, task)?;
+        let choices = PartChoices::read(&mut section, task)?;
         let structures = choices.structures();
         let terms = Arc::new(WrittenTerms::read(&mut section, &structures)?);
         let is_used =
             |parameter| structures.iter().any(|structure| structure.uses(parameter, takes_regret));
-        let ties = Ties::read(&mut section)?;
+        let ties = TiedAxes::read(&mut section)?;
         let axes = read_axes(section, ties.search, is_used)?;
         ties.check(&axes, &origin)?;
 
@@ -92,7 +92,7 @@ fn check_l2(grid: &Grid, takes_regret: bool) -> Result<()> {
 /// An axis for each parameter in use: those written, in order, and then the defaults.
 fn read_axes(
     section: Section,
-    search: Option<Search>,
+    search: Option<RandomSearch>,
     is_used: impl Fn(Parameter) -> bool,
 ) -> Result<Vec<Axis>> {
     let mut axes = Vec::new();

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::learner::{Algorithm, Parameter, Part, Structure, flag_name};
 use crate::named::Named;
 
-pub struct Choices {
+pub struct PartChoices {
     task: Task,
     pub name: Option<String>,
     algorithms: Vec<Algorithm>,
@@ -20,7 +20,7 @@ pub struct Choices {
     has_momentum: bool,
 }
 
-impl Choices {
+impl PartChoices {
     pub fn read(section: &mut Section, task: Task) -> Result<Self> {
         let algorithms =
             section.require("algorithm", &format!("one of {}", Algorithm::names().join(", ")))?;

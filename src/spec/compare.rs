@@ -9,17 +9,17 @@ use super::Spec;
 use super::document::Node;
 use super::fields::Section;
 use crate::error::Result;
-use crate::learner::Figure;
+use crate::learner::Metric;
 use crate::limits;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Compare {
     /// A learner's name.
     pub baseline: String,
-    pub value: Figure,
-    /// If given, the baseline is a curve, and is read where this figure is the other setting's.
+    pub value: Metric,
+    /// If given, the baseline is a curve, and is read where this metric is the other setting's.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub at: Option<Figure>,
+    pub at: Option<Metric>,
     /// The baseline's settings.
     #[serde(skip)]
     pub settings: Range<u64>,
@@ -29,9 +29,9 @@ impl Compare {
     /// Reads the section of `spec`, whose learners are complete.
     pub(super) fn read(node: Node, spec: &Spec) -> Result<Self> {
         let mut section = Section::new(node, &["baseline", "value", "at"])?;
-        let figure = |node: &Node| node.choice_among(&spec.figures());
-        let value = figure(&section.require("value", "the figure to compare, such as \"rmse\"")?)?;
-        let at = section.read_or("at", None, |node| figure(node).map(Some))?;
+        let metric = |node: &Node| node.choice_among(&spec.metrics());
+        let value = metric(&section.require("value", "the metric to compare, such as \"rmse\"")?)?;
+        let at = section.read_or("at", None, |node| metric(node).map(Some))?;
         let baseline = section.require("baseline", "the name of the learner to compare with")?;
         let name = baseline.text()?;
 
@@ -41,11 +41,11 @@ impl Compare {
         let grid = grid.map_err(|cause| baseline.origin.fault(cause))?;
         let varied = grid.varied().len();
         let fault = if at.is_none() && varied > 0 {
-            "the baseline has several settings, so name in `at` the figure to match them by".into()
+            "the baseline has several settings, so name in `at` the metric to match them by".into()
         } else if at.is_some() && varied != 1 {
             "with `at`, the baseline must vary exactly one parameter".into()
         } else if at == Some(value) {
-            "`at` and `value` must be different figures".into()
+            "`at` and `value` must be different metrics".into()
         } else if grid.len() == spec.settings.len() {
             "there is no other learner to compare".into()
         } else if spec.settings.len() > limits::COMPARED_SETTINGS {

@@ -3,7 +3,7 @@
 use itertools::{Itertools, iproduct};
 use serde_json::json;
 
-use super::axis::{Axis, Search};
+use super::axis::{Axis, RandomSearch};
 use super::document::{Node, Origin, Value};
 use super::fields::Section;
 use crate::error::Result;
@@ -63,12 +63,12 @@ impl Factor {
 }
 
 /// The axes of a block that move together.
-pub struct Ties {
+pub struct TiedAxes {
     zips: Vec<Vec<Parameter>>,
-    pub search: Option<Search>,
+    pub search: Option<RandomSearch>,
 }
 
-impl Ties {
+impl TiedAxes {
     pub fn read(section: &mut Section) -> Result<Self> {
         let zips = section.read_or("zip", Vec::new(), |node| {
             let zip = |node: &Node| node.distinct(Node::choice);
@@ -85,7 +85,7 @@ impl Ties {
             .read_if_any("samples", |node| node.count("samples", 1..=limits::LEARNERS as u32))?;
         let seed = section.take_if("search_seed", samples.is_some());
         let seed = seed.map_or(Ok(0), |node| node.count("search_seed", 0..=u32::MAX))?;
-        Ok(Self { zips, search: samples.map(|samples| Search { samples, seed }) })
+        Ok(Self { zips, search: samples.map(|samples| RandomSearch { samples, seed }) })
     }
 
     /// Refuses ties that the block's axes cannot keep.
@@ -169,7 +169,7 @@ impl Ties {
 
     pub fn to_json(&self) -> impl Iterator<Item = (&'static str, serde_json::Value)> {
         let zips = (!self.zips.is_empty()).then(|| ("zip", json!(self.zips)));
-        let search = self.search.map(|Search { samples, seed }| {
+        let search = self.search.map(|RandomSearch { samples, seed }| {
             [("samples", json!(samples)), ("search_seed", json!(seed))]
         });
         zips.into_iter().chain(search.into_iter().flatten())

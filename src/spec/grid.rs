@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::axis::Axis;
-use super::choices::Choices;
+use super::choices::PartChoices;
 use super::document::Origin;
 use super::factor::{Coordinates, Factor};
 use super::terms::WrittenTerms;
@@ -32,7 +32,7 @@ pub struct Grid {
 
 impl Grid {
     pub(super) fn new(
-        choices: &Choices,
+        choices: &PartChoices,
         structure: Structure,
         factors: Vec<Factor>,
         terms: Arc<WrittenTerms>,

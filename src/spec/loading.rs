@@ -2,17 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{DataFile, DataSource, Format, Simulation, Spec, Task};
+use super::{DataFile, DataSource, FileFormat, Simulation, Spec, Task};
 use crate::data::audit::Audit;
-use crate::data::csv_file::{self, Options, Reading};
-use crate::data::{Labels, Market, Source, Split, Synthetic, Table, Values, libsvm_file};
+use crate::data::csv_file::{self, CsvData, CsvOptions};
+use crate::data::{Labels, Market, Source, Split, Synthetic, Table, ValueKind, libsvm_file};
 use crate::error::{Error, Result};
 use crate::learner::Side;
 use crate::limits;
 
 /// A sweep's data.
 #[derive(Debug)]
-pub struct Loaded {
+pub struct LoadedData {
     pub source: Source,
     pub split: Split,
     /// One line on what was read, if anything was.
@@ -20,7 +20,7 @@ pub struct Loaded {
 }
 
 /// A file's rows above those of its test file.
-struct Contents {
+struct FileRows {
     table: Table,
     /// How many are its own.
     rows: u32,
@@ -28,7 +28,7 @@ struct Contents {
 }
 
 /// Doubts about a file join the spec's warnings.
-pub fn load(spec: &mut Spec) -> Result<Loaded> {
+pub fn load(spec: &mut Spec) -> Result<LoadedData> {
     let mut summary = None;
     let data = spec.data.as_ref().ok_or_else(|| {
         Error::Input("the spec needs a [data] section; an empty one is the built-in market".into())
@@ -66,11 +66,11 @@ pub fn load(spec: &mut Spec) -> Result<Loaded> {
             ));
         }
     };
-    Ok(Loaded { source, split: data.split(rows, 0)?, summary })
+    Ok(LoadedData { source, split: data.split(rows, 0)?, summary })
 }
 
 /// As [`load`], for a table that a program supplies.
-pub fn from_table(spec: &mut Spec, mut table: Table) -> Result<Loaded> {
+pub fn from_table(spec: &mut Spec, mut table: Table) -> Result<LoadedData> {
     if spec.data.as_ref().is_some_and(|data| !matches!(data.source, DataSource::Table)) {
         return Err(Error::Input(
             "a table was supplied, so the spec must have no [data] section, or source = \"table\""
@@ -81,16 +81,16 @@ pub fn from_table(spec: &mut Spec, mut table: Table) -> Result<Loaded> {
         table = Labels::of_numbers(table)
             .map_err(|cause| Error::Input(format!("the table's targets: {cause}")))?;
     }
-    let values = if spec.task == Task::Tracking { Values::Returns } else { Values::Features };
+    let values = if spec.task == Task::Tracking { ValueKind::Returns } else { ValueKind::Features };
     let is_shuffled = spec.data.as_ref().is_some_and(|data| data.shuffle);
     let has_labels_in_order = spec.task == Task::Classification && !is_shuffled;
     spec.warnings.extend(
         Audit { table: &table, target: "the target", values, has_labels_in_order }.warnings(),
     );
-    store(spec, Contents { rows: table.rounds(), table, summary: None })
+    store(spec, FileRows { rows: table.rounds(), table, summary: None })
 }
 
-fn store(spec: &Spec, Contents { table, rows, summary }: Contents) -> Result<Loaded> {
+fn store(spec: &Spec, FileRows { table, rows, summary }: FileRows) -> Result<LoadedData> {
     let takes_logarithms = spec.task == Task::Tracking
         || spec.settings.grids().iter().any(|grid| grid.structure.side == Side::LogReturn);
     if takes_logarithms && let Some((row, value)) = table.find(|value| value as f32 <= -1.0) {
@@ -103,7 +103,7 @@ fn store(spec: &Spec, Contents { table, rows, summary }: Contents) -> Result<Loa
         Some(data) => data.split(rows, table.rounds() - rows)?,
         None => Split::plain(rows),
     };
-    Ok(Loaded { source: Source::Table(table), split, summary })
+    Ok(LoadedData { source: Source::Table(table), split, summary })
 }
 
 fn read(
@@ -111,15 +111,15 @@ fn read(
     task: Task,
     is_shuffled: bool,
     warnings: &mut Vec<String>,
-) -> Result<Contents> {
+) -> Result<FileRows> {
     let mut labels = (task == Task::Classification).then(Labels::default);
     let mut contents = match &file.format {
-        Format::Csv(options) => read_csv(file, options, labels.as_mut(), warnings)?,
-        Format::Libsvm => {
+        FileFormat::Csv(options) => read_csv(file, options, labels.as_mut(), warnings)?,
+        FileFormat::Libsvm => {
             let (table, rows) =
                 libsvm_file::read(&file.paths[0], file.test.as_deref(), labels.as_mut())?;
             let summary = Some(format!("{rows} rows, {} features", table.features().ncols()));
-            Contents { table, rows, summary }
+            FileRows { table, rows, summary }
         }
     };
     if let Some(labels) = labels {
@@ -127,8 +127,8 @@ fn read(
             labels.decode(contents.table).map_err(|cause| fault(&file.paths[0], cause))?;
     }
     let (target, values) = match &file.format {
-        Format::Csv(options) => (options.target.as_str(), options.values),
-        Format::Libsvm => ("the label", Values::Features),
+        FileFormat::Csv(options) => (options.target.as_str(), options.values),
+        FileFormat::Libsvm => ("the label", ValueKind::Features),
     };
     let has_labels_in_order = task == Task::Classification && !is_shuffled;
     warnings
@@ -138,14 +138,14 @@ fn read(
 
 fn read_csv(
     file: &DataFile,
-    options: &Options,
+    options: &CsvOptions,
     mut labels: Option<&mut Labels>,
     warnings: &mut Vec<String>,
-) -> Result<Contents> {
+) -> Result<FileRows> {
     let mut read = |paths: &[PathBuf]| {
         csv_file::read(paths, file.target_path.as_deref(), options, labels.as_deref_mut())
     };
-    let Reading { mut table, summary, warnings: of_file } = read(&file.paths)?;
+    let CsvData { mut table, summary, warnings: of_file } = read(&file.paths)?;
     warnings.extend(of_file);
     let rows = table.rounds();
     if let Some(path) = &file.test {
@@ -157,7 +157,7 @@ fn read_csv(
             .map_err(unmatched)?;
         table = table.followed_by(&test)?;
     }
-    Ok(Contents { table, rows, summary: Some(summary) })
+    Ok(FileRows { table, rows, summary: Some(summary) })
 }
 
 fn fault(path: &Path, cause: String) -> Error {

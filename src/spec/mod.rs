@@ -11,9 +11,9 @@ mod document;
 mod evaluate;
 mod factor;
 mod fields;
-mod figures;
 mod grid;
 pub mod loading;
+mod metrics;
 mod output;
 mod plot;
 mod select;
@@ -30,18 +30,18 @@ use serde_json::json;
 
 pub(crate) use self::axis::Axis;
 pub(crate) use self::backtest::Backtest;
-use self::block::Block;
+use self::block::LearnerBlock;
 pub(crate) use self::compare::Compare;
-pub(crate) use self::data::{Data, DataFile, DataSource, Format, Seeds, Simulation};
+pub(crate) use self::data::{Data, DataFile, DataSource, FileFormat, Seeds, Simulation};
 use self::document::Node;
 pub(crate) use self::evaluate::Evaluate;
 pub(crate) use self::factor::Coordinates;
 use self::fields::Section;
 pub(crate) use self::grid::{Grid, Settings};
-use self::output::Output;
+use self::output::OutputSpec;
 pub(crate) use self::output::TableFormat;
 pub(crate) use self::plot::{Plot, PlotKind, Quantity};
-pub(crate) use self::select::{Aim, Select};
+pub(crate) use self::select::{Goal, Select};
 pub(crate) use self::task::Task;
 pub(crate) use self::writing::to_toml;
 use crate::data::{csv_file, text_file};
@@ -58,7 +58,7 @@ pub struct Spec {
     pub(crate) settings: Settings,
     pub(crate) compare: Option<Compare>,
     pub(crate) select: Option<Select>,
-    pub(crate) output: Output,
+    pub(crate) output: OutputSpec,
     /// Those declared. If there are none, the report chooses some.
     pub(crate) plots: Vec<Plot>,
     pub(crate) warnings: Vec<String>,
@@ -151,7 +151,7 @@ impl Spec {
             settings: Settings::default(),
             compare: None,
             select: None,
-            output: root.read_or("output", Output::default(), Output::read)?,
+            output: root.read_or("output", OutputSpec::default(), OutputSpec::read)?,
             plots: Vec::new(),
             warnings: Vec::new(),
             resolved_blocks: Vec::new(),
@@ -159,7 +159,7 @@ impl Spec {
         };
         let blocks = root.require("learner", "a spec needs at least one [[learner]] block")?;
         for node in blocks.blocks("learner")? {
-            spec.add(Block::read(node, &spec)?)?;
+            spec.add(LearnerBlock::read(node, &spec)?)?;
         }
         spec.evaluate.check_learners(&spec.settings)?;
         spec.warnings.extend(advice::idle_seeds(&spec).map(String::from));
@@ -177,7 +177,7 @@ impl Spec {
         Ok(spec)
     }
 
-    fn add(&mut self, block: Block) -> Result<()> {
+    fn add(&mut self, block: LearnerBlock) -> Result<()> {
         let number = self.resolved_blocks.len();
         let doubts = block.grids.iter().flat_map(advice::doubts).unique();
         self.warnings.extend(doubts.map(|doubt| format!("learner.{number}: {doubt}")));
@@ -223,7 +223,7 @@ impl Spec {
         self.path.iter().cloned().chain(of_data).collect()
     }
 
-    /// How many leading settings to keep by each ranked figure, unless that is all of them.
+    /// How many leading settings to keep by each ranked metric, unless that is all of them.
     pub(crate) fn keep(&self) -> Option<usize> {
         self.output.keep.filter(|&keep| u64::from(keep) < self.settings.len()).map(|it| it as usize)
     }
@@ -238,7 +238,7 @@ impl Spec {
             ("learner", json!(self.resolved_blocks)),
             ("compare", json!(self.compare)),
             ("select", json!(self.select.as_ref().map(Select::to_json))),
-            ("output", json!(Some(self.output).filter(|&output| output != Output::default()))),
+            ("output", json!(Some(self.output).filter(|&output| output != OutputSpec::default()))),
             ("figure", json!(self.plots)),
         ];
         sections

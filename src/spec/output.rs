@@ -19,14 +19,14 @@ named_enum! {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-pub struct Output {
+pub struct OutputSpec {
     pub format: TableFormat,
     /// As written. [`Spec::keep`](super::Spec::keep) says whether it leaves anything out.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) keep: Option<u32>,
 }
 
-impl Output {
+impl OutputSpec {
     pub(super) fn read(node: &Node) -> Result<Self> {
         let mut section = Section::new(node.clone(), &["format", "keep"])?;
         Ok(Self {

@@ -1,4 +1,4 @@
-//! The `[[figure]]` blocks: what to draw. (A [`Figure`] in this crate is a figure of merit.)
+//! The `[[figure]]` blocks: what to draw.
 
 use serde::Serialize;
 
@@ -7,7 +7,7 @@ use super::document::Node;
 use super::fields::Section;
 use super::grid::Grid;
 use crate::error::Result;
-use crate::learner::{Figure, Parameter, Threshold};
+use crate::learner::{Metric, Parameter, Threshold};
 use crate::named::{Named, named_enum};
 
 named_enum! {
@@ -23,7 +23,7 @@ named_enum! {
 /// Something that each setting has one of.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Quantity {
-    Figure(Figure),
+    Metric(Metric),
     /// Regret's growth exponent.
     Exponent,
     /// From the baseline of `[compare]`.
@@ -33,7 +33,7 @@ pub enum Quantity {
 impl Quantity {
     pub fn name(self) -> &'static str {
         match self {
-            Self::Figure(figure) => figure.name(),
+            Self::Metric(metric) => metric.name(),
             Self::Exponent => "exponent",
             Self::Difference => "difference",
         }
@@ -49,9 +49,9 @@ impl Serialize for Quantity {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum PlotKind {
-    /// A figure by round.
+    /// A metric by round.
     Curves {
-        value: Figure,
+        value: Metric,
     },
     /// Regret by round on log-log axes, with the bound and a √T guide.
     Regret,
@@ -139,7 +139,7 @@ impl Plot {
             let is_named = self.learners.is_empty() || self.learners.contains(&grid.name);
             is_named
                 && match self.kind {
-                    PlotKind::Curves { value: Figure::FinalEpsilon } => {
+                    PlotKind::Curves { value: Metric::FinalEpsilon } => {
                         grid.structure.threshold != Threshold::Fixed
                     }
                     PlotKind::Curves { .. } | PlotKind::TradeOff { .. } => true,
@@ -157,14 +157,14 @@ fn read_kind(section: &mut Section, spec: &Spec) -> Result<PlotKind> {
     let kind =
         section.require("kind", &format!("one of {}", KindName::names().join(", ")))?.choice()?;
     let mut key = |key| section.require(key, &format!("a figure of kind {kind} needs it"));
-    let figure = |node: Node| node.choice_among(&spec.figures());
+    let metric = |node: Node| node.choice_among(&spec.metrics());
     let quantity = |node: Node| match node.text()? {
         "exponent" if spec.evaluate.takes_regret() => Ok(Quantity::Exponent),
         "difference" if spec.compare.is_some() => Ok(Quantity::Difference),
-        _ => figure(node).map(Quantity::Figure),
+        _ => metric(node).map(Quantity::Metric),
     };
     Ok(match kind {
-        KindName::Curves => PlotKind::Curves { value: figure(key("value")?)? },
+        KindName::Curves => PlotKind::Curves { value: metric(key("value")?)? },
         KindName::Regret => PlotKind::Regret,
         KindName::Profile => {
             PlotKind::Profile { value: quantity(key("value")?)?, x: key("x")?.choice()? }

@@ -6,23 +6,23 @@ use super::Spec;
 use super::document::{Node, Origin};
 use super::fields::Section;
 use crate::error::Result;
-use crate::learner::Figure;
+use crate::learner::Metric;
 use crate::limits;
 use crate::named::Named;
 
-/// A figure, and the direction in which it is wanted.
+/// A metric, and the direction in which it is wanted.
 #[derive(Clone, Copy, Debug)]
-pub struct Aim {
-    pub figure: Figure,
+pub struct Goal {
+    pub metric: Metric,
     pub is_higher_better: bool,
 }
 
-impl Aim {
-    pub fn usual(figure: Figure) -> Self {
-        Self { figure, is_higher_better: figure.is_higher_better() }
+impl Goal {
+    pub fn usual(metric: Metric) -> Self {
+        Self { metric, is_higher_better: metric.is_higher_better() }
     }
 
-    /// A value of the figure, signed so that less is better.
+    /// A value of the metric, signed so that less is better.
     pub fn cost(self, value: f64) -> f64 {
         if self.is_higher_better { -value } else { value }
     }
@@ -30,11 +30,11 @@ impl Aim {
 
 #[derive(Clone, Debug)]
 pub struct Select {
-    pub aim: Aim,
+    pub aim: Goal,
     /// What the best must stay within.
-    pub limit: Option<(Aim, f64)>,
-    /// The Pareto front's other figure: the limit's, or else the usual one.
-    pub against: Option<Aim>,
+    pub limit: Option<(Goal, f64)>,
+    /// The Pareto front's other metric: the limit's, or else the usual one.
+    pub against: Option<Goal>,
     /// Of the walk-forward test; 0 for none.
     pub folds: u32,
     /// Settings whose weights are wanted beside the best's.
@@ -47,28 +47,28 @@ impl Select {
     /// Reads the section of `spec`, whose learners are complete.
     pub(super) fn read(node: Node, spec: &Spec) -> Result<Self> {
         let keys = ["maximise", "minimise", "at_most", "at_least", "folds", "also", "history"];
-        let (mut section, figures) = (Section::new(node, &keys)?, spec.figures());
-        let leading = spec.leading_figures();
+        let (mut section, metrics) = (Section::new(node, &keys)?, spec.metrics());
+        let leading = spec.leading_metrics();
         let aim = match either(&mut section, ["minimise", "maximise"]) {
             Some((node, is_higher_better)) => {
-                Aim { figure: node.choice_among(&figures)?, is_higher_better }
+                Goal { metric: node.choice_among(&metrics)?, is_higher_better }
             }
-            None => Aim::usual(leading[0]),
+            None => Goal::usual(leading[0]),
         };
         let limit =
             either(&mut section, ["at_most", "at_least"]).map(|(node, is_higher_better)| {
-                let (figure, bound) = read_limit(node, &figures)?;
-                Ok((Aim { figure, is_higher_better }, bound))
+                let (metric, bound) = read_limit(node, &metrics)?;
+                Ok((Goal { metric, is_higher_better }, bound))
             });
         let limit = limit.transpose()?;
-        let usual = leading.into_iter().find(|&figure| figure != aim.figure).map(Aim::usual);
+        let usual = leading.into_iter().find(|&metric| metric != aim.metric).map(Goal::usual);
         let setting = |node: &Node| {
             node.count("a setting", 0..=spec.settings.len() as u32 - 1).map(u64::from)
         };
         let select = Self {
             aim,
             limit,
-            against: limit.map(|(aim, _)| aim).or(usual).filter(|other| other.figure != aim.figure),
+            against: limit.map(|(aim, _)| aim).or(usual).filter(|other| other.metric != aim.metric),
             folds: section.read_or("folds", 0, |node| read_folds(node, spec))?,
             also: section.read_or("also", Vec::new(), |node| node.distinct(setting))?,
             history: section.read_or("history", false, Node::flag)?,
@@ -95,10 +95,10 @@ impl Select {
     }
 
     pub(super) fn to_json(&self) -> serde_json::Value {
-        let key = |aim: Aim, keys: [&'static str; 2]| keys[usize::from(aim.is_higher_better)];
-        let aim = (key(self.aim, ["minimise", "maximise"]), json!(self.aim.figure));
+        let key = |aim: Goal, keys: [&'static str; 2]| keys[usize::from(aim.is_higher_better)];
+        let aim = (key(self.aim, ["minimise", "maximise"]), json!(self.aim.metric));
         let limit = self.limit.map(|(aim, bound)| {
-            (key(aim, ["at_most", "at_least"]), json!({ aim.figure.name(): bound }))
+            (key(aim, ["at_most", "at_least"]), json!({ aim.metric.name(): bound }))
         });
         let also = (!self.also.is_empty()).then(|| ("also", json!(self.also)));
         let rest = [("folds", json!(self.folds)), ("history", json!(self.history))];
@@ -113,17 +113,17 @@ fn either(section: &mut Section, keys: [&str; 2]) -> Option<(Node, bool)> {
         .find_map(|(key, is_second)| Some((section.take(key)?, is_second)))
 }
 
-fn read_limit(node: Node, figures: &[Figure]) -> Result<(Figure, f64)> {
+fn read_limit(node: Node, metrics: &[Metric]) -> Result<(Metric, f64)> {
     let section =
-        Section::new(node, &figures.iter().map(|figure| figure.name()).collect::<Vec<_>>())?;
+        Section::new(node, &metrics.iter().map(|metric| metric.name()).collect::<Vec<_>>())?;
     let origin = section.origin.clone();
     let [entry] = &section.rest()[..] else {
         return Err(
-            origin.fault("a limit names one figure, as in { annual_tracking_error = 0.02 }")
+            origin.fault("a limit names one metric, as in { annual_tracking_error = 0.02 }")
         );
     };
-    let figure = Figure::from_name(&entry.key).expect("the key is a figure's name");
-    Ok((figure, entry.node.number(&entry.key, -limits::MAGNITUDE..=limits::MAGNITUDE)?))
+    let metric = Metric::from_name(&entry.key).expect("the key is a metric's name");
+    Ok((metric, entry.node.number(&entry.key, -limits::MAGNITUDE..=limits::MAGNITUDE)?))
 }
 
 fn read_folds(node: &Node, spec: &Spec) -> Result<u32> {

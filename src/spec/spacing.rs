@@ -45,7 +45,7 @@ impl Rounding {
 
 /// Finds the points of a logarithmic range with one power for every [`RUNGS`] of them, and a
 /// product for each. The product is a few bits off, which nearly always rounds away.
-pub struct Ladder {
+pub struct LogSpacing {
     first: f64,
     ratio: f64,
     steps: u32,
@@ -57,7 +57,7 @@ pub struct Ladder {
     error: f64,
 }
 
-impl Ladder {
+impl LogSpacing {
     /// For fewer points than this, the rungs cost more than they save.
     pub const PAYS_FROM: usize = 4 * RUNGS;
 

@@ -4,7 +4,7 @@ use crate::learner::{Algorithm, Order, Structure};
 use crate::named::named_enum;
 
 named_enum! {
-    /// It sets the learners' default parts and their figures.
+    /// It sets the learners' default parts and their metrics.
     pub enum Task {
         Tracking = "tracking",
         Regression = "regression",

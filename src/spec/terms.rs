@@ -3,7 +3,7 @@
 use super::document::{Entry, Node, Origin, Value};
 use super::fields::{Section, advice};
 use crate::error::Result;
-use crate::learner::{Penalty, Structure, Terms};
+use crate::learner::{Penalty, PenaltyTerms, Structure};
 use crate::limits;
 
 const GROUPS_EXAMPLE: &str = "each asset's group, as in [0, 0, 1], or each group's assets, as in { oil = [\"XOM\", \"CVX\"] }";
@@ -36,17 +36,23 @@ impl WrittenTerms {
         keys.filter_map(|(key, node)| Some((key, node.as_ref()?.to_json())))
     }
 
-    pub fn resolve(&self, penalty: Penalty, assets: &[String]) -> Result<Terms> {
-        let assets = Names { kind: "asset", names: assets };
+    pub fn resolve(&self, penalty: Penalty, assets: &[String]) -> Result<PenaltyTerms> {
+        let assets = TermNames { kind: "asset", names: assets };
         let Some(groups) = self.groups.as_ref().filter(|_| penalty == Penalty::Group) else {
-            return Ok(Terms { rho: self.read_rho(assets)?, ..Terms::plain(assets.names.len()) });
+            return Ok(PenaltyTerms {
+                rho: self.read_rho(assets)?,
+                ..PenaltyTerms::plain(assets.names.len())
+            });
         };
         let (names, members) = read_groups(groups, assets)?;
-        Ok(Terms { rho: self.read_rho(Names { kind: "group", names: &names })?, groups: members })
+        Ok(PenaltyTerms {
+            rho: self.read_rho(TermNames { kind: "group", names: &names })?,
+            groups: members,
+        })
     }
 
     /// A list with a number for each of `owners`, or a table of those that differ from 1.
-    fn read_rho(&self, owners: Names) -> Result<Vec<f64>> {
+    fn read_rho(&self, owners: TermNames) -> Result<Vec<f64>> {
         let number = |node: &Node| node.number("rho", 0.0..=limits::MAGNITUDE);
         let mut rho = vec![None; owners.names.len()];
         match self.rho.as_ref().map(|node| (&node.value, node)) {
@@ -67,7 +73,7 @@ impl WrittenTerms {
 }
 
 /// Each group's name and members, in the order in which they first appear.
-fn read_groups(node: &Node, assets: Names) -> Result<(Vec<String>, Vec<Vec<usize>>)> {
+fn read_groups(node: &Node, assets: TermNames) -> Result<(Vec<String>, Vec<Vec<usize>>)> {
     let mut groups: Vec<(String, Vec<usize>)> = Vec::new();
     let mut is_placed = vec![false; assets.names.len()];
     let mut place = |name: &str, asset: usize, origin: &Origin| {
@@ -107,12 +113,12 @@ fn read_groups(node: &Node, assets: Names) -> Result<(Vec<String>, Vec<Vec<usize
 
 /// The assets or the groups.
 #[derive(Clone, Copy)]
-struct Names<'a> {
+struct TermNames<'a> {
     kind: &'static str,
     names: &'a [String],
 }
 
-impl Names<'_> {
+impl TermNames<'_> {
     /// By name, or else by position from 0.
     fn find(self, key: &str, origin: &Origin) -> Result<usize> {
         let position = key.parse().ok().filter(|&position| position < self.names.len());
@@ -144,10 +150,10 @@ impl Names<'_> {
 
 #[cfg(test)]
 mod tests {
-    use crate::learner::Terms;
+    use crate::learner::PenaltyTerms;
     use crate::{Result, Spec};
 
-    fn resolve(keys: &str) -> Result<Terms> {
+    fn resolve(keys: &str) -> Result<PenaltyTerms> {
         let spec = Spec::parse(&format!("learner = [{{ algorithm = 'pas', {keys} }}]"))?;
         let grid = spec.settings.grid(0);
         grid.terms.resolve(grid.structure.penalty, &["AAPL", "XOM", "0", "CVX"].map(String::from))
@@ -157,7 +163,10 @@ mod tests {
     fn assets_and_groups_are_found_by_name_or_position() {
         for rho in ["[1, 5, 0, 1]", "{ XOM = 5, 2 = 0 }", "{ 0 = 0, 1 = 5 }"] {
             let terms = resolve(&format!("penalty = 'l1', rho = {rho}")).unwrap();
-            assert_eq!(terms, Terms { rho: vec![1.0, 5.0, 0.0, 1.0], ..Terms::plain(4) });
+            assert_eq!(
+                terms,
+                PenaltyTerms { rho: vec![1.0, 5.0, 0.0, 1.0], ..PenaltyTerms::plain(4) }
+            );
         }
         let spellings = [
             "groups = [7, 3, 7, 3], rho = [2, 1]",
@@ -166,7 +175,10 @@ mod tests {
         ];
         for keys in spellings {
             let terms = resolve(&format!("penalty = 'group', {keys}")).unwrap();
-            assert_eq!(terms, Terms { rho: vec![2.0, 1.0], groups: vec![vec![1, 3], vec![0, 2]] });
+            assert_eq!(
+                terms,
+                PenaltyTerms { rho: vec![2.0, 1.0], groups: vec![vec![1, 3], vec![0, 2]] }
+            );
         }
         let by_label = resolve("penalty = 'group', groups = ['b', 'a', 'b', 'a']").unwrap();
         assert_eq!(by_label.groups, [[0, 2], [1, 3]]);

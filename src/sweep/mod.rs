@@ -10,19 +10,19 @@ pub mod slicer;
 
 use std::sync::Arc;
 
-pub use self::driver::{Course, Driver, Keeper, Timing};
+pub use self::driver::{DriveOptions, Driver, SnapshotStore, Timing};
 pub use self::plan::{Tile, spread, tiles};
-pub use self::records::Records;
-pub use self::replay::{Replayer, Stint};
+pub use self::records::RecordCodec;
+pub use self::replay::{ReplaySpan, Replayer};
 pub use self::shard::Shard;
 use crate::data::{Feed, Source, Split, Table};
 use crate::engine::host::HostEngine;
 use crate::engine::numerics::COMPENSATED_ABOVE;
-use crate::engine::{Backend, Batch, Engine, Observers, ShouldStop, Trading};
+use crate::engine::{Backend, Batch, Engine, Observers, ShouldStop, TradingTerms};
 use crate::error::Result;
-use crate::learner::{Parameter, Parameters, Penalty, Structure, Terms};
-use crate::metrics::{Appraiser, Block, Outcome, Stops};
-use crate::spec::loading::{self, Loaded};
+use crate::learner::{Parameter, Parameters, Penalty, PenaltyTerms, Structure};
+use crate::metrics::{EvaluationRounds, Outcome, ResultBlock, WeightEvaluator};
+use crate::spec::loading::{self, LoadedData};
 use crate::spec::{Backtest, Grid, Spec, Task};
 
 /// A spec together with its data: one learner for each setting and seed, ready to run.
@@ -35,9 +35,9 @@ pub struct Sweep {
     pub(crate) data_summary: Option<String>,
     /// Of all passes together.
     pub(crate) rounds: u32,
-    pub(crate) stops: Stops,
+    pub(crate) stops: EvaluationRounds,
     /// For each of the spec's grids.
-    terms: Vec<Arc<Terms>>,
+    terms: Vec<Arc<PenaltyTerms>>,
 }
 
 impl Sweep {
@@ -65,21 +65,22 @@ impl Sweep {
     pub(crate) fn with_spec(self, mut spec: Spec) -> Result<Self> {
         let Self { source, split, data_summary: summary, .. } = self;
         spec.warnings.extend(self.spec.warnings);
-        Self::join(spec, Loaded { source, split, summary })
+        Self::join(spec, LoadedData { source, split, summary })
     }
 
-    fn join(mut spec: Spec, Loaded { source, split, summary }: Loaded) -> Result<Self> {
+    fn join(mut spec: Spec, LoadedData { source, split, summary }: LoadedData) -> Result<Self> {
         spec.check_against(source.features(), split)?;
         spec.settle_periods(source.calendar());
         let (names, rounds) = (source.names(), split.horizon());
-        let plain = [0, 1].map(|intercepts| Arc::new(Terms::plain(source.features() + intercepts)));
+        let plain =
+            [0, 1].map(|intercepts| Arc::new(PenaltyTerms::plain(source.features() + intercepts)));
         let terms = |grid: &Grid| match grid.structure.penalty {
             Penalty::None => Ok(plain[usize::from(grid.structure.has_intercept)].clone()),
             penalty => grid.terms.resolve(penalty, &names).map(Arc::new),
         };
         let terms = spec.settings.grids().iter().map(terms).collect::<Result<_>>()?;
         Ok(Self {
-            stops: Stops::new(&spec, rounds),
+            stops: EvaluationRounds::new(&spec, rounds),
             spec,
             source,
             split,
@@ -94,7 +95,7 @@ impl Sweep {
         &self.spec.warnings
     }
 
-    /// The rounds after which figures are read, for [`Outcome::curve`]. The last is the last round.
+    /// The rounds after which metrics are read, for [`Outcome::curve`]. The last is the last round.
     pub fn stops(&self) -> &[u32] {
         &self.stops.all
     }
@@ -116,34 +117,36 @@ impl Sweep {
     ///
     /// As [`Self::run`].
     pub fn run_each(&self, engine: &Engine, mut receive: impl FnMut(Outcome)) -> Result<()> {
-        let with_parameters = |block: Block| (self.spec.settings.columns(&block.settings), block);
-        let hand_over = |(parameters, block): (_, Block)| {
+        let with_parameters =
+            |block: ResultBlock| (self.spec.settings.columns(&block.settings), block);
+        let hand_over = |(parameters, block): (_, ResultBlock)| {
             block.outcomes(&parameters).for_each(&mut receive);
             Ok(())
         };
-        self.drive(engine, Course::default(), with_parameters, hand_over).map(drop)
+        self.drive(engine, DriveOptions::default(), with_parameters, hand_over).map(drop)
     }
 
     /// [`Driver::run`], with the host beside the engine.
     pub(crate) fn drive<T: Send>(
         &self,
         engine: &Engine,
-        course: Course,
-        fold: impl Fn(Block) -> T + Sync,
+        options: DriveOptions,
+        fold: impl Fn(ResultBlock) -> T + Sync,
         receive: impl FnMut(T) -> Result<()>,
     ) -> Result<Timing> {
-        let is_overdue = &driver::overdue(course.stop);
+        let is_overdue = &driver::overdue(options.stop);
         let host = self.host(engine, is_overdue)?;
-        let appraiser = Appraiser::new(&self.spec, &self.stops.all, engine.threads, is_overdue)?;
-        let mut driver = Driver::new(self, &*engine.backend, course);
-        (driver.host, driver.appraiser) = (host.as_deref(), appraiser.as_ref());
+        let evaluator =
+            WeightEvaluator::new(&self.spec, &self.stops.all, engine.threads, is_overdue)?;
+        let mut driver = Driver::new(self, &*engine.backend, options);
+        (driver.host, driver.evaluator) = (host.as_deref(), evaluator.as_ref());
         driver.run(fold, receive)
     }
 
     /// [`Driver::batch_limits`], with the host beside the engine.
     pub(crate) fn batch_limits(&self, engine: &Engine) -> Result<Vec<usize>> {
         let host = self.host(engine, &|| false)?;
-        let mut driver = Driver::new(self, &*engine.backend, Course::default());
+        let mut driver = Driver::new(self, &*engine.backend, DriveOptions::default());
         driver.host = host.as_deref();
         Ok(driver.batch_limits())
     }
@@ -179,8 +182,8 @@ impl Sweep {
         }
     }
 
-    pub(crate) fn trading(&self) -> Trading {
-        let terms = |it: &Backtest| Trading { fee: it.cost, periods: it.rounds_in_a_year() };
+    pub(crate) fn trading(&self) -> TradingTerms {
+        let terms = |it: &Backtest| TradingTerms { fee: it.cost, periods: it.rounds_in_a_year() };
         self.spec.backtest.as_ref().map(terms).unwrap_or_default()
     }
 
@@ -213,8 +216,8 @@ impl Sweep {
     }
 
     /// The block of a tile's learners, before their first round.
-    fn block(&self, tile: &Tile) -> Block {
-        Block::new(tile.settings.clone().collect(), self.seeds(tile.streams.clone()))
+    fn block(&self, tile: &Tile) -> ResultBlock {
+        ResultBlock::new(tile.settings.clone().collect(), self.seeds(tile.streams.clone()))
     }
 
     /// The batch of some ascending settings, which can share one.

@@ -13,7 +13,7 @@ const SETTINGS_PER_ROW: u64 = 16;
 
 /// The most learners in one of the engine's batches, and in one block of results.
 #[derive(Clone, Copy)]
-pub struct Limits {
+pub struct SizeLimits {
     pub batch: usize,
     pub portion: usize,
 }
@@ -82,7 +82,7 @@ pub fn portions(
     spec: &Spec,
     shard: Shard,
     done: u64,
-    limits: impl Fn(usize) -> Limits,
+    limits: impl Fn(usize) -> SizeLimits,
 ) -> impl Iterator<Item = Portion> {
     let seeds = u64::from(spec.seeds().len());
     let mut to_skip = done;
@@ -120,7 +120,7 @@ pub fn tiles(learners: Range<u64>, seeds: u64) -> impl Iterator<Item = Tile> {
     })
 }
 
-fn cut(structure: Structure, tile: Tile, limits: Limits) -> impl Iterator<Item = Portion> {
+fn cut(structure: Structure, tile: Tile, limits: SizeLimits) -> impl Iterator<Item = Portion> {
     let (batch, portion) = (limits.batch.min(limits.portion) as u64, limits.portion as u64);
     let (streams, seeds) =
         (u64::from(tile.streams.start)..tile.streams.end.into(), tile.streams.len() as u64);

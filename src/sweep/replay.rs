@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::{Array1, Axis};
 
 use super::Sweep;
-use super::slicer::{SLICE, Slicer};
+use super::slicer::{SLICE, TimeSlicer};
 use crate::engine::host::HostEngine;
 use crate::engine::reference::project;
 use crate::engine::{Backend, Engine, ShouldStop};
@@ -13,7 +13,7 @@ use crate::error::Result;
 
 /// One setting's weights in some rounds, counted from 0. The round past the last is tomorrow.
 #[derive(Clone, Debug)]
-pub struct Stint {
+pub struct ReplaySpan {
     pub setting: u64,
     pub rounds: Range<u32>,
 }
@@ -31,18 +31,18 @@ impl Replayer<'_> {
     /// early if the learner diverges.
     pub fn replay(
         self,
-        stint: &Stint,
+        span: &ReplaySpan,
         mut hold: impl FnMut(u32, &Array1<f64>) -> Result<()>,
     ) -> Result<()> {
         let Self { sweep, engine, should_stop } = self;
-        let batch = sweep.batch(&[stint.setting], sweep.seeds(0..1));
+        let batch = sweep.batch(&[span.setting], sweep.seeds(0..1));
         let is_host_job = batch.structure.algorithm.is_host_job();
         let host = is_host_job.then(|| HostEngine::new(engine.threads, should_stop)).transpose()?;
         let mut race =
             host.as_ref().map_or(&*engine.backend, |host| host as &dyn Backend).start(&batch)?;
         let (features, mut played, mut slicer) =
-            (batch.feed.features(), 0, Slicer::new(&batch, SLICE));
-        for round in stint.rounds.clone() {
+            (batch.feed.features(), 0, TimeSlicer::new(&batch, SLICE));
+        for round in span.rounds.clone() {
             if round == 0 {
                 // A device has no weights before its first round.
                 hold(

@@ -13,12 +13,12 @@ const FIRST_SLICE: f64 = 4e8;
 const FIRST_SLICE_ON_HOST: f64 = 1e5;
 
 /// Finds by trial how many rounds of a batch take a given time.
-pub struct Slicer {
+pub struct TimeSlicer {
     rounds: f64,
     wanted: Duration,
 }
 
-impl Slicer {
+impl TimeSlicer {
     pub fn new(batch: &Batch, wanted: Duration) -> Self {
         let work =
             if batch.structure.algorithm.is_host_job() { FIRST_SLICE_ON_HOST } else { FIRST_SLICE };

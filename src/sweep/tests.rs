@@ -3,11 +3,11 @@ use std::ops::Range;
 
 use ndarray::array;
 
-use super::plan::{Limits, portions};
+use super::plan::{SizeLimits, portions};
 use super::*;
 use crate::Error;
-use crate::engine::{Description, EngineKind, EngineOptions, Race};
-use crate::learner::Figure;
+use crate::engine::{EngineInfo, EngineKind, EngineOptions, Race};
+use crate::learner::Metric;
 use crate::testing::{sweep, sweep_on};
 
 const MIXED: &str = "data = { assets = 9, rounds = 25, seeds = [8, 3, 5] }
@@ -28,7 +28,7 @@ fn portions_cover_the_sweep_in_order_within_any_limit() {
         [(1, 1), (2, 2), (2, 7), (3, 3), (7, 50), (1000, 1000), (100_000, 100_000)]
     {
         let mut learners = Vec::new();
-        for each in portions(spec, Shard::WHOLE, 0, |_| Limits { batch, portion }) {
+        for each in portions(spec, Shard::WHOLE, 0, |_| SizeLimits { batch, portion }) {
             assert!(each.tile.len() <= portion as u64 && each.offset == learners.len() as u64);
             assert!(each.batches().all(|tile| tile.len() <= batch as u64));
             assert!(each.batches().flat_map(|tile| tile.streams).eq(each.tile.streams.clone()));
@@ -39,7 +39,7 @@ fn portions_cover_the_sweep_in_order_within_any_limit() {
         }
         assert_eq!(learners, spec_order());
     }
-    let ample = |_| Limits { batch: 100_000, portion: 100_000 };
+    let ample = |_| SizeLimits { batch: 100_000, portion: 100_000 };
     assert_eq!(
         portions(spec, Shard::WHOLE, 0, ample).count(),
         2,
@@ -50,7 +50,7 @@ fn portions_cover_the_sweep_in_order_within_any_limit() {
 #[test]
 fn a_resumed_run_has_the_rest_of_the_learners_and_the_same_later_cuts() {
     let spec = &sweep(MIXED).spec;
-    let from = |done| portions(spec, Shard::WHOLE, done, |_| Limits { batch: 20, portion: 50 });
+    let from = |done| portions(spec, Shard::WHOLE, done, |_| SizeLimits { batch: 20, portion: 50 });
     for done in [1, 17, 18, 9005, 9007, 9009] {
         let rest = from(done).flat_map(|portion| portion.tile.learners());
         assert!(rest.eq(itertools::iproduct!(0..3003, 0..3).skip(done as usize)), "{done}");
@@ -66,7 +66,7 @@ fn shards_are_even_and_cover_each_learner_once() {
         let mut learners = Vec::new();
         for shard in (0..count).map(|index| Shard { index, count }) {
             assert!(shard.learners(spec).abs_diff(9009 / u64::from(count)) <= 2);
-            let own = portions(spec, shard, 0, |_| Limits { batch: 10, portion: 50 });
+            let own = portions(spec, shard, 0, |_| SizeLimits { batch: 10, portion: 50 });
             learners.extend(own.flat_map(|portion| portion.tile.learners()));
         }
         learners.sort();
@@ -75,10 +75,10 @@ fn shards_are_even_and_cover_each_learner_once() {
 }
 
 /// An engine that has memory for only so many learners at a time.
-struct Cramped(Engine, usize);
+struct SmallEngine(Engine, usize);
 
-impl Backend for Cramped {
-    fn describe(&self, features: usize) -> Description {
+impl Backend for SmallEngine {
+    fn describe(&self, features: usize) -> EngineInfo {
         self.0.backend.describe(features)
     }
 
@@ -103,7 +103,7 @@ impl Backend for Cramped {
 fn without_memory_the_batches_shrink_and_the_results_stay() {
     let sweep = sweep(MIXED);
     let cpu = || sweep.engine(EngineKind::Cpu).unwrap();
-    let run = |room| sweep.run(&Engine::new(Cramped(cpu(), room), None));
+    let run = |room| sweep.run(&Engine::new(SmallEngine(cpu(), room), None));
     assert!(run(100).unwrap() == sweep.run(&cpu()).unwrap());
     assert!(matches!(run(0), Err(Error::Memory(_))));
 }
@@ -113,7 +113,7 @@ fn settings_share_their_rows_though_the_seeds_alone_fill_a_batch() {
     let spec = "data = { assets = 2, rounds = 3, seeds = 5000 }
                 learner = [{ algorithm = 'pa', epsilon = [0, 1e-3, 1e-2] }]";
     let sweep = sweep(spec);
-    let limits = |_| Limits { batch: 4096, portion: 100_000 };
+    let limits = |_| SizeLimits { batch: 4096, portion: 100_000 };
     assert_eq!(
         portions(&sweep.spec, Shard::WHOLE, 0, limits)
             .map(|portion| portion.tile.settings)
@@ -145,21 +145,21 @@ fn outcomes_come_in_the_specs_order_whatever_the_threads() {
 }
 
 #[test]
-fn the_figures_cover_only_the_rounds_after_the_warm_up() {
+fn the_metrics_cover_only_the_rounds_after_the_warm_up() {
     // One asset has all the weight, so the residuals are 0.5, 0.3 and −0.4.
     let table = Table::new(array![[0.0], [0.2], [0.5]], array![0.5, 0.5, 0.1]).unwrap();
     let sweep =
         sweep_on(table, "evaluate.warmup = 1\nlearner = [{ algorithm = 'pa', epsilon = 0.35 }]");
     let outcome = &sweep.run(&sweep.engine(EngineKind::Reference).unwrap()).unwrap()[0];
     let expected = [
-        (Figure::Rmse, 0.125_f64.sqrt()),
-        (Figure::TrackingError, 0.25),
-        (Figure::ExcessReturn, (1.2_f64 / 1.1).ln()),
-        (Figure::FinalEpsilon, 0.35),
-        (Figure::Updates, 1.0),
+        (Metric::Rmse, 0.125_f64.sqrt()),
+        (Metric::TrackingError, 0.25),
+        (Metric::ExcessReturn, (1.2_f64 / 1.1).ln()),
+        (Metric::FinalEpsilon, 0.35),
+        (Metric::Updates, 1.0),
     ];
-    for (figure, value) in expected {
-        assert!((outcome.figure(figure).unwrap() - value).abs() < 1e-15, "{figure}");
+    for (metric, value) in expected {
+        assert!((outcome.metric(metric).unwrap() - value).abs() < 1e-15, "{metric}");
     }
 }
 
@@ -178,11 +178,11 @@ fn a_curve_passes_through_the_results_of_shorter_runs() {
     };
     let (long, stops) = run(64, ", curve_points = 4");
     assert_eq!(stops, [1, 4, 16, 64]);
-    for figure in [Figure::Rmse, Figure::FinalEpsilon, Figure::Regret] {
-        let shorter = [4, 16, 64].map(|rounds| run(rounds, "").0.figure(figure));
-        assert_eq!(long.curve(figure).skip(1).collect::<Vec<_>>(), shorter);
+    for metric in [Metric::Rmse, Metric::FinalEpsilon, Metric::Regret] {
+        let shorter = [4, 16, 64].map(|rounds| run(rounds, "").0.metric(metric));
+        assert_eq!(long.curve(metric).skip(1).collect::<Vec<_>>(), shorter);
     }
-    assert_eq!(long.curve(Figure::Rmse).next(), Some(None), "round 1 is in the warm-up");
+    assert_eq!(long.curve(Metric::Rmse).next(), Some(None), "round 1 is in the warm-up");
 }
 
 #[test]
@@ -215,7 +215,7 @@ fn a_failure_to_write_stops_the_run() {
     let mut received = 0;
     let outcome = sweep.drive(
         &sweep.engine(options).unwrap(),
-        Course::default(),
+        DriveOptions::default(),
         |_| (),
         |()| {
             received += 1;

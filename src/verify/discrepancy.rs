@@ -1,28 +1,28 @@
-//! How far a figure of a whole float32 run is from float64's, and how much of that is rounding.
+//! How far a metric of a whole float32 run is from float64's, and how much of that is rounding.
 
 use ndarray::Array1;
 
 use super::tolerance::{ROUNDING, TELLING};
 use crate::data::Table;
 use crate::engine::reference::Learner;
-use crate::learner::{Figure, Loss, Parameter, Penalty};
+use crate::learner::{Loss, Metric, Parameter, Penalty};
 use crate::metrics::Outcome;
 
 /// A residual under this share of its terms' size is float64's own rounding, and so an exact fit.
 const EXACT_FIT: f64 = 1e-12;
 
-/// The figures that are judged together.
+/// The metrics that are judged together.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Group {
+pub enum MetricGroup {
     Scores,
     Backtest,
     Regret,
 }
 
-/// The yardsticks of one learner's figures, from its run on the reference.
-pub struct Yardsticks<'a> {
+/// The yardsticks of one learner's metrics, from its run on the reference.
+pub struct ErrorScales<'a> {
     pub expected: &'a Outcome,
-    figures: Vec<Yardstick>,
+    metrics: Vec<ErrorScale>,
     /// How much of the rounding is the data's own. A large constant in the targets brings the rest,
     /// which the user can remove, and so must hear of.
     innate_share: f64,
@@ -31,10 +31,10 @@ pub struct Yardsticks<'a> {
 }
 
 #[derive(Clone, Copy)]
-struct Yardstick {
-    group: Group,
-    figure: Figure,
-    /// What an error is a share of, if the figure itself is smaller. A sum may be near 0 by chance.
+struct ErrorScale {
+    group: MetricGroup,
+    metric: Metric,
+    /// What an error is a share of, if the metric itself is smaller. A sum may be near 0 by chance.
     least_size: f64,
     /// How far the rounding of the residuals alone can move it.
     rounding: f64,
@@ -42,9 +42,9 @@ struct Yardstick {
 
 #[derive(Clone, Copy)]
 pub struct Discrepancy {
-    pub group: Group,
-    pub figure: Figure,
-    /// The difference, as a share of the figure's size.
+    pub group: MetricGroup,
+    pub metric: Metric,
+    /// The difference, as a share of the metric's size.
     pub share: f64,
     /// What is left of that without the residuals' rounding, which excuses at most [`TELLING`].
     pub unexplained: f64,
@@ -52,7 +52,7 @@ pub struct Discrepancy {
     pub is_lost_in_rounding: bool,
 }
 
-impl<'a> Yardsticks<'a> {
+impl<'a> ErrorScales<'a> {
     /// `learner` has played all rounds, of which `rows` are the last few.
     pub fn new(
         expected: &'a Outcome,
@@ -61,9 +61,9 @@ impl<'a> Yardsticks<'a> {
         rounds: u32,
         periods: f64,
     ) -> Self {
-        use Figure::*;
-        let sizes = Sizes::new(learner, rows, rounds);
-        let Sizes { targets, rmse, residual: rounding, scored_rounds, .. } = sizes;
+        use Metric::*;
+        let sizes = Magnitudes::new(learner, rows, rounds);
+        let Magnitudes { targets, rmse, residual: rounding, scored_rounds, .. } = sizes;
         // Errors of either sign add up as the root of their number, but any trade adds to the fees.
         let (root, of_trade) = (scored_rounds.sqrt(), ROUNDING * learner.weights.abs().sum());
         let (of_net, of_net_sum) = (
@@ -74,21 +74,25 @@ impl<'a> Yardsticks<'a> {
         let squares = learner.tally.trades.as_ref().map_or(0.0, |trades| trades.active_squares);
         let of_variance = (ROUNDING * squares / scored_rounds).sqrt();
         let all = [
-            (Group::Scores, Rmse, (0.0, rounding)),
-            (Group::Scores, TestRmse, (0.0, rounding)),
-            (Group::Scores, ExcessReturn, (rmse * root, rounding * root)),
+            (MetricGroup::Scores, Rmse, (0.0, rounding)),
+            (MetricGroup::Scores, TestRmse, (0.0, rounding)),
+            (MetricGroup::Scores, ExcessReturn, (rmse * root, rounding * root)),
             // A prediction within rounding of 0 may count either way.
-            (Group::Scores, Mistakes, (1.0, 1.0)),
-            (Group::Scores, MeanLoss, (0.0, rounding * sizes.slope_of_loss(learner))),
-            (Group::Backtest, NetExcessReturn, (rmse * root, of_net_sum)),
-            (Group::Backtest, AnnualTrackingError, (0.0, (of_net + of_variance) * periods.sqrt())),
-            (Group::Backtest, MaxDrawdown, (targets, of_net_sum)),
-            (Group::Backtest, Turnover, (0.0, of_trade)),
-            (Group::Regret, Regret, sizes.of_regret(learner)),
+            (MetricGroup::Scores, Mistakes, (1.0, 1.0)),
+            (MetricGroup::Scores, MeanLoss, (0.0, rounding * sizes.slope_of_loss(learner))),
+            (MetricGroup::Backtest, NetExcessReturn, (rmse * root, of_net_sum)),
+            (
+                MetricGroup::Backtest,
+                AnnualTrackingError,
+                (0.0, (of_net + of_variance) * periods.sqrt()),
+            ),
+            (MetricGroup::Backtest, MaxDrawdown, (targets, of_net_sum)),
+            (MetricGroup::Backtest, Turnover, (0.0, of_trade)),
+            (MetricGroup::Regret, Regret, sizes.of_regret(learner)),
         ];
-        let yardstick = |(group, figure, (least_size, rounding))| Yardstick {
+        let scale = |(group, metric, (least_size, rounding))| ErrorScale {
             group,
-            figure,
+            metric,
             least_size,
             rounding,
         };
@@ -97,16 +101,16 @@ impl<'a> Yardsticks<'a> {
         let innate_share = if is_offset { variation } else { 1.0 };
         Self {
             expected,
-            figures: all.into_iter().map(yardstick).collect(),
+            metrics: all.into_iter().map(scale).collect(),
             innate_share,
             tied_share: f64::from(learner.ties) / f64::from(rounds) * innate_share,
         }
     }
 
-    /// One for each figure that either run has.
+    /// One for each metric that either run has.
     pub fn measure(&self, found: &Outcome) -> impl Iterator<Item = Discrepancy> {
-        self.figures.iter().filter_map(|&Yardstick { group, figure, least_size, rounding }| {
-            let (difference, size) = match (found.figure(figure), self.expected.figure(figure)) {
+        self.metrics.iter().filter_map(|&ErrorScale { group, metric, least_size, rounding }| {
+            let (difference, size) = match (found.metric(metric), self.expected.metric(metric)) {
                 (Some(found), Some(expected)) => {
                     ((found - expected).abs(), expected.abs().max(least_size))
                 }
@@ -115,10 +119,10 @@ impl<'a> Yardsticks<'a> {
             };
             let size = size.max(f64::MIN_POSITIVE);
             let excusable =
-                rounding * if figure == Figure::Mistakes { 1.0 } else { self.innate_share };
+                rounding * if metric == Metric::Mistakes { 1.0 } else { self.innate_share };
             Some(Discrepancy {
                 group,
-                figure,
+                metric,
                 share: difference / size,
                 unexplained: (difference - rounding.min(TELLING * size)).max(0.0) / size,
                 is_lost_in_rounding: difference > TELLING * size && difference <= excusable,
@@ -129,7 +133,7 @@ impl<'a> Yardsticks<'a> {
 
 /// The typical sizes of the numbers in one learner's rounds.
 #[derive(Clone, Copy)]
-struct Sizes {
+struct Magnitudes {
     rounds: f64,
     scored_rounds: f64,
     targets: f64,
@@ -142,7 +146,7 @@ struct Sizes {
     is_exact_fit: bool,
 }
 
-impl Sizes {
+impl Magnitudes {
     fn new(learner: &Learner, rows: &Table, rounds: u32) -> Self {
         let rms = |values: Array1<f64>| values.pow2().mean().unwrap_or_default().sqrt();
         let terms = rms(rows.features().abs().dot(&learner.weights.abs()) + rows.targets().abs());

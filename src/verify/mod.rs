@@ -20,13 +20,13 @@ use std::collections::{BTreeSet, HashMap};
 
 pub use self::findings::{Check, Verification};
 pub use self::recheck::{Recheck, recheck};
-use self::sample::{Effort, Sample};
+use self::sample::{Sample, SampleBudget};
 pub use self::tolerance::TELLING;
-use self::whole_runs::Judge;
+use self::whole_runs::WholeRunCheck;
 use crate::engine::{Backend, Engine, Progress, thread_pool};
 use crate::error::Result;
-use crate::metrics::{Appraiser, Block, Outcome};
-use crate::sweep::{Course, Driver, Sweep};
+use crate::metrics::{Outcome, ResultBlock, WeightEvaluator};
+use crate::sweep::{DriveOptions, Driver, Sweep};
 
 impl Sweep {
     /// Runs the sweep on `engine`, and a sample of its learners on the float64 reference.
@@ -53,10 +53,10 @@ pub fn thoroughly(
     backend: &dyn Backend,
     progress: Progress,
 ) -> Result<Verification> {
-    let samples = Sample::draw(sweep, Effort::THOROUGH, sweep.rounds);
+    let samples = Sample::draw(sweep, SampleBudget::THOROUGH, sweep.rounds);
     let wanted: BTreeSet<(u64, u32)> = samples.iter().flat_map(Sample::learners).collect();
     let mut swept = HashMap::new();
-    Driver::new(sweep, backend, Course { progress, ..Course::default() }).run(
+    Driver::new(sweep, backend, DriveOptions { progress, ..DriveOptions::default() }).run(
         |block| outcomes_among(sweep, &block, &wanted),
         |outcomes| {
             swept.extend(outcomes.into_iter().map(|it| ((it.setting, it.seed), it)));
@@ -72,14 +72,18 @@ pub fn thoroughly(
         findings.record_replay(&stepped, &swept);
     }
     let (pool, last, should_stop) = (thread_pool(None)?, [sweep.rounds], &|| false);
-    let appraiser = Appraiser::new(&sweep.spec, &last, None, should_stop)?;
-    Judge { backend, pool: &pool, appraiser: appraiser.as_ref(), should_stop }
+    let evaluator = WeightEvaluator::new(&sweep.spec, &last, None, should_stop)?;
+    WholeRunCheck { backend, pool: &pool, evaluator: evaluator.as_ref(), should_stop }
         .check(&samples, &mut findings)?;
     Ok(findings)
 }
 
-/// The last figures of those of a block's learners that are `wanted`, by setting and seed.
-fn outcomes_among(sweep: &Sweep, block: &Block, wanted: &BTreeSet<(u64, u32)>) -> Vec<Outcome> {
+/// The last metrics of those of a block's learners that are `wanted`, by setting and seed.
+fn outcomes_among(
+    sweep: &Sweep,
+    block: &ResultBlock,
+    wanted: &BTreeSet<(u64, u32)>,
+) -> Vec<Outcome> {
     let (first, last) = (block.settings[0], block.settings[block.settings.len() - 1]);
     let outcome = |&(setting, seed): &(u64, u32)| {
         let stream = block.seeds.iter().position(|&own| own == seed)?;
@@ -92,18 +96,22 @@ fn outcomes_among(sweep: &Sweep, block: &Block, wanted: &BTreeSet<(u64, u32)>) -
 
 /// The first two checks on a few learners and rounds: quick enough to precede every run.
 pub fn briefly(sweep: &Sweep, backend: &dyn Backend) -> Result<Verification> {
-    step_and_replay(sweep, backend, Effort::BRIEF)
+    step_and_replay(sweep, backend, SampleBudget::BRIEF)
 }
 
 /// The first two checks on a thorough sample, for data on which whole runs are bound to part.
 #[cfg(test)]
 pub fn stepwise(sweep: &Sweep, backend: &dyn Backend) -> Result<Verification> {
-    step_and_replay(sweep, backend, Effort::THOROUGH)
+    step_and_replay(sweep, backend, SampleBudget::THOROUGH)
 }
 
-fn step_and_replay(sweep: &Sweep, backend: &dyn Backend, effort: Effort) -> Result<Verification> {
+fn step_and_replay(
+    sweep: &Sweep,
+    backend: &dyn Backend,
+    budget: SampleBudget,
+) -> Result<Verification> {
     let mut findings = Verification::default();
-    for sample in Sample::draw(sweep, effort, sweep.rounds.min(effort.stepped_rounds)) {
+    for sample in Sample::draw(sweep, budget, sweep.rounds.min(budget.stepped_rounds)) {
         let stepped = stepping::check(backend, &sample, &mut findings)?;
         findings.record_replay(&stepped, &sample.run_on(backend)?);
     }

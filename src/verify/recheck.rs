@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use super::sample::{Sample, cost};
 use super::tolerance::TELLING;
-use super::whole_runs::{Judge, Judgement};
+use super::whole_runs::{RunComparison, WholeRunCheck};
 use crate::engine::{Engine, ShouldStop, thread_pool};
 use crate::error::Result;
-use crate::learner::Figure;
-use crate::metrics::Appraiser;
+use crate::learner::Metric;
+use crate::metrics::WeightEvaluator;
 use crate::sweep::Sweep;
 
 /// The repeat may take this long, or this share of the run if that is longer.
@@ -27,7 +27,7 @@ pub struct Recheck {
     /// How many learners were repeated.
     pub learners: usize,
     /// Each learner that differs by over 1%, with its worst metric.
-    pub differing: Vec<(Judgement, Figure)>,
+    pub differing: Vec<(RunComparison, Metric)>,
 }
 
 /// Repeats as many of `settings` in float64, in their order, as a run that took so long can afford.
@@ -50,26 +50,26 @@ pub fn recheck(
     }
 
     let (pool, last) = (thread_pool(engine.threads)?, [sweep.rounds]);
-    let appraiser = Appraiser::new(&sweep.spec, &last, engine.threads, should_stop)?;
-    let judge = Judge {
+    let evaluator = WeightEvaluator::new(&sweep.spec, &last, engine.threads, should_stop)?;
+    let judge = WholeRunCheck {
         backend: &*engine.backend,
         pool: &pool,
-        appraiser: appraiser.as_ref(),
+        evaluator: evaluator.as_ref(),
         should_stop,
     };
-    let mut judgements = Vec::new();
+    let mut comparisons = Vec::new();
     for (&setting, seeds) in settings.iter().zip(seeds).filter(|&(_, seeds)| seeds > 0) {
-        judgements.extend(
+        comparisons.extend(
             judge.judge(&Sample::of_setting(sweep, setting, seeds), |it| it.share > TELLING)?,
         );
     }
-    let with_worst = |it: Judgement| {
+    let with_worst = |it: RunComparison| {
         let telling = it.discrepancies.iter().filter(|own| own.share > TELLING);
-        let worst = telling.max_by(|a, b| a.share.total_cmp(&b.share))?.figure;
+        let worst = telling.max_by(|a, b| a.share.total_cmp(&b.share))?.metric;
         Some((it, worst))
     };
-    let learners = judgements.len();
-    Ok(Recheck { learners, differing: judgements.into_iter().filter_map(with_worst).collect() })
+    let learners = comparisons.len();
+    Ok(Recheck { learners, differing: comparisons.into_iter().filter_map(with_worst).collect() })
 }
 
 /// It is infinite for a learner that has run in float64 already.

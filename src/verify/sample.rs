@@ -2,24 +2,24 @@
 
 use std::ops::Range;
 
-use crate::engine::{Backend, Batch, Field, Race, ShouldStop, Tallies, Tally};
+use crate::engine::{Backend, Batch, Race, ShouldStop, Tallies, Tally, TallyField};
 use crate::error::Result;
 use crate::learner::{Parameter, Parameters, Penalty, Structure};
-use crate::metrics::{Appraiser, Block, Outcome};
+use crate::metrics::{Outcome, ResultBlock, WeightEvaluator};
 use crate::spec::Grid;
-use crate::sweep::slicer::{SLICE, Slicer};
+use crate::sweep::slicer::{SLICE, TimeSlicer};
 use crate::sweep::{Sweep, spread};
 
 /// How much a verification may cost.
 #[derive(Clone, Copy)]
-pub struct Effort {
+pub struct SampleBudget {
     /// Proxes × features for the reference, which does about 1e7 a second and core.
     budget: f64,
     most_learners: u64,
     pub stepped_rounds: u32,
 }
 
-impl Effort {
+impl SampleBudget {
     pub const BRIEF: Self = Self { budget: 1e5, most_learners: 8, stepped_rounds: 20 };
     pub const THOROUGH: Self = Self { budget: 2e8, most_learners: 128, stepped_rounds: 256 };
 }
@@ -38,7 +38,7 @@ pub struct Sample<'a> {
 
 impl<'a> Sample<'a> {
     /// One sample for each structure, as each runs code of its own. Host jobs are float64 already.
-    pub fn draw(sweep: &'a Sweep, effort: Effort, rounds: u32) -> Vec<Self> {
+    pub fn draw(sweep: &'a Sweep, budget: SampleBudget, rounds: u32) -> Vec<Self> {
         let mut structures: Vec<(&Grid, Vec<Range<u64>>)> = Vec::new();
         for grid in sweep.spec.settings.grids() {
             match structures.iter_mut().find(|(known, _)| known.batches_with(grid)) {
@@ -53,21 +53,21 @@ impl<'a> Sample<'a> {
             }
         }
         let budget_each =
-            effort.budget / f64::from(rounds) / (sweep.source.features() * structures.len()) as f64;
+            budget.budget / f64::from(rounds) / (sweep.source.features() * structures.len()) as f64;
         let seeds = u64::from(sweep.spec.seeds().len());
 
         let sample = |(grid, runs): (&Grid, Vec<Range<u64>>)| {
             let proxes =
                 f64::from(1 + sweep.observers(grid.structure).regret_grid) * cost(grid.structure);
             let learners =
-                ((budget_each / proxes) as u64).clamp(FEWEST_LEARNERS, effort.most_learners);
+                ((budget_each / proxes) as u64).clamp(FEWEST_LEARNERS, budget.most_learners);
             let available: u64 = runs.iter().map(|run| run.end - run.start).sum();
             let streams = seeds.min((learners.isqrt() / 2).max(learners / available).max(1));
             let settings: Vec<u64> =
                 spread(available, learners / streams).map(|rank| nth(&runs, rank)).collect();
             let streams = spread(seeds, streams).map(|stream| stream as u32);
             let batch = sweep.batch(&settings, sweep.seeds(streams));
-            Self { batch, settings, rounds, stepped_rounds: effort.stepped_rounds }
+            Self { batch, settings, rounds, stepped_rounds: budget.stepped_rounds }
         };
         structures.into_iter().map(sample).collect()
     }
@@ -112,12 +112,12 @@ impl<'a> Sample<'a> {
     }
 
     pub fn outcomes(&self, tallies: &[Tally]) -> Vec<Outcome> {
-        let tallies = Tallies::from_rows(&Field::measured(&self.batch), tallies);
+        let tallies = Tallies::from_rows(&TallyField::measured(&self.batch), tallies);
         self.block(&tallies).outcomes(&self.batch.settings).collect()
     }
 
-    fn block(&self, tallies: &Tallies) -> Block {
-        let mut block = Block::new(self.settings.clone(), self.batch.seeds.clone());
+    fn block(&self, tallies: &Tallies) -> ResultBlock {
+        let mut block = ResultBlock::new(self.settings.clone(), self.batch.seeds.clone());
         block.add_stop(&self.batch, tallies, self.rounds);
         block
     }
@@ -129,22 +129,22 @@ impl<'a> Sample<'a> {
         self.read(&*race, None)
     }
 
-    /// Takes a new race of the sample to its end, and has the `appraiser` complete its outcomes.
+    /// Takes a new race of the sample to its end, and has the `evaluator` complete its outcomes.
     pub fn finish(
         &self,
         race: &mut dyn Race,
-        appraiser: Option<&Appraiser>,
+        evaluator: Option<&WeightEvaluator>,
         should_stop: ShouldStop,
     ) -> Result<Vec<Outcome>> {
-        Slicer::new(&self.batch, SLICE / 40).play(race, 0..self.rounds, should_stop)?;
-        self.read(race, appraiser)
+        TimeSlicer::new(&self.batch, SLICE / 40).play(race, 0..self.rounds, should_stop)?;
+        self.read(race, evaluator)
     }
 
-    fn read(&self, race: &dyn Race, appraiser: Option<&Appraiser>) -> Result<Vec<Outcome>> {
-        let tallies = race.read(&Field::measured(&self.batch))?;
+    fn read(&self, race: &dyn Race, evaluator: Option<&WeightEvaluator>) -> Result<Vec<Outcome>> {
+        let tallies = race.read(&TallyField::measured(&self.batch))?;
         let mut block = self.block(&tallies);
-        if let Some(appraiser) = appraiser {
-            appraiser.begin(&self.batch)?.add_figures(race, &tallies, &mut block)?;
+        if let Some(evaluator) = evaluator {
+            evaluator.begin(&self.batch)?.add_metrics(race, &tallies, &mut block)?;
         }
         Ok(block.outcomes(&self.batch.settings).collect())
     }

@@ -4,11 +4,11 @@ use ndarray::Axis;
 
 use super::Verification;
 use super::sample::Sample;
-use super::step::Step;
+use super::step::StepCheck;
 use super::tolerance::{self, greatest};
 use crate::data::Table;
 use crate::data::uniform::learner_draw;
-use crate::engine::reference::{Input, Learner};
+use crate::engine::reference::{Learner, RoundInput};
 use crate::engine::{Backend, Race};
 use crate::error::Result;
 use crate::learner::Parameters;
@@ -54,9 +54,14 @@ pub fn check(
             for (position, (setting, seed)) in sample.learners().enumerate() {
                 let rows = &streams[position % streams.len()];
                 let x = rows.features().index_axis_move(Axis(0), row);
-                let input =
-                    Input { round, x, y: rows.targets()[row], draw: learner_draw(seed, round) };
-                let step = Step { before: &earlier[position], input, after: &learners[position] };
+                let input = RoundInput {
+                    round,
+                    x,
+                    y: rows.targets()[row],
+                    draw: learner_draw(seed, round),
+                };
+                let step =
+                    StepCheck { before: &earlier[position], input, after: &learners[position] };
                 step.check(findings, || {
                     format!("setting {setting}, seed {seed}, round {}", round + 1)
                 });

@@ -7,7 +7,7 @@ use ndarray::{Array2, array};
 use super::*;
 use crate::data::{Feed, Table};
 use crate::engine::gpu::GpuEngine;
-use crate::engine::{Batch, Description, EngineOptions, Observers, Race, Tally};
+use crate::engine::{Batch, EngineInfo, EngineOptions, Observers, Race, Tally};
 use crate::learner::{Structure, Vector};
 use crate::testing::{sweep, sweep_on};
 
@@ -143,7 +143,7 @@ mod on_gpu {
 
     /// Between the stepped windows, only whole runs can see a fault.
     #[test]
-    fn a_fault_in_unstepped_rounds_of_each_kind_of_figure() {
+    fn a_fault_in_unstepped_rounds_of_each_kind_of_metric() {
         let tracking = "data = { assets = 5, rounds = 2000, noise = 1e-6 }
                         backtest.cost = 0.001
                         learner = [{ algorithm = 'pa', epsilon = [0, 1e-7, 1e-6] }]";
@@ -205,7 +205,7 @@ struct Swapping<T> {
 }
 
 impl Backend for Swapping<GpuEngine> {
-    fn describe(&self, features: usize) -> Description {
+    fn describe(&self, features: usize) -> EngineInfo {
         self.inner.describe(features)
     }
 

@@ -5,7 +5,7 @@
 
 use ndarray::ArrayView1;
 
-use crate::engine::reference::{Learner, Trace, Trial, loss};
+use crate::engine::reference::{Learner, RoundTrace, Trial, loss};
 use crate::learner::{Loss, Parameter, Penalty, Structure};
 
 /// About 16 roundings of float32.
@@ -128,7 +128,7 @@ impl Tolerances {
         before: ArrayView1<f64>,
         after: &Learner,
         x: ArrayView1<f64>,
-        trace: &Trace,
+        trace: &RoundTrace,
     ) -> f64 {
         // A cap or a penalty may leave one weight free, to make up all the rounding of the sum.
         let Structure { set, is_capped, penalty, .. } = after.structure;
@@ -143,7 +143,7 @@ impl Tolerances {
 
     /// ε moves by η·g. The gradient g errs as f′ does, and the rate η as the residual does,
     /// through ζ.
-    pub fn epsilon(&self, before: f64, after: &Learner, trace: &Trace) -> f64 {
+    pub fn epsilon(&self, before: f64, after: &Learner, trace: &RoundTrace) -> f64 {
         let of_move = trace.threshold.map_or(0.0, |update| {
             let of_gradient = self.derivative(&trace.taken, after.parameters[Parameter::Lambda]);
             update.rate * (of_gradient + update.gradient.abs() * self.prediction / update.zeta)

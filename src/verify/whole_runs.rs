@@ -7,24 +7,24 @@ use itertools::{Itertools, izip};
 use rayon::ThreadPool;
 
 use super::Verification;
-use super::discrepancy::{Discrepancy, Group, Yardsticks};
+use super::discrepancy::{Discrepancy, ErrorScales, MetricGroup};
 use super::sample::Sample;
 use super::tolerance::TELLING;
 use crate::engine::reference::{Learner, ReferenceRace};
 use crate::engine::{Backend, ShouldStop};
 use crate::error::Result;
-use crate::learner::Figure;
-use crate::metrics::{Appraiser, Outcome};
+use crate::learner::Metric;
+use crate::metrics::{Outcome, WeightEvaluator};
 
 const MEDIAN_TOLERANCE: f64 = 1e-5;
 
-/// Each check's name, its figures, its quantile and its tolerance.
-const CHECKS: [(&str, Group, f64, f64); 5] = [
-    ("whole run, median", Group::Scores, 0.5, MEDIAN_TOLERANCE),
-    ("whole run, 99%", Group::Scores, 0.99, 1e-3),
-    ("whole run, worst", Group::Scores, 1.0, TELLING),
-    ("whole run, back-test", Group::Backtest, 1.0, TELLING),
-    ("whole run, regret", Group::Regret, 1.0, TELLING),
+/// Each check's name, its metrics, its quantile and its tolerance.
+const CHECKS: [(&str, MetricGroup, f64, f64); 5] = [
+    ("whole run, median", MetricGroup::Scores, 0.5, MEDIAN_TOLERANCE),
+    ("whole run, 99%", MetricGroup::Scores, 0.99, 1e-3),
+    ("whole run, worst", MetricGroup::Scores, 1.0, TELLING),
+    ("whole run, back-test", MetricGroup::Backtest, 1.0, TELLING),
+    ("whole run, regret", MetricGroup::Regret, 1.0, TELLING),
 ];
 
 /// APAS with a small λ is chaotic: its steps in ε overshoot, and any rounding grows. A learner
@@ -41,15 +41,15 @@ const CHAOTIC_REACH: f64 = 100.0;
 const NEAR_KINK: f64 = 1e-4;
 
 /// Runs samples from start to end, on an engine and on the reference.
-pub struct Judge<'a> {
+pub struct WholeRunCheck<'a> {
     pub backend: &'a dyn Backend,
     pub pool: &'a ThreadPool,
-    pub appraiser: Option<&'a Appraiser<'a>>,
+    pub evaluator: Option<&'a WeightEvaluator<'a>>,
     pub should_stop: ShouldStop<'a>,
 }
 
 /// One learner's two runs.
-pub struct Judgement {
+pub struct RunComparison {
     pub found: Outcome,
     pub expected: Outcome,
     /// The differences that the engine must answer for.
@@ -58,97 +58,100 @@ pub struct Judgement {
     pub is_lost_in_rounding: bool,
 }
 
-impl Judgement {
+impl RunComparison {
     pub fn place(&self) -> String {
         format!("setting {}, seed {}", self.found.setting, self.found.seed)
     }
 
-    /// The place, and both values of a figure.
-    pub fn describe(&self, figure: Figure) -> String {
+    /// The place, and both values of a metric.
+    pub fn describe(&self, metric: Metric) -> String {
         let [found, expected] = [&self.found, &self.expected]
-            .map(|it| it.figure(figure).map_or("missing".into(), |value| format!("{value:.5e}")));
-        format!("{}, where {figure} is {found} against {expected}", self.place())
+            .map(|it| it.metric(metric).map_or("missing".into(), |value| format!("{value:.5e}")));
+        format!("{}, where {metric} is {found} against {expected}", self.place())
     }
 }
 
-impl Judge<'_> {
+impl WholeRunCheck<'_> {
     /// Only a difference that `matters` is tried for chaos, which takes two more runs.
     pub fn judge(
         &self,
         sample: &Sample,
         matters: fn(&Discrepancy) -> bool,
-    ) -> Result<Vec<Judgement>> {
-        let Self { backend, pool, appraiser, should_stop } = *self;
+    ) -> Result<Vec<RunComparison>> {
+        let Self { backend, pool, evaluator, should_stop } = *self;
         let (batch, rounds) = (&sample.batch, sample.rounds);
-        let found = sample.finish(&mut *backend.start(batch)?, appraiser, should_stop)?;
+        let found = sample.finish(&mut *backend.start(batch)?, evaluator, should_stop)?;
         let mut race = ReferenceRace::new(pool, batch);
-        let expected = sample.finish(&mut race, appraiser, should_stop)?;
+        let expected = sample.finish(&mut race, evaluator, should_stop)?;
 
         let rows = batch.feed.rows(batch.seeds[0], rounds.saturating_sub(256)..rounds);
-        let yardsticks = (expected.iter().zip(race.learners()))
-            .map(|(it, learner)| Yardsticks::new(it, learner, &rows, rounds, batch.trading.periods))
+        let scales = (expected.iter().zip(race.learners()))
+            .map(|(it, learner)| {
+                ErrorScales::new(it, learner, &rows, rounds, batch.trading.periods)
+            })
             .collect_vec();
         let is_notable = |it: &Discrepancy| matters(it) && !it.is_lost_in_rounding;
-        let needs_nudges = izip!(&yardsticks, &found)
-            .any(|(own, found)| own.measure(found).any(|it| is_notable(&it)));
+        let needs_nudges =
+            izip!(&scales, &found).any(|(own, found)| own.measure(found).any(|it| is_notable(&it)));
         let nudge = |factor| {
             let nudged = sample.scaled(factor);
-            nudged.finish(&mut ReferenceRace::new(pool, &nudged.batch), appraiser, should_stop)
+            nudged.finish(&mut ReferenceRace::new(pool, &nudged.batch), evaluator, should_stop)
         };
         let factors = [1.0 + NUDGE, 1.0 - NUDGE].into_iter().filter(|_| needs_nudges);
         let nudged: Vec<Vec<Outcome>> = factors.map(nudge).try_collect()?;
 
         let judge =
-            |(at, (yardsticks, found, learner)): (usize, (&Yardsticks, &Outcome, &Learner))| {
+            |(at, (scales, found, learner)): (usize, (&ErrorScales, &Outcome, &Learner))| {
                 let is_chaos = |own: &Discrepancy| {
-                    let moves = nudged.iter().flat_map(|all| yardsticks.measure(&all[at]));
+                    let moves = nudged.iter().flat_map(|all| scales.measure(&all[at]));
                     let moved = moves
                         .filter(|it| it.group == own.group)
                         .fold(0.0, |most, it| it.share.max(most));
                     let reach = if moved > TELLING { f64::INFINITY } else { CHAOTIC_REACH * moved };
                     is_notable(own)
                         && ((moved > CHAOTIC_GAIN * NUDGE && own.unexplained <= reach)
-                            || own.unexplained <= CHAOTIC_REACH * yardsticks.tied_share
+                            || own.unexplained <= CHAOTIC_REACH * scales.tied_share
                             || learner.nearest_kink < NEAR_KINK)
                 };
-                let all = yardsticks.measure(found).collect_vec();
+                let all = scales.measure(found).collect_vec();
                 let groups = |holds: &dyn Fn(&Discrepancy) -> bool| {
                     all.iter().filter(|it| holds(it)).map(|it| it.group).collect_vec()
                 };
                 let chaotic = groups(&is_chaos);
                 let is_judged =
                     |it: &&Discrepancy| !it.is_lost_in_rounding && !chaotic.contains(&it.group);
-                Judgement {
+                RunComparison {
                     found: found.clone(),
-                    expected: yardsticks.expected.clone(),
+                    expected: scales.expected.clone(),
                     discrepancies: all.iter().filter(is_judged).copied().collect(),
                     is_chaotic: !chaotic.is_empty(),
                     is_lost_in_rounding: all.iter().any(|it| it.is_lost_in_rounding),
                 }
             };
-        Ok(izip!(&yardsticks, &found, race.learners()).enumerate().map(judge).collect())
+        Ok(izip!(&scales, &found, race.learners()).enumerate().map(judge).collect())
     }
 
     /// Makes the whole-run checks on some samples.
     pub fn check(&self, samples: &[Sample], findings: &mut Verification) -> Result<()> {
         let mut all = Vec::new();
         for sample in samples {
-            let judgements = self.judge(sample, |it| {
-                it.unexplained > if it.group == Group::Scores { MEDIAN_TOLERANCE } else { TELLING }
+            let comparisons = self.judge(sample, |it| {
+                it.unexplained
+                    > if it.group == MetricGroup::Scores { MEDIAN_TOLERANCE } else { TELLING }
             })?;
-            if judgements.iter().all(|it| it.is_chaotic) {
+            if comparisons.iter().all(|it| it.is_chaotic) {
                 let cause = "whole runs, as every sampled learner of a kind is chaotic";
-                findings.doubt(cause, || judgements[0].place());
+                findings.doubt(cause, || comparisons[0].place());
             }
-            all.extend(judgements);
+            all.extend(comparisons);
         }
         findings.chaotic = all.iter().filter(|it| it.is_chaotic).count();
         if let Some(lost) = all.iter().find(|it| it.is_lost_in_rounding) {
-            findings.doubt("a figure that is within float32's rounding of 0", || lost.place());
+            findings.doubt("a metric that is within float32's rounding of 0", || lost.place());
         }
         for (name, group, quantile, tolerance) in CHECKS {
-            let worst = |judgement: &Judgement| {
-                let own = judgement.discrepancies.iter().filter(|it| it.group == group);
+            let worst = |comparison: &RunComparison| {
+                let own = comparison.discrepancies.iter().filter(|it| it.group == group);
                 own.copied().max_by(|a, b| a.unexplained.total_cmp(&b.unexplained))
             };
             let errors = all.iter().filter_map(|it| Some((worst(it)?, it)));
@@ -156,8 +159,8 @@ impl Judge<'_> {
                 errors.sorted_by(|a, b| a.0.unexplained.total_cmp(&b.0.unexplained)).collect_vec();
             // Rounding the rank up, 99% of fewer than 100 learners are all of them.
             let rank = (quantile * errors.len() as f64).ceil() as usize;
-            if let Some((error, judgement)) = errors.get(rank.saturating_sub(1)) {
-                let place = || judgement.describe(error.figure);
+            if let Some((error, comparison)) = errors.get(rank.saturating_sub(1)) {
+                let place = || comparison.describe(error.metric);
                 findings.record(name, error.unexplained, tolerance, place);
             }
         }

@@ -5,7 +5,7 @@
 // from math import EPSILON
 
 // What is known of the root of a rising function.
-struct Bracket {
+struct RootBracket {
     low: f32,
     high: f32,
     // The longest next step. It grows with every step, until the root is enclosed.
@@ -14,18 +14,18 @@ struct Bracket {
     last_step: f32,
 }
 
-fn above(low: f32, stride: f32) -> Bracket {
-    return Bracket(low, UNBOUNDED, stride, UNBOUNDED);
+fn above(low: f32, stride: f32) -> RootBracket {
+    return RootBracket(low, UNBOUNDED, stride, UNBOUNDED);
 }
 
 // Whether float32 can tell nothing more.
-fn is_tight(bracket: Bracket) -> bool {
+fn is_tight(bracket: RootBracket) -> bool {
     return bracket.high - bracket.low <= max(abs(bracket.low), abs(bracket.high)) * (2.0 * EPSILON);
 }
 
 // Learns that the function has the sign of `error` at `at`. Returns where to look next: at
 // Newton's `proposal` if that is plausible, else halfway, or else a stride on.
-fn narrow(bracket: ptr<function, Bracket>, at: f32, error: f32, proposal: f32) -> f32 {
+fn narrow(bracket: ptr<function, RootBracket>, at: f32, error: f32, proposal: f32) -> f32 {
     let is_past = error > 0.0;
     let low = select(at, bracket.low, is_past);
     let high = select(bracket.high, at, is_past);
@@ -35,6 +35,6 @@ fn narrow(bracket: ptr<function, Bracket>, at: f32, error: f32, proposal: f32) -
     let is_enclosed = low > -UNBOUNDED && high < UNBOUNDED;
     let fallback = select(at + select(stride, -stride, is_past), (low + high) * 0.5, is_enclosed);
     let longer = min(stride * 4.0, UNBOUNDED);
-    *bracket = Bracket(low, high, longer, select(longer, abs(proposal - at), is_plausible));
+    *bracket = RootBracket(low, high, longer, select(longer, abs(proposal - at), is_plausible));
     return select(fallback, proposal, is_plausible);
 }

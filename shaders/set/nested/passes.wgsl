@@ -5,15 +5,15 @@
 // from host import FEATURES, QUADS, SET, SET_L1_BALL, SUM_SLACK
 // from chunk import conceal
 // from math import sum_of
-// from prox import Displacement, Problem, Prox
+// from prox import Displacement, ProxProblem, Prox
 // from race import setting, w, x
-// from set/nested/map/common import Change
+// from set/nested/map/common import WeightChange
 // from set/nested/search import SUMS_TO_ONE
 // from team import is_feature, team_sum
 // from <map> import change, share
 
 // What a guess does to the weights, and how that would change with it.
-struct Response {
+struct GuessResponse {
     // The change in Σw, or on the ℓ1 ball the new norm; and the size of that sum's terms.
     excess: f32,
     size: f32,
@@ -26,7 +26,7 @@ struct Response {
     rate_dd: f32,
 }
 
-fn measure(prox: Prox) -> Response {
+fn measure(prox: Prox) -> GuessResponse {
     let groups = share(prox);
     var levels = vec3f();
     var rates = vec3f();
@@ -40,10 +40,10 @@ fn measure(prox: Prox) -> Response {
     }
     levels = team_sum(vec4f(levels, 0.0)).xyz;
     rates = team_sum(vec4f(rates, 0.0)).xyz + groups.coupling;
-    return Response(levels.x, levels.y, levels.z, rates.x, rates.y, rates.z);
+    return GuessResponse(levels.x, levels.y, levels.z, rates.x, rates.y, rates.z);
 }
 
-fn displacement(problem: Problem, prox: Prox) -> Displacement {
+fn displacement(problem: ProxProblem, prox: Prox) -> Displacement {
     let groups = share(prox);
     var sums = vec3f();
     for (var quad = 0u; quad < QUADS; quad++) { // unroll
@@ -86,10 +86,10 @@ fn repair(sum: f32, size: f32) {
 }
 
 // With nothing for the padding.
-fn change_of_features(prox: Prox, quad: u32) -> Change {
+fn change_of_features(prox: Prox, quad: u32) -> WeightChange {
     let changed = change(prox, quad);
     let is_real = is_feature(quad);
-    return Change(
+    return WeightChange(
         select(vec4f(), changed.amount, is_real),
         select(vec4f(), changed.rate, is_real),
         changed.normal,

@@ -5,23 +5,23 @@
 // from host import SET_L1_BALL, SET_SIMPLEX, UNBOUNDED
 // from chunk import opaque
 // from math import EPSILON, is_within
-// from prox import Problem, Prox
+// from prox import ProxProblem, Prox
 // from race import row, setting
-// from set/nested/bracket import Bracket, above, is_tight, narrow
-// from set/nested/passes import Response, measure
+// from set/nested/bracket import RootBracket, above, is_tight, narrow
+// from set/nested/passes import GuessResponse, measure
 // from side import first_guess, side_multiplier
 // from team import everyone
 
 const SUMS_TO_ONE = SET == SET_SIMPLEX || SET == SET_BUDGET;
 
 // The current guess.
-struct Search {
+struct NewtonSearch {
     multiplier: f32,
     coarse: f32,
     shift: f32,
     pull: f32,
-    multipliers: Bracket,
-    shifts: Bracket,
+    multipliers: RootBracket,
+    shifts: RootBracket,
     // Whether the multiplier is final, and only the shift's last digits are sought.
     is_polishing: bool,
     is_open: bool,
@@ -33,11 +33,11 @@ struct Move {
     is_settled: bool,
 }
 
-fn find_prox(problem: Problem) -> Prox {
+fn find_prox(problem: ProxProblem) -> Prox {
     let guess = first_guess(problem.prediction);
     let shifts = above(-UNBOUNDED, abs(problem.step + guess) * reach());
     let multipliers = above(0.0, guess);
-    var search = Search(guess, 0.0, 0.0, 0.0, multipliers, shifts, false, problem.is_wanted);
+    var search = NewtonSearch(guess, 0.0, 0.0, 0.0, multipliers, shifts, false, problem.is_wanted);
     for (var passes = 0u; passes < MAX_PASSES; passes++) {
         let response = measure(prox_of(search, problem));
         if search.is_open {
@@ -50,7 +50,7 @@ fn find_prox(problem: Problem) -> Prox {
     return prox_of(search, problem);
 }
 
-fn prox_of(search: Search, problem: Problem) -> Prox {
+fn prox_of(search: NewtonSearch, problem: ProxProblem) -> Prox {
     // Every pass must see the same slope and shifts, however a compiler would regroup their sums.
     let slope = opaque(problem.step + search.multiplier);
     let is_solved = !search.is_open && is_within(abs(slope) + abs(search.shift), UNBOUNDED);
@@ -66,7 +66,7 @@ fn reach() -> f32 {
     return max(row.greatest - centre(), centre() - row.least);
 }
 
-fn refine(search: ptr<function, Search>, response: Response, problem: Problem, passes: u32) {
+fn refine(search: ptr<function, NewtonSearch>, response: GuessResponse, problem: ProxProblem, passes: u32) {
     // How far the guess is past the set's bound on a sum, that bound, and whether it binds.
     var excess = response.excess;
     var bound = 1.0;
@@ -124,7 +124,7 @@ fn refine(search: ptr<function, Search>, response: Response, problem: Problem, p
 }
 
 // Only a feasible guess says on which side the root lies.
-fn next_multiplier(search: ptr<function, Search>, growth: f32, spread: f32, is_feasible: bool, may_move: bool) -> Move {
+fn next_multiplier(search: ptr<function, NewtonSearch>, growth: f32, spread: f32, is_feasible: bool, may_move: bool) -> Move {
     let current = search.multiplier;
     let proposal = side_multiplier(growth - spread * current, spread);
     var multipliers = search.multipliers;

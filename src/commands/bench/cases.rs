@@ -9,7 +9,7 @@ use crate::sweep::Sweep;
 
 named_enum! {
     /// Whether the learners differ in λ on one stream, or in their streams under one λ.
-    pub enum Streams {
+    pub enum StreamSharing {
         Shared = "shared",
         Own = "own",
     }
@@ -17,18 +17,18 @@ named_enum! {
 
 /// The standard job, at some size: APAS on the simplex with log-return, for 200 rounds.
 #[derive(Clone, Copy, Debug)]
-pub struct Case {
-    pub streams: Streams,
+pub struct BenchCase {
+    pub streams: StreamSharing,
     pub features: u32,
     pub learners: u32,
 }
 
-impl Case {
+impl BenchCase {
     pub const FEATURES: [u32; 3] = [100, 500, 5000];
     pub const ROUNDS: u32 = 200;
 
     /// Cases that grow fourfold up to a million learners, or fewer if they are wide.
-    pub fn ladder(streams: Streams, features: u32) -> impl Iterator<Item = Self> {
+    pub fn ladder(streams: StreamSharing, features: u32) -> impl Iterator<Item = Self> {
         let sizes = (2..=10).map(|power| 4_u32.pow(power));
         let fits = move |&learners: &u32| u64::from(learners) * u64::from(features) < 1 << 29;
         sizes.filter(fits).map(move |learners| Self { streams, features, learners })
@@ -36,14 +36,14 @@ impl Case {
 
     /// The standard job itself, with so many learners.
     pub fn standard(learners: u32) -> Self {
-        Self { streams: Streams::Shared, features: Self::FEATURES[0], learners }
+        Self { streams: StreamSharing::Shared, features: Self::FEATURES[0], learners }
     }
 
     pub fn spec(self, overrides: &[String]) -> Result<Spec> {
         let Self { features, learners, .. } = self;
         let (seeds, lambda) = match self.streams {
-            Streams::Shared => (1, format!("{{ log = [1e-3, 0.2], count = {learners} }}")),
-            Streams::Own => (learners, "0.01".into()),
+            StreamSharing::Shared => (1, format!("{{ log = [1e-3, 0.2], count = {learners} }}")),
+            StreamSharing::Own => (learners, "0.01".into()),
         };
         let text = format!(
             "data = {{ assets = {features}, rounds = {}, seeds = {seeds} }}
@@ -67,7 +67,7 @@ mod tests {
         let file =
             Spec::load(concat!(env!("CARGO_MANIFEST_DIR"), "/experiments/standard.toml"), &[])
                 .unwrap();
-        assert_eq!(Case::standard(65536).spec(&[]).unwrap().resolved(), file.resolved());
-        assert!(Case::ladder(Streams::Shared, 100).any(|case| case.learners == 65536));
+        assert_eq!(BenchCase::standard(65536).spec(&[]).unwrap().resolved(), file.resolved());
+        assert!(BenchCase::ladder(StreamSharing::Shared, 100).any(|case| case.learners == 65536));
     }
 }

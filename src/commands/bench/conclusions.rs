@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::stopwatch::Measurement;
 use super::tables::{percent, rate};
-use super::whole_run::{Form, WholeRun};
+use super::whole_run::{OutputMode, WholeRunTiming};
 use crate::engine::EngineKind;
 
 /// Another lane count is advised only if it gains more than the noise of a timing.
@@ -24,9 +24,9 @@ pub fn crossover(title: &str, ladder: &[Measurement]) -> Option<String> {
 }
 
 /// The speed of a run that keeps only its leading rows, which is the fastest kind.
-pub fn whole_run(run: &WholeRun) -> Option<String> {
+pub fn whole_run(run: &WholeRunTiming) -> Option<String> {
     let share = run.kernel_share.map(|share| format!(", {} of its kernel's rate", percent(share)));
-    (run.output == Form::Keep).then(|| {
+    (run.output == OutputMode::Keep).then(|| {
         format!(
             "A whole run with keep on {} does {} learner-steps a second{}.",
             subject(run.engine, run.software),

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use askama::Template;
 use serde::Serialize;
 
-use super::findings::Findings;
-use super::page::Page;
-use super::plot::Plot;
+use super::findings::BenchResults;
+use super::page::BenchPage;
+use super::plot::SpeedPlot;
 use crate::error::{Error, Result};
 use crate::report::write_durably;
 
@@ -20,14 +20,14 @@ const FIGURES: &str = "figures";
 /// Holds the whole run that is being timed.
 const SCRATCH: &str = "scratch";
 
-pub enum Destination {
+pub enum BenchOutput {
     Nowhere,
     /// A CSV file, for the engines' timings alone.
     Table(PathBuf),
     Folder(PathBuf),
 }
 
-impl Destination {
+impl BenchOutput {
     /// A path that ends in `.csv` is a table, and any other a folder. Nothing is ever overwritten.
     pub fn new(out: Option<&Path>) -> Result<Self> {
         let Some(out) = out else { return Ok(Self::Nowhere) };
@@ -50,7 +50,7 @@ impl Destination {
         if let Self::Folder(folder) = self { Some(folder.join(SCRATCH)) } else { None }
     }
 
-    pub(super) fn save(&self, findings: &Findings) -> Result<()> {
+    pub(super) fn save(&self, findings: &BenchResults) -> Result<()> {
         match self {
             Self::Nowhere => Ok(()),
             Self::Table(path) => write_csv(path, &findings.timings),
@@ -59,7 +59,7 @@ impl Destination {
                 write_csv(&folder.join(TIMINGS), &findings.timings)?;
                 write_csv(&folder.join(RUNS), &findings.runs)?;
                 let path = folder.join(PAGE);
-                let page = (Page::new(findings).render())
+                let page = (BenchPage::new(findings).render())
                     .map_err(|cause| Error::unwritable(&path, cause.into_io_error()))?;
                 write_durably(&path, page.as_bytes())
             }
@@ -69,8 +69,8 @@ impl Destination {
     /// Draws a plot and writes its files, if there is a place for them.
     pub(super) fn save_plot(
         &self,
-        draw: impl FnOnce() -> Result<Plot, String>,
-    ) -> Result<Option<Plot>> {
+        draw: impl FnOnce() -> Result<SpeedPlot, String>,
+    ) -> Result<Option<SpeedPlot>> {
         let Self::Folder(folder) = self else { return Ok(None) };
         let folder = folder.join(FIGURES);
         let plot =

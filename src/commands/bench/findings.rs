@@ -1,18 +1,18 @@
 //! All that a benchmark has found so far.
 
-use super::plot::Plot;
+use super::plot::SpeedPlot;
 use super::stopwatch::Measurement;
-use super::whole_run::WholeRun;
-use crate::engine::Description;
+use super::whole_run::WholeRunTiming;
+use crate::engine::EngineInfo;
 use crate::verify::Verification;
 
 #[derive(Default)]
-pub struct Findings {
-    pub engines: Vec<Description>,
-    pub verified: Vec<Verified>,
+pub struct BenchResults {
+    pub engines: Vec<EngineInfo>,
+    pub verified: Vec<VerifiedEngine>,
     pub timings: Vec<Measurement>,
-    pub runs: Vec<WholeRun>,
-    pub plots: Vec<Plot>,
+    pub runs: Vec<WholeRunTiming>,
+    pub plots: Vec<SpeedPlot>,
     /// Sentences that sum up the timings.
     pub conclusions: Vec<String>,
     /// These include each step that failed.
@@ -21,8 +21,8 @@ pub struct Findings {
 }
 
 /// An engine's thorough comparison with the float64 reference.
-pub struct Verified {
-    pub description: Description,
+pub struct VerifiedEngine {
+    pub description: EngineInfo,
     /// The learners in the sweep from which the sample was drawn.
     pub learners: u64,
     pub verification: Verification,

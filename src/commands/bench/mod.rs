@@ -14,5 +14,5 @@ mod suite;
 mod tables;
 mod whole_run;
 
-pub use self::destination::Destination;
-pub use self::suite::{Event, Plan, run};
+pub use self::destination::BenchOutput;
+pub use self::suite::{BenchEvent, BenchOptions, run};

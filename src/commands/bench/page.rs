@@ -3,21 +3,21 @@
 use askama::Template;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::findings::Findings;
+use super::findings::BenchResults;
 use super::host;
-use super::plot::Plot;
+use super::plot::SpeedPlot;
 
 #[derive(Template)]
 #[template(path = "bench.html")]
-pub struct Page<'a> {
+pub struct BenchPage<'a> {
     title: &'static str,
     host: String,
     version: String,
-    findings: &'a Findings,
+    findings: &'a BenchResults,
 }
 
-impl<'a> Page<'a> {
-    pub fn new(findings: &'a Findings) -> Self {
+impl<'a> BenchPage<'a> {
+    pub fn new(findings: &'a BenchResults) -> Self {
         let build = if cfg!(debug_assertions) { ", a debug build, which is slow" } else { "" };
         Self {
             title: "Benchmark",
@@ -31,7 +31,7 @@ impl<'a> Page<'a> {
         self.findings.engines.iter().any(|engine| engine.software)
     }
 
-    fn base64(plot: &Plot) -> String {
+    fn base64(plot: &SpeedPlot) -> String {
         BASE64_STANDARD.encode(&plot.svg)
     }
 }

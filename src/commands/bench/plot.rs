@@ -4,10 +4,10 @@ use itertools::Itertools;
 
 use super::stopwatch::{Measurement, engine_label};
 use crate::engine::EngineKind;
-use crate::report::Reading;
-use crate::report::plots::{self, Body, Chart, Series, Style};
+use crate::report::ShownValue;
+use crate::report::plots::{self, Chart, ChartBody, ChartSeries, SeriesStyle};
 
-pub struct Plot {
+pub struct SpeedPlot {
     /// Of its files, without the extension.
     pub name: String,
     pub title: String,
@@ -15,7 +15,7 @@ pub struct Plot {
     pub png: Vec<u8>,
 }
 
-impl Plot {
+impl SpeedPlot {
     /// `ladder` has each engine's measurements together, from the fewest learners to the most.
     pub fn draw(name: String, title: String, ladder: &[Measurement]) -> Result<Self, String> {
         let engines = ladder.chunk_by(|a, b| a.engine == b.engine);
@@ -23,7 +23,7 @@ impl Plot {
             title: title.clone(),
             x_label: "learners".into(),
             y_label: "learner-steps a second".into(),
-            body: Body::Lines { series: engines.flat_map(lines).collect(), is_log: [true; 2] },
+            body: ChartBody::Lines { series: engines.flat_map(lines).collect(), is_log: [true; 2] },
             notes: Vec::new(),
         };
         Ok(Self { name, title, svg: plots::svg(&chart), png: plots::png(&chart)? })
@@ -31,20 +31,22 @@ impl Plot {
 }
 
 /// One engine's rate end to end, and that of its kernels alone if it has a clock.
-fn lines(rows: &[Measurement]) -> impl Iterator<Item = Series> {
+fn lines(rows: &[Measurement]) -> impl Iterator<Item = ChartSeries> {
     let Measurement { engine, software, .. } = rows[0];
     let line = |suffix: &str, style, rate: fn(&Measurement) -> Option<f64>| {
         let point = |row: &Measurement| {
-            Some([row.learners as f64, rate(row)?].map(|value| Reading { value, interval: None }))
+            Some(
+                [row.learners as f64, rate(row)?].map(|value| ShownValue { value, interval: None }),
+            )
         };
-        Series {
+        ChartSeries {
             label: Some(engine_label(engine, software) + suffix),
             style,
             colour: [EngineKind::Cpu, EngineKind::Gpu].iter().position(|&kind| kind == engine),
             points: rows.iter().filter_map(point).collect_vec(),
         }
     };
-    let end_to_end = line("", Style::Band, |row| Some(row.steps_per_second));
-    let kernels = line(", kernels alone", Style::Dashed, Measurement::kernel_rate);
+    let end_to_end = line("", SeriesStyle::Band, |row| Some(row.steps_per_second));
+    let kernels = line(", kernels alone", SeriesStyle::Dashed, Measurement::kernel_rate);
     [end_to_end, kernels].into_iter().filter(|series| !series.points.is_empty())
 }

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 use fearless_simd::Level;
 use ndarray::Array1;
 
-use crate::engine::gpu::source::{Arrangement, Generator, Program, join};
+use crate::engine::gpu::source::{Generator, KernelKind, RowOptions, join};
 use crate::engine::gpu::team::{SubgroupSizes, Team};
-use crate::engine::lone_prox::Question;
+use crate::engine::lone_prox::ProxQuery;
 use crate::engine::{cpu, reference};
 use crate::{Engine, Result, Sweep};
 
@@ -18,7 +18,7 @@ pub fn label(engine: &Engine) -> String {
 }
 
 /// The time of `repeats` passes over all rounds of the sweep's first structure, as one batch, with
-/// the batch's set-up and its figures left out.
+/// the batch's set-up and its metrics left out.
 pub fn time_rounds(sweep: &Sweep, engine: &Engine, repeats: u64) -> Result<Duration> {
     let batch = sweep.first_batch();
     let mut total = Duration::ZERO;
@@ -47,14 +47,14 @@ pub fn kernels(
     let sizes = SubgroupSizes { least: subgroup_size, greatest: subgroup_size };
     let team = Team::new(sweep.source.features() as u32, lanes, Some(sizes))?;
     let programs = [
-        Program::race(batch.structure, batch.observers),
-        Program::Rows(Generator::Market(Default::default()), Arrangement::default()),
+        KernelKind::race(batch.structure, batch.observers),
+        KernelKind::Rows(Generator::Market(Default::default()), RowOptions::default()),
     ];
     Ok((team.lanes, programs.map(|program| join(program, team))))
 }
 
 /// One prox of a sweep's first learner, to be solved by itself.
-pub struct LoneProx(Question);
+pub struct LoneProx(ProxQuery);
 
 impl LoneProx {
     /// The prox at `v`, with [`Self::first_row`] as x.
@@ -62,7 +62,7 @@ impl LoneProx {
         let batch = sweep.first_batch();
         let x = Self::first_row(sweep);
         let (structure, parameters) = (batch.structure, batch.settings.get(0));
-        Self(Question { structure, parameters, terms: batch.terms, v, x, held })
+        Self(ProxQuery { structure, parameters, terms: batch.terms, v, x, held })
     }
 
     /// Of the sweep's data.
@@ -72,12 +72,12 @@ impl LoneProx {
 
     /// By the reference, after at most `iterations` of the paper's Algorithm 2.
     pub fn by_algorithm_2(&self, iterations: u32) -> Array1<f64> {
-        reference::answer(&self.0, iterations)
+        reference::solve_prox(&self.0, iterations)
     }
 
     /// By the CPU engine, `repeats` times in at most `passes` passes; and how many it solves at once.
     pub fn exactly(&self, passes: u32, repeats: u32) -> (Array1<f64>, usize) {
-        cpu::answer(Level::new(), &self.0, passes, repeats)
+        cpu::solve_prox(Level::new(), &self.0, passes, repeats)
     }
 
     /// What the prox minimises, at `u`.

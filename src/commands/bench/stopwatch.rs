@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::engine::{Engine, EngineKind};
 use crate::error::Result;
 use crate::report::warnings;
-use crate::sweep::{Course, Sweep};
+use crate::sweep::{DriveOptions, Sweep};
 use crate::verify;
 
 /// Noise only ever adds time, so the fastest of several runs is kept.
@@ -47,7 +47,14 @@ impl Measurement {
             warnings::require_match(verify::briefly(sweep, &*engine.backend)?)?;
         }
         let started = Instant::now();
-        let run = || sweep.drive(engine, Course { stop, ..Course::default() }, |_| (), |()| Ok(()));
+        let run = || {
+            sweep.drive(
+                engine,
+                DriveOptions { stop, ..DriveOptions::default() },
+                |_| (),
+                |()| Ok(()),
+            )
+        };
         let (mut timing, mut runs) = (run()?, 1);
         while runs < MOST_RUNS && started.elapsed() < patience {
             timing = std::cmp::min_by_key(timing, run()?, |timing| timing.wall);

@@ -6,20 +6,20 @@ use std::time::{Duration, Instant};
 
 use itertools::{Itertools, iproduct};
 
-use super::cases::{Case, Streams};
+use super::cases::{BenchCase, StreamSharing};
 use super::conclusions;
-use super::destination::Destination;
-use super::findings::{Findings, Verified};
-use super::plot::Plot;
+use super::destination::BenchOutput;
+use super::findings::{BenchResults, VerifiedEngine};
+use super::plot::SpeedPlot;
 use super::stopwatch::Measurement;
-use super::whole_run::{Form, WholeRun};
+use super::whole_run::{OutputMode, WholeRunTiming};
 use crate::engine::{Engine, EngineKind, EngineOptions};
 use crate::error::{Error, Result};
 use crate::named::Named;
 use crate::spec::Spec;
 use crate::sweep::Sweep;
 
-pub struct Plan<'a> {
+pub struct BenchOptions<'a> {
     /// A spec to time in place of the standard job, and its overrides.
     pub spec: Option<(&'a Path, &'a [String])>,
     /// If there are none, all that the machine has are timed.
@@ -30,12 +30,12 @@ pub struct Plan<'a> {
     pub tune: bool,
     /// How long to repeat each case. A case stops growing once one run takes longer.
     pub patience: Duration,
-    pub destination: Destination,
+    pub destination: BenchOutput,
     pub stop: &'a AtomicBool,
 }
 
 /// What a benchmark tells as it goes.
-pub enum Event<'a> {
+pub enum BenchEvent<'a> {
     Opened(&'a str),
     Began(&'a str),
     Warning(&'a String),
@@ -44,29 +44,29 @@ pub enum Event<'a> {
 }
 
 /// Runs the plan. If a step fails the others still run, and the first failure is the result.
-pub fn run(plan: &Plan, tell: &dyn Fn(Event)) -> Result<()> {
-    let mut suite = Suite { plan, tell, findings: Findings::default(), failure: None };
+pub fn run(plan: &BenchOptions, tell: &dyn Fn(BenchEvent)) -> Result<()> {
+    let mut suite = BenchSuite { plan, tell, findings: BenchResults::default(), failure: None };
     let sweep = match plan.spec {
         Some((path, overrides)) => Sweep::new(Spec::load(path, overrides)?)?,
-        None => Case::standard(2).sweep()?,
+        None => BenchCase::standard(2).sweep()?,
     };
     let engines = suite.open_engines(&sweep)?;
     plan.destination.save(&suite.findings)?;
     match plan.spec {
         Some(_) => engines.iter().try_for_each(|engine| suite.time_spec(&sweep, engine))?,
-        None => iproduct!(Case::FEATURES, Streams::ALL)
+        None => iproduct!(BenchCase::FEATURES, StreamSharing::ALL)
             .try_for_each(|(features, &streams)| suite.climb(streams, features, &engines))?,
     }
 
-    let Suite { mut findings, failure, .. } = suite;
+    let BenchSuite { mut findings, failure, .. } = suite;
     findings.is_finished = true;
     let tables = findings.tables().iter().map(|table| table.text()).join("\n\n");
-    tell(Event::Results(&format!("{tables}\n\n{}", findings.conclusions.join("\n"))));
+    tell(BenchEvent::Results(&format!("{tables}\n\n{}", findings.conclusions.join("\n"))));
     plan.destination.save(&findings)?;
     failure.map_or(Ok(()), Err)
 }
 
-impl Plan<'_> {
+impl BenchOptions<'_> {
     fn options(&self, kind: EngineKind) -> EngineOptions {
         match kind {
             EngineKind::Gpu | EngineKind::Auto => EngineOptions { kind, ..self.options.clone() },
@@ -79,14 +79,14 @@ impl Plan<'_> {
     }
 }
 
-struct Suite<'a> {
-    plan: &'a Plan<'a>,
-    tell: &'a dyn Fn(Event),
-    findings: Findings,
+struct BenchSuite<'a> {
+    plan: &'a BenchOptions<'a>,
+    tell: &'a dyn Fn(BenchEvent),
+    findings: BenchResults,
     failure: Option<Error>,
 }
 
-impl Suite<'_> {
+impl BenchSuite<'_> {
     fn open_engines(&mut self, sweep: &Sweep) -> Result<Vec<Engine>> {
         let named = self.plan.engines;
         let all = [EngineKind::Reference, EngineKind::Cpu, EngineKind::Gpu];
@@ -96,7 +96,9 @@ impl Suite<'_> {
             match sweep.engine(self.plan.options(kind)) {
                 Ok(engine) => {
                     let (description, elapsed) = (engine.backend.describe(1), started.elapsed());
-                    (self.tell)(Event::Opened(&format!("{description}; opened in {elapsed:.0?}")));
+                    (self.tell)(BenchEvent::Opened(&format!(
+                        "{description}; opened in {elapsed:.0?}"
+                    )));
                     engine.warnings().iter().for_each(|warning| self.warn(warning.clone()));
                     self.findings.engines.push(description);
                     engines.push(engine);
@@ -117,13 +119,13 @@ impl Suite<'_> {
     }
 
     /// Times each engine on ever larger cases, for as long as it keeps up.
-    fn climb(&mut self, streams: Streams, features: u32, engines: &[Engine]) -> Result<()> {
+    fn climb(&mut self, streams: StreamSharing, features: u32, engines: &[Engine]) -> Result<()> {
         let title = format!("N = {features}, {streams} streams");
-        (self.tell)(Event::Began(&format!("timing {title}")));
+        (self.tell)(BenchEvent::Began(&format!("timing {title}")));
         let (first, mut largest) = (self.findings.timings.len(), Vec::new());
         for engine in engines {
             let mut top = None;
-            for case in Case::ladder(streams, features) {
+            for case in BenchCase::ladder(streams, features) {
                 let sweep = case.sweep()?;
                 let Some(measurement) = self.time(&format!("{streams} streams"), &sweep, engine)?
                 else {
@@ -141,14 +143,14 @@ impl Suite<'_> {
         let ladder = &self.findings.timings[first..];
         self.findings.conclusions.extend(conclusions::crossover(&title, ladder));
         if !ladder.is_empty() {
-            let draw = || Plot::draw(format!("{streams}-{features}"), title, ladder);
+            let draw = || SpeedPlot::draw(format!("{streams}-{features}"), title, ladder);
             self.findings.plots.extend(self.plan.destination.save_plot(draw)?);
         }
         // The GPU, which is last, goes first: its time is the one that is rented.
         for (sweep, engine, measurement) in
-            largest.iter().rev().filter(|_| streams == Streams::Shared)
+            largest.iter().rev().filter(|_| streams == StreamSharing::Shared)
         {
-            if features == Case::FEATURES[0] {
+            if features == BenchCase::FEATURES[0] {
                 self.examine(sweep, engine, measurement)?;
             }
             self.tune(sweep, measurement)?;
@@ -158,7 +160,7 @@ impl Suite<'_> {
 
     /// For a folder: verifies a fast engine on a sweep that it was timed on, and times whole runs.
     fn examine(&mut self, sweep: &Sweep, engine: &Engine, timed: &Measurement) -> Result<()> {
-        let Plan { spec, patience, stop, .. } = *self.plan;
+        let BenchOptions { spec, patience, stop, .. } = *self.plan;
         let scratch = self.plan.destination.scratch();
         let Some(scratch) = scratch.filter(|_| timed.engine != EngineKind::Reference) else {
             return Ok(());
@@ -166,16 +168,21 @@ impl Suite<'_> {
         if !self.verify(sweep, engine)? {
             return Ok(());
         }
-        for &form in Form::ALL {
+        for &form in OutputMode::ALL {
             let step = format!("a whole run with {form} on the {} engine", timed.engine);
-            (self.tell)(Event::Began(&format!("timing {step}")));
+            (self.tell)(BenchEvent::Began(&format!("timing {step}")));
             let output = [form.as_override()];
             let read_spec = || match spec {
                 Some((path, overrides)) => Spec::load(path, &[overrides, &output].concat()),
                 None => form.standard_case(timed.steps_per_second, patience).spec(&output),
             };
-            let run =
-                WholeRun::time(form, read_spec, self.plan.options(timed.engine), &scratch, stop);
+            let run = WholeRunTiming::time(
+                form,
+                read_spec,
+                self.plan.options(timed.engine),
+                &scratch,
+                stop,
+            );
             self.record(&step, run, |findings, run| {
                 findings.conclusions.extend(conclusions::whole_run(&run));
                 findings.runs.push(run);
@@ -188,10 +195,10 @@ impl Suite<'_> {
     fn verify(&mut self, sweep: &Sweep, engine: &Engine) -> Result<bool> {
         let description = engine.backend.describe(sweep.source.features());
         let step = format!("verifying the {} engine", description.engine);
-        (self.tell)(Event::Began(&step));
+        (self.tell)(BenchEvent::Began(&step));
         let outcome = sweep.verify(engine).and_then(|verification| {
             let (holds, learners) = (verification.holds(), sweep.spec.learners());
-            self.findings.verified.push(Verified { description, learners, verification });
+            self.findings.verified.push(VerifiedEngine { description, learners, verification });
             holds.then_some(()).ok_or_else(|| {
                 Error::Mismatch("the engine does not match the float64 reference".into())
             })
@@ -204,7 +211,7 @@ impl Suite<'_> {
         if !self.plan.tune || default.engine != EngineKind::Gpu {
             return Ok(());
         }
-        (self.tell)(Event::Began(&format!("tuning N = {}", default.features)));
+        (self.tell)(BenchEvent::Began(&format!("tuning N = {}", default.features)));
         let (usual, mut others) = (default.lanes, Vec::new());
         for lanes in [usual / 4, usual / 2, usual * 2, usual * 4] {
             let options =
@@ -235,7 +242,7 @@ impl Suite<'_> {
         &mut self,
         step: &str,
         outcome: Result<T>,
-        add: impl FnOnce(&mut Findings, T) -> U,
+        add: impl FnOnce(&mut BenchResults, T) -> U,
     ) -> Result<Option<U>> {
         let added = match outcome {
             Ok(found) => Some(add(&mut self.findings, found)),
@@ -255,7 +262,7 @@ impl Suite<'_> {
     }
 
     fn warn(&mut self, warning: String) {
-        (self.tell)(Event::Warning(&warning));
+        (self.tell)(BenchEvent::Warning(&warning));
         self.findings.warnings.push(warning);
     }
 }

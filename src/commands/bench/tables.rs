@@ -1,33 +1,33 @@
 //! The findings as tables for people, in the terminal and on the page.
 
-use super::findings::{Findings, Verified};
+use super::findings::{BenchResults, VerifiedEngine};
 use super::stopwatch::{Measurement, engine_label};
-use super::whole_run::WholeRun;
+use super::whole_run::WholeRunTiming;
 use crate::report::terminal;
 
-pub struct Table {
+pub struct BenchTable {
     pub heading: &'static str,
     pub explanation: &'static str,
     pub header: Vec<&'static str>,
     pub rows: Vec<Vec<String>>,
 }
 
-impl Table {
+impl BenchTable {
     pub fn text(&self) -> String {
         format!("{}:\n{}", self.heading, terminal::table(&self.header, &self.rows))
     }
 }
 
-impl Findings {
+impl BenchResults {
     /// Those that have a row.
-    pub fn tables(&self) -> Vec<Table> {
+    pub fn tables(&self) -> Vec<BenchTable> {
         let tables = [verifications(&self.verified), runs(&self.runs), timings(&self.timings)];
         tables.into_iter().filter(|table| !table.rows.is_empty()).collect()
     }
 }
 
-fn verifications(all: &[Verified]) -> Table {
-    let rows = all.iter().flat_map(|Verified { description, learners, verification }| {
+fn verifications(all: &[VerifiedEngine]) -> BenchTable {
+    let rows = all.iter().flat_map(|VerifiedEngine { description, learners, verification }| {
         verification.checks.iter().map(move |check| {
             vec![
                 engine_label(description.engine, description.software),
@@ -39,7 +39,7 @@ fn verifications(all: &[Verified]) -> Table {
             ]
         })
     });
-    Table {
+    BenchTable {
         heading: "Verification",
         explanation: "A sample of each engine's learners against the float64 reference, as \
             regretta verify compares them. Every timed sweep has also passed the short check that \
@@ -49,9 +49,9 @@ fn verifications(all: &[Verified]) -> Table {
     }
 }
 
-fn runs(all: &[WholeRun]) -> Table {
+fn runs(all: &[WholeRunTiming]) -> BenchTable {
     let seconds = |seconds: f64| format!("{seconds:.2}");
-    let cells = |run: &WholeRun| {
+    let cells = |run: &WholeRunTiming| {
         vec![
             engine_label(run.engine, run.software),
             run.output.to_string(),
@@ -64,7 +64,7 @@ fn runs(all: &[WholeRun]) -> Table {
             run.kernel_share.map(percent).unwrap_or_default(),
         ]
     };
-    Table {
+    BenchTable {
         heading: "Whole runs",
         explanation: "All that regretta run does, timed once: opening the engine, the check, the \
             sweep, and writing the tables and the page. With keep, the rows of the 1,000 leading \
@@ -84,7 +84,7 @@ fn runs(all: &[WholeRun]) -> Table {
     }
 }
 
-fn timings(all: &[Measurement]) -> Table {
+fn timings(all: &[Measurement]) -> BenchTable {
     let milliseconds = |seconds: f64| format!("{:.2}", seconds * 1e3);
     let cells = |row: &Measurement| {
         vec![
@@ -98,7 +98,7 @@ fn timings(all: &[Measurement]) -> Table {
             rate(row.steps_per_second),
         ]
     };
-    Table {
+    BenchTable {
         heading: "Engines alone",
         explanation: "The fastest of several runs on an open engine. Kernel time is by the GPU's \
             own clock. End-to-end time runs from the settings' numbers to the results on the host, \

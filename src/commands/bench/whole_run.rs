@@ -7,12 +7,12 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::cases::Case;
-use crate::engine::{Description, EngineKind, EngineOptions};
+use super::cases::BenchCase;
+use crate::engine::{EngineInfo, EngineKind, EngineOptions};
 use crate::error::{Error, Result};
 use crate::job::RunOptions;
 use crate::named::{Named, named_enum};
-use crate::report::Output;
+use crate::report::OutputFile;
 use crate::spec::Spec;
 use crate::sweep::Sweep;
 
@@ -26,14 +26,14 @@ const MOST_ROWS: u32 = 1 << 22;
 
 named_enum! {
     /// What a run writes of its results.
-    pub enum Form {
+    pub enum OutputMode {
         Keep = "keep",
         Parquet = "parquet",
         Csv = "csv",
     }
 }
 
-impl Form {
+impl OutputMode {
     /// As `--set` takes it. It replaces the whole of a spec's own `[output]`.
     pub fn as_override(self) -> String {
         match self {
@@ -43,18 +43,18 @@ impl Form {
     }
 
     /// The standard job at the size for a whole run on an engine that does `steps_per_second`.
-    pub fn standard_case(self, steps_per_second: f64, patience: Duration) -> Case {
+    pub fn standard_case(self, steps_per_second: f64, patience: Duration) -> BenchCase {
         let steps = steps_per_second * patience.as_secs_f64() * LENGTH_IN_PATIENCES;
         let most = if self == Self::Keep { MOST_LEARNERS } else { MOST_ROWS };
-        let learners = ((steps / f64::from(Case::ROUNDS)) as u32).clamp(FEWEST_LEARNERS, most);
-        Case::standard(learners.next_multiple_of(FEWEST_LEARNERS))
+        let learners = ((steps / f64::from(BenchCase::ROUNDS)) as u32).clamp(FEWEST_LEARNERS, most);
+        BenchCase::standard(learners.next_multiple_of(FEWEST_LEARNERS))
     }
 }
 
 /// A row of `runs.csv`.
 #[derive(Serialize)]
-pub struct WholeRun {
-    pub output: Form,
+pub struct WholeRunTiming {
+    pub output: OutputMode,
     pub features: usize,
     pub learners: u64,
     pub rounds: u32,
@@ -74,22 +74,22 @@ pub struct WholeRun {
 
 /// The part of `run.json` that is of use here.
 #[derive(Deserialize)]
-struct Manifest {
+struct TimedManifest {
     #[serde(flatten)]
-    description: Description,
-    timings: Timings,
+    description: EngineInfo,
+    timings: ManifestTimings,
 }
 
 #[derive(Deserialize)]
-struct Timings {
+struct ManifestTimings {
     sweep_seconds: f64,
     kernel_seconds: Option<f64>,
 }
 
-impl WholeRun {
+impl WholeRunTiming {
     /// Runs once, with the defaults of `regretta run`, into `folder`, and removes that again.
     pub fn time(
-        output: Form,
+        output: OutputMode,
         read_spec: impl FnOnce() -> Result<Spec>,
         engine: EngineOptions,
         folder: &Path,
@@ -105,10 +105,10 @@ impl WholeRun {
         run.and_then(|run| removed.map(|()| run).map_err(|cause| Error::unwritable(folder, cause)))
     }
 
-    fn read(output: Form, sweep: &Sweep, folder: &Path, seconds: f64) -> Result<Self> {
-        let path = folder.join(Output::Manifest.name());
+    fn read(output: OutputMode, sweep: &Sweep, folder: &Path, seconds: f64) -> Result<Self> {
+        let path = folder.join(OutputFile::Manifest.name());
         let text = fs::read(&path).map_err(|cause| Error::unreadable(&path, cause))?;
-        let Manifest { description, timings } =
+        let TimedManifest { description, timings } =
             serde_json::from_slice(&text).map_err(|cause| Error::unreadable(&path, cause))?;
         let entries = fs::read_dir(folder).map_err(|cause| Error::unreadable(folder, cause))?;
         let files = entries.filter_map(|entry| entry.ok()?.metadata().ok());
@@ -138,10 +138,13 @@ mod tests {
     #[test]
     fn only_a_run_with_keep_grows_past_a_gigabyte_of_rows() {
         let learners =
-            |form: Form, rate| form.standard_case(rate, Duration::from_millis(500)).learners;
-        assert_eq!(learners(Form::Keep, 5e9) / 1_000_000, 300);
-        assert_eq!([Form::Csv, Form::Parquet].map(|form| learners(form, 5e9)), [MOST_ROWS; 2]);
-        assert_eq!(learners(Form::Csv, 1e6), learners(Form::Keep, 1e6));
-        assert!(Form::Keep.standard_case(1e15, Duration::MAX).spec(&[]).is_ok());
+            |form: OutputMode, rate| form.standard_case(rate, Duration::from_millis(500)).learners;
+        assert_eq!(learners(OutputMode::Keep, 5e9) / 1_000_000, 300);
+        assert_eq!(
+            [OutputMode::Csv, OutputMode::Parquet].map(|form| learners(form, 5e9)),
+            [MOST_ROWS; 2]
+        );
+        assert_eq!(learners(OutputMode::Csv, 1e6), learners(OutputMode::Keep, 1e6));
+        assert!(OutputMode::Keep.standard_case(1e15, Duration::MAX).spec(&[]).is_ok());
     }
 }

@@ -1,29 +1,29 @@
 //! The experiments of Shi, Ying and Palomar (NeurIPS 2024), with the values that they report.
 
 use super::claim::Claim::{Least, Most, Span, Standings, Values};
-use super::{Authority, Item, ONCE, Variation};
-use crate::learner::Figure::{ExcessReturn, TrackingError};
+use super::{ClaimSource, Experiment, ExperimentRun, ONCE};
+use crate::learner::Metric::{ExcessReturn, TrackingError};
 
-const FIGURE_2B: Item = Item {
+const FIGURE_2B: Experiment = Experiment {
     name: "fig2b",
     aliases: &[],
     title: "APAS, the baseline, against PAS with four fixed thresholds",
     spec: spec!("fig2b"),
-    authority: Authority::Paper,
+    authority: ClaimSource::Paper,
     needs_file: false,
     variations: ONCE,
     claims: &[Standings("APAS is relatively good")],
 };
 
-const TAILS: &[Variation] = &[
-    Variation { name: "gaussian", overrides: &[] },
-    Variation { name: "t-returns", overrides: &["data.returns_df=3"] },
-    Variation { name: "t-noise", overrides: &["data.noise_df=3"] },
-    Variation { name: "t-both", overrides: &["data.returns_df=3", "data.noise_df=3"] },
+const TAILS: &[ExperimentRun] = &[
+    ExperimentRun { name: "gaussian", overrides: &[] },
+    ExperimentRun { name: "t-returns", overrides: &["data.returns_df=3"] },
+    ExperimentRun { name: "t-noise", overrides: &["data.noise_df=3"] },
+    ExperimentRun { name: "t-both", overrides: &["data.returns_df=3", "data.noise_df=3"] },
 ];
 
-pub const ITEMS: &[Item] = &[
-    Item {
+pub const ITEMS: &[Experiment] = &[
+    Experiment {
         name: "fig2a",
         title: "APAS, the baseline, against PA and SLAIT",
         spec: spec!("fig2a"),
@@ -35,20 +35,20 @@ pub const ITEMS: &[Item] = &[
         ..FIGURE_2B
     },
     FIGURE_2B,
-    Item {
+    Experiment {
         name: "fig2b-10000",
         title: "The same ablation on 10,000 data sets, where the paper has 50",
-        variations: &[Variation { name: "", overrides: &["data.seeds=10000"] }],
+        variations: &[ExperimentRun { name: "", overrides: &["data.seeds=10000"] }],
         ..FIGURE_2B
     },
-    Item {
+    Experiment {
         name: "fig3",
         title: "Tracking error and excess return over the test rounds",
         spec: spec!("fig3"),
         claims: &[Least(TrackingError, "PA"), Least(ExcessReturn, "PA")],
         ..FIGURE_2B
     },
-    Item {
+    Experiment {
         name: "fig4",
         aliases: &["fig5"],
         title: "Tracking error and excess return on real prices (Fig. 4 and 5)",
@@ -57,7 +57,7 @@ pub const ITEMS: &[Item] = &[
         claims: &[Most(TrackingError, "APAS λ=0.1"), Most(ExcessReturn, "APAS λ=0.1")],
         ..FIGURE_2B
     },
-    Item {
+    Experiment {
         name: "table2",
         title: "APAS's tracking error under heavy tails",
         spec: spec!("table2"),
@@ -73,7 +73,7 @@ pub const ITEMS: &[Item] = &[
         )],
         ..FIGURE_2B
     },
-    Item {
+    Experiment {
         name: "table3",
         title: "APAS's excess return under heavy tails; as printed, the paper's repeats Table 2",
         spec: spec!("table3"),

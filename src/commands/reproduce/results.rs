@@ -2,36 +2,38 @@
 
 use itertools::Itertools;
 
-use super::Variation;
-use crate::analysis::{Difference, Estimate, Finding, Standing, Summary};
-use crate::learner::{Figure, PerFigure};
+use super::ExperimentRun;
+use crate::analysis::{
+    BaselineDifference, ComparisonVerdict, Estimate, RegretAnalysis, SettingSummary,
+};
+use crate::learner::{Metric, PerMetric};
 use crate::named::Named;
 use crate::report::words;
 use crate::spec::Axis;
 use crate::sweep::Sweep;
 
 /// What is compared, what is claimed of it, and what we find.
-pub type Row = [String; 3];
+pub type ClaimRow = [String; 3];
 
 /// What one run found.
-pub struct Evidence {
-    variation: &'static Variation,
-    settings: Vec<Setting>,
-    differences: Vec<Difference>,
+pub struct ExperimentResults {
+    variation: &'static ExperimentRun,
+    settings: Vec<ExperimentSetting>,
+    differences: Vec<BaselineDifference>,
 }
 
-struct Setting {
+struct ExperimentSetting {
     label: String,
     /// The label without its longest axis, which names a curve along that.
     family: String,
-    estimates: PerFigure<Estimate>,
+    estimates: PerMetric<Estimate>,
     /// With the passes made by each point.
-    curve: Vec<(f64, PerFigure<Estimate>)>,
-    regret: Option<Finding>,
+    curve: Vec<(f64, PerMetric<Estimate>)>,
+    regret: Option<RegretAnalysis>,
 }
 
-impl Setting {
-    fn new(sweep: &Sweep, summary: &Summary) -> Self {
+impl ExperimentSetting {
+    fn new(sweep: &Sweep, summary: &SettingSummary) -> Self {
         let grid = sweep.spec.settings.grid(summary.setting);
         let along = grid.axes().filter(|axis| axis.len() > 1).max_by_key(|axis| axis.len());
         let label = |unsaid: Option<&Axis>| {
@@ -47,33 +49,33 @@ impl Setting {
         }
     }
 
-    fn mean(&self, figure: Figure) -> Option<f64> {
-        Some(self.estimates[figure]?.mean)
+    fn mean(&self, metric: Metric) -> Option<f64> {
+        Some(self.estimates[metric]?.mean)
     }
 }
 
-impl Evidence {
+impl ExperimentResults {
     pub fn new<'a>(
-        variation: &'static Variation,
+        variation: &'static ExperimentRun,
         sweep: &Sweep,
-        summaries: impl Iterator<Item = &'a Summary>,
-        differences: Vec<Difference>,
+        summaries: impl Iterator<Item = &'a SettingSummary>,
+        differences: Vec<BaselineDifference>,
     ) -> Self {
-        let settings = summaries.map(|summary| Setting::new(sweep, summary)).collect();
+        let settings = summaries.map(|summary| ExperimentSetting::new(sweep, summary)).collect();
         Self { variation, settings, differences }
     }
 
-    /// The settings that have the figure, from its least mean to its greatest.
-    pub(super) fn ranked(&self, figure: Figure) -> Vec<(&str, f64)> {
+    /// The settings that have the metric, from its least mean to its greatest.
+    pub(super) fn ranked(&self, metric: Metric) -> Vec<(&str, f64)> {
         let means =
-            self.settings.iter().filter_map(|each| Some((&*each.label, each.mean(figure)?)));
+            self.settings.iter().filter_map(|each| Some((&*each.label, each.mean(metric)?)));
         means.sorted_by(|a, b| a.1.total_cmp(&b.1)).collect()
     }
 
-    pub(super) fn values(&self, figure: Figure, paper: &[f64]) -> Vec<Row> {
-        let row = |(place, setting): (usize, &Setting)| {
+    pub(super) fn values(&self, metric: Metric, paper: &[f64]) -> Vec<ClaimRow> {
+        let row = |(place, setting): (usize, &ExperimentSetting)| {
             let paper = paper.get(place);
-            let ours = setting.estimates[figure].map_or(
+            let ours = setting.estimates[metric].map_or(
                 "diverged".into(),
                 |Estimate { mean, margin, .. }| {
                     let gap =
@@ -88,22 +90,27 @@ impl Evidence {
     }
 
     /// A row for each stretch of a learner's curve on which its standing is the same.
-    pub(super) fn standings(&self, paper: &str) -> Vec<Row> {
-        let family = |difference: &Difference| &self.settings[difference.setting as usize].family;
+    pub(super) fn standings(&self, paper: &str) -> Vec<ClaimRow> {
+        let family =
+            |difference: &BaselineDifference| &self.settings[difference.setting as usize].family;
         let stretches = self
             .differences
             .chunk_by(|a, b| family(a) == family(b) && a.standing() == b.standing());
-        let row = |stretch: &[Difference]| {
+        let row = |stretch: &[BaselineDifference]| {
             let at = span(stretch.iter().filter_map(|difference| difference.at));
             let by =
                 span(stretch.iter().filter_map(|difference| {
                     Some(difference.gap.or(difference.beyond)?.mean.abs())
                 }));
             let ours = match stretch[0].standing() {
-                Some(Standing::Lower) => format!("at {at}, the baseline is ahead by {by}"),
-                Some(Standing::Higher) => format!("at {at}, the baseline is behind by {by}"),
-                Some(Standing::Unclear) => format!("at {at}, too close to tell"),
-                Some(Standing::OutOfRange) => format!("at {at}, past the baseline's range by {by}"),
+                Some(ComparisonVerdict::Lower) => format!("at {at}, the baseline is ahead by {by}"),
+                Some(ComparisonVerdict::Higher) => {
+                    format!("at {at}, the baseline is behind by {by}")
+                }
+                Some(ComparisonVerdict::Unclear) => format!("at {at}, too close to tell"),
+                Some(ComparisonVerdict::OutOfRange) => {
+                    format!("at {at}, past the baseline's range by {by}")
+                }
                 None => "diverged".into(),
             };
             [format!("against {}", family(&stretch[0])), paper.into(), ours]
@@ -111,36 +118,37 @@ impl Evidence {
         stretches.map(row).collect()
     }
 
-    pub(super) fn under_bound(&self, figure: Figure, bound: Figure) -> Row {
-        let ratio = |each: &Setting| Some(each.estimates[figure]?.greatest / each.mean(bound)?);
+    pub(super) fn under_bound(&self, metric: Metric, bound: Metric) -> ClaimRow {
+        let ratio =
+            |each: &ExperimentSetting| Some(each.estimates[metric]?.greatest / each.mean(bound)?);
         let ours = span(self.settings.iter().filter_map(ratio));
-        [format!("{figure} ÷ bound, on the worst seed"), "at most 1".into(), ours]
+        [format!("{metric} ÷ bound, on the worst seed"), "at most 1".into(), ours]
     }
 
-    pub(super) fn growth(&self, claimed: &[&str]) -> Vec<Row> {
-        let describe = |finding: &Finding| {
+    pub(super) fn growth(&self, claimed: &[&str]) -> Vec<ClaimRow> {
+        let describe = |finding: &RegretAnalysis| {
             let [low, high] = finding.interval;
             let exponent = words::exponent(finding.exponent?, low.zip(high).map(Into::into));
             let shape = finding.shape.map_or("unclear", Named::name);
             Some(format!("growth {shape}, exponent {exponent}, {}", finding.verdict))
         };
-        let row = |(each, claimed): (&Setting, &&str)| {
+        let row = |(each, claimed): (&ExperimentSetting, &&str)| {
             let ours = each.regret.as_ref().and_then(describe).unwrap_or_default();
             [format!("regret, {}", each.label), (*claimed).into(), ours]
         };
         self.settings.iter().zip(claimed).map(row).collect()
     }
 
-    pub(super) fn spans(&self, figure: Figure, claimed: &[&str]) -> Vec<Row> {
-        self.by_family(figure, claimed, |family| {
-            span(family.iter().filter_map(|each| each.mean(figure)))
+    pub(super) fn spans(&self, metric: Metric, claimed: &[&str]) -> Vec<ClaimRow> {
+        self.by_family(metric, claimed, |family| {
+            span(family.iter().filter_map(|each| each.mean(metric)))
         })
     }
 
-    pub(super) fn best(&self, figure: Figure, claimed: &[&str]) -> Vec<Row> {
-        self.by_family(figure, claimed, |family| {
+    pub(super) fn best(&self, metric: Metric, claimed: &[&str]) -> Vec<ClaimRow> {
+        self.by_family(metric, claimed, |family| {
             let measured =
-                family.iter().filter_map(|each| Some((each.estimates[figure]?, &each.label)));
+                family.iter().filter_map(|each| Some((each.estimates[metric]?, &each.label)));
             let best = measured.min_by(|a, b| a.0.mean.total_cmp(&b.0.mean));
             best.map_or("diverged".into(), |(Estimate { mean, margin, .. }, label)| {
                 format!("{} ({label})", words::estimate(mean, margin))
@@ -150,23 +158,28 @@ impl Evidence {
 
     fn by_family(
         &self,
-        figure: Figure,
+        metric: Metric,
         claimed: &[&str],
-        ours: impl Fn(&[Setting]) -> String,
-    ) -> Vec<Row> {
+        ours: impl Fn(&[ExperimentSetting]) -> String,
+    ) -> Vec<ClaimRow> {
         let families = self.settings.chunk_by(|a, b| a.family == b.family);
-        let row = |(family, claimed): (&[Setting], &&str)| {
-            [format!("{figure}, {}", family[0].family), (*claimed).into(), ours(family)]
+        let row = |(family, claimed): (&[ExperimentSetting], &&str)| {
+            [format!("{metric}, {}", family[0].family), (*claimed).into(), ours(family)]
         };
         families.zip(claimed).map(row).collect()
     }
 
-    pub(super) fn overtaking(&self, figure: Figure, settings: [usize; 2], claimed: &str) -> Row {
+    pub(super) fn overtaking(
+        &self,
+        metric: Metric,
+        settings: [usize; 2],
+        claimed: &str,
+    ) -> ClaimRow {
         let [one, other] = settings.map(|setting| &self.settings[setting]);
         let points = one.curve.iter().zip(&other.curve);
         let leads = points
             .filter_map(|((pass, one), (_, other))| {
-                Some((*pass, other[figure]?.mean - one[figure]?.mean))
+                Some((*pass, other[metric]?.mean - one[metric]?.mean))
             })
             .collect_vec();
         let last_stretch = leads.chunk_by(|a, b| (a.1 > 0.0) == (b.1 > 0.0)).next_back();

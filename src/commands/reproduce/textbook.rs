@@ -1,58 +1,58 @@
 //! Experiments on the classic learners, with what theory leads one to expect of each.
 
 use super::claim::Claim::{Best, Growth, Overtakes, Spans, UnderBound};
-use super::{Authority, Item, ONCE};
-use crate::learner::Figure::{MistakeBound, Mistakes, Objective, TestRmse, ZeroShare};
+use super::{ClaimSource, Experiment, ONCE};
+use crate::learner::Metric::{MistakeBound, Mistakes, Objective, TestRmse, ZeroShare};
 
-const PERCEPTRON: Item = Item {
+const PERCEPTRON: Experiment = Experiment {
     name: "perceptron",
     aliases: &[],
     title: "The perceptron's mistakes against γ⁻²",
     spec: spec!("perceptron"),
-    authority: Authority::Theory,
+    authority: ClaimSource::Theory,
     needs_file: false,
     variations: ONCE,
     claims: &[UnderBound(Mistakes, MistakeBound)],
 };
 
-pub const ITEMS: &[Item] = &[
+pub const ITEMS: &[Experiment] = &[
     PERCEPTRON,
-    Item {
+    Experiment {
         name: "descent-regret",
         title: "Gradient descent's regret on coin flips, with and without strong convexity",
         spec: spec!("descent-regret"),
         claims: &[Growth(&["√T", "log T"])],
         ..PERCEPTRON
     },
-    Item {
+    Experiment {
         name: "sparsity",
         title: "Zero weights under truncated gradient and dual averaging, where 90% truly are",
         spec: spec!("sparsity"),
         claims: &[Spans(ZeroShare, &["hardly sparse", "sparse"])],
         ..PERCEPTRON
     },
-    Item {
+    Experiment {
         name: "adagrad",
         title: "AdaGrad against gradient descent on uneven scales, each at its best rate",
         spec: spec!("adagrad"),
         claims: &[Best(TestRmse, &["", "lower"])],
         ..PERCEPTRON
     },
-    Item {
+    Experiment {
         name: "averaging",
         title: "SGD's averaged weights against its last",
         spec: spec!("averaging"),
         claims: &[Overtakes(Objective, [1, 0], "ahead"), Overtakes(Objective, [3, 2], "behind")],
         ..PERCEPTRON
     },
-    Item {
+    Experiment {
         name: "acceleration",
         title: "SGD with Nesterov's momentum on a smooth loss, each at its best rate",
         spec: spec!("acceleration"),
         claims: &[Best(Objective, &["", "lower", "lower"])],
         ..PERCEPTRON
     },
-    Item {
+    Experiment {
         name: "dual-descent",
         title: "Dual coordinate descent against SGD, by pass",
         spec: spec!("dual-descent"),

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use ndarray::ArrayView1;
 
 pub use self::fields::{MOST_FIELDS, fields_of_one_asset};
-use super::{Table, Values};
+use super::{Table, ValueKind};
 
 /// A warning lists so many findings, and counts the rest.
 const MOST_LISTED: usize = 4;
@@ -22,7 +22,7 @@ pub struct Audit<'a> {
     /// The target's name.
     pub target: &'a str,
     /// What the numbers were said to be. Unless they are features, the table holds returns.
-    pub values: Values,
+    pub values: ValueKind,
     /// Whether the targets are classes, and the rows are played in their order.
     pub has_labels_in_order: bool,
 }
@@ -30,7 +30,7 @@ pub struct Audit<'a> {
 impl Audit<'_> {
     pub fn warnings(&self) -> Vec<String> {
         let of_kind = match self.values {
-            Values::Features => vec![examples::identifiers(self), examples::sorted_labels(self)],
+            ValueKind::Features => vec![examples::identifiers(self), examples::sorted_labels(self)],
             _ => returns::warnings(self),
         };
         [self.twin_of_target()].into_iter().chain(of_kind).flatten().collect()

@@ -3,7 +3,7 @@
 use itertools::{Itertools, izip};
 
 use super::{Audit, listed, median};
-use crate::data::{Table, Values};
+use crate::data::{Table, ValueKind};
 
 /// Returns are cut off at this when a series' usual size is taken, so that one jump cannot set it.
 const LARGEST_USUAL: f64 = 0.5;
@@ -20,7 +20,7 @@ const SPLITS: [f64; 7] = [2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0];
 const OTHER_SCALE: f64 = 20.0;
 
 pub fn warnings(audit: &Audit) -> Vec<Option<String>> {
-    let sizes = Sizes::of(audit.table);
+    let sizes = ReturnSizes::of(audit.table);
     let links = correlations(audit.table, &sizes);
     let kind = other_kind(audit, &sizes).or_else(|| other_scale(audit, &sizes, &links));
     // Numbers of another kind jump about, and would only repeat that finding.
@@ -39,7 +39,7 @@ fn each_row(table: &Table, mut visit: impl FnMut(&[f64])) {
 }
 
 /// For each series.
-struct Sizes {
+struct ReturnSizes {
     mean: Vec<f64>,
     /// The mean size of a return.
     usual: Vec<f64>,
@@ -47,7 +47,7 @@ struct Sizes {
     greatest: Vec<f64>,
 }
 
-impl Sizes {
+impl ReturnSizes {
     fn of(table: &Table) -> Self {
         let [mut mean, mut usual, mut least, mut greatest] =
             [0.0, 0.0, f64::INFINITY, f64::NEG_INFINITY]
@@ -68,7 +68,7 @@ impl Sizes {
 
 /// Each series' correlation with the sum of all the others: in their previous row, in its own, and
 /// in their next.
-fn correlations(table: &Table, sizes: &Sizes) -> Vec<[f64; 3]> {
+fn correlations(table: &Table, sizes: &ReturnSizes) -> Vec<[f64; 3]> {
     let scales = sizes.usual.iter().map(|usual| 1.0 / usual.max(1e-300)).collect_vec();
     let [
         mut own,
@@ -126,7 +126,7 @@ fn rows_out(audit: &Audit, correlations: &[[f64; 3]]) -> Option<String> {
 }
 
 /// A split or a change of unit moves a price by a round factor, give or take an ordinary return.
-fn jumps(audit: &Audit, sizes: &Sizes) -> Option<String> {
+fn jumps(audit: &Audit, sizes: &ReturnSizes) -> Option<String> {
     let of_series = |at: usize| {
         let (series, usual) = (audit.series(at), sizes.usual[at]);
         series.iter().enumerate().find_map(|(round, &r)| {
@@ -158,17 +158,17 @@ fn jumps(audit: &Audit, sizes: &Sizes) -> Option<String> {
 
 /// Prices that were declared as returns have no loss, and relatives that were declared as prices
 /// spring back.
-fn other_kind(audit: &Audit, sizes: &Sizes) -> Option<String> {
+fn other_kind(audit: &Audit, sizes: &ReturnSizes) -> Option<String> {
     let (rounds, all) = (audit.table.rounds(), 0..sizes.usual.len());
     let (suspects, claim, remedy): (Vec<usize>, _, _) = match audit.values {
-        Values::Prices => (
+        ValueKind::Prices => (
             all.clone().filter(|&at| rounds >= 10 && springs_back(audit, at)).collect(),
             "spring back after every move, as relatives do and prices do not",
             "if they are each price over the one before, set values = \"relatives\"",
         ),
         _ => {
             // Cash has no loss either, but its returns are small.
-            let least = if audit.values == Values::Percent { 0.005 } else { 0.2 };
+            let least = if audit.values == ValueKind::Percent { 0.005 } else { 0.2 };
             (
                 all.clone().filter(|&at| sizes.least[at] > least).collect(),
                 "have large gains and no loss",
@@ -177,7 +177,7 @@ fn other_kind(audit: &Audit, sizes: &Sizes) -> Option<String> {
         }
     };
     // Among many short series, one may look so by chance.
-    let fewest = if audit.values == Values::Percent { 10 } else { 2 };
+    let fewest = if audit.values == ValueKind::Percent { 10 } else { 2 };
     let is_sure = rounds >= 50 || (rounds >= fewest && 2 * suspects.len() > all.len());
     let names = listed(suspects.into_iter().rev().filter(|_| is_sure).map(|at| audit.name(at)))?;
     Some(format!("the values of {names} {claim}; {remedy}"))
@@ -200,8 +200,9 @@ fn springs_back(audit: &Audit, at: usize) -> bool {
 }
 
 /// Percent that was declared as fractions, or the reverse: in all series, or in some of them.
-fn other_scale(audit: &Audit, sizes: &Sizes, correlations: &[[f64; 3]]) -> Option<String> {
-    if !matches!(audit.values, Values::Returns | Values::Percent) || audit.table.rounds() < 5 {
+fn other_scale(audit: &Audit, sizes: &ReturnSizes, correlations: &[[f64; 3]]) -> Option<String> {
+    if !matches!(audit.values, ValueKind::Returns | ValueKind::Percent) || audit.table.rounds() < 5
+    {
         return None;
     }
     let target = sizes.usual.len() - 1;
@@ -217,10 +218,10 @@ fn other_scale(audit: &Audit, sizes: &Sizes, correlations: &[[f64; 3]]) -> Optio
         Some(format!("the assets and {name} {claim} {:.2}% in a round; {remedy}", 100.0 * usual))
     };
     match (audit.values, usual.min(sizes.usual[target]), usual.max(sizes.usual[target])) {
-        (Values::Returns, both, _) if both > greatest => {
+        (ValueKind::Returns, both, _) if both > greatest => {
             return whole("move by as much as", "if they are in percent, set values = \"percent\"");
         }
-        (Values::Percent, _, both) if 0.0 < both && both < 3e-4 => {
+        (ValueKind::Percent, _, both) if 0.0 < both && both < 3e-4 => {
             return whole(
                 "move by as little as",
                 "if they are fractions, set values = \"returns\"",

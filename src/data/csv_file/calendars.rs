@@ -11,7 +11,7 @@ use super::panel::{Panel, Series};
 /// So few dates could fit a day apart by chance.
 const LEAST_DATES: usize = 6;
 
-pub enum Mismatch {
+pub enum CalendarMismatch {
     /// No remedy for gaps can join them.
     NoCommonDate(String),
     /// They would fit far better a day apart, as stamps in another time zone do.
@@ -19,7 +19,7 @@ pub enum Mismatch {
 }
 
 /// The panel is arranged.
-pub fn mismatch(panel: &Panel) -> Option<Mismatch> {
+pub fn mismatch(panel: &Panel) -> Option<CalendarMismatch> {
     let (moments, (target, assets)) = (panel.moments.as_ref()?, panel.series.split_last()?);
     let dates_of = |some: &[Series]| -> Vec<DateTime> {
         let has_value = |&(row, _): &(usize, _)| some.iter().any(|it| !it.values[row].is_nan());
@@ -37,10 +37,10 @@ pub fn mismatch(panel: &Panel) -> Option<Mismatch> {
 
     let (name, [early, unshifted, late]) = (&target.name, [1, 0, -1].map(misses));
     let example = own.iter().find(|date| !known.contains(date))?;
-    let text = |date: &DateTime| crate::data::dates::Moment::Calendar(*date);
+    let text = |date: &DateTime| crate::data::dates::RowTime::Calendar(*date);
     if unshifted == own.len() && own.len() > 1 {
         let nearest = theirs[theirs.partition_point(|date| date < example).saturating_sub(1)];
-        return Some(Mismatch::NoCommonDate(format!(
+        return Some(CalendarMismatch::NoCommonDate(format!(
             "{name:?} and the assets have different calendars, with no date in common: it has {} \
              where they have {}; date each period alike in all files, as in 2024-01 for a month",
             text(example),
@@ -50,7 +50,7 @@ pub fn mismatch(panel: &Panel) -> Option<Mismatch> {
     let is_day_out =
         own.len() >= LEAST_DATES && 10 * unshifted > own.len() && 4 * early.min(late) < unshifted;
     is_day_out.then(|| {
-        Mismatch::DayOut(format!(
+        CalendarMismatch::DayOut(format!(
             "{name:?} looks a day out: it has {} and the assets do not, and all its dates fit theirs \
              a day {}; if they are stamps in another time zone, such as UTC, correct them to the \
              exchange's own dates",

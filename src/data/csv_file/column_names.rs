@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::Options;
-use crate::data::Values;
+use super::CsvOptions;
+use crate::data::ValueKind;
 
 // Names, as `key` reduces them. Of several fields, the first listed is read.
 pub const DATE_NAMES: [&str; 4] = ["date", "datetime", "time", "timestamp"];
@@ -26,7 +26,7 @@ const RETURN_FIELDS: [&str; 4] = ["return", "returns", "ret", "value"];
 /// Of columns with a ticker and a field each: every ticker's best, and the fields that none reads.
 pub fn best_fields(
     columns: &[(usize, &str, &str)],
-    options: &Options,
+    options: &CsvOptions,
 ) -> (Vec<(usize, String)>, Vec<String>) {
     let of_ticker = columns.iter().into_group_map_by(|(_, ticker, _)| *ticker);
     let best = |ticker| {
@@ -63,13 +63,13 @@ pub fn key(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
-pub fn field_rank(name: &str, options: &Options) -> Option<usize> {
+pub fn field_rank(name: &str, options: &CsvOptions) -> Option<usize> {
     // Some files number their fields, as in "4. close".
     let numbered = name.split_once(". ").filter(|(number, _)| number.parse::<u8>().is_ok());
     let bare = numbered.map_or(name, |(_, bare)| bare);
     match (&options.field, options.values) {
         (Some(field), _) => rank(name, &[&key(field)]).or(rank(bare, &[&key(field)])),
-        (None, Values::Prices) => rank(bare, &PRICE_FIELDS),
+        (None, ValueKind::Prices) => rank(bare, &PRICE_FIELDS),
         (None, _) => rank(bare, &RETURN_FIELDS),
     }
 }

@@ -7,11 +7,11 @@ use std::path::Path;
 use csv::StringRecord;
 use itertools::Itertools;
 
-use super::Options;
-use crate::data::dates::{self, Moment};
+use super::CsvOptions;
+use crate::data::dates::{self, RowTime};
 use crate::error::{Error, Result};
 
-pub struct File<'a> {
+pub struct CsvFile<'a> {
     pub path: &'a Path,
     pub text: &'a str,
     /// The byte at which the first table was found to end, if anything follows it.
@@ -19,14 +19,14 @@ pub struct File<'a> {
 }
 
 /// A cell's text, and the byte at which its row starts.
-pub type Placed = (String, u64);
+pub type LocatedCell = (String, u64);
 
-impl<'a> File<'a> {
+impl<'a> CsvFile<'a> {
     pub fn new(path: &'a Path, text: &'a str) -> Self {
         Self { path, text, end: Cell::new(None) }
     }
 
-    pub fn read_dates(&self, days: &[Placed], options: &Options) -> Result<Vec<Moment>> {
+    pub fn read_dates(&self, days: &[LocatedCell], options: &CsvOptions) -> Result<Vec<RowTime>> {
         let cells = days.iter().map(|(cell, _)| cell.as_str()).collect_vec();
         dates::read(&cells, options.dates).map_err(|(at, cause)| self.fault_at(days[at].1, cause))
     }

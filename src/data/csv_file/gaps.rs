@@ -5,18 +5,18 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::panel::{Panel, Series, some_of};
-use super::{Options, Remedy};
-use crate::data::Values;
+use super::{CsvOptions, GapPolicy};
+use crate::data::ValueKind;
 use crate::data::audit::listed;
-use crate::data::dates::Moment;
+use crate::data::dates::RowTime;
 
 fn has_gap(series: &Series) -> bool {
     series.values.iter().any(|value| value.is_nan())
 }
 
-impl Remedy {
+impl GapPolicy {
     /// The panel is arranged.
-    pub(super) fn apply(self, panel: &mut Panel, values: Values) {
+    pub(super) fn apply(self, panel: &mut Panel, values: ValueKind) {
         let repair = match self {
             Self::DropAsset => {
                 let features = ..panel.series.len() - 1;
@@ -38,8 +38,8 @@ impl Remedy {
                     .into_option()
                     .map_or(0, |(a, b)| b - a + 1);
                 panel.keep_rows(&is_kept);
-                let is_holed = values != Values::Prices
-                    && values != Values::Features
+                let is_holed = values != ValueKind::Prices
+                    && values != ValueKind::Features
                     && is_much(within - panel.rows, within);
                 panel.warnings.extend(first.filter(|_| is_holed).map(|first| {
                     format!(
@@ -58,7 +58,7 @@ impl Remedy {
 }
 
 /// The target is held only between values of its own: past its last there is nothing to track.
-fn hold_all(panel: &mut Panel, values: Values) -> Option<String> {
+fn hold_all(panel: &mut Panel, values: ValueKind) -> Option<String> {
     let target = panel.series.len() - 1;
     let mut counts = Vec::new();
     for (at, series) in panel.series.iter_mut().enumerate() {
@@ -94,8 +94,8 @@ fn is_much(part: usize, whole: usize) -> bool {
 pub fn mostly_filled(panel: &Panel) -> Option<String> {
     let moments = panel.moments.as_ref()?;
     let read: HashSet<&str> = panel.series.iter().map(|series| series.name.as_str()).collect();
-    let finding = |(name, filled): &(String, Vec<Moment>)| {
-        let is_left = |moment: &&Moment| moments.binary_search_by(|it| it.compare(moment)).is_ok();
+    let finding = |(name, filled): &(String, Vec<RowTime>)| {
+        let is_left = |moment: &&RowTime| moments.binary_search_by(|it| it.compare(moment)).is_ok();
         let left = filled.iter().filter(is_left).collect_vec();
         (read.contains(name.as_str()) && is_much(left.len(), panel.rows)).then(|| {
             format!("{name:?} in {} of {} rows, from {} on", left.len(), panel.rows, left[0])
@@ -129,11 +129,11 @@ pub fn warn_of_delisted(panel: &Panel, delisted: &[usize]) -> Option<String> {
 }
 
 /// Returns how many gaps it filled. Those before the first value stay.
-fn hold(series: &mut [f64], values: Values) -> usize {
+fn hold(series: &mut [f64], values: ValueKind) -> usize {
     let mut held = 0;
     for row in 1..series.len() {
         if series[row].is_nan() && !series[row - 1].is_nan() {
-            series[row] = if values == Values::Prices { series[row - 1] } else { 0.0 };
+            series[row] = if values == ValueKind::Prices { series[row - 1] } else { 0.0 };
             held += 1;
         }
     }
@@ -141,7 +141,7 @@ fn hold(series: &mut [f64], values: Values) -> usize {
 }
 
 /// Names the earliest gap that is left, if any is, and the ways out.
-pub fn refuse(panel: &Panel, options: &Options) -> Result<(), String> {
+pub fn refuse(panel: &Panel, options: &CsvOptions) -> Result<(), String> {
     let first_gap = |series: &Series| series.values.iter().position(|value| value.is_nan());
     let gapped =
         panel.series.iter().filter_map(|series| Some((first_gap(series)?, series))).collect_vec();
@@ -158,13 +158,13 @@ pub fn refuse(panel: &Panel, options: &Options) -> Result<(), String> {
         _ if has_ended && panel.moments.is_some() => {
             "the target ends there, so set to = the date before, or set missing = \"drop-round\""
         }
-        _ if options.missing.contains(&Remedy::Hold) => {
+        _ if options.missing.contains(&GapPolicy::Hold) => {
             "there is no earlier one to hold, so add \"drop-asset\" or \"drop-round\" to the remedies"
         }
-        _ if options.missing.contains(&Remedy::DropAsset) => {
+        _ if options.missing.contains(&GapPolicy::DropAsset) => {
             "the target cannot be dropped, so add \"drop-round\" to the remedies"
         }
-        Values::Features => {
+        ValueKind::Features => {
             "set missing = \"drop-asset\" to drop such columns, or \"drop-round\" to drop such rows"
         }
         _ => "set missing = \"drop-asset\", \"drop-round\" or \"hold\", which holds the last price",

@@ -3,8 +3,8 @@
 use csv::StringRecord;
 use itertools::Itertools;
 
-use super::Options;
-use super::file::File;
+use super::CsvOptions;
+use super::file::CsvFile;
 use super::numbers::is_number;
 use crate::data::dates::{is_compact_date, is_date};
 use crate::error::Result;
@@ -15,7 +15,7 @@ const MOST_ROWS_ABOVE: usize = 30;
 const HEADERLESS: &str = "set header = false, which names the columns 1, 2 and so on";
 
 /// A file's first rows under one separator, and which of them is the header.
-pub struct Top {
+pub struct FirstRows {
     pub separator: u8,
     pub rows: Vec<StringRecord>,
     pub header: usize,
@@ -23,9 +23,9 @@ pub struct Top {
     pub is_invented: bool,
 }
 
-impl Top {
+impl FirstRows {
     /// The header is the first row that names the target, or else the last above the dates.
-    pub fn find(file: &File, options: &Options) -> Result<Self> {
+    pub fn find(file: &CsvFile, options: &CsvOptions) -> Result<Self> {
         let tops = SEPARATORS.map(|separator| {
             (separator, file.records(separator).take(MOST_ROWS_ABOVE).collect_vec())
         });
@@ -81,7 +81,7 @@ impl Top {
 
     /// Names may be numbers, as pandas' 0, 1, 2 and Tokyo's tickers are. But they count up, or have
     /// a name among them that is none and that does not come again in its column.
-    fn has_data_for_header(&self, options: &Options) -> bool {
+    fn has_data_for_header(&self, options: &CsvOptions) -> bool {
         let (header, below) = (&self.rows[self.header], &self.rows[self.header + 1..]);
         let names = || header.iter().filter(|name| !name.is_empty());
         let counts_from =

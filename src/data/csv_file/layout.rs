@@ -3,14 +3,14 @@
 use csv::StringRecord;
 use itertools::Itertools;
 
-use super::Options;
+use super::CsvOptions;
 use super::column_names::{DATE_NAMES, TICKER_NAMES, best_fields, field_rank, key, rank};
-use super::file::{File, records, start};
-use super::header::{Top, filled, is_dated, is_note, starts_afresh, width};
+use super::file::{CsvFile, records, start};
+use super::header::{FirstRows, filled, is_dated, is_note, starts_afresh, width};
 use super::numbers::is_number;
 use super::options::no_such_column;
 use super::panel::some_of;
-use crate::data::Values;
+use crate::data::ValueKind;
 use crate::data::dates::{is_compact_date, is_compact_month, is_date, is_timestamp};
 use crate::error::Result;
 
@@ -19,7 +19,7 @@ const LEAST_COUNTED: usize = 5;
 
 /// What a file is among those that are read together.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Role {
+pub enum FileRole {
     Alone,
     Member,
     /// It holds the target, under whatever name.
@@ -33,14 +33,14 @@ pub struct Layout {
     pub header: StringRecord,
     /// The columns of dates. If there are several, each dates the series up to the next.
     pub dates: Vec<usize>,
-    pub shape: Shape,
+    pub shape: TableShape,
     /// The names of the other columns.
     pub unused: Vec<String>,
     /// Whether the series were picked out of several fields of each.
     pub has_fields: bool,
 }
 
-pub enum Shape {
+pub enum TableShape {
     /// A row for each date, and these columns with their series' names.
     Wide(Vec<(usize, String)>),
     /// A row for each date and series. The target is one of them, or has a column of its own.
@@ -48,14 +48,14 @@ pub enum Shape {
 }
 
 impl Layout {
-    pub fn find(file: &File, options: &Options, role: Role) -> Result<Self> {
-        let top = Top::find(file, options)?;
+    pub fn find(file: &CsvFile, options: &CsvOptions, role: FileRole) -> Result<Self> {
+        let top = FirstRows::find(file, options)?;
         let mut layout = match top.stacked(options).filter(|_| !top.is_invented) {
             Some([fields, tickers]) => top.stacked_layout(fields, tickers, options),
             None => top.flat_layout(file, options, role),
         }
         .map_err(|cause| file.fault(&top.rows[top.header], cause))?;
-        if let (Role::Target, Shape::Wide(columns)) = (role, &mut layout.shape)
+        if let (FileRole::Target, TableShape::Wide(columns)) = (role, &mut layout.shape)
             && let [(_, name)] = &mut columns[..]
         {
             name.clone_from(&options.target);
@@ -81,9 +81,9 @@ impl Layout {
     }
 }
 
-impl Top {
+impl FirstRows {
     /// yfinance's header has a row of fields, such as Close, and one of tickers, in either order.
-    fn stacked(&self, options: &Options) -> Option<[usize; 2]> {
+    fn stacked(&self, options: &CsvOptions) -> Option<[usize; 2]> {
         let has_fields =
             |row: &StringRecord| row.iter().skip(1).any(|name| field_rank(name, options).is_some());
         let is_header = |row: &StringRecord| {
@@ -106,7 +106,7 @@ impl Top {
         &self,
         fields: usize,
         tickers: usize,
-        options: &Options,
+        options: &CsvOptions,
     ) -> Result<Layout, String> {
         let mut rows_above = fields.max(tickers) + 1;
         // The dates' name has a row of its own.
@@ -122,12 +122,17 @@ impl Top {
             header: tickers.clone(),
             dates: vec![0],
             has_fields: true,
-            shape: Shape::Wide(columns),
+            shape: TableShape::Wide(columns),
             unused,
         })
     }
 
-    fn flat_layout(&self, file: &File, options: &Options, role: Role) -> Result<Layout, String> {
+    fn flat_layout(
+        &self,
+        file: &CsvFile,
+        options: &CsvOptions,
+        role: FileRole,
+    ) -> Result<Layout, String> {
         let header = &self.rows[self.header];
         let (date, names_target) =
             (self.date_column(options), header.iter().any(|name| options.is_target(name)));
@@ -154,7 +159,7 @@ impl Top {
             .map(|dotted| best_fields(&dotted, options))
             .filter(|(columns, _)| !columns.is_empty())
         {
-            return layout(Shape::Wide(columns), Vec::from_iter(date), unused, true);
+            return layout(TableShape::Wide(columns), Vec::from_iter(date), unused, true);
         }
 
         let ticker = others()
@@ -172,27 +177,29 @@ impl Top {
                 if names_target && self.holds_tickers(ticker, options) =>
             {
                 let target = others().find(|&at| options.is_target(&header[at]));
-                target.filter(|&at| at != value).map(|_| Shape::Long { ticker, value, target })
+                target.filter(|&at| at != value).map(|_| TableShape::Long { ticker, value, target })
             }
             _ if names_target => None,
             (Some(_), Some(ticker), _) => {
                 let value = field
                     .or(only_other)
                     .ok_or("no column is named like Close; set field = \"its name\"")?;
-                Some(Shape::Long { ticker, value, target: None })
+                Some(TableShape::Long { ticker, value, target: None })
             }
-            (Some(_), None, Some(at)) if role != Role::Alone => {
+            (Some(_), None, Some(at)) if role != FileRole::Alone => {
                 let stem = file.path.file_stem().unwrap_or_default().to_string_lossy();
-                Some(Shape::Wide(vec![(at, stem.into())]))
+                Some(TableShape::Wide(vec![(at, stem.into())]))
             }
-            _ if role == Role::Target && others().count() > 1 => {
+            _ if role == FileRole::Target && others().count() > 1 => {
                 let names = others().map(|at| &header[at]).collect_vec();
                 return Err(format!(
                     "which of {} is the target? set field = \"its name\"",
                     some_of(&names)
                 ));
             }
-            _ if role == Role::Alone => return Err(no_such_column(&options.target, header.iter())),
+            _ if role == FileRole::Alone => {
+                return Err(no_such_column(&options.target, header.iter()));
+            }
             _ => None,
         };
         if let (None, Some(wanted), false) = (field, &options.field, names_target) {
@@ -204,11 +211,12 @@ impl Top {
             false => self.dates_of_each_series(first, options),
         });
         let others = || others().filter(|at| dates.binary_search(at).is_err());
-        let shape = shape
-            .unwrap_or_else(|| Shape::Wide(others().map(|at| (at, header[at].into())).collect()));
+        let shape = shape.unwrap_or_else(|| {
+            TableShape::Wide(others().map(|at| (at, header[at].into())).collect())
+        });
         let is_read = |at: &usize| match &shape {
-            Shape::Wide(columns) => columns.binary_search_by_key(at, |&(at, _)| at).is_ok(),
-            Shape::Long { ticker, value, target } => {
+            TableShape::Wide(columns) => columns.binary_search_by_key(at, |&(at, _)| at).is_ok(),
+            TableShape::Long { ticker, value, target } => {
                 [ticker, value].contains(&at) || *target == Some(*at)
             }
         };
@@ -217,15 +225,15 @@ impl Top {
     }
 
     /// Whether a column that is named like a ticker is one, and is no asset of that name.
-    fn holds_tickers(&self, at: usize, options: &Options) -> bool {
+    fn holds_tickers(&self, at: usize, options: &CsvOptions) -> bool {
         let cell = self.rows.get(self.header + 1).and_then(|row| row.get(at)).unwrap_or_default();
-        options.values != Values::Features
+        options.values != ValueKind::Features
             && (key(&self.rows[self.header][at]) == "permno"
                 || !(cell.is_empty() || is_number(cell)))
     }
 
     /// A terminal exports each series with its own dates to the left of it.
-    fn dates_of_each_series(&self, first: usize, options: &Options) -> Vec<usize> {
+    fn dates_of_each_series(&self, first: usize, options: &CsvOptions) -> Vec<usize> {
         let (header, first_row) = (&self.rows[self.header], self.rows.get(self.header + 1));
         let cell = |at: usize| first_row.and_then(|row| row.get(at)).unwrap_or_default();
         let is_named = |at: usize| {
@@ -245,17 +253,17 @@ impl Top {
             (start + 1..end)
                 .any(|at| is_number(cell(at)) || (cell(at).is_empty() && !header[at].is_empty()))
         });
-        if each_has_series && options.values != Values::Features { all } else { vec![first] }
+        if each_has_series && options.values != ValueKind::Features { all } else { vec![first] }
     }
 
     /// One that numbers the rows from 0 or 1. Among features, only if pandas has left it unnamed.
-    fn counter_column(&self, options: &Options) -> Option<usize> {
+    fn counter_column(&self, options: &CsvOptions) -> Option<usize> {
         let (header, rows) = (&self.rows[self.header], &self.rows[self.header + 1..]);
         let counts = |at: usize, first: usize| {
             (first..).zip(rows).all(|(count, row)| row.get(at) == Some(&count.to_string()))
         };
         let could_count = |name: &str| {
-            options.values != Values::Features || name.is_empty() || name.starts_with("Unnamed:")
+            options.values != ValueKind::Features || name.is_empty() || name.starts_with("Unnamed:")
         };
         let is_counter = |&at: &usize| {
             could_count(&header[at])
@@ -266,7 +274,7 @@ impl Top {
     }
 
     /// By its name, or else by the first row's cell.
-    fn date_column(&self, options: &Options) -> Option<usize> {
+    fn date_column(&self, options: &CsvOptions) -> Option<usize> {
         let (header, first_row) = (&self.rows[self.header], self.rows.get(self.header + 1));
         let named = header
             .iter()
@@ -279,13 +287,13 @@ impl Top {
                 && (cell.len() >= 13
                     || ["time", "date"].iter().any(|it| key(&header[0]).contains(it)));
             at == 0
-                && options.values != Values::Features
+                && options.values != ValueKind::Features
                 && (is_compact_date(cell) || is_month || is_stamp)
         };
         // A feature may well be called time.
         let is_feature = |at| {
             let cell = first_row.and_then(|row| row.get(at)).unwrap_or_default();
-            options.values == Values::Features && key(&header[at]) == "time" && !is_date(cell)
+            options.values == ValueKind::Features && key(&header[at]) == "time" && !is_date(cell)
         };
         let dated = || {
             first_row?
@@ -298,7 +306,7 @@ impl Top {
     }
 }
 
-impl File<'_> {
+impl CsvFile<'_> {
     /// The rows of data. A dated table ends at a note that no more of its rows follow.
     pub fn rows(&self, layout: &Layout) -> impl Iterator<Item = StringRecord> {
         let ends = |row: &StringRecord| {

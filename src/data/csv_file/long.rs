@@ -6,14 +6,14 @@ use csv::StringRecord;
 use itertools::Itertools;
 
 use super::cells::CellReader;
-use super::file::{File, Placed, start};
+use super::file::{CsvFile, LocatedCell, start};
 use super::layout::Layout;
 use super::panel::{Panel, Series};
-use crate::data::dates::Moment;
+use crate::data::dates::RowTime;
 use crate::error::Result;
 use crate::limits;
 
-impl File<'_> {
+impl CsvFile<'_> {
     pub(super) fn read_long(
         &self,
         layout: &Layout,
@@ -22,7 +22,7 @@ impl File<'_> {
         reader: &CellReader,
     ) -> Result<Panel> {
         let (date, options) = (layout.dates[0], reader.options);
-        let [mut days, mut tickers, mut unwanted] = [(); 3].map(|()| Numbering::default());
+        let [mut days, mut tickers, mut unwanted] = [(); 3].map(|()| CellInterner::default());
         let (mut entries, mut targets) = (Vec::new(), Vec::new());
         for row in self.rows(layout) {
             let fault = |cause| self.fault(&row, cause);
@@ -53,7 +53,7 @@ impl File<'_> {
         }
 
         let of_days = self.read_dates(&days.met, options)?;
-        let moments = of_days.iter().copied().sorted_by(Moment::compare).dedup().collect_vec();
+        let moments = of_days.iter().copied().sorted_by(RowTime::compare).dedup().collect_vec();
         let rows_of_days =
             of_days.iter().map(|day| moments.partition_point(|moment| moment < day)).collect_vec();
         let mut series = tickers
@@ -99,12 +99,12 @@ impl File<'_> {
 
 /// Numbers a column's distinct cells in the order in which they are met.
 #[derive(Default)]
-struct Numbering {
+struct CellInterner {
     numbers: HashMap<String, u32>,
-    met: Vec<Placed>,
+    met: Vec<LocatedCell>,
 }
 
-impl Numbering {
+impl CellInterner {
     fn number(&mut self, row: &StringRecord, at: usize) -> u32 {
         self.numbers.get(&row[at]).copied().unwrap_or_else(|| {
             let number = self.met.len() as u32;

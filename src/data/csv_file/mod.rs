@@ -22,11 +22,11 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use self::calendars::Mismatch;
-use self::file::File;
-use self::layout::Role;
-pub use self::numbers::Decimal;
-pub use self::options::{Options, Remedy};
+use self::calendars::CalendarMismatch;
+use self::file::CsvFile;
+use self::layout::FileRole;
+pub use self::numbers::DecimalMark;
+pub use self::options::{CsvOptions, GapPolicy};
 use self::panel::Panel;
 use super::{Labels, Table, text_file};
 use crate::error::{Error, Result};
@@ -36,7 +36,7 @@ const EXTENSIONS: [&str; 3] = ["csv", "tsv", "txt"];
 
 /// A table, and one line on what was read to make it.
 #[derive(Debug)]
-pub struct Reading {
+pub struct CsvData {
     pub table: Table,
     pub summary: String,
     pub warnings: Vec<String>,
@@ -47,16 +47,17 @@ pub struct Reading {
 pub fn read(
     paths: &[PathBuf],
     target_path: Option<&Path>,
-    options: &Options,
+    options: &CsvOptions,
     mut labels: Option<&mut Labels>,
-) -> Result<Reading> {
+) -> Result<CsvData> {
     let mut files = files_in(paths)?;
     files.retain(|file| !target_path.is_some_and(|own| is_same_file(file, own)));
-    let role = if files.len() == 1 && target_path.is_none() { Role::Alone } else { Role::Member };
+    let role =
+        if files.len() == 1 && target_path.is_none() { FileRole::Alone } else { FileRole::Member };
     let files = files
         .iter()
         .map(|path| (&**path, role))
-        .chain(target_path.map(|path| (path, Role::Target)))
+        .chain(target_path.map(|path| (path, FileRole::Target)))
         .collect_vec();
     let subject = paths.iter().map(|path| path.display()).take(3).join(", ");
     let in_all = |cause: String| Error::Input(format!("{subject}: {cause}"));
@@ -71,7 +72,7 @@ pub fn read(
     let (mut panels, mut cells) = (Vec::new(), 0);
     for (path, role) in files {
         let text = &text_file::read(path, limits::DATA_FILE_BYTES)?;
-        let panel = File::new(path, text).read(options, role, labels.as_deref_mut())?;
+        let panel = CsvFile::new(path, text).read(options, role, labels.as_deref_mut())?;
         cells += panel.rows * panel.series.len();
         limits::check_cells(cells, 1).map_err(in_all)?;
         panels.push((path, panel));
@@ -79,25 +80,25 @@ pub fn read(
     Panel::join(panels).and_then(|panel| finish(panel, options)).map_err(in_all)
 }
 
-fn finish(mut panel: Panel, options: &Options) -> Result<Reading, String> {
+fn finish(mut panel: Panel, options: &CsvOptions) -> Result<CsvData, String> {
     panel.arrange(options)?;
     if panel.moments.is_some() {
         panel.skip_holidays();
     }
     let day_out = match calendars::mismatch(&panel) {
-        Some(Mismatch::NoCommonDate(cause)) => return Err(cause),
+        Some(CalendarMismatch::NoCommonDate(cause)) => return Err(cause),
         // Markets do differ by a weekday, so a user who has chosen a remedy is only warned.
-        Some(Mismatch::DayOut(cause))
+        Some(CalendarMismatch::DayOut(cause))
             if options.missing.is_empty() && options.from.or(options.to).is_none() =>
         {
             return Err(cause);
         }
-        Some(Mismatch::DayOut(cause)) => Some(cause),
+        Some(CalendarMismatch::DayOut(cause)) => Some(cause),
         None => None,
     };
     // A price that is held may come from before the first date that is wanted.
-    if options.missing.first() == Some(&Remedy::Hold) {
-        Remedy::Hold.apply(&mut panel, options.values);
+    if options.missing.first() == Some(&GapPolicy::Hold) {
+        GapPolicy::Hold.apply(&mut panel, options.values);
     }
     panel.keep_dates(options.from, options.to)?;
     options.missing.iter().for_each(|remedy| remedy.apply(&mut panel, options.values));
@@ -113,7 +114,7 @@ fn finish(mut panel: Panel, options: &Options) -> Result<Reading, String> {
         gaps::warn_of_delisted(&panel, &delisted),
         idle_field,
     ];
-    Ok(Reading {
+    Ok(CsvData {
         warnings: std::mem::take(&mut panel.warnings)
             .into_iter()
             .chain(doubts.into_iter().flatten())

@@ -4,7 +4,7 @@ use crate::named::named_enum;
 
 named_enum! {
     /// The decimal mark. The other of the two may mark thousands.
-    pub enum Decimal {
+    pub enum DecimalMark {
         Point = ".",
         Comma = ",",
     }
@@ -15,10 +15,10 @@ const THOUSANDS_MARKS: [char; 7] = ['.', ',', ' ', '\u{a0}', '\u{202f}', '\'', '
 
 /// Whether a cell is a number under either decimal mark.
 pub fn is_number(cell: &str) -> bool {
-    [Decimal::Point, Decimal::Comma].into_iter().any(|decimal| decimal.read(cell).is_some())
+    [DecimalMark::Point, DecimalMark::Comma].into_iter().any(|decimal| decimal.read(cell).is_some())
 }
 
-impl Decimal {
+impl DecimalMark {
     /// The finite number in a cell, if there is one.
     pub fn read(self, cell: &str) -> Option<f64> {
         let plain = if self == Self::Point { cell.parse().ok() } else { None };

@@ -3,13 +3,13 @@
 use jiff::civil::Date;
 use serde::Serialize;
 
-use super::Decimal;
-use crate::data::Values;
+use super::DecimalMark;
+use crate::data::ValueKind;
 use crate::data::dates::DateOrder;
 use crate::named::named_enum;
 
 named_enum! {
-    pub enum Remedy {
+    pub enum GapPolicy {
         /// Leaves out every feature that has a gap.
         DropAsset = "drop-asset",
         /// Leaves out every row that has one. The next return from prices then spans it.
@@ -21,13 +21,13 @@ named_enum! {
 
 /// The fields are keys of `[data]`, and `docs/prices.md` explains them.
 #[derive(Clone, Debug, Serialize)]
-pub struct Options {
+pub struct CsvOptions {
     pub target: String,
-    pub values: Values,
+    pub values: ValueKind,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub header: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub decimal: Option<Decimal>,
+    pub decimal: Option<DecimalMark>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dates: Option<DateOrder>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -43,12 +43,12 @@ pub struct Options {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub missing_codes: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub missing: Vec<Remedy>,
+    pub missing: Vec<GapPolicy>,
 }
 
-impl Options {
+impl CsvOptions {
     #[cfg(test)]
-    pub fn new(target: &str, values: Values) -> Self {
+    pub fn new(target: &str, values: ValueKind) -> Self {
         Self {
             target: target.into(),
             values,

@@ -6,11 +6,11 @@ use itertools::Itertools;
 use jiff::civil::Date;
 use ndarray::{Array1, Array2};
 
-use super::Options;
+use super::CsvOptions;
 use super::options::{is_same_name, no_such_column};
 use crate::data::calendar::Calendar;
-use crate::data::dates::Moment;
-use crate::data::{Table, Values};
+use crate::data::dates::RowTime;
+use crate::data::{Table, ValueKind};
 use crate::limits;
 
 /// A summary lists so many names, and counts the rest.
@@ -19,7 +19,7 @@ const MOST_NAMED: usize = 6;
 #[derive(Default)]
 pub struct Panel {
     pub rows: usize,
-    pub moments: Option<Vec<Moment>>,
+    pub moments: Option<Vec<RowTime>>,
     /// Once they are arranged, the target is the last.
     pub series: Vec<Series>,
     pub left_out: Vec<String>,
@@ -29,9 +29,9 @@ pub struct Panel {
     /// Whether some series was picked out of several fields.
     pub has_fields: bool,
     /// Each series that was held between values of its own, with the dates at which it was.
-    pub filled: Vec<(String, Vec<Moment>)>,
+    pub filled: Vec<(String, Vec<RowTime>)>,
     /// The features that were held to the end, with the dates of their last own values.
-    pub last_prices: Vec<(String, Option<Moment>)>,
+    pub last_prices: Vec<(String, Option<RowTime>)>,
 }
 
 pub struct Series {
@@ -52,7 +52,7 @@ impl Panel {
             .iter()
             .filter(|(_, panel)| !panel.series.is_empty())
             .flat_map(|(_, panel)| panel.moments.iter().flatten().copied());
-        let moments = all.sorted_by(Moment::compare).dedup().collect_vec();
+        let moments = all.sorted_by(RowTime::compare).dedup().collect_vec();
         limits::check_cells(
             moments.len(),
             panels.iter().map(|(_, panel)| panel.series.len()).sum(),
@@ -80,7 +80,7 @@ impl Panel {
     }
 
     /// Checks the names that the options mention, and moves the target to the end.
-    pub fn arrange(&mut self, options: &Options) -> Result<(), String> {
+    pub fn arrange(&mut self, options: &CsvOptions) -> Result<(), String> {
         let read = || self.series.iter().map(|series| series.name.as_str());
         let all = || read().chain(self.left_out.iter().map(String::as_str));
         if let Some(name) = read().duplicates().next() {
@@ -139,12 +139,13 @@ impl Panel {
         self.rows = is_kept.iter().filter(|&&is_kept| is_kept).count();
     }
 
-    pub fn summary(&self, values: Values) -> String {
+    pub fn summary(&self, values: ValueKind) -> String {
         let (target, features) = self.series.split_last().expect("the panel is arranged");
-        let kind = if values == Values::Features { "features" } else { "assets" };
+        let kind = if values == ValueKind::Features { "features" } else { "assets" };
         let ends = self.moments.as_ref().and_then(|moments| moments.first().zip(moments.last()));
         let span = ends.map(|(first, last)| format!(", {first} to {last}")).unwrap_or_default();
-        let of = if values == Values::Features { String::new() } else { format!(" of {values}") };
+        let of =
+            if values == ValueKind::Features { String::new() } else { format!(" of {values}") };
         let read = format!(
             "{} rows{of}, {} {kind} and {}{span}",
             self.rows,
@@ -157,7 +158,7 @@ impl Panel {
     }
 
     /// The panel is arranged, and has no gaps.
-    pub fn into_table(self, values: Values) -> Result<Table, String> {
+    pub fn into_table(self, values: ValueKind) -> Result<Table, String> {
         let (target, features) = self.series.split_last().expect("the panel is arranged");
         if !(1..=limits::FEATURES).contains(&features.len()) {
             return Err(format!(
@@ -166,12 +167,12 @@ impl Panel {
                 limits::FEATURES
             ));
         }
-        let lead = usize::from(values == Values::Prices);
+        let lead = usize::from(values == ValueKind::Prices);
         if self.rows <= lead {
             return Err(["no row is left", "a return needs two rows of prices"][lead].into());
         }
         let value = |series: &Series, round: usize| match values {
-            Values::Prices => series.values[round + 1] / series.values[round] - 1.0,
+            ValueKind::Prices => series.values[round + 1] / series.values[round] - 1.0,
             _ => series.values[round],
         };
         let rounds = self.rows - lead;

@@ -7,6 +7,7 @@ use proptest::sample::select;
 
 use super::tests::{CLEAN, parse, read_files};
 use super::*;
+use crate::data::ValueKind;
 use crate::testing::seeded;
 
 const NAMES: [&str; 4] = ["AAA", "BRK.B", "C, Inc", "INDEX"];
@@ -24,7 +25,7 @@ const DATE_PATTERNS: [&str; 10] = [
 ];
 
 #[derive(Clone, Copy, Debug)]
-enum Form {
+enum FileStyle {
     Wide,
     Stacked { has_tickers_first: bool },
     Long,
@@ -32,8 +33,8 @@ enum Form {
 }
 
 #[derive(Clone, Debug)]
-struct Spelling {
-    form: Form,
+struct NumberStyle {
+    form: FileStyle,
     separator: u8,
     /// The decimal mark, the thousands mark and the currency sign.
     marks: [&'static str; 3],
@@ -43,9 +44,10 @@ struct Spelling {
     line_end: &'static str,
 }
 
-fn spellings() -> impl Strategy<Value = Spelling> {
-    let stacked = [true, false].map(|has_tickers_first| Form::Stacked { has_tickers_first });
-    let forms = select([&[Form::Wide, Form::Long, Form::FileEach][..], &stacked].concat());
+fn spellings() -> impl Strategy<Value = NumberStyle> {
+    let stacked = [true, false].map(|has_tickers_first| FileStyle::Stacked { has_tickers_first });
+    let forms =
+        select([&[FileStyle::Wide, FileStyle::Long, FileStyle::FileEach][..], &stacked].concat());
     let marks = select(vec![
         [".", "", ""],
         [".", ",", "$"],
@@ -63,19 +65,21 @@ fn spellings() -> impl Strategy<Value = Spelling> {
         select(&["\n", "\r\n", "\r"][..]),
     );
     parts.prop_map(
-        |(form, separator, marks, date_pattern, [is_newest_first, has_title], line_end)| Spelling {
-            form,
-            separator,
-            marks,
-            date_pattern,
-            is_newest_first,
-            has_title,
-            line_end,
+        |(form, separator, marks, date_pattern, [is_newest_first, has_title], line_end)| {
+            NumberStyle {
+                form,
+                separator,
+                marks,
+                date_pattern,
+                is_newest_first,
+                has_title,
+                line_end,
+            }
         },
     )
 }
 
-impl Spelling {
+impl NumberStyle {
     /// `cents` has a row for each day, from one that cannot be taken for a month.
     fn files(&self, cents: &[[u32; 4]]) -> Vec<(String, String)> {
         let days = date(2023, 12, 28).series(1.day());
@@ -88,13 +92,13 @@ impl Spelling {
         }
         let cells = |cells: &[&str]| cells.iter().map(|&cell| cell.to_owned()).collect_vec();
         let records = match self.form {
-            Form::Wide => {
+            FileStyle::Wide => {
                 let body = rows
                     .iter()
                     .map(|(day, prices)| [std::slice::from_ref(day), &prices[..]].concat());
                 [cells(&[&["Date"], &NAMES[..]].concat())].into_iter().chain(body).collect()
             }
-            Form::Stacked { has_tickers_first } => {
+            FileStyle::Stacked { has_tickers_first } => {
                 let fields = cells(&[&["Price"][..], &["Close"; 4], &["Adj Close"; 4]].concat());
                 let tickers = cells(&[&["Ticker"][..], &NAMES, &NAMES].concat());
                 let header = if has_tickers_first { [tickers, fields] } else { [fields, tickers] };
@@ -107,7 +111,7 @@ impl Spelling {
                     .chain(body)
                     .collect()
             }
-            Form::Long => {
+            FileStyle::Long => {
                 let body = NAMES
                     .iter()
                     .enumerate()
@@ -115,7 +119,7 @@ impl Spelling {
                     .map(|((at, name), (day, prices))| cells(&[name, day, "7", &prices[at]]));
                 [cells(&["Symbol", "Date", "Volume", "Close"])].into_iter().chain(body).collect()
             }
-            Form::FileEach => {
+            FileStyle::FileEach => {
                 let file = |(at, name): (usize, &&str)| {
                     let body = rows.iter().map(|(day, prices)| cells(&[day, "1", &prices[at]]));
                     (
@@ -160,7 +164,7 @@ proptest! {
         spelling in spellings(),
     ) {
         let files = spelling.files(&cents);
-        let table = read_files(&files, &Options::new("INDEX", Values::Prices)).map_err(TestCaseError::fail)?.table;
+        let table = read_files(&files, &CsvOptions::new("INDEX", ValueKind::Prices)).map_err(TestCaseError::fail)?.table;
         prop_assert_eq!(table.names(), &NAMES[..3]);
         prop_assert_eq!(table.calendar().text(0), "2023-12-29");
         let change = |[a, b]: [u32; 2]| (f64::from(b) / 100.0) / (f64::from(a) / 100.0) - 1.0;
@@ -172,7 +176,7 @@ proptest! {
     fn damaged_files_are_read_or_refused(
         spelling in spellings(),
         damage in prop::collection::vec((any::<prop::sample::Index>(), prop_oneof![any::<u8>(), select(&b",;\n\r\" -.:/1"[..])], any::<bool>()), 1..6),
-        gaps in prop::sample::subsequence(vec![Remedy::Hold, Remedy::DropAsset, Remedy::DropRound], 0..=2),
+        gaps in prop::sample::subsequence(vec![GapPolicy::Hold, GapPolicy::DropAsset, GapPolicy::DropRound], 0..=2),
     ) {
         let mut files = spelling.files(&[[1000, 2000, 300_000, 400]; 3]).into_iter().map(|(name, text)| (name, text.into_bytes())).collect_vec();
         for (index, byte, is_cut) in damage {
@@ -181,14 +185,14 @@ proptest! {
             bytes[at] = byte;
             bytes.truncate(if is_cut && byte % 4 == 0 { at + 1 } else { usize::MAX });
         }
-        if let Ok(reading) = read_files(&files, &Options { missing: gaps, ..Options::new("INDEX", Values::Prices) }) {
+        if let Ok(reading) = read_files(&files, &CsvOptions { missing: gaps, ..CsvOptions::new("INDEX", ValueKind::Prices) }) {
             prop_assert!(reading.table.values().all(f64::is_finite));
         }
     }
 
     #[test]
     fn any_bytes_after_a_header_are_read_or_refused(cut in 0..CLEAN.len(), bytes in prop::collection::vec(any::<u8>(), 0..60)) {
-        match parse([&CLEAN.as_bytes()[..cut], &bytes].concat(), Values::Prices) {
+        match parse([&CLEAN.as_bytes()[..cut], &bytes].concat(), ValueKind::Prices) {
             Ok(table) => prop_assert!(table.values().all(f64::is_finite)),
             Err(message) => prop_assert!(message.starts_with("data.csv:")),
         }

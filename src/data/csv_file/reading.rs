@@ -3,28 +3,30 @@
 use itertools::Itertools;
 
 use super::cells::CellReader;
-use super::file::File;
-use super::layout::{Layout, Role, Shape};
+use super::file::CsvFile;
+use super::layout::{FileRole, Layout, TableShape};
 use super::panel::Panel;
-use super::{Decimal, Options};
+use super::{CsvOptions, DecimalMark};
 use crate::data::Labels;
 use crate::error::Result;
 use crate::limits;
 
-impl File<'_> {
+impl CsvFile<'_> {
     pub fn read(
         &self,
-        options: &Options,
-        role: Role,
+        options: &CsvOptions,
+        role: FileRole,
         labels: Option<&mut Labels>,
     ) -> Result<Panel> {
         let mut layout = Layout::find(self, options, role)?;
         let mut left_out = std::mem::take(&mut layout.unused);
         let numeric = match &mut layout.shape {
-            Shape::Long { value, target, .. } => [*value].into_iter().chain(*target).collect_vec(),
-            Shape::Wide(columns) => {
+            TableShape::Long { value, target, .. } => {
+                [*value].into_iter().chain(*target).collect_vec()
+            }
+            TableShape::Wide(columns) => {
                 let is_unwanted = |(_, name): &mut (usize, String)| {
-                    !options.wants(name) || (role == Role::Target && !options.is_target(name))
+                    !options.wants(name) || (role == FileRole::Target && !options.is_target(name))
                 };
                 left_out.extend(columns.extract_if(.., is_unwanted).map(|(_, name)| name));
                 limits::check_cells(self.count_lines().saturating_sub(1), columns.len())
@@ -40,8 +42,10 @@ impl File<'_> {
             return Err(self.fault_in_file("it has a header and no rows"));
         }
         let mut panel = match layout.shape {
-            Shape::Wide(ref columns) => self.read_wide(&layout, columns, role, &reader, labels)?,
-            Shape::Long { ticker, value, target } => {
+            TableShape::Wide(ref columns) => {
+                self.read_wide(&layout, columns, role, &reader, labels)?
+            }
+            TableShape::Long { ticker, value, target } => {
                 self.read_long(&layout, [ticker, value], target, &reader)?
             }
         };
@@ -62,13 +66,13 @@ impl File<'_> {
     }
 
     /// The first cell that reads in only one way settles the decimal mark.
-    fn find_decimal(&self, layout: &Layout, numeric: &[usize]) -> Result<Decimal> {
+    fn find_decimal(&self, layout: &Layout, numeric: &[usize]) -> Result<DecimalMark> {
         let mut doubt = None;
         for row in self.rows(layout) {
             for cell in numeric.iter().filter_map(|&at| row.get(at)) {
-                match [Decimal::Point, Decimal::Comma].map(|decimal| decimal.read(cell)) {
-                    [Some(_), None] => return Ok(Decimal::Point),
-                    [None, Some(_)] => return Ok(Decimal::Comma),
+                match [DecimalMark::Point, DecimalMark::Comma].map(|decimal| decimal.read(cell)) {
+                    [Some(_), None] => return Ok(DecimalMark::Point),
+                    [None, Some(_)] => return Ok(DecimalMark::Comma),
                     // Nobody who separates cells by commas writes a thousand as 1.000.
                     _ if layout.separator == b',' && !cell.contains(',') => {}
                     [Some(a), Some(b)] if a != b && doubt.is_none() => {
@@ -80,6 +84,6 @@ impl File<'_> {
                 }
             }
         }
-        doubt.map_or(Ok(Decimal::Point), Err)
+        doubt.map_or(Ok(DecimalMark::Point), Err)
     }
 }

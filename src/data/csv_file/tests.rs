@@ -1,6 +1,8 @@
 use ndarray::array;
 
 use super::*;
+use crate::data::ValueKind;
+use crate::data::dates::DateOrder;
 
 pub(super) const CLEAN: &str =
     "Date,A,INDEX,B\n2024-01-08,10,100,4\n2024-01-09,15,125,2\n2024-01-10,30,250,3\n";
@@ -8,8 +10,8 @@ pub(super) const CLEAN: &str =
 /// Reads a folder of these files. An error loses the folder's name.
 pub(super) fn read_files(
     files: &[(impl AsRef<Path>, impl AsRef<[u8]>)],
-    options: &Options,
-) -> Result<Reading, String> {
+    options: &CsvOptions,
+) -> Result<CsvData, String> {
     let folder = tempfile::tempdir().unwrap();
     files.iter().for_each(|(name, bytes)| fs::write(folder.path().join(name), bytes).unwrap());
     let path =
@@ -20,25 +22,25 @@ pub(super) fn read_files(
         .map_err(|error| error.to_string().replace(&prefix, ""))
 }
 
-pub fn read_case(path: PathBuf, target: &str, values: Values) -> Table {
-    read(&[path], None, &Options::new(target, values), None).unwrap().table
+pub fn read_case(path: PathBuf, target: &str, values: ValueKind) -> Table {
+    read(&[path], None, &CsvOptions::new(target, values), None).unwrap().table
 }
 
-fn parse_with(bytes: impl AsRef<[u8]>, options: &Options) -> Result<Table, String> {
+fn parse_with(bytes: impl AsRef<[u8]>, options: &CsvOptions) -> Result<Table, String> {
     read_files(&[("data.csv", bytes)], options).map(|reading| reading.table)
 }
 
-pub(super) fn parse(bytes: impl AsRef<[u8]>, values: Values) -> Result<Table, String> {
-    parse_with(bytes, &Options::new("INDEX", values))
+pub(super) fn parse(bytes: impl AsRef<[u8]>, values: ValueKind) -> Result<Table, String> {
+    parse_with(bytes, &CsvOptions::new("INDEX", values))
 }
 
-fn prices() -> Options {
-    Options::new("INDEX", Values::Prices)
+fn prices() -> CsvOptions {
+    CsvOptions::new("INDEX", ValueKind::Prices)
 }
 
 #[test]
 fn prices_become_simple_returns_dated_by_their_ends() {
-    let Reading { table, summary, .. } = read_files(&[("data.csv", CLEAN)], &prices()).unwrap();
+    let CsvData { table, summary, .. } = read_files(&[("data.csv", CLEAN)], &prices()).unwrap();
     assert_eq!(table.features(), array![[0.5, -0.5], [1.0, 0.5]]);
     assert_eq!(
         (table.targets(), table.calendar().text(0)),
@@ -49,22 +51,22 @@ fn prices_become_simple_returns_dated_by_their_ends() {
 
 #[test]
 fn features_are_taken_as_they_are() {
-    let table = parse("INDEX,x\n-4,20240131\n", Values::Features).unwrap();
+    let table = parse("INDEX,x\n-4,20240131\n", ValueKind::Features).unwrap();
     assert_eq!((table.features()[[0, 0]], table.targets()[0]), (20_240_131.0, -4.0));
 }
 
 #[test]
 fn returns_percents_and_relatives_are_the_same() {
     let spellings = [
-        ("A,INDEX\n-0.25,0.5", Values::Returns),
-        ("A;INDEX\n−25,0%;50 %", Values::Returns),
-        ("A,INDEX\n-25,50%", Values::Percent),
-        ("A,INDEX\n0.75,1.5", Values::Relatives),
+        ("A,INDEX\n-0.25,0.5", ValueKind::Returns),
+        ("A;INDEX\n−25,0%;50 %", ValueKind::Returns),
+        ("A,INDEX\n-25,50%", ValueKind::Percent),
+        ("A,INDEX\n0.75,1.5", ValueKind::Relatives),
     ];
     for (text, values) in spellings {
         assert!(parse(text, values).unwrap().values().eq([-0.25, 0.5]), "{text}");
     }
-    assert!(parse("A,INDEX\n-0.7,1.1", Values::Percent).unwrap().values().eq([-0.007, 0.011]));
+    assert!(parse("A,INDEX\n-0.7,1.1", ValueKind::Percent).unwrap().values().eq([-0.007, 0.011]));
 }
 
 #[test]
@@ -83,10 +85,10 @@ fn the_ways_a_file_is_saved_change_nothing() {
         CLEAN.bytes().map(|byte| if byte == b'B' { 0xe9 } else { byte }).collect(),
     ];
     for bytes in spellings {
-        let table = parse(&bytes, Values::Prices).unwrap().with_names(["A", "B"]).unwrap();
+        let table = parse(&bytes, ValueKind::Prices).unwrap().with_names(["A", "B"]).unwrap();
         assert_eq!(
             table,
-            parse(CLEAN, Values::Prices).unwrap(),
+            parse(CLEAN, ValueKind::Prices).unwrap(),
             "{}",
             String::from_utf8_lossy(&bytes)
         );
@@ -112,35 +114,35 @@ fn faults_are_named_with_their_line() {
     ];
     for ending in ["\n", "\r\n", "\r"] {
         for (good, bad, cause) in cases {
-            let message =
-                parse(CLEAN.replace(good, bad).replace('\n', ending), Values::Prices).unwrap_err();
+            let message = parse(CLEAN.replace(good, bad).replace('\n', ending), ValueKind::Prices)
+                .unwrap_err();
             assert!(message.starts_with(cause), "{ending:?}: {message}");
         }
     }
-    let message = parse("A,INDEX\n\n\n0.01,-1.5\n", Values::Returns).unwrap_err();
+    let message = parse("A,INDEX\n\n\n0.01,-1.5\n", ValueKind::Returns).unwrap_err();
     assert!(message.starts_with("data.csv:4:") && message.contains("percent"), "{message}");
     let message =
-        parse("date,ticker,close\n2024-01-08,A,1\n2024-01-08,A,2", Values::Prices).unwrap_err();
+        parse("date,ticker,close\n2024-01-08,A,1\n2024-01-08,A,2", ValueKind::Prices).unwrap_err();
     assert_eq!(message, "data.csv:3: the date 2024-01-08 is repeated for \"A\"");
 }
 
 #[test]
 fn what_reads_in_two_ways_is_refused_unless_it_is_settled() {
     let read = |decimal| {
-        let options = Options { decimal, ..Options::new("INDEX", Values::Features) };
+        let options = CsvOptions { decimal, ..CsvOptions::new("INDEX", ValueKind::Features) };
         parse_with("A;INDEX\n1.015;2\n", &options).map(|table| table.features()[[0, 0]])
     };
     assert!(read(None).unwrap_err().contains("could be 1.015 or 1015; set decimal"));
     assert_eq!(
-        [Decimal::Point, Decimal::Comma].map(|decimal| read(Some(decimal)).unwrap()),
+        [DecimalMark::Point, DecimalMark::Comma].map(|decimal| read(Some(decimal)).unwrap()),
         [1.015, 1015.0]
     );
-    let mixed = parse("A;INDEX\n1,5;2.5\n", Values::Features).unwrap_err();
+    let mixed = parse("A;INDEX\n1,5;2.5\n", ValueKind::Features).unwrap_err();
     assert!(mixed.contains("\"2.5\" does not have the file's decimal mark"), "{mixed}");
 
     let read = |dates| {
         let text = "Date,A,INDEX\n01/01/24,1,1\n01/02/24,2,2\n";
-        parse_with(text, &Options { dates, ..prices() }).map(|table| table.calendar().text(0))
+        parse_with(text, &CsvOptions { dates, ..prices() }).map(|table| table.calendar().text(0))
     };
     assert!(
         read(None)
@@ -157,40 +159,41 @@ fn what_reads_in_two_ways_is_refused_unless_it_is_settled() {
 fn columns_and_dates_are_chosen_and_what_is_left_out_is_said() {
     let text = "Date,A,B,C,Note,Void,INDEX\n2024-01-08,1,0,1,x,,1\n2024-01-09,2,0,1,y,,1\n2024-01-10,6,0,1,z,,1\n2024-01-11,,0,1,z,,1";
     let [from, to] = ["2024-01-09", "2024-01-10"].map(|date| date.parse().ok());
-    let options = Options { exclude: vec!["b".into()], from, to, ..prices() };
-    let Reading { table, summary, .. } = read_files(&[("data.csv", text)], &options).unwrap();
+    let options = CsvOptions { exclude: vec!["b".into()], from, to, ..prices() };
+    let CsvData { table, summary, .. } = read_files(&[("data.csv", text)], &options).unwrap();
     assert_eq!(table.features(), array![[2.0, 0.0]]);
     assert_eq!(
         summary,
         "2 rows of prices, 2 assets and INDEX, 2024-01-09 to 2024-01-10; left out Note, Void, B"
     );
-    let only = |name: &str| parse_with(text, &Options { columns: vec![name.into()], ..prices() });
+    let only =
+        |name: &str| parse_with(text, &CsvOptions { columns: vec![name.into()], ..prices() });
     assert_eq!(only("C").unwrap().names(), ["C"]);
     assert!(only("CC").unwrap_err().contains("the nearest name is \"C\""));
 }
 
 #[test]
 fn gaps_are_refused_until_a_remedy_is_chosen() {
-    let read = |cells: [&str; 3], gaps: &[Remedy]| {
+    let read = |cells: [&str; 3], gaps: &[GapPolicy]| {
         let [a, b, c] = cells;
         let text =
             format!("Date,A,B,INDEX\n2024-01-08,{a},1,1\n2024-01-09,{b},2,1\n2024-01-10,{c},3,1");
         let options =
-            Options { missing: gaps.into(), missing_codes: vec!["-99.99".into()], ..prices() };
+            CsvOptions { missing: gaps.into(), missing_codes: vec!["-99.99".into()], ..prices() };
         parse_with(text, &options).map(|table| table.features().to_owned())
     };
     for gap in ["", "NA", "#N/A", "null", "-99.990"] {
         let cells = ["10", gap, "20"];
         let message = read(cells, &[]).unwrap_err();
         assert!(message.contains("\"A\" has no value on 2024-01-09; set missing = \"drop-asset\", \"drop-round\" or \"hold\""));
-        assert_eq!(read(cells, &[Remedy::Hold]).unwrap(), array![[0.0, 1.0], [1.0, 0.5]]);
-        assert_eq!(read(cells, &[Remedy::DropAsset]).unwrap(), array![[1.0], [0.5]]);
-        assert_eq!(read(cells, &[Remedy::DropRound]).unwrap(), array![[1.0, 2.0]]);
+        assert_eq!(read(cells, &[GapPolicy::Hold]).unwrap(), array![[0.0, 1.0], [1.0, 0.5]]);
+        assert_eq!(read(cells, &[GapPolicy::DropAsset]).unwrap(), array![[1.0], [0.5]]);
+        assert_eq!(read(cells, &[GapPolicy::DropRound]).unwrap(), array![[1.0, 2.0]]);
     }
     let listed_late = ["", "10", "20"];
-    assert!(read(listed_late, &[Remedy::Hold]).unwrap_err().contains("no earlier one to hold"));
+    assert!(read(listed_late, &[GapPolicy::Hold]).unwrap_err().contains("no earlier one to hold"));
     assert_eq!(
-        read(listed_late, &[Remedy::Hold, Remedy::DropAsset]).unwrap(),
+        read(listed_late, &[GapPolicy::Hold, GapPolicy::DropAsset]).unwrap(),
         array![[1.0], [0.5]]
     );
 }
@@ -209,21 +212,21 @@ fn what_is_no_asset_is_not_taken_for_one() {
         format!("Date,A,INDEX\n2023-12-25,,\n{}", rows(|day| format!("2024-01-0{day},7,9"))),
     ];
     for text in files {
-        let table = parse(&text, Values::Prices).unwrap();
+        let table = parse(&text, ValueKind::Prices).unwrap();
         assert!(table.names() == ["A"] && table.values().eq([0.0; 10]), "{text}");
         assert!(table.calendar().text(0).starts_with("2024-0"), "{text}");
     }
-    let table = parse("time,INDEX\n30,1\n20,2", Values::Features).unwrap();
+    let table = parse("time,INDEX\n30,1\n20,2", ValueKind::Features).unwrap();
     assert_eq!(table.features(), array![[30.0], [20.0]]);
 }
 
 #[test]
 fn a_price_held_to_the_end_is_warned_of_and_the_targets_is_refused() {
     let read = |last_row: &str| {
-        let options = Options { missing: vec![Remedy::Hold], ..prices() };
+        let options = CsvOptions { missing: vec![GapPolicy::Hold], ..prices() };
         read_files(&[("data.csv", format!("{CLEAN}2024-01-11,{last_row}"))], &options)
     };
-    let Reading { summary, warnings, .. } = read(",1,1").unwrap();
+    let CsvData { summary, warnings, .. } = read(",1,1").unwrap();
     assert!(summary.ends_with("prices held: A × 1") && warnings[0].contains("last row for A"));
     assert!(read("1,,1").unwrap_err().contains("the target ends there"));
 }
@@ -245,16 +248,16 @@ fn files_are_joined_by_date_and_the_index_may_have_its_own() {
     assert!(
         read_files(&files, &prices()).unwrap_err().contains("\"A\" has no value on 2024-01-31")
     );
-    let table = read_files(&files, &Options { missing: vec![Remedy::DropRound], ..prices() })
+    let table = read_files(&files, &CsvOptions { missing: vec![GapPolicy::DropRound], ..prices() })
         .unwrap()
         .table;
-    assert_eq!(table, parse(CLEAN, Values::Prices).unwrap());
+    assert_eq!(table, parse(CLEAN, ValueKind::Prices).unwrap());
 }
 
 #[test]
 fn files_with_no_round_are_refused() {
     for text in ["", "A,INDEX\n", "A,INDEX\n1,2\n", "Date,INDEX\n2024-01-08,1\n2024-01-09,2\n"] {
-        assert!(parse(text, Values::Prices).is_err(), "{text:?}");
+        assert!(parse(text, ValueKind::Prices).is_err(), "{text:?}");
     }
 }
 
@@ -268,6 +271,6 @@ fn a_table_past_the_limit_is_refused_before_it_is_made() {
     );
     let long = (0..10_002).map(|at| format!("{},x{at},1", 30_000 + at)).join("\n");
     for text in [wide, format!("date,ticker,close\n{long}")] {
-        assert!(parse(text, Values::Prices).unwrap_err().contains("cells are past the limit"));
+        assert!(parse(text, ValueKind::Prices).unwrap_err().contains("cells are past the limit"));
     }
 }

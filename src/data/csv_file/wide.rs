@@ -2,36 +2,36 @@
 
 use itertools::Itertools;
 
-use super::cells::{CellReader, Fault};
-use super::file::{File, Placed, start};
-use super::layout::{Layout, Role};
+use super::cells::{CellError, CellReader};
+use super::file::{CsvFile, LocatedCell, start};
+use super::layout::{FileRole, Layout};
 use super::panel::{Panel, Series, some_of};
 use crate::data::audit::{MOST_FIELDS, fields_of_one_asset};
-use crate::data::{Labels, Values, dates};
+use crate::data::{Labels, ValueKind, dates};
 use crate::error::Result;
 
 /// A column so far. One without a single number is text, and is left out.
 #[derive(Default)]
-struct Column {
+struct ParsedColumn {
     values: Vec<f64>,
     has_number: bool,
     first_fault: Option<(u64, String)>,
 }
 
-impl File<'_> {
+impl CsvFile<'_> {
     pub(super) fn read_wide(
         &self,
         layout: &Layout,
         named: &[(usize, String)],
-        role: Role,
+        role: FileRole,
         reader: &CellReader,
         mut labels: Option<&mut Labels>,
     ) -> Result<Panel> {
         let options = reader.options;
-        let mut columns = named.iter().map(|_| Column::default()).collect_vec();
+        let mut columns = named.iter().map(|_| ParsedColumn::default()).collect_vec();
         let target = named.iter().position(|(_, name)| options.is_target(name));
         // A file of one asset has faulty prices in its other fields, which is then not the point.
-        let may_be_one_asset = options.values == Values::Prices
+        let may_be_one_asset = options.values == ValueKind::Prices
             && options.columns.is_empty()
             && !layout.has_fields
             && named.len() <= MOST_FIELDS;
@@ -49,7 +49,7 @@ impl File<'_> {
                 let read = match &mut labels {
                     Some(labels) if is_target && (cell == "-" || !reader.is_gap(cell)) => labels
                         .encode(cell, reader.decimal.read(cell))
-                        .map_err(|cause| Fault { cause, is_number: true }),
+                        .map_err(|cause| CellError { cause, is_number: true }),
                     _ => reader.read(cell),
                 };
                 column.add(read, start(&row));
@@ -75,7 +75,8 @@ impl File<'_> {
         let doubt = fields.map(|names| {
             format!("{} look like the high, low and other prices of one asset", some_of(&names))
         });
-        if let Some(doubt) = doubt.as_ref().filter(|_| role == Role::Member && target.is_none()) {
+        if let Some(doubt) = doubt.as_ref().filter(|_| role == FileRole::Member && target.is_none())
+        {
             let advice = "set field = \"the name of its close\", or if they are assets, list them in `columns`";
             return Err(self.fault(&layout.header, format!("{doubt}; {advice}")));
         }
@@ -93,14 +94,14 @@ impl File<'_> {
     fn assemble<'n>(
         &self,
         layout: &Layout,
-        columns: impl Iterator<Item = (&'n (usize, String), Column)>,
-        days: Vec<Vec<Placed>>,
+        columns: impl Iterator<Item = (&'n (usize, String), ParsedColumn)>,
+        days: Vec<Vec<LocatedCell>>,
         rows: usize,
         reader: &CellReader,
     ) -> Result<Panel> {
         let mut panels =
             (0..days.len().max(1)).map(|_| Panel { rows, ..Panel::default() }).collect_vec();
-        for ((at, name), Column { values, has_number, .. }) in columns {
+        for ((at, name), ParsedColumn { values, has_number, .. }) in columns {
             let panel =
                 &mut panels[layout.dates.partition_point(|date| date < at).saturating_sub(1)];
             if has_number && name.is_empty() {
@@ -118,7 +119,7 @@ impl File<'_> {
         for (panel, mut days) in panels.iter_mut().zip(days) {
             if layout.dates.len() > 1 {
                 // A shorter series ends in empty cells.
-                let is_used = |(row, (day, _)): (usize, &Placed)| {
+                let is_used = |(row, (day, _)): (usize, &LocatedCell)| {
                     !day.is_empty() || panel.series.iter().any(|it| !it.values[row].is_nan())
                 };
                 let is_used = days.iter().enumerate().map(is_used).collect_vec();
@@ -144,8 +145,8 @@ impl File<'_> {
     }
 }
 
-impl Column {
-    fn add(&mut self, read: Result<f64, Fault>, byte: u64) {
+impl ParsedColumn {
+    fn add(&mut self, read: Result<f64, CellError>, byte: u64) {
         self.has_number |=
             read.as_ref().map_or_else(|fault| fault.is_number, |value| !value.is_nan());
         self.values.push(read.unwrap_or_else(|fault| {

@@ -50,7 +50,7 @@ pub struct Tails {
 
 /// What decides a market's code, as against its numbers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Form {
+pub struct MarketKind {
     pub is_fitted: bool,
     pub tails: Tails,
 }
@@ -114,8 +114,8 @@ impl Market {
         Self { tails, ..self }
     }
 
-    pub fn form(&self) -> Form {
-        Form { is_fitted: self.loadings.is_some(), tails: self.tails }
+    pub fn form(&self) -> MarketKind {
+        MarketKind { is_fitted: self.loadings.is_some(), tails: self.tails }
     }
 
     pub fn loadings(&self) -> Option<&Array2<f32>> {

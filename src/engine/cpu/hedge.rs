@@ -4,7 +4,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::regret::{Point, Regret};
+use super::regret::{GridPoint, Regret};
 use crate::engine::numerics::{GREATEST_EXPONENT, LEAST_MIXABILITY_GAP};
 use crate::vector_math::{exp, exp_remainder, ln, ln_1p};
 
@@ -34,13 +34,13 @@ impl<S: Simd> Hedge<S> {
     }
 
     #[inline(always)]
-    fn log_probability(&self, point: &Point<S>) -> S::f32s {
+    fn log_probability(&self, point: &GridPoint<S>) -> S::f32s {
         self.rate * (point.regret.rounded() - self.lead) - self.log_total
     }
 
     /// The ε that a uniform draw from [0, 1) picks.
     #[inline(always)]
-    pub fn pick(&self, points: &[Point<S>], uniform: S::f32s) -> S::f32s {
+    pub fn pick(&self, points: &[GridPoint<S>], uniform: S::f32s) -> S::f32s {
         let (mut epsilon, mut before) = (points[0].epsilon, S::f32s::splat(uniform.token(), 0.0));
         for point in points {
             epsilon = uniform.simd_ge(before).select(point.epsilon, epsilon);
@@ -52,7 +52,7 @@ impl<S: Simd> Hedge<S> {
     /// The round's expected loss less its mix loss: `ln E[exp z] / rate`, where z is the rate times
     /// a point's advantage over the mean. As E[z] = 0, summing `exp z − 1 − z` loses no digits.
     #[inline(always)]
-    pub fn mixability_gap(&self, points: &[Point<S>]) -> S::f32s {
+    pub fn mixability_gap(&self, points: &[GridPoint<S>]) -> S::f32s {
         let zero = S::f32s::splat(self.rate.token(), 0.0);
         let (mut mean, mut greatest, mut sum) = (zero, zero, zero);
         for point in points {

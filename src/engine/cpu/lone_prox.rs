@@ -5,31 +5,31 @@ use ndarray::Array1;
 
 use super::dot::dot;
 use super::pack::Lanes;
-use super::prox::Problem;
+use super::prox::ProxProblem;
 use super::rows::Rows;
 use super::set::Regulariser;
 use super::setting::Setting;
 use crate::data::Feed;
 use crate::engine::Coefficients;
-use crate::engine::lone_prox::Question;
+use crate::engine::lone_prox::ProxQuery;
 use crate::engine::numerics::Solver;
 
 /// Answers `repeats` times, each with at most `passes` passes. Returns the answer and the number
 /// of lanes that found it at once.
-pub fn answer<S: Simd>(
+pub fn solve_prox<S: Simd>(
     simd: S,
-    question: &Question,
+    query: &ProxQuery,
     passes: u32,
     repeats: u32,
 ) -> (Array1<f64>, usize) {
-    let mut rows = Rows::new(question.v.len());
-    rows.fill_from_one_stream(simd, Feed::plain(&question.rows(), 3), 0, 0..3);
+    let mut rows = Rows::new(query.v.len());
+    rows.fill_from_one_stream(simd, Feed::plain(&query.rows(), 3), 0, 0..3);
     let [start, held] = [0, 1].map(|index| -> Vec<S::f32s> {
         rows.row(simd, index).features.iter().map(|&cell| S::f32s::splat(simd, cell)).collect()
     });
-    let Question { structure, terms, .. } = question;
-    let settings = [question.parameters].into_iter().collect();
-    let coefficients = Coefficients::new(&settings, *structure, question.v.len(), 0);
+    let ProxQuery { structure, terms, .. } = query;
+    let settings = [query.parameters].into_iter().collect();
+    let coefficients = Coefficients::new(&settings, *structure, query.v.len(), 0);
     let setting = &Setting::new(&Lanes { simd, settings: 0..1 }, &coefficients);
     let solver = Solver::of(*structure);
     let regulariser = Regulariser { solver, structure, setting, terms, held: Some(&held) };
@@ -41,11 +41,11 @@ pub fn answer<S: Simd>(
             #[inline(always)]
             || {
                 let row = rows.row(simd, 2);
-                let problem = Problem {
+                let problem = ProxProblem {
                     side: structure.side,
                     lambda: setting.lambda,
                     prediction: dot(simd, &weights, row.features),
-                    step: S::f32s::splat(simd, Question::STEP as f32),
+                    step: S::f32s::splat(simd, ProxQuery::STEP as f32),
                     is_wanted: S::mask32s::splat(simd, true),
                     passes: passes.min(solver.max_passes()),
                 };

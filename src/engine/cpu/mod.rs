@@ -33,13 +33,13 @@ use ndarray::{Array1, Array2};
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
-use self::gradient::Gradient;
+use self::gradient::GradientPack;
 use self::pack::Pack;
-use self::pack_group::Crew;
-use self::passive_aggressive::PassiveAggressive;
-use super::lone_prox::Question;
+use self::pack_group::PackGroup;
+use self::passive_aggressive::PaPack;
+use super::lone_prox::ProxQuery;
 use super::{
-    Backend, Batch, Description, EngineKind, Field, Observers, Progress, Race, Tallies, Tally,
+    Backend, Batch, EngineInfo, EngineKind, Observers, Progress, Race, Tallies, Tally, TallyField,
     misfit, thread_pool,
 };
 use crate::data::{Feed, Table};
@@ -62,17 +62,22 @@ impl CpuEngine {
     }
 }
 
-/// See [`lone_prox::answer`].
-pub fn answer(level: Level, asked: &Question, passes: u32, repeats: u32) -> (Array1<f64>, usize) {
-    dispatch!(level, simd => lone_prox::answer(simd, asked, passes, repeats))
+/// See [`lone_prox::solve_prox`].
+pub fn solve_prox(
+    level: Level,
+    query: &ProxQuery,
+    passes: u32,
+    repeats: u32,
+) -> (Array1<f64>, usize) {
+    dispatch!(level, simd => lone_prox::solve_prox(simd, query, passes, repeats))
 }
 
 impl Backend for CpuEngine {
-    fn describe(&self, _features: usize) -> Description {
+    fn describe(&self, _features: usize) -> EngineInfo {
         let instructions = format!("{:?}", self.level).to_uppercase();
         let instructions = instructions.split('(').next().unwrap_or_default();
         let device = format!("{instructions} × {} threads", self.pool.current_num_threads());
-        Description { engine: EngineKind::Cpu, device, software: false, lanes: 1 }
+        EngineInfo { engine: EngineKind::Cpu, device, software: false, lanes: 1 }
     }
 
     fn batch_limit(&self, features: usize, structure: Structure, observers: Observers) -> usize {
@@ -97,43 +102,44 @@ impl Backend for CpuEngine {
 
 fn start<'a, S: Simd>(simd: S, pool: &'a ThreadPool, batch: &'a Batch) -> Box<dyn Race + 'a> {
     match batch.structure.is_gradient() {
-        true => Box::new(CpuRace::<S, Gradient<S>>::new(simd, pool, batch)),
-        false => Box::new(CpuRace::<S, PassiveAggressive<S>>::new(simd, pool, batch)),
+        true => Box::new(CpuRace::<S, GradientPack<S>>::new(simd, pool, batch)),
+        false => Box::new(CpuRace::<S, PaPack<S>>::new(simd, pool, batch)),
     }
 }
 
 struct CpuRace<'a, S, P> {
     pool: &'a ThreadPool,
     batch: &'a Batch<'a>,
-    crews: Vec<Crew<S, P>>,
+    groups: Vec<PackGroup<S, P>>,
 }
 
 impl<'a, S: Simd, P: Pack<S>> CpuRace<'a, S, P> {
     fn new(simd: S, pool: &'a ThreadPool, batch: &'a Batch) -> Self {
-        Self { pool, batch, crews: pool.install(|| Crew::muster(simd, batch)) }
+        Self { pool, batch, groups: pool.install(|| PackGroup::cover(simd, batch)) }
     }
 
     /// Each learner's position in the batch, its pack and its lane.
     fn learners(&self) -> impl Iterator<Item = (usize, &P, usize)> {
-        self.crews.iter().flat_map(|crew| crew.learners(self.batch))
+        self.groups.iter().flat_map(|group| group.learners(self.batch))
     }
 }
 
 impl<S: Simd, P: Pack<S>> Race for CpuRace<'_, S, P> {
     fn advance(&mut self, rounds: Range<u32>, progress: Progress) -> Result<()> {
-        let crews = self.crews.par_iter_mut().with_max_len(1);
-        self.pool
-            .install(|| crews.for_each(|crew| crew.advance(self.batch, rounds.clone(), progress)));
+        let groups = self.groups.par_iter_mut().with_max_len(1);
+        self.pool.install(|| {
+            groups.for_each(|group| group.advance(self.batch, rounds.clone(), progress))
+        });
         Ok(())
     }
 
     fn tallies(&self) -> Result<Vec<Tally>> {
-        Ok(self.read(&Field::all(self.batch))?.to_rows(self.batch.learners()))
+        Ok(self.read(&TallyField::all(self.batch))?.to_rows(self.batch.learners()))
     }
 
-    fn read(&self, fields: &[Field]) -> Result<Tallies> {
+    fn read(&self, fields: &[TallyField]) -> Result<Tallies> {
         let mut columns: Vec<_> = fields.iter().map(|_| vec![0.0; self.batch.learners()]).collect();
-        self.crews.iter().for_each(|crew| crew.read(self.batch, fields, &mut columns));
+        self.groups.iter().for_each(|group| group.read(self.batch, fields, &mut columns));
         Ok(Tallies::new(fields, columns))
     }
 
@@ -148,8 +154,8 @@ impl<S: Simd, P: Pack<S>> Race for CpuRace<'_, S, P> {
     /// Learner by learner, as the packs depend on the number of threads.
     fn save(&mut self) -> Result<Vec<u8>> {
         let mut states = vec![Vec::new(); self.batch.learners()];
-        for crew in &mut self.crews {
-            crew.visit_state(self.batch, &mut |learner, number| {
+        for group in &mut self.groups {
+            group.visit_state(self.batch, &mut |learner, number| {
                 states[learner].extend(number.to_le_bytes())
             });
         }
@@ -163,8 +169,8 @@ impl<S: Simd, P: Pack<S>> Race for CpuRace<'_, S, P> {
         let (words, _) = state.as_chunks();
         let mut states: Vec<_> =
             words.chunks(words.len() / self.batch.learners()).map(<[_]>::iter).collect();
-        for crew in &mut self.crews {
-            crew.visit_state(self.batch, &mut |learner, number| {
+        for group in &mut self.groups {
+            group.visit_state(self.batch, &mut |learner, number| {
                 *number =
                     f32::from_le_bytes(*states[learner].next().expect("the lengths are equal"));
             });

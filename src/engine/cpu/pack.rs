@@ -7,7 +7,7 @@ use ndarray::Array1;
 
 use super::dot::Cell;
 use super::rows::Rows;
-use crate::engine::{Batch, Coefficients, Field};
+use crate::engine::{Batch, Coefficients, TallyField};
 use crate::learner::Vector;
 use crate::values::Values;
 
@@ -26,7 +26,7 @@ pub trait Pack<S: Simd>: Send + Sized + 'static {
     );
 
     /// Writes a field of the first lanes' tallies. One that the family does not keep is left alone.
-    fn read(&self, field: Field, into: &mut [f64]);
+    fn read(&self, field: TallyField, into: &mut [f64]);
 
     fn vector(&self, vector: Vector, lane: usize) -> Array1<f64>;
 

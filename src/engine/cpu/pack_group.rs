@@ -7,10 +7,10 @@ use rayon::prelude::*;
 
 use super::pack::{Lanes, Pack};
 use super::rows::Rows;
-use crate::engine::{Batch, Coefficients, Field, Progress, windows};
+use crate::engine::{Batch, Coefficients, Progress, TallyField, windows};
 
 /// Crews for each thread, so that none idles long at the end of a batch.
-const CREWS_PER_THREAD: usize = 4;
+const GROUPS_PER_THREAD: usize = 4;
 /// The size of the window of rows that a crew's packs play in turn. It stays in the L2 cache.
 const WINDOW_BYTES: usize = 192 << 10;
 
@@ -30,7 +30,7 @@ impl Packing {
 }
 
 /// One thread's task: packs that see the same rows, which are therefore made once.
-pub struct Crew<S, P> {
+pub struct PackGroup<S, P> {
     simd: S,
     packing: Packing,
     settings: Range<usize>,
@@ -38,29 +38,30 @@ pub struct Crew<S, P> {
     packs: Vec<P>,
 }
 
-impl<S: Simd, P: Pack<S>> Crew<S, P> {
+impl<S: Simd, P: Pack<S>> PackGroup<S, P> {
     /// Covers a batch with crews, in whichever packing leaves fewer lanes empty.
-    pub fn muster(simd: S, batch: &Batch) -> Vec<Self> {
+    pub fn cover(simd: S, batch: &Batch) -> Vec<Self> {
         let lanes = S::f32s::LEN;
         let (settings, streams) = (batch.settings.len(), batch.seeds.len());
         let (across_settings, across_streams) =
             (settings.div_ceil(lanes) * streams, streams.div_ceil(lanes) * settings);
-        let packs_per_crew = across_settings
+        let packs_per_group = across_settings
             .min(across_streams)
-            .div_ceil(CREWS_PER_THREAD * rayon::current_num_threads());
-        let (packing, settings_per_crew, streams_per_crew) = if across_settings <= across_streams {
-            (Packing::Settings, packs_per_crew * lanes, 1)
+            .div_ceil(GROUPS_PER_THREAD * rayon::current_num_threads());
+        let (packing, settings_per_group, streams_per_group) = if across_settings <= across_streams
+        {
+            (Packing::Settings, packs_per_group * lanes, 1)
         } else {
-            (Packing::Streams, packs_per_crew, lanes)
+            (Packing::Streams, packs_per_group, lanes)
         };
 
         let cuts = |count: usize, length: usize| {
             (0..count).into_par_iter().step_by(length).map(move |at| at..count.min(at + length))
         };
         let coefficients = &batch.coefficients();
-        cuts(streams, streams_per_crew)
+        cuts(streams, streams_per_group)
             .flat_map(|streams| {
-                cuts(settings, settings_per_crew).map(move |settings| {
+                cuts(settings, settings_per_group).map(move |settings| {
                     Self::new(simd, batch, coefficients, packing, settings, streams.clone())
                 })
             })
@@ -92,7 +93,7 @@ impl<S: Simd, P: Pack<S>> Crew<S, P> {
     }
 
     /// Writes its learners' rows of `columns`, of which there is one for each of `fields`.
-    pub fn read(&self, batch: &Batch, fields: &[Field], columns: &mut [Vec<f64>]) {
+    pub fn read(&self, batch: &Batch, fields: &[TallyField], columns: &mut [Vec<f64>]) {
         let settings_per_pack = self.packing.settings_per_pack::<S>();
         let mut lanes = vec![0.0; S::f32s::LEN];
         let firsts = self.settings.clone().step_by(settings_per_pack);

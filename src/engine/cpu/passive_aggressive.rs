@@ -6,7 +6,7 @@ use ndarray::Array1;
 use super::dot::{Cell, dot};
 use super::hedge::Hedge;
 use super::pack::{Lanes, Pack, lane_of, widen};
-use super::prox::{Problem, Prox};
+use super::prox::{Prox, ProxProblem};
 use super::regret::Regret;
 use super::round::{Round, Solution};
 use super::rows::{Row, Rows};
@@ -17,10 +17,10 @@ use super::trades::Trades;
 use super::{loss, threshold};
 use crate::data::uniform::learner_draws;
 use crate::engine::numerics::{DIVERGED, Solver};
-use crate::engine::{Batch, Coefficients, Field};
+use crate::engine::{Batch, Coefficients, TallyField};
 use crate::learner::{Loss, Threshold, Vector};
 
-pub struct PassiveAggressive<S: Simd> {
+pub struct PaPack<S: Simd> {
     simd: S,
     setting: Setting<S>,
     seed: S::u32s,
@@ -32,7 +32,7 @@ pub struct PassiveAggressive<S: Simd> {
     regret: Regret<S>,
 }
 
-impl<S: Simd> Pack<S> for PassiveAggressive<S> {
+impl<S: Simd> Pack<S> for PaPack<S> {
     #[inline(always)]
     fn new(lanes: &Lanes<S>, batch: &Batch, coefficients: &Coefficients, seeds: &[u32]) -> Self {
         let simd = lanes.simd;
@@ -99,8 +99,8 @@ impl<S: Simd> Pack<S> for PassiveAggressive<S> {
     }
 
     #[inline(always)]
-    fn read(&self, field: Field, into: &mut [f64]) {
-        if field == Field::Epsilon {
+    fn read(&self, field: TallyField, into: &mut [f64]) {
+        if field == TallyField::Epsilon {
             widen(self.epsilon.as_slice(), into);
         }
         self.scores.read(field, into);
@@ -113,7 +113,7 @@ impl<S: Simd> Pack<S> for PassiveAggressive<S> {
     }
 }
 
-impl<S: Simd> PassiveAggressive<S> {
+impl<S: Simd> PaPack<S> {
     #[inline(always)]
     fn play_alone<X: Cell<S>, const TAKES_REGRET: bool>(
         &mut self,
@@ -228,7 +228,7 @@ impl<S: Simd> PassiveAggressive<S> {
         row: &Row<S, X>,
         round: u32,
         prediction: S::f32s,
-        find: impl FnOnce(&Round<S, X>, &Problem<S>) -> Prox<S>,
+        find: impl FnOnce(&Round<S, X>, &ProxProblem<S>) -> Prox<S>,
     ) -> Prox<S> {
         let (structure, target) = (batch.structure, row.summary.target);
         let hinge = if structure.loss == Loss::Hinge {

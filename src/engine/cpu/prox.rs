@@ -6,7 +6,7 @@ use crate::learner::Side;
 
 /// Find the prox of the side loss and the penalty over the set, at `v = w + step·x`.
 #[derive(Clone, Copy)]
-pub struct Problem<S: Simd> {
+pub struct ProxProblem<S: Simd> {
     pub side: Side,
     pub lambda: S::f32s,
     /// x·w

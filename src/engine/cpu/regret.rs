@@ -3,25 +3,25 @@
 use fearless_simd::prelude::*;
 
 use super::pack::widen;
-use super::sum::Sum;
-use crate::engine::Field;
+use super::sum::KahanSum;
+use crate::engine::TallyField;
 
 /// One ε of the grid.
 #[derive(Clone, Copy)]
-pub struct Point<S: Simd> {
+pub struct GridPoint<S: Simd> {
     pub epsilon: S::f32s,
     /// The learner's loss in this round, less this point's.
     pub advantage: S::f32s,
     /// The sum of the earlier rounds' advantages.
-    pub regret: Sum<S>,
+    pub regret: KahanSum<S>,
 }
 
 pub struct Regret<S: Simd> {
     /// In ascending order.
-    pub points: Vec<Point<S>>,
+    pub points: Vec<GridPoint<S>>,
     peak: S::f32s,
     steepest: S::f32s,
-    pub mixability_gap: Sum<S>,
+    pub mixability_gap: KahanSum<S>,
 }
 
 /// What one ε would do in a round.
@@ -39,9 +39,9 @@ impl<S: Simd> Regret<S> {
     pub fn new(simd: S, grid: impl Iterator<Item = S::f32s>) -> Self {
         let zero = S::f32s::splat(simd, 0.0);
         let points = grid
-            .map(|epsilon| Point { epsilon, advantage: zero, regret: Sum::zero(simd) })
+            .map(|epsilon| GridPoint { epsilon, advantage: zero, regret: KahanSum::zero(simd) })
             .collect();
-        Self { points, peak: zero, steepest: zero, mixability_gap: Sum::zero(simd) }
+        Self { points, peak: zero, steepest: zero, mixability_gap: KahanSum::zero(simd) }
     }
 
     pub fn visit_state(&mut self, visit: &mut impl FnMut(&mut S::f32s)) {
@@ -51,12 +51,12 @@ impl<S: Simd> Regret<S> {
     }
 
     #[inline(always)]
-    pub fn read(&self, field: Field, into: &mut [f64]) {
+    pub fn read(&self, field: TallyField, into: &mut [f64]) {
         match field {
-            Field::Against(point) => self.points[point as usize].regret.read(into),
-            Field::Peak => widen(self.peak.as_slice(), into),
-            Field::SteepestDerivative => widen(self.steepest.as_slice(), into),
-            Field::MixabilityGap => self.mixability_gap.read(into),
+            TallyField::Against(point) => self.points[point as usize].regret.read(into),
+            TallyField::Peak => widen(self.peak.as_slice(), into),
+            TallyField::SteepestDerivative => widen(self.steepest.as_slice(), into),
+            TallyField::MixabilityGap => self.mixability_gap.read(into),
             _ => {}
         }
     }

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::dot::Cell;
-use super::prox::{Problem, Prox};
+use super::prox::{Prox, ProxProblem};
 use super::regret::Trial;
 use super::rows::Row;
 use super::set::Regulariser;
@@ -22,7 +22,7 @@ pub struct Round<'a, S: Simd, X> {
 #[derive(Clone, Copy)]
 pub struct Solution<S: Simd> {
     pub step: Step<S>,
-    pub problem: Problem<S>,
+    pub problem: ProxProblem<S>,
     pub prox: Prox<S>,
 }
 
@@ -36,12 +36,12 @@ impl<S: Simd, X: Cell<S>> Round<'_, S, X> {
 
     /// The step that `epsilon` takes, and the prox that is left to find.
     #[inline(always)]
-    pub fn pose(&self, epsilon: S::f32s, is_wanted: S::mask32s) -> (Step<S>, Problem<S>) {
+    pub fn pose(&self, epsilon: S::f32s, is_wanted: S::mask32s) -> (Step<S>, ProxProblem<S>) {
         let Self { regulariser, row, prediction, residual, .. } = *self;
         let Regulariser { solver, structure, setting, .. } = regulariser;
         let step =
             Step::new(structure.variant, setting, residual, epsilon, row.summary.squared_norm);
-        let problem = Problem {
+        let problem = ProxProblem {
             side: structure.side,
             lambda: setting.lambda,
             prediction,

@@ -12,7 +12,7 @@ use crate::data::Feed;
 
 /// The scalars of one round.
 #[derive(Clone, Copy)]
-pub struct Summary<X> {
+pub struct RowSummary<X> {
     pub target: X,
     pub squared_norm: X,
     pub mean: X,
@@ -24,10 +24,10 @@ pub struct Summary<X> {
     pub centred_squares: X,
 }
 
-impl<X: Copy> Summary<X> {
+impl<X: Copy> RowSummary<X> {
     #[inline(always)]
-    fn map<Y>(&self, convert: impl Fn(X) -> Y) -> Summary<Y> {
-        Summary {
+    fn map<Y>(&self, convert: impl Fn(X) -> Y) -> RowSummary<Y> {
+        RowSummary {
             target: convert(self.target),
             squared_norm: convert(self.squared_norm),
             mean: convert(self.mean),
@@ -46,14 +46,14 @@ pub struct Row<'a, S: Simd, X> {
     pub centred: &'a [X],
     /// The next round's features; in a window's last round, its own again.
     pub next_features: &'a [X],
-    pub summary: Summary<S::f32s>,
+    pub summary: RowSummary<S::f32s>,
 }
 
 pub struct Rows<X> {
     width: usize,
     features: Vec<X>,
     centred: Vec<X>,
-    summaries: Vec<Summary<X>>,
+    summaries: Vec<RowSummary<X>>,
 }
 
 impl<X> Rows<X> {
@@ -62,7 +62,7 @@ impl<X> Rows<X> {
     }
 
     pub fn bytes_per_row(width: usize) -> usize {
-        2 * width * size_of::<X>() + size_of::<Summary<X>>()
+        2 * width * size_of::<X>() + size_of::<RowSummary<X>>()
     }
 
     pub fn len(&self) -> usize {
@@ -163,7 +163,7 @@ fn make_row<S: Simd>(
     round: S::u32s,
     features: &mut [S::f32s],
     centred: &mut [S::f32s],
-) -> Summary<S::f32s> {
+) -> RowSummary<S::f32s> {
     let target = feed.draw::<S>(seed, round, features);
     let (mut least, mut greatest) = (features[0], features[0]);
     for &x in &*features {
@@ -175,5 +175,5 @@ fn make_row<S: Simd>(
     }
     let squared_norm = dot(simd, features, features);
     let (centred_sum, centred_squares) = (total(simd, centred), dot(simd, centred, centred));
-    Summary { target, squared_norm, mean, least, greatest, centred_sum, centred_squares }
+    RowSummary { target, squared_norm, mean, least, greatest, centred_sum, centred_squares }
 }

@@ -3,8 +3,8 @@
 use fearless_simd::prelude::*;
 
 use super::pack::widen;
-use super::sum::Sum;
-use crate::engine::{Field, Observers};
+use super::sum::KahanSum;
+use crate::engine::{Observers, TallyField};
 use crate::vector_math::ln_1p;
 
 pub struct Scores<S: Simd> {
@@ -12,16 +12,16 @@ pub struct Scores<S: Simd> {
     updates: S::u32s,
     /// Counted from 1, with 0 for never.
     diverged_in: S::u32s,
-    squared_error: Sum<S>,
-    excess_return: Sum<S>,
+    squared_error: KahanSum<S>,
+    excess_return: KahanSum<S>,
     mistakes: S::u32s,
-    loss: Sum<S>,
+    loss: KahanSum<S>,
 }
 
 impl<S: Simd> Scores<S> {
     #[inline(always)]
     pub fn new(simd: S) -> Self {
-        let (none, zero) = (S::u32s::splat(simd, 0), Sum::zero(simd));
+        let (none, zero) = (S::u32s::splat(simd, 0), KahanSum::zero(simd));
         Self {
             prediction: S::f32s::splat(simd, 0.0),
             updates: none,
@@ -94,15 +94,15 @@ impl<S: Simd> Scores<S> {
     }
 
     #[inline(always)]
-    pub fn read(&self, field: Field, into: &mut [f64]) {
+    pub fn read(&self, field: TallyField, into: &mut [f64]) {
         match field {
-            Field::Prediction => widen(self.prediction.as_slice(), into),
-            Field::Updates => widen(self.updates.as_slice(), into),
-            Field::DivergedIn => widen(self.diverged_in.as_slice(), into),
-            Field::SquaredError => self.squared_error.read(into),
-            Field::ExcessReturn => self.excess_return.read(into),
-            Field::Mistakes => widen(self.mistakes.as_slice(), into),
-            Field::Loss => self.loss.read(into),
+            TallyField::Prediction => widen(self.prediction.as_slice(), into),
+            TallyField::Updates => widen(self.updates.as_slice(), into),
+            TallyField::DivergedIn => widen(self.diverged_in.as_slice(), into),
+            TallyField::SquaredError => self.squared_error.read(into),
+            TallyField::ExcessReturn => self.excess_return.read(into),
+            TallyField::Mistakes => widen(self.mistakes.as_slice(), into),
+            TallyField::Loss => self.loss.read(into),
             _ => {}
         }
     }

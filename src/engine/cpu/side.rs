@@ -5,14 +5,14 @@
 
 use fearless_simd::prelude::*;
 
-use super::prox::Problem;
+use super::prox::ProxProblem;
 use crate::engine::numerics::LEAST_GROWTH;
 use crate::learner::Side;
 use crate::vector_math::ln_1p;
 
 /// θ, given that the new weights will have `1 + x·w⁺ = base + spread·θ`.
 #[inline(always)]
-pub fn multiplier<S: Simd>(problem: &Problem<S>, base: S::f32s, spread: S::f32s) -> S::f32s {
+pub fn multiplier<S: Simd>(problem: &ProxProblem<S>, base: S::f32s, spread: S::f32s) -> S::f32s {
     let lambda = problem.lambda;
     match problem.side {
         Side::None => S::f32s::splat(lambda.token(), 0.0),
@@ -29,7 +29,7 @@ pub fn multiplier<S: Simd>(problem: &Problem<S>, base: S::f32s, spread: S::f32s)
 
 /// θ if the new weights predicted what the old ones do.
 #[inline(always)]
-pub fn first_guess<S: Simd>(problem: &Problem<S>) -> S::f32s {
+pub fn first_guess<S: Simd>(problem: &ProxProblem<S>) -> S::f32s {
     match problem.side {
         Side::None => S::f32s::splat(problem.lambda.token(), 0.0),
         Side::LinearReturn => problem.lambda,
@@ -39,7 +39,7 @@ pub fn first_guess<S: Simd>(problem: &Problem<S>) -> S::f32s {
 
 /// h(w⁺), less a constant of the round, where `gain` is `x·(w⁺ − w)`.
 #[inline(always)]
-pub fn loss<S: Simd>(problem: &Problem<S>, gain: S::f32s) -> S::f32s {
+pub fn loss<S: Simd>(problem: &ProxProblem<S>, gain: S::f32s) -> S::f32s {
     match problem.side {
         Side::None => S::f32s::splat(gain.token(), 0.0),
         Side::LinearReturn => -gain,
@@ -52,6 +52,6 @@ pub fn loss<S: Simd>(problem: &Problem<S>, gain: S::f32s) -> S::f32s {
 }
 
 #[inline(always)]
-fn base_growth<S: Simd>(problem: &Problem<S>) -> S::f32s {
+fn base_growth<S: Simd>(problem: &ProxProblem<S>) -> S::f32s {
     (problem.prediction + 1.0).max(LEAST_GROWTH)
 }

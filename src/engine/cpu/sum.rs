@@ -4,12 +4,12 @@ use fearless_simd::prelude::*;
 
 /// Kahan's compensated sum, whose error does not grow with the number of terms.
 #[derive(Clone, Copy)]
-pub struct Sum<S: Simd> {
+pub struct KahanSum<S: Simd> {
     rounded: S::f32s,
     lost: S::f32s,
 }
 
-impl<S: Simd> Sum<S> {
+impl<S: Simd> KahanSum<S> {
     #[inline(always)]
     pub fn zero(simd: S) -> Self {
         Self { rounded: S::f32s::splat(simd, 0.0), lost: S::f32s::splat(simd, 0.0) }

@@ -5,20 +5,20 @@ use fearless_simd::prelude::*;
 use super::dot::{BLOCK, Cell, dot};
 use super::pack::widen;
 use super::rows::Row;
-use super::sum::Sum;
+use super::sum::KahanSum;
 use crate::engine::numerics::LEAST_HOLDING;
-use crate::engine::{Batch, Field};
+use crate::engine::{Batch, TallyField};
 use crate::vector_math::ln_1p;
 
 /// See [`Trades`](crate::engine::Trades).
 pub struct Trades<S: Simd> {
     /// The portfolio of the round under way.
     held: Vec<S::f32s>,
-    traded: Sum<S>,
-    net_excess: Sum<S>,
-    active: Sum<S>,
-    active_squares: Sum<S>,
-    holdings: Sum<S>,
+    traded: KahanSum<S>,
+    net_excess: KahanSum<S>,
+    active: KahanSum<S>,
+    active_squares: KahanSum<S>,
+    holdings: KahanSum<S>,
     drawdown: S::f32s,
     deepest: S::f32s,
 }
@@ -26,7 +26,8 @@ pub struct Trades<S: Simd> {
 impl<S: Simd> Trades<S> {
     /// If the batch observes them.
     pub fn new(batch: &Batch, weights: &[S::f32s]) -> Option<Box<Self>> {
-        let (none, zero) = (Sum::zero(weights[0].token()), S::f32s::splat(weights[0].token(), 0.0));
+        let (none, zero) =
+            (KahanSum::zero(weights[0].token()), S::f32s::splat(weights[0].token(), 0.0));
         batch.observers.trades.then(|| {
             Box::new(Self {
                 held: weights.into(),
@@ -110,15 +111,15 @@ impl<S: Simd> Trades<S> {
         held.iter_mut().chain([drawdown, deepest]).for_each(visit);
     }
 
-    pub fn read(&self, field: Field, into: &mut [f64]) {
+    pub fn read(&self, field: TallyField, into: &mut [f64]) {
         match field {
-            Field::Traded => self.traded.read(into),
-            Field::NetExcess => self.net_excess.read(into),
-            Field::Active => self.active.read(into),
-            Field::ActiveSquares => self.active_squares.read(into),
-            Field::Holdings => self.holdings.read(into),
-            Field::Drawdown => widen(self.drawdown.as_slice(), into),
-            Field::Deepest => widen(self.deepest.as_slice(), into),
+            TallyField::Traded => self.traded.read(into),
+            TallyField::NetExcess => self.net_excess.read(into),
+            TallyField::Active => self.active.read(into),
+            TallyField::ActiveSquares => self.active_squares.read(into),
+            TallyField::Holdings => self.holdings.read(into),
+            TallyField::Drawdown => widen(self.drawdown.as_slice(), into),
+            TallyField::Deepest => widen(self.deepest.as_slice(), into),
             _ => {}
         }
     }

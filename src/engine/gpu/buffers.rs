@@ -13,12 +13,12 @@ const LEAST_BYTES: usize = 64;
 
 /// Buffers that go back to their device when this is dropped. A queue runs in order, so the next
 /// borrower cannot disturb a kernel that still uses one.
-pub struct Loan<'a> {
+pub struct BufferLoan<'a> {
     device: &'a Device,
     buffers: Vec<Buffer>,
 }
 
-impl<'a> Loan<'a> {
+impl<'a> BufferLoan<'a> {
     pub fn new(device: &'a Device) -> Self {
         Self { device, buffers: Vec::new() }
     }
@@ -61,7 +61,7 @@ impl<'a> Loan<'a> {
     }
 }
 
-impl Drop for Loan<'_> {
+impl Drop for BufferLoan<'_> {
     fn drop(&mut self) {
         self.device.spares.put(self.buffers.drain(..));
     }
@@ -81,7 +81,7 @@ impl Device {
         parts: &[(&Buffer, usize)],
         receive: impl FnOnce(&[u8]) -> T,
     ) -> Result<T> {
-        let (mut loan, total) = (Loan::new(self), parts.iter().map(|(_, bytes)| bytes).sum());
+        let (mut loan, total) = (BufferLoan::new(self), parts.iter().map(|(_, bytes)| bytes).sum());
         let staging = loan.staging(total)?;
         let (sender, mapped) = mpsc::channel();
         let submission = self.submit(|encoder| {

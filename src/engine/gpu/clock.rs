@@ -12,22 +12,22 @@ pub const LAPS: u32 = 256;
 const RECENT_PASSES: usize = 8 * LAPS as usize;
 
 /// The time during which some kernel was running.
-pub struct Clock {
+pub struct KernelClock {
     nanoseconds_per_tick: f32,
-    ledger: Mutex<Ledger>,
+    log: Mutex<PassLog>,
     /// Those of stopwatches that are done with.
     pub spare_queries: Mutex<Vec<QuerySet>>,
 }
 
 #[derive(Default)]
-struct Ledger {
+struct PassLog {
     /// When each pass began and ended.
     recent: Vec<[u64; 2]>,
     busy_ticks: u64,
     counted_until: u64,
 }
 
-impl Ledger {
+impl PassLog {
     /// Counts all but the latest `kept` passes. Those of different batches may overlap, and the
     /// overlap is counted once.
     fn count(&mut self, kept: usize) {
@@ -39,24 +39,21 @@ impl Ledger {
     }
 }
 
-impl Clock {
+impl KernelClock {
     pub fn new(nanoseconds_per_tick: f32) -> Self {
-        Self { nanoseconds_per_tick, ledger: Mutex::default(), spare_queries: Mutex::default() }
+        Self { nanoseconds_per_tick, log: Mutex::default(), spare_queries: Mutex::default() }
     }
 
     pub fn record(&self, passes: Vec<[u64; 2]>) {
-        let mut ledger = self.ledger.lock().expect("the clock does not panic");
-        ledger.recent.extend(passes);
-        ledger.count(RECENT_PASSES);
+        let mut log = self.log.lock().expect("the clock does not panic");
+        log.recent.extend(passes);
+        log.count(RECENT_PASSES);
     }
 
     pub fn take_busy_time(&self) -> Duration {
-        let mut ledger =
-            std::mem::take(&mut *self.ledger.lock().expect("the clock does not panic"));
-        ledger.count(0);
-        Duration::from_nanos(
-            (ledger.busy_ticks as f64 * f64::from(self.nanoseconds_per_tick)) as u64,
-        )
+        let mut log = std::mem::take(&mut *self.log.lock().expect("the clock does not panic"));
+        log.count(0);
+        Duration::from_nanos((log.busy_ticks as f64 * f64::from(self.nanoseconds_per_tick)) as u64)
     }
 }
 
@@ -66,15 +63,15 @@ mod tests {
 
     #[test]
     fn a_long_run_is_counted_in_constant_memory() {
-        let clock = Clock::new(1.0);
+        let clock = KernelClock::new(1.0);
         clock.record((0..10_000).map(|pass| [10 * pass, 10 * pass + 3]).collect());
-        assert_eq!(clock.ledger.lock().unwrap().recent.len(), RECENT_PASSES);
+        assert_eq!(clock.log.lock().unwrap().recent.len(), RECENT_PASSES);
         assert_eq!(clock.take_busy_time(), Duration::from_nanos(30_000));
     }
 
     #[test]
     fn overlapping_passes_are_counted_once() {
-        let clock = Clock::new(2.0);
+        let clock = KernelClock::new(2.0);
         clock.record(vec![[100, 110], [10, 30], [20, 40], [22, 25]]);
         assert_eq!(clock.take_busy_time(), Duration::from_nanos(80));
         assert_eq!(clock.take_busy_time(), Duration::ZERO);

@@ -7,8 +7,8 @@ use bytemuck::Pod;
 use wgpu::naga::valid::{Capabilities, ValidationFlags, Validator};
 use wgpu::{Buffer, BufferUsages, ComputePipeline, Features, SubmissionIndex, naga};
 
-use super::clock::Clock;
-use super::spares::Spares;
+use super::clock::KernelClock;
+use super::spares::BufferPool;
 use super::team::{SubgroupSizes, Team};
 use crate::error::{Error, Result};
 
@@ -22,8 +22,8 @@ pub struct Device {
     pub raw: wgpu::Device,
     queue: wgpu::Queue,
     info: wgpu::AdapterInfo,
-    clock: Option<Clock>,
-    pub spares: Spares,
+    clock: Option<KernelClock>,
+    pub spares: BufferPool,
     /// The first thing that went wrong. Nothing that the device says after it can be trusted.
     failure: Arc<OnceLock<String>>,
 }
@@ -55,8 +55,8 @@ impl Device {
             on_loss.get_or_init(|| format!("the device was lost ({reason:?}) {message}"));
         });
         let has_clock = raw.features().contains(Features::TIMESTAMP_QUERY);
-        let clock = has_clock.then(|| Clock::new(queue.get_timestamp_period()));
-        Ok(Self { raw, queue, info, clock, spares: Spares::default(), failure })
+        let clock = has_clock.then(|| KernelClock::new(queue.get_timestamp_period()));
+        Ok(Self { raw, queue, info, clock, spares: BufferPool::default(), failure })
     }
 
     pub fn info(&self) -> &wgpu::AdapterInfo {
@@ -67,7 +67,7 @@ impl Device {
         self.info.device_type == wgpu::DeviceType::DiscreteGpu
     }
 
-    pub fn clock(&self) -> Option<&Clock> {
+    pub fn clock(&self) -> Option<&KernelClock> {
         self.clock.as_ref()
     }
 

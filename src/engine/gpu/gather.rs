@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use wgpu::{BindGroup, Buffer, CommandEncoder};
 
-use super::buffers::Loan;
+use super::buffers::BufferLoan;
 use super::records::Word;
-use super::source::{GATHER_WORKGROUP, Program};
+use super::source::{GATHER_WORKGROUP, KernelKind};
 use super::team::Team;
 use super::{GpuEngine, Kernel};
 use crate::error::Result;
@@ -30,7 +30,12 @@ pub struct Gatherer<'a> {
 impl Gatherer<'_> {
     /// Makes a record for each of so many `rows`, with a number from each column. A constant column
     /// is uploaded as one number.
-    pub fn records(self, loan: &mut Loan, columns: &[&Values<f32>], rows: usize) -> Result<Gather> {
+    pub fn records(
+        self,
+        loan: &mut BufferLoan,
+        columns: &[&Values<f32>],
+        rows: usize,
+    ) -> Result<Gather> {
         let (mut numbers, mut words) = (Vec::new(), Vec::new());
         for column in columns {
             let stride = u32::from(matches!(column, Values::Each(_)));
@@ -44,7 +49,7 @@ impl Gatherer<'_> {
     /// Makes a column of so many `rows` for each of `words`.
     pub fn columns(
         self,
-        loan: &mut Loan,
+        loan: &mut BufferLoan,
         words: &[Word],
         sources: [&Buffer; 3],
         rows: usize,
@@ -54,13 +59,13 @@ impl Gatherer<'_> {
 
     fn prepare(
         self,
-        loan: &mut Loan,
+        loan: &mut BufferLoan,
         words: &[Word],
         sources: [&Buffer; 3],
         rows: usize,
         [row_stride, word_stride]: [usize; 2],
     ) -> Result<Gather> {
-        let kernel = self.engine.kernel(Program::Gather, self.team)?;
+        let kernel = self.engine.kernel(KernelKind::Gather, self.team)?;
         let header = [rows, words.len(), row_stride, word_stride].map(|count| count as u32);
         let plan = loan.upload(&[&header, bytemuck::cast_slice(words)].concat())?;
         let destination = loan.storage(rows * words.len() * size_of::<u32>())?;

@@ -6,12 +6,12 @@ mod clock;
 mod device;
 mod gather;
 mod joiner;
-mod pacer;
 mod pool;
 mod race;
 mod readout;
 mod records;
 mod rows;
+mod sizer;
 pub mod source;
 mod spares;
 mod stopwatch;
@@ -26,13 +26,13 @@ use std::time::Duration;
 
 pub use self::adapters::Adapters;
 use self::device::{Device, Pipeline};
-use self::pacer::Pacer;
 pub use self::pool::GpuPool;
 use self::race::GpuRace;
 use self::rows::DeviceRows;
-use self::source::Program;
+use self::sizer::DispatchSizer;
+use self::source::KernelKind;
 use self::team::Team;
-use super::{Backend, Batch, Description, EngineKind, EngineOptions, Observers, Race};
+use super::{Backend, Batch, EngineInfo, EngineKind, EngineOptions, Observers, Race};
 use crate::data::{Feed, Table};
 use crate::error::Result;
 use crate::learner::Structure;
@@ -47,7 +47,7 @@ const BATCH_WEIGHTS_SHARED: usize = 1 << 21;
 pub struct GpuEngine {
     device: Device,
     lanes: Option<u32>,
-    kernels: Mutex<HashMap<(Program, Team), Arc<Kernel>>>,
+    kernels: Mutex<HashMap<(KernelKind, Team), Arc<Kernel>>>,
     /// Those under way.
     races: AtomicUsize,
     /// Text to replace in the shaders, by which tests plant faults.
@@ -58,7 +58,7 @@ pub struct GpuEngine {
 /// A compiled program, and what is known of its speed.
 struct Kernel {
     pipeline: Pipeline,
-    pacer: Pacer,
+    sizer: DispatchSizer,
 }
 
 impl GpuEngine {
@@ -85,7 +85,7 @@ impl GpuEngine {
     }
 
     /// Compiles a program the first time that it is needed.
-    fn kernel(&self, program: Program, team: Team) -> Result<Arc<Kernel>> {
+    fn kernel(&self, program: KernelKind, team: Team) -> Result<Arc<Kernel>> {
         let mut kernels = self.kernels.lock().expect("compiling does not panic");
         if let Some(kernel) = kernels.get(&(program, team)) {
             return Ok(kernel.clone());
@@ -93,16 +93,18 @@ impl GpuEngine {
         let wgsl = source::join(program, team);
         #[cfg(test)]
         let wgsl = tests::patched(wgsl, &self.patches);
-        let kernel =
-            Arc::new(Kernel { pipeline: self.device.compile(&wgsl)?, pacer: Pacer::default() });
+        let kernel = Arc::new(Kernel {
+            pipeline: self.device.compile(&wgsl)?,
+            sizer: DispatchSizer::default(),
+        });
         kernels.insert((program, team), kernel.clone());
         Ok(kernel)
     }
 }
 
 impl Backend for GpuEngine {
-    fn describe(&self, features: usize) -> Description {
-        Description {
+    fn describe(&self, features: usize) -> EngineInfo {
+        EngineInfo {
             engine: EngineKind::Gpu,
             device: adapters::name(self.device.info()),
             software: adapters::is_software(self.device.info()),
@@ -137,7 +139,7 @@ impl Backend for GpuEngine {
     }
 
     fn take_kernel_time(&self) -> Option<Duration> {
-        self.device.clock().map(clock::Clock::take_busy_time)
+        self.device.clock().map(clock::KernelClock::take_busy_time)
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::{Adapters, GpuEngine};
 use crate::data::{Feed, Table};
-use crate::engine::{Backend, Batch, Description, EngineOptions, Observers, Race};
+use crate::engine::{Backend, Batch, EngineInfo, EngineOptions, Observers, Race};
 use crate::error::Result;
 use crate::learner::Structure;
 
@@ -25,7 +25,7 @@ impl GpuPool {
 }
 
 impl Backend for GpuPool {
-    fn describe(&self, features: usize) -> Description {
+    fn describe(&self, features: usize) -> EngineInfo {
         let mut description = self.engines[0].describe(features);
         if self.engines.len() > 1 {
             description.device += &format!(" × {} devices", self.engines.len());
@@ -59,16 +59,16 @@ impl Backend for GpuPool {
 }
 
 /// Counts one race against a device, for as long as it lives.
-pub struct Busy<'a>(&'a AtomicUsize);
+pub struct RaceGuard<'a>(&'a AtomicUsize);
 
-impl<'a> Busy<'a> {
+impl<'a> RaceGuard<'a> {
     pub fn new(engine: &'a GpuEngine) -> Self {
         engine.races.fetch_add(1, Ordering::Relaxed);
         Self(&engine.races)
     }
 }
 
-impl Drop for Busy<'_> {
+impl Drop for RaceGuard<'_> {
     fn drop(&mut self) {
         self.0.fetch_sub(1, Ordering::Relaxed);
     }

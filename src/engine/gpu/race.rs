@@ -9,19 +9,19 @@ use itertools::Itertools;
 use ndarray::{Array2, s};
 use wgpu::{Buffer, SubmissionIndex};
 
-use super::buffers::Loan;
+use super::buffers::BufferLoan;
 use super::device::Device;
 use super::gather::Gatherer;
-use super::pool::Busy;
+use super::pool::RaceGuard;
 use super::readout::Readout;
-use super::records::{self, Chunk, FAULT_LANES, FAULT_LOOPS, Point, Setting, TermQuad, Trades};
+use super::records::{self, Chunk, FAULT_LANES, FAULT_LOOPS, GridPoint, Setting, TermQuad, Trades};
 use super::rows::{DeviceRows, unpad};
-use super::source::Program;
+use super::source::KernelKind;
 use super::stopwatch::Stopwatch;
 use super::team::Team;
 use super::{GpuEngine, Kernel, adapters};
 use crate::engine::numerics::Solver;
-use crate::engine::{Batch, Field, Progress, Race, Tallies, Tally, misfit};
+use crate::engine::{Batch, Progress, Race, Tallies, Tally, TallyField, misfit};
 use crate::error::Result;
 use crate::learner::{Penalty, Vector};
 
@@ -46,13 +46,13 @@ pub struct GpuRace<'a> {
     gatherer: Gatherer<'a>,
     stopwatch: Option<Stopwatch<'a>>,
     rounds_played: u32,
-    running: RefCell<Option<Running>>,
-    _loan: Loan<'a>,
-    _busy: Busy<'a>,
+    running: RefCell<Option<Submission>>,
+    _loan: BufferLoan<'a>,
+    _busy: RaceGuard<'a>,
 }
 
 /// The latest submission, for which nothing has waited yet.
-struct Running {
+struct Submission {
     submission: SubmissionIndex,
     steps: u64,
     since: Instant,
@@ -60,11 +60,11 @@ struct Running {
 
 impl<'a> GpuRace<'a> {
     pub fn new(engine: &'a GpuEngine, batch: &'a Batch) -> Result<Self> {
-        let busy = Busy::new(engine);
+        let busy = RaceGuard::new(engine);
         let (device, team) = (&engine.device, engine.team(batch.feed.features())?);
-        let kernel = engine.kernel(Program::race(batch.structure, batch.observers), team)?;
+        let kernel = engine.kernel(KernelKind::race(batch.structure, batch.observers), team)?;
         let rows = DeviceRows::new(engine, batch.feed, &batch.seeds)?;
-        let (mut loan, learners) = (Loan::new(device), batch.learners());
+        let (mut loan, learners) = (BufferLoan::new(device), batch.learners());
 
         let (gatherer, coefficients) = (Gatherer { engine, team }, batch.coefficients());
         let mut spread = |columns: &[_]| gatherer.records(&mut loan, columns, batch.settings.len());
@@ -81,7 +81,7 @@ impl<'a> GpuRace<'a> {
         let traders = if batch.observers.trades { learners } else { 0 };
         let trades = loan.storage(traders * size_of::<Trades>())?;
         let points =
-            loan.storage(learners * batch.observers.regret_grid as usize * size_of::<Point>())?;
+            loan.storage(learners * batch.observers.regret_grid as usize * size_of::<GridPoint>())?;
         device.submit(|encoder| {
             [&settings, &grids].into_iter().for_each(|gather| gather.dispatch(encoder));
             for buffer in [&weights, &tallies, &trades, &points] {
@@ -118,7 +118,7 @@ impl<'a> GpuRace<'a> {
     /// The rounds that one submission may take, by time, by memory and by loop trips.
     fn longest_chunk(&self) -> u32 {
         let Batch { structure, observers, terms, .. } = self.batch;
-        let longest = self.kernel.pacer.rounds(self.batch.learners()).min(self.rows.capacity);
+        let longest = self.kernel.sizer.rounds(self.batch.learners()).min(self.rows.capacity);
         if !adapters::is_software(self.device.info()) {
             return longest;
         }
@@ -160,9 +160,11 @@ impl<'a> GpuRace<'a> {
 
     /// Waits for the latest submission, and learns the kernel's speed from it.
     fn settle(&self) -> Result<()> {
-        let Some(Running { submission, steps, since }) = self.running.take() else { return Ok(()) };
+        let Some(Submission { submission, steps, since }) = self.running.take() else {
+            return Ok(());
+        };
         self.device.wait(submission)?;
-        self.kernel.pacer.observe(steps, since.elapsed());
+        self.kernel.sizer.observe(steps, since.elapsed());
         Ok(())
     }
 
@@ -198,19 +200,19 @@ impl Race for GpuRace<'_> {
             let submission = self.submit(length)?;
             self.settle()?;
             let steps = u64::from(length) * self.batch.learners() as u64;
-            self.running.replace(Some(Running { submission, steps, since: Instant::now() }));
+            self.running.replace(Some(Submission { submission, steps, since: Instant::now() }));
             progress(steps);
         }
         Ok(())
     }
 
     fn tallies(&self) -> Result<Vec<Tally>> {
-        Ok(self.read(&Field::all(self.batch))?.to_rows(self.batch.learners()))
+        Ok(self.read(&TallyField::all(self.batch))?.to_rows(self.batch.learners()))
     }
 
     /// It is queued behind the kernel that still runs, and waits once for both.
-    fn read(&self, fields: &[Field]) -> Result<Tallies> {
-        let (learners, mut loan) = (self.batch.learners(), Loan::new(self.device));
+    fn read(&self, fields: &[TallyField]) -> Result<Tallies> {
+        let (learners, mut loan) = (self.batch.learners(), BufferLoan::new(self.device));
         let (readout, sources) =
             (Readout::new(fields, learners), [&self.tallies, &self.trades, &self.points]);
         let gather = self.gatherer.columns(&mut loan, &readout.words, sources, learners)?;

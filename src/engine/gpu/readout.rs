@@ -4,11 +4,11 @@ use std::mem::offset_of;
 
 use bytemuck::Pod;
 
-use super::records::{Point, Tally, Trades, Word};
-use crate::engine::{Field, Tallies};
+use super::records::{GridPoint, Tally, Trades, Word};
+use crate::engine::{Tallies, TallyField};
 
 /// The buffers that hold records, in the order in which they are gathered from.
-enum Source {
+enum RecordBuffer {
     Tallies,
     Trades,
     Points,
@@ -16,7 +16,7 @@ enum Source {
 
 /// How a field is stored.
 #[derive(Clone, Copy)]
-enum Kind {
+enum FieldEncoding {
     Count,
     Number,
     /// Two numbers, whose sum is the field.
@@ -25,22 +25,23 @@ enum Kind {
 
 /// Which words to gather. The first two columns tell whether the kernel did its work.
 pub struct Readout<'a> {
-    fields: &'a [Field],
+    fields: &'a [TallyField],
     learners: usize,
     pub words: Vec<Word>,
-    kinds: Vec<Kind>,
+    kinds: Vec<FieldEncoding>,
 }
 
 impl<'a> Readout<'a> {
-    pub fn new(fields: &'a [Field], learners: usize) -> Self {
+    pub fn new(fields: &'a [TallyField], learners: usize) -> Self {
         let mut words = [offset_of!(Tally, faults), offset_of!(Tally, rounds_played)]
-            .map(|offset| word::<Tally>(Source::Tallies, offset))
+            .map(|offset| word::<Tally>(RecordBuffer::Tallies, offset))
             .to_vec();
-        let add = |&field: &Field| {
+        let add = |&field: &TallyField| {
             let (word, kind) = locate(field, learners);
             words.push(word);
             words.extend(
-                matches!(kind, Kind::Sum).then_some(Word { first: word.first + 1, ..word }),
+                matches!(kind, FieldEncoding::Sum)
+                    .then_some(Word { first: word.first + 1, ..word }),
             );
             kind
         };
@@ -60,9 +61,11 @@ impl<'a> Readout<'a> {
         let (faults, rounds_played) = (next(), next());
         let number = |&bits: &u32| f64::from(f32::from_bits(bits));
         let fields = self.kinds.iter().map(|kind| match kind {
-            Kind::Count => next().iter().map(|&count| count.into()).collect(),
-            Kind::Number => next().iter().map(number).collect(),
-            Kind::Sum => next().iter().zip(next()).map(|(a, b)| number(a) + number(b)).collect(),
+            FieldEncoding::Count => next().iter().map(|&count| count.into()).collect(),
+            FieldEncoding::Number => next().iter().map(number).collect(),
+            FieldEncoding::Sum => {
+                next().iter().zip(next()).map(|(a, b)| number(a) + number(b)).collect()
+            }
         });
         (faults, rounds_played, Tallies::new(self.fields, fields))
     }
@@ -70,43 +73,49 @@ impl<'a> Readout<'a> {
 
 /// The most bytes that are gathered for one learner.
 pub fn most_bytes(grid_points: usize) -> usize {
-    size_of::<Tally>() + size_of::<Trades>() + grid_points * size_of::<Point>()
+    size_of::<Tally>() + size_of::<Trades>() + grid_points * size_of::<GridPoint>()
 }
 
-fn word<Record: Pod>(source: Source, offset: usize) -> Word {
+fn word<Record: Pod>(source: RecordBuffer, offset: usize) -> Word {
     let [first, stride] = [offset, size_of::<Record>()].map(|bytes| (bytes / 4) as u32);
     Word { source: source as u32, first, stride }
 }
 
-fn locate(field: Field, learners: usize) -> (Word, Kind) {
-    let tally = |offset, kind| (word::<Tally>(Source::Tallies, offset), kind);
-    let trades = |offset, kind| (word::<Trades>(Source::Trades, offset), kind);
+fn locate(field: TallyField, learners: usize) -> (Word, FieldEncoding) {
+    let tally = |offset, kind| (word::<Tally>(RecordBuffer::Tallies, offset), kind);
+    let trades = |offset, kind| (word::<Trades>(RecordBuffer::Trades, offset), kind);
     match field {
-        Field::Epsilon => tally(offset_of!(Tally, epsilon), Kind::Number),
-        Field::Prediction => tally(offset_of!(Tally, prediction), Kind::Number),
-        Field::Updates => tally(offset_of!(Tally, updates), Kind::Count),
-        Field::DivergedIn => tally(offset_of!(Tally, diverged_in), Kind::Count),
-        Field::SquaredError => tally(offset_of!(Tally, squared_error), Kind::Sum),
-        Field::ExcessReturn => tally(offset_of!(Tally, excess_return), Kind::Sum),
-        Field::Mistakes => tally(offset_of!(Tally, mistakes), Kind::Count),
-        Field::Loss => tally(offset_of!(Tally, loss), Kind::Sum),
-        Field::Cost => tally(offset_of!(Tally, cost), Kind::Sum),
-        Field::Peak => tally(offset_of!(Tally, peak), Kind::Number),
-        Field::SteepestGradient | Field::SteepestDerivative => {
-            tally(offset_of!(Tally, steepest), Kind::Number)
+        TallyField::Epsilon => tally(offset_of!(Tally, epsilon), FieldEncoding::Number),
+        TallyField::Prediction => tally(offset_of!(Tally, prediction), FieldEncoding::Number),
+        TallyField::Updates => tally(offset_of!(Tally, updates), FieldEncoding::Count),
+        TallyField::DivergedIn => tally(offset_of!(Tally, diverged_in), FieldEncoding::Count),
+        TallyField::SquaredError => tally(offset_of!(Tally, squared_error), FieldEncoding::Sum),
+        TallyField::ExcessReturn => tally(offset_of!(Tally, excess_return), FieldEncoding::Sum),
+        TallyField::Mistakes => tally(offset_of!(Tally, mistakes), FieldEncoding::Count),
+        TallyField::Loss => tally(offset_of!(Tally, loss), FieldEncoding::Sum),
+        TallyField::Cost => tally(offset_of!(Tally, cost), FieldEncoding::Sum),
+        TallyField::Peak => tally(offset_of!(Tally, peak), FieldEncoding::Number),
+        TallyField::SteepestGradient | TallyField::SteepestDerivative => {
+            tally(offset_of!(Tally, steepest), FieldEncoding::Number)
         }
-        Field::MixabilityGap => tally(offset_of!(Tally, mixability_gap), Kind::Sum),
-        Field::Traded => trades(offset_of!(Trades, traded), Kind::Sum),
-        Field::NetExcess => trades(offset_of!(Trades, net_excess), Kind::Sum),
-        Field::Active => trades(offset_of!(Trades, active_sum), Kind::Sum),
-        Field::ActiveSquares => trades(offset_of!(Trades, active_squares), Kind::Sum),
-        Field::Holdings => trades(offset_of!(Trades, holdings), Kind::Sum),
-        Field::Drawdown => trades(offset_of!(Trades, drawdown), Kind::Number),
-        Field::Deepest => trades(offset_of!(Trades, deepest), Kind::Number),
-        Field::Against(point) => {
-            let earlier_points = point as usize * learners * size_of::<Point>();
-            (word::<Point>(Source::Points, earlier_points + offset_of!(Point, regret)), Kind::Sum)
+        TallyField::MixabilityGap => tally(offset_of!(Tally, mixability_gap), FieldEncoding::Sum),
+        TallyField::Traded => trades(offset_of!(Trades, traded), FieldEncoding::Sum),
+        TallyField::NetExcess => trades(offset_of!(Trades, net_excess), FieldEncoding::Sum),
+        TallyField::Active => trades(offset_of!(Trades, active_sum), FieldEncoding::Sum),
+        TallyField::ActiveSquares => trades(offset_of!(Trades, active_squares), FieldEncoding::Sum),
+        TallyField::Holdings => trades(offset_of!(Trades, holdings), FieldEncoding::Sum),
+        TallyField::Drawdown => trades(offset_of!(Trades, drawdown), FieldEncoding::Number),
+        TallyField::Deepest => trades(offset_of!(Trades, deepest), FieldEncoding::Number),
+        TallyField::Against(point) => {
+            let earlier_points = point as usize * learners * size_of::<GridPoint>();
+            (
+                word::<GridPoint>(
+                    RecordBuffer::Points,
+                    earlier_points + offset_of!(GridPoint, regret),
+                ),
+                FieldEncoding::Sum,
+            )
         }
-        Field::Dual => unreachable!("learners with dual variables run on the host"),
+        TallyField::Dual => unreachable!("learners with dual variables run on the host"),
     }
 }

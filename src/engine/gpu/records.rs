@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use crate::data::Synthetic;
 use crate::data::market::Asset;
 use crate::engine::Coefficients;
-use crate::learner::Terms;
+use crate::learner::PenaltyTerms;
 use crate::values::Values;
 
 /// Bits of [`Tally::faults`].
@@ -43,7 +43,7 @@ records! {
         pub zero: u32,
     }
 
-    pub struct Summary {
+    pub struct RowSummary {
         pub target_value: f32,
         pub squared_norm: f32,
         pub mean: f32,
@@ -70,7 +70,7 @@ records! {
         pub momentum: f32,
     }
 
-    pub struct Sum {
+    pub struct KahanSum {
         pub rounded: f32,
         pub lost: f32,
     }
@@ -80,31 +80,31 @@ records! {
         pub prediction: f32,
         pub updates: u32,
         pub diverged_in: u32,
-        pub squared_error: Sum,
-        pub excess_return: Sum,
+        pub squared_error: KahanSum,
+        pub excess_return: KahanSum,
         pub mistakes: u32,
-        pub loss: Sum,
-        pub cost: Sum,
+        pub loss: KahanSum,
+        pub cost: KahanSum,
         pub peak: f32,
         pub steepest: f32,
-        pub mixability_gap: Sum,
+        pub mixability_gap: KahanSum,
         pub rounds_played: u32,
         pub faults: u32,
     }
 
     pub struct Trades {
-        pub traded: Sum,
-        pub net_excess: Sum,
-        pub active_sum: Sum,
-        pub active_squares: Sum,
-        pub holdings: Sum,
+        pub traded: KahanSum,
+        pub net_excess: KahanSum,
+        pub active_sum: KahanSum,
+        pub active_squares: KahanSum,
+        pub holdings: KahanSum,
         pub drawdown: f32,
         pub deepest: f32,
     }
 
-    pub struct Point {
+    pub struct GridPoint {
         pub advantage: f32,
-        pub regret: Sum,
+        pub regret: KahanSum,
     }
 
     pub struct Word {
@@ -131,7 +131,7 @@ records! {
     }
 }
 
-impl Summary {
+impl RowSummary {
     pub fn new(features: &[f32], target_value: f32) -> Self {
         let widened = || features.iter().copied().map(f64::from);
         Self {
@@ -170,7 +170,7 @@ impl Setting {
 
 impl TermQuad {
     /// The padding weighs nothing, and is in no group.
-    pub fn all(terms: &Terms, padded_features: usize) -> Vec<Self> {
+    pub fn all(terms: &PenaltyTerms, padded_features: usize) -> Vec<Self> {
         let mut quads = vec![Self { rho: [0.0; 4], group: [u32::MAX; 4] }; padded_features / 4];
         for (at, &rho) in terms.rho.iter().enumerate() {
             quads[at / 4].rho[at % 4] = rho as f32;

@@ -7,10 +7,10 @@ use itertools::iproduct;
 use ndarray::{Array2, s};
 use wgpu::{Buffer, BufferUsages};
 
-use super::buffers::Loan;
+use super::buffers::BufferLoan;
 use super::device::Device;
-use super::records::{AssetQuad, Chunk, Summary, TruthQuad};
-use super::source::{Arrangement, Generator, Program};
+use super::records::{AssetQuad, Chunk, RowSummary, TruthQuad};
+use super::source::{Generator, KernelKind, RowOptions};
 use super::team::Team;
 use super::{GpuEngine, Kernel};
 use crate::data::{Feed, Market, Source, Table};
@@ -29,17 +29,17 @@ pub struct DeviceRows<'a> {
     feed: Feed<'a>,
     streams: Vec<u32>,
     /// Unless the source is a table.
-    drawing: Option<Drawing>,
+    drawing: Option<RowKernel>,
     /// The most rounds that the buffers hold.
     pub capacity: u32,
     pub chunk: Buffer,
     pub features: Buffer,
     pub summaries: Buffer,
     pub seeds: Buffer,
-    loan: Loan<'a>,
+    loan: BufferLoan<'a>,
 }
 
-struct Drawing {
+struct RowKernel {
     kernel: Arc<Kernel>,
     bindings: wgpu::BindGroup,
     positions: Buffer,
@@ -49,11 +49,11 @@ impl<'a> DeviceRows<'a> {
     pub fn new(engine: &'a GpuEngine, feed: Feed<'a>, seeds: &[u32]) -> Result<Self> {
         let (device, team) = (&engine.device, engine.team(feed.features())?);
         let budget = if device.is_discrete() { WINDOW_BYTES_DISCRETE } else { WINDOW_BYTES_SHARED };
-        let row_bytes = team.vector_bytes().max(size_of::<Summary>());
+        let row_bytes = team.vector_bytes().max(size_of::<RowSummary>());
         let most_rows = device.most_teams(team, row_bytes).min(budget / row_bytes);
         let capacity = (most_rows / seeds.len()).clamp(1, MAX_ROUNDS);
 
-        let (rows, mut loan) = (capacity * seeds.len(), Loan::new(device));
+        let (rows, mut loan) = (capacity * seeds.len(), BufferLoan::new(device));
         let mut rows = Self {
             device,
             team,
@@ -63,7 +63,7 @@ impl<'a> DeviceRows<'a> {
             capacity: capacity as u32,
             chunk: loan.buffer(BufferUsages::UNIFORM, size_of::<Chunk>())?,
             features: loan.storage(rows * team.vector_bytes())?,
-            summaries: loan.storage(rows * size_of::<Summary>())?,
+            summaries: loan.storage(rows * size_of::<RowSummary>())?,
             seeds: loan.upload(seeds)?,
             loan,
         };
@@ -71,7 +71,7 @@ impl<'a> DeviceRows<'a> {
         Ok(rows)
     }
 
-    fn drawing(&mut self, engine: &GpuEngine) -> Result<Option<Drawing>> {
+    fn drawing(&mut self, engine: &GpuEngine) -> Result<Option<RowKernel>> {
         let Self { device, team, feed, .. } = *self;
         let (generator, constants, loadings) = match feed.source {
             Source::Table(_) => return Ok(None),
@@ -89,8 +89,8 @@ impl<'a> DeviceRows<'a> {
             }
         };
         let is_reordered = feed.is_reordered();
-        let arrangement = Arrangement { has_intercept: feed.has_intercept, is_reordered };
-        let kernel = engine.kernel(Program::Rows(generator, arrangement), team)?;
+        let arrangement = RowOptions { has_intercept: feed.has_intercept, is_reordered };
+        let kernel = engine.kernel(KernelKind::Rows(generator, arrangement), team)?;
 
         let constants = self.loan.upload(&constants)?;
         let rows = if is_reordered { self.capacity as usize * self.streams.len() } else { 0 };
@@ -101,7 +101,7 @@ impl<'a> DeviceRows<'a> {
         buffers.extend([("constants", &constants), ("positions", &positions)]);
         buffers.extend(loadings.iter().map(|loadings| ("loadings", loadings)));
         let bindings = device.bind(&kernel.pipeline, &buffers);
-        Ok(Some(Drawing { kernel, bindings, positions }))
+        Ok(Some(RowKernel { kernel, bindings, positions }))
     }
 
     /// The buffers that a race shares with the drawing of its rows, by their names in the shaders.
@@ -114,7 +114,7 @@ impl<'a> DeviceRows<'a> {
     pub fn prepare(&self, chunk: Chunk, pass: &mut wgpu::ComputePass) {
         self.device.write(&self.chunk, &[chunk]);
         let rounds = chunk.first_round..chunk.first_round + chunk.rounds;
-        let Some(Drawing { kernel, bindings, positions }) = &self.drawing else {
+        let Some(RowKernel { kernel, bindings, positions }) = &self.drawing else {
             return self.upload(rounds);
         };
         if self.feed.is_reordered() {
@@ -132,13 +132,13 @@ impl<'a> DeviceRows<'a> {
         let (width, padded_width) = (self.team.features as usize, self.team.padded_features());
         let rows = rounds.len() * self.streams.len();
         let (mut features, mut summaries) =
-            (vec![0.0; rows * padded_width], vec![Summary::default(); rows]);
+            (vec![0.0; rows * padded_width], vec![RowSummary::default(); rows]);
         for (stream, &seed) in self.streams.iter().enumerate() {
             let slots = (stream..).step_by(self.streams.len());
             for (slot, (row, target)) in slots.zip(self.feed.rows(seed, rounds.clone()).iter()) {
                 let cells = &mut features[slot * padded_width..][..width];
                 cells.iter_mut().zip(row).for_each(|(cell, &x)| *cell = x as f32);
-                summaries[slot] = Summary::new(cells, target as f32);
+                summaries[slot] = RowSummary::new(cells, target as f32);
             }
         }
         self.device.write(&self.features, &features);
@@ -160,7 +160,7 @@ impl<'a> DeviceRows<'a> {
                 self.prepare(chunk, &mut encoder.begin_compute_pass(&Default::default()))
             })?;
             features.extend(self.device.read::<f32>(&self.features, window.len() * padded_width)?);
-            let summaries = self.device.read::<Summary>(&self.summaries, window.len())?;
+            let summaries = self.device.read::<RowSummary>(&self.summaries, window.len())?;
             targets.extend(summaries.iter().map(|summary| f64::from(summary.target_value)));
         }
         Ok(Table::unchecked(unpad(features, self.team), targets.into()))

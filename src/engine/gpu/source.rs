@@ -3,11 +3,11 @@
 use super::joiner::Joiner;
 use super::records::{FAULT_LANES, FAULT_LOOPS};
 use super::team::Team;
-use crate::data::market::{self, Form};
+use crate::data::market::{self, MarketKind};
 use crate::data::student::LEAST_CHI_SQUARED;
-use crate::data::synthetic::{self, Kind};
+use crate::data::synthetic::{self, StreamKind};
 use crate::engine::Observers;
-use crate::engine::numerics::{self, Map, Solver};
+use crate::engine::numerics::{self, Solver, WeightMap};
 use crate::learner::Structure;
 
 /// Rows in a workgroup of the gather kernel. No race has more, so a batch that can race can be
@@ -16,26 +16,26 @@ pub const GATHER_WORKGROUP: u32 = 256;
 
 /// What a kernel does. Together with a [`Team`] it determines the source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Program {
+pub enum KernelKind {
     Race(Structure, Observers),
-    Rows(Generator, Arrangement),
+    Rows(Generator, RowOptions),
     Gather,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Generator {
-    Market(Form),
-    Synthetic(Kind),
+    Market(MarketKind),
+    Synthetic(StreamKind),
 }
 
 /// What is done to a generator's rows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Arrangement {
+pub struct RowOptions {
     pub has_intercept: bool,
     pub is_reordered: bool,
 }
 
-impl Program {
+impl KernelKind {
     pub fn race(structure: Structure, observers: Observers) -> Self {
         // The warm-up is passed at run time, and must not cause another compilation.
         Self::Race(structure, Observers { warmup: 0, ..observers })
@@ -43,22 +43,22 @@ impl Program {
 }
 
 /// The WGSL of one kernel.
-pub fn join(program: Program, team: Team) -> String {
+pub fn join(program: KernelKind, team: Team) -> String {
     let mut joiner = Joiner::default();
     team.constants().into_iter().for_each(|(name, value)| joiner.count(name, value));
     joiner.fill("<lanes>", if team.shuffled.is_some() { "lanes/subgroup" } else { "lanes/alone" });
     match program {
-        Program::Gather => {
+        KernelKind::Gather => {
             joiner.fill("<kernel>", "gather");
             joiner.count("WORKGROUP", GATHER_WORKGROUP);
         }
-        Program::Race(structure, observers) => {
+        KernelKind::Race(structure, observers) => {
             joiner.fill("<kernel>", "race");
             offer_structure(&mut joiner, structure);
             offer_observers(&mut joiner, observers);
             offer_numerics(&mut joiner, Solver::of(structure));
         }
-        Program::Rows(generator, Arrangement { has_intercept, is_reordered }) => {
+        KernelKind::Rows(generator, RowOptions { has_intercept, is_reordered }) => {
             joiner.fill("<kernel>", "rows");
             joiner.count("DRAWN", team.features - u32::from(has_intercept));
             joiner.flag("IS_REORDERED", is_reordered);
@@ -71,7 +71,7 @@ pub fn join(program: Program, team: Team) -> String {
     joiner.join()
 }
 
-fn offer_market(joiner: &mut Joiner, form: Form) {
+fn offer_market(joiner: &mut Joiner, form: MarketKind) {
     joiner.fill("<generator>", "market/returns");
     joiner.fill("<market>", if form.is_fitted { "market/fitted" } else { "market/factors" });
     joiner.count("RETURNS_DF", form.tails.returns_df.unwrap_or(0));
@@ -84,7 +84,7 @@ fn offer_market(joiner: &mut Joiner, form: Form) {
     joiner.number("LEAST_CHI_SQUARED", LEAST_CHI_SQUARED);
 }
 
-fn offer_synthetic(joiner: &mut Joiner, kind: Kind) {
+fn offer_synthetic(joiner: &mut Joiner, kind: StreamKind) {
     joiner.fill("<generator>", "synthetic");
     joiner.choice("KIND", kind);
     joiner.count("FIRST_FEATURE_BLOCK", synthetic::FIRST_FEATURE_BLOCK);
@@ -149,12 +149,12 @@ fn offer_numerics(joiner: &mut Joiner, solver: Solver) {
     joiner.number("SUM_SLACK", numerics::SUM_SLACK);
 }
 
-fn module_of(map: Map) -> &'static str {
+fn module_of(map: WeightMap) -> &'static str {
     match map {
-        Map::Clip => "set/nested/map/clip",
-        Map::Soft => "set/nested/map/soft",
-        Map::Group => "set/nested/map/group",
-        Map::L1Ball => "set/nested/map/l1_ball",
-        Map::L2Ball => "set/nested/map/l2_ball",
+        WeightMap::Clip => "set/nested/map/clip",
+        WeightMap::Soft => "set/nested/map/soft",
+        WeightMap::Group => "set/nested/map/group",
+        WeightMap::L1Ball => "set/nested/map/l1_ball",
+        WeightMap::L2Ball => "set/nested/map/l2_ball",
     }
 }

@@ -4,15 +4,15 @@ use std::cell::Cell;
 
 use wgpu::{Buffer, BufferUsages, QuerySet};
 
-use super::buffers::Loan;
-use super::clock::{Clock, LAPS};
+use super::buffers::BufferLoan;
+use super::clock::{KernelClock, LAPS};
 use super::device::Device;
 use crate::error::Result;
 
 /// Times the passes of one race.
 pub struct Stopwatch<'a> {
     device: &'a Device,
-    clock: &'a Clock,
+    clock: &'a KernelClock,
     queries: QuerySet,
     stamps: Buffer,
     laps: Cell<u32>,
@@ -22,7 +22,7 @@ impl<'a> Stopwatch<'a> {
     const BYTES: usize = LAPS as usize * size_of::<[u64; 2]>();
 
     /// `None` if the device has no clock.
-    pub fn new(device: &'a Device, loan: &mut Loan) -> Result<Option<Self>> {
+    pub fn new(device: &'a Device, loan: &mut BufferLoan) -> Result<Option<Self>> {
         let Some(clock) = device.clock() else { return Ok(None) };
         let stamps = loan.buffer(BufferUsages::QUERY_RESOLVE, Self::BYTES)?;
         let spare = clock.spare_queries.lock().expect("the clock does not panic").pop();

@@ -3,7 +3,7 @@
 
 use ndarray::{Array1, ArrayView1};
 
-use super::Job;
+use super::HostLearner;
 use crate::engine::{Batch, ShouldStop, Tally};
 use crate::learner::{Loss, Parameter, Parameters};
 
@@ -17,7 +17,7 @@ pub struct DualAscent<'a> {
     dual_terms: f64,
 }
 
-impl<'a> Job<'a> for DualAscent<'a> {
+impl<'a> HostLearner<'a> for DualAscent<'a> {
     fn new(batch: &'a Batch, parameters: Parameters, seed: u32, _: ShouldStop<'a>) -> Self {
         Self {
             batch,

@@ -12,10 +12,10 @@ use rayon::ThreadPool;
 use rayon::prelude::*;
 
 use self::dual::DualAscent;
-use self::rebalancer::Holder;
+use self::rebalancer::Rebalancer;
 use super::reference::{scores, trades};
 use super::{
-    Backend, Batch, Description, EngineKind, Observers, Progress, Race, ShouldStop, Tally, encode,
+    Backend, Batch, EngineInfo, EngineKind, Observers, Progress, Race, ShouldStop, Tally, encode,
     misfit, thread_pool, windows,
 };
 use crate::data::{Feed, Table};
@@ -26,7 +26,7 @@ use crate::learner::{Algorithm, Parameters, Structure, Vector};
 const WINDOW: u32 = 256;
 
 /// One learner on one stream.
-trait Job<'a>: Send {
+trait HostLearner<'a>: Send {
     fn new(
         batch: &'a Batch,
         parameters: Parameters,
@@ -61,9 +61,9 @@ impl<'a> HostEngine<'a> {
 }
 
 impl Backend for HostEngine<'_> {
-    fn describe(&self, _features: usize) -> Description {
+    fn describe(&self, _features: usize) -> EngineInfo {
         let device = format!("float64 × {} threads", self.pool.current_num_threads());
-        Description { engine: EngineKind::Reference, device, software: false, lanes: 1 }
+        EngineInfo { engine: EngineKind::Reference, device, software: false, lanes: 1 }
     }
 
     fn batch_limit(&self, _features: usize, structure: Structure, _observers: Observers) -> usize {
@@ -75,7 +75,7 @@ impl Backend for HostEngine<'_> {
     fn start<'a>(&'a self, batch: &'a Batch) -> Result<Box<dyn Race + 'a>> {
         Ok(match has_duals(batch.structure) {
             true => Box::new(HostRace::<DualAscent>::new(self, batch)),
-            false => Box::new(HostRace::<Holder>::new(self, batch)),
+            false => Box::new(HostRace::<Rebalancer>::new(self, batch)),
         })
     }
 
@@ -95,7 +95,7 @@ struct HostRace<'a, J> {
     jobs: Vec<(J, u32, Tally)>,
 }
 
-impl<'a, J: Job<'a>> HostRace<'a, J> {
+impl<'a, J: HostLearner<'a>> HostRace<'a, J> {
     fn new(engine: &'a HostEngine<'a>, batch: &'a Batch) -> Self {
         let learners = itertools::iproduct!(batch.settings.iter(), &batch.seeds);
         let tally = Tally { trades: batch.observers.trades.then(Box::default), ..Tally::default() };
@@ -106,7 +106,7 @@ impl<'a, J: Job<'a>> HostRace<'a, J> {
     }
 }
 
-impl<'a, J: Job<'a>> Race for HostRace<'a, J> {
+impl<'a, J: HostLearner<'a>> Race for HostRace<'a, J> {
     fn advance(&mut self, rounds: Range<u32>, progress: Progress) -> Result<()> {
         let (jobs, batch) = (self.jobs.par_iter_mut().with_max_len(1), self.batch);
         let HostEngine { pool, should_stop } = self.engine;
@@ -159,7 +159,7 @@ impl<'a, J: Job<'a>> Race for HostRace<'a, J> {
 }
 
 fn play<'a>(
-    job: &mut impl Job<'a>,
+    job: &mut impl HostLearner<'a>,
     batch: &Batch,
     round: u32,
     x: ArrayView1<f64>,

@@ -6,14 +6,14 @@ use std::collections::VecDeque;
 use ndarray::{Array1, ArrayView1};
 use rayon::prelude::*;
 
-use super::{Job, slait};
+use super::{HostLearner, slait};
 use crate::engine::{Batch, ShouldStop, Tally};
 use crate::learner::{Algorithm, Parameter, Parameters, rounds_of};
 
 /// Fits for each thread that are found together, so that none idles long at the end.
 const FITS_PER_THREAD: usize = 8;
 
-pub struct Holder<'a> {
+pub struct Rebalancer<'a> {
     batch: &'a Batch<'a>,
     parameters: Parameters,
     seed: u32,
@@ -23,7 +23,7 @@ pub struct Holder<'a> {
     upcoming: VecDeque<Array1<f64>>,
 }
 
-impl<'a> Job<'a> for Holder<'a> {
+impl<'a> HostLearner<'a> for Rebalancer<'a> {
     fn new(
         batch: &'a Batch,
         parameters: Parameters,
@@ -58,7 +58,7 @@ impl<'a> Job<'a> for Holder<'a> {
     }
 }
 
-impl Holder<'_> {
+impl Rebalancer<'_> {
     /// The numbers of rounds, from `played` on, after which the weights are fitted.
     fn fits_after(&self, played: u32) -> impl Iterator<Item = u32> + use<> {
         let (window, period) = (self.window(), self.parameters[Parameter::Rebalance] as u32);

@@ -3,19 +3,23 @@ use ndarray::{Array1, array};
 use super::slait::fit;
 use crate::data::{Market, Table};
 use crate::engine::reference::loss;
-use crate::learner::{Measure, Parameter};
+use crate::learner::{ErrorMeasure, Parameter};
 use crate::named::Named;
-use crate::testing::{ScikitCases, assert_restores, sweep, sweep_on};
-use crate::{EngineKind, Figure};
+use crate::testing::{ScikitCases, sweep, sweep_on};
+use crate::{EngineKind, Metric};
 
 fn window(assets: usize, rounds: u32) -> Table {
     Market::new(assets, 0, 1e-3).rows(0, 0..rounds)
 }
 
 /// The tracking error and its gradient, straight from their definition.
-fn tracking_error(rows: &Table, measure: Measure, weights: &Array1<f64>) -> (f64, Array1<f64>) {
+fn tracking_error(
+    rows: &Table,
+    measure: ErrorMeasure,
+    weights: &Array1<f64>,
+) -> (f64, Array1<f64>) {
     let mut shortfalls = &rows.targets() - &rows.features().dot(weights);
-    if measure == Measure::Dr {
+    if measure == ErrorMeasure::Dr {
         shortfalls.mapv_inplace(|shortfall| shortfall.max(0.0));
     }
     let rounds = shortfalls.len() as f64;
@@ -26,7 +30,7 @@ fn tracking_error(rows: &Table, measure: Measure, weights: &Array1<f64>) -> (f64
 #[test]
 fn without_sparsity_slait_meets_the_optimality_conditions() {
     let shapes = [(1, 5, 1.0), (30, 200, 1.0), (30, 200, 0.05), (100, 100, 1.0), (200, 50, 0.02)];
-    for ((assets, rounds, cap), &measure) in itertools::iproduct!(shapes, Measure::ALL) {
+    for ((assets, rounds, cap), &measure) in itertools::iproduct!(shapes, ErrorMeasure::ALL) {
         let rows = window(assets, rounds);
         let weights = fit(&rows, measure, cap, 0.0, &|| false);
         assert!((weights.sum() - 1.0).abs() < 1e-12);
@@ -49,7 +53,7 @@ fn slait_finds_the_few_assets_of_an_index() {
     [(3, 0.5), (17, 0.3), (41, 0.2)].into_iter().for_each(|(at, weight)| truth[at] = weight);
     let rows = Table::new(features.clone(), features.dot(&truth)).unwrap();
 
-    let weights = fit(&rows, Measure::Ete, 1.0, 1e-7, &|| false);
+    let weights = fit(&rows, ErrorMeasure::Ete, 1.0, 1e-7, &|| false);
     assert_eq!(weights.mapv(|weight| weight > 0.0), truth.mapv(|weight| weight > 0.0));
     assert!((weights - truth).iter().all(|gap| gap.abs() < 1e-3));
 }
@@ -57,7 +61,7 @@ fn slait_finds_the_few_assets_of_an_index() {
 #[test]
 fn sparsity_trades_error_for_holdings() {
     let rows = window(100, 126);
-    for &measure in Measure::ALL {
+    for &measure in ErrorMeasure::ALL {
         let fits = [1e-8, 1e-7, 1e-6].map(|sparsity| {
             let weights = fit(&rows, measure, 1.0, sparsity, &|| false);
             let holdings = weights.iter().filter(|&&weight| weight > 0.0).count();
@@ -80,13 +84,13 @@ fn slait_holds_each_fit_until_the_next_and_sees_only_the_past() {
     // Equal weights err by 0.1, the first fit by 0.2 once the index changes, and the next by 0.
     let squares = [[1, 2, 2, 6, 10, 10, 10, 10], [1, 2, 3, 4, 5, 6, 7, 8]];
     for (outcome, squares) in outcomes.iter().zip(squares) {
-        for ((rounds, rmse), squares) in (1..).zip(outcome.curve(Figure::Rmse)).zip(squares) {
+        for ((rounds, rmse), squares) in (1..).zip(outcome.curve(Metric::Rmse)).zip(squares) {
             let expected = 0.1 * (f64::from(squares) / f64::from(rounds)).sqrt();
             assert!((rmse.unwrap() - expected).abs() < 1e-6, "{rmse:?} after {rounds}");
         }
     }
     assert_eq!(
-        outcomes.iter().map(|each| each.figure(Figure::Updates)).collect::<Vec<_>>(),
+        outcomes.iter().map(|each| each.metric(Metric::Updates)).collect::<Vec<_>>(),
         [Some(3.0), None]
     );
 }
@@ -123,8 +127,8 @@ fn dual_coordinate_descent_reaches_scikit_learns_optimum_and_its_gap_says_how_fa
             + batch.settings.get(0)[Parameter::L2] * best.dot(&best) / 2.0;
 
         let outcome = &sweep.run(&sweep.engine(crate::EngineKind::Cpu).unwrap()).unwrap()[0];
-        let [objectives, gaps] = [Figure::Objective, Figure::DualityGap]
-            .map(|figure| outcome.curve(figure).flatten().collect::<Vec<_>>());
+        let [objectives, gaps] = [Metric::Objective, Metric::DualityGap]
+            .map(|metric| outcome.curve(metric).flatten().collect::<Vec<_>>());
         assert!(
             objectives.iter().zip(&gaps).all(|(objective, gap)| objective - gap <= optimum + 1e-12)
         );

@@ -3,13 +3,13 @@
 use ndarray::{Array1, ArrayView1};
 
 use super::set::project;
-use super::{Input, Learner, loss};
+use super::{Learner, RoundInput, loss};
 use crate::engine::numerics::{self, DIVERGED, NEGLIGIBLE_NORM};
 use crate::learner::{Parameter, Rule};
 
 impl Learner {
     /// Learns from the prediction in its tally. Returns false if the gradient is past all bounds.
-    pub fn descend(&mut self, Input { round, x, y, .. }: Input) -> bool {
+    pub fn descend(&mut self, RoundInput { round, x, y, .. }: RoundInput) -> bool {
         let slope = loss::slope(self.structure.loss, self.tally.prediction, y);
         let steepness = slope.abs() * x.dot(&x).sqrt();
         if steepness >= f64::from(DIVERGED) {

@@ -11,7 +11,7 @@ use super::set::project;
 use super::{loss, regret, scores, threshold, trades};
 use crate::engine::numerics::DIVERGED;
 use crate::engine::{Batch, Cost, Observers, Regret, Tally};
-use crate::learner::{Parameter, Parameters, Structure, Terms, Threshold, Vector};
+use crate::learner::{Parameter, Parameters, PenaltyTerms, Structure, Threshold, Vector};
 
 /// Two numbers this near, as a share of their terms' size, may come out in either order in float32.
 const TIE: f64 = 1e-6;
@@ -22,7 +22,7 @@ pub struct Learner {
     pub parameters: Parameters,
     pub observers: Observers,
     pub fee: f64,
-    pub terms: Arc<Terms>,
+    pub terms: Arc<PenaltyTerms>,
     /// The values of ε against which regret is taken; empty if it is not.
     grid: Vec<f64>,
     pub weights: Array1<f64>,
@@ -38,7 +38,7 @@ pub struct Learner {
 
 /// All that a learner is given in a round.
 #[derive(Clone, Copy)]
-pub struct Input<'a> {
+pub struct RoundInput<'a> {
     /// Counted from 0.
     pub round: u32,
     pub x: ArrayView1<'a, f64>,
@@ -49,10 +49,10 @@ pub struct Input<'a> {
 
 /// How a Passive-Aggressive round went. Verification scales its tolerances by these, and counts the branches.
 #[derive(Clone, Debug)]
-pub struct Trace {
+pub struct RoundTrace {
     pub taken: Trial,
     pub grid: Vec<Trial>,
-    pub threshold: Option<threshold::Update>,
+    pub threshold: Option<threshold::ThresholdUpdate>,
 }
 
 impl Learner {
@@ -103,7 +103,7 @@ impl Learner {
 
     /// Predicts, is scored, and only then learns. Returns the trace of a Passive-Aggressive learner
     /// that has not diverged.
-    pub fn play(&mut self, input: Input) -> Option<Trace> {
+    pub fn play(&mut self, input: RoundInput) -> Option<RoundTrace> {
         if self.tally.diverged_in.is_some() {
             return None;
         }
@@ -119,14 +119,18 @@ impl Learner {
     }
 
     /// Accounts for a round that began with `held`. Returns false if it lost everything.
-    pub fn trade(&mut self, held: &Array1<f64>, Input { round, x, y, .. }: Input) -> bool {
+    pub fn trade(
+        &mut self,
+        held: &Array1<f64>,
+        RoundInput { round, x, y, .. }: RoundInput,
+    ) -> bool {
         let next = self.vector(self.structure.predictor()).clone();
         let scored = self.tally.trades.as_mut().filter(|_| round >= self.observers.warmup);
         scored.is_none_or(|sums| trades::observe(sums, self.fee, [held.view(), next.view()], x, y))
     }
 
     /// Makes the round's prediction and scores it. Returns false if it means nothing.
-    pub fn predict(&mut self, Input { round, x, y, .. }: Input) -> bool {
+    pub fn predict(&mut self, RoundInput { round, x, y, .. }: RoundInput) -> bool {
         let Self { structure, observers, .. } = *self;
         let (prediction, scored) =
             (self.weights.dot(&x), self.vector(structure.predictor()).dot(&x));
@@ -148,7 +152,7 @@ impl Learner {
             && prediction.abs() < f64::from(DIVERGED)
     }
 
-    fn take_prox(&mut self, Input { round, x, y, draw }: Input) -> Option<Trace> {
+    fn take_prox(&mut self, RoundInput { round, x, y, draw }: RoundInput) -> Option<RoundTrace> {
         let tally = &mut self.tally;
         let Self { structure, ref parameters, ref terms, .. } = *self;
         let hedge = tally
@@ -177,6 +181,6 @@ impl Learner {
         }
         tally.updates += u32::from(taken.step.size != 0.0);
         self.weights.assign(&taken.weights);
-        Some(Trace { taken, grid, threshold })
+        Some(RoundTrace { taken, grid, threshold })
     }
 }

@@ -25,15 +25,15 @@ use ndarray::{Array1, Array2};
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
-pub use self::learner::{Input, Learner, Trace};
+pub use self::learner::{Learner, RoundInput, RoundTrace};
 use self::penalty::Regulariser;
 use self::prox::{MAX_ITERATIONS, Prox};
 pub use self::round::Trial;
 pub use self::set::project;
-pub use self::threshold::Branch;
-use super::lone_prox::Question;
+pub use self::threshold::ThresholdBranch;
+use super::lone_prox::ProxQuery;
 use super::{
-    Backend, Batch, Description, EngineKind, Observers, Progress, Race, Tally, encode, misfit,
+    Backend, Batch, EngineInfo, EngineKind, Observers, Progress, Race, Tally, encode, misfit,
     thread_pool, windows,
 };
 use crate::data::uniform::learner_draw;
@@ -56,9 +56,9 @@ impl ReferenceEngine {
 }
 
 impl Backend for ReferenceEngine {
-    fn describe(&self, _features: usize) -> Description {
+    fn describe(&self, _features: usize) -> EngineInfo {
         let device = format!("float64 × {} threads", self.pool.current_num_threads());
-        Description { engine: EngineKind::Reference, device, software: false, lanes: 1 }
+        EngineInfo { engine: EngineKind::Reference, device, software: false, lanes: 1 }
     }
 
     fn batch_limit(&self, _features: usize, _structure: Structure, _observers: Observers) -> usize {
@@ -75,23 +75,17 @@ impl Backend for ReferenceEngine {
 }
 
 /// The prox after at most `iterations` of Algorithm 2.
-pub fn answer(question: &Question, iterations: u32) -> Array1<f64> {
-    Prox::new(
-        &regulariser(question),
-        &question.v,
-        question.x.view(),
-        iterations.min(MAX_ITERATIONS),
-    )
-    .point
+pub fn solve_prox(query: &ProxQuery, iterations: u32) -> Array1<f64> {
+    Prox::new(&regulariser(query), &query.v, query.x.view(), iterations.min(MAX_ITERATIONS)).point
 }
 
 /// What the question asks to minimise, at `u`.
-pub fn objective(question: &Question, u: &Array1<f64>) -> f64 {
-    prox::objective(&regulariser(question), &question.v, question.x.view(), u)
+pub fn objective(query: &ProxQuery, u: &Array1<f64>) -> f64 {
+    prox::objective(&regulariser(query), &query.v, query.x.view(), u)
 }
 
-fn regulariser(question: &Question) -> Regulariser<'_> {
-    let Question { structure, ref parameters, ref terms, ref held, .. } = *question;
+fn regulariser(query: &ProxQuery) -> Regulariser<'_> {
+    let ProxQuery { structure, ref parameters, ref terms, ref held, .. } = *query;
     Regulariser { structure, parameters, terms, held: held.view() }
 }
 
@@ -124,7 +118,12 @@ impl Race for ReferenceRace<'_> {
                     let rows = self.batch.feed.rows(seed, window.clone());
                     learners.par_iter_mut().for_each(|learner| {
                         for (round, (x, y)) in window.clone().zip(rows.iter()) {
-                            learner.play(Input { round, x, y, draw: learner_draw(seed, round) });
+                            learner.play(RoundInput {
+                                round,
+                                x,
+                                y,
+                                draw: learner_draw(seed, round),
+                            });
                         }
                         progress(window.len() as u64);
                     });

@@ -4,14 +4,14 @@ use ndarray::{Array1, ArrayView1};
 
 use super::level;
 use super::set::project;
-use crate::learner::{Parameter, Parameters, Penalty, Structure, Terms};
+use crate::learner::{Parameter, Parameters, Penalty, PenaltyTerms, Structure};
 
 /// A set and a penalty: all of a prox but the side loss.
 #[derive(Clone, Copy)]
 pub struct Regulariser<'a> {
     pub structure: Structure,
     pub parameters: &'a Parameters,
-    pub terms: &'a Terms,
+    pub terms: &'a PenaltyTerms,
     /// The weights that a switch is measured from.
     pub held: ArrayView1<'a, f64>,
 }
@@ -19,7 +19,7 @@ pub struct Regulariser<'a> {
 impl Regulariser<'_> {
     /// The penalty at `u`, times its weight.
     pub fn value(&self, u: &Array1<f64>) -> f64 {
-        let Terms { rho, groups } = self.terms;
+        let PenaltyTerms { rho, groups } = self.terms;
         let sum: f64 = match self.structure.penalty {
             Penalty::None => 0.0,
             Penalty::Switching | Penalty::L1 => {

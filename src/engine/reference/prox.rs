@@ -97,7 +97,7 @@ mod tests {
     use ndarray::array;
 
     use super::*;
-    use crate::learner::{Algorithm, Parameters, Set, Structure, Terms};
+    use crate::learner::{Algorithm, Parameters, PenaltyTerms, Set, Structure};
 
     /// With γ = 1 the paper's iteration contracts only while λ‖x‖²/(1 + p)² < 1.
     #[test]
@@ -108,7 +108,7 @@ mod tests {
                 let regulariser = Regulariser {
                     structure: Structure { set: Set::Free, ..Structure::tracking(Algorithm::Pas) },
                     parameters: &Parameters::default().with(Parameter::Lambda, lambda),
-                    terms: &Terms::plain(3),
+                    terms: &PenaltyTerms::plain(3),
                     held: v.view(),
                 };
                 let found = Prox::new(&regulariser, &v, x.view(), MAX_ITERATIONS).multiplier;

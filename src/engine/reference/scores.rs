@@ -1,4 +1,4 @@
-//! The sums behind the figures of merit.
+//! The sums behind the metrics of merit.
 
 use super::loss;
 use crate::engine::{Observers, Tally};

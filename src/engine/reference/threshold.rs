@@ -5,7 +5,7 @@ use crate::learner::{Parameter, Parameters};
 
 /// The three cases of the paper's surrogate gradient.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Branch {
+pub enum ThresholdBranch {
     /// |r| ≤ ν, or a row of zeros: the round's loss does not depend on ε.
     Flat,
     /// ε < ζ: the loss has a derivative at ε.
@@ -15,8 +15,8 @@ pub enum Branch {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Update {
-    pub branch: Branch,
+pub struct ThresholdUpdate {
+    pub branch: ThresholdBranch,
     pub zeta: f64,
     pub gradient: f64,
     /// η
@@ -26,18 +26,29 @@ pub struct Update {
 }
 
 /// One projected gradient step. `round` counts from 0.
-pub fn descend(parameters: &Parameters, epsilon: f64, round: u32, taken: &Trial) -> Update {
+pub fn descend(
+    parameters: &Parameters,
+    epsilon: f64,
+    round: u32,
+    taken: &Trial,
+) -> ThresholdUpdate {
     let (nu, d) = (parameters[Parameter::EpsilonMin], parameters[Parameter::EpsilonMax]);
     let size = taken.step.residual.abs();
     let zeta = size.clamp(nu, d);
     let (branch, gradient) = if size <= nu || taken.step.divisor.is_none() {
-        (Branch::Flat, 0.0)
+        (ThresholdBranch::Flat, 0.0)
     } else if epsilon < zeta {
-        (Branch::Below, taken.derivative)
+        (ThresholdBranch::Below, taken.derivative)
     } else {
-        (Branch::Above, taken.derivative.max(0.0))
+        (ThresholdBranch::Above, taken.derivative.max(0.0))
     };
     let t = f64::from(round + 1);
     let rate = zeta * d.sqrt() / (parameters[Parameter::GradientBound] * (nu * t).sqrt());
-    Update { branch, zeta, gradient, rate, epsilon: (epsilon - rate * gradient).clamp(nu, d) }
+    ThresholdUpdate {
+        branch,
+        zeta,
+        gradient,
+        rate,
+        epsilon: (epsilon - rate * gradient).clamp(nu, d),
+    }
 }

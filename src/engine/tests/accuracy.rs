@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::{batch, end_state, keys, precision, states};
 use crate::Spec;
 use crate::data::csv_file::tests::read_case;
-use crate::data::{Source, Table, Values};
+use crate::data::{Source, Table, ValueKind};
 use crate::engine::{Backend, Batch, Observers, windows};
 use crate::learner::{Algorithm, Loss, Parameters, Structure, Threshold};
 use crate::testing::{assert_verifies, case_file, sweep};
@@ -22,7 +22,8 @@ struct Trajectory {
 }
 
 pub fn follows_the_oracles_trajectories(backend: &dyn Backend) {
-    let source = Source::Table(read_case(case_file("small-returns.csv"), "INDEX", Values::Returns));
+    let source =
+        Source::Table(read_case(case_file("small-returns.csv"), "INDEX", ValueKind::Returns));
     let cases = std::fs::read(case_file("trajectories.json")).unwrap();
     let tolerance = precision(backend, 1e-8, 1e-6);
     for case in serde_json::from_slice::<Vec<Trajectory>>(&cases).unwrap() {

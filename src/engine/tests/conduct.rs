@@ -4,14 +4,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use ndarray::{Array1, Array2, array};
 
-use super::{apas, batch, end_state, states};
+use super::{apas, batch, end_state};
 use crate::data::{Market, Source, Table};
-use crate::engine::{Backend, Batch, Observers};
-use crate::learner::{
-    Algorithm, Parameter, Parameters, Penalty, Set, Structure, Threshold, Variant,
-};
-use crate::named::Named;
-use crate::testing::{assert_restores, sweep};
+use crate::engine::{Backend, Batch};
+use crate::learner::{Algorithm, Parameter, Parameters, Penalty, Set, Structure, Variant};
 
 fn lambdas(count: i32) -> Vec<Parameters> {
     (0..count)

@@ -8,7 +8,7 @@ use crate::data::{Feed, Market, Source, Table};
 use crate::engine::host::HostEngine;
 use crate::engine::{Backend, Batch, EngineKind, Observers};
 use crate::learner::Parameter::{self, Cap, L1, L2, Lambda, Momentum, Rate, Rebalance, Window};
-use crate::learner::{Order, Parameters, Structure, Terms};
+use crate::learner::{Order, Parameters, PenaltyTerms, Structure};
 use crate::testing::{assert_restores, hard_returns};
 
 const ROUNDS: u32 = 40;
@@ -29,8 +29,8 @@ pub fn is_independent_causal_restorable_and_reports_divergence(engine: &dyn Back
         let whole = Batch { seeds: (100..119).collect(), ..batch_of(&market, structure) };
         assert_independent(backend, &whole);
         assert_restores(backend, &Batch { seeds: vec![1, 2], ..whole }, ROUNDS);
-        assert_causal(backend, structure, hard_returns(seed, ROUNDS as usize, features as usize));
-        assert_reports_divergence(backend, structure, features as usize);
+        assert_causal(backend, structure, hard_returns(seed, ROUNDS as usize, features));
+        assert_reports_divergence(backend, structure, features);
     }
 }
 
@@ -65,7 +65,7 @@ fn batch_of(source: &Source, structure: Structure) -> Batch<'_> {
         is_compensated: false,
     };
     let plain = batch(source, structure, (0..21).map(setting).collect());
-    Batch { feed, observers, terms: Terms::plain(feed.features()).into(), ..plain }
+    Batch { feed, observers, terms: PenaltyTerms::plain(feed.features()).into(), ..plain }
 }
 
 /// A learner's bits depend neither on its neighbours nor on how its rounds are cut.

@@ -21,7 +21,9 @@ use super::gpu::GpuEngine;
 use super::reference::ReferenceEngine;
 use super::{Backend, Batch, EngineKind, EngineOptions, Observers, Tally};
 use crate::data::{Feed, Source};
-use crate::learner::{Algorithm, Parameter, Parameters, Part, Penalty, Structure, Terms, Vector};
+use crate::learner::{
+    Algorithm, Parameter, Parameters, Part, Penalty, PenaltyTerms, Structure, Vector,
+};
 use crate::named::Named;
 
 fn apas() -> Structure {
@@ -29,7 +31,7 @@ fn apas() -> Structure {
 }
 
 fn batch(source: &Source, structure: Structure, settings: Vec<Parameters>) -> Batch<'_> {
-    let (terms, observers) = (Terms::plain(source.features()).into(), Observers::default());
+    let (terms, observers) = (PenaltyTerms::plain(source.features()).into(), Observers::default());
     Batch {
         feed: Feed::plain(source, u32::MAX),
         structure,

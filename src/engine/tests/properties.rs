@@ -4,8 +4,8 @@ use ndarray::{Array1, ArrayView1};
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::{apas, batch, keys, precision, states};
-use crate::data::{Source, Table};
+use super::{batch, keys, precision, states};
+use crate::data::Source;
 use crate::engine::numerics::Solver;
 use crate::engine::{Backend, windows};
 use crate::learner::{Algorithm, Loss, Parameter, Parameters, Part, Side, Structure, Threshold};

@@ -5,9 +5,11 @@ use ndarray::Array1;
 use serde::Deserialize;
 
 use crate::engine::gpu::GpuEngine;
-use crate::engine::lone_prox::Question;
+use crate::engine::lone_prox::ProxQuery;
 use crate::engine::{cpu, reference};
-use crate::learner::{Algorithm, Parameter, Parameters, Penalty, Set, Side, Structure, Terms};
+use crate::learner::{
+    Algorithm, Parameter, Parameters, Penalty, PenaltyTerms, Set, Side, Structure,
+};
 use crate::named::Named;
 use crate::testing::case_file;
 
@@ -40,20 +42,20 @@ impl Case {
         cases
     }
 
-    fn question(&self) -> Question {
+    fn query(&self) -> ProxQuery {
         let (&Self { set, side, penalty, .. }, features) = (self, self.v.len());
         let is_capped = self.parameters.contains_key("cap");
         let parameters =
             self.parameters.iter().fold(Parameters::default(), |all, (name, &value)| {
                 all.with(Parameter::from_name(name).unwrap(), value)
             });
-        let mut terms = Terms::plain(features);
+        let mut terms = PenaltyTerms::plain(features);
         terms.rho = self.rho.clone().unwrap_or(terms.rho);
         if let Some(groups) = &self.groups {
             let members = |group| (0..features).filter(|&at| groups[at] == group).collect();
             terms.groups = (0..terms.rho.len()).map(members).collect();
         }
-        Question {
+        ProxQuery {
             structure: Structure {
                 set,
                 is_capped,
@@ -70,33 +72,33 @@ impl Case {
     }
 }
 
-fn assert_matches_cvxpy(tolerance: f64, answer: impl Fn(&Question) -> Array1<f64>) {
+fn assert_matches_cvxpy(tolerance: f64, solve_prox: impl Fn(&ProxQuery) -> Array1<f64>) {
     for case in Case::all() {
-        let question = case.question();
-        assert_eq!(question.structure.fault(), None);
-        let errors = (answer(&question) - Array1::from(case.prox)).abs();
-        assert!(errors.iter().all(|&error| error < tolerance), "{errors} for {question:?}");
+        let query = case.query();
+        assert_eq!(query.structure.fault(), None);
+        let errors = (solve_prox(&query) - Array1::from(case.prox)).abs();
+        assert!(errors.iter().all(|&error| error < tolerance), "{errors} for {query:?}");
     }
 }
 
 #[test]
 fn the_reference_matches_cvxpy() {
-    assert_matches_cvxpy(FLOAT64, |question| reference::answer(question, u32::MAX));
+    assert_matches_cvxpy(FLOAT64, |query| reference::solve_prox(query, u32::MAX));
     for case in Case::all() {
-        let question = case.question();
-        let envelope = reference::objective(&question, &reference::answer(&question, u32::MAX));
-        assert!((envelope - case.envelope).abs() < FLOAT64, "{envelope} for {question:?}");
+        let query = case.query();
+        let envelope = reference::objective(&query, &reference::solve_prox(&query, u32::MAX));
+        assert!((envelope - case.envelope).abs() < FLOAT64, "{envelope} for {query:?}");
     }
 }
 
 #[test]
 fn the_cpu_engine_matches_cvxpy() {
     for level in [Level::new(), Level::baseline()] {
-        assert_matches_cvxpy(FLOAT32, |question| cpu::answer(level, question, u32::MAX, 1).0);
+        assert_matches_cvxpy(FLOAT32, |query| cpu::solve_prox(level, query, u32::MAX, 1).0);
     }
 }
 
 #[test]
 fn the_shaders_match_cvxpy_on_gpu() {
-    assert_matches_cvxpy(FLOAT32, GpuEngine::answerer());
+    assert_matches_cvxpy(FLOAT32, GpuEngine::prox_solver());
 }

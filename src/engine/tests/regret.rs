@@ -2,7 +2,7 @@
 
 use super::{apas, batch, end_state, precision, states};
 use crate::data::csv_file::tests::read_case;
-use crate::data::{Market, Source, Values};
+use crate::data::{Market, Source, ValueKind};
 use crate::engine::{Backend, Batch, Observers, Tally};
 use crate::learner::{Parameter, Parameters, Set, Side, Structure, Threshold};
 
@@ -25,7 +25,7 @@ fn counterexample(threshold: Threshold, source: &Source) -> Batch<'_> {
 }
 
 pub fn the_counterexample_crosses_the_bound(backend: &dyn Backend) {
-    let source = Source::Table(read_case(COUNTEREXAMPLE.into(), "y", Values::Features));
+    let source = Source::Table(read_case(COUNTEREXAMPLE.into(), "y", ValueKind::Features));
     let batch = counterexample(Threshold::Gradient, &source);
     let states = states(backend, &batch, [0..580, 580..581, 581..2000]);
     let [before, crossing, end] = [0, 1, 2].map(|stop| states[stop].0[0].regret.clone().unwrap());

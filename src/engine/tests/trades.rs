@@ -4,7 +4,7 @@ use ndarray::{Array1, array};
 
 use super::{apas, batch, end_state, precision};
 use crate::data::{Market, Source, Table};
-use crate::engine::{Backend, Batch, Observers, Tally, Trading};
+use crate::engine::{Backend, Batch, Observers, Tally, TradingTerms};
 use crate::learner::{Algorithm, Parameter, Parameters, Set, Structure};
 use crate::report::terminal;
 use crate::testing::{assert_verifies, hard_returns, sweep, sweep_on};
@@ -13,7 +13,7 @@ use crate::verify;
 fn back_tested(batch: Batch, fee: f64) -> Batch {
     Batch {
         observers: Observers { trades: true, ..batch.observers },
-        trading: Trading { fee, periods: 1.0 },
+        trading: TradingTerms { fee, periods: 1.0 },
         ..batch
     }
 }

@@ -16,12 +16,12 @@ use std::time::{Duration, Instant};
 use crc32fast::Hasher;
 
 use self::saved::read_state;
-pub use self::saved::{Journal, Saved, State};
-use self::snapshots::{SNAPSHOT_EXTENSION, Snapshots, write_sealed};
+pub use self::saved::{CheckpointState, Journal, SavedCheckpoint};
+use self::snapshots::{SNAPSHOT_EXTENSION, SnapshotFiles, write_sealed};
 use crate::analysis::Digest;
 use crate::engine::EngineKind;
 use crate::error::{Error, Result};
-use crate::report::{Anchor, write_durably};
+use crate::report::{HeldFile, write_durably};
 
 const FOLDER: &str = "checkpoint";
 const STATE: &str = "state.json";
@@ -33,9 +33,9 @@ const DIGEST_VERSION: u8 = 1;
 /// A checkpoint that is being written. It holds a lock on the journal.
 pub struct Checkpoint {
     /// As of the last append, which may be ahead of the files.
-    pub saved: Saved,
+    pub saved: SavedCheckpoint,
     journal: File,
-    anchor: Arc<Anchor>,
+    anchor: Arc<HeldFile>,
     committed: Instant,
 }
 
@@ -50,7 +50,7 @@ impl Checkpoint {
     }
 
     /// Starts one, in the place of any that is there.
-    pub fn create(out: &Path, state: State) -> Result<Self> {
+    pub fn create(out: &Path, state: CheckpointState) -> Result<Self> {
         let folder = out.join(FOLDER);
         fs::create_dir_all(&folder).map_err(|cause| {
             Error::Input(format!("cannot make the folder {}: {cause}", out.display()))
@@ -60,7 +60,7 @@ impl Checkpoint {
             File::options().read(true).write(true).create(true).truncate(false),
             File::try_lock,
         )?;
-        let mut checkpoint = Self::new(Saved { folder, state }, journal)?;
+        let mut checkpoint = Self::new(SavedCheckpoint { folder, state }, journal)?;
         checkpoint.clear()?;
         checkpoint.cut_journal()?;
         checkpoint.commit().map(|()| checkpoint)
@@ -70,26 +70,26 @@ impl Checkpoint {
     pub fn resume(out: &Path) -> Result<Self> {
         let folder = out.join(FOLDER);
         let journal = lock(&folder, File::options().read(true).write(true), File::try_lock)?;
-        let mut checkpoint = Self::new(Saved::read(folder)?, journal)?;
+        let mut checkpoint = Self::new(SavedCheckpoint::read(folder)?, journal)?;
         checkpoint.cut_journal().map(|()| checkpoint)
     }
 
     /// Reads one that no run is using.
-    pub fn read(out: &Path) -> Result<Saved> {
+    pub fn read(out: &Path) -> Result<SavedCheckpoint> {
         let folder = out.join(FOLDER);
         let _journal = lock(&folder, File::options().read(true), File::try_lock_shared)?;
-        Saved::read(folder)
+        SavedCheckpoint::read(folder)
     }
 
-    fn new(saved: Saved, journal: File) -> Result<Self> {
+    fn new(saved: SavedCheckpoint, journal: File) -> Result<Self> {
         let path = saved.folder.join(JOURNAL);
         let anchor =
-            Anchor::new(&path, &journal).map_err(|cause| Error::unreadable(&path, cause))?;
+            HeldFile::new(&path, &journal).map_err(|cause| Error::unreadable(&path, cause))?;
         Ok(Self { saved, journal, anchor: anchor.into(), committed: Instant::now() })
     }
 
-    pub fn snapshots(&self, interval: Duration) -> Snapshots {
-        Snapshots {
+    pub fn snapshots(&self, interval: Duration) -> SnapshotFiles {
+        SnapshotFiles {
             folder: self.saved.folder.clone(),
             anchor: self.anchor.clone(),
             interval,

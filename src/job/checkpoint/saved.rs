@@ -12,20 +12,21 @@ use super::snapshots::read_sealed;
 use super::{DIGEST_EXTENSION, DIGEST_VERSION, JOURNAL, STATE};
 use crate::analysis::Digest;
 use crate::error::{Error, Result};
-use crate::job::identity::Identity;
-use crate::learner::Figure;
-use crate::sweep::{Records, Shard, Sweep};
+use crate::job::identity::RunIdentity;
+use crate::learner::Metric;
+use crate::sweep::{RecordCodec, Shard, Sweep};
 
 const FORMAT_VERSION: u32 = 1;
 
 /// `state.json`
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct State {
+pub struct CheckpointState {
     format_version: u32,
-    pub identity: Identity,
+    pub identity: RunIdentity,
     pub shard: Shard,
     /// Those in each record.
-    pub figures: Vec<Figure>,
+    #[serde(rename = "figures")]
+    pub metrics: Vec<Metric>,
     pub(super) batch_limits: Vec<usize>,
     /// How many learners the journal or the digest has.
     pub learners: u64,
@@ -36,18 +37,18 @@ pub struct State {
     pub seconds: f64,
 }
 
-impl State {
+impl CheckpointState {
     pub fn new(
-        identity: Identity,
+        identity: RunIdentity,
         shard: Shard,
-        figures: Vec<Figure>,
+        metrics: Vec<Metric>,
         batch_limits: Vec<usize>,
     ) -> Self {
         Self {
             format_version: FORMAT_VERSION,
             identity,
             shard,
-            figures,
+            metrics,
             batch_limits,
             learners: 0,
             bytes: 0,
@@ -57,18 +58,18 @@ impl State {
     }
 
     /// How the journal holds the outcomes of `sweep`.
-    pub fn encoding<'a>(&self, sweep: &'a Sweep) -> Records<'a> {
-        Records { sweep, figures: self.figures.clone() }
+    pub fn encoding<'a>(&self, sweep: &'a Sweep) -> RecordCodec<'a> {
+        RecordCodec { sweep, metrics: self.metrics.clone() }
     }
 }
 
 /// A checkpoint's folder, and its state.
-pub struct Saved {
+pub struct SavedCheckpoint {
     pub(super) folder: PathBuf,
-    pub state: State,
+    pub state: CheckpointState,
 }
 
-impl Saved {
+impl SavedCheckpoint {
     /// Reads the state, and checks the journal against it.
     pub(super) fn read(folder: PathBuf) -> Result<Self> {
         let saved = Self { state: read_state(&folder.join(STATE))?, folder };
@@ -85,7 +86,7 @@ impl Saved {
 
     /// Refuses a journal whose length does not fit its records.
     pub fn check_size(&self, sweep: &Sweep) -> Result<()> {
-        let State { shard, learners, bytes, .. } = self.state;
+        let CheckpointState { shard, learners, bytes, .. } = self.state;
         let record_size =
             if sweep.spec.keep().is_some() { 0 } else { self.state.encoding(sweep).size() };
         match learners <= shard.learners(&sweep.spec) && learners * record_size as u64 == bytes {
@@ -115,13 +116,13 @@ impl Saved {
 
 /// Reads a journal from its start.
 pub struct Journal<'a> {
-    saved: &'a Saved,
+    saved: &'a SavedCheckpoint,
     offset: u64,
     hasher: Hasher,
 }
 
 impl Journal<'_> {
-    pub fn state(&self) -> &State {
+    pub fn state(&self) -> &CheckpointState {
         &self.saved.state
     }
 
@@ -146,7 +147,7 @@ impl Journal<'_> {
     }
 }
 
-pub(super) fn read_state(path: &Path) -> Result<State> {
+pub(super) fn read_state(path: &Path) -> Result<CheckpointState> {
     let bytes = fs::read(path).map_err(|cause| Error::unreadable(path, cause))?;
     let json: serde_json::Value =
         serde_json::from_slice(&bytes).map_err(|cause| damaged(path, cause))?;
@@ -158,9 +159,9 @@ pub(super) fn read_state(path: &Path) -> Result<State> {
             format!("its format is version {version}; a newer regretta wrote it"),
         ));
     }
-    let state = State::deserialize(json).map_err(|cause| damaged(path, cause))?;
+    let state = CheckpointState::deserialize(json).map_err(|cause| damaged(path, cause))?;
     let is_possible = state.shard.to_string().parse::<Shard>().is_ok()
-        && !state.figures.is_empty()
+        && !state.metrics.is_empty()
         && Duration::try_from_secs_f64(state.seconds).is_ok();
     if is_possible { Ok(state) } else { Err(damaged(path, "it has an impossible value")) }
 }

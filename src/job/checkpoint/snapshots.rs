@@ -6,25 +6,25 @@ use std::time::Duration;
 use std::{fs, io};
 
 use crate::error::{Error, Result};
-use crate::report::{Anchor, write_durably};
-use crate::sweep::Keeper;
+use crate::report::{HeldFile, write_durably};
+use crate::sweep::SnapshotStore;
 
 pub const SNAPSHOT_EXTENSION: &str = "snapshot";
 
-pub struct Snapshots {
+pub struct SnapshotFiles {
     pub folder: PathBuf,
-    pub anchor: Arc<Anchor>,
+    pub anchor: Arc<HeldFile>,
     pub interval: Duration,
     pub batch_limits: Vec<usize>,
 }
 
-impl Snapshots {
+impl SnapshotFiles {
     fn path(&self, offset: u64) -> PathBuf {
         self.folder.join(format!("{offset}.{SNAPSHOT_EXTENSION}"))
     }
 }
 
-impl Keeper for Snapshots {
+impl SnapshotStore for SnapshotFiles {
     fn interval(&self) -> Duration {
         self.interval
     }

@@ -2,10 +2,10 @@
 
 use crate::engine::numerics;
 use crate::learner::{Parameter, Parameters, Rule, Schedule, Set, Structure};
-use crate::metrics::hindsight::Best;
+use crate::metrics::hindsight::BestWeights;
 
 /// What a bound may depend on.
-pub struct Run<'a> {
+pub struct BoundInputs<'a> {
     pub structure: Structure,
     pub parameters: &'a Parameters,
     pub features: usize,
@@ -14,10 +14,10 @@ pub struct Run<'a> {
     pub steepest: f64,
     /// AdaGrad's Σⱼ √(Σₜ g²ₜⱼ).
     pub root_sum: f64,
-    pub best: Best,
+    pub best: BestWeights,
 }
 
-impl Run<'_> {
+impl BoundInputs<'_> {
     /// `None` where the assumptions do not hold.
     pub fn bound(&self) -> Option<f64> {
         let Self { structure, parameters, best, .. } = *self;

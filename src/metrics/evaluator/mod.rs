@@ -1,4 +1,4 @@
-//! The figures that need more than a learner's tally: its weights, or another look at its rows. The
+//! The metrics that need more than a learner's tally: its weights, or another look at its rows. The
 //! host finds them in float64 at each stop, whatever the engine.
 
 mod bound;
@@ -9,49 +9,49 @@ use std::num::NonZeroUsize;
 use ndarray::Array2;
 use rayon::ThreadPool;
 
-use super::Block;
-use super::hindsight::{Comparators, Hindsight};
+use super::ResultBlock;
+use super::hindsight::{Comparators, HindsightCache};
 use crate::engine::reference::loss;
-use crate::engine::{Batch, Field, Race, ShouldStop, Tallies, thread_pool};
+use crate::engine::{Batch, Race, ShouldStop, Tallies, TallyField, thread_pool};
 use crate::error::{Error, Result};
-use crate::learner::{Figure, Parameter, Rule, Vector};
+use crate::learner::{Metric, Parameter, Rule, Vector};
 use crate::spec::Spec;
 use crate::values::Values;
 
-/// The figures that are found from the weights.
-const OF_WEIGHTS: [Figure; 4] =
-    [Figure::ZeroShare, Figure::Objective, Figure::TestError, Figure::TestRmse];
+/// The metrics that are found from the weights.
+const OF_WEIGHTS: [Metric; 4] =
+    [Metric::ZeroShare, Metric::Objective, Metric::TestError, Metric::TestRmse];
 
 /// Serves all batches of a run.
-pub struct Appraiser<'a> {
+pub struct WeightEvaluator<'a> {
     /// The rounds after which it is asked.
     stops: &'a [u32],
     should_stop: ShouldStop<'a>,
     pool: ThreadPool,
     /// Those of [`OF_WEIGHTS`] that the sweep measures.
-    wanted: Vec<Figure>,
-    hindsight: Hindsight,
+    wanted: Vec<Metric>,
+    hindsight: HindsightCache,
 }
 
 /// Serves one batch.
-pub struct Appraisal<'a> {
-    appraiser: &'a Appraiser<'a>,
+pub struct BatchEvaluator<'a> {
+    evaluator: &'a WeightEvaluator<'a>,
     batch: &'a Batch<'a>,
     /// If it takes weight regret.
     comparators: Option<Comparators>,
 }
 
-impl<'a> Appraiser<'a> {
-    /// `None` if the sweep measures no such figure.
+impl<'a> WeightEvaluator<'a> {
+    /// `None` if the sweep measures no such metric.
     pub fn new(
         spec: &Spec,
         stops: &'a [u32],
         threads: Option<NonZeroUsize>,
         should_stop: ShouldStop<'a>,
     ) -> Result<Option<Self>> {
-        let wanted: Vec<Figure> =
-            OF_WEIGHTS.into_iter().filter(|&figure| spec.measures(figure)).collect();
-        if wanted.is_empty() && !spec.measures(Figure::HindsightGap) {
+        let wanted: Vec<Metric> =
+            OF_WEIGHTS.into_iter().filter(|&metric| spec.measures(metric)).collect();
+        if wanted.is_empty() && !spec.measures(Metric::HindsightGap) {
             return Ok(None);
         }
         Ok(Some(Self {
@@ -59,49 +59,54 @@ impl<'a> Appraiser<'a> {
             should_stop,
             pool: thread_pool(threads)?,
             wanted,
-            hindsight: Hindsight::default(),
+            hindsight: HindsightCache::default(),
         }))
     }
 
-    pub fn begin(&'a self, batch: &'a Batch) -> Result<Appraisal<'a>> {
+    pub fn begin(&'a self, batch: &'a Batch) -> Result<BatchEvaluator<'a>> {
         let find = || self.hindsight.comparators(batch, self.stops, self.should_stop);
         let comparators = batch.observers.cost.then(|| self.pool.install(find));
         match (self.should_stop)() {
             true => Err(Error::Interrupted),
-            false => Ok(Appraisal { appraiser: self, batch, comparators }),
+            false => Ok(BatchEvaluator { evaluator: self, batch, comparators }),
         }
     }
 }
 
-impl Appraisal<'_> {
+impl BatchEvaluator<'_> {
     /// Completes the latest stop of a block, which its race has just reached.
-    pub fn add_figures(&self, race: &dyn Race, tallies: &Tallies, block: &mut Block) -> Result<()> {
-        if !self.appraiser.wanted.is_empty() {
+    pub fn add_metrics(
+        &self,
+        race: &dyn Race,
+        tallies: &Tallies,
+        block: &mut ResultBlock,
+    ) -> Result<()> {
+        if !self.evaluator.wanted.is_empty() {
             let weights = race.vectors(self.batch.structure.predictor())?;
-            for &figure in &self.appraiser.wanted {
-                let values = self.appraiser.pool.install(|| self.of_weights(figure, &weights));
-                set(block, figure, &values);
+            for &metric in &self.evaluator.wanted {
+                let values = self.evaluator.pool.install(|| self.of_weights(metric, &weights));
+                set(block, metric, &values);
             }
             // Rounding can take a gap of 0 below it.
             let gap = |primal: f64, dual: f64| (primal - dual).clamp(0.0, f64::INFINITY);
-            let gaps = block.latest()[Figure::Objective].zip(tallies.get(Field::Dual), gap);
-            set(block, Figure::DualityGap, &gaps);
+            let gaps = block.latest()[Metric::Objective].zip(tallies.get(TallyField::Dual), gap);
+            set(block, Metric::DualityGap, &gaps);
         }
         self.add_regret(race, tallies, block)
     }
 
-    fn of_weights(&self, figure: Figure, weights: &Array2<f64>) -> Values<f64> {
+    fn of_weights(&self, metric: Metric, weights: &Array2<f64>) -> Values<f64> {
         let Batch { feed, structure, .. } = *self.batch;
         let (training, held_out) = (
             0..feed.split.training,
             feed.split.training..feed.split.training + feed.split.held_out,
         );
-        match figure {
-            Figure::ZeroShare => {
+        match metric {
+            Metric::ZeroShare => {
                 let zeros = weights.outer_iter().map(|w| w.iter().filter(|&&w| w == 0.0).count());
                 zeros.map(|zeros| zeros as f64 / weights.ncols() as f64).collect()
             }
-            Figure::Objective if structure.has_loss() => {
+            Metric::Objective if structure.has_loss() => {
                 let means = risk::means(self.batch, weights, training, |p, y| {
                     loss::value(structure.loss, p, y)
                 });
@@ -112,11 +117,11 @@ impl Appraisal<'_> {
                 };
                 means.into_iter().enumerate().map(objective).collect()
             }
-            Figure::TestError => {
+            Metric::TestError => {
                 let mistake = |p, y| if y * p > 0.0 { 0.0 } else { 1.0 };
                 Values::Each(risk::means(self.batch, weights, held_out, mistake))
             }
-            Figure::TestRmse => {
+            Metric::TestRmse => {
                 let squares = risk::means(self.batch, weights, held_out, |p, y| (p - y).powi(2));
                 squares.into_iter().map(f64::sqrt).collect()
             }
@@ -124,43 +129,49 @@ impl Appraisal<'_> {
         }
     }
 
-    fn add_regret(&self, race: &dyn Race, tallies: &Tallies, block: &mut Block) -> Result<()> {
+    fn add_regret(
+        &self,
+        race: &dyn Race,
+        tallies: &Tallies,
+        block: &mut ResultBlock,
+    ) -> Result<()> {
         let (Some(comparators), batch) = (&self.comparators, self.batch) else { return Ok(()) };
         let squares = (batch.structure.rule() == Rule::Adagrad)
             .then(|| race.vectors(Vector::Memory))
             .transpose()?;
         let stop = block.stops.len() - 1;
-        let earlier_ratios = stop.checked_sub(1).map(|stop| &block.stops[stop][Figure::BoundRatio]);
+        let earlier_ratios = stop.checked_sub(1).map(|stop| &block.stops[stop][Metric::BoundRatio]);
         let row = |learner: usize| {
             let (setting, stream) = (learner / batch.seeds.len(), learner % batch.seeds.len());
             let best = comparators.get(setting, stream, stop);
-            let run = bound::Run {
+            let run = bound::BoundInputs {
                 structure: batch.structure,
                 parameters: &batch.settings.get(setting),
                 features: batch.feed.features(),
-                rounds: self.appraiser.stops[stop],
-                steepest: tallies.get(Field::SteepestGradient)[learner],
+                rounds: self.evaluator.stops[stop],
+                steepest: tallies.get(TallyField::SteepestGradient)[learner],
                 root_sum: squares.as_ref().map_or(0.0, |squares| squares.row(learner).sqrt().sum()),
                 best,
             };
-            let (regret, bound) = (tallies.get(Field::Cost)[learner] - best.value, run.bound());
+            let (regret, bound) =
+                (tallies.get(TallyField::Cost)[learner] - best.value, run.bound());
             let earlier = earlier_ratios.and_then(|ratios| ratios.number(learner));
             let ratio = bound.map(|bound| (regret / bound).max(earlier.unwrap_or(0.0)));
             [regret, bound.unwrap_or(f64::NAN), ratio.unwrap_or(f64::NAN), best.gap]
         };
         let rows: Vec<_> = (0..batch.learners()).map(row).collect();
-        let figures =
-            [Figure::Regret, Figure::RegretBound, Figure::BoundRatio, Figure::HindsightGap];
-        for (at, figure) in figures.into_iter().enumerate() {
-            set(block, figure, &rows.iter().map(|row| row[at]).collect());
+        let metrics =
+            [Metric::Regret, Metric::RegretBound, Metric::BoundRatio, Metric::HindsightGap];
+        for (at, metric) in metrics.into_iter().enumerate() {
+            set(block, metric, &rows.iter().map(|row| row[at]).collect());
         }
         Ok(())
     }
 }
 
 /// A step can overflow the weights a round before the learner is found to have diverged.
-fn set(block: &mut Block, figure: Figure, values: &Values<f64>) {
-    block.set(figure, values.map(|value| if value.is_finite() { value } else { f64::NAN }));
+fn set(block: &mut ResultBlock, metric: Metric, values: &Values<f64>) {
+    block.set(metric, values.map(|value| if value.is_finite() { value } else { f64::NAN }));
 }
 
 #[cfg(test)]

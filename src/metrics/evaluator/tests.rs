@@ -11,16 +11,16 @@ fn run(sweep: &Sweep) -> Vec<Outcome> {
 }
 
 #[track_caller]
-fn assert_figures(outcome: &Outcome, expected: &[(Figure, f64)]) {
-    for &(figure, expected) in expected {
-        let found = outcome.figure(figure).unwrap();
-        assert!((found - expected).abs() < 1e-6, "{figure} is {found}, not {expected}");
+fn assert_metrics(outcome: &Outcome, expected: &[(Metric, f64)]) {
+    for &(metric, expected) in expected {
+        let found = outcome.metric(metric).unwrap();
+        assert!((found - expected).abs() < 1e-6, "{metric} is {found}, not {expected}");
     }
 }
 
 /// The perceptron errs on the first and third rows, and ends at (1, −1, 0).
 #[test]
-fn a_classifiers_figures_are_as_worked_by_hand() {
+fn a_classifiers_metrics_are_as_worked_by_hand() {
     let rows = array![
         [1., 0., 0.],
         [2., 0., 0.],
@@ -35,13 +35,13 @@ fn a_classifiers_figures_are_as_worked_by_hand() {
                 data = { source = 'table', holdout = 4, passes = 1 }
                 learner = [{ algorithm = 'perceptron' }]";
     let expected = [
-        (Figure::Mistakes, 2.0),
-        (Figure::Updates, 2.0),
-        (Figure::ZeroShare, 1.0 / 3.0),
-        (Figure::Objective, 0.0),
-        (Figure::TestError, 0.5),
+        (Metric::Mistakes, 2.0),
+        (Metric::Updates, 2.0),
+        (Metric::ZeroShare, 1.0 / 3.0),
+        (Metric::Objective, 0.0),
+        (Metric::TestError, 0.5),
     ];
-    assert_figures(&run(&sweep_on(table, spec))[0], &expected);
+    assert_metrics(&run(&sweep_on(table, spec))[0], &expected);
 }
 
 /// The weights are 0, 1 and then 1.25. In hindsight, `(w − 2)² + (w − 2)² + w²` is least at 4/3.
@@ -54,15 +54,15 @@ fn weight_regret_and_its_bound_are_as_worked_by_hand() {
                 learner = [{ algorithm = 'ogd', schedule = 'constant', rate = 0.25, l2 = 1 }]";
     let (regret, bound) = (4.0 + 1.5 - 8.0 / 3.0, 16.0 / 9.0 / 0.5 + 0.25 * 16.0);
     let expected = [
-        (Figure::Regret, regret),
-        (Figure::RegretBound, bound),
-        (Figure::BoundRatio, regret / bound),
-        (Figure::ObservedGradient, 4.0),
-        (Figure::MeanLoss, 2.5),
-        (Figure::Objective, 0.75 * 0.75 + 1.25 * 1.25 / 2.0),
-        (Figure::TestRmse, 3.75),
+        (Metric::Regret, regret),
+        (Metric::RegretBound, bound),
+        (Metric::BoundRatio, regret / bound),
+        (Metric::ObservedGradient, 4.0),
+        (Metric::MeanLoss, 2.5),
+        (Metric::Objective, 0.75 * 0.75 + 1.25 * 1.25 / 2.0),
+        (Metric::TestRmse, 3.75),
     ];
-    assert_figures(&run(&sweep_on(table, spec))[0], &expected);
+    assert_metrics(&run(&sweep_on(table, spec))[0], &expected);
 }
 
 /// Every set, under each loss and regulariser that has a best, with fewer rounds than features too.
@@ -93,7 +93,7 @@ fn no_weights_beat_the_best_in_hindsight() {
         let batch = sweep.batch(&[setting], sweep.seeds(0..1));
         let (structure, parameters): (Structure, Parameters) =
             (batch.structure, batch.settings.get(0));
-        let comparators = Hindsight::default().comparators(&batch, &[2, 30], &|| false);
+        let comparators = HindsightCache::default().comparators(&batch, &[2, 30], &|| false);
         for (stop, rounds) in [2, 30].into_iter().enumerate() {
             let (best, rows) = (comparators.get(0, 0, stop), batch.feed.rows(0, 0..rounds));
             let total = |w: &Array1<f64>| {
@@ -127,7 +127,7 @@ fn no_weights_beat_the_best_in_hindsight() {
 fn no_learner_passes_its_textbook_bound() {
     let outcomes = run(&every_problem());
     let ratios: Vec<f64> =
-        outcomes.iter().map(|each| each.figure(Figure::BoundRatio).unwrap()).collect();
+        outcomes.iter().map(|each| each.metric(Metric::BoundRatio).unwrap()).collect();
     let greatest = ratios.into_iter().fold(0.0, f64::max);
     assert!(greatest <= 1.0, "{greatest}");
     assert!(greatest > 0.5, "the bounds say nothing");
@@ -144,14 +144,14 @@ fn no_bound_is_claimed_where_its_assumptions_fail() {
                            { algorithm = 'sgd', schedule = 'constant', momentum = 0.5 }]";
     for outcome in run(&sweep(spec)) {
         assert!(
-            outcome.figure(Figure::Regret).is_some()
-                && outcome.figure(Figure::RegretBound).is_none()
+            outcome.metric(Metric::Regret).is_some()
+                && outcome.metric(Metric::RegretBound).is_none()
         );
     }
 }
 
 #[test]
-fn a_learners_figures_do_not_depend_on_its_batch() {
+fn a_learners_metrics_do_not_depend_on_its_batch() {
     let outcomes = |rates: &str, seeds: &str| {
         run(&sweep(&format!(
             "task = 'regression'
@@ -162,6 +162,6 @@ fn a_learners_figures_do_not_depend_on_its_batch() {
     };
     let (all, one) =
         (outcomes("{ log = [1e-4, 0.01], count = 4000 }", "3"), outcomes("0.01", "[2]"));
-    assert_eq!(all[all.len() - 1].figures, one[0].figures);
-    assert!(one[0].figure(Figure::TestRmse).is_some());
+    assert_eq!(all[all.len() - 1].metrics, one[0].metrics);
+    assert!(one[0].metric(Metric::TestRmse).is_some());
 }

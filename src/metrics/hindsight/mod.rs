@@ -13,7 +13,7 @@ use ndarray::Array1;
 use rayon::prelude::*;
 
 use self::regulariser::Regulariser;
-use self::solver::Sums;
+use self::solver::LossSums;
 use crate::engine::{Batch, ShouldStop, windows};
 use crate::learner::{Loss, Order, Parameter, Parameters, Set};
 
@@ -24,7 +24,7 @@ const MOST_REMEMBERED: usize = 1 << 21;
 
 /// What is kept of the best weights u.
 #[derive(Clone, Copy, Debug)]
-pub struct Best {
+pub struct BestWeights {
     /// Their total loss, with the l1 and l2 terms.
     pub value: f64,
     /// No weights have a total below `value − gap`.
@@ -37,11 +37,11 @@ pub struct Best {
 }
 
 /// One for each stop.
-type Curve = Arc<[Best]>;
+type BestByStop = Arc<[BestWeights]>;
 
 /// All that the best weights depend on within a sweep, but for the seed.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Problem {
+struct HindsightProblem {
     loss: Loss,
     set: Set,
     order: Order,
@@ -49,7 +49,7 @@ struct Problem {
     number_bits: [u64; 7],
 }
 
-impl Problem {
+impl HindsightProblem {
     fn new(batch: &Batch, parameters: &Parameters) -> Self {
         use Parameter::*;
         let number_bits =
@@ -67,25 +67,25 @@ impl Problem {
 
 /// Remembers its results from one batch to the next.
 #[derive(Default)]
-pub struct Hindsight {
-    known: Mutex<HashMap<(Problem, u32), Curve>>,
+pub struct HindsightCache {
+    known: Mutex<HashMap<(HindsightProblem, u32), BestByStop>>,
 }
 
 /// The results for one batch.
 pub struct Comparators {
     /// For each setting.
-    problems: Vec<Problem>,
+    problems: Vec<HindsightProblem>,
     /// For each stream.
-    curves: Vec<HashMap<Problem, Curve>>,
+    curves: Vec<HashMap<HindsightProblem, BestByStop>>,
 }
 
 impl Comparators {
-    pub fn get(&self, setting: usize, stream: usize, stop: usize) -> Best {
+    pub fn get(&self, setting: usize, stream: usize, stop: usize) -> BestWeights {
         self.curves[stream][&self.problems[setting]][stop]
     }
 }
 
-impl Hindsight {
+impl HindsightCache {
     /// If it is told to stop, its results mean nothing, now or later.
     pub fn comparators(
         &self,
@@ -94,8 +94,10 @@ impl Hindsight {
         should_stop: ShouldStop,
     ) -> Comparators {
         let settings = batch.settings.iter().collect_vec();
-        let problems =
-            settings.iter().map(|parameters| Problem::new(batch, parameters)).collect_vec();
+        let problems = settings
+            .iter()
+            .map(|parameters| HindsightProblem::new(batch, parameters))
+            .collect_vec();
         let distinct = problems
             .iter()
             .copied()
@@ -112,14 +114,15 @@ impl Hindsight {
     fn of_stream(
         &self,
         batch: &Batch,
-        problems: &[(Problem, &Parameters)],
+        problems: &[(HindsightProblem, &Parameters)],
         seed: u32,
         stops: &[u32],
         should_stop: ShouldStop,
-    ) -> HashMap<Problem, Curve> {
+    ) -> HashMap<HindsightProblem, BestByStop> {
         let known = || self.known.lock().expect("nothing panics under this lock");
-        let recall =
-            |&(problem, _): &(Problem, _)| Some((problem, known().get(&(problem, seed))?.clone()));
+        let recall = |&(problem, _): &(HindsightProblem, _)| {
+            Some((problem, known().get(&(problem, seed))?.clone()))
+        };
         let mut curves: HashMap<_, _> = problems.iter().filter_map(recall).collect();
         let (missing, settings): (Vec<_>, Vec<_>) =
             problems.iter().copied().filter(|(problem, _)| !curves.contains_key(problem)).unzip();
@@ -146,9 +149,9 @@ fn solve(
     seed: u32,
     stops: &[u32],
     should_stop: ShouldStop,
-) -> Vec<Curve> {
+) -> Vec<BestByStop> {
     let (structure, features) = (batch.structure, batch.feed.features());
-    let mut sums = Sums::new(structure.loss, features);
+    let mut sums = LossSums::new(structure.loss, features);
     let start = |parameters: &Parameters| {
         Array1::from_elem(features, parameters.initial_weight(structure, features))
     };
@@ -164,7 +167,7 @@ fn solve(
             |(parameters, weights, curve)| {
                 let regulariser = Regulariser::new(structure, parameters, rounds);
                 let gap = sums.minimise(&regulariser, weights, should_stop);
-                curve.push(Best {
+                curve.push(BestWeights {
                     value: sums.value(weights) + regulariser.value(weights),
                     gap,
                     squared_norm: weights.dot(weights),

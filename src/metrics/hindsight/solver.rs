@@ -18,7 +18,7 @@ const MAX_ITERATIONS: u32 = 20_000;
 const ITERATIONS_PER_GAP: u32 = 10;
 
 /// The total of squared loss is `wᵀ(Σxxᵀ)w − 2w·Σyx + Σy²`, and that of linear loss is `−w·Σyx`.
-pub struct Sums {
+pub struct LossSums {
     /// Σxxᵀ, for squared loss.
     gram: Option<Array2<f64>>,
     cross: Array1<f64>,
@@ -26,7 +26,7 @@ pub struct Sums {
     pub has_zero_row: bool,
 }
 
-impl Sums {
+impl LossSums {
     pub fn new(loss: Loss, features: usize) -> Self {
         let gram = (loss == Loss::Squared).then(|| Array2::zeros((features, features)));
         Self { gram, cross: Array1::zeros(features), squares: 0.0, has_zero_row: false }

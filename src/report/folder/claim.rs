@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::{REPLACED_MANIFEST, SPEC_FILE};
 use crate::error::{Error, Result};
 use crate::named::Named;
-use crate::report::{Output, StoredRun};
+use crate::report::{OutputFile, StoredRun};
 use crate::spec::Spec;
 
 /// Every page that a run has written has this in it.
@@ -15,17 +15,18 @@ const MARK_OF_PAGE: &str = "<dt>Program</dt><dd>regretta ";
 
 /// What a run asks of its folder.
 #[derive(Clone)]
-pub struct Claim {
+pub struct FolderClaim {
     pub path: PathBuf,
     names: Vec<&'static str>,
     inputs: Vec<PathBuf>,
     may_replace: bool,
 }
 
-impl Claim {
+impl FolderClaim {
     pub fn new(path: &Path, spec: &Spec, has_page: bool, may_replace: bool) -> Self {
-        let outputs = Output::all_of(spec).into_iter().chain(has_page.then_some(Output::Page));
-        let names = outputs.map(Output::name).collect();
+        let outputs =
+            OutputFile::all_of(spec).into_iter().chain(has_page.then_some(OutputFile::Page));
+        let names = outputs.map(OutputFile::name).collect();
         Self { path: path.into(), names, inputs: spec.inputs(), may_replace }
     }
 
@@ -67,14 +68,14 @@ impl Claim {
     /// A manifest's spec implies its files. A run that was cut off while it renamed its own has left
     /// two manifests under other names.
     fn earlier_names(&self) -> Vec<&'static str> {
-        let manifest = Output::Manifest.name();
+        let manifest = OutputFile::Manifest.name();
         let manifests = [manifest, REPLACED_MANIFEST, &format!("{manifest}.partial")]
             .map(|it| self.path.join(it));
         let text_of = |name: &str| fs::read_to_string(self.path.join(name)).unwrap_or_default();
         let mut names = Vec::new();
         for run in manifests.iter().filter_map(|path| StoredRun::from_manifest(path, &[]).ok()) {
-            names.extend(Output::all_of(&run.spec).into_iter().map(Output::name));
-            let page = Output::Page.name();
+            names.extend(OutputFile::all_of(&run.spec).into_iter().map(OutputFile::name));
+            let page = OutputFile::Page.name();
             names.extend(text_of(page).contains(MARK_OF_PAGE).then_some(page));
             names.extend((text_of(SPEC_FILE) == run.spec_text()).then_some(SPEC_FILE));
         }

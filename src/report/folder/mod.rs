@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 
 use same_file::Handle;
 
-pub use self::claim::Claim;
-use super::output::Output;
+pub use self::claim::FolderClaim;
+use super::output::OutputFile;
 use crate::error::{Error, Result};
 use crate::named::Named;
 
-/// What `track` and `reproduce` ran. It is no [`Output`], as `run` may be reading it.
+/// What `track` and `reproduce` ran. It is no [`OutputFile`], as `run` may be reading it.
 pub const SPEC_FILE: &str = "spec.toml";
 pub const FIGURES: &str = "figures";
 
@@ -25,12 +25,12 @@ const REPLACED_MANIFEST: &str = "run.json.replaced";
 
 /// A file that a run holds open. If its path comes to name another file, the run's folder has been
 /// removed or replaced, and whatever is there now is someone else's.
-pub struct Anchor {
+pub struct HeldFile {
     path: PathBuf,
     handle: Handle,
 }
 
-impl Anchor {
+impl HeldFile {
     pub fn new(path: &Path, file: &File) -> io::Result<Self> {
         Ok(Self { path: path.into(), handle: Handle::from_file(file.try_clone()?)? })
     }
@@ -46,15 +46,15 @@ impl Anchor {
     }
 }
 
-pub struct Folder {
-    claim: Claim,
+pub struct RunFolder {
+    claim: FolderClaim,
     /// Written under a temporary name so far. The anchors hold the locks.
-    drafts: Vec<(Output, Anchor)>,
+    drafts: Vec<(OutputFile, HeldFile)>,
 }
 
-impl Folder {
-    /// Makes the folder, if it passes [`Claim::check`].
-    pub fn new(claim: Claim) -> Result<Self> {
+impl RunFolder {
+    /// Makes the folder, if it passes [`FolderClaim::check`].
+    pub fn new(claim: FolderClaim) -> Result<Self> {
         claim.check()?;
         fs::create_dir_all(&claim.path).map_err(|cause| {
             Error::Input(format!("cannot make the folder {}: {cause}", claim.path.display()))
@@ -67,7 +67,7 @@ impl Folder {
     }
 
     /// Starts a file. A draft that an interrupted run left behind is reused.
-    pub fn draft(&mut self, output: Output) -> Result<(File, PathBuf)> {
+    pub fn draft(&mut self, output: OutputFile) -> Result<(File, PathBuf)> {
         self.check_anchors()?;
         let path = self.path().join(format!("{output}.partial"));
         let unwritable = |cause| Error::unwritable(&path, cause);
@@ -85,12 +85,12 @@ impl Folder {
             )));
         }
         file.set_len(0).map_err(unwritable)?;
-        self.drafts.push((output, Anchor::new(&path, &file).map_err(unwritable)?));
+        self.drafts.push((output, HeldFile::new(&path, &file).map_err(unwritable)?));
         Ok((file, path))
     }
 
     /// Drafts a whole file.
-    pub fn write(&mut self, output: Output, contents: &[u8]) -> Result<()> {
+    pub fn write(&mut self, output: OutputFile, contents: &[u8]) -> Result<()> {
         let (mut file, path) = self.draft(output)?;
         file.write_all(contents).map_err(|cause| Error::unwritable(&path, cause))
     }
@@ -98,12 +98,12 @@ impl Folder {
     /// Puts the drafts in the place of any earlier run's files and figures. A manifest has its name
     /// only while all its tables are whole.
     pub fn commit(mut self) -> Result<()> {
-        for (_, Anchor { path, handle }) in &self.drafts {
+        for (_, HeldFile { path, handle }) in &self.drafts {
             handle.as_file().sync_all().map_err(|cause| Error::unwritable(path, cause))?;
         }
         self.check_anchors()?;
         let [manifest, replaced] =
-            [Output::Manifest.name(), REPLACED_MANIFEST].map(|it| self.path().join(it));
+            [OutputFile::Manifest.name(), REPLACED_MANIFEST].map(|it| self.path().join(it));
         let earlier = self.claim.check()?;
         if manifest.exists() {
             fs::rename(&manifest, &replaced)
@@ -126,7 +126,7 @@ impl Folder {
     }
 }
 
-impl Drop for Folder {
+impl Drop for RunFolder {
     fn drop(&mut self) {
         for (_, draft) in self.drafts.iter().filter(|(_, draft)| draft.check().is_ok()) {
             // The run has failed already, and that error is the one to report.
@@ -162,9 +162,9 @@ mod tests {
     use super::*;
     use crate::Spec;
 
-    fn open(path: &Path) -> Folder {
+    fn open(path: &Path) -> RunFolder {
         let spec = Spec::parse("learner = [{ algorithm = 'pa' }]").unwrap();
-        Folder::new(Claim::new(path, &spec, false, true)).unwrap()
+        RunFolder::new(FolderClaim::new(path, &spec, false, true)).unwrap()
     }
 
     #[test]
@@ -172,7 +172,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let start = || {
             let mut run = open(folder.path());
-            run.write(Output::Results, b"new").map(|()| run).unwrap()
+            run.write(OutputFile::Results, b"new").map(|()| run).unwrap()
         };
         drop(start());
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
@@ -184,8 +184,8 @@ mod tests {
     fn two_runs_cannot_share_a_folder() {
         let folder = tempfile::tempdir().unwrap();
         let [mut first, mut second] = [(); 2].map(|()| open(folder.path()));
-        first.draft(Output::Results).unwrap();
-        assert!(second.draft(Output::Results).unwrap_err().to_string().contains("another run"));
+        first.draft(OutputFile::Results).unwrap();
+        assert!(second.draft(OutputFile::Results).unwrap_err().to_string().contains("another run"));
         drop(second);
         first.commit().unwrap();
     }
@@ -194,7 +194,7 @@ mod tests {
     fn a_file_that_appears_during_the_run_is_not_overwritten() {
         let folder = tempfile::tempdir().unwrap();
         let mut run = open(folder.path());
-        run.write(Output::Results, b"ours").unwrap();
+        run.write(OutputFile::Results, b"ours").unwrap();
         fs::write(folder.path().join("results.csv"), "theirs").unwrap();
         assert!(run.commit().unwrap_err().to_string().contains("no run there recorded it"));
         assert_eq!(fs::read(folder.path().join("results.csv")).unwrap(), b"theirs");

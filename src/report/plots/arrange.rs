@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 
-use super::chart::{Body, Cell, Chart, Series, Style};
-use super::select::{Line, Selection};
-use crate::analysis::Verdict;
-use crate::learner::Figure;
-use crate::report::words::{self, figure_label, parameter_label, quantity_label};
-use crate::report::{Reading, Readings, StoredRun};
+use super::chart::{Chart, ChartBody, ChartSeries, HeatCell, SeriesStyle};
+use super::select::{PlotLine, PlotSettings};
+use crate::analysis::RegretVerdict;
+use crate::learner::Metric;
+use crate::report::words::{self, metric_label, parameter_label, quantity_label};
+use crate::report::{ShownSettings, ShownValue, StoredRun};
 use crate::spec::{Compare, Plot, PlotKind, Quantity};
 
 /// Positive values that span this ratio get a logarithmic axis.
@@ -18,13 +18,13 @@ const BLOWN_UP: f64 = 1000.0;
 /// `None` if there is nothing to draw.
 pub fn arrange(
     plot: &Plot,
-    selection: &Selection,
+    selection: &PlotSettings,
     run: &StoredRun,
-    readings: &Readings,
+    readings: &ShownSettings,
 ) -> Option<Chart> {
     let mut chart = match plot.kind {
         PlotKind::Curves { value } => {
-            let label = if value == Figure::FinalEpsilon { "ε" } else { figure_label(value) };
+            let label = if value == Metric::FinalEpsilon { "ε" } else { metric_label(value) };
             let mut series = curves(selection, readings, value);
             let passes =
                 run.spec.data.as_ref().and_then(|data| data.passes).filter(|&passes| passes > 1);
@@ -44,11 +44,11 @@ pub fn arrange(
                     Some([exactly(at), readings.reading(setting, value)?])
                 })
             };
-            let mut series = along(Style::Band, value);
-            if value == Quantity::Figure(Figure::Mistakes) {
+            let mut series = along(SeriesStyle::Band, value);
+            if value == Quantity::Metric(Metric::Mistakes) {
                 series.extend(as_bounds(along(
-                    Style::Dashed,
-                    Quantity::Figure(Figure::MistakeBound),
+                    SeriesStyle::Dashed,
+                    Quantity::Metric(Metric::MistakeBound),
                 )));
             }
             let note = leave_out_blow_ups(&mut series, value);
@@ -58,7 +58,11 @@ pub fn arrange(
         PlotKind::TradeOff { x, y } => {
             let point =
                 |_, setting| Some([readings.reading(setting, x)?, readings.reading(setting, y)?]);
-            lines(quantity_label(x), quantity_label(y), series(selection, Style::ErrorBars, point))
+            lines(
+                quantity_label(x),
+                quantity_label(y),
+                series(selection, SeriesStyle::ErrorBars, point),
+            )
         }
         PlotKind::HeatMap { value, x, y } => {
             let title = format!("{}: {}", quantity_label(value), selection.subject.as_deref()?);
@@ -83,7 +87,7 @@ pub fn arrange(
     chart.title = plot.title.clone().unwrap_or(chart.title);
     let (shown, seeds) = (selection.found_in(readings).count(), run.spec.seeds().len());
     let diverged = selection.settings().filter(|&setting| readings.has_diverged(setting)).count();
-    let is_map = matches!(chart.body, Body::HeatMap { .. });
+    let is_map = matches!(chart.body, ChartBody::HeatMap { .. });
     let notes = [
         (seeds > 1).then(|| {
             format!("Means over {seeds} seeds{}.", if is_map { "" } else { ", with 95% intervals" })
@@ -100,23 +104,23 @@ pub fn arrange(
 
 /// Draws the baseline as the line at 0, and says what is measured from it.
 fn mark_baseline(chart: &mut Chart, compare: &Compare) {
-    let Body::Lines { series, is_log } = &mut chart.body else { return };
+    let ChartBody::Lines { series, is_log } = &mut chart.body else { return };
     let along = series.iter().flat_map(|series| &series.points).map(|[x, _]| x.value);
     let (first, last) = along.minmax().into_option().unwrap_or_default();
     let points = vec![[first, 0.0].map(exactly), [last, 0.0].map(exactly)];
-    series.push(Series {
+    series.push(ChartSeries {
         label: Some(compare.baseline.clone()),
-        style: Style::Dashed,
+        style: SeriesStyle::Dashed,
         colour: None,
         points,
     });
     is_log[1] = false;
-    chart.y_label = format!("difference in {}", figure_label(compare.value));
+    chart.y_label = format!("difference in {}", metric_label(compare.value));
     chart.notes.push(format!("{}.", words::comparison(compare)));
 }
 
-pub(super) fn exactly(value: f64) -> Reading {
-    Reading { value, interval: None }
+pub(super) fn exactly(value: f64) -> ShownValue {
+    ShownValue { value, interval: None }
 }
 
 fn suits_log_scale(values: impl Iterator<Item = f64>) -> bool {
@@ -126,7 +130,7 @@ fn suits_log_scale(values: impl Iterator<Item = f64>) -> bool {
         .is_some_and(|(least, greatest)| least > 0.0 && greatest > LOG_SPAN * least)
 }
 
-pub(super) fn lines(x_label: &str, y_label: &str, mut series: Vec<Series>) -> Option<Chart> {
+pub(super) fn lines(x_label: &str, y_label: &str, mut series: Vec<ChartSeries>) -> Option<Chart> {
     series.retain(|series| !series.points.is_empty());
     let is_log = [0, 1].map(|axis| {
         suits_log_scale(
@@ -134,7 +138,7 @@ pub(super) fn lines(x_label: &str, y_label: &str, mut series: Vec<Series>) -> Op
         )
     });
     let has_points = !series.is_empty();
-    let body = Body::Lines { series, is_log };
+    let body = ChartBody::Lines { series, is_log };
     has_points.then(|| Chart {
         title: String::new(),
         x_label: x_label.into(),
@@ -145,11 +149,11 @@ pub(super) fn lines(x_label: &str, y_label: &str, mut series: Vec<Series>) -> Op
 }
 
 fn each_line(
-    selection: &Selection,
-    style: Style,
-    points: impl Fn(&Line) -> Vec<[Reading; 2]>,
-) -> Vec<Series> {
-    let series = |(colour, line): (_, &Line)| Series {
+    selection: &PlotSettings,
+    style: SeriesStyle,
+    points: impl Fn(&PlotLine) -> Vec<[ShownValue; 2]>,
+) -> Vec<ChartSeries> {
+    let series = |(colour, line): (_, &PlotLine)| ChartSeries {
         label: Some(line.label.clone()),
         style,
         colour: Some(colour),
@@ -159,31 +163,31 @@ fn each_line(
 }
 
 fn series(
-    selection: &Selection,
-    style: Style,
-    point: impl Fn(f64, u64) -> Option<[Reading; 2]>,
-) -> Vec<Series> {
+    selection: &PlotSettings,
+    style: SeriesStyle,
+    point: impl Fn(f64, u64) -> Option<[ShownValue; 2]>,
+) -> Vec<ChartSeries> {
     each_line(selection, style, |line| {
         line.points.iter().filter_map(|&(at, setting)| point(at, setting?)).collect()
     })
 }
 
-fn curves(selection: &Selection, readings: &Readings, figure: Figure) -> Vec<Series> {
-    each_line(selection, Style::Band, |line| {
+fn curves(selection: &PlotSettings, readings: &ShownSettings, metric: Metric) -> Vec<ChartSeries> {
+    each_line(selection, SeriesStyle::Band, |line| {
         let curve = line.points[0].1.map_or(&[][..], |setting| readings.curve(setting));
         curve
             .iter()
-            .filter_map(|&(round, point)| Some([exactly(round.into()), point[figure]?]))
+            .filter_map(|&(round, point)| Some([exactly(round.into()), point[metric]?]))
             .collect()
     })
 }
 
 /// Such errors would flatten all the others. Returns a note if there were any.
-fn leave_out_blow_ups(series: &mut [Series], value: Quantity) -> Option<String> {
-    use Figure::{MeanLoss, Objective, Rmse, TestRmse};
+fn leave_out_blow_ups(series: &mut [ChartSeries], value: Quantity) -> Option<String> {
+    use Metric::{MeanLoss, Objective, Rmse, TestRmse};
     let values = || series.iter().flat_map(|series| &series.points).map(|[_, y]| y.value.abs());
     let ceiling = BLOWN_UP * values().sorted_by(f64::total_cmp).nth(values().count() / 2)?;
-    let is_error = matches!(value, Quantity::Figure(Rmse | MeanLoss | Objective | TestRmse));
+    let is_error = matches!(value, Quantity::Metric(Rmse | MeanLoss | Objective | TestRmse));
     (is_error && ceiling > 0.0 && values().any(|value| value > ceiling)).then(|| {
         series.iter_mut().for_each(|series| series.points.retain(|[_, y]| y.value <= ceiling));
         format!("Values above {} are left out.", words::number(ceiling))
@@ -191,16 +195,16 @@ fn leave_out_blow_ups(series: &mut [Series], value: Quantity) -> Option<String> 
 }
 
 /// Dashed, with one entry in the legend for all.
-fn as_bounds(bounds: Vec<Series>) -> impl Iterator<Item = Series> {
+fn as_bounds(bounds: Vec<ChartSeries>) -> impl Iterator<Item = ChartSeries> {
     let mut label = Some("bound, in the same colour".to_owned());
     bounds.into_iter().filter(|bound| !bound.points.is_empty()).map(move |mut bound| {
         bound.points.retain(|[_, bound]| bound.value > 0.0);
-        Series { label: label.take(), style: Style::Dashed, ..bound }
+        ChartSeries { label: label.take(), style: SeriesStyle::Dashed, ..bound }
     })
 }
 
-fn regret(selection: &Selection, readings: &Readings) -> Option<Chart> {
-    let mut series = curves(selection, readings, Figure::Regret);
+fn regret(selection: &PlotSettings, readings: &ShownSettings) -> Option<Chart> {
+    let mut series = curves(selection, readings, Metric::Regret);
     let mut notes = Vec::new();
     if series.iter().flat_map(|series| &series.points).any(|[_, regret]| regret.value <= 0.0) {
         notes.push("Regret that is not positive is left out.".into());
@@ -215,43 +219,47 @@ fn regret(selection: &Selection, readings: &Readings) -> Option<Chart> {
         vec![[1.0, value / round.sqrt()].map(exactly), [round, value].map(exactly)]
     };
 
-    let mut bounds = curves(selection, readings, Figure::RegretBound);
-    // The APAS paper's is no figure, as its value in the last round says it all.
+    let mut bounds = curves(selection, readings, Metric::RegretBound);
+    // The APAS paper's is no metric, as its value in the last round says it all.
     for ((bound, line), setting) in
         bounds.iter_mut().zip(&selection.lines).zip(selection.settings())
     {
         let Some(own) = readings.get(setting).filter(|_| bound.points.is_empty()) else { continue };
         let last_round = own.curve.last().map(|&(round, _)| f64::from(round));
-        if own.verdict == Some(Verdict::AssumptionBroken) {
+        if own.verdict == Some(RegretVerdict::AssumptionBroken) {
             notes.push(format!("No bound is drawn for {}, as |f′| exceeded G.", line.label));
         } else if let Some(end) = last_round.zip(own.bound) {
             bound.points = square_root(end.into());
         }
     }
     series.extend(as_bounds(bounds));
-    series.push(Series {
+    series.push(ChartSeries {
         label: Some("slope of √T".into()),
-        style: Style::Dotted,
+        style: SeriesStyle::Dotted,
         colour: None,
         points: square_root([horizon, lowest / 2.0 * horizon.sqrt()]),
     });
 
-    let body = Body::Lines {
+    let body = ChartBody::Lines {
         series: series.into_iter().filter(|series| !series.points.is_empty()).collect(),
         is_log: [true; 2],
     };
-    let y_label = figure_label(Figure::Regret).into();
+    let y_label = metric_label(Metric::Regret).into();
     Some(Chart { title: String::new(), x_label: "round".into(), y_label, body, notes })
 }
 
-fn heat_map(selection: &Selection, readings: &Readings, value: Quantity) -> Option<Body> {
+fn heat_map(
+    selection: &PlotSettings,
+    readings: &ShownSettings,
+    value: Quantity,
+) -> Option<ChartBody> {
     let cell = |&(_, setting): &(f64, Option<u64>)| match setting {
-        Some(setting) if readings.has_diverged(setting) => Cell::Diverged,
+        Some(setting) if readings.has_diverged(setting) => HeatCell::Diverged,
         _ => setting
             .and_then(|setting| readings.reading(setting, value))
-            .map_or(Cell::Empty, |reading| Cell::Value(reading.value)),
+            .map_or(HeatCell::Empty, |reading| HeatCell::Value(reading.value)),
     };
-    let cells: Vec<Vec<Cell>> =
+    let cells: Vec<Vec<HeatCell>> =
         selection.lines.iter().map(|line| line.points.iter().map(cell).collect()).collect();
     let columns =
         selection.lines.first()?.points.iter().map(|&(at, _)| words::number(at)).collect();
@@ -260,5 +268,5 @@ fn heat_map(selection: &Selection, readings: &Readings, value: Quantity) -> Opti
     // An exponent is a logarithm already.
     let is_log = value != Quantity::Exponent && suits_log_scale(values());
     let has_values = values().next().is_some();
-    has_values.then_some(Body::HeatMap { columns, rows: labels, cells, is_log })
+    has_values.then_some(ChartBody::HeatMap { columns, rows: labels, cells, is_log })
 }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::learner::{Figure, Parameter, Threshold};
+use crate::learner::{Metric, Parameter, Threshold};
 use crate::spec::{Grid, Plot, PlotKind, Quantity, Spec, Task};
 
 /// Those that the spec declares, or else a choice by what it measures and varies.
@@ -12,34 +12,34 @@ pub fn plots_for(spec: &Spec) -> Vec<Plot> {
     }
     let grids = spec.settings.grids();
     let (is_tracking, takes_regret) = (spec.task == Task::Tracking, spec.evaluate.takes_regret());
-    let leading = spec.leading_figures();
-    let values = [Some(Quantity::Figure(leading[0])), takes_regret.then_some(Quantity::Exponent)];
+    let leading = spec.leading_metrics();
+    let values = [Some(Quantity::Metric(leading[0])), takes_regret.then_some(Quantity::Exponent)];
     let values = || values.into_iter().flatten();
     let mut kinds = Vec::new();
 
     if is_tracking && spec.settings.len() > 1 {
         let axes = if spec.backtest.is_some() {
-            [Figure::AnnualTrackingError, Figure::NetExcessReturn]
+            [Metric::AnnualTrackingError, Metric::NetExcessReturn]
         } else {
-            [Figure::TrackingError, Figure::ExcessReturn]
+            [Metric::TrackingError, Metric::ExcessReturn]
         };
-        let [x, y] = axes.map(Quantity::Figure);
+        let [x, y] = axes.map(Quantity::Metric);
         kinds.push(PlotKind::TradeOff { x, y });
     }
     if let Some(at) = spec.compare.as_ref().and_then(|compare| compare.at) {
-        kinds.push(PlotKind::TradeOff { x: Quantity::Figure(at), y: Quantity::Difference });
+        kinds.push(PlotKind::TradeOff { x: Quantity::Metric(at), y: Quantity::Difference });
     }
     if spec.evaluate.curve_points.is_some() {
         let learns_epsilon = grids.iter().any(|grid| grid.structure.threshold != Threshold::Fixed);
-        let of_weights = [Figure::Objective, Figure::DualityGap, Figure::ZeroShare]
+        let of_weights = [Metric::Objective, Metric::DualityGap, Metric::ZeroShare]
             .into_iter()
-            .filter(|&figure| spec.measures(figure));
-        let figures = leading
+            .filter(|&metric| spec.measures(metric));
+        let metrics = leading
             .into_iter()
             .chain(of_weights)
-            .chain(learns_epsilon.then_some(Figure::FinalEpsilon));
+            .chain(learns_epsilon.then_some(Metric::FinalEpsilon));
         kinds.extend(takes_regret.then_some(PlotKind::Regret));
-        kinds.extend(figures.map(|value| PlotKind::Curves { value }));
+        kinds.extend(metrics.map(|value| PlotKind::Curves { value }));
     }
     for axes in grids.iter().map(varied_axes) {
         kinds.extend(

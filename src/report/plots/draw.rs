@@ -10,9 +10,9 @@ use kuva::render::layout::{Layout, TickFormat};
 use kuva::render::plots::Plot;
 use kuva::render::render::{Scene, render_multiple};
 
-use super::chart::{Body, Cell, Chart, Series, Style};
+use super::chart::{Chart, ChartBody, ChartSeries, HeatCell, SeriesStyle};
 use super::select::MOST_LINES;
-use crate::report::{Reading, words};
+use crate::report::{ShownValue, words};
 
 /// Okabe and Ito's colours, which stay distinct under colour blindness; their yellow is darkened.
 const PALETTE: [&str; MOST_LINES] =
@@ -40,8 +40,10 @@ pub fn png(chart: &Chart) -> Result<Vec<u8>, String> {
 /// kuva scales everything in a PNG but the dashes, so they are given `dash_scale`.
 fn scene(chart: &Chart, dash_scale: f32) -> Scene {
     let (plots, layout) = match &chart.body {
-        Body::Lines { series, is_log } => lines(series, *is_log, dash_scale),
-        Body::HeatMap { columns, rows, cells, is_log } => heat_map(columns, rows, cells, *is_log),
+        ChartBody::Lines { series, is_log } => lines(series, *is_log, dash_scale),
+        ChartBody::HeatMap { columns, rows, cells, is_log } => {
+            heat_map(columns, rows, cells, *is_log)
+        }
     };
     let layout = layout.with_x_label(&chart.x_label).with_y_label(&chart.y_label);
     let layout = if chart.title.is_empty() {
@@ -64,10 +66,10 @@ fn ticks() -> TickFormat {
     TickFormat::Custom(Arc::new(words::tick))
 }
 
-fn lines(all: &[Series], is_log: [bool; 2], dash_scale: f32) -> (Vec<Plot>, Layout) {
+fn lines(all: &[ChartSeries], is_log: [bool; 2], dash_scale: f32) -> (Vec<Plot>, Layout) {
     let [x_range, y_range] = [0, 1].map(|axis| range(all, axis, is_log[axis]));
     let ranges = [x_range, y_range];
-    let banded = all.iter().filter(|series| series.style == Style::Band);
+    let banded = all.iter().filter(|series| series.style == SeriesStyle::Band);
     let opacity = (0.5 / banded.clone().count() as f64).min(0.16);
     // Bands go first, so that no line is hidden under one.
     let bands = banded.filter_map(|series| band(series, y_range[0], opacity));
@@ -89,9 +91,9 @@ fn lines(all: &[Series], is_log: [bool; 2], dash_scale: f32) -> (Vec<Plot>, Layo
 }
 
 /// An axis's ends. On a logarithmic one, an interval that reaches towards 0 is cut off.
-fn range(all: &[Series], axis: usize, is_log: bool) -> [f64; 2] {
+fn range(all: &[ChartSeries], axis: usize, is_log: bool) -> [f64; 2] {
     let readings = all.iter().flat_map(|series| &series.points).map(|point| point[axis]);
-    let ends = readings.flat_map(|Reading { value, interval }| {
+    let ends = readings.flat_map(|ShownValue { value, interval }| {
         let [low, high] = interval.unwrap_or([value; 2]);
         if is_log { [low.max(value / 2.0).ln(), high.ln()] } else { [low, high] }
     });
@@ -101,11 +103,11 @@ fn range(all: &[Series], axis: usize, is_log: bool) -> [f64; 2] {
     [low - margin, high + margin].map(|end| if is_log { end.exp() } else { end })
 }
 
-fn colour(series: &Series) -> &'static str {
+fn colour(series: &ChartSeries) -> &'static str {
     series.colour.map_or(GREY, |number| PALETTE[number])
 }
 
-fn band(series: &Series, floor: f64, opacity: f64) -> Option<Plot> {
+fn band(series: &ChartSeries, floor: f64, opacity: f64) -> Option<Plot> {
     let with_interval = series
         .points
         .iter()
@@ -116,7 +118,7 @@ fn band(series: &Series, floor: f64, opacity: f64) -> Option<Plot> {
     })
 }
 
-fn marks(series: &Series, ranges: [[f64; 2]; 2], dash_scale: f32) -> Vec<Plot> {
+fn marks(series: &ChartSeries, ranges: [[f64; 2]; 2], dash_scale: f32) -> Vec<Plot> {
     let centres = || series.points.iter().map(|[x, y]| (x.value, y.value));
     let mut line =
         LinePlot::new().with_data(centres()).with_color(colour(series)).with_stroke_width(1.8);
@@ -124,18 +126,20 @@ fn marks(series: &Series, ranges: [[f64; 2]; 2], dash_scale: f32) -> Vec<Plot> {
     let dashes =
         |on: f32, off: f32| LineStyle::Custom(format!("{} {}", on * dash_scale, off * dash_scale));
     let line = match series.style {
-        Style::Dashed => line.with_line_style(dashes(6.0, 4.0)).with_stroke_width(1.3),
-        Style::Dotted => line.with_line_style(dashes(1.5, 3.5)),
-        Style::Band | Style::ErrorBars => line,
+        SeriesStyle::Dashed => line.with_line_style(dashes(6.0, 4.0)).with_stroke_width(1.3),
+        SeriesStyle::Dotted => line.with_line_style(dashes(1.5, 3.5)),
+        SeriesStyle::Band | SeriesStyle::ErrorBars => line,
     };
 
     let dots = ScatterPlot::new().with_data(centres()).with_color(colour(series)).with_size(3.5);
     match series.style {
-        Style::Band if series.points.len() <= MOST_DOTS => {
+        SeriesStyle::Band if series.points.len() <= MOST_DOTS => {
             return vec![Plot::Line(line), Plot::Scatter(dots)];
         }
-        Style::Band | Style::Dashed | Style::Dotted => return vec![Plot::Line(line)],
-        Style::ErrorBars => {}
+        SeriesStyle::Band | SeriesStyle::Dashed | SeriesStyle::Dotted => {
+            return vec![Plot::Line(line)];
+        }
+        SeriesStyle::ErrorBars => {}
     }
     // kuva's own bars are as strong as the lines, and bury them.
     let bars = series.points.iter().flat_map(|&[x, y]| {
@@ -154,10 +158,10 @@ fn marks(series: &Series, ranges: [[f64; 2]; 2], dash_scale: f32) -> Vec<Plot> {
 fn heat_map(
     columns: &[String],
     rows: &[String],
-    cells: &[Vec<Cell>],
+    cells: &[Vec<HeatCell>],
     is_log: bool,
 ) -> (Vec<Plot>, Layout) {
-    let value = |cell: &Cell| {
+    let value = |cell: &HeatCell| {
         cell.value().map_or(f64::NAN, |value| if is_log { value.log10() } else { value })
     };
     let scale = if is_log {
@@ -177,8 +181,10 @@ fn heat_map(
     let places = (1_u32..)
         .zip(cells)
         .flat_map(|(y, row)| (1_u32..).zip(row).map(move |(x, cell)| (x, y, *cell)));
-    let diverged =
-        places.filter(|&(.., cell)| cell == Cell::Diverged).map(|(x, y, _)| (x, y)).collect_vec();
+    let diverged = places
+        .filter(|&(.., cell)| cell == HeatCell::Diverged)
+        .map(|(x, y, _)| (x, y))
+        .collect_vec();
     let size = (130.0 / columns.len().max(rows.len()) as f64).min(7.0);
     let crosses = (!diverged.is_empty()).then(|| {
         ScatterPlot::new()

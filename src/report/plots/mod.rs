@@ -9,7 +9,7 @@ mod draw;
 mod select;
 
 pub use arrange::arrange;
-pub use chart::{Body, Chart, Series, Style};
+pub use chart::{Chart, ChartBody, ChartSeries, SeriesStyle};
 pub use choose::plots_for;
 pub use draw::{png, svg};
-pub use select::Selection;
+pub use select::PlotSettings;

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::choose::varied_axes;
 use crate::learner::Parameter;
-use crate::report::{Readings, words};
+use crate::report::{ShownSettings, words};
 use crate::spec::{Axis, Coordinates, Grid, Plot, PlotKind, Spec};
 use crate::sweep::spread;
 
@@ -15,14 +15,14 @@ const MOST_POINTS: u32 = 48;
 const MOST_ERROR_BARS: u32 = 12;
 
 /// Settings that differ in at most one parameter: a line of a plot, or a row of a heat map.
-pub struct Line {
+pub struct PlotLine {
     pub label: String,
     /// That parameter's values in ascending order, each with its setting unless that is invalid.
     pub points: Vec<(f64, Option<u64>)>,
 }
 
-pub struct Selection {
-    pub lines: Vec<Line>,
+pub struct PlotSettings {
+    pub lines: Vec<PlotLine>,
     /// What the lines have in common, if their labels do not say.
     pub subject: Option<String>,
     /// The settings that could have been shown.
@@ -31,7 +31,7 @@ pub struct Selection {
     pub is_of_curves: bool,
 }
 
-impl Selection {
+impl PlotSettings {
     pub fn new(plot: &Plot, spec: &Spec) -> Self {
         let grids: Vec<&Grid> = plot.grids(spec).collect();
         let (lines, subject) = match plot.kind {
@@ -54,7 +54,7 @@ impl Selection {
     }
 
     /// The settings for which `readings` have what the plot needs.
-    pub fn found_in(&self, readings: &Readings) -> impl Iterator<Item = u64> {
+    pub fn found_in(&self, readings: &ShownSettings) -> impl Iterator<Item = u64> {
         self.settings().filter(|&setting| {
             readings.get(setting).is_some_and(|own| !self.is_of_curves || !own.curve.is_empty())
         })
@@ -66,7 +66,7 @@ fn lines<'a>(
     grids: &[&'a Grid],
     along: impl Fn(&Grid) -> Option<Parameter>,
     most_points: u32,
-) -> Vec<Line> {
+) -> Vec<PlotLine> {
     let axis = |grid: &'a Grid| along(grid).and_then(|parameter| grid.axis(parameter));
     let candidates: Vec<Vec<(Coordinates, u64)>> =
         grids.iter().map(|grid| line_starts(grid, axis(grid))).collect();
@@ -85,7 +85,7 @@ fn lines<'a>(
             let points = axis(grid).map_or(vec![(0.0, Some(setting))], |axis| {
                 points(grid, coordinates, axis, most_points)
             });
-            lines.push(Line {
+            lines.push(PlotLine {
                 label: words::learner(grid, setting, along(grid).as_slice()),
                 points,
             });
@@ -111,12 +111,15 @@ fn line_starts(grid: &Grid, axis: Option<&Axis>) -> Vec<(Coordinates, u64)> {
         .collect()
 }
 
-fn rows(grid: &Grid, x: Parameter, y: Parameter) -> Vec<Line> {
+fn rows(grid: &Grid, x: Parameter, y: Parameter) -> Vec<PlotLine> {
     let (Some(x_axis), Some(y_axis)) = (grid.axis(x), grid.axis(y)) else { return Vec::new() };
     let row = |(value, position)| {
         let mut coordinates = grid.coordinates(grid.settings().start);
         grid.shift(&mut coordinates, y, position);
-        Line { label: words::number(value), points: points(grid, coordinates, x_axis, MOST_POINTS) }
+        PlotLine {
+            label: words::number(value),
+            points: points(grid, coordinates, x_axis, MOST_POINTS),
+        }
     };
     thinned(y_axis, MOST_POINTS).map(row).collect()
 }

@@ -6,7 +6,7 @@ use crate::learner::Part;
 use crate::named::Named;
 
 /// Why a table cannot be read.
-pub type Fault = Box<dyn std::error::Error>;
+pub type ReadError = Box<dyn std::error::Error>;
 
 /// The cells of one column.
 #[derive(Clone, Debug, PartialEq)]

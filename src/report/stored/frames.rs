@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use super::column::{Column, Fault, TextCodes, is_text};
+use super::column::{Column, ReadError, TextCodes, is_text};
 use super::parquet::ParquetTable;
 use crate::error::{Error, Result};
 use crate::named::Named;
-use crate::report::{Output, inert};
+use crate::report::{OutputFile, inert};
 
 const COUNTS: [&str; 8] =
     ["setting", "seed", "round", "seeds", "diverged", "fold", "first_round", "last_round"];
@@ -30,10 +30,10 @@ pub struct Frame {
 ///
 /// [`Error::Input`] if there is no such run, or a table is not as it was written.
 pub fn read_tables(folder: &Path) -> Result<Vec<Frame>> {
-    let has = |output: Output| folder.join(output.name()).exists();
-    let read = |&output: &Output| {
+    let has = |output: OutputFile| folder.join(output.name()).exists();
+    let read = |&output: &OutputFile| {
         let (name, extension) = output.name().split_once('.')?;
-        let is_expected = output == Output::Results && !has(Output::ResultsInParquet);
+        let is_expected = output == OutputFile::Results && !has(OutputFile::ResultsInParquet);
         let (path, is_table) =
             (folder.join(output.name()), ["csv", "parquet"].contains(&extension));
         (is_table && (is_expected || has(output))).then(|| {
@@ -46,14 +46,14 @@ pub fn read_tables(folder: &Path) -> Result<Vec<Frame>> {
             Ok(Frame { name, columns: columns.map_err(|cause| Error::unreadable(&path, cause))? })
         })
     };
-    Output::ALL.iter().filter_map(read).collect()
+    OutputFile::ALL.iter().filter_map(read).collect()
 }
 
-fn read_csv(path: &Path, output: Output) -> Result<Vec<(String, Column)>, Fault> {
+fn read_csv(path: &Path, output: OutputFile) -> Result<Vec<(String, Column)>, ReadError> {
     let mut reader = csv::ReaderBuilder::new().buffer_capacity(1 << 18).from_path(path)?;
     let empty = |(at, name): (usize, &str)| {
         let column = match name {
-            _ if output == Output::History && at >= OWN_COLUMNS_OF_HISTORY => {
+            _ if output == OutputFile::History && at >= OWN_COLUMNS_OF_HISTORY => {
                 Column::Numbers(Vec::new())
             }
             _ if is_text(name) => Column::Texts(Vec::new(), Vec::new()),

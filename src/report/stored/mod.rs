@@ -13,14 +13,14 @@ use serde::Deserialize;
 
 pub use self::column::Column;
 pub use self::frames::{Frame, read_tables};
-pub use self::rows::Row;
-use super::Output;
+pub use self::rows::StoredRow;
+use super::OutputFile;
 use super::output::{FORMAT_VERSION, curve_name};
-use super::readings::{Readings, SettingReadings};
+use super::readings::{ShownSetting, ShownSettings};
 use crate::data::text_file;
-use crate::engine::Description;
+use crate::engine::EngineInfo;
 use crate::error::{Error, Result};
-use crate::learner::{Figure, PerFigure};
+use crate::learner::{Metric, PerMetric};
 use crate::limits;
 use crate::named::Named;
 use crate::spec::{Spec, to_toml};
@@ -35,9 +35,9 @@ pub struct StoredManifest {
     spec: toml::Table,
     pub data: StoredData,
     #[serde(flatten)]
-    pub description: Description,
+    pub description: EngineInfo,
     pub timings: StoredTimings,
-    /// The leading settings by each ranked figure.
+    /// The leading settings by each ranked metric.
     pub best: BTreeMap<String, Vec<u64>>,
     pub selected: Option<u64>,
     /// How many settings have rows, if `keep` left some out.
@@ -73,7 +73,7 @@ impl StoredRun {
                 "a finished run can change only its figures, not {other}"
             )));
         }
-        Self::from_manifest(&folder.join(Output::Manifest.name()), overrides)
+        Self::from_manifest(&folder.join(OutputFile::Manifest.name()), overrides)
     }
 
     pub fn from_manifest(path: &Path, overrides: &[String]) -> Result<Self> {
@@ -105,23 +105,24 @@ impl StoredRun {
     }
 
     /// The rows of a table that is not by setting; of a long one, `most` that are evenly spread.
-    pub fn table(&self, output: Output, most: u64) -> Result<Vec<Row>> {
+    pub fn table(&self, output: OutputFile, most: u64) -> Result<Vec<StoredRow>> {
         let path = self.folder.join(output.name());
         let open =
             || csv::Reader::from_path(&path).map_err(|cause| Error::unreadable(&path, cause));
         let wanted: BTreeSet<u64> =
             spread(open()?.into_byte_records().count() as u64, most).collect();
         let rows = (0..).zip(open()?.into_deserialize()).filter(|(at, _)| wanted.contains(at));
-        let parse =
-            |(_, cells): (_, csv::Result<_>)| Row::new(cells.map_err(|cause| cause.to_string())?);
+        let parse = |(_, cells): (_, csv::Result<_>)| {
+            StoredRow::new(cells.map_err(|cause| cause.to_string())?)
+        };
         rows.map(parse).collect::<Result<_, _>>().map_err(|cause| Error::unreadable(&path, cause))
     }
 
     /// Reads the rows of `settings` alone, so that memory does not follow the sweep's size. Only
     /// under `keep` may some be missing.
-    pub fn readings(&self, settings: &BTreeSet<u64>) -> Result<Readings> {
+    pub fn readings(&self, settings: &BTreeSet<u64>) -> Result<ShownSettings> {
         let spec = &self.spec;
-        let path = |table: Output| self.folder.join(table.in_format(spec.output.format).name());
+        let path = |table: OutputFile| self.folder.join(table.in_format(spec.output.format).name());
         let read = |table, columns: &[&str]| rows::read(&path(table), settings, columns);
         let read_all = |table, columns: &[&str]| {
             let rows = read(table, columns)?;
@@ -130,44 +131,46 @@ impl StoredRun {
             let cause = format!("it has no row that starts with setting {setting}, {ALTERED}");
             Err(Error::unreadable(&path(table), cause))
         };
-        let figures = spec.figures();
-        let columns = |name: fn(Figure) -> &'static str, other| {
-            figures.iter().map(|&figure| name(figure)).chain([other]).collect::<Vec<_>>()
+        let metrics = spec.metrics();
+        let columns = |name: fn(Metric) -> &'static str, other| {
+            metrics.iter().map(|&metric| name(metric)).chain([other]).collect::<Vec<_>>()
         };
-        let readings = |row: &Row, name: fn(Figure) -> &'static str| {
-            PerFigure::from_fn(|figure| {
-                figures.contains(&figure).then(|| row.reading(name(figure)))?
+        let readings = |row: &StoredRow, name: fn(Metric) -> &'static str| {
+            PerMetric::from_fn(|metric| {
+                metrics.contains(&metric).then(|| row.reading(name(metric)))?
             })
         };
 
-        let mut all = if spec.keep().is_some() { self.plotted()? } else { Readings::default() };
-        let totals = if spec.seeds().len() > 1 { Output::Summary } else { Output::Results };
-        for (setting, rows) in read_all(totals, &columns(Figure::name, "status"))? {
+        let mut all =
+            if spec.keep().is_some() { self.plotted()? } else { ShownSettings::default() };
+        let totals = if spec.seeds().len() > 1 { OutputFile::Summary } else { OutputFile::Results };
+        for (setting, rows) in read_all(totals, &columns(Metric::name, "status"))? {
             let own = all.0.entry(setting).or_default();
             own.has_diverged = rows[0].text("status") == "diverged";
-            own.figures = readings(&rows[0], Figure::name);
+            own.metrics = readings(&rows[0], Metric::name);
         }
-        let mut fill = |table: rows::BySetting, fill: &dyn Fn(&mut SettingReadings, &[Row])| {
+        let mut fill = |table: rows::BySetting, fill: &dyn Fn(&mut ShownSetting, &[StoredRow])| {
             for (setting, rows) in table {
                 all.0.get_mut(&setting).into_iter().for_each(|own| fill(own, &rows));
             }
         };
         if spec.evaluate.curve_points.is_some() {
-            let point = |row: &Row| Some((row.number("round")? as u32, readings(row, curve_name)));
-            fill(read_all(Output::Curves, &columns(curve_name, "round"))?, &|own, rows| {
+            let point =
+                |row: &StoredRow| Some((row.number("round")? as u32, readings(row, curve_name)));
+            fill(read_all(OutputFile::Curves, &columns(curve_name, "round"))?, &|own, rows| {
                 own.curve = rows.iter().filter_map(point).collect()
             });
         }
         if spec.evaluate.takes_regret() {
             // A learner without a regret has no row here.
-            fill(read(Output::Regret, &["bound", "exponent", "verdict"])?, &|own, rows| {
+            fill(read(OutputFile::Regret, &["bound", "exponent", "verdict"])?, &|own, rows| {
                 (own.exponent, own.bound) = (rows[0].reading("exponent"), rows[0].number("bound"));
                 own.verdict = Named::from_name(rows[0].text("verdict"));
             });
         }
         if spec.compare.is_some() {
             // The baseline has no row here.
-            fill(read(Output::Comparison, &["difference", "verdict"])?, &|own, rows| {
+            fill(read(OutputFile::Comparison, &["difference", "verdict"])?, &|own, rows| {
                 own.difference = rows[0].reading("difference");
                 own.standing = Named::from_name(rows[0].text("verdict"));
             });
@@ -175,8 +178,8 @@ impl StoredRun {
         Ok(all)
     }
 
-    fn plotted(&self) -> Result<Readings> {
-        let path = self.folder.join(Output::Plotted.name());
+    fn plotted(&self) -> Result<ShownSettings> {
+        let path = self.folder.join(OutputFile::Plotted.name());
         let bytes = fs::read(&path).map_err(|cause| Error::unreadable(&path, cause))?;
         serde_json::from_slice(&bytes).map_err(|cause| Error::unreadable(&path, cause))
     }

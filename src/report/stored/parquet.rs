@@ -9,7 +9,7 @@ use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::DataType;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 
-use super::column::{Fault, TextCodes};
+use super::column::{ReadError, TextCodes};
 use super::{ALTERED, Column};
 
 pub struct ParquetTable(SerializedFileReader<File>);
@@ -19,7 +19,7 @@ impl ParquetTable {
         path.extension().is_some_and(|extension| extension == "parquet")
     }
 
-    pub fn open(path: &Path) -> Result<Self, Fault> {
+    pub fn open(path: &Path) -> Result<Self, ReadError> {
         Ok(Self(SerializedFileReader::new(File::open(path)?)?))
     }
 
@@ -32,7 +32,7 @@ impl ParquetTable {
         &self,
         groups: Range<usize>,
         columns: usize,
-    ) -> Result<Vec<(String, Column)>, Fault> {
+    ) -> Result<Vec<(String, Column)>, ReadError> {
         let schema = self.0.metadata().file_metadata().schema_descr();
         let mut read = Vec::new();
         for (at, descriptor) in schema.columns().iter().take(columns).enumerate() {
@@ -79,7 +79,7 @@ impl ParquetTable {
 fn cells<T: DataType>(
     mut reader: ColumnReaderImpl<T>,
     rows: usize,
-) -> Result<impl Iterator<Item = Option<T::T>>, Fault> {
+) -> Result<impl Iterator<Item = Option<T::T>>, ReadError> {
     let (mut levels, mut values) = (Vec::new(), Vec::new());
     let (found, ..) = reader.read_records(rows, Some(&mut levels), None, &mut values)?;
     if found < rows {

@@ -5,22 +5,22 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
-use super::column::{Fault, is_text};
+use super::column::{ReadError, is_text};
 use super::parquet::ParquetTable;
 use super::{ALTERED, Column};
 use crate::error::{Error, Result};
-use crate::report::Reading;
+use crate::report::ShownValue;
 
-pub type BySetting = HashMap<u64, Vec<Row>>;
+pub type BySetting = HashMap<u64, Vec<StoredRow>>;
 
 /// One row of a table, by column. Empty cells are left out.
 #[derive(Default)]
-pub struct Row {
+pub struct StoredRow {
     numbers: HashMap<String, f64>,
     texts: HashMap<String, String>,
 }
 
-impl Row {
+impl StoredRow {
     pub(super) fn new(cells: HashMap<String, String>) -> Result<Self, String> {
         let filled = cells.into_iter().filter(|(_, cell)| !cell.is_empty());
         let (texts, numbers): (HashMap<_, _>, HashMap<_, _>) =
@@ -56,10 +56,10 @@ impl Row {
         self.texts.get(column).map_or("", String::as_str)
     }
 
-    pub fn reading(&self, name: &str) -> Option<Reading> {
+    pub fn reading(&self, name: &str) -> Option<ShownValue> {
         let part = |part| self.number(&format!("{name}_{part}"));
         let value = part("mean").or(self.number(name))?;
-        Some(Reading { value, interval: part("low").zip(part("high")).map(Into::into) })
+        Some(ShownValue { value, interval: part("low").zip(part("high")).map(Into::into) })
     }
 }
 
@@ -72,11 +72,14 @@ pub fn read(path: &Path, settings: &BTreeSet<u64>, columns: &[&str]) -> Result<B
     if let Some(column) = ["setting"].iter().chain(columns).find(|column| !is_there(column)) {
         return Err(Error::unreadable(path, format!("it has no column {column}, {ALTERED}")));
     }
-    let by_setting = |row: Row| (row.number("setting").unwrap_or_default() as u64, row);
+    let by_setting = |row: StoredRow| (row.number("setting").unwrap_or_default() as u64, row);
     Ok(itertools::Itertools::into_group_map(rows.into_iter().map(by_setting)))
 }
 
-fn from_parquet(path: &Path, settings: &BTreeSet<u64>) -> Result<(Vec<String>, Vec<Row>), Fault> {
+fn from_parquet(
+    path: &Path,
+    settings: &BTreeSet<u64>,
+) -> Result<(Vec<String>, Vec<StoredRow>), ReadError> {
     let (table, mut rows) = (ParquetTable::open(path)?, Vec::new());
     for group in 0..table.groups() {
         let first = table.read(group..group + 1, 1)?;
@@ -85,18 +88,21 @@ fn from_parquet(path: &Path, settings: &BTreeSet<u64>) -> Result<(Vec<String>, V
             (0..own.len()).filter(|&row| settings.contains(&(own[row] as u64))).collect();
         if !wanted.is_empty() {
             let columns = table.read(group..group + 1, usize::MAX)?;
-            rows.extend(wanted.into_iter().map(|row| Row::of_columns(&columns, row)));
+            rows.extend(wanted.into_iter().map(|row| StoredRow::of_columns(&columns, row)));
         }
     }
     Ok((table.read(0..0, usize::MAX)?.into_iter().map(|(name, _)| name).collect(), rows))
 }
 
-fn from_csv(path: &Path, settings: &BTreeSet<u64>) -> Result<(Vec<String>, Vec<Row>), Fault> {
+fn from_csv(
+    path: &Path,
+    settings: &BTreeSet<u64>,
+) -> Result<(Vec<String>, Vec<StoredRow>), ReadError> {
     let lines = wanted_lines(path, settings)?;
     let mut reader = csv::Reader::from_reader(&lines[..]);
     let header = reader.headers()?.iter().map(String::from).collect();
-    let rows = reader.deserialize().map(|cells| Ok(Row::new(cells?)?));
-    Ok((header, rows.collect::<Result<_, Fault>>()?))
+    let rows = reader.deserialize().map(|cells| Ok(StoredRow::new(cells?)?));
+    Ok((header, rows.collect::<Result<_, ReadError>>()?))
 }
 
 /// The header, and the rows of `settings`. A name cannot hold a line break, so a line is a row,

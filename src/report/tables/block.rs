@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::report::Output;
+use crate::report::OutputFile;
 use crate::values::Values;
 
 #[derive(Clone, Debug)]
@@ -47,13 +47,13 @@ fn same_bits(a: f64, b: f64) -> bool {
 
 #[derive(Clone, Debug)]
 pub struct TableBlock<'a> {
-    pub table: Output,
+    pub table: OutputFile,
     pub rows: usize,
     pub columns: Vec<(String, TableColumn<'a>)>,
 }
 
 impl<'a> TableBlock<'a> {
-    pub fn new(table: Output, rows: usize) -> Self {
+    pub fn new(table: OutputFile, rows: usize) -> Self {
         Self { table, rows, columns: Vec::new() }
     }
 

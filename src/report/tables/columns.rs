@@ -2,50 +2,52 @@
 
 use itertools::{Itertools, iproduct};
 
-use super::description::Descriptions;
-use super::{Cells, TableBlock};
-use crate::analysis::{Difference, Finding, Gap, Summaries, Summariser};
+use super::description::SettingColumns;
+use super::{CsvBuffer, TableBlock};
+use crate::analysis::{
+    BaselineDifference, MeanDifference, RegretAnalysis, Summariser, SummaryColumns,
+};
 use crate::engine::EngineKind;
-use crate::learner::{Figure, FigureColumns};
-use crate::metrics::Block;
+use crate::learner::{Metric, MetricColumns};
+use crate::metrics::ResultBlock;
 use crate::named::Named;
-use crate::report::Output;
+use crate::report::OutputFile;
 use crate::report::output::curve_name;
 use crate::spec::TableFormat;
 use crate::sweep::{Sweep, spread};
 use crate::values::Values;
 
-/// A cell of CSV with the 17 digits that most figures take, and one with a count.
-const FIGURE_BYTES: f64 = 21.0;
+/// A cell of CSV with the 17 digits that most metrics take, and one with a count.
+const METRIC_BYTES: f64 = 21.0;
 const COUNT_BYTES: f64 = 4.0;
 
 /// Turns blocks of results and summaries into blocks of tables, on any thread.
-pub struct Columns<'a> {
+pub struct TableBuilder<'a> {
     pub sweep: &'a Sweep,
-    figures: Vec<Figure>,
-    descriptions: Descriptions<'a>,
+    metrics: Vec<Metric>,
+    descriptions: SettingColumns<'a>,
 }
 
-impl<'a> Columns<'a> {
+impl<'a> TableBuilder<'a> {
     pub fn new(sweep: &'a Sweep, engine: EngineKind) -> Self {
-        let descriptions = Descriptions::new(&sweep.spec.settings, engine);
-        Self { sweep, figures: sweep.spec.figures(), descriptions }
+        let descriptions = SettingColumns::new(&sweep.spec.settings, engine);
+        Self { sweep, metrics: sweep.spec.metrics(), descriptions }
     }
 
     /// A block without rows for each of the sweep's large tables.
     pub fn headers(&self) -> Vec<TableBlock<'a>> {
-        let mut nobody = Block::new(Vec::new(), Vec::new());
-        nobody.stops.push(FigureColumns::default());
+        let mut nobody = ResultBlock::new(Vec::new(), Vec::new());
+        nobody.stops.push(MetricColumns::default());
         let others = self.summaries(&Summariser::new(self.sweep).blank(&[]));
         [vec![self.results(&nobody)], others].concat()
     }
 
     /// The rows of a large table if none is left out.
-    pub fn most_rows(&self, table: Output) -> u64 {
+    pub fn most_rows(&self, table: OutputFile) -> u64 {
         let Sweep { spec, stops, .. } = self.sweep;
         match table {
-            Output::Results => spec.learners(),
-            Output::Curves => spec.settings.len() * stops.curve.len() as u64,
+            OutputFile::Results => spec.learners(),
+            OutputFile::Curves => spec.settings.len() * stops.curve.len() as u64,
             _ => spec.settings.len(),
         }
     }
@@ -54,30 +56,30 @@ impl<'a> Columns<'a> {
     pub fn bytes_for_each_setting(&self) -> f64 {
         let spec = &self.sweep.spec;
         let sample = spread(spec.settings.len(), 256).collect_vec();
-        let described = self.described(Output::Results, &sample, &Values::Same(false));
-        let is_count = |figure| matches!(figure, Figure::Updates | Figure::Mistakes);
-        let (description, number, figures) = match spec.output.format {
+        let described = self.described(OutputFile::Results, &sample, &Values::Same(false));
+        let is_count = |metric| matches!(metric, Metric::Updates | Metric::Mistakes);
+        let (description, number, metrics) = match spec.output.format {
             TableFormat::Csv => (
-                Cells::of(&described).bytes() as f64 / sample.len() as f64,
-                FIGURE_BYTES,
-                self.figures
+                CsvBuffer::of(&described).bytes() as f64 / sample.len() as f64,
+                METRIC_BYTES,
+                self.metrics
                     .iter()
-                    .map(|&it| if is_count(it) { COUNT_BYTES } else { FIGURE_BYTES })
+                    .map(|&it| if is_count(it) { COUNT_BYTES } else { METRIC_BYTES })
                     .sum(),
             ),
             TableFormat::Parquet => {
                 let mut distinct = TableBlock { rows: 0, ..described.clone() };
                 distinct.append(&described, 0..described.rows);
                 let varied = distinct.columns.iter().filter(|(_, it)| !it.is_constant()).count();
-                (8.0 * varied as f64, 8.0, 8.0 * self.figures.len() as f64)
+                (8.0 * varied as f64, 8.0, 8.0 * self.metrics.len() as f64)
             }
         };
-        let estimates = if spec.seeds().len() > 1 { 4.0 * figures } else { figures };
+        let estimates = if spec.seeds().len() > 1 { 4.0 * metrics } else { metrics };
         let table = |header: &TableBlock| {
             let row = match header.table {
-                Output::Results => description + figures + COUNT_BYTES,
-                Output::Summary => description + estimates,
-                Output::Curves => number + estimates,
+                OutputFile::Results => description + metrics + COUNT_BYTES,
+                OutputFile::Summary => description + estimates,
+                OutputFile::Curves => number + estimates,
                 _ => description + 8.0 * number,
             };
             row * self.most_rows(header.table) as f64
@@ -85,9 +87,9 @@ impl<'a> Columns<'a> {
         self.headers().iter().map(table).sum::<f64>() / spec.settings.len() as f64
     }
 
-    pub fn results(&self, block: &Block) -> TableBlock<'a> {
+    pub fn results(&self, block: &ResultBlock) -> TableBlock<'a> {
         let (settings, seeds) = (&block.settings, block.seeds.len());
-        let mut table = TableBlock::new(Output::Results, block.learners());
+        let mut table = TableBlock::new(OutputFile::Results, block.learners());
         table.counts("setting", Values::Each(settings.clone()).repeat_each(seeds));
         let seeds_in_turn = match block.seeds[..] {
             [only] => Values::Same(only.into()),
@@ -96,13 +98,13 @@ impl<'a> Columns<'a> {
         table.counts("seed", seeds_in_turn);
         let has_diverged = block.diverged_in.map(|round| !round.is_nan());
         self.descriptions.add_to(&mut table, settings, seeds, &has_diverged);
-        self.figures.iter().for_each(|&it| table.numbers(it.name(), block.latest()[it].clone()));
+        self.metrics.iter().for_each(|&it| table.numbers(it.name(), block.latest()[it].clone()));
         table.numbers("diverged_round", block.diverged_in.clone());
         table
     }
 
     /// Whichever of the summary, the curves and the regrets the sweep has.
-    pub fn summaries(&self, summaries: &Summaries) -> Vec<TableBlock<'a>> {
+    pub fn summaries(&self, summaries: &SummaryColumns) -> Vec<TableBlock<'a>> {
         let spec = &self.sweep.spec;
         let summary = (spec.seeds().len() > 1).then(|| self.summary(summaries));
         let curves = spec.evaluate.curve_points.map(|_| self.curves(summaries));
@@ -113,7 +115,7 @@ impl<'a> Columns<'a> {
     /// The start of a table with one row for each of some ascending settings.
     pub fn described(
         &self,
-        table: Output,
+        table: OutputFile,
         settings: &[u64],
         has_diverged: &Values<bool>,
     ) -> TableBlock<'a> {
@@ -123,24 +125,24 @@ impl<'a> Columns<'a> {
         table
     }
 
-    fn summary(&self, summaries: &Summaries) -> TableBlock<'a> {
+    fn summary(&self, summaries: &SummaryColumns) -> TableBlock<'a> {
         let has_diverged = summaries.diverged.map(|seeds| seeds > 0);
-        let mut table = self.described(Output::Summary, summaries.settings, &has_diverged);
+        let mut table = self.described(OutputFile::Summary, summaries.settings, &has_diverged);
         table.counts("seeds", Values::Same(self.sweep.spec.seeds().len().into()));
         table.counts("diverged", summaries.diverged.map(u64::from));
-        for &figure in &self.figures {
+        for &metric in &self.metrics {
             let (means, deviations) =
-                (summaries.mean(figure), summaries.deviation(summaries.last_stop(), figure));
+                (summaries.mean(metric), summaries.deviation(summaries.last_stop(), metric));
             let columns = [means.clone(), deviations.clone()];
-            add_estimates(&mut table, figure.name(), columns, summaries.margin_factor);
+            add_estimates(&mut table, metric.name(), columns, summaries.margin_factor);
         }
         table
     }
 
-    fn curves(&self, summaries: &Summaries) -> TableBlock<'a> {
+    fn curves(&self, summaries: &SummaryColumns) -> TableBlock<'a> {
         let (stops, settings) = (&self.sweep.stops, summaries.settings);
         let positions = stops.positions(&stops.curve).collect_vec();
-        let mut table = TableBlock::new(Output::Curves, settings.len() * positions.len());
+        let mut table = TableBlock::new(OutputFile::Curves, settings.len() * positions.len());
         table.counts("setting", Values::Each(settings.into()).repeat_each(positions.len()));
         table
             .counts("round", iproduct!(settings, &stops.curve).map(|(_, &it)| it.into()).collect());
@@ -149,28 +151,28 @@ impl<'a> Columns<'a> {
             true => Values::MISSING,
             false => iproduct!(0..settings.len(), &columns).map(|(row, it)| it[row]).collect(),
         };
-        for &figure in &self.figures {
-            let means = positions.iter().map(|&stop| &summaries.means[stop][figure]).collect();
-            let deviations = positions.iter().map(|&it| summaries.deviation(it, figure)).collect();
+        for &metric in &self.metrics {
+            let means = positions.iter().map(|&stop| &summaries.means[stop][metric]).collect();
+            let deviations = positions.iter().map(|&it| summaries.deviation(it, metric)).collect();
             let columns = [means, deviations].map(interleave);
-            add_estimates(&mut table, curve_name(figure), columns, summaries.margin_factor);
+            add_estimates(&mut table, curve_name(metric), columns, summaries.margin_factor);
         }
         table
     }
 
     /// A learner that takes no regret has no row.
-    fn regrets(&self, summaries: &Summaries) -> TableBlock<'a> {
+    fn regrets(&self, summaries: &SummaryColumns) -> TableBlock<'a> {
         let structure = |setting: u64| self.sweep.spec.settings.grid(setting).structure;
         let rows =
             summaries.settings.iter().positions(|&it| structure(it).has_regret()).collect_vec();
         let settings = rows.iter().map(|&row| summaries.settings[row]).collect_vec();
         let has_diverged = rows.iter().map(|&row| summaries.diverged[row] > 0).collect();
-        let mut table = self.described(Output::Regret, &settings, &has_diverged);
+        let mut table = self.described(OutputFile::Regret, &settings, &has_diverged);
         let kind = |&it: &u64| if structure(it).has_envelope() { "threshold" } else { "weight" };
         table.texts("kind", settings.iter().map(kind).collect());
 
         let findings = || rows.iter().map(|&row| summaries.regrets[row].as_ref());
-        let mut add = |name, number: fn(&Finding) -> Option<f64>| {
+        let mut add = |name, number: fn(&RegretAnalysis) -> Option<f64>| {
             table.numbers(name, numbers(findings().map(|finding| number(finding?))))
         };
         add("regret", |it| Some(it.regret));
@@ -186,13 +188,13 @@ impl<'a> Columns<'a> {
         table
     }
 
-    pub fn comparison(&self, differences: &[Difference]) -> TableBlock<'a> {
+    pub fn comparison(&self, differences: &[BaselineDifference]) -> TableBlock<'a> {
         let all = || differences.iter();
         let settings = all().map(|it| it.setting).collect_vec();
         let has_diverged = all().map(|it| it.has_diverged).collect();
-        let mut table = self.described(Output::Comparison, &settings, &has_diverged);
+        let mut table = self.described(OutputFile::Comparison, &settings, &has_diverged);
         table.numbers("at", numbers(all().map(|it| it.at)));
-        let mut add = |name: &str, gap: fn(&Difference) -> Option<Gap>| {
+        let mut add = |name: &str, gap: fn(&BaselineDifference) -> Option<MeanDifference>| {
             let end =
                 |sign: f64| numbers(all().map(|it| Some(gap(it)?.mean + sign * gap(it)?.margin?)));
             table.numbers(name, numbers(all().map(|it| Some(gap(it)?.mean))));
@@ -201,7 +203,7 @@ impl<'a> Columns<'a> {
         };
         add("difference", |it| it.gap);
         add("beyond", |it| it.beyond);
-        table.texts("verdict", names(all().map(Difference::standing)));
+        table.texts("verdict", names(all().map(BaselineDifference::standing)));
         table
     }
 }

@@ -10,31 +10,31 @@ use std::path::PathBuf;
 
 use super::{TableBlock, TableColumn};
 use crate::error::{Error, Result};
-use crate::report::Output;
-use crate::report::folder::Folder;
+use crate::report::OutputFile;
+use crate::report::folder::RunFolder;
 use crate::report::output::inert;
 
 const BUFFER_BYTES: usize = 1 << 18;
 
 /// Rows that are not yet in a file. Each cell is followed by a comma, until its row ends.
 #[derive(Default)]
-pub struct Cells(Vec<u8>);
+pub struct CsvBuffer(Vec<u8>);
 
 /// Adjacent columns of a block: one that varies, and before it any that do not.
-struct Stretch<'b> {
-    constant: Cells,
+struct ColumnSpan<'b> {
+    constant: CsvBuffer,
     varied: Option<&'b TableColumn<'b>>,
     /// Where its cells were written in the row above.
     above: Range<usize>,
 }
 
-impl Cells {
+impl CsvBuffer {
     pub fn of(block: &TableBlock) -> Self {
         let columns = block.columns.split_inclusive(|(_, column)| !column.is_constant());
-        let mut stretches: Vec<Stretch> = columns.map(Stretch::new).collect();
+        let mut spans: Vec<ColumnSpan> = columns.map(ColumnSpan::new).collect();
         let mut cells = Self::default();
         for row in 0..block.rows {
-            stretches.iter_mut().for_each(|stretch| stretch.write(row, &mut cells));
+            spans.iter_mut().for_each(|span| span.write(row, &mut cells));
             cells.end_row();
             if row == 0 {
                 cells.0.reserve(cells.0.len() * block.rows * 3 / 2);
@@ -95,21 +95,21 @@ impl Cells {
     }
 }
 
-impl<'b> Stretch<'b> {
+impl<'b> ColumnSpan<'b> {
     fn new(columns: &'b [(String, TableColumn<'b>)]) -> Self {
-        let mut stretch = Self { constant: Cells::default(), varied: None, above: 0..0 };
+        let mut span = Self { constant: CsvBuffer::default(), varied: None, above: 0..0 };
         for (_, column) in columns {
             match column.is_constant() {
-                true => stretch.constant.column(column, 0),
-                false => stretch.varied = Some(column),
+                true => span.constant.column(column, 0),
+                false => span.varied = Some(column),
             }
         }
-        stretch
+        span
     }
 
     /// A parameter stands still over a setting's seeds, and along a faster axis. Its digits are then
     /// copied from the row above.
-    fn write(&mut self, row: usize, cells: &mut Cells) {
+    fn write(&mut self, row: usize, cells: &mut CsvBuffer) {
         let start = cells.0.len();
         if row > 0 && self.varied.is_none_or(|column| column.repeats_in(row)) {
             // The last of those bytes may have become the end of the line.
@@ -123,22 +123,26 @@ impl<'b> Stretch<'b> {
     }
 }
 
-pub struct Sheet {
+pub struct CsvWriter {
     file: BufWriter<File>,
     path: PathBuf,
-    row: Cells,
+    row: CsvBuffer,
 }
 
-impl Sheet {
-    pub fn new(folder: &mut Folder, output: Output, header: &[impl AsRef<str>]) -> Result<Self> {
+impl CsvWriter {
+    pub fn new(
+        folder: &mut RunFolder,
+        output: OutputFile,
+        header: &[impl AsRef<str>],
+    ) -> Result<Self> {
         let (file, path) = folder.draft(output)?;
         let file = BufWriter::with_capacity(BUFFER_BYTES, file);
-        let mut sheet = Self { file, path, row: Cells::default() };
-        sheet.add_row(|row| header.iter().for_each(|name| row.text(name.as_ref())))?;
-        Ok(sheet)
+        let mut writer = Self { file, path, row: CsvBuffer::default() };
+        writer.add_row(|row| header.iter().for_each(|name| row.text(name.as_ref())))?;
+        Ok(writer)
     }
 
-    pub fn add_row(&mut self, fill: impl FnOnce(&mut Cells)) -> Result<()> {
+    pub fn add_row(&mut self, fill: impl FnOnce(&mut CsvBuffer)) -> Result<()> {
         let mut row = std::mem::take(&mut self.row);
         row.0.clear();
         fill(&mut row);
@@ -146,7 +150,7 @@ impl Sheet {
         self.add_rows(&row).map(|()| self.row = row)
     }
 
-    pub fn add_rows(&mut self, rows: &Cells) -> Result<()> {
+    pub fn add_rows(&mut self, rows: &CsvBuffer) -> Result<()> {
         self.file.write_all(&rows.0).map_err(|cause| Error::unwritable(&self.path, cause))
     }
 
@@ -162,14 +166,14 @@ mod tests {
 
     #[test]
     fn texts_are_quoted_and_never_formulas() {
-        let mut cells = Cells::default();
+        let mut cells = CsvBuffer::default();
         ["a, \"b\"\n", " =1+1", "", "x-1"].into_iter().for_each(|text| cells.text(text));
         assert_eq!(String::from_utf8(cells.0).unwrap(), "\"a, \"\"b\"\"\n\",' =1+1,,x-1,");
     }
 
     #[test]
     fn constant_and_varied_columns_keep_their_order() {
-        let mut block = TableBlock::new(Output::Results, 3);
+        let mut block = TableBlock::new(OutputFile::Results, 3);
         block.counts("a", Each(vec![7, 8, 9]));
         block.texts("b", Same("x,y"));
         block.numbers("c", Same(f64::NAN));
@@ -177,7 +181,7 @@ mod tests {
         block.numbers("e", Each(vec![0.1, f64::NAN, 2.0]));
         block.numbers("f", Same(1e-7));
         assert_eq!(
-            String::from_utf8(Cells::of(&block).0).unwrap(),
+            String::from_utf8(CsvBuffer::of(&block).0).unwrap(),
             "7,\"x,y\",,'=,0.1,1e-7\n8,\"x,y\",,'=,,1e-7\n9,\"x,y\",,,2,1e-7\n"
         );
     }

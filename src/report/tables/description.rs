@@ -21,14 +21,14 @@ const COMMON_PARAMETERS: [Parameter; 6] = [
     Parameter::GradientBound,
 ];
 
-pub struct Descriptions<'a> {
+pub struct SettingColumns<'a> {
     settings: &'a Settings,
     parts: Vec<Part>,
     parameters: Vec<Parameter>,
     engine: EngineKind,
 }
 
-impl<'a> Descriptions<'a> {
+impl<'a> SettingColumns<'a> {
     pub fn new(settings: &'a Settings, engine: EngineKind) -> Self {
         let grids = || settings.grids().iter();
         let is_chosen = |&part: &Part| {

@@ -9,28 +9,28 @@ mod parquet;
 use rayon::ThreadPool;
 
 pub use self::block::{TableBlock, TableColumn};
-pub use self::columns::Columns;
-pub use self::csv_file::{Cells, Sheet};
+pub use self::columns::TableBuilder;
+pub use self::csv_file::{CsvBuffer, CsvWriter};
 use self::parquet::ParquetFile;
-use super::Output;
-use super::folder::Folder;
+use super::OutputFile;
+use super::folder::RunFolder;
 use crate::error::Result;
 use crate::spec::TableFormat;
 
 /// The next rows of some tables, taken as near to their files' bytes as any thread can take them.
 #[derive(Default)]
-pub struct Rows<'a>(Vec<(Output, Encoded<'a>)>);
+pub struct EncodedRows<'a>(Vec<(OutputFile, Encoded<'a>)>);
 
 enum Encoded<'a> {
-    Csv(Cells),
+    Csv(CsvBuffer),
     /// Parquet is encoded by row groups, which do not follow the blocks.
     Parquet(TableBlock<'a>),
 }
 
-impl<'a> Rows<'a> {
+impl<'a> EncodedRows<'a> {
     pub fn new(blocks: impl Iterator<Item = TableBlock<'a>>, format: TableFormat) -> Self {
         let encode = |block: TableBlock<'a>| match format {
-            TableFormat::Csv => (block.table, Encoded::Csv(Cells::of(&block))),
+            TableFormat::Csv => (block.table, Encoded::Csv(CsvBuffer::of(&block))),
             TableFormat::Parquet => (block.table, Encoded::Parquet(block)),
         };
         Self(blocks.map(encode).collect())
@@ -38,26 +38,30 @@ impl<'a> Rows<'a> {
 }
 
 /// Writes a small table, whose one block has all its rows.
-pub fn write_csv(block: &TableBlock, folder: &mut Folder) -> Result<()> {
-    let mut sheet = Sheet::new(folder, block.table, &block.names())?;
-    sheet.add_rows(&Cells::of(block)).and_then(|()| sheet.flush())
+pub fn write_csv(block: &TableBlock, folder: &mut RunFolder) -> Result<()> {
+    let mut writer = CsvWriter::new(folder, block.table, &block.names())?;
+    writer.add_rows(&CsvBuffer::of(block)).and_then(|()| writer.flush())
 }
 
 /// The results, and whichever of the summary, the curves and the regrets a sweep has.
-pub struct Tables<'a>(Vec<(Output, TableFile<'a>)>);
+pub struct Tables<'a>(Vec<(OutputFile, TableFile<'a>)>);
 
 enum TableFile<'a> {
-    Csv(Sheet),
+    Csv(CsvWriter),
     Parquet(Box<ParquetFile<'a>>),
 }
 
 impl<'a> Tables<'a> {
     /// `pool` encodes Parquet's columns side by side.
-    pub fn new(columns: &Columns<'a>, folder: &mut Folder, pool: &'a ThreadPool) -> Result<Self> {
+    pub fn new(
+        columns: &TableBuilder<'a>,
+        folder: &mut RunFolder,
+        pool: &'a ThreadPool,
+    ) -> Result<Self> {
         let open = |header: TableBlock<'a>| {
             let (table, rows) = (header.table, columns.most_rows(header.table));
             let file = match columns.sweep.spec.output.format {
-                TableFormat::Csv => TableFile::Csv(Sheet::new(folder, table, &header.names())?),
+                TableFormat::Csv => TableFile::Csv(CsvWriter::new(folder, table, &header.names())?),
                 TableFormat::Parquet => {
                     TableFile::Parquet(Box::new(ParquetFile::new(folder, header, rows, pool)?))
                 }
@@ -67,7 +71,7 @@ impl<'a> Tables<'a> {
         columns.headers().into_iter().map(open).collect::<Result<_>>().map(Self)
     }
 
-    pub fn add(&mut self, rows: Rows<'a>) -> Result<()> {
+    pub fn add(&mut self, rows: EncodedRows<'a>) -> Result<()> {
         rows.0.into_iter().try_for_each(|(table, encoded)| {
             match (self.0.iter_mut().find(|(own, _)| *own == table), encoded) {
                 (Some((_, TableFile::Csv(file))), Encoded::Csv(rows)) => file.add_rows(&rows),

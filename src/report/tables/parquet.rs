@@ -25,7 +25,7 @@ use rayon::prelude::*;
 
 use super::{TableBlock, TableColumn};
 use crate::error::{Error, Result};
-use crate::report::folder::Folder;
+use crate::report::folder::RunFolder;
 use crate::spec::TableFormat;
 use crate::values::Values;
 
@@ -43,11 +43,11 @@ pub struct ParquetFile<'a> {
     /// The rows of the group under way.
     pending: TableBlock<'a>,
     /// Each column's chunk in the last group.
-    chunks: Vec<Option<Chunk<'a>>>,
+    chunks: Vec<Option<ColumnChunk<'a>>>,
 }
 
 /// One column of one row group, encoded.
-struct Chunk<'a> {
+struct ColumnChunk<'a> {
     bytes: Bytes,
     metadata: ColumnCloseResult,
     /// The column, if it was constant. The next group can then use the same bytes.
@@ -57,7 +57,7 @@ struct Chunk<'a> {
 impl<'a> ParquetFile<'a> {
     /// `header` is a block without rows.
     pub fn new(
-        folder: &mut Folder,
+        folder: &mut RunFolder,
         header: TableBlock<'a>,
         most_rows: u64,
         pool: &'a ThreadPool,
@@ -97,13 +97,13 @@ impl<'a> ParquetFile<'a> {
         self.pool.install(|| {
             columns.try_for_each(|(chunk, (_, column), descriptor)| {
                 if !chunk.as_ref().is_some_and(|chunk| chunk.holds(column, rows)) {
-                    *chunk = Some(Chunk::encode(column, rows, descriptor.clone())?);
+                    *chunk = Some(ColumnChunk::encode(column, rows, descriptor.clone())?);
                 }
                 Ok::<_, ParquetError>(())
             })
         })?;
         let mut group = self.writer.next_row_group()?;
-        for Chunk { bytes, metadata, .. } in self.chunks.iter().flatten() {
+        for ColumnChunk { bytes, metadata, .. } in self.chunks.iter().flatten() {
             group.append_column(bytes, metadata.clone())?;
         }
         group.close().map(drop)
@@ -114,7 +114,7 @@ impl<'a> ParquetFile<'a> {
     }
 }
 
-impl<'a> Chunk<'a> {
+impl<'a> ColumnChunk<'a> {
     fn holds(&self, column: &TableColumn, rows: usize) -> bool {
         self.metadata.rows_written == rows as u64
             && self.constant.as_ref().is_some_and(|own| own.is_same_constant(column))

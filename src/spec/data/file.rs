@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use jiff::civil::Date;
 use serde::{Serialize, Serializer};
 
-use crate::data::Values;
-use crate::data::csv_file::{Options, Remedy};
+use crate::data::ValueKind;
+use crate::data::csv_file::{CsvOptions, GapPolicy};
 use crate::error::Result;
 use crate::spec::Task;
 use crate::spec::axis::one_or_more_json;
@@ -25,13 +25,13 @@ pub struct DataFile {
     #[serde(serialize_with = "as_text", skip_serializing_if = "Option::is_none")]
     pub test: Option<PathBuf>,
     #[serde(flatten)]
-    pub format: Format,
+    pub format: FileFormat,
 }
 
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "format", rename_all = "lowercase")]
-pub enum Format {
-    Csv(Box<Options>),
+pub enum FileFormat {
+    Csv(Box<CsvOptions>),
     Libsvm,
 }
 
@@ -52,16 +52,17 @@ impl DataFile {
         let (test, target_path) =
             (optional("test", task != Task::Tracking)?, optional("target_path", !is_libsvm)?);
         let (paths, format) = match is_libsvm {
-            true => (vec![resolve(&written)?], Format::Libsvm),
-            false => {
-                (written.one_or_more(resolve)?, Format::Csv(read_options(section, task)?.into()))
-            }
+            true => (vec![resolve(&written)?], FileFormat::Libsvm),
+            false => (
+                written.one_or_more(resolve)?,
+                FileFormat::Csv(read_options(section, task)?.into()),
+            ),
         };
         Ok(Self { paths, target_path, test, format })
     }
 }
 
-fn read_options(section: &mut Section, task: Task) -> Result<Options> {
+fn read_options(section: &mut Section, task: Task) -> Result<CsvOptions> {
     let meaning = "the name of the column to predict, unless format = \"libsvm\"";
     let target = section.require("target", meaning)?.text()?.into();
     let values = read_values(section, task)?;
@@ -76,12 +77,12 @@ fn read_options(section: &mut Section, task: Task) -> Result<Options> {
             .ok_or_else(|| node.origin.fault("expected a date like 2024-01-31"))
     };
     let remedy = |node: &Node| match node.choice()? {
-        Remedy::Hold if values == Values::Features => {
+        GapPolicy::Hold if values == ValueKind::Features => {
             Err(node.origin.fault("only a price can be held"))
         }
         remedy => Ok(remedy),
     };
-    Ok(Options {
+    Ok(CsvOptions {
         target,
         values,
         header: section.read_if_any("header", Node::flag)?,
@@ -101,15 +102,16 @@ fn read_options(section: &mut Section, task: Task) -> Result<Options> {
     })
 }
 
-fn read_values(section: &mut Section, task: Task) -> Result<Values> {
+fn read_values(section: &mut Section, task: Task) -> Result<ValueKind> {
     match task {
-        Task::Regression => section.read_or("values", Values::Features, Node::choice),
-        Task::Classification => section
-            .read_or("values", Values::Features, |node| node.choice_among(&[Values::Features])),
+        Task::Regression => section.read_or("values", ValueKind::Features, Node::choice),
+        Task::Classification => section.read_or("values", ValueKind::Features, |node| {
+            node.choice_among(&[ValueKind::Features])
+        }),
         Task::Tracking => {
             let node = section
                 .require("values", "say whether the file holds \"prices\" or \"returns\"")?;
-            Some(node.choice()?).filter(|&values| values != Values::Features).ok_or_else(|| {
+            Some(node.choice()?).filter(|&values| values != ValueKind::Features).ok_or_else(|| {
                 node.origin.fault("tracking and a fitted market need prices or returns; features are for task = \"regression\"")
             })
         }

@@ -7,14 +7,14 @@ use std::path::Path;
 
 use serde::Serialize;
 
-pub use self::file::{DataFile, Format};
-use self::stream::Stream;
+pub use self::file::{DataFile, FileFormat};
+use self::stream::StreamSpec;
 use super::document::{Node, Origin, Value};
 use super::fields::Section;
 use super::{Axis, Task};
 use crate::data::Split;
 use crate::data::market::Tails;
-use crate::data::synthetic::Kind;
+use crate::data::synthetic::StreamKind;
 use crate::error::Result;
 use crate::learner::rounds_of;
 use crate::limits;
@@ -77,9 +77,9 @@ pub enum DataSource {
         simulation: Simulation,
     },
     File(DataFile),
-    Linear(Stream),
-    Separable(Stream),
-    CoinFlip(Stream),
+    Linear(StreamSpec),
+    Separable(StreamSpec),
+    CoinFlip(StreamSpec),
     /// The table that a program supplies.
     Table,
 }
@@ -217,7 +217,8 @@ fn read_name(node: &Node, task: Task) -> Result<SourceName> {
 impl DataSource {
     fn read(section: &mut Section, name: SourceName, task: Task, folder: &Path) -> Result<Self> {
         let assets = |most| move |node: &Node| node.count("assets", 1..=most);
-        let linear = if task == Task::Classification { Kind::NoisyLabels } else { Kind::Linear };
+        let linear =
+            if task == Task::Classification { StreamKind::NoisyLabels } else { StreamKind::Linear };
         Ok(match name {
             SourceName::Market => Self::Market {
                 assets: section.read_or("assets", 100, assets(limits::FEATURES as u32))?,
@@ -233,9 +234,13 @@ impl DataSource {
                 simulation: Simulation::read(section)?,
             },
             SourceName::File => Self::File(DataFile::read(section, task, folder)?),
-            SourceName::Linear => Self::Linear(Stream::read(section, linear)?),
-            SourceName::Separable => Self::Separable(Stream::read(section, Kind::Separable)?),
-            SourceName::CoinFlip => Self::CoinFlip(Stream::read(section, Kind::CoinFlip)?),
+            SourceName::Linear => Self::Linear(StreamSpec::read(section, linear)?),
+            SourceName::Separable => {
+                Self::Separable(StreamSpec::read(section, StreamKind::Separable)?)
+            }
+            SourceName::CoinFlip => {
+                Self::CoinFlip(StreamSpec::read(section, StreamKind::CoinFlip)?)
+            }
             SourceName::Table => Self::Table,
         })
     }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::data::synthetic::{Kind, Recipe};
+use crate::data::synthetic::{StreamKind, StreamOptions};
 use crate::error::Result;
 use crate::learner::Parameter;
 use crate::limits;
@@ -11,46 +11,47 @@ use crate::spec::document::Node;
 use crate::spec::fields::Section;
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Stream {
+pub struct StreamSpec {
     #[serde(skip)]
-    kind: Kind,
+    kind: StreamKind,
     features: u32,
     pub rounds: u32,
     #[serde(flatten)]
-    truth: Option<Truth>,
+    truth: Option<TruthSpec>,
     #[serde(flatten)]
-    line: Option<Line>,
+    line: Option<LinearSpec>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) margin: Option<Axis>,
 }
 
 /// Coin flips have none.
 #[derive(Clone, Copy, Debug, Serialize)]
-struct Truth {
+struct TruthSpec {
     nonzero: u32,
     truth_seed: u32,
 }
 
 /// Only a linear stream has these.
 #[derive(Clone, Copy, Debug, Serialize)]
-struct Line {
+struct LinearSpec {
     noise: f64,
     scale_ratio: f64,
 }
 
-impl Stream {
-    pub(super) fn read(section: &mut Section, kind: Kind) -> Result<Self> {
+impl StreamSpec {
+    pub(super) fn read(section: &mut Section, kind: StreamKind) -> Result<Self> {
         let mut count =
             |key, default, domain| section.read_or(key, default, |node| node.count(key, domain));
         let features = count("features", 20, 1..=limits::FEATURES as u32)?;
         let rounds = count("rounds", 1000, 1..=limits::ROUNDS)?;
         let mut stream = Self { kind, features, rounds, truth: None, line: None, margin: None };
-        if kind == Kind::CoinFlip {
+        if kind == StreamKind::CoinFlip {
             return Ok(stream);
         }
         let nonzero = count("nonzero", features, 1..=features)?;
-        stream.truth = Some(Truth { nonzero, truth_seed: count("truth_seed", 0, 0..=u32::MAX)? });
-        if kind == Kind::Separable {
+        stream.truth =
+            Some(TruthSpec { nonzero, truth_seed: count("truth_seed", 0, 0..=u32::MAX)? });
+        if kind == StreamKind::Separable {
             stream.margin = Some(section.read_or(
                 "margin",
                 Axis::default_of(Parameter::Margin),
@@ -60,7 +61,7 @@ impl Stream {
             let mut number = |key, default, domain| {
                 section.read_or(key, default, |node| node.number(key, domain))
             };
-            stream.line = Some(Line {
+            stream.line = Some(LinearSpec {
                 noise: number("noise", 0.1, 0.0..=1e6)?,
                 scale_ratio: number("scale_ratio", 1.0, 1.0..=1e6)?,
             });
@@ -68,13 +69,13 @@ impl Stream {
         Ok(stream)
     }
 
-    pub fn recipe(&self) -> Recipe {
+    pub fn recipe(&self) -> StreamOptions {
         let Self { kind, features, .. } = *self;
-        let Truth { nonzero, truth_seed } =
-            self.truth.unwrap_or(Truth { nonzero: features, truth_seed: 0 });
-        let Line { noise, scale_ratio } =
-            self.line.unwrap_or(Line { noise: 0.0, scale_ratio: 1.0 });
-        Recipe { kind, features, nonzero, scale_ratio, noise, truth_seed }
+        let TruthSpec { nonzero, truth_seed } =
+            self.truth.unwrap_or(TruthSpec { nonzero: features, truth_seed: 0 });
+        let LinearSpec { noise, scale_ratio } =
+            self.line.unwrap_or(LinearSpec { noise: 0.0, scale_ratio: 1.0 });
+        StreamOptions { kind, features, nonzero, scale_ratio, noise, truth_seed }
     }
 }
 

@@ -7,16 +7,16 @@ use std::sync::{OnceLock, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use self::runner::Runner;
-use super::plan::{Limits, Portion, portions};
+use self::runner::PortionRunner;
+use super::plan::{Portion, SizeLimits, portions};
 use super::slicer::SLICE;
 use super::{Shard, Sweep};
 use crate::engine::{Backend, Progress};
 use crate::error::Result;
 use crate::learner::Structure;
-use crate::metrics::{Appraiser, Block};
+use crate::metrics::{ResultBlock, WeightEvaluator};
 
-/// Learners × stops in a block, which then takes 2 MiB for each figure.
+/// Learners × stops in a block, which then takes 2 MiB for each metric.
 const READINGS_PER_PORTION: usize = 1 << 18;
 
 /// Where a run's time went.
@@ -31,7 +31,7 @@ pub struct Timing {
 }
 
 /// Keeps snapshots of the portions under way. Each is known by the number of learners before it.
-pub trait Keeper: Sync {
+pub trait SnapshotStore: Sync {
     fn interval(&self) -> Duration;
 
     /// For each run of settings. A snapshot is of use only if the sweep is cut as it was.
@@ -44,20 +44,20 @@ pub trait Keeper: Sync {
 
 /// Which of a sweep's learners to run, and who watches.
 #[derive(Clone, Copy)]
-pub struct Course<'a> {
+pub struct DriveOptions<'a> {
     pub shard: Shard,
     /// How many of its learners are done already.
     pub done: u64,
     pub progress: Progress<'a>,
     /// Once this is set, the run soon ends with [`Error::Interrupted`](crate::Error::Interrupted).
     pub stop: &'a AtomicBool,
-    pub keeper: Option<&'a dyn Keeper>,
+    pub store: Option<&'a dyn SnapshotStore>,
 }
 
-impl Default for Course<'_> {
+impl Default for DriveOptions<'_> {
     fn default() -> Self {
         static NEVER: AtomicBool = AtomicBool::new(false);
-        Self { shard: Shard::WHOLE, done: 0, progress: &|_| {}, stop: &NEVER, keeper: None }
+        Self { shard: Shard::WHOLE, done: 0, progress: &|_| {}, stop: &NEVER, store: None }
     }
 }
 
@@ -73,33 +73,33 @@ pub struct Driver<'a> {
     backend: &'a dyn Backend,
     /// Without one, the jobs that would run there are left out.
     pub host: Option<&'a dyn Backend>,
-    /// Without one, so are the figures that need more than a tally.
-    pub appraiser: Option<&'a Appraiser<'a>>,
-    pub course: Course<'a>,
+    /// Without one, so are the metrics that need more than a tally.
+    pub evaluator: Option<&'a WeightEvaluator<'a>>,
+    pub options: DriveOptions<'a>,
     is_over: AtomicBool,
 }
 
 impl<'a> Driver<'a> {
-    pub fn new(sweep: &'a Sweep, backend: &'a dyn Backend, course: Course<'a>) -> Self {
+    pub fn new(sweep: &'a Sweep, backend: &'a dyn Backend, options: DriveOptions<'a>) -> Self {
         Self {
             sweep,
             backend,
             host: None,
-            appraiser: None,
-            course,
+            evaluator: None,
+            options,
             is_over: AtomicBool::new(false),
         }
     }
 
     pub fn must_stop(&self) -> bool {
-        self.course.stop.load(Ordering::Relaxed) || self.is_over.load(Ordering::Relaxed)
+        self.options.stop.load(Ordering::Relaxed) || self.is_over.load(Ordering::Relaxed)
     }
 
     /// Has each block of results folded on the thread that raced it, and hands what comes of that to
     /// `receive` in the sweep's order. Only `receive` is serial, so slow work belongs in `fold`.
     pub fn run<T: Send>(
         &self,
-        fold: impl Fn(Block) -> T + Sync,
+        fold: impl Fn(ResultBlock) -> T + Sync,
         mut receive: impl FnMut(T) -> Result<()>,
     ) -> Result<Timing> {
         // Whatever ran before is not this run's.
@@ -115,7 +115,9 @@ impl<'a> Driver<'a> {
                     let mut own = self.portions().skip(worker).step_by(in_flight);
                     // Sending fails once the run has ended with an error.
                     own.try_for_each(|(backend, portion)| {
-                        sender.send(Runner::new(self, backend, &portion).run().map(fold)).ok()
+                        sender
+                            .send(PortionRunner::new(self, backend, &portion).run().map(fold))
+                            .ok()
                     });
                 });
                 finished
@@ -152,9 +154,9 @@ impl<'a> Driver<'a> {
     }
 
     fn portions(&self) -> impl Iterator<Item = (&dyn Backend, Portion)> {
-        let Self { sweep, course: Course { shard, done, keeper, .. }, .. } = *self;
-        let (own, kept) = (self.batch_limits(), keeper.map_or(&[][..], Keeper::batch_limits));
-        let limits = move |run: usize| Limits {
+        let Self { sweep, options: DriveOptions { shard, done, store, .. }, .. } = *self;
+        let (own, kept) = (self.batch_limits(), store.map_or(&[][..], SnapshotStore::batch_limits));
+        let limits = move |run: usize| SizeLimits {
             batch: kept.get(run).map_or(own[run], |&kept| kept.max(1)),
             portion: READINGS_PER_PORTION / sweep.stops.all.len(),
         };

@@ -6,12 +6,12 @@ use std::time::Instant;
 use serde::{Deserialize, Serialize};
 
 use super::Driver;
-use crate::engine::{Backend, Field, Race, state_layout};
+use crate::engine::{Backend, Race, TallyField, state_layout};
 use crate::error::{Error, Result};
-use crate::metrics::Block;
-use crate::sweep::Records;
+use crate::metrics::ResultBlock;
+use crate::sweep::RecordCodec;
 use crate::sweep::plan::{Portion, Tile};
-use crate::sweep::slicer::{SLICE, Slicer};
+use crate::sweep::slicer::{SLICE, TimeSlicer};
 
 /// A portion that was under way.
 #[derive(Serialize, Deserialize)]
@@ -22,33 +22,33 @@ struct Snapshot {
     finished: Vec<(Tile, Vec<u8>)>,
     /// The first is the one that was paused.
     unfinished: VecDeque<Tile>,
-    paused: Option<Paused>,
+    paused: Option<PausedBatch>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Paused {
+struct PausedBatch {
     played: u32,
-    /// The learners' figures at the stops so far.
+    /// The learners' metrics at the stops so far.
     records: Vec<u8>,
     state: Vec<u8>,
 }
 
-pub struct Runner<'a> {
+pub struct PortionRunner<'a> {
     driver: &'a Driver<'a>,
     backend: &'a dyn Backend,
     portion: &'a Portion,
-    finished: Vec<(Tile, Block)>,
+    finished: Vec<(Tile, ResultBlock)>,
     unfinished: VecDeque<Tile>,
     saved: Instant,
 }
 
-impl<'a> Runner<'a> {
+impl<'a> PortionRunner<'a> {
     pub fn new(driver: &'a Driver, backend: &'a dyn Backend, portion: &'a Portion) -> Self {
         let unfinished = portion.batches().collect();
         Self { driver, backend, portion, finished: Vec::new(), unfinished, saved: Instant::now() }
     }
 
-    pub fn run(mut self) -> Result<Block> {
+    pub fn run(mut self) -> Result<ResultBlock> {
         let (mut paused, mut most_learners) = (self.load()?, u64::MAX);
         while let Some(tile) = self.unfinished.front().cloned() {
             match (tile.len() <= most_learners).then(|| self.race(&tile, paused.take())) {
@@ -82,49 +82,56 @@ impl<'a> Runner<'a> {
         Ok(block)
     }
 
-    fn race(&mut self, tile: &Tile, paused: Option<Paused>) -> Result<Block> {
-        let Driver { sweep, appraiser, course, .. } = *self.driver;
+    fn race(&mut self, tile: &Tile, paused: Option<PausedBatch>) -> Result<ResultBlock> {
+        let Driver { sweep, evaluator, options, .. } = *self.driver;
         let (mut block, mut played, stops) = (sweep.block(tile), 0, &sweep.stops.all);
         let batch = sweep.batch(&block.settings, block.seeds.clone());
         let mut race = self.backend.start(&batch)?;
         if let Some(paused) = paused {
             played = paused.played;
             let reached = stops.partition_point(|&stop| stop <= played);
-            block = Records::new(sweep).decode(&paused.records, tile, reached);
+            block = RecordCodec::new(sweep).decode(&paused.records, tile, reached);
             race.restore(played, &paused.state)?;
-            (course.progress)(tile.len() * u64::from(played));
+            (options.progress)(tile.len() * u64::from(played));
         }
 
-        let (appraisal, fields) =
-            (appraiser.map(|it| it.begin(&batch)).transpose()?, Field::measured(&batch));
-        let mut slicer =
-            Slicer::new(&batch, course.keeper.map_or(SLICE, |keeper| keeper.interval().min(SLICE)));
+        let (evaluation, fields) =
+            (evaluator.map(|it| it.begin(&batch)).transpose()?, TallyField::measured(&batch));
+        let mut slicer = TimeSlicer::new(
+            &batch,
+            options.store.map_or(SLICE, |store| store.interval().min(SLICE)),
+        );
         for &rounds in &stops[block.stops.len()..] {
             while played < rounds {
                 self.pause_if_due(&mut *race, played, &block)?;
-                played =
-                    slicer.advance(played..rounds, |slice| race.advance(slice, course.progress))?;
+                played = slicer
+                    .advance(played..rounds, |slice| race.advance(slice, options.progress))?;
             }
             let tallies = race.read(&fields)?;
             block.add_stop(&batch, &tallies, rounds);
-            if let Some(appraisal) = &appraisal {
-                appraisal.add_figures(&*race, &tallies, &mut block)?;
+            if let Some(evaluation) = &evaluation {
+                evaluation.add_metrics(&*race, &tallies, &mut block)?;
             }
         }
         Ok(block)
     }
 
     /// Saves the portion if it is time to, or if the run must stop.
-    fn pause_if_due(&mut self, race: &mut dyn Race, played: u32, block: &Block) -> Result<()> {
+    fn pause_if_due(
+        &mut self,
+        race: &mut dyn Race,
+        played: u32,
+        block: &ResultBlock,
+    ) -> Result<()> {
         let must_stop = self.driver.must_stop();
         let has_progress = played > 0 || !self.finished.is_empty();
-        let keeper = self
+        let store = self
             .driver
-            .course
-            .keeper
-            .filter(|keeper| must_stop || self.saved.elapsed() >= keeper.interval());
-        if let Some(keeper) = keeper.filter(|_| has_progress) {
-            let records = Records::new(self.driver.sweep);
+            .options
+            .store
+            .filter(|store| must_stop || self.saved.elapsed() >= store.interval());
+        if let Some(store) = store.filter(|_| has_progress) {
+            let records = RecordCodec::new(self.driver.sweep);
             let state = (played > 0).then(|| race.save()).transpose()?;
             let snapshot = Snapshot {
                 layout: self.layout(),
@@ -135,9 +142,13 @@ impl<'a> Runner<'a> {
                     .map(|(tile, block)| (tile.clone(), records.encode(block)))
                     .collect(),
                 unfinished: self.unfinished.clone(),
-                paused: state.map(|state| Paused { played, records: records.encode(block), state }),
+                paused: state.map(|state| PausedBatch {
+                    played,
+                    records: records.encode(block),
+                    state,
+                }),
             };
-            keeper.save(
+            store.save(
                 self.portion.offset,
                 &postcard::to_stdvec(&snapshot).expect("a snapshot is numbers, and lists of them"),
             )?;
@@ -151,10 +162,10 @@ impl<'a> Runner<'a> {
     }
 
     /// Takes up a snapshot. If another version cut or saved the portion otherwise, it starts anew.
-    fn load(&mut self) -> Result<Option<Paused>> {
-        let Driver { sweep, course, .. } = *self.driver;
+    fn load(&mut self) -> Result<Option<PausedBatch>> {
+        let Driver { sweep, options, .. } = *self.driver;
         let bytes =
-            course.keeper.map(|keeper| keeper.load(self.portion.offset)).transpose()?.flatten();
+            options.store.map(|store| store.load(self.portion.offset)).transpose()?.flatten();
         let snapshot = bytes.and_then(|bytes| postcard::from_bytes::<Snapshot>(&bytes).ok());
         let Some(snapshot) =
             snapshot.filter(|it| it.layout == self.layout() && it.whole == self.portion.tile)
@@ -162,8 +173,8 @@ impl<'a> Runner<'a> {
             return Ok(None);
         };
         for (tile, records) in snapshot.finished {
-            (course.progress)(tile.len() * u64::from(sweep.rounds));
-            let block = Records::new(sweep).decode(&records, &tile, sweep.stops.all.len());
+            (options.progress)(tile.len() * u64::from(sweep.rounds));
+            let block = RecordCodec::new(sweep).decode(&records, &tile, sweep.stops.all.len());
             self.finished.push((tile, block));
         }
         self.unfinished = snapshot.unfinished;

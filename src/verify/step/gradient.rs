@@ -3,16 +3,16 @@
 
 use ndarray::{Array1, Zip};
 
-use super::{Comparison, Step};
+use super::{ComparedValue, StepCheck};
 use crate::engine::numerics::{self, NEGLIGIBLE_NORM};
-use crate::engine::reference::{Input, Learner, loss};
+use crate::engine::reference::{Learner, RoundInput, loss};
 use crate::learner::{Loss, Parameter, Rule, Set, Vector};
 use crate::verify::Verification;
 use crate::verify::tolerance::{Tolerances, UNDERFLOW, greatest, one_sided_accumulation};
 
-impl Step<'_> {
-    pub(super) fn compare_gradient(&self, findings: &mut Verification) -> Vec<Comparison> {
-        let (found, input @ Input { round, x, y, .. }) = (&self.after.tally, self.input);
+impl StepCheck<'_> {
+    pub(super) fn compare_gradient(&self, findings: &mut Verification) -> Vec<ComparedValue> {
+        let (found, input @ RoundInput { round, x, y, .. }) = (&self.after.tally, self.input);
         let mut expected = self.before.clone();
         let is_scorable = expected.predict(input);
         let scores = expected.tally.clone();
@@ -63,7 +63,8 @@ impl Step<'_> {
     /// For each [`Vector`], the size of the numbers that each of its entries is made from.
     fn sizes(&self, expected: &Learner) -> [Array1<f64>; 3] {
         let Learner { structure, parameters, weights, memory, .. } = self.before;
-        let (Input { round, x, y, .. }, prediction) = (self.input, self.after.tally.prediction);
+        let (RoundInput { round, x, y, .. }, prediction) =
+            (self.input, self.after.tally.prediction);
         let (t, l1) = (f64::from(round + 1), parameters[Parameter::L1]);
         let rate = parameters.rate(*structure) * structure.schedule.factor(round);
         // An exponential errs by the rounding of its argument.

@@ -7,20 +7,20 @@ mod trades;
 use super::Verification;
 use super::tolerance::{self, TELLING, Tolerances, greatest};
 use crate::engine::Tally;
-use crate::engine::reference::{Input, Learner};
+use crate::engine::reference::{Learner, RoundInput};
 use crate::learner::{Parameter, Set};
 
 /// One step of one learner on the engine.
-pub struct Step<'a> {
+pub struct StepCheck<'a> {
     pub before: &'a Learner,
-    pub input: Input<'a>,
+    pub input: RoundInput<'a>,
     pub after: &'a Learner,
 }
 
 /// What was compared, the error, and its tolerance.
-type Comparison = (&'static str, f64, f64);
+type ComparedValue = (&'static str, f64, f64);
 
-impl Step<'_> {
+impl StepCheck<'_> {
     pub fn check(&self, findings: &mut Verification, place: impl Fn() -> String) {
         let comparisons = match self.before.structure.is_gradient() {
             true => self.compare_gradient(findings),
@@ -39,13 +39,13 @@ impl Step<'_> {
         }
     }
 
-    fn compare_status(&self, diverged_in: Option<u32>) -> Comparison {
+    fn compare_status(&self, diverged_in: Option<u32>) -> ComparedValue {
         ("status", (self.after.tally.diverged_in != diverged_in).into(), 0.0)
     }
 
     /// What every learner is scored by, and the set that it must stay in.
-    fn compare_scores(&self, wanted: &Tally, allowed: &Tolerances) -> Vec<Comparison> {
-        let (found, weights, Input { x, y, .. }) =
+    fn compare_scores(&self, wanted: &Tally, allowed: &Tolerances) -> Vec<ComparedValue> {
+        let (found, weights, RoundInput { x, y, .. }) =
             (&self.after.tally, self.after.weights.view(), self.input);
         let Learner { structure, observers, .. } = *self.before;
         let scored = self.before.vector(structure.predictor()).dot(&x);

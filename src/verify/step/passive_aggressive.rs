@@ -1,25 +1,26 @@
 //! A step of PA, PAS or APAS, whose branches may go either way within rounding.
 
-use super::{Comparison, Step};
-use crate::engine::reference::{Branch, Input, Learner, Trace};
+use super::{ComparedValue, StepCheck};
+use crate::engine::reference::{Learner, RoundInput, RoundTrace, ThresholdBranch};
 use crate::engine::{Regret, Tally};
 use crate::learner::{Parameter, Threshold, Variant};
 use crate::verify::Verification;
 use crate::verify::tolerance::{self, PROBABILITY, ROUNDING, SUM_ROUNDING, Tolerances, greatest};
 
-impl Step<'_> {
+impl StepCheck<'_> {
     pub(super) fn compare_passive_aggressive(
         &self,
         findings: &mut Verification,
-    ) -> Vec<Comparison> {
+    ) -> Vec<ComparedValue> {
         let input = self.input_as_drawn();
         let (expected, trace) = self.on_reference(input);
         let mut comparisons = vec![self.compare_status(expected.tally.diverged_in)];
         let Some(trace) = trace else { return comparisons };
 
         let allowed = Tolerances::new(self.before, input.x, input.y);
-        let jumps = |learner: &Learner, trace: &Trace| self.compare_jumps(learner, trace, &allowed);
-        let all_hold = |comparisons: &[Comparison; 3]| {
+        let jumps =
+            |learner: &Learner, trace: &RoundTrace| self.compare_jumps(learner, trace, &allowed);
+        let all_hold = |comparisons: &[ComparedValue; 3]| {
             comparisons.iter().all(|(_, error, allowed)| error.abs() <= *allowed)
         };
         let direct = jumps(&expected, &trace);
@@ -50,7 +51,7 @@ impl Step<'_> {
         comparisons
     }
 
-    fn on_reference(&self, input: Input) -> (Learner, Option<Trace>) {
+    fn on_reference(&self, input: RoundInput) -> (Learner, Option<RoundTrace>) {
         let mut learner = self.before.clone();
         // Otherwise the projection's repair of the sum would count as part of the step.
         learner.weights += &(self.before.weights.abs() * tolerance::owed(self.before));
@@ -59,10 +60,13 @@ impl Step<'_> {
     }
 
     /// A draw that falls on the border between two grid points may pick either.
-    fn input_as_drawn(&self) -> Input<'_> {
-        let nudged =
-            |nudge| Input { draw: self.input.draw + nudge, x: self.input.x.view(), ..self.input };
-        let picks_the_same = |&input: &Input| {
+    fn input_as_drawn(&self) -> RoundInput<'_> {
+        let nudged = |nudge| RoundInput {
+            draw: self.input.draw + nudge,
+            x: self.input.x.view(),
+            ..self.input
+        };
+        let picks_the_same = |&input: &RoundInput| {
             let epsilon = self.on_reference(input).0.tally.epsilon;
             (epsilon - self.after.tally.epsilon).abs() <= ROUNDING * epsilon
         };
@@ -76,12 +80,12 @@ impl Step<'_> {
     /// other sign.
     fn across_tie(
         &self,
-        input: Input,
+        input: RoundInput,
         expected: &Learner,
-        trace: &Trace,
+        trace: &RoundTrace,
         margin: f64,
-    ) -> impl Iterator<Item = (Learner, Trace)> {
-        let branches = |trace: &Trace| {
+    ) -> impl Iterator<Item = (Learner, RoundTrace)> {
+        let branches = |trace: &RoundTrace| {
             let is_flat = trace.grid.first().map(|least| least.step.size == 0.0);
             (
                 trace.taken.step.size == 0.0,
@@ -99,7 +103,7 @@ impl Step<'_> {
         let as_engine = (error.abs() <= margin).then_some(input.y + error);
         let targets = as_engine.into_iter().chain([input.y - margin, input.y + margin]);
         targets.chain(exact_fit).filter_map(move |y| {
-            let (learner, trace) = self.on_reference(Input { y, x: input.x.view(), ..input });
+            let (learner, trace) = self.on_reference(RoundInput { y, x: input.x.view(), ..input });
             trace.filter(|trace| branches(trace) != taken).map(|trace| (learner, trace))
         })
     }
@@ -108,9 +112,9 @@ impl Step<'_> {
     fn compare_jumps(
         &self,
         expected: &Learner,
-        trace: &Trace,
+        trace: &RoundTrace,
         allowed: &Tolerances,
-    ) -> [Comparison; 3] {
+    ) -> [ComparedValue; 3] {
         let (wanted, lambda) = (&expected.tally, expected.parameters[Parameter::Lambda]);
         let steepest = |tally: &Tally| tally.regret.as_ref().map_or(0.0, |regret| regret.steepest);
         let of_steepest =
@@ -130,13 +134,13 @@ impl Step<'_> {
         &self,
         found: &Regret,
         wanted: &Regret,
-        trace: &Trace,
+        trace: &RoundTrace,
         allowed: &Tolerances,
-    ) -> Vec<Comparison> {
+    ) -> Vec<ComparedValue> {
         let lambda = self.before.parameters[Parameter::Lambda];
         let of_advantage = |trial| allowed.loss(&trace.taken, lambda) + allowed.loss(trial, lambda);
         let points = found.against.iter().zip(&wanted.against).zip(&trace.grid);
-        let mut comparisons: Vec<Comparison> = points
+        let mut comparisons: Vec<ComparedValue> = points
             .map(|((found, wanted), trial)| {
                 ("regret", found - wanted, of_advantage(trial) + SUM_ROUNDING * wanted.abs())
             })
@@ -158,7 +162,7 @@ impl Step<'_> {
     }
 }
 
-fn count_branches(learner: &Learner, trace: &Trace, findings: &mut Verification) {
+fn count_branches(learner: &Learner, trace: &RoundTrace, findings: &mut Verification) {
     let step = trace.taken.step;
     findings.count_branch("row of zeros", step.divisor.is_none());
     findings.count_branch("passive", step.size == 0.0);
@@ -167,8 +171,8 @@ fn count_branches(learner: &Learner, trace: &Trace, findings: &mut Verification)
         findings.count_branch("step cut to C", step.size.abs() == learner.parameters[Parameter::C]);
     }
     if let Some(update) = trace.threshold {
-        findings.count_branch("|r| ≤ ν", update.branch == Branch::Flat);
-        findings.count_branch("ε < ζ", update.branch == Branch::Below);
-        findings.count_branch("ε ≥ ζ", update.branch == Branch::Above);
+        findings.count_branch("|r| ≤ ν", update.branch == ThresholdBranch::Flat);
+        findings.count_branch("ε < ζ", update.branch == ThresholdBranch::Below);
+        findings.count_branch("ε ≥ ζ", update.branch == ThresholdBranch::Above);
     }
 }

@@ -1,12 +1,12 @@
 //! A back-test's round. The reference accounts for the engine's own weights, before and after.
 
-use super::{Comparison, Step};
-use crate::engine::reference::{Input, trades};
+use super::{ComparedValue, StepCheck};
+use crate::engine::reference::{RoundInput, trades};
 use crate::verify::tolerance::{ROUNDING, SUM_ROUNDING, Tolerances, UNDERFLOW};
 
-impl Step<'_> {
-    pub(super) fn compare_trades(&self) -> Vec<Comparison> {
-        let Self { before, after, input: Input { round, x, y, .. } } = *self;
+impl StepCheck<'_> {
+    pub(super) fn compare_trades(&self) -> Vec<ComparedValue> {
+        let Self { before, after, input: RoundInput { round, x, y, .. } } = *self;
         let fee = before.fee;
         let (Some(earlier), Some(found), None) =
             (&before.tally.trades, &after.tally.trades, after.tally.diverged_in)

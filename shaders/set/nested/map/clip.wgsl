@@ -1,14 +1,14 @@
 // Bounds on each weight, and no penalty.
 
 // from prox import Prox
-// from set/nested/map/common import Change, Shared, is_clear_of_bounds, plain_change, rough_push
+// from set/nested/map/common import WeightChange, GroupTerms, is_clear_of_bounds, plain_change, rough_push
 // from set/nested/map/common import within_bounds
 
-fn share(prox: Prox) -> Shared {
-    return Shared();
+fn share(prox: Prox) -> GroupTerms {
+    return GroupTerms();
 }
 
-fn change(prox: Prox, quad: u32) -> Change {
+fn change(prox: Prox, quad: u32) -> WeightChange {
     let push = rough_push(prox, quad) + prox.shift;
     return plain_change(within_bounds(push, quad), vec4f(is_clear_of_bounds(push, quad)));
 }

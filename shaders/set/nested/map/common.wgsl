@@ -9,7 +9,7 @@
 // from race import setting, w, x
 
 // What happens to four weights.
-struct Change {
+struct WeightChange {
     // w⁺ − w, taken directly, since the difference would lose its digits to those of w.
     amount: vec4f,
     // How fast each follows its own push. At a kink, not at all, or Newton's steps would crawl.
@@ -24,7 +24,7 @@ struct Change {
 }
 
 // Sums over the groups.
-struct Shared {
+struct GroupTerms {
     // What their members' following each other adds to Σ rate, Σ rate·d and Σ rate·d².
     coupling: vec3f,
     penalty: f32,
@@ -38,8 +38,8 @@ struct TermQuad {
 
 @group(0) @binding(10) var<storage, read> terms: array<TermQuad>;
 
-fn plain_change(amount: vec4f, rate: vec4f) -> Change {
-    return Change(amount, rate, vec4f(1.0), amount, vec4f(), vec4f());
+fn plain_change(amount: vec4f, rate: vec4f) -> WeightChange {
+    return WeightChange(amount, rate, vec4f(1.0), amount, vec4f(), vec4f());
 }
 
 // The push without the shift.

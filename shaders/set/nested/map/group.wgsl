@@ -7,13 +7,13 @@
 // from math import sum_of
 // from prox import Prox
 // from race import setting, w, x
-// from set/nested/map/common import Change, Shared, plain_change, rough_push, terms, threshold
+// from set/nested/map/common import WeightChange, GroupTerms, plain_change, rough_push, terms, threshold
 // from team import quad_index, team_sum
 
 var<private> lost: array<vec4f, QUADS>;
 
-fn share(prox: Prox) -> Shared {
-    var groups = Shared();
+fn share(prox: Prox) -> GroupTerms {
+    var groups = GroupTerms();
     for (var group = 0u; group < chunk.groups; group++) {
         var sums = vec3f();
         for (var quad = 0u; quad < QUADS; quad++) { // unroll
@@ -36,7 +36,7 @@ fn share(prox: Prox) -> Shared {
     return groups;
 }
 
-fn change(prox: Prox, quad: u32) -> Change {
+fn change(prox: Prox, quad: u32) -> WeightChange {
     let push = conceal(rough_push(prox, quad) + prox.shift);
     let z = w[quad] + push;
     let is_held = (z > vec4f(setting.lower)) & (lost[quad] < vec4f(1.0));

@@ -3,13 +3,13 @@
 // from chunk import conceal
 // from prox import Prox
 // from race import w, x
-// from set/nested/map/common import Change, Shared, plain_change, rough_push
+// from set/nested/map/common import WeightChange, GroupTerms, plain_change, rough_push
 
-fn share(prox: Prox) -> Shared {
-    return Shared();
+fn share(prox: Prox) -> GroupTerms {
+    return GroupTerms();
 }
 
-fn change(prox: Prox, quad: u32) -> Change {
+fn change(prox: Prox, quad: u32) -> WeightChange {
     let least = rough_push(prox, quad) + prox.shift;
     let greatest = conceal(fma(vec4f(prox.slope), x[quad], vec4f(-prox.coarse))) - prox.shift;
     let amount = min(max(-w[quad], least), greatest);

@@ -4,15 +4,15 @@
 // from chunk import conceal
 // from prox import Prox
 // from race import w
-// from set/nested/map/common import Change, Shared, is_clear_of_bounds, plain_change, rough_push
+// from set/nested/map/common import WeightChange, GroupTerms, is_clear_of_bounds, plain_change, rough_push
 // from set/nested/map/common import terms, threshold, within_bounds
 // from team import quad_index
 
-fn share(prox: Prox) -> Shared {
-    return Shared();
+fn share(prox: Prox) -> GroupTerms {
+    return GroupTerms();
 }
 
-fn change(prox: Prox, quad: u32) -> Change {
+fn change(prox: Prox, quad: u32) -> WeightChange {
     // The change at which a weight's penalty is 0.
     let anchor = select(-w[quad], vec4f(), PENALTY == PENALTY_SWITCHING);
     let rho = terms[quad_index(0u, quad)].rho;

@@ -7,12 +7,12 @@ use super::rates::{Rates, soft};
 use crate::engine::cpu::dot::{BLOCK, Cell, SUMS};
 
 /// One round's scalars. Without a penalty, l1 and l2 are 0, and skipping them changes no bit.
-pub struct Pass<S: Simd, const HAS_PENALTY: bool> {
+pub struct AdagradPass<S: Simd, const HAS_PENALTY: bool> {
     pub slope: S::f32s,
     pub rates: Rates<S>,
 }
 
-impl<S: Simd, const HAS_PENALTY: bool> Pass<S, HAS_PENALTY> {
+impl<S: Simd, const HAS_PENALTY: bool> AdagradPass<S, HAS_PENALTY> {
     /// Takes the step, and returns what `dot` would with `next`, bit for bit.
     #[inline(always)]
     pub fn update_and_dot<X: Cell<S>>(

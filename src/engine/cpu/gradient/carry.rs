@@ -7,7 +7,7 @@
 use fearless_simd::prelude::*;
 use itertools::izip;
 
-use super::projection::Pull;
+use super::projection::ProjectionShift;
 use crate::engine::cpu::setting::Setting;
 use crate::learner::Set;
 
@@ -48,7 +48,7 @@ pub fn accrue_and_shrink<S: Simd>(
 pub fn settle<S: Simd>(
     set: Set,
     setting: &Setting<S>,
-    pull: Pull<S>,
+    pull: ProjectionShift<S>,
     [before, after]: [&[S::f32s]; 2],
     carries: &mut [S::f32s],
 ) {

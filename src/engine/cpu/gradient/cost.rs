@@ -3,23 +3,23 @@
 use fearless_simd::prelude::*;
 
 use super::rates::Rates;
-use crate::engine::Field;
+use crate::engine::TallyField;
 use crate::engine::cpu::dot::BLOCK;
 use crate::engine::cpu::loss;
 use crate::engine::cpu::pack::widen;
-use crate::engine::cpu::rows::Summary;
-use crate::engine::cpu::sum::Sum;
+use crate::engine::cpu::rows::RowSummary;
+use crate::engine::cpu::sum::KahanSum;
 use crate::learner::{Rule, Structure};
 
 /// See [`Cost`](crate::engine::Cost).
 pub struct Cost<S: Simd> {
-    total: Sum<S>,
+    total: KahanSum<S>,
     steepest: S::f32s,
 }
 
 impl<S: Simd> Cost<S> {
     pub fn new(simd: S) -> Self {
-        Self { total: Sum::zero(simd), steepest: S::f32s::splat(simd, 0.0) }
+        Self { total: KahanSum::zero(simd), steepest: S::f32s::splat(simd, 0.0) }
     }
 
     #[inline(always)]
@@ -28,7 +28,7 @@ impl<S: Simd> Cost<S> {
         structure: Structure,
         rates: &Rates<S>,
         [weights, lag]: [&[S::f32s]; 2],
-        row: &Summary<S::f32s>,
+        row: &RowSummary<S::f32s>,
         prediction: S::f32s,
         slope: S::f32s,
     ) {
@@ -54,10 +54,10 @@ impl<S: Simd> Cost<S> {
         visit(&mut self.steepest);
     }
 
-    pub fn read(&self, field: Field, into: &mut [f64]) {
+    pub fn read(&self, field: TallyField, into: &mut [f64]) {
         match field {
-            Field::Cost => self.total.read(into),
-            Field::SteepestGradient => widen(self.steepest.as_slice(), into),
+            TallyField::Cost => self.total.read(into),
+            TallyField::SteepestGradient => widen(self.steepest.as_slice(), into),
             _ => {}
         }
     }

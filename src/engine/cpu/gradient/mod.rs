@@ -16,7 +16,7 @@ use self::carry::{Carries, accrue, settle};
 use self::cost::Cost;
 use self::projection::project;
 use self::rates::Rates;
-use self::rule::{Step, Time};
+use self::rule::{GradientStep, RoundSchedule};
 use super::dot::{Cell, dot};
 use super::loss;
 use super::pack::{Lanes, Pack, lane_of};
@@ -26,13 +26,13 @@ use super::set::Regulariser;
 use super::setting::Setting;
 use super::trades::Trades;
 use crate::engine::numerics::{DIVERGED, NEGLIGIBLE_NORM, Solver};
-use crate::engine::{Batch, Coefficients, Field};
+use crate::engine::{Batch, Coefficients, TallyField};
 use crate::learner::{Rule, Set, Vector};
 
 /// So many packs play each round in turn, and so fill each other's waits.
 const TURNS: usize = 2;
 
-pub struct Gradient<S: Simd> {
+pub struct GradientPack<S: Simd> {
     setting: Setting<S>,
     rates: Rates<S>,
     weights: Vec<S::f32s>,
@@ -48,7 +48,7 @@ pub struct Gradient<S: Simd> {
     trades: Option<Box<Trades<S>>>,
 }
 
-impl<S: Simd> Pack<S> for Gradient<S> {
+impl<S: Simd> Pack<S> for GradientPack<S> {
     #[inline(always)]
     fn new(lanes: &Lanes<S>, batch: &Batch, coefficients: &Coefficients, _seeds: &[u32]) -> Self {
         let (simd, structure, features) = (lanes.simd, batch.structure, batch.feed.features());
@@ -86,8 +86,8 @@ impl<S: Simd> Pack<S> for Gradient<S> {
             && structure.set == Set::Free
             && !(structure.algorithm.has_l1() || structure.is_averaged)
             && !(batch.observers.cost || batch.observers.trades || batch.observers.is_compensated);
-        let time = |round| Time { round, factor: structure.schedule.factor(round) as f32 };
-        let times: Vec<Time> = (first_round..).take(rows.len()).map(time).collect();
+        let time = |round| RoundSchedule { round, factor: structure.schedule.factor(round) as f32 };
+        let times: Vec<RoundSchedule> = (first_round..).take(rows.len()).map(time).collect();
         let (pairs, singles) = if is_plain { packs.as_chunks_mut() } else { (&mut [][..], packs) };
         for pair in pairs {
             simd.vectorize(
@@ -114,7 +114,7 @@ impl<S: Simd> Pack<S> for Gradient<S> {
     }
 
     #[inline(always)]
-    fn read(&self, field: Field, into: &mut [f64]) {
+    fn read(&self, field: TallyField, into: &mut [f64]) {
         self.scores.read(field, into);
         self.cost.iter().for_each(|cost| cost.read(field, into));
         self.trades.iter().for_each(|trades| trades.read(field, into));
@@ -129,14 +129,14 @@ impl<S: Simd> Pack<S> for Gradient<S> {
     }
 }
 
-impl<S: Simd> Gradient<S> {
+impl<S: Simd> GradientPack<S> {
     #[inline(always)]
     fn play_singles<X: Cell<S>>(
         simd: S,
         packs: &mut [Self],
         batch: &Batch,
         rows: &Rows<X>,
-        times: &[Time],
+        times: &[RoundSchedule],
     ) {
         let (mut predictions, mut scratch) =
             ([None; TURNS], [(); 2].map(|()| packs[0].weights.clone()));
@@ -158,7 +158,7 @@ impl<S: Simd> Gradient<S> {
         &mut self,
         batch: &Batch,
         row: &Row<S, X>,
-        time: Time,
+        time: RoundSchedule,
         prediction: S::f32s,
         [before, unprojected]: &mut [Vec<S::f32s>; 2],
     ) -> Option<S::f32s> {
@@ -212,10 +212,10 @@ impl<S: Simd> Gradient<S> {
         &mut self,
         batch: &Batch,
         row: &Row<S, X>,
-        time: Time,
+        time: RoundSchedule,
         prediction: S::f32s,
         scored: S::f32s,
-    ) -> (Step<S>, S::mask32s) {
+    ) -> (GradientStep<S>, S::mask32s) {
         let (structure, y, squared_norm) =
             (batch.structure, row.summary.target, row.summary.squared_norm);
         let value = loss::value::<S>(structure.loss, scored, y);

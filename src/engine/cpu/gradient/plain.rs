@@ -3,8 +3,8 @@
 
 use fearless_simd::prelude::*;
 
-use super::Gradient;
-use super::rule::Time;
+use super::GradientPack;
+use super::rule::RoundSchedule;
 use crate::engine::Batch;
 use crate::engine::cpu::dot::{Cell, dot, update_and_dot, visit_and_dot};
 use crate::engine::cpu::rows::Rows;
@@ -12,10 +12,10 @@ use crate::engine::cpu::rows::Rows;
 #[inline(always)]
 pub fn play<S: Simd, X: Cell<S>>(
     simd: S,
-    pair: &mut [Gradient<S>; 2],
+    pair: &mut [GradientPack<S>; 2],
     batch: &Batch,
     rows: &Rows<X>,
-    times: &[Time],
+    times: &[RoundSchedule],
 ) {
     let [mut predictions, mut pushes, mut decays] = [[S::f32s::splat(simd, 0.0); 2]; 3];
     for (pack, prediction) in pair.iter().zip(&mut predictions) {

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 
 use crate::engine::cpu::dot::{Cell, dot, total};
-use crate::engine::cpu::prox::Problem;
+use crate::engine::cpu::prox::ProxProblem;
 use crate::engine::cpu::rows::Row;
 use crate::engine::cpu::set::Regulariser;
 use crate::engine::numerics::{FAR, NEARLY_ONE};
@@ -12,7 +12,7 @@ use crate::learner::{Set, Side};
 /// What a projection meant to add to each weight that no bound holds: `shift + scale·w`, where on
 /// the ℓ1 ball the shift takes the weight's sign.
 #[derive(Clone, Copy)]
-pub struct Pull<S: Simd> {
+pub struct ProjectionShift<S: Simd> {
     pub shift: S::f32s,
     pub scale: S::f32s,
 }
@@ -24,11 +24,11 @@ pub fn project<S: Simd, X: Cell<S>>(
     weights: &mut [S::f32s],
     row: &Row<S, X>,
     has_moved: S::mask32s,
-) -> (Pull<S>, S::mask32s) {
+) -> (ProjectionShift<S>, S::mask32s) {
     let (simd, setting) = (row.summary.target.token(), set.setting);
     let zero = S::f32s::splat(simd, 0.0);
     let (mut pull, mut is_solved) =
-        (Pull { shift: zero, scale: zero }, S::mask32s::splat(simd, true));
+        (ProjectionShift { shift: zero, scale: zero }, S::mask32s::splat(simd, true));
     match set.structure.set {
         Set::Free => {}
         Set::Budget => pull.shift = recentre::<S>(weights, has_moved),
@@ -46,7 +46,7 @@ pub fn project<S: Simd, X: Cell<S>>(
             (pull.scale, is_solved) = (kept - 1.0, norm.is_finite());
         }
         Set::Simplex | Set::L1Ball => {
-            let problem = Problem {
+            let problem = ProxProblem {
                 side: Side::None,
                 lambda: setting.lambda,
                 prediction: zero,

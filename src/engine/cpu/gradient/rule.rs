@@ -12,13 +12,13 @@ use crate::learner::{Rule, Structure};
 
 /// A round, counted from 0, and its schedule's ηₜ/η.
 #[derive(Clone, Copy)]
-pub struct Time {
+pub struct RoundSchedule {
     pub round: u32,
     pub factor: f32,
 }
 
 /// One round's scalars. Where no step is taken, they are such as to change nothing.
-pub struct Step<S: Simd> {
+pub struct GradientStep<S: Simd> {
     /// φ′
     pub slope: S::f32s,
     pub is_taken: S::mask32s,
@@ -32,10 +32,10 @@ impl<S: Simd> Rates<S> {
     #[inline(always)]
     pub fn step(
         &self,
-        Time { round, factor }: Time,
+        RoundSchedule { round, factor }: RoundSchedule,
         slope: S::f32s,
         is_taken: S::mask32s,
-    ) -> Step<S> {
+    ) -> GradientStep<S> {
         let zero = S::f32s::splat(slope.token(), 0.0);
         let rates = Self {
             rate: is_taken.select(self.rate * factor, zero),
@@ -43,11 +43,16 @@ impl<S: Simd> Rates<S> {
             momentum: is_taken.select(self.momentum, zero + 1.0),
             ..*self
         };
-        Step { slope: is_taken.select(slope, zero), is_taken, rates, round: (round + 1) as f32 }
+        GradientStep {
+            slope: is_taken.select(slope, zero),
+            is_taken,
+            rates,
+            round: (round + 1) as f32,
+        }
     }
 }
 
-impl<S: Simd> Step<S> {
+impl<S: Simd> GradientStep<S> {
     /// The multiples of x and of w that plain descent adds to w.
     #[inline(always)]
     pub fn descent(&self) -> (S::f32s, S::f32s) {
@@ -94,9 +99,9 @@ impl<S: Simd> Step<S> {
             }
             Rule::Adagrad => {
                 return Some(match (l1 + l2).simd_ne(0.0).any_true() {
-                    true => adagrad::Pass::<S, true> { slope, rates }
+                    true => adagrad::AdagradPass::<S, true> { slope, rates }
                         .update_and_dot(weights, memory, cells),
-                    false => adagrad::Pass::<S, false> { slope, rates }
+                    false => adagrad::AdagradPass::<S, false> { slope, rates }
                         .update_and_dot(weights, memory, cells),
                 });
             }

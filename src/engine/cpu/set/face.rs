@@ -32,7 +32,7 @@ impl<S: Simd> Cut<S> {
 }
 
 /// The weights, beside `d = x − centre`.
-pub struct Coordinates<'a, S: Simd, X> {
+pub struct CentredWeights<'a, S: Simd, X> {
     weights: &'a [S::f32s],
     cells: &'a [X],
     /// `None` if the cells are centred already, which spares the usual case a subtraction.
@@ -49,7 +49,7 @@ pub struct Face<S: Simd> {
     pub clipped_wd: S::f32s,
 }
 
-impl<'a, S: Simd, X: Cell<S>> Coordinates<'a, S, X> {
+impl<'a, S: Simd, X: Cell<S>> CentredWeights<'a, S, X> {
     #[inline(always)]
     pub fn about_mean(weights: &'a [S::f32s], row: &Row<'a, S, X>) -> Self {
         Self { weights, cells: row.centred, centre: None }

@@ -3,13 +3,13 @@
 use fearless_simd::prelude::*;
 
 use crate::engine::cpu::dot::{Cell, update_and_dot};
-use crate::engine::cpu::prox::{Displacement, Problem, Prox};
+use crate::engine::cpu::prox::{Displacement, Prox, ProxProblem};
 use crate::engine::cpu::rows::Row;
 use crate::engine::cpu::side;
 use crate::engine::numerics::NEGLIGIBLE_NORM;
 
 #[inline(always)]
-pub fn prox<S: Simd, X>(row: &Row<S, X>, problem: &Problem<S>) -> Prox<S> {
+pub fn prox<S: Simd, X>(row: &Row<S, X>, problem: &ProxProblem<S>) -> Prox<S> {
     let squared_norm = row.summary.squared_norm;
     let base = problem.step.mul_add(squared_norm, problem.prediction + 1.0);
     let multiplier = side::multiplier(problem, base, squared_norm);

@@ -8,13 +8,13 @@ pub mod simplex;
 use fearless_simd::prelude::*;
 
 use super::dot::Cell;
-use super::prox::{Problem, Prox};
+use super::prox::{Prox, ProxProblem};
 use super::rows::Row;
 use super::setting::Setting;
 use super::side;
 use crate::engine::Batch;
-use crate::engine::numerics::{Map, Solver};
-use crate::learner::{Structure, Terms};
+use crate::engine::numerics::{Solver, WeightMap};
+use crate::learner::{PenaltyTerms, Structure};
 
 /// A set and a penalty, with the solver for them.
 #[derive(Clone, Copy)]
@@ -22,7 +22,7 @@ pub struct Regulariser<'a, S: Simd> {
     pub solver: Solver,
     pub structure: &'a Structure,
     pub setting: &'a Setting<S>,
-    pub terms: &'a Terms,
+    pub terms: &'a PenaltyTerms,
     /// What a switch is measured from, if not the weights.
     pub held: Option<&'a [S::f32s]>,
 }
@@ -38,7 +38,7 @@ impl<'a, S: Simd> Regulariser<'a, S> {
         self,
         weights: &[S::f32s],
         row: &Row<S, X>,
-        problem: &Problem<S>,
+        problem: &ProxProblem<S>,
     ) -> Prox<S> {
         match self.solver {
             Solver::Free => free::prox(row, problem),
@@ -53,7 +53,7 @@ impl<'a, S: Simd> Regulariser<'a, S> {
         self,
         weights: &[S::f32s],
         row: &Row<S, X>,
-        problem: &Problem<S>,
+        problem: &ProxProblem<S>,
         prox: &Prox<S>,
     ) -> S::f32s {
         let moved = match self.solver {
@@ -84,8 +84,8 @@ impl<'a, S: Simd> Regulariser<'a, S> {
     }
 
     #[inline(always)]
-    fn space(self, map: Map) -> nested::Space<'a, S> {
+    fn space(self, map: WeightMap) -> nested::NestedSolver<'a, S> {
         let Self { structure, setting, terms, held, .. } = self;
-        nested::Space { structure: *structure, map, setting, terms, held }
+        nested::NestedSolver { structure: *structure, map, setting, terms, held }
     }
 }

@@ -8,10 +8,10 @@
 
 use fearless_simd::prelude::*;
 
-use super::face::{Coordinates, Cut, Face};
+use super::face::{CentredWeights, Cut, Face};
 use crate::engine::cpu::dot::{BLOCK, Cell, total, update_and_dot};
-use crate::engine::cpu::prox::{Displacement, Problem, Prox};
-use crate::engine::cpu::rows::{Row, Summary};
+use crate::engine::cpu::prox::{Displacement, Prox, ProxProblem};
+use crate::engine::cpu::rows::{Row, RowSummary};
 use crate::engine::cpu::side;
 use crate::engine::numerics::{NEWTON_PASSES, RECENTRE_ABOVE, RENORMALISE_EVERY, SOLVER_TOLERANCE};
 
@@ -20,17 +20,17 @@ use crate::engine::numerics::{NEWTON_PASSES, RECENTRE_ABOVE, RENORMALISE_EVERY, 
 pub fn prox<S: Simd, X: Cell<S>>(
     weights: &[S::f32s],
     row: &Row<S, X>,
-    problem: &Problem<S>,
+    problem: &ProxProblem<S>,
 ) -> Prox<S> {
-    let mut search = Search::new(row, problem);
+    let mut search = FaceSearch::new(row, problem);
     let mut is_hopeful = true;
     while search.is_open.any_true() {
         if is_hopeful {
             let cut = search.cut(problem);
             let kept = if search.is_about_mean(row) {
-                Coordinates::about_mean(weights, row).count(cut)
+                CentredWeights::about_mean(weights, row).count(cut)
             } else {
-                Coordinates::about(search.centre, weights, row).count(cut)
+                CentredWeights::about(search.centre, weights, row).count(cut)
             };
             search.check(kept);
         }
@@ -51,18 +51,18 @@ pub fn advance<S: Simd, X: Cell<S>>(
     weights: &[S::f32s],
     updated: &mut [S::f32s],
     row: &Row<S, X>,
-    problem: &Problem<S>,
+    problem: &ProxProblem<S>,
     was_whole: &mut bool,
 ) -> (Prox<S>, S::f32s) {
-    let mut search = Search::new(row, problem);
+    let mut search = FaceSearch::new(row, problem);
     let mut is_hopeful = *was_whole;
     loop {
         if is_hopeful || !search.goes_on(problem) {
             let (cut, next) = (search.cut(problem), row.next_features);
             let (kept, prediction) = if search.is_about_mean(row) {
-                Coordinates::about_mean(weights, row).update(cut, updated, next)
+                CentredWeights::about_mean(weights, row).update(cut, updated, next)
             } else {
-                Coordinates::about(search.centre, weights, row).update(cut, updated, next)
+                CentredWeights::about(search.centre, weights, row).update(cut, updated, next)
             };
             search.check(kept);
             if !search.goes_on(problem) {
@@ -79,7 +79,7 @@ pub fn advance<S: Simd, X: Cell<S>>(
 pub fn displacement<S: Simd, X: Cell<S>>(
     weights: &[S::f32s],
     row: &Row<S, X>,
-    problem: &Problem<S>,
+    problem: &ProxProblem<S>,
     prox: &Prox<S>,
 ) -> Displacement<S> {
     let simd = prox.slope.token();
@@ -144,7 +144,7 @@ pub fn renormalise<S: Simd, X: Cell<S>>(
 }
 
 /// The current guess. A lane that has closed keeps its bits while its neighbours go on.
-struct Search<S: Simd> {
+struct FaceSearch<S: Simd> {
     multiplier: S::f32s,
     shift: S::f32s,
     centre: S::f32s,
@@ -160,10 +160,10 @@ struct Search<S: Simd> {
     passes: u32,
 }
 
-impl<S: Simd> Search<S> {
+impl<S: Simd> FaceSearch<S> {
     /// The first guess is the solution on the whole simplex, which takes no pass.
     #[inline(always)]
-    fn new<X>(row: &Row<S, X>, problem: &Problem<S>) -> Self {
+    fn new<X>(row: &Row<S, X>, problem: &ProxProblem<S>) -> Self {
         let simd = row.summary.mean.token();
         let (zero, whole) = (S::f32s::splat(simd, 0.0), Face::whole(row));
         let mut search = Self {
@@ -186,12 +186,12 @@ impl<S: Simd> Search<S> {
     }
 
     #[inline(always)]
-    fn cut(&self, problem: &Problem<S>) -> Cut<S> {
+    fn cut(&self, problem: &ProxProblem<S>) -> Cut<S> {
         Cut { slope: problem.step + self.multiplier, shift: self.shift }
     }
 
     #[inline(always)]
-    fn prox(&self, problem: &Problem<S>) -> Prox<S> {
+    fn prox(&self, problem: &ProxProblem<S>) -> Prox<S> {
         let Self { multiplier, shift, centre, pull, is_open, .. } = *self;
         Prox {
             slope: problem.step + multiplier,
@@ -204,7 +204,7 @@ impl<S: Simd> Search<S> {
     }
 
     #[inline(always)]
-    fn goes_on(&self, problem: &Problem<S>) -> bool {
+    fn goes_on(&self, problem: &ProxProblem<S>) -> bool {
         self.is_open.any_true() && self.passes < problem.passes
     }
 
@@ -226,13 +226,13 @@ impl<S: Simd> Search<S> {
         &mut self,
         weights: &[S::f32s],
         row: &Row<S, X>,
-        problem: &Problem<S>,
+        problem: &ProxProblem<S>,
     ) -> bool {
         let tried = self.cut(problem);
         let face = if self.is_about_mean(row) {
-            Coordinates::about_mean(weights, row).measure(tried)
+            CentredWeights::about_mean(weights, row).measure(tried)
         } else {
-            Coordinates::about(self.centre, weights, row).measure(tried)
+            CentredWeights::about(self.centre, weights, row).measure(tried)
         };
         self.check(face.kept);
         let is_careful = self.passes >= NEWTON_PASSES;
@@ -266,8 +266,8 @@ impl<S: Simd> Search<S> {
     fn refine(
         &mut self,
         face: &Face<S>,
-        problem: &Problem<S>,
-        row: &Summary<S::f32s>,
+        problem: &ProxProblem<S>,
+        row: &RowSummary<S::f32s>,
         is_careful: bool,
     ) -> S::mask32s {
         let step = problem.step;

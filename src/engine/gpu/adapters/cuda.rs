@@ -3,30 +3,30 @@
 use itertools::Itertools;
 use wgpu::AdapterInfo;
 
-use super::nvidia::Card;
+use super::nvidia::NvidiaCard;
 
 const NVIDIA_PCI_VENDOR: u32 = 0x10de;
 
 /// NVIDIA's cards, and which adapter is which.
-pub struct Numbering {
+pub struct CudaNumbering {
     /// By CUDA's index, which as in `nvidia-smi` follows the PCI address.
-    pub cards: Vec<Card>,
+    pub cards: Vec<NvidiaCard>,
     /// For each adapter, the index of its card; `None` for another maker's.
     pub indices: Vec<Option<usize>>,
     /// Whether adapters without a PCI address had to be matched with cards by their order.
     pub is_guess: bool,
 }
 
-impl Numbering {
+impl CudaNumbering {
     /// `listed` are the cards that the kernel driver shows. On Windows there are none.
-    pub fn new(adapters: &[AdapterInfo], listed: &[Card]) -> Self {
+    pub fn new(adapters: &[AdapterInfo], listed: &[NvidiaCard]) -> Self {
         let is_nvidia = |info: &&AdapterInfo| info.vendor == NVIDIA_PCI_VENDOR;
-        let card_of = |info: &AdapterInfo| Card {
+        let card_of = |info: &AdapterInfo| NvidiaCard {
             model: info.name.clone(),
             pci_address: info.device_pci_bus_id.clone(),
-            ..Card::default()
+            ..NvidiaCard::default()
         };
-        let mut cards: Vec<Card> = (listed.iter().cloned())
+        let mut cards: Vec<NvidiaCard> = (listed.iter().cloned())
             .chain(adapters.iter().filter(is_nvidia).map(card_of))
             .filter(|card| !card.pci_address.is_empty())
             .unique_by(|card| card.pci_address.clone())

@@ -5,8 +5,8 @@ use std::path::Path;
 use itertools::Itertools;
 use wgpu::{AdapterInfo, Backend, DeviceType};
 
-use super::cuda::{self, Numbering};
-use super::nvidia::Driver;
+use super::cuda::{self, CudaNumbering};
+use super::nvidia::NvidiaDriver;
 use super::{is_software, name};
 use crate::error::{Error, Result};
 
@@ -27,8 +27,8 @@ pub struct Machine {
     adapters: Vec<AdapterInfo>,
     /// The adapters that may be used, the most capable first.
     usable: Vec<usize>,
-    nvidia: Option<Driver>,
-    numbering: Numbering,
+    nvidia: Option<NvidiaDriver>,
+    numbering: CudaNumbering,
     /// The value of `CUDA_VISIBLE_DEVICES`.
     visible_devices: Option<String>,
     /// Those of [`DRIVER_FILTERS`] that are set.
@@ -44,9 +44,9 @@ impl Machine {
         root: &Path,
         variable: &dyn Fn(&str) -> Option<String>,
     ) -> Self {
-        let nvidia = Driver::find(root);
+        let nvidia = NvidiaDriver::find(root);
         let numbering =
-            Numbering::new(&adapters, nvidia.as_ref().map_or(&[], |driver| &driver.cards));
+            CudaNumbering::new(&adapters, nvidia.as_ref().map_or(&[], |driver| &driver.cards));
         let visible_devices = variable("CUDA_VISIBLE_DEVICES");
         let visible = numbering.visible(visible_devices.as_deref());
         let place = |(at, info): (usize, &AdapterInfo)| {
@@ -132,7 +132,7 @@ impl Machine {
 
     /// Why an NVIDIA card that is there cannot be used, and the remedy.
     fn missing_card(&self) -> Option<String> {
-        let Numbering { cards, indices, .. } = &self.numbering;
+        let CudaNumbering { cards, indices, .. } = &self.numbering;
         if self.nvidia.is_none() && cards.is_empty() {
             return None;
         }

@@ -19,7 +19,7 @@ pub struct Adapters {
 }
 
 /// What `regretta devices` says of an adapter.
-pub struct Listing {
+pub struct AdapterListing {
     pub name: String,
     pub kind: &'static str,
     /// The least and greatest size, if it has subgroups.
@@ -62,12 +62,12 @@ impl Adapters {
     }
 
     /// In the order in which `--device` numbers them.
-    pub fn list(&self) -> Result<Vec<Listing>> {
-        Ok(self.machine.usable()?.iter().map(|&at| Listing::new(&self.found[at])).collect())
+    pub fn list(&self) -> Result<Vec<AdapterListing>> {
+        Ok(self.machine.usable()?.iter().map(|&at| AdapterListing::new(&self.found[at])).collect())
     }
 }
 
-impl Listing {
+impl AdapterListing {
     fn new(adapter: &Adapter) -> Self {
         let info = adapter.get_info();
         Self {

@@ -14,7 +14,7 @@ const MANIFEST_FOLDERS: [&str; 4] = [
 const CONTAINER_MARKS: [&str; 3] = [".dockerenv", "run/.containerenv", ".singularity.d"];
 
 #[derive(Clone, Debug, Default)]
-pub struct Card {
+pub struct NvidiaCard {
     pub model: String,
     /// As in `0000:62:00.0`.
     pub pci_address: String,
@@ -23,16 +23,16 @@ pub struct Card {
 }
 
 /// An installation of NVIDIA's kernel driver.
-pub struct Driver {
+pub struct NvidiaDriver {
     /// The cards that this process may open. A sandbox may show the driver and list none.
-    pub cards: Vec<Card>,
+    pub cards: Vec<NvidiaCard>,
     /// Whether there are cards, and this process may open none of them.
     is_locked: bool,
     has_vulkan_manifest: bool,
     is_in_container: bool,
 }
 
-impl Driver {
+impl NvidiaDriver {
     /// Looks in the file system under `root`.
     pub fn find(root: &Path) -> Option<Self> {
         let is_card_node = |path: &PathBuf| {
@@ -85,14 +85,14 @@ impl Driver {
 }
 
 /// A card, and the name of its node in `/dev`, from its folder in `/proc/driver/nvidia/gpus`.
-fn read_card(folder: &Path) -> Option<(String, Card)> {
+fn read_card(folder: &Path) -> Option<(String, NvidiaCard)> {
     let text = fs::read_to_string(folder.join("information")).ok()?;
     let field = |name: &str| {
         let value = text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':'));
         value.unwrap_or_default().trim().to_owned()
     };
     let pci_address = file_name(folder).to_owned();
-    let card = Card { model: field("Model"), pci_address, uuid: field("GPU UUID") };
+    let card = NvidiaCard { model: field("Model"), pci_address, uuid: field("GPU UUID") };
     Some((format!("nvidia{}", field("Device Minor")), card))
 }
 

@@ -5,7 +5,7 @@ use ndarray::Array1;
 
 use super::GpuEngine;
 use crate::data::Feed;
-use crate::engine::lone_prox::Question;
+use crate::engine::lone_prox::ProxQuery;
 use crate::engine::{Backend, Batch, EngineOptions, Observers};
 use crate::learner::{Penalty, Vector};
 
@@ -35,8 +35,8 @@ impl GpuEngine {
         Self { patches, ..Self::for_tests(&EngineOptions::default()) }
     }
 
-    /// Solves lone proxes, by race kernels whose one round reads [`Question::rows`].
-    pub fn answerer() -> impl Fn(&Question) -> Array1<f64> {
+    /// Solves lone proxes, by race kernels whose one round reads [`ProxQuery::rows`].
+    pub fn prox_solver() -> impl Fn(&ProxQuery) -> Array1<f64> {
         let play = format!(
             "var<private> held: array<vec4f, QUADS>;
              fn play(round: u32) {{
@@ -45,11 +45,11 @@ impl GpuEngine {
                  load_row(1u);
                  held = x;
                  load_row(2u);
-                 adopt(find_prox(Problem(predict(), {}, true)), 0u);
+                 adopt(find_prox(ProxProblem(predict(), {}, true)), 0u);
                  tally.rounds_played += 1u;
              }}
              fn unused(round: u32) {{",
-            Question::STEP
+            ProxQuery::STEP
         );
         let play = ("fn play(round: u32) {", play);
         let anchor = (
@@ -57,13 +57,13 @@ impl GpuEngine {
             "select(-w[quad], held[quad] - w[quad], PENALTY".into(),
         );
         let [plain, switching] = [vec![play.clone()], vec![play, anchor]].map(Self::with_patches);
-        move |question| {
-            let Question { structure, parameters, .. } = *question;
-            let source = question.rows();
+        move |query| {
+            let ProxQuery { structure, parameters, .. } = *query;
+            let source = query.rows();
             let batch = Batch {
                 feed: Feed::plain(&source, 3),
                 structure,
-                terms: question.terms.clone(),
+                terms: query.terms.clone(),
                 observers: Observers::default(),
                 trading: Default::default(),
                 settings: [parameters].into_iter().collect(),
@@ -71,7 +71,7 @@ impl GpuEngine {
             };
             let engine = if structure.penalty == Penalty::Switching { &switching } else { &plain };
             // The rows must come in one chunk, however slow the last one was.
-            engine.kernels.lock().unwrap().values().for_each(|kernel| kernel.pacer.forget());
+            engine.kernels.lock().unwrap().values().for_each(|kernel| kernel.sizer.forget());
             let mut race = engine.start(&batch).unwrap();
             race.advance(0..3, &|_| {}).unwrap();
             race.vectors(Vector::Weights).unwrap().row(0).to_owned()

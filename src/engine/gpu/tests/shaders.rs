@@ -6,12 +6,12 @@ use itertools::Itertools;
 use naga::back::{hlsl, msl};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
-use crate::data::market::{Form, Tails};
-use crate::data::synthetic::Kind;
+use crate::data::market::{MarketKind, Tails};
+use crate::data::synthetic::StreamKind;
 use crate::engine::Observers;
 use crate::engine::gpu::joiner::{MODULES, imports};
 use crate::engine::gpu::records::LAYOUTS;
-use crate::engine::gpu::source::{Arrangement, Generator, Program, join};
+use crate::engine::gpu::source::{Generator, KernelKind, RowOptions, join};
 use crate::engine::gpu::team::{SubgroupSizes, Team};
 use crate::learner::{Algorithm, Structure};
 use crate::named::Named;
@@ -24,7 +24,7 @@ struct Shader {
 }
 
 impl Shader {
-    fn of(program: Program, team: Team) -> Self {
+    fn of(program: KernelKind, team: Team) -> Self {
         Self::parse(&join(program, team), team.shuffled.is_some())
     }
 
@@ -68,7 +68,7 @@ fn fetches_subgroup_built_ins(hlsl: &str) -> bool {
     ["= WaveGetLaneCount();", "= WaveGetLaneIndex();"].iter().all(|call| hlsl.contains(call))
 }
 
-fn programs() -> Vec<Program> {
+fn programs() -> Vec<KernelKind> {
     let observers = Observers {
         warmup: 0,
         excess_return: true,
@@ -79,19 +79,21 @@ fn programs() -> Vec<Program> {
         is_compensated: true,
     };
     let structures = [Structure::all(), Structure::gradient_rules()].concat();
-    let observed = structures.into_iter().map(|structure| Program::race(structure, observers));
+    let observed = structures.into_iter().map(|structure| KernelKind::race(structure, observers));
     let unobserved = [Algorithm::Apas, Algorithm::Ogd]
-        .map(|algorithm| Program::race(Structure::plain(algorithm), Observers::default()));
+        .map(|algorithm| KernelKind::race(Structure::plain(algorithm), Observers::default()));
     let races = observed.chain(unobserved);
     let tails = Tails { returns_df: Some(3), noise_df: Some(5) };
-    let markets = [Form::default(), Form { is_fitted: true, tails }].map(Generator::Market);
-    let generators = markets.into_iter().chain(Kind::ALL.iter().copied().map(Generator::Synthetic));
+    let markets =
+        [MarketKind::default(), MarketKind { is_fitted: true, tails }].map(Generator::Market);
+    let generators =
+        markets.into_iter().chain(StreamKind::ALL.iter().copied().map(Generator::Synthetic));
     let arrangements =
-        [false, true].map(|flag| Arrangement { has_intercept: flag, is_reordered: flag });
+        [false, true].map(|flag| RowOptions { has_intercept: flag, is_reordered: flag });
     let rows = generators.zip(arrangements.into_iter().cycle());
     races
-        .chain(rows.map(|(generator, arrangement)| Program::Rows(generator, arrangement)))
-        .chain([Program::Gather])
+        .chain(rows.map(|(generator, arrangement)| KernelKind::Rows(generator, arrangement)))
+        .chain([KernelKind::Gather])
         .collect()
 }
 
@@ -105,14 +107,14 @@ fn every_program_translates_to_hlsl_and_msl_on_every_kind_of_device() {
     let mut layouts = layouts.cycle();
     for program in programs() {
         for (features, sizes) in
-            layouts.by_ref().take(if matches!(program, Program::Rows(..)) { 20 } else { 3 })
+            layouts.by_ref().take(if matches!(program, KernelKind::Rows(..)) { 20 } else { 3 })
         {
             let sizes = sizes.map(|(least, greatest)| SubgroupSizes { least, greatest });
             let team = Team::new(features, None, sizes).unwrap();
             let shader = Shader::of(program, team);
             let is_fetched = fetches_subgroup_built_ins(&shader.to_hlsl());
             let is_passed = shader.to_msl().contains("[[threads_per_simdgroup]]");
-            let has_subgroups = sizes.is_some() && program != Program::Gather;
+            let has_subgroups = sizes.is_some() && program != KernelKind::Gather;
             assert_eq!([is_fetched, is_passed], [has_subgroups; 2], "{program:?}, {team:?}");
         }
     }
@@ -150,7 +152,7 @@ fn the_hosts_structs_are_laid_out_as_the_shaders_are() {
 /// Such a loop would put the array in memory.
 #[test]
 fn no_loop_over_a_lanes_weights_is_left_rolled() {
-    let races = programs().into_iter().filter(|program| matches!(program, Program::Race(..)));
+    let races = programs().into_iter().filter(|program| matches!(program, KernelKind::Race(..)));
     let wgsl: String =
         races.map(|program| join(program, Team::new(5000, None, None).unwrap())).collect();
     let counters: BTreeSet<_> =

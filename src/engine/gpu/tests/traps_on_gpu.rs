@@ -1,9 +1,9 @@
 //! The ways in which drivers and wgpu fail, or give wrong numbers in silence.
 
 use crate::data::threefry::KNOWN_ANSWERS;
-use crate::engine::gpu::buffers::Loan;
+use crate::engine::gpu::buffers::BufferLoan;
 use crate::engine::gpu::device::Device;
-use crate::engine::gpu::source::{Program, join};
+use crate::engine::gpu::source::{KernelKind, join};
 use crate::engine::gpu::team::Team;
 use crate::engine::gpu::{GpuEngine, adapters};
 use crate::engine::{Backend, EngineOptions, Observers};
@@ -40,7 +40,7 @@ fn evaluate(body: &str, words: &[u32]) -> Vec<u32> {
         "}",
     ];
     let pipeline = device.compile(&wgsl.concat()).unwrap();
-    let mut loan = Loan::new(&device);
+    let mut loan = BufferLoan::new(&device);
     let io = loan.upload(words).unwrap();
     let record = |encoder: &mut wgpu::CommandEncoder| {
         let mut pass = encoder.begin_compute_pass(&Default::default());
@@ -109,7 +109,7 @@ fn a_kernel_that_shuffles_past_its_subgroup_stops_the_run() {
     let features = 64 * sizes.greatest;
     let team = engine().team(features as usize).unwrap();
     let observers = Observers { excess_return: true, ..Observers::default() };
-    let program = Program::race(Structure::tracking(Algorithm::Apas), observers);
+    let program = KernelKind::race(Structure::tracking(Algorithm::Apas), observers);
     let mistaken = join(program, Team { shuffled: Some(team.lanes), ..team });
     let engine = GpuEngine::with_patches(vec![(join(program, team).leak(), mistaken)]);
     let error = sweep(&format!(

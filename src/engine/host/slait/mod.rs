@@ -15,7 +15,7 @@ use ndarray::Array1;
 use self::tracking_error::TrackingError;
 use crate::data::Table;
 use crate::engine::ShouldStop;
-use crate::learner::Measure;
+use crate::learner::ErrorMeasure;
 
 /// p goes from 1e-1 to 1e-7 in this many stages, with −log p growing geometrically.
 const STAGES: u32 = 10;
@@ -29,7 +29,7 @@ const MAX_STEPS: u32 = 20_000;
 /// is told to stop, its result means nothing.
 pub fn fit(
     rows: &Table,
-    measure: Measure,
+    measure: ErrorMeasure,
     cap: f64,
     sparsity: f64,
     should_stop: ShouldStop,

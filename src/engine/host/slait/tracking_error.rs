@@ -4,7 +4,7 @@ use fearless_simd::{Level, dispatch};
 use ndarray::{Array2, Axis};
 
 use crate::data::Table;
-use crate::learner::Measure;
+use crate::learner::ErrorMeasure;
 
 /// Steps of the power method, which approaches the greatest eigenvalue from below...
 const POWER_STEPS: u32 = 30;
@@ -12,7 +12,7 @@ const POWER_STEPS: u32 = 30;
 const MARGIN: f64 = 1.1;
 
 pub struct TrackingError {
-    measure: Measure,
+    measure: ErrorMeasure,
     /// Each round's returns less their mean. Where Σw = 1 that changes no residual, and it takes
     /// out the market's common move, which would make every step several times shorter.
     by_round: Array2<f64>,
@@ -24,7 +24,7 @@ pub struct TrackingError {
 }
 
 impl TrackingError {
-    pub fn new(rows: &Table, measure: Measure) -> Self {
+    pub fn new(rows: &Table, measure: ErrorMeasure) -> Self {
         let means = rows.features().sum_axis(Axis(1)) / rows.features().ncols() as f64;
         let centred = &rows.features() - &means.view().insert_axis(Axis(1));
         let mut error = Self {
@@ -41,7 +41,7 @@ impl TrackingError {
 
     pub fn gradient(&mut self, weights: &[f64], gradient: &mut [f64]) {
         combine(&self.by_asset, weights, &mut self.residuals);
-        let ceiling = if self.measure == Measure::Dr { 0.0 } else { f64::INFINITY };
+        let ceiling = if self.measure == ErrorMeasure::Dr { 0.0 } else { f64::INFINITY };
         let scale = 2.0 / self.targets.len() as f64;
         for (residual, target) in self.residuals.iter_mut().zip(&self.targets) {
             *residual = scale * (*residual - target).min(ceiling);

@@ -7,7 +7,7 @@ use crate::engine::numerics::{LEAST_PROGRESS, UNBOUNDED};
 
 /// What is known of the root of a rising function.
 #[derive(Clone, Copy)]
-pub struct Bracket<S: Simd> {
+pub struct RootBracket<S: Simd> {
     low: S::f32s,
     high: S::f32s,
     /// The longest next step. It grows with every step, until the root is enclosed.
@@ -16,7 +16,7 @@ pub struct Bracket<S: Simd> {
     last_step: S::f32s,
 }
 
-impl<S: Simd> Bracket<S> {
+impl<S: Simd> RootBracket<S> {
     #[inline(always)]
     pub fn above(low: f32, stride: S::f32s) -> Self {
         let splat = |value| S::f32s::splat(stride.token(), value);

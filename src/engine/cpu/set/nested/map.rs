@@ -5,21 +5,21 @@
 
 use fearless_simd::prelude::*;
 
-use super::Space;
+use super::NestedSolver;
 use crate::engine::cpu::dot::{BLOCK, Cell};
 use crate::engine::cpu::prox::Prox;
-use crate::engine::numerics::{Map, NEGLIGIBLE_NORM};
+use crate::engine::numerics::{NEGLIGIBLE_NORM, WeightMap};
 use crate::learner::{Penalty, Set};
 
 /// A guess at the prox.
-pub struct Candidate<'a, S: Simd, X> {
-    pub space: &'a Space<'a, S>,
+pub struct ProxGuess<'a, S: Simd, X> {
+    pub space: &'a NestedSolver<'a, S>,
     pub features: &'a [X],
     pub prox: &'a Prox<S>,
 }
 
 /// What happens to one weight.
-pub struct Change<S: Simd> {
+pub struct WeightChange<S: Simd> {
     /// w⁺ − w, taken directly, since the difference would lose its digits to those of w.
     pub amount: S::f32s,
     /// How fast it follows its own push. At a kink, not at all, or Newton's steps would crawl.
@@ -34,7 +34,7 @@ pub struct Change<S: Simd> {
 }
 
 /// What the members of a group have in common.
-pub struct Shared<S: Simd> {
+pub struct GroupTerms<S: Simd> {
     /// The share of z = w + push that a group loses, or that a ball keeps.
     factor: S::f32s,
     /// What their following each other adds to Σ rate, Σ rate·d and Σ rate·d².
@@ -42,7 +42,7 @@ pub struct Shared<S: Simd> {
     pub penalty: S::f32s,
 }
 
-impl<S: Simd, X: Cell<S>> Candidate<'_, S, X> {
+impl<S: Simd, X: Cell<S>> ProxGuess<'_, S, X> {
     /// d = x − centre
     #[inline(always)]
     pub fn offset(&self, at: usize) -> S::f32s {
@@ -51,69 +51,73 @@ impl<S: Simd, X: Cell<S>> Candidate<'_, S, X> {
     }
 
     #[inline(always)]
-    pub fn share(&self, weights: &[S::f32s], group: usize) -> Shared<S> {
+    pub fn share(&self, weights: &[S::f32s], group: usize) -> GroupTerms<S> {
         let zero = S::f32s::splat(self.prox.slope.token(), 0.0);
         match self.space.map {
-            Map::Clip | Map::Soft | Map::L1Ball => {
-                Shared { factor: zero, coupling: [zero; 3], penalty: zero }
+            WeightMap::Clip | WeightMap::Soft | WeightMap::L1Ball => {
+                GroupTerms { factor: zero, coupling: [zero; 3], penalty: zero }
             }
-            Map::Group => {
+            WeightMap::Group => {
                 let [squared_norm, z, zd] = self.radial_sums(weights, group);
                 let (norm, rho) = (squared_norm.sqrt(), self.space.terms.rho[group] as f32);
                 let lost = (self.space.threshold() * rho / norm).min(1.0);
                 let tie = lost.simd_lt(1.0).select(lost / squared_norm, zero);
                 let coupling = [tie * z * z, tie * z * zd, tie * zd * zd];
-                Shared { factor: lost, coupling, penalty: (norm - lost * norm) * rho }
+                GroupTerms { factor: lost, coupling, penalty: (norm - lost * norm) * rho }
             }
-            Map::L2Ball => {
+            WeightMap::L2Ball => {
                 let [squared_norm, _, zd] = self.radial_sums(weights, group);
                 let kept = (self.space.setting.radius / squared_norm.sqrt()).min(1.0);
                 let tie = kept.simd_lt(1.0).select(-kept / squared_norm, zero);
-                Shared { factor: kept, coupling: [zero, zero, tie * zd * zd], penalty: zero }
+                GroupTerms { factor: kept, coupling: [zero, zero, tie * zd * zd], penalty: zero }
             }
         }
     }
 
     #[inline(always)]
-    pub fn change(&self, shared: &Shared<S>, at: usize, w: S::f32s) -> Change<S> {
-        let (Space { setting, terms, .. }, Prox { slope, coarse, shift, .. }) =
+    pub fn change(&self, shared: &GroupTerms<S>, at: usize, w: S::f32s) -> WeightChange<S> {
+        let (NestedSolver { setting, terms, .. }, Prox { slope, coarse, shift, .. }) =
             (self.space, *self.prox);
         let (zero, one) = (S::f32s::splat(w.token(), 0.0), S::f32s::splat(w.token(), 1.0));
         let d = self.offset(at);
         let rough = slope.mul_add(d, coarse);
         match self.space.map {
-            Map::Clip => {
+            WeightMap::Clip => {
                 let (amount, is_free) = self.within_bounds(rough + shift, w);
-                Change::new(amount, is_free.select(one, zero))
+                WeightChange::new(amount, is_free.select(one, zero))
             }
-            Map::Soft => {
+            WeightMap::Soft => {
                 let (anchor, rho) = (self.anchor(at, w), terms.rho[at] as f32);
                 let threshold = self.space.threshold() * rho;
                 let (least, greatest) = (rough - threshold + shift, rough + threshold + shift);
                 let (amount, is_free) = self.within_bounds(anchor.max(least).min(greatest), w);
                 let rate = (is_free & amount.simd_ne(anchor)).select(one, zero);
-                Change { penalty: (amount - anchor).abs() * rho, ..Change::new(amount, rate) }
+                WeightChange {
+                    penalty: (amount - anchor).abs() * rho,
+                    ..WeightChange::new(amount, rate)
+                }
             }
-            Map::Group => {
+            WeightMap::Group => {
                 let push = rough + shift;
                 let z = w + push;
                 let is_held = z.simd_gt(setting.lower) & shared.factor.simd_lt(1.0);
                 let loss = is_held.select(shared.factor * z, zero);
                 let rate = is_held.select(one - shared.factor, zero);
-                let change = Change::new(is_held.select(push - loss, -w), rate);
-                Change { cancelled: loss.abs(), ..change }
+                let change = WeightChange::new(is_held.select(push - loss, -w), rate);
+                WeightChange { cancelled: loss.abs(), ..change }
             }
             // The shift is minus the threshold, so it pulls towards 0 from either side.
-            Map::L1Ball => {
+            WeightMap::L1Ball => {
                 let (least, greatest) = (rough + shift, slope.mul_sub(d, coarse) - shift);
                 let amount = (-w).max(least).min(greatest);
                 let rate = amount.simd_ne(-w).select(one, zero);
                 let (normal, excess) = (one.copysign(w + amount), (w + amount).abs());
-                Change { normal, excess, ..Change::new(amount, rate) }
+                WeightChange { normal, excess, ..WeightChange::new(amount, rate) }
             }
-            Map::L2Ball => {
-                Change::new(shared.factor.mul_add(rough, (shared.factor - 1.0) * w), shared.factor)
-            }
+            WeightMap::L2Ball => WeightChange::new(
+                shared.factor.mul_add(rough, (shared.factor - 1.0) * w),
+                shared.factor,
+            ),
         }
     }
 
@@ -156,7 +160,7 @@ impl<S: Simd, X: Cell<S>> Candidate<'_, S, X> {
     }
 }
 
-impl<S: Simd> Change<S> {
+impl<S: Simd> WeightChange<S> {
     #[inline(always)]
     fn new(amount: S::f32s, rate: S::f32s) -> Self {
         let zero = S::f32s::splat(amount.token(), 0.0);

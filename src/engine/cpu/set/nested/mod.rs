@@ -9,26 +9,26 @@ mod search;
 
 use fearless_simd::prelude::*;
 
-use self::map::{Candidate, Change};
-use self::search::{Response, Search};
+use self::map::{ProxGuess, WeightChange};
+use self::search::{GuessResponse, NewtonSearch};
 use crate::engine::cpu::dot::{BLOCK, Cell, dot};
-use crate::engine::cpu::prox::{Displacement, Problem, Prox};
+use crate::engine::cpu::prox::{Displacement, Prox, ProxProblem};
 use crate::engine::cpu::rows::Row;
 use crate::engine::cpu::setting::Setting;
-use crate::engine::numerics::{Map, SUM_SLACK};
-use crate::learner::{Set, Structure, Terms};
+use crate::engine::numerics::{SUM_SLACK, WeightMap};
+use crate::learner::{PenaltyTerms, Set, Structure};
 
 /// A set and a penalty.
-pub struct Space<'a, S: Simd> {
+pub struct NestedSolver<'a, S: Simd> {
     pub structure: Structure,
-    pub map: Map,
+    pub map: WeightMap,
     pub setting: &'a Setting<S>,
-    pub terms: &'a Terms,
+    pub terms: &'a PenaltyTerms,
     /// What a switch is measured from, if not the weights.
     pub held: Option<&'a [S::f32s]>,
 }
 
-impl<S: Simd> Space<'_, S> {
+impl<S: Simd> NestedSolver<'_, S> {
     /// How far the prox moves a term with ρ = 1 towards its anchor.
     #[inline(always)]
     fn threshold(&self) -> S::f32s {
@@ -38,20 +38,20 @@ impl<S: Simd> Space<'_, S> {
 
 #[inline(never)]
 pub fn prox<S: Simd, X: Cell<S>>(
-    space: &Space<S>,
+    space: &NestedSolver<S>,
     weights: &[S::f32s],
     row: &Row<S, X>,
-    problem: &Problem<S>,
+    problem: &ProxProblem<S>,
 ) -> Prox<S> {
     problem.step.token().vectorize(
         #[inline(always)]
         || {
-            let mut search = Search::new(space, problem, &row.summary);
+            let mut search = NewtonSearch::new(space, problem, &row.summary);
             for pass in 0..problem.passes {
                 if !search.is_open.any_true() {
                     break;
                 }
-                let candidate = Candidate { space, features: row.features, prox: &search.prox() };
+                let candidate = ProxGuess { space, features: row.features, prox: &search.prox() };
                 search.refine(&measure(&candidate, weights), pass);
             }
             search.prox()
@@ -60,35 +60,38 @@ pub fn prox<S: Simd, X: Cell<S>>(
 }
 
 #[inline(always)]
-fn measure<S: Simd, X: Cell<S>>(candidate: &Candidate<S, X>, weights: &[S::f32s]) -> Response<S> {
+fn measure<S: Simd, X: Cell<S>>(
+    candidate: &ProxGuess<S, X>,
+    weights: &[S::f32s],
+) -> GuessResponse<S> {
     let ([excess, size, gain, rate, rate_d, rate_dd], coupling, _) = total(
         candidate,
         weights,
         #[inline(always)]
-        |d, Change { amount, rate, normal, excess, cancelled, .. }| {
+        |d, WeightChange { amount, rate, normal, excess, cancelled, .. }| {
             [excess, amount.abs() + cancelled, amount * d, rate, rate * d * normal, rate * d * d]
         },
     );
     let (rate, rate_d, rate_dd) = (rate + coupling[0], rate_d + coupling[1], rate_dd + coupling[2]);
-    Response { excess, size, gain, rate, rate_d, rate_dd }
+    GuessResponse { excess, size, gain, rate, rate_d, rate_dd }
 }
 
 #[inline(never)]
 pub fn displacement<S: Simd, X: Cell<S>>(
-    space: &Space<S>,
+    space: &NestedSolver<S>,
     weights: &[S::f32s],
     row: &Row<S, X>,
-    problem: &Problem<S>,
+    problem: &ProxProblem<S>,
     prox: &Prox<S>,
 ) -> Displacement<S> {
     problem.step.token().vectorize(
         #[inline(always)]
         || {
             let ([gain, squared_distance, of_weights], _, of_groups) = total(
-                &Candidate { space, features: row.features, prox },
+                &ProxGuess { space, features: row.features, prox },
                 weights,
                 #[inline(always)]
-                |d, Change { amount, penalty, .. }| {
+                |d, WeightChange { amount, penalty, .. }| {
                     let from_v = amount - problem.step * (d + prox.centre);
                     [amount * d, from_v * from_v, penalty]
                 },
@@ -102,7 +105,7 @@ pub fn displacement<S: Simd, X: Cell<S>>(
 /// Replaces the weights by `prox`, and returns their prediction for the next round.
 #[inline(never)]
 pub fn adopt<S: Simd, X: Cell<S>>(
-    space: &Space<S>,
+    space: &NestedSolver<S>,
     weights: &mut [S::f32s],
     row: &Row<S, X>,
     prox: &Prox<S>,
@@ -111,7 +114,7 @@ pub fn adopt<S: Simd, X: Cell<S>>(
     simd.vectorize(
         #[inline(always)]
         || {
-            let candidate = Candidate { space, features: row.features, prox };
+            let candidate = ProxGuess { space, features: row.features, prox };
             let zero = S::f32s::splat(simd, 0.0);
             let (mut sum, mut size) = (zero, zero);
             for (group, members) in space.terms.groups.iter().enumerate() {
@@ -137,7 +140,7 @@ pub fn adopt<S: Simd, X: Cell<S>>(
 /// Rounding moves a sum that the set fixes or bounds. Each weight makes up for it by its size, so
 /// that zeros stay zeros, unless rounding has left nothing else.
 #[inline(always)]
-fn repair<S: Simd>(space: &Space<S>, weights: &mut [S::f32s], sum: S::f32s, size: S::f32s) {
+fn repair<S: Simd>(space: &NestedSolver<S>, weights: &mut [S::f32s], sum: S::f32s, size: S::f32s) {
     let (set, &Setting { upper, radius, .. }) = (space.structure.set, space.setting);
     let zero = S::f32s::splat(sum.token(), 0.0);
     let floor = if set.sums_to_one() { size.simd_eq(0.0).select(zero + 1.0, zero) } else { zero };
@@ -159,9 +162,9 @@ fn repair<S: Simd>(space: &Space<S>, weights: &mut [S::f32s], sum: S::f32s, size
 /// The sums of `terms(d, change)` over the weights, and of the groups' couplings and penalties.
 #[inline(always)]
 fn total<S: Simd, X: Cell<S>, const SUMS: usize>(
-    candidate: &Candidate<S, X>,
+    candidate: &ProxGuess<S, X>,
     weights: &[S::f32s],
-    terms: impl Fn(S::f32s, Change<S>) -> [S::f32s; SUMS],
+    terms: impl Fn(S::f32s, WeightChange<S>) -> [S::f32s; SUMS],
 ) -> ([S::f32s; SUMS], [S::f32s; 3], S::f32s) {
     let zero = S::f32s::splat(candidate.prox.slope.token(), 0.0);
     let (mut whole, mut coupling, mut penalty) = ([zero; SUMS], [zero; 3], zero);

@@ -3,16 +3,16 @@
 
 use fearless_simd::prelude::*;
 
-use super::Space;
-use super::bracket::Bracket;
-use crate::engine::cpu::prox::{Problem, Prox};
-use crate::engine::cpu::rows::Summary;
+use super::NestedSolver;
+use super::bracket::RootBracket;
+use crate::engine::cpu::prox::{Prox, ProxProblem};
+use crate::engine::cpu::rows::RowSummary;
 use crate::engine::cpu::side;
 use crate::engine::numerics::{JOINT_PASSES, LEAST_RATE, NESTED_TOLERANCE, UNBOUNDED};
 use crate::learner::Set;
 
 /// What a guess does to the weights, and how that would change with it.
-pub struct Response<S: Simd> {
+pub struct GuessResponse<S: Simd> {
     /// The change in Σw, or on the ℓ1 ball the new norm.
     pub excess: S::f32s,
     /// The size of that sum's terms.
@@ -36,9 +36,9 @@ struct Constraint<S: Simd> {
 }
 
 /// The current guess. A lane that has closed keeps its bits while its neighbours go on.
-pub struct Search<'a, S: Simd> {
-    space: &'a Space<'a, S>,
-    problem: &'a Problem<S>,
+pub struct NewtonSearch<'a, S: Simd> {
+    space: &'a NestedSolver<'a, S>,
+    problem: &'a ProxProblem<S>,
     squared_norm: S::f32s,
     centre: S::f32s,
     /// The greatest |d|.
@@ -47,16 +47,20 @@ pub struct Search<'a, S: Simd> {
     coarse: S::f32s,
     shift: S::f32s,
     pull: S::f32s,
-    multipliers: Bracket<S>,
-    shifts: Bracket<S>,
+    multipliers: RootBracket<S>,
+    shifts: RootBracket<S>,
     /// Whether the multiplier is final, and only the shift's last digits are sought.
     is_polishing: S::mask32s,
     pub is_open: S::mask32s,
 }
 
-impl<'a, S: Simd> Search<'a, S> {
+impl<'a, S: Simd> NewtonSearch<'a, S> {
     #[inline(always)]
-    pub fn new(space: &'a Space<S>, problem: &'a Problem<S>, row: &Summary<S::f32s>) -> Self {
+    pub fn new(
+        space: &'a NestedSolver<S>,
+        problem: &'a ProxProblem<S>,
+        row: &RowSummary<S::f32s>,
+    ) -> Self {
         let zero = S::f32s::splat(row.mean.token(), 0.0);
         let centre = if space.structure.set.sums_to_one() { row.mean } else { zero };
         let reach = (row.greatest - centre).max(centre - row.least);
@@ -71,8 +75,8 @@ impl<'a, S: Simd> Search<'a, S> {
             coarse: zero,
             shift: zero,
             pull: zero,
-            multipliers: Bracket::above(0.0, multiplier),
-            shifts: Bracket::above(-UNBOUNDED, (problem.step + multiplier).abs() * reach),
+            multipliers: RootBracket::above(0.0, multiplier),
+            shifts: RootBracket::above(-UNBOUNDED, (problem.step + multiplier).abs() * reach),
             is_polishing: S::mask32s::splat(zero.token(), false),
             is_open: problem.is_wanted,
         }
@@ -87,7 +91,7 @@ impl<'a, S: Simd> Search<'a, S> {
     }
 
     #[inline(always)]
-    pub fn refine(&mut self, response: &Response<S>, pass: u32) {
+    pub fn refine(&mut self, response: &GuessResponse<S>, pass: u32) {
         let zero = S::f32s::splat(self.shift.token(), 0.0);
         let Constraint { excess, size, bound, binds } = self.constraint(response);
         let is_sloped = binds & response.rate.simd_gt(LEAST_RATE);
@@ -127,11 +131,11 @@ impl<'a, S: Simd> Search<'a, S> {
         self.shift = polishes.select(zero, self.is_open.select(shift, self.shift));
         self.multiplier = self.is_open.select(multiplier, self.multiplier);
         let stride = moved.abs() * self.reach + self.coarse.abs() * f32::EPSILON;
-        self.shifts.replace_where(starts_anew, Bracket::above(-UNBOUNDED, stride));
+        self.shifts.replace_where(starts_anew, RootBracket::above(-UNBOUNDED, stride));
     }
 
     #[inline(always)]
-    fn constraint(&self, &Response { excess, size, .. }: &Response<S>) -> Constraint<S> {
+    fn constraint(&self, &GuessResponse { excess, size, .. }: &GuessResponse<S>) -> Constraint<S> {
         let (simd, set) = (self.shift.token(), self.space.structure.set);
         let (excess, size, bound, binds) = if set == Set::L1Ball {
             let radius = self.space.setting.radius;

@@ -10,17 +10,17 @@ const MAX_GROWTH: f64 = 4.0;
 const FIRST_STEPS: u64 = 1 << 12;
 
 /// Learns how many learner-steps one kernel does in about [`TARGET`].
-pub struct Pacer {
+pub struct DispatchSizer {
     steps: AtomicU64,
 }
 
-impl Default for Pacer {
+impl Default for DispatchSizer {
     fn default() -> Self {
         Self { steps: FIRST_STEPS.into() }
     }
 }
 
-impl Pacer {
+impl DispatchSizer {
     /// Rounds for the next submission: at least one.
     pub fn rounds(&self, learners: usize) -> u32 {
         (self.steps.load(Ordering::Relaxed) / learners as u64).clamp(1, u32::MAX.into()) as u32
@@ -47,10 +47,10 @@ mod tests {
 
     /// The length of each submission on a device of the given speeds, in steps a second.
     fn simulate(speeds: impl Iterator<Item = f64>) -> Vec<f64> {
-        let pacer = Pacer::default();
+        let sizer = DispatchSizer::default();
         let submit = |speed| {
-            let steps = u64::from(pacer.rounds(1000)) * 1000;
-            pacer.observe(steps, Duration::from_secs_f64(steps as f64 / speed));
+            let steps = u64::from(sizer.rounds(1000)) * 1000;
+            sizer.observe(steps, Duration::from_secs_f64(steps as f64 / speed));
             steps as f64 / speed
         };
         speeds.map(submit).collect()

@@ -10,13 +10,13 @@ use rayon::prelude::*;
 
 use super::RunOptions;
 use super::checkpoint::Journal;
-use super::collector::{Collector, Reducer};
-use crate::analysis::{Difference, Digest, Highlights, Summary};
-use crate::engine::{Description, Engine, EngineKind, ShouldStop};
+use super::collector::{BlockReducer, Collector};
+use crate::analysis::{BaselineDifference, Digest, Highlights, SettingSummary};
+use crate::engine::{Engine, EngineInfo, EngineKind, ShouldStop};
 use crate::error::{Error, Result};
 use crate::report::manifest::Manifest;
 use crate::report::{
-    Decision, Folder, Output, Readings, StoredRun, Tables, publish, warnings, write_csv,
+    Decision, OutputFile, RunFolder, ShownSettings, StoredRun, Tables, publish, warnings, write_csv,
 };
 use crate::sweep::{Replayer, Timing, tiles};
 use crate::verify::{self, Recheck, Verification};
@@ -26,7 +26,7 @@ const CHUNK_BYTES: usize = 1 << 20;
 
 /// How the results came about.
 pub struct Provenance {
-    pub description: Description,
+    pub description: EngineInfo,
     pub check: Option<Verification>,
     pub setup: Duration,
     pub timing: Timing,
@@ -34,12 +34,12 @@ pub struct Provenance {
     pub warnings: Vec<String>,
 }
 
-pub struct Finished {
+pub struct FinishedRun {
     pub provenance: Provenance,
     pub highlights: Highlights,
     /// The summaries of the settings that were watched.
-    pub watched: BTreeMap<u64, Summary>,
-    pub differences: Vec<Difference>,
+    pub watched: BTreeMap<u64, SettingSummary>,
+    pub differences: Vec<BaselineDifference>,
     pub decision: Option<Decision>,
     /// How many settings have rows, if `keep` left some out.
     pub kept: Option<u64>,
@@ -49,17 +49,17 @@ pub struct Finished {
     pub warnings: Vec<String>,
 }
 
-pub struct Recorder<'a> {
+pub struct RunWriter<'a> {
     pub collector: Collector<'a>,
-    folder: Folder,
+    folder: RunFolder,
     pool: &'a ThreadPool,
     should_stop: ShouldStop<'a>,
 }
 
-impl<'a> Recorder<'a> {
+impl<'a> RunWriter<'a> {
     pub fn new(
-        reducer: &'a Reducer<'a>,
-        mut folder: Folder,
+        reducer: &'a BlockReducer<'a>,
+        mut folder: RunFolder,
         pool: &'a ThreadPool,
         should_stop: ShouldStop<'a>,
     ) -> Result<Self> {
@@ -100,20 +100,20 @@ impl<'a> Recorder<'a> {
         engine: &Engine,
         provenance: Provenance,
         options: &RunOptions,
-    ) -> Result<Finished> {
+    ) -> Result<FinishedRun> {
         let Self { collector, mut folder, pool, should_stop } = self;
-        let Reducer { sweep, columns, .. } = collector.reducer;
+        let BlockReducer { sweep, columns, .. } = collector.reducer;
         let Digest { highlights, selection, comparison, watched, kept } = collector.finish()?;
         let differences = comparison.differences(&sweep.spec);
         if sweep.spec.compare.is_some() {
             write_csv(&columns.comparison(&differences), &mut folder)?;
         }
         let leaders = highlights.leaders().chain(&selection.chosen);
-        let readings = Readings::new(leaders.chain(watched.values()), &differences);
+        let readings = ShownSettings::new(leaders.chain(watched.values()), &differences);
         let kept = sweep.spec.keep().map(|_| kept.settings() as u64);
         if kept.is_some() {
             let json = serde_json::to_vec(&readings).expect("readings are JSON");
-            folder.write(Output::Plotted, &json)?;
+            folder.write(OutputFile::Plotted, &json)?;
         }
         let decision = sweep
             .spec
@@ -163,7 +163,7 @@ impl<'a> Recorder<'a> {
         if options.report {
             warnings.extend(publish(&StoredRun::open(&out, &[])?, Some(readings), pool)?);
         }
-        Ok(Finished {
+        Ok(FinishedRun {
             provenance,
             highlights,
             watched,
