@@ -42,8 +42,8 @@ pub fn walk_forward(
     let span = |pick: &Option<Candidate>, rounds| {
         pick.map(|pick| ReplaySpan { setting: pick.setting, rounds })
     };
-    let spans = choices.iter().zip(choices[1..].iter().chain([&tomorrow]));
-    let spans = picks.iter().zip(spans).filter_map(|(pick, (&start, &end))| span(pick, start..end));
+    let folds = choices.iter().zip(choices[1..].iter().chain([&tomorrow]));
+    let spans = picks.iter().zip(folds).filter_map(|(pick, (&start, &end))| span(pick, start..end));
 
     let [mut walked, mut best, mut even] =
         [Strategy::WalkForward, Strategy::InSampleBest, Strategy::EqualWeight]

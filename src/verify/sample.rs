@@ -14,14 +14,14 @@ use crate::sweep::{Sweep, spread};
 #[derive(Clone, Copy)]
 pub struct SampleBudget {
     /// Proxes × features for the reference, which does about 1e7 a second and core.
-    budget: f64,
+    work: f64,
     most_learners: u64,
     pub stepped_rounds: u32,
 }
 
 impl SampleBudget {
-    pub const BRIEF: Self = Self { budget: 1e5, most_learners: 8, stepped_rounds: 20 };
-    pub const THOROUGH: Self = Self { budget: 2e8, most_learners: 128, stepped_rounds: 256 };
+    pub const BRIEF: Self = Self { work: 1e5, most_learners: 8, stepped_rounds: 20 };
+    pub const THOROUGH: Self = Self { work: 2e8, most_learners: 128, stepped_rounds: 256 };
 }
 
 /// The fewest learners of a structure that are checked, however costly each is.
@@ -53,7 +53,7 @@ impl<'a> Sample<'a> {
             }
         }
         let budget_each =
-            budget.budget / f64::from(rounds) / (sweep.source.features() * structures.len()) as f64;
+            budget.work / f64::from(rounds) / (sweep.source.features() * structures.len()) as f64;
         let seeds = u64::from(sweep.spec.seeds().len());
 
         let sample = |(grid, runs): (&Grid, Vec<Range<u64>>)| {
