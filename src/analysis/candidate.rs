@@ -1,4 +1,5 @@
-//! A setting as `[select]` sees it, for the selection and its Pareto front.
+//! This module reduces a setting to the numbers that `[select]` ranks it by. `selection` and
+//! `front` compare these candidates.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,14 +10,16 @@ use crate::spec::Select;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Candidate {
     pub setting: u64,
+    /// The mean of the metric that the selection aims at.
     pub value: f64,
+    /// The mean of the Pareto front's other metric, if there is one.
     pub against: Option<f64>,
-    /// By how much it misses the limit.
+    /// How far the setting is past the selection's limit, or 0 if it is within it.
     pub excess: f64,
 }
 
 impl Candidate {
-    /// `None` if the setting, whose `means` are in `row`, lacks a metric.
+    /// Reads a candidate from one `row` of `means`. Returns `None` if the setting lacks a metric.
     pub(super) fn new(
         select: &Select,
         setting: u64,

@@ -1,5 +1,6 @@
-//! Settings against a baseline, paired by seed. What the seed does to both cancels, which makes
-//! these intervals far narrower than those of the two means.
+//! This module compares settings with the `[compare]` baseline, for the digest builder and the run
+//! writer. Pairing by seed cancels what a seed does to both, which makes these intervals far
+//! narrower than those of the two means.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -37,10 +38,11 @@ pub struct MeanDifference {
 pub struct BaselineDifference {
     pub setting: u64,
     pub has_diverged: bool,
+    /// The setting's mean of the matched metric, `compare.at`, if there is one.
     pub at: Option<f64>,
-    /// Its value less the baseline's.
+    /// The setting's value of the compared metric, less the baseline's.
     pub gap: Option<MeanDifference>,
-    /// If it is out of range, its matched metric less the nearest that the baseline has.
+    /// The setting's matched metric less the baseline's nearest, if the setting is out of range.
     pub beyond: Option<MeanDifference>,
 }
 
@@ -64,7 +66,7 @@ pub struct Comparison {
 #[derive(Serialize, Deserialize)]
 struct ComparedSetting {
     has_diverged: bool,
-    /// The means of the two metrics, unless some seed lacks one.
+    /// The means of the matched and the compared metric, unless some seed lacks one.
     point: Option<[f64; 2]>,
     groups: Vec<GroupMeans>,
 }
@@ -87,7 +89,7 @@ impl Comparison {
         self.entries.extend(other.entries);
     }
 
-    /// Every setting but the baseline's own, in the sweep's order.
+    /// The difference from the baseline of every other setting, in the sweep's order.
     pub fn differences(&self, spec: &Spec) -> Vec<BaselineDifference> {
         let Some(compare) = &spec.compare else { return Vec::new() };
         let own = &compare.settings;
@@ -134,7 +136,7 @@ impl<'a> BaselineCurve<'a> {
         Self { entries, points }
     }
 
-    /// For each of some `values` of the matched metric, the last segment that passes it. Going
+    /// Finds the last segment of the curve that passes each of the matched metric's `values`. Going
     /// backwards, each segment takes the values that are left, so none is looked at twice.
     fn segments(&self, values: &[Option<f64>]) -> Vec<Option<[&'a ComparedSetting; 2]>> {
         let known = values.iter().enumerate().filter_map(|(place, &it)| Some((it?, place)));
@@ -176,7 +178,7 @@ impl ComparedSetting {
         let per_unit = |change: f64| if at_0 == at_1 { 0.0 } else { change / (at_1 - at_0) };
         let (share, slope) = (per_unit(at - at_0), per_unit(value_1 - value_0));
 
-        // Measuring from a line of the segment's slope counts the doubt in where the two meet.
+        // Heights above a line of the segment's slope include the matched metric's uncertainty.
         let height = |group: &GroupMeans| group.value - slope * group.at;
         let gaps =
             itertools::izip!(&self.groups, &first.groups, &second.groups).map(|(own, a, b)| {
@@ -186,7 +188,7 @@ impl ComparedSetting {
     }
 }
 
-/// From each group's size and mean, by the method of batch means.
+/// Estimates a mean difference from each group's size and mean, by the method of batch means.
 fn gap(groups: &[(f64, f64)]) -> MeanDifference {
     let seeds: f64 = groups.iter().map(|(size, _)| size).sum();
     let mean = groups.iter().map(|(size, mean)| size * mean).sum::<f64>() / seeds;
@@ -200,7 +202,7 @@ fn gap(groups: &[(f64, f64)]) -> MeanDifference {
 mod tests {
     use super::*;
 
-    /// One group for each seed's `(at, value)`.
+    /// A setting with one group for each seed's `(at, value)`.
     fn entry(seeds: &[(f64, f64)]) -> ComparedSetting {
         let mean =
             |pick: fn(&(f64, f64)) -> f64| seeds.iter().map(pick).sum::<f64>() / seeds.len() as f64;

@@ -1,4 +1,5 @@
-//! All that is remembered of a sweep's results once their rows have passed.
+//! This module builds and merges digests, which are all that stays in memory of a sweep's results
+//! once their rows have passed. The collector in `job` calls it for each block.
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
@@ -22,13 +23,13 @@ pub struct Digest {
     pub highlights: Highlights,
     pub selection: Selection,
     pub comparison: Comparison,
-    /// The settings of the [`Watchlist`].
+    /// The summaries of the settings on the [`Watchlist`].
     pub watched: BTreeMap<u64, SettingSummary>,
-    /// It is empty unless the spec has `keep`.
+    /// The leading settings' rows, which are held only if the spec has `keep`.
     pub kept: KeptRows,
 }
 
-/// Settings whose summaries are wanted whatever their rank, each with whether its curve is too.
+/// Settings whose summaries are wanted whatever their rank. The flag asks for the curve too.
 pub type Watchlist = BTreeMap<u64, bool>;
 
 /// Makes and merges the digests of one sweep.
@@ -49,8 +50,8 @@ impl<'a> DigestBuilder<'a> {
         Self { spec: &sweep.spec, summariser: Summariser::new(sweep), aims, watchlist, cutoffs }
     }
 
-    /// The digest of a block, which must follow all that have been merged. Only `keep` needs the
-    /// block itself.
+    /// Makes the digest of a block, which must come later in the sweep than all blocks merged so
+    /// far. Only `keep` needs the block itself.
     pub fn digest(&self, block: &ResultBlock, summaries: &SummaryColumns) -> Digest {
         let Spec { select, compare, .. } = self.spec;
         let settings = summaries.settings;

@@ -1,4 +1,5 @@
-//! The Pareto front of a selection: the candidates that no other beats on both of its metrics.
+//! This module builds the Pareto front for `selection`: the candidates that no other beats on both
+//! of the selection's metrics.
 
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +16,7 @@ use crate::spec::Select;
 #[derive(Default, Serialize, Deserialize)]
 pub struct ParetoFront {
     candidates: Vec<Candidate>,
-    /// How many there were after the last pruning.
+    /// The number of candidates after the last pruning.
     survivors: usize,
     dropped_digits: u32,
 }

@@ -1,4 +1,5 @@
-//! The exponent α in `mean regret ∝ t^α`, with a bootstrap interval over seeds.
+//! This module fits the exponent α in `mean regret ∝ t^α`, with a bootstrap interval over seeds.
+//! The summariser calls it, and `regret` draws a verdict from the fit.
 
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
@@ -10,24 +11,25 @@ const RESAMPLES: usize = 1000;
 /// With fewer groups of seeds, a percentile interval is far too narrow.
 const LEAST_GROUPS: usize = 5;
 
-/// Increments whose own exponent is within this of 0 count as equal. That is halfway to √T's.
+/// Regret's increments count as equal if their own exponent is within this of 0, which is halfway
+/// to the exponent of √T.
 const LOGARITHMIC_WITHIN: f64 = 0.25;
 
 named_enum! {
-    /// What regret adds in the last half decade of rounds, beside what it added in the one before.
-    /// Unlike the exponent, this is blind to a constant from the first rounds.
+    /// How regret's rise in the last half decade of rounds compares with its rise in the one
+    /// before. Unlike the exponent, the shape is blind to a constant from the first rounds.
     pub enum GrowthShape {
-        /// Less, or nothing.
+        /// Regret rises less than before, or not at all.
         Levelling = "levelling",
-        /// As much.
+        /// Regret rises about as much as before.
         Logarithmic = "logarithmic",
-        /// More.
+        /// Regret rises more than before.
         Power = "power",
     }
 }
 
 impl GrowthShape {
-    /// Of `values` at log-spaced `rounds`, which are odd in number.
+    /// The shape of `values` at log-spaced `rounds`, which are odd in number.
     fn of(rounds: &[u32], values: &[f64]) -> Self {
         let (middle, last) = (values.len() / 2, values.len() - 1);
         let (earlier, later) = (values[middle] - values[0], values[last] - values[middle]);
@@ -42,18 +44,18 @@ impl GrowthShape {
     }
 }
 
-/// Regret that is not positive has no logarithm. A curve that ends so has the exponent −∞, and one
-/// that is so only earlier has +∞.
+/// The fitted growth of one setting's regret. Regret that is not positive has no logarithm, so the
+/// exponent is −∞ if the curve ends at or below 0, and +∞ if it is there only earlier.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RegretGrowth {
     pub exponent: f64,
-    /// At 95%.
+    /// The exponent's 95% interval.
     pub interval: Option<[f64; 2]>,
-    /// `None` unless 95% of the resamples agree.
+    /// The curve's shape, if 95% of the resamples agree on it.
     pub shape: Option<GrowthShape>,
 }
 
-/// The same resamples serve every setting, so that their intervals are comparable.
+/// Resamples of the groups of seeds. All settings share them, so their intervals are comparable.
 pub struct Bootstrap {
     /// How often each resample takes each group.
     resamples: Vec<Vec<f64>>,
@@ -71,7 +73,7 @@ impl Bootstrap {
         Self { resamples: std::iter::repeat_with(resample).take(wanted).collect() }
     }
 
-    /// Fits to `regrets`, which has each group's moments for each of `rounds`.
+    /// Fits the growth of `regrets`, which has each group's moments for each of `rounds`.
     pub fn fit(&self, rounds: &[u32], regrets: &[Vec<Moments>]) -> Option<RegretGrowth> {
         let line = LogLogFit::new(rounds);
         let curve_with = |counts: &[f64]| {
@@ -102,7 +104,7 @@ impl Bootstrap {
     }
 }
 
-/// Least squares of a logarithm on the logarithms of fixed rounds.
+/// A least-squares fit of a value's logarithm to the logarithms of fixed rounds.
 struct LogLogFit {
     weights: Vec<f64>,
 }

@@ -1,4 +1,5 @@
-//! What a user wants to hear first: the best settings, and those that went wrong.
+//! This module finds what a user wants to hear first: the best settings, and those that went wrong.
+//! Every digest has these highlights, and `report` prints them.
 
 use serde::{Deserialize, Serialize};
 
@@ -8,12 +9,12 @@ use crate::learner::Metric;
 use crate::named::Named;
 use crate::spec::Goal;
 
-/// Settings listed in each ranking.
+/// The number of settings in each ranking.
 const PLACES: usize = 5;
-/// Settings whose regret is listed one by one.
+/// The most settings whose regret is listed one by one.
 const LISTED_REGRETS: usize = 16;
 
-/// How many settings something befell, and the first of them.
+/// The number of settings with some problem, and the first of them.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct AffectedSettings {
     pub count: u64,
@@ -34,8 +35,8 @@ impl AffectedSettings {
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Highlights {
-    /// For each of the spec's leading metrics, the best settings by its mean, best first. Ties go
-    /// to the earlier setting.
+    /// A ranking for each of the spec's leading metrics: the best settings by its mean, best first.
+    /// Ties go to the earlier setting.
     pub rankings: Vec<Vec<SettingSummary>>,
     /// Settings that diverged on some seed.
     pub diverged: AffectedSettings,
@@ -48,7 +49,7 @@ pub struct Highlights {
 }
 
 impl Highlights {
-    /// The first of each ranking, then the second of each, and so on. A setting may come again.
+    /// The best setting of each ranking, then the second best, and so on. A setting may recur.
     pub fn leaders(&self) -> impl Iterator<Item = &SettingSummary> {
         (0..PLACES).flat_map(|place| self.rankings.iter().filter_map(move |it| it.get(place)))
     }

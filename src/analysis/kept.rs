@@ -1,4 +1,5 @@
-//! The rows that `[output] keep` spares: those of the leading settings by each ranked metric.
+//! This module holds the rows that `[output] keep` spares: those of the leading settings by each
+//! ranked metric. The digest builder merges and prunes them.
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -8,21 +9,21 @@ use super::leaders::{least, order};
 use crate::metrics::ResultBlock;
 use crate::spec::Goal;
 
-/// What is kept.
+/// The rule for which settings keep their rows.
 pub struct KeepQuota<'a> {
-    /// Settings for each ranking.
+    /// The number of settings kept in each ranking.
     pub places: usize,
     pub aims: &'a [Goal],
     /// Settings that are kept whatever their rank, such as a selection's.
     pub pinned: Vec<u64>,
 }
 
-/// The settings that may yet be among the leaders.
+/// The rows of the settings that may yet be among the leaders.
 #[derive(Default, Serialize, Deserialize)]
 pub struct KeptRows {
     pieces: Vec<KeptBlock>,
     settings: usize,
-    /// How many there were after the last pruning.
+    /// The number of settings after the last pruning.
     survivors: usize,
 }
 
@@ -30,7 +31,7 @@ pub struct KeptRows {
 #[derive(Serialize, Deserialize)]
 struct KeptBlock {
     block: ResultBlock,
-    /// For each ranking, each setting's cost.
+    /// The settings' costs, in one list for each ranking.
     costs: Vec<Vec<f64>>,
 }
 
@@ -63,7 +64,8 @@ impl KeptRows {
         self.settings += other.settings;
     }
 
-    /// Pruning only when the count has doubled costs a constant time for each setting.
+    /// Whether it is time to prune. Waiting for the count to double keeps the time for each setting
+    /// constant.
     pub(super) fn is_due(&self) -> bool {
         self.settings > 2 * self.survivors
     }
@@ -93,7 +95,7 @@ impl KeptRows {
         cutoffs
     }
 
-    /// In the sweep's order, once pruned.
+    /// The kept blocks, which are in the sweep's order after a pruning.
     pub fn blocks(&self) -> impl Iterator<Item = &ResultBlock> {
         self.pieces.iter().map(|piece| &piece.block)
     }

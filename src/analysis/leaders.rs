@@ -1,8 +1,9 @@
-//! The few least of many costs, in one pass and little memory.
+//! This module finds the few least of many costs, in one pass and little memory. `highlights` and
+//! `kept` rank settings with it.
 
 use std::cmp::Ordering;
 
-/// Costs are gathered beyond those that are wanted until sorting them out is worth its set-up.
+/// At least this many surplus costs are gathered before a cut, to make the cut worth its set-up.
 const LEAST_SURPLUS: usize = 256;
 const CHUNK: usize = 32;
 
@@ -25,7 +26,7 @@ pub fn least(costs: &[f64], places: usize, mut cutoff: f64) -> Vec<(f64, usize)>
     leaders
 }
 
-/// Leaves the first `places`, and returns the greatest of their costs.
+/// Keeps the `places` least costs, and returns the greatest of them.
 fn cut(leaders: &mut Vec<(f64, usize)>, places: usize) -> f64 {
     let (cost, _) = *leaders.select_nth_unstable_by(places - 1, order).1;
     leaders.truncate(places);

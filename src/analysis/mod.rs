@@ -1,5 +1,5 @@
-//! Statistics over blocks of results. Any thread can reduce a block to a small [`Digest`], and only
-//! the merging of digests is serial.
+//! This module computes statistics over blocks of results, for `job` to collect and `report` to
+//! show. Any thread can reduce a block to a small [`Digest`]; only merging digests is serial.
 
 mod candidate;
 mod comparison;

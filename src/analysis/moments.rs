@@ -1,4 +1,5 @@
-//! A running mean and variance that can be merged.
+//! This module has a running mean and variance that can be merged, and the 95% interval of a mean.
+//! The summariser uses them to reduce a setting's seeds.
 
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
@@ -37,11 +38,11 @@ impl Moments {
     }
 }
 
-/// A metric over seeds.
+/// A metric's statistics over the seeds of one setting.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Estimate {
     pub mean: f64,
-    /// The greatest on any seed.
+    /// The greatest value on any seed.
     pub greatest: f64,
     /// Half the width of the mean's 95% interval, by Student's t. A single seed has none.
     pub margin: Option<f64>,

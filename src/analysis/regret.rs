@@ -1,4 +1,5 @@
-//! What one setting's regret says about the O(√T) bound.
+//! This module decides what one setting's regret says about the O(√T) bound. The summariser calls
+//! it for each setting of a sweep that measures regret.
 
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +16,7 @@ const GRADIENT_SLACK: f64 = 1.01;
 const RATIO_SLACK: f64 = 1.000_001;
 
 named_enum! {
-    /// The first that applies.
+    /// The conclusion about a setting's regret, which is the first variant that applies.
     pub enum RegretVerdict {
         /// |f′| exceeded G, so the theorem claims nothing.
         AssumptionBroken = "assumption-broken",
@@ -29,18 +30,21 @@ named_enum! {
     }
 }
 
+/// One setting's regret, how fast it grows, and how it compares with the bound.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RegretAnalysis {
-    /// The mean over seeds, after the last round.
+    /// The mean regret over seeds, after the last round.
     pub regret: f64,
-    /// The APAS paper's or, for weight regret, the mean of the textbook's.
+    /// The APAS paper's bound or, for weight regret, the mean of the textbook bound.
     pub bound: Option<f64>,
     /// The greatest ratio of regret to the bound, over seeds and rounds.
     pub largest_ratio: Option<f64>,
+    /// The exponent α in `mean regret ∝ t^α`.
     pub exponent: Option<f64>,
+    /// The ends of the exponent's 95% interval, where they are finite.
     pub interval: [Option<f64>; 2],
     pub shape: Option<GrowthShape>,
-    /// The greatest over seeds.
+    /// The greatest gradient observed on any seed.
     pub observed_gradient: Option<f64>,
     /// The horizon at which the mean would cross the bound, if it kept its exponent.
     pub crossing_round: Option<f64>,
@@ -58,7 +62,8 @@ impl RegretAnalysis {
         let regret = estimates[Metric::Regret].map_or(0.0, |estimate| estimate.mean);
         let (largest_ratio, observed_gradient) =
             (greatest(Metric::BoundRatio), greatest(Metric::ObservedGradient));
-        // A textbook bound takes its G from the run, and need not grow as √T. The paper's assumes both.
+        // A textbook bound takes its G from the run, and need not grow as √T. The paper's bound
+        // assumes both G and √T.
         let textbook = estimates[Metric::RegretBound].map(|estimate| estimate.mean);
         let bound =
             largest_ratio.filter(|_| textbook.is_none()).map(|_| parameters.regret_bound(rounds));
@@ -105,7 +110,7 @@ impl RegretAnalysis {
 mod tests {
     use super::*;
 
-    /// At T = 10,000 with the default parameters, whose G is 10 and whose bound is 200.
+    /// An analysis at T = 10,000 with the default parameters, whose G is 10 and whose bound is 200.
     fn finding(
         regret: f64,
         gradient: f64,

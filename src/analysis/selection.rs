@@ -1,5 +1,5 @@
-//! The best setting at each point of choice. A choice sees only the metrics as they stood at its
-//! own round.
+//! This module finds the best setting at each round where `[select]` chooses, from the metrics as
+//! they stood in that round. The digest builder calls it, and `report::decision` reads the picks.
 
 use serde::{Deserialize, Serialize};
 
@@ -8,15 +8,15 @@ use super::leaders::order;
 use super::{Candidate, SettingSummary, SummaryColumns};
 use crate::spec::{Select, Spec};
 
-/// However few rows are kept, a front may have enough points to be drawn.
+/// A floor on the front's size limit, so that a small `keep` still leaves enough points to draw.
 const LEAST_FRONT_LIMIT: usize = 1000;
 
 /// What `[select]` has found among some of a sweep's settings.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Selection {
-    /// For each of the sweep's choices, unless no setting has its metrics.
+    /// The best setting at each choice round, or `None` where no setting has the metrics.
     pub picks: Vec<Option<Candidate>>,
-    /// The last of the picks, which has seen all rounds.
+    /// The summary of the last pick, which has seen all rounds.
     pub chosen: Option<SettingSummary>,
     front: ParetoFront,
 }
@@ -50,13 +50,13 @@ impl Selection {
         self.front.merge(other.front, select, front_limit(spec));
     }
 
-    /// See [`ParetoFront::finish`].
+    /// Takes out the Pareto front, as [`ParetoFront::finish`] returns it.
     pub fn take_front(&mut self, select: &Select, spec: &Spec) -> (Vec<Candidate>, bool) {
         std::mem::take(&mut self.front).finish(select, front_limit(spec))
     }
 }
 
-/// The nearest to the limit, then the best by the aim, then the first.
+/// The candidate that exceeds the limit least. Ties go to the best by the aim, then to the first.
 fn best(candidates: impl Iterator<Item = Candidate>, select: &Select) -> Option<Candidate> {
     let rank = |each: &Candidate| (each.excess, select.aim.cost(each.value), each.setting);
     candidates.min_by(|a, b| order(&rank(a), &rank(b)))

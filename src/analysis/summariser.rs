@@ -1,4 +1,5 @@
-//! Reducing a block of results over its seeds.
+//! This module reduces a block of results over its seeds, to one summary for each setting. The
+//! collector in `job` calls it, and passes the summaries to the tables and the digest.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -18,23 +19,24 @@ use crate::values::Values;
 /// result does not depend on who ran which group. The bootstrap resamples the same groups.
 const GROUPS: usize = 64;
 
+/// Computes each setting's statistics over its seeds.
 pub struct Summariser<'a> {
     sweep: &'a Sweep,
     metrics: Vec<Metric>,
     seeds: usize,
     groups: usize,
     margin_factor: f64,
-    /// Only if the sweep takes regret.
+    /// The bootstrap for regret's growth exponent, if the sweep measures regret.
     bootstrap: Option<Bootstrap>,
 }
 
-/// The first seeds of a setting. A setting with more seeds than a block holds is summarised by
-/// carrying this from block to block.
+/// The moments of a setting's seeds so far. A setting with more seeds than a block holds is
+/// summarised by carrying this from block to block.
 #[derive(Default)]
 pub struct PartialSetting {
     seen: usize,
     diverged: u32,
-    /// By stop, then by metric, then by group.
+    /// The moments, ordered by stop, then by metric, then by group of seeds.
     moments: Vec<Moments>,
 }
 
@@ -52,7 +54,8 @@ impl<'a> Summariser<'a> {
         }
     }
 
-    /// `None` if the block has only some of a setting's seeds, and so needs [`Self::carry`].
+    /// Summarises a block's settings. Returns `None` if the block has only some of a setting's
+    /// seeds, and so needs [`Self::carry`].
     pub fn summarise<'b>(&'b self, block: &'b ResultBlock) -> Option<SummaryColumns<'b>> {
         if block.seeds.len() < self.seeds {
             return None;
@@ -195,7 +198,7 @@ impl<'a> Summariser<'a> {
 mod tests {
     use super::*;
 
-    /// From scipy.stats.t.ppf.
+    /// The expected values are from scipy.stats.t.ppf.
     #[test]
     fn quantiles_match_scipy() {
         let cases = [

@@ -1,4 +1,5 @@
-//! Settings' metrics over their seeds: as columns for a block, and as a row for one setting.
+//! This module holds settings' metrics over their seeds, as columns for a block and as a row for
+//! one setting. The summariser fills them in, and digests and `report` read them.
 
 use std::borrow::Cow;
 
@@ -11,20 +12,21 @@ use crate::spec::Goal;
 use crate::sweep::Sweep;
 use crate::values::Values;
 
-/// One setting. A metric has no estimate if any seed lacks it: a mean over the survivors would
-/// flatter.
+/// One setting's metrics over its seeds. A metric has no estimate if any seed lacks it: a mean over
+/// the survivors would flatter.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SettingSummary {
     pub setting: u64,
-    /// Whether it diverged on any seed.
+    /// Whether the setting diverged on any seed.
     pub has_diverged: bool,
     pub estimates: PerMetric<Estimate>,
-    /// At each round of the sweep's curves, if they were asked for.
+    /// The estimates at each round of the sweep's curves, if they were asked for.
     pub curve: Vec<(u32, PerMetric<Estimate>)>,
     pub regret: Option<RegretAnalysis>,
 }
 
-/// Columns with a row for each of `settings`. Each list of columns has an entry for each stop.
+/// A block's summaries, as columns with a row for each of `settings`. Each list of columns has an
+/// entry for each stop.
 pub struct SummaryColumns<'a> {
     pub(super) sweep: &'a Sweep,
     pub settings: &'a [u64],
@@ -34,11 +36,11 @@ pub struct SummaryColumns<'a> {
     pub(super) greatest: Cow<'a, [MetricColumns]>,
     /// The standard deviations over seeds. The list is empty if there is one seed.
     pub(super) deviations: Vec<MetricColumns>,
-    /// The 95% margin of a mean, over the standard deviation.
+    /// The factor that turns a standard deviation into the 95% margin of a mean.
     pub margin_factor: f64,
-    /// The list is empty unless the sweep takes regret.
+    /// Each setting's regret analysis. The list is empty unless the sweep measures regret.
     pub regrets: Vec<Option<RegretAnalysis>>,
-    /// The list is empty unless the spec has a comparison.
+    /// Each setting's means by group of seeds. The list is empty unless the spec has `[compare]`.
     pub(super) groups: Vec<Vec<GroupMeans>>,
 }
 
@@ -62,7 +64,7 @@ impl SummaryColumns<'_> {
         if aim.is_higher_better { means.iter().map(|mean| -mean).collect() } else { means }
     }
 
-    /// One row, without its curve.
+    /// The summary of one row's setting, without its curve.
     pub fn get(&self, row: usize) -> SettingSummary {
         SettingSummary {
             setting: self.settings[row],
@@ -97,7 +99,7 @@ impl SummaryColumns<'_> {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GroupMeans {
     pub seeds: u32,
-    /// 0 if no metric is matched.
+    /// The mean of the matched metric, `compare.at`, or 0 if there is none.
     pub at: f64,
     pub value: f64,
 }

@@ -1,4 +1,5 @@
-//! Holding each fold's pick through that fold, beside two yardsticks on the same rounds.
+//! This module runs the walk-forward test for `report::decision`. It holds each fold's pick through
+//! that fold, beside the in-sample best and equal weights on the same rounds.
 
 use ndarray::Array1;
 
@@ -11,7 +12,7 @@ use crate::sweep::{ReplaySpan, Replayer, Sweep};
 
 named_enum! {
     pub enum Strategy {
-        /// What could have been done at the time.
+        /// Each fold holds the best setting on the rounds before it, as could be done at the time.
         WalkForward = "walk-forward",
         /// The setting that is best on all rounds, which nobody could have known.
         InSampleBest = "in-sample-best",
@@ -22,16 +23,17 @@ named_enum! {
 /// How a strategy did from the first fold on.
 pub struct StrategyMetrics {
     pub strategy: Strategy,
-    /// None if it diverged or had no pick.
+    /// The back-test's metrics, which are missing if the strategy diverged or had no pick.
     pub metrics: PerMetric<f64>,
-    /// Its net excess return after each round.
+    /// The strategy's net excess return after each round.
     pub path: Vec<Option<f64>>,
 }
 
-/// Takes a setting, a round, and the weights that it begins with.
+/// A callback that takes a setting, a round, and the weights that the round begins with.
 pub type WeightsCallback<'a> = &'a mut dyn FnMut(u64, u32, &Array1<f64>) -> Result<()>;
 
-/// `picks` are those of the sweep's choices. The last is bought at the end, to be held tomorrow.
+/// Back-tests the three strategies. `picks` has the best setting at each of the sweep's choice
+/// rounds. The last pick is bought at the end, to be held tomorrow.
 pub fn walk_forward(
     replayer: Replayer,
     picks: &[Option<Candidate>],

@@ -1,8 +1,6 @@
-//! From blocks of results to rows of tables and a digest. Workers reduce the blocks side by side,
-//! and one thread collects what they make, in the sweep's order.
-//!
-//! It is all the same whether the blocks come from an engine or from a checkpoint, which is why a
-//! resumed or merged run has the same bits.
+//! This module turns blocks into table rows and a digest, for `Job` and the run writer. Workers
+//! reduce blocks in parallel, and one thread collects the results in the sweep's order. Blocks from
+//! an engine and from a checkpoint take one path, so a resumed or merged run has the same bits.
 
 use crate::analysis::{Digest, DigestBuilder, PartialSetting, SummaryColumns, Watchlist};
 use crate::engine::EngineKind;
@@ -11,21 +9,21 @@ use crate::metrics::ResultBlock;
 use crate::report::{EncodedRows, TableBuilder, Tables};
 use crate::sweep::Sweep;
 
-/// The work on a block that any thread can do.
+/// Does the part of the work on a block that any thread can do.
 pub struct BlockReducer<'a> {
     pub sweep: &'a Sweep,
     pub columns: TableBuilder<'a>,
     digests: DigestBuilder<'a>,
 }
 
-/// What is left of a block.
+/// A block's encoded table rows, with its contribution to the digest.
 pub struct ReducedBlock<'a> {
     rows: EncodedRows<'a>,
     rest: ReducedSettings,
 }
 
 enum ReducedSettings {
-    /// With the number of its learners.
+    /// The digest of a block that has all seeds of its settings, and its number of learners.
     WholeSettings(Box<Digest>, u64),
     PartOfSetting(ResultBlock),
 }
@@ -66,16 +64,17 @@ impl<'a> BlockReducer<'a> {
     }
 }
 
-/// The work that must be done in order.
+/// Writes reduced blocks to the tables and merges their digests, which must be done in order.
 pub struct Collector<'a> {
     pub reducer: &'a BlockReducer<'a>,
-    /// A shard has none.
+    /// The tables being written, or `None` for a shard.
     tables: Option<Tables<'a>>,
     pub digest: Digest,
     /// How many learners the digest covers.
     pub learners: u64,
+    /// The setting under way, if its seeds span several blocks.
     partial: PartialSetting,
-    /// The blocks of that setting, which only `keep` needs.
+    /// The blocks of the setting under way, which only `keep` needs.
     parts: Vec<ResultBlock>,
 }
 
@@ -103,7 +102,7 @@ impl<'a> Collector<'a> {
         Ok(())
     }
 
-    /// Adds the digest of so many other `learners`.
+    /// Adds a digest that covers `learners` more learners.
     pub fn merge(&mut self, digest: Digest, learners: u64) {
         self.reducer.digests.merge(&mut self.digest, digest);
         self.learners += learners;

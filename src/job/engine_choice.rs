@@ -1,4 +1,5 @@
-//! Opening the engine for a sweep, and what `auto` does. `docs/gpus.md` states the rules.
+//! This module has `Sweep::engine`, by which `Job`, the commands and library users open an engine,
+//! and decides what `auto` takes. `docs/gpus.md` states the rules.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
@@ -11,7 +12,8 @@ use crate::verify;
 
 /// A GPU needs this many learners to occupy it.
 const FEWEST_LEARNERS: u64 = 2048;
-/// Proxes × features that take several core-seconds, and so outweigh opening a GPU and compiling.
+/// The least work, in proxes × features, that is worth a GPU. So much takes several core-seconds,
+/// which outweighs opening a GPU and compiling.
 const LEAST_WORK: f64 = 1e10;
 /// How long the CPU and an integrated GPU each run the start of the sweep, to see which is faster.
 const TRIAL: Duration = Duration::from_millis(250);
@@ -23,7 +25,7 @@ impl Sweep {
     ///
     /// # Errors
     ///
-    /// [`Error::Device`] if it cannot be opened, and [`Error::Input`] if the options conflict.
+    /// [`Error::Device`] if the engine cannot be opened, and [`Error::Input`] if options conflict.
     pub fn engine(&self, options: impl Into<EngineOptions>) -> Result<Engine> {
         let options = options.into();
         match options.kind_asked_for()? {

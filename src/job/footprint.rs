@@ -1,4 +1,5 @@
-//! How much a run will write, which is told before it starts.
+//! This module estimates how much a run will write, so that `Job` and `merge` can warn of a large
+//! run, or refuse one that cannot fit, before it starts.
 
 use std::path::Path;
 
@@ -8,9 +9,10 @@ use crate::report::TableBuilder;
 use crate::spec::TableFormat;
 use crate::sweep::{RecordCodec, Sweep};
 
-/// A run that writes more than this says so.
+/// A run that will write more than this gets a warning.
 const NOTABLE_BYTES: f64 = 1e9;
 
+/// The estimated bytes of a run's tables and of its checkpoint.
 pub struct DiskFootprint<'a> {
     sweep: &'a Sweep,
     tables: f64,
@@ -18,8 +20,8 @@ pub struct DiskFootprint<'a> {
 }
 
 impl<'a> DiskFootprint<'a> {
-    /// The footprint of a run that writes the tables of `columns`, if any, and adds so many
-    /// `journaled` learners to its checkpoint.
+    /// The footprint of a run that writes the tables of `columns`, if any, and adds `journaled`
+    /// learners to its checkpoint. Fails if `keep` would hold too much in memory.
     pub fn new(sweep: &'a Sweep, columns: Option<&TableBuilder>, journaled: u64) -> Result<Self> {
         let (spec, record) = (&sweep.spec, RecordCodec::new(sweep).size() as f64);
         let kept = spec.keep().map(|keep| (keep * spec.leading_metrics().len()) as u64);

@@ -1,4 +1,5 @@
-//! All that a run's bits depend on. Two runs can be joined only if they agree on it.
+//! This module records everything that the bits of a run's results depend on. Resuming and merging
+//! compare these identities, as two runs can be joined only if they agree.
 
 use std::path::Path;
 
@@ -14,10 +15,10 @@ use crate::sweep::Sweep;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RunIdentity {
     spec: Value,
-    /// What the spec's paths are relative to.
+    /// The directory that the spec's paths are relative to.
     directory: String,
     data_sha256: String,
-    /// Of the features' names, to which a spec may refer.
+    /// The checksum of the features' names, to which a spec may refer.
     names_crc32: u32,
     #[serde(flatten)]
     pub description: EngineInfo,
@@ -38,7 +39,7 @@ impl RunIdentity {
         Spec::from_value("the checkpoint's spec", self.spec.clone(), Path::new(&self.directory))
     }
 
-    /// The first way in which `other` is another run, if it is.
+    /// The first difference that makes `other` another run, in words, if there is one.
     pub fn difference(&self, other: &Self) -> Result<Option<String>> {
         let (own, their) = (&self.description, &other.description);
         Ok(if let Some(key) = spec_difference(&self.spec()?, &other.spec()?) {
@@ -56,7 +57,8 @@ impl RunIdentity {
     }
 }
 
-/// The number of threads or devices changes no bit, and nor does the width of x86's fused lanes.
+/// A device's name without what changes no bit of the results: the number of threads or devices,
+/// and the width of x86's fused lanes.
 fn kind_of(device: &str) -> String {
     without_count(device).replace("AVX512", "AVX2")
 }
@@ -66,7 +68,8 @@ pub fn without_count(device: &str) -> &str {
     device.split_once(" × ").map_or(device, |(name, _)| name)
 }
 
-/// The first key in which two specs differ. Metrics can be drawn anew, and files may move.
+/// The first key in which two specs differ. Figures and data paths are ignored, as figures can be
+/// drawn anew and files may move.
 pub fn spec_difference(a: &Spec, b: &Spec) -> Option<String> {
     let [a, b] = [a, b].map(|spec| {
         let mut sections = spec.resolved();

@@ -1,4 +1,4 @@
-//! Joining shards into the files of a whole run.
+//! This module joins finished shards into the files of a whole run, for `regretta merge`.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -16,7 +16,8 @@ use crate::error::{Error, Result};
 use crate::report::{FolderClaim, RunFolder, watchlist};
 use crate::sweep::{Sweep, Timing};
 
-/// Of `options`, only `force`, `check` and `report` count. The shards stay as they are.
+/// Merges the shards in `folders` into `out`, and leaves them as they are. The only `options` that
+/// count are `force`, `check` and `report`.
 pub fn merge(
     folders: &[PathBuf],
     out: &Path,
@@ -74,7 +75,7 @@ pub fn merge(
     Ok((sweep, finished))
 }
 
-/// Each shard of one run, once.
+/// Reads the folders' checkpoints, which must hold every shard of one run exactly once.
 fn complete_set(folders: &[PathBuf]) -> Result<Vec<(&Path, SavedCheckpoint)>> {
     let mut shards: Vec<(&Path, SavedCheckpoint)> = Vec::new();
     for folder in folders {
@@ -128,7 +129,7 @@ fn check_finished(folder: &Path, checkpoint: &SavedCheckpoint, sweep: &Sweep) ->
     Ok(())
 }
 
-/// An engine like the shards', on which a selection's picks can be replayed.
+/// Opens an engine like the shards', on which a selection's picks can be replayed.
 fn reopen(sweep: &Sweep, identity: &RunIdentity) -> Result<Engine> {
     let description = &identity.description;
     let mut options = EngineOptions::from(description.engine);

@@ -1,4 +1,5 @@
-//! A sweep run into a folder: whole, resumed, or as shards that are then merged.
+//! This module runs a sweep into a folder: whole, resumed, or as shards that are then merged.
+//! `regretta run`, `regretta merge` and `Sweep::run_into` call it.
 
 mod checkpoint;
 mod collector;
@@ -33,14 +34,15 @@ use crate::spec::to_toml;
 use crate::sweep::{DriveOptions, Shard, SnapshotStore, Sweep};
 use crate::verify::{self, Verification};
 
+/// One run of a sweep into the folder `out`.
 pub struct Job<'a> {
     pub sweep: &'a Sweep,
-    /// When the reading of its spec began.
+    /// When the reading of the spec began, from which the set-up time is measured.
     pub started: Instant,
     pub out: &'a Path,
     pub options: &'a RunOptions,
     pub progress: Progress<'a>,
-    /// Is told at once of what should not wait for the end of a long run.
+    /// A callback for warnings that should not wait for the end of a long run.
     pub warn: &'a dyn Fn(&[String]),
     pub stop: &'a AtomicBool,
 }
@@ -70,7 +72,7 @@ impl Job<'_> {
         }
     }
 
-    /// Writes all files. The result has the summaries of the `watchlist`'s settings.
+    /// Runs the sweep and writes all files. The result has summaries of the `watchlist`'s settings.
     pub fn run(&self, watchlist: Watchlist) -> Result<FinishedRun> {
         let may_replace = self.options.force || (self.options.resume && can_resume(self.out));
         let claim = FolderClaim::new(self.out, &self.sweep.spec, self.options.report, may_replace);
@@ -99,7 +101,8 @@ impl Job<'_> {
         committed.inspect_err(|_| put_aside(checkpoint))
     }
 
-    /// What `auto` takes can depend on a trial, so a resumed run takes what it took before.
+    /// Opens the engine. The choice of `auto` can depend on a speed trial, so a resumed run takes
+    /// the checkpoint's engine.
     fn engine(&self) -> Result<Engine> {
         let mut options = self.options.engine.clone();
         if self.options.resume && options.kind_asked_for()? == EngineKind::Auto {
@@ -117,7 +120,7 @@ impl Job<'_> {
         BlockReducer::new(self.sweep, engine.backend.describe(1).engine, watchlist)
     }
 
-    /// Tells of the engine and of the run's size, and refuses a run that cannot fit.
+    /// Gives the warnings about the engine and the run's size, and refuses a run that cannot fit.
     fn forewarn(
         &self,
         engine: &Engine,
@@ -277,8 +280,8 @@ impl Job<'_> {
     }
 }
 
-/// Keeps what a failed run has done. If even that fails, the last commit stands, and the run's own
-/// error is the one to report.
+/// Saves a failed run's work, or removes its checkpoint if there is none. If even that fails, the
+/// last commit stands, and the run's own error is the one to report.
 fn put_aside(mut checkpoint: Checkpoint) {
     let _ = if checkpoint.has_work() { checkpoint.commit() } else { checkpoint.remove() };
 }

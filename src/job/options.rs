@@ -1,4 +1,5 @@
-//! Running a sweep into a folder, from a program.
+//! This module has `Sweep::run_into`, by which Rust programs and the Python binding run a sweep
+//! into a folder, and the options that it shares with the command line.
 
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
@@ -9,21 +10,22 @@ use crate::engine::EngineOptions;
 use crate::error::Result;
 use crate::sweep::Sweep;
 
-/// How [`Sweep::run_into`] goes about it. The defaults are those of `regretta run`.
+/// Options for [`Sweep::run_into`]. The defaults are those of `regretta run`.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct RunOptions {
-    /// The engine.
+    /// Which engine to run on, and how to set it up.
     pub engine: EngineOptions,
     /// Replace whatever run the folder holds.
     pub force: bool,
-    /// Go on from the folder's checkpoint, if it has one. With `force`, another run's is replaced.
+    /// Go on from the folder's checkpoint, if it has one. With `force`, another run's checkpoint is
+    /// replaced.
     pub resume: bool,
     /// How often to save the work so far; `None` for never.
     pub checkpoint_every: Option<Duration>,
     /// Compare a few learners with the float64 reference first, and the leading ones afterwards.
     pub check: bool,
-    /// Draw the figures and the page.
+    /// Draw the figures and the report page.
     pub report: bool,
 }
 
@@ -66,9 +68,9 @@ impl Sweep {
     ///
     /// # Errors
     ///
-    /// [`Error::Input`](crate::Error::Input) if the folder holds another run or a damaged checkpoint,
-    /// [`Error::Interrupted`](crate::Error::Interrupted) after `stop`, and any other if the engine or
-    /// the disk fails. After those it can be resumed.
+    /// [`Error::Input`](crate::Error::Input) if the folder holds another run or a damaged
+    /// checkpoint, [`Error::Interrupted`](crate::Error::Interrupted) after `stop`, and any other if
+    /// the engine or the disk fails. After an interruption or a failure, the run can be resumed.
     pub fn run_into(
         &self,
         folder: &Path,

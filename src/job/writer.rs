@@ -1,4 +1,5 @@
-//! The files of a whole run, from their first rows to the report.
+//! This module writes the files of a whole run, from their first rows to the report. `Job` and
+//! `merge` both end by calling it.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -24,7 +25,7 @@ use crate::verify::{self, Recheck, Verification};
 /// How much of a journal one thread reduces at a time.
 const CHUNK_BYTES: usize = 1 << 20;
 
-/// How the results came about.
+/// How a run's results came about: the engine, its check before the run, and the times taken.
 pub struct Provenance {
     pub description: EngineInfo,
     pub check: Option<Verification>,
@@ -34,6 +35,7 @@ pub struct Provenance {
     pub warnings: Vec<String>,
 }
 
+/// What a finished run found, for its caller to print or use.
 pub struct FinishedRun {
     pub provenance: Provenance,
     pub highlights: Highlights,
@@ -93,8 +95,9 @@ impl<'a> RunWriter<'a> {
         Ok(())
     }
 
-    /// Gives the files their names, and draws the report if the `options` want it. The `engine`
-    /// replays a selection's picks, and repeats the leading settings beside the reference.
+    /// Completes the files under their final names, and draws the report if the `options` want it.
+    /// The `engine` replays a selection's picks, and repeats the leading settings beside the
+    /// reference.
     pub fn finish(
         self,
         engine: &Engine,

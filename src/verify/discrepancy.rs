@@ -1,4 +1,5 @@
-//! How far a metric of a whole float32 run is from float64's, and how much of that is rounding.
+//! This module measures, for `whole_runs`, how far each metric of a float32 run is from its float64
+//! value, and how much of that difference rounding explains.
 
 use ndarray::Array1;
 
@@ -11,7 +12,7 @@ use crate::metrics::Outcome;
 /// A residual under this share of its terms' size is float64's own rounding, and so an exact fit.
 const EXACT_FIT: f64 = 1e-12;
 
-/// The metrics that are judged together.
+/// A group of metrics that are checked together.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum MetricGroup {
     Scores,
@@ -19,12 +20,13 @@ pub enum MetricGroup {
     Regret,
 }
 
-/// The yardsticks of one learner's metrics, from its run on the reference.
+/// The scales against which errors in one learner's metrics are measured. They come from its run on
+/// the reference.
 pub struct ErrorScales<'a> {
     pub expected: &'a Outcome,
     metrics: Vec<ErrorScale>,
-    /// How much of the rounding is the data's own. A large constant in the targets brings the rest,
-    /// which the user can remove, and so must hear of.
+    /// The share of the rounding that is inherent in the data. A large constant in the targets
+    /// causes the rest, which the user can remove and so must be told of.
     innate_share: f64,
     /// The share of the rounds whose branch hung on the data's own rounding.
     pub tied_share: f64,
@@ -34,19 +36,20 @@ pub struct ErrorScales<'a> {
 struct ErrorScale {
     group: MetricGroup,
     metric: Metric,
-    /// What an error is a share of, if the metric itself is smaller. A sum may be near 0 by chance.
+    /// A floor on the size by which an error is divided, as a sum may be near 0 by chance.
     least_size: f64,
-    /// How far the rounding of the residuals alone can move it.
+    /// How far the rounding of the residuals alone can move the metric.
     rounding: f64,
 }
 
+/// The difference in one metric between a run on the engine and one on the reference.
 #[derive(Clone, Copy)]
 pub struct Discrepancy {
     pub group: MetricGroup,
     pub metric: Metric,
     /// The difference, as a share of the metric's size.
     pub share: f64,
-    /// What is left of that without the residuals' rounding, which excuses at most [`TELLING`].
+    /// The part of `share` beyond the residuals' rounding, which excuses at most [`TELLING`].
     pub unexplained: f64,
     /// Whether both values are 0 as nearly as float32 can tell, so that their ratio says nothing.
     pub is_lost_in_rounding: bool,
@@ -64,7 +67,7 @@ impl<'a> ErrorScales<'a> {
         use Metric::*;
         let sizes = Magnitudes::new(learner, rows, rounds);
         let Magnitudes { targets, rmse, residual: rounding, scored_rounds, .. } = sizes;
-        // Errors of either sign add up as the root of their number, but any trade adds to the fees.
+        // Errors of random sign grow as the root of their number, but every trade adds to the fees.
         let (root, of_trade) = (scored_rounds.sqrt(), ROUNDING * learner.weights.abs().sum());
         let (of_net, of_net_sum) = (
             rounding + learner.fee * of_trade,
@@ -107,7 +110,7 @@ impl<'a> ErrorScales<'a> {
         }
     }
 
-    /// One for each metric that either run has.
+    /// Yields a discrepancy for each metric that either run has.
     pub fn measure(&self, found: &Outcome) -> impl Iterator<Item = Discrepancy> {
         self.metrics.iter().filter_map(|&ErrorScale { group, metric, least_size, rounding }| {
             let (difference, size) = match (found.metric(metric), self.expected.metric(metric)) {
@@ -141,7 +144,7 @@ struct Magnitudes {
     squared_norm: f64,
     /// How far rounding can move one residual.
     residual: f64,
-    /// It is at least that.
+    /// The RMSE, raised to `residual` if it is smaller.
     rmse: f64,
     is_exact_fit: bool,
 }

@@ -1,4 +1,5 @@
-//! What a verification found.
+//! This module holds the result of a verification. The checks record their comparisons in it, and
+//! `report` prints it and stores it in the manifest.
 
 use std::collections::BTreeMap;
 
@@ -6,19 +7,19 @@ use serde::Serialize;
 
 use crate::metrics::Outcome;
 
-/// The worst case of one kind of comparison: that with the highest ratio of error to tolerance.
+/// The worst case of one kind of comparison: the case with the highest ratio of error to tolerance.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Check {
     /// What was compared.
     pub name: &'static str,
-    /// How many times.
+    /// The number of comparisons of this kind.
     pub comparisons: u64,
     /// The error in the worst case.
     pub error: f64,
-    /// The tolerance in that case.
+    /// The tolerance in the worst case.
     pub tolerance: f64,
-    /// Where that case is.
+    /// Where the worst case arose, such as its setting, seed and round.
     pub worst_at: String,
 }
 
@@ -33,14 +34,15 @@ impl Check {
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Verification {
-    /// The learners sampled.
+    /// The number of learners sampled.
     pub learners: usize,
-    /// Those among them that amplify any rounding, and so were checked by single steps alone.
+    /// The number of sampled learners that amplify any rounding, and so were checked by single
+    /// steps alone.
     pub chaotic: usize,
-    /// What could not be judged, each with the first place where that was so. If there is any,
-    /// checks that hold do not show that the numbers are right.
+    /// What could not be checked, each with the first place where that was so. Unless this map is
+    /// empty, checks that hold do not show that the numbers are right.
     pub doubts: BTreeMap<&'static str, String>,
-    /// One for each kind of comparison.
+    /// The worst case of each kind of comparison.
     pub checks: Vec<Check>,
     /// How many of the checked steps took each branch. A branch at 0 went unchecked.
     pub branches: BTreeMap<&'static str, u64>,
@@ -59,7 +61,7 @@ impl Verification {
         tolerance: f64,
         place: impl FnOnce() -> String,
     ) {
-        // An error that is no number must count as the worst.
+        // A NaN error must count as the worst.
         let error = if error.is_nan() { f64::INFINITY } else { error };
         let severity = |error: f64, tolerance: f64| error / tolerance.max(1e-300);
         let Some(check) = self.checks.iter_mut().find(|check| check.name == name) else {
@@ -95,7 +97,8 @@ impl Verification {
         *self.branches.entry(name).or_default() += u64::from(is_taken);
     }
 
-    /// The same learners, in another batch and with their rounds cut otherwise, must not differ.
+    /// Records whether the stepped learners equal the swept ones bit for bit. Neither the batch nor
+    /// the way the rounds are split may change a result.
     pub(super) fn record_replay(&mut self, stepped: &[Outcome], swept: &[Outcome]) {
         self.learners += stepped.len();
         for (position, outcome) in stepped.iter().enumerate() {

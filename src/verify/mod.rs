@@ -1,11 +1,12 @@
-//! Checking a float32 engine against the float64 reference. `docs/verification.md` explains why
-//! it takes three kinds of check:
+//! This module checks a float32 engine against the float64 reference. `docs/verification.md`
+//! explains why that takes three kinds of check:
 //!
 //! 1. single steps, each from the engine's own state, within tolerances near rounding;
 //! 2. a replay: the sweep's rows must equal, bit for bit, those of the learners that were stepped;
 //! 3. whole runs on the reference, within looser tolerances.
 //!
-//! After a run, [`recheck()`] makes the third check on its leading settings.
+//! `regretta verify` makes all three checks. `job` makes the first two before a run, and after it
+//! calls [`recheck()`], which makes the third on the leading settings.
 
 mod discrepancy;
 mod findings;
@@ -41,13 +42,13 @@ impl Sweep {
     ///
     /// # Errors
     ///
-    /// As [`Self::run`]. A mismatch is reported in the result.
+    /// Fails as [`Self::run`] does. A mismatch is not an error: it is reported in the result.
     pub fn verify(&self, engine: &Engine) -> Result<Verification> {
         thoroughly(self, &*engine.backend, &|_| {})
     }
 }
 
-/// All three checks, over the whole sweep's horizon.
+/// Makes all three checks, over all of the sweep's rounds.
 pub fn thoroughly(
     sweep: &Sweep,
     backend: &dyn Backend,
@@ -78,7 +79,7 @@ pub fn thoroughly(
     Ok(findings)
 }
 
-/// The last metrics of those of a block's learners that are `wanted`, by setting and seed.
+/// The final outcomes of the block's learners whose setting and seed are in `wanted`.
 fn outcomes_among(
     sweep: &Sweep,
     block: &ResultBlock,
@@ -94,12 +95,13 @@ fn outcomes_among(
     wanted.range((first, 0)..=(last, u32::MAX)).filter_map(outcome).collect()
 }
 
-/// The first two checks on a few learners and rounds: quick enough to precede every run.
+/// Makes the step and replay checks on a few learners and rounds, quickly enough for every run.
 pub fn briefly(sweep: &Sweep, backend: &dyn Backend) -> Result<Verification> {
     step_and_replay(sweep, backend, SampleBudget::BRIEF)
 }
 
-/// The first two checks on a thorough sample, for data on which whole runs are bound to part.
+/// Makes the step and replay checks on a thorough sample, for data on which whole float32 and
+/// float64 runs are bound to drift apart.
 #[cfg(test)]
 pub fn stepwise(sweep: &Sweep, backend: &dyn Backend) -> Result<Verification> {
     step_and_replay(sweep, backend, SampleBudget::THOROUGH)

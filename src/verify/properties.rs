@@ -1,4 +1,4 @@
-//! Data that are degenerate but ordinary must never be taken for a fault of the engine.
+//! These tests check that degenerate but ordinary data are never taken for a fault of the engine.
 
 use ndarray::{Array1, Array2, Axis};
 use rand::rngs::ChaCha8Rng;
@@ -13,8 +13,8 @@ use crate::report::terminal;
 use crate::testing::sweep_on;
 use crate::{Engine, Table};
 
-/// Returns from 1e-6 to 0.5 with, each in some cases: quiet rounds, repeated rows, identical
-/// columns, few decimals, and an index that is the mean of its assets or one of them.
+/// A random table of returns of size 1e-6 to 0.5. Some tables have quiet rounds, repeated rows,
+/// identical columns, few decimals, or an index that is the mean of its assets or one of them.
 fn table(rng: &mut ChaCha8Rng) -> Table {
     let (rounds, assets) = (rng.random_range(3..60), *[1, 2, 3, 5, 12].choose(rng).unwrap());
     let scale = 10_f64.powf(rng.random_range(-6.0..-0.7));
@@ -47,7 +47,7 @@ fn table(rng: &mut ChaCha8Rng) -> Table {
     Table::new(rows, targets).unwrap()
 }
 
-/// Few structures, as each is a kernel to compile.
+/// The learners under test have few structures, as each structure is a kernel to compile.
 const LEARNERS: [&str; 7] = [
     "algorithm = 'pa', epsilon = [0, 1e-9, 1e-4]",
     "algorithm = 'pa', set = 'free', variant = 'pa2', epsilon = [0, 1e-4]",

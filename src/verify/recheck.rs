@@ -1,4 +1,5 @@
-//! After a run: whether float32 was fine enough for the numbers that its user will read first.
+//! This module repeats a finished run's leading settings in float64, to show whether float32 was
+//! precise enough for the numbers that the user reads first. The run writer in `job` calls it.
 
 use std::time::Duration;
 
@@ -14,9 +15,9 @@ use crate::sweep::Sweep;
 /// The repeat may take this long, or this share of the run if that is longer.
 const LEAST_BUDGET: Duration = Duration::from_secs(1);
 const SHARE_OF_RUN: f64 = 0.05;
-/// A prox on the reference takes this for each feature, and as much as 8 more for its allocations.
+/// Seconds for each feature of a prox on the reference. Allocations cost as much as 8 features.
 const SECONDS_A_FEATURE: f64 = 1e-7;
-/// A multiply-add of the best weights in hindsight takes this.
+/// Seconds for each multiply-add in finding the best weights in hindsight.
 const SECONDS_A_PRODUCT: f64 = 1e-9;
 /// More seeds of one setting tell nothing new.
 const MOST_SEEDS: u32 = 4;
@@ -30,7 +31,7 @@ pub struct Recheck {
     pub differing: Vec<(RunComparison, Metric)>,
 }
 
-/// Repeats as many of `settings` in float64, in their order, as a run that took so long can afford.
+/// Repeats `settings` in float64, in their order, as far as a budget set by `run_time` allows.
 pub fn recheck(
     sweep: &Sweep,
     engine: &Engine,
@@ -72,7 +73,8 @@ pub fn recheck(
     Ok(Recheck { learners, differing: comparisons.into_iter().filter_map(with_worst).collect() })
 }
 
-/// It is infinite for a learner that has run in float64 already.
+/// The estimated time to repeat one learner. The time is infinite for a host job, which has run in
+/// float64 already.
 fn seconds_on_reference(sweep: &Sweep, setting: u64) -> f64 {
     let structure = sweep.spec.settings.grid(setting).structure;
     if structure.algorithm.is_host_job() {

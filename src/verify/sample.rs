@@ -1,4 +1,5 @@
-//! Choosing the learners and rounds to check.
+//! This module chooses the learners and rounds that the checks in `verify` look at, within a budget
+//! of work, and runs them.
 
 use std::ops::Range;
 
@@ -13,7 +14,7 @@ use crate::sweep::{Sweep, spread};
 /// How much a verification may cost.
 #[derive(Clone, Copy)]
 pub struct SampleBudget {
-    /// Proxes × features for the reference, which does about 1e7 a second and core.
+    /// The work allowed, in proxes × features. The reference does about 1e7 a second on each core.
     work: f64,
     most_learners: u64,
     pub stepped_rounds: u32,
@@ -37,7 +38,7 @@ pub struct Sample<'a> {
 }
 
 impl<'a> Sample<'a> {
-    /// One sample for each structure, as each runs code of its own. Host jobs are float64 already.
+    /// Draws a sample for each structure, as each runs its own code. Host jobs are float64 already.
     pub fn draw(sweep: &'a Sweep, budget: SampleBudget, rounds: u32) -> Vec<Self> {
         let mut structures: Vec<(&Grid, Vec<Range<u64>>)> = Vec::new();
         for grid in sweep.spec.settings.grids() {
@@ -45,7 +46,7 @@ impl<'a> Sample<'a> {
                 Some((_, runs)) => runs.push(grid.settings()),
                 None if grid.structure.algorithm.is_host_job() => {}
                 None => {
-                    // A batch has one margin, so the first and the last stand for all.
+                    // A batch has one data margin, so the first and last margins stand for all.
                     let runs: Vec<_> = grid.by_margin().collect();
                     let ends = spread(runs.len() as u64, 2).map(|at| runs[at as usize].clone());
                     structures.extend(ends.map(|run| (grid, vec![run])));
@@ -72,7 +73,7 @@ impl<'a> Sample<'a> {
         structures.into_iter().map(sample).collect()
     }
 
-    /// One setting on the first so many of the sweep's seeds, for all its rounds.
+    /// A sample of one setting on the sweep's first `seeds` seeds, for all rounds.
     pub fn of_setting(sweep: &'a Sweep, setting: u64, seeds: u32) -> Self {
         let batch = sweep.batch(&[setting], sweep.seeds(0..seeds));
         Self { batch, settings: vec![setting], rounds: sweep.rounds, stepped_rounds: 0 }
@@ -86,7 +87,7 @@ impl<'a> Sample<'a> {
     }
 
     /// The rounds to take one at a time, in order: all if they are few, else the first, the last,
-    /// and those about the end of the warm-up or the middle.
+    /// and those around the end of the warm-up (or the middle, without a warm-up).
     pub fn stepped_windows(&self) -> Vec<Range<u32>> {
         let (rounds, quarter) = (self.rounds, self.stepped_rounds / 4);
         if rounds <= self.stepped_rounds {
@@ -150,7 +151,7 @@ impl<'a> Sample<'a> {
     }
 }
 
-/// Of the reference's prox, beside one on the simplex.
+/// The cost of the structure's prox on the reference, relative to a prox on the simplex.
 pub fn cost(structure: Structure) -> f64 {
     if structure.is_capped || structure.penalty != Penalty::None { 8.0 } else { 1.0 }
 }

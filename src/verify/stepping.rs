@@ -1,4 +1,5 @@
-//! Taking a sample through its rounds, some of them one at a time.
+//! This module takes a sample through its rounds, and has `step` check some of them one at a time.
+//! Both the brief and the thorough verification call it.
 
 use ndarray::Axis;
 
@@ -21,7 +22,7 @@ pub fn check(
     findings: &mut Verification,
 ) -> Result<Vec<Outcome>> {
     let batch = &sample.batch;
-    // The engine starts from 1/N as float32 has it. On a quiet round, that rounding is most of a trade.
+    // The engine starts from 1/N in float32. On a quiet round, that rounding is most of a trade.
     let new = |parameters: Parameters| {
         let mut learner = Learner::new(batch, parameters.rounded_to_f32());
         learner.weights.mapv_inplace(|weight| f64::from(weight as f32));

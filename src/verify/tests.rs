@@ -1,4 +1,5 @@
-//! Faults are planted in the GPU engine, and verification must catch each.
+//! These tests check that verification catches faults planted in the GPU engine, and raises no
+//! false alarm on chaos or ties.
 
 use std::ops::Range;
 

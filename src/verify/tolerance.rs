@@ -1,14 +1,13 @@
-//! How far honest float32 arithmetic can stray in one step.
-//!
-//! Each tolerance is [`ROUNDING`] times the size of the numbers that the result is made from, so
-//! it follows the data's scale and the learner's parameters.
+//! This module bounds how far correct float32 arithmetic can stray in one step, for the checks in
+//! `step`. A tolerance is [`ROUNDING`] times the size of the numbers that the result is made from,
+//! so it follows the data's scale and the learner's parameters.
 
 use ndarray::ArrayView1;
 
 use crate::engine::reference::{Learner, RoundTrace, Trial, loss};
 use crate::learner::{Loss, Parameter, Penalty, Structure};
 
-/// About 16 roundings of float32.
+/// The relative error allowed in one step: about 16 roundings of float32.
 pub const ROUNDING: f64 = 1e-6;
 /// What a compensated sum may lose of its total in one addition: float32's precision, squared.
 pub const SUM_ROUNDING: f64 = 1e-14;
@@ -17,29 +16,30 @@ pub const UNDERFLOW: f64 = f32::MIN_POSITIVE as f64;
 /// How far the weights' sum may drift from 1 between renormalisations.
 const SUM_DRIFT: f64 = 1e-5;
 
-/// An error of this share of a number is worth a word, even if rounding explains it.
+/// A relative error this large is worth reporting, even if rounding explains it.
 pub const TELLING: f64 = 0.01;
 
-/// Of hedge's probabilities, whose exponents are rounded sums of up to 10 or so.
+/// The tolerance of hedge's probabilities, whose exponents are rounded sums of up to 10 or so.
 pub const PROBABILITY: f64 = 1e-5;
 
-/// Of a generated row's values, given the greatest among those compared.
+/// The tolerance of a generated row's values, given the greatest among those compared.
 pub fn of_data(greatest: f64) -> f64 {
     // Even a small return is a sum of terms of several per cent.
     ROUNDING * greatest.max(0.05)
 }
 
-/// Of the weights' sum, where it must be 1.
+/// The tolerance of the weights' sum, where that must be 1.
 pub fn of_weight_sum(weights: ArrayView1<f64>) -> f64 {
     SUM_DRIFT * accumulation(weights.len()) * weights.abs().sum().max(1.0)
 }
 
-/// Of a norm, as a share of its bound.
+/// The tolerance of a norm, as a share of its bound.
 pub fn of_bound(features: usize) -> f64 {
     SUM_DRIFT * accumulation(features)
 }
 
-/// What the weights lack of a sum of 1, if they need one, as a share of their size.
+/// How far the weights' sum falls short of 1, as a share of their L1 norm. The result is 0 if their
+/// set does not fix the sum.
 pub fn owed(learner: &Learner) -> f64 {
     let weights = &learner.weights;
     if learner.structure.set.sums_to_one() {
@@ -65,16 +65,18 @@ pub fn greatest(values: ArrayView1<f64>) -> f64 {
     values.iter().map(|value| value.abs()).max_by(f64::total_cmp).unwrap_or_default()
 }
 
+/// The errors allowed in one step of one learner. Each method gives the tolerance of its namesake.
 pub struct Tolerances {
     /// [`ROUNDING`] for this step: grown with N, and by any drift in the weights' sum.
     pub unit: f64,
-    /// Also the margin within which a comparison with the residual may go either way.
+    /// The tolerance of the prediction, and so the margin within which a comparison with the
+    /// residual may go either way.
     pub prediction: f64,
-    /// How far a penalty's threshold or a ball's radius can move one weight by its rounding...
+    /// How far the rounding of a penalty's threshold or a ball's radius can move one weight.
     of_each_weight: f64,
-    /// ...and how far it can move x·w⁺.
+    /// How far the rounding of that threshold or radius can move x·w⁺.
     of_gain: f64,
-    /// The greatest of the penalty's, which is λ times its slope.
+    /// The penalty's greatest threshold, which is λ times its slope.
     threshold: f64,
 }
 
@@ -104,18 +106,18 @@ impl Tolerances {
         }
     }
 
-    /// Of the multiple of x that is added to the weights.
+    /// The tolerance of the multiple of x that is added to the weights.
     fn slope(&self, trial: &Trial) -> f64 {
         let from_prediction = trial.step.divisor.map_or(0.0, |q| self.prediction / q);
         from_prediction + self.unit * (trial.step.size.abs() + trial.multiplier)
     }
 
-    /// Of f′, which is at most a slope over λ.
+    /// The tolerance of f′, which is at most a slope over λ.
     pub fn derivative(&self, trial: &Trial, lambda: f64) -> f64 {
         (self.slope(trial) + trial.step.divisor.map_or(0.0, |q| self.of_gain / q)) / lambda
     }
 
-    /// Of the Moreau envelope: a penalty, and at most a squared slope times ‖x‖²/λ.
+    /// The tolerance of the Moreau envelope: a penalty, and at most a squared slope times ‖x‖²/λ.
     pub fn loss(&self, trial: &Trial, lambda: f64) -> f64 {
         let slope = trial.step.size.abs() + trial.multiplier + self.slope(trial);
         self.derivative(trial, lambda) * slope * trial.step.divisor.unwrap_or_default()
@@ -141,8 +143,8 @@ impl Tolerances {
             + self.of_each_weight
     }
 
-    /// ε moves by η·g. The gradient g errs as f′ does, and the rate η as the residual does,
-    /// through ζ.
+    /// The tolerance of ε, which moves by η·g. The gradient g errs as f′ does, and the rate η as
+    /// the residual does, through ζ.
     pub fn epsilon(&self, before: f64, after: &Learner, trace: &RoundTrace) -> f64 {
         let of_move = trace.threshold.map_or(0.0, |update| {
             let of_gradient = self.derivative(&trace.taken, after.parameters[Parameter::Lambda]);
@@ -151,14 +153,14 @@ impl Tolerances {
         ROUNDING * before.max(after.tally.epsilon) + of_move
     }
 
-    /// Of one round's addition to the sum `total`.
+    /// The tolerance of adding one round's squared error to the sum `total`.
     pub fn squared_error(&self, residual: f64, total: f64) -> f64 {
         self.prediction * (2.0 * residual.abs() + self.prediction)
             + SUM_ROUNDING * total
             + UNDERFLOW
     }
 
-    /// Of one round's addition of φ to the sum `total`.
+    /// The tolerance of adding one round's loss φ to the sum `total`.
     pub fn own_loss(&self, loss: Loss, prediction: f64, y: f64, total: f64) -> f64 {
         let slopes = [-self.prediction, self.prediction]
             .map(|error| loss::slope(loss, prediction + error, y).abs());
@@ -168,7 +170,7 @@ impl Tolerances {
             + UNDERFLOW
     }
 
-    /// Of one round's addition to the sum `total`.
+    /// The tolerance of adding one round's excess return to the sum `total`.
     pub fn excess_return(&self, prediction: f64, y: f64, total: f64) -> f64 {
         let term = (prediction.ln_1p() - y.ln_1p()).abs();
         self.prediction / (1.0 + prediction).abs() + ROUNDING * term + SUM_ROUNDING * total.abs()

@@ -1,7 +1,6 @@
-//! Whole runs, on the engine and on the reference.
-//!
-//! A comparison such as ε < ζ now and then flips between float32 and float64, and the two runs
-//! part for a while. So the tightest tolerances bound the sample's quantiles, not each learner.
+//! This module compares whole runs on an engine and on the reference, for `thoroughly` and
+//! `recheck`. A comparison such as ε < ζ now and then flips between float32 and float64, and the
+//! runs drift apart for a while, so the tightest tolerances bound quantiles, not each learner.
 
 use itertools::{Itertools, izip};
 use rayon::ThreadPool;
@@ -32,12 +31,13 @@ const CHECKS: [(&str, MetricGroup, f64, f64); 5] = [
 /// over `CHAOTIC_GAIN` times that.
 const NUDGE: f64 = 1e-4;
 const CHAOTIC_GAIN: f64 = 3.0;
-/// A chaotic run parts from the reference about as far as a nudged one, and so many times as far
-/// only once in 10,000. Mild chaos excuses no more, and nor does a tie, beside its share of the rounds.
+/// A chaotic run strays from the reference about as far as a nudged one, and this many times as far
+/// only once in 10,000. So mild chaos excuses an error of at most this multiple of the nudge's
+/// effect, and ties at most this multiple of their share of the rounds.
 const CHAOTIC_REACH: f64 = 100.0;
 
-/// So does one whose prediction came this near a kink of its loss, as a share of its terms' size: a
-/// whole step then hangs on the rounding that has built up.
+/// A learner also counts as chaotic if a prediction came this near a kink of its loss, as a share
+/// of its terms' size: a whole step then hangs on the rounding that has built up.
 const NEAR_KINK: f64 = 1e-4;
 
 /// Runs samples from start to end, on an engine and on the reference.
@@ -48,11 +48,11 @@ pub struct WholeRunCheck<'a> {
     pub should_stop: ShouldStop<'a>,
 }
 
-/// One learner's two runs.
+/// One learner's run on the engine (`found`) beside its run on the reference (`expected`).
 pub struct RunComparison {
     pub found: Outcome,
     pub expected: Outcome,
-    /// The differences that the engine must answer for.
+    /// The differences that neither chaos nor a value within rounding of 0 excuses.
     pub discrepancies: Vec<Discrepancy>,
     pub is_chaotic: bool,
     pub is_lost_in_rounding: bool,
@@ -63,7 +63,7 @@ impl RunComparison {
         format!("setting {}, seed {}", self.found.setting, self.found.seed)
     }
 
-    /// The place, and both values of a metric.
+    /// Names the learner, and gives the metric's value in both runs.
     pub fn describe(&self, metric: Metric) -> String {
         let [found, expected] = [&self.found, &self.expected]
             .map(|it| it.metric(metric).map_or("missing".into(), |value| format!("{value:.5e}")));
@@ -72,7 +72,8 @@ impl RunComparison {
 }
 
 impl WholeRunCheck<'_> {
-    /// Only a difference that `matters` is tried for chaos, which takes two more runs.
+    /// Runs a sample both ways, and compares each learner's metrics. Only a difference that
+    /// `matters` is tested for chaos, which takes two more runs.
     pub fn judge(
         &self,
         sample: &Sample,
@@ -131,7 +132,7 @@ impl WholeRunCheck<'_> {
         Ok(izip!(&scales, &found, race.learners()).enumerate().map(judge).collect())
     }
 
-    /// Makes the whole-run checks on some samples.
+    /// Makes each of the `CHECKS` over the learners of all samples together.
     pub fn check(&self, samples: &[Sample], findings: &mut Verification) -> Result<()> {
         let mut all = Vec::new();
         for sample in samples {

@@ -1,8 +1,9 @@
-//! The `checkpoint/` folder of a run or a shard. `docs/formats.md` describes its files.
+//! This module keeps the `checkpoint/` folder of a run or a shard, which `Job` writes and resumes
+//! and `merge` reads. `docs/formats.md` describes its files.
 //!
 //! Results are appended to a journal or, under `keep`, stored as a digest, and count only once
-//! `state.json` says so. That file, like each digest and snapshot, is replaced whole. So whenever the
-//! run is cut off, what the folder says is true.
+//! `state.json` says so. That file, like each digest and snapshot, is replaced whole. So whenever
+//! the run is cut off, what the folder says is true.
 
 mod saved;
 mod snapshots;
@@ -32,9 +33,10 @@ const DIGEST_VERSION: u8 = 1;
 
 /// A checkpoint that is being written. It holds a lock on the journal.
 pub struct Checkpoint {
-    /// As of the last append, which may be ahead of the files.
+    /// The state as of the last append, which may be ahead of the files.
     pub saved: SavedCheckpoint,
     journal: File,
+    /// The journal, held open to detect that the folder has been removed or replaced.
     anchor: Arc<HeldFile>,
     committed: Instant,
 }
@@ -44,12 +46,12 @@ impl Checkpoint {
         out.join(FOLDER).join(STATE).exists()
     }
 
-    /// The engine that the checkpoint in `out` is of, if it can be told.
+    /// The engine that wrote the checkpoint in `out`, if its state can be read.
     pub fn engine_in(out: &Path) -> Option<EngineKind> {
         Some(read_state(&out.join(FOLDER).join(STATE)).ok()?.identity.description.engine)
     }
 
-    /// Starts one, in the place of any that is there.
+    /// Starts a checkpoint in `out`, replacing any that is there.
     pub fn create(out: &Path, state: CheckpointState) -> Result<Self> {
         let folder = out.join(FOLDER);
         fs::create_dir_all(&folder).map_err(|cause| {
@@ -66,7 +68,7 @@ impl Checkpoint {
         checkpoint.commit().map(|()| checkpoint)
     }
 
-    /// Opens one to go on with it.
+    /// Opens the checkpoint in `out` to go on writing it.
     pub fn resume(out: &Path) -> Result<Self> {
         let folder = out.join(FOLDER);
         let journal = lock(&folder, File::options().read(true).write(true), File::try_lock)?;
@@ -74,7 +76,7 @@ impl Checkpoint {
         checkpoint.cut_journal().map(|()| checkpoint)
     }
 
-    /// Reads one that no run is using.
+    /// Reads the checkpoint in `out`, and fails if a run is using it.
     pub fn read(out: &Path) -> Result<SavedCheckpoint> {
         let folder = out.join(FOLDER);
         let _journal = lock(&folder, File::options().read(true), File::try_lock_shared)?;
@@ -107,8 +109,8 @@ impl Checkpoint {
         Ok(())
     }
 
-    /// Stores the digest of the shard's first so many `learners`. The one before it stays until the
-    /// next commit.
+    /// Stores the digest of the shard's first `learners` learners. The previous digest stays until
+    /// the next commit.
     pub fn store(&mut self, digest: &Digest, learners: u64) -> Result<()> {
         if learners > self.saved.state.learners {
             self.anchor.check()?;
@@ -146,12 +148,12 @@ impl Checkpoint {
         self.clear()?;
         remove(&self.saved.folder.join(JOURNAL))?;
         drop((self.journal, self.anchor));
-        // It stays if it holds anything of the user's.
+        // The folder stays if it holds anything of the user's.
         let _ = fs::remove_dir(&self.saved.folder);
         Ok(())
     }
 
-    /// The state goes first, as the rest means nothing without it.
+    /// Removes all files but the journal, the state first, as the rest means nothing without it.
     fn clear(&self) -> Result<()> {
         self.anchor.check()?;
         let state = self.saved.folder.join(STATE);

@@ -1,4 +1,5 @@
-//! Reading what a checkpoint holds. No file stays open, so a merge can read any number of them.
+//! This module reads what a checkpoint holds, for a resumed run and for `merge`. No file stays
+//! open, so a merge can read any number of checkpoints.
 
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
@@ -18,22 +19,22 @@ use crate::sweep::{RecordCodec, Shard, Sweep};
 
 const FORMAT_VERSION: u32 = 1;
 
-/// `state.json`
+/// The contents of `state.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CheckpointState {
     format_version: u32,
     pub identity: RunIdentity,
     pub shard: Shard,
-    /// Those in each record.
+    /// The metrics in each record of the journal.
     #[serde(rename = "figures")]
     pub metrics: Vec<Metric>,
     pub(super) batch_limits: Vec<usize>,
     /// How many learners the journal or the digest has.
     pub learners: u64,
-    /// The length of their records in the journal, and the CRC-32 of those.
+    /// The length of those learners' records in the journal. `crc32` is the records' checksum.
     pub(super) bytes: u64,
     pub(super) crc32: u32,
-    /// Spent on them.
+    /// The time spent on the run so far.
     pub seconds: f64,
 }
 
@@ -126,8 +127,8 @@ impl Journal<'_> {
         &self.saved.state
     }
 
-    /// The next so many `bytes`. With the last of them it checks that all were the state's own, as
-    /// the file may have been replaced in between.
+    /// Reads the next `bytes` bytes. At the journal's end it checks all that was read against the
+    /// state's checksum, as the file may have been replaced between reads.
     pub fn next(&mut self, bytes: u64) -> Result<Vec<u8>> {
         let (path, mut records) = (self.saved.folder.join(JOURNAL), Vec::new());
         let read = File::open(&path).and_then(|mut file| {

@@ -1,4 +1,5 @@
-//! The files of a checkpoint that hold batches in the middle of their rounds.
+//! This module stores snapshots of unfinished batches as files of a checkpoint. The sweep's driver
+//! saves and loads them through `SnapshotStore`.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

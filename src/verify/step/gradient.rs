@@ -1,5 +1,5 @@
-//! A step of the gradient family. The reference takes it from the engine's own prediction, which is
-//! checked apart, so that both are on the same side of any kink.
+//! This module checks a gradient learner's step for `StepCheck`. The reference steps from the
+//! engine's prediction, which is checked separately, so both are on the same side of any kink.
 
 use ndarray::{Array1, Zip};
 
@@ -60,7 +60,7 @@ impl StepCheck<'_> {
         comparisons
     }
 
-    /// For each [`Vector`], the size of the numbers that each of its entries is made from.
+    /// The size of the numbers that each entry of each [`Vector`] is made from.
     fn sizes(&self, expected: &Learner) -> [Array1<f64>; 3] {
         let Learner { structure, parameters, weights, memory, .. } = self.before;
         let (RoundInput { round, x, y, .. }, prediction) =

@@ -1,4 +1,5 @@
-//! One step: the reference starts from the engine's own state, on the engine's own row.
+//! This module checks a single step for `stepping`. The reference starts from the engine's own
+//! state and row, so errors from earlier rounds do not build up.
 
 mod gradient;
 mod passive_aggressive;
@@ -10,14 +11,14 @@ use crate::engine::Tally;
 use crate::engine::reference::{Learner, RoundInput};
 use crate::learner::{Parameter, Set};
 
-/// One step of one learner on the engine.
+/// One learner's state on the engine before and after a round, with that round's input.
 pub struct StepCheck<'a> {
     pub before: &'a Learner,
     pub input: RoundInput<'a>,
     pub after: &'a Learner,
 }
 
-/// What was compared, the error, and its tolerance.
+/// A comparison's name, error and tolerance.
 type ComparedValue = (&'static str, f64, f64);
 
 impl StepCheck<'_> {
@@ -43,7 +44,7 @@ impl StepCheck<'_> {
         ("status", (self.after.tally.diverged_in != diverged_in).into(), 0.0)
     }
 
-    /// What every learner is scored by, and the set that it must stay in.
+    /// Compares the scores that all learners have, and checks that the weights stay in their set.
     fn compare_scores(&self, wanted: &Tally, allowed: &Tolerances) -> Vec<ComparedValue> {
         let (found, weights, RoundInput { x, y, .. }) =
             (&self.after.tally, self.after.weights.view(), self.input);
@@ -94,7 +95,8 @@ impl StepCheck<'_> {
         comparisons
     }
 
-    /// By what share the weights pass their ball's radius; 1 if one passes a bound of its own.
+    /// The share by which the weights' norm exceeds their ball's radius. On a simplex or a box, the
+    /// result is 1 if any weight is out of bounds.
     fn excess_over_set(&self) -> Option<f64> {
         let Learner { structure, parameters, .. } = self.before;
         let ([lower, upper], weights) = (parameters.bounds(*structure), self.after.weights.view());

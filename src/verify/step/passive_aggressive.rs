@@ -1,4 +1,5 @@
-//! A step of PA, PAS or APAS, whose branches may go either way within rounding.
+//! This module checks a step of PA, PAS or APAS for `StepCheck`. A branch of the step may go either
+//! way within rounding, so a mismatch is tried again on the other branches.
 
 use super::{ComparedValue, StepCheck};
 use crate::engine::reference::{Learner, RoundInput, RoundTrace, ThresholdBranch};
@@ -59,7 +60,8 @@ impl StepCheck<'_> {
         (learner, trace)
     }
 
-    /// A draw that falls on the border between two grid points may pick either.
+    /// The input, with hedge's draw nudged if need be to pick the engine's ε. A draw on the border
+    /// between two grid points may pick either.
     fn input_as_drawn(&self) -> RoundInput<'_> {
         let nudged = |nudge| RoundInput {
             draw: self.input.draw + nudge,
@@ -108,7 +110,7 @@ impl StepCheck<'_> {
         })
     }
 
-    /// What jumps where a comparison with the residual flips.
+    /// Compares the values that jump when a comparison with the residual flips.
     fn compare_jumps(
         &self,
         expected: &Learner,

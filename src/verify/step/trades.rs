@@ -1,4 +1,5 @@
-//! A back-test's round. The reference accounts for the engine's own weights, before and after.
+//! This module checks one round of a back-test for `StepCheck`. The reference does the accounts
+//! from the engine's own weights before and after the round.
 
 use super::{ComparedValue, StepCheck};
 use crate::engine::reference::{RoundInput, trades};
