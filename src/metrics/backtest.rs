@@ -1,4 +1,5 @@
-//! Back-tests any sequence of weights on the host, for the walk-forward test of a selection.
+//! Back-tests any sequence of weights on the host.
+//! `analysis::walk_forward` calls this to test a selection.
 
 use ndarray::Array1;
 
@@ -14,7 +15,7 @@ pub struct HostBacktest<'a> {
     seed: u32,
     trading: TradingTerms,
     first: u32,
-    /// Those of the round under way.
+    /// The weights held in the round under way.
     held: Option<Array1<f64>>,
     trades: Trades,
     rounds: u32,
@@ -23,13 +24,13 @@ pub struct HostBacktest<'a> {
 }
 
 impl<'a> HostBacktest<'a> {
-    /// It begins with the round `first`.
+    /// A back-test that begins with the round `first`.
     pub fn new(feed: Feed<'a>, seed: u32, trading: TradingTerms, first: u32) -> Self {
         let trades = Trades::default();
         Self { feed, seed, trading, first, held: None, trades, rounds: 0, is_sound: true }
     }
 
-    /// Ends the round before `round` with a trade to `weights`. The first are bought for nothing.
+    /// Ends the round before `round` with a trade to `weights`. The first weights cost no fee.
     pub fn hold(&mut self, round: u32, weights: &Array1<f64>) {
         if let Some(held) = self.held.replace(weights.clone()) {
             let row = self.feed.rows(self.seed, round - 1..round);
@@ -45,7 +46,8 @@ impl<'a> HostBacktest<'a> {
         }
     }
 
-    /// Of the rounds before `round`; none unless it has had them all.
+    /// The metrics of the rounds before `round`. All are missing unless the back-test has seen
+    /// exactly those rounds, and has not lost everything.
     pub fn metrics(&self, round: u32) -> PerMetric<f64> {
         let mut found = PerMetric::default();
         if self.is_sound && self.rounds > 0 && self.first + self.rounds == round {

@@ -1,4 +1,5 @@
-//! A block of results: the form in which they travel from the engines to every consumer.
+//! A block holds a batch's results as columns. `sweep` fills it from an engine's tallies, and
+//! `job`, `analysis` and `report` read it.
 
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +13,7 @@ use crate::values::Values;
 /// then by seed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ResultBlock {
-    /// In ascending order.
+    /// The settings' numbers, in ascending order.
     pub settings: Vec<u64>,
     pub seeds: Vec<u32>,
     /// The round, counted from 1, in which each learner diverged.
@@ -76,7 +77,7 @@ impl ResultBlock {
         }
     }
 
-    /// One setting, from the blocks of its consecutive seeds.
+    /// Joins the blocks of one setting's consecutive seeds into one.
     pub fn join_seeds(parts: &[Self]) -> Self {
         let mut whole = Self::new(parts[0].settings.clone(), Vec::new());
         let mut placed = Vec::new();
@@ -88,8 +89,8 @@ impl ResultBlock {
         whole
     }
 
-    /// Fills this block from `parts` that cover it, each with the position here of its first
-    /// setting and of its first seed.
+    /// Fills this block from `parts` that cover it. Each comes with the positions, in this block,
+    /// of its first setting and its first seed.
     pub fn fill_from(&mut self, parts: &[([usize; 2], &Self)]) {
         let (learners, seeds) = (self.learners(), self.seeds.len());
         let gather = |column: &dyn Fn(&Self) -> &Values<f64>| {
@@ -110,7 +111,7 @@ impl ResultBlock {
         self.stops = (0..parts[0].1.stops.len()).map(stop).collect();
     }
 
-    /// Every row, where `parameters` are those of the block's settings.
+    /// The outcome of every row, given the `parameters` of the block's settings.
     pub fn outcomes(&self, parameters: &ParameterColumns) -> impl Iterator<Item = Outcome> {
         (0..self.learners()).map(|row| self.outcome(row, parameters.get(row / self.seeds.len())))
     }

@@ -1,4 +1,5 @@
-//! From an engine's tallies to the metrics that follow from them alone. An appraisal adds the rest.
+//! Computes the metrics that follow from an engine's tallies alone. `ResultBlock::add_stop` calls
+//! this, and `evaluator` adds the rest.
 
 use crate::data::Source;
 use crate::data::synthetic::StreamKind;
@@ -50,7 +51,7 @@ pub fn of_tallies(batch: &Batch, tallies: &Tallies, rounds: u32) -> MetricColumn
     metrics
 }
 
-/// A back-test's metrics over so many `rounds`, in the order of [`Metric::OF_BACKTEST`].
+/// A back-test's metrics after `rounds` rounds, in the order of [`Metric::OF_BACKTEST`].
 pub fn of_trades(trades: &Trades, rounds: f64, periods: f64) -> [Option<f64>; 6] {
     let mean = trades.active / rounds;
     let variance = (trades.active_squares - trades.active * mean).max(0.0) / (rounds - 1.0);
@@ -99,7 +100,8 @@ fn add_threshold_regret(metrics: &mut MetricColumns, batch: &Batch, tallies: &Ta
     }
 }
 
-/// Novikoff's theorem. The rows have norm 1, to which an intercept adds.
+/// The perceptron's mistake bound, by Novikoff's theorem. The rows have squared norm 1, and an
+/// intercept adds 1.
 fn mistake_bound(Batch { feed, structure, .. }: &Batch) -> Option<f64> {
     let is_separable =
         matches!(feed.source, Source::Synthetic(stream) if stream.kind == StreamKind::Separable);

@@ -1,7 +1,7 @@
 //! Turns what an engine has summed into the values of the metrics, as a [`ResultBlock`] of columns.
 //!
-//! `sweep` calls this at each stop. Most metrics follow from the engine's tallies alone. The rest need
-//! the weights or the rows again, and an [`WeightEvaluator`] finds them in float64.
+//! `sweep` and `verify` call this at each stop. Most metrics follow from the tallies alone. The
+//! rest need the weights or the rows again, and a [`WeightEvaluator`] finds them in float64.
 
 mod backtest;
 mod block;

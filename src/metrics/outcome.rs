@@ -1,4 +1,5 @@
-//! One row of a block of results, for callers of the library.
+//! An outcome is one row of a block of results. `Sweep::run` returns outcomes to callers of the
+//! library, and `verify` compares them.
 
 use crate::learner::{Metric, Parameter, Parameters, PerMetric};
 
@@ -8,9 +9,9 @@ use crate::learner::{Metric, Parameter, Parameters, PerMetric};
 pub struct Outcome {
     /// The setting's number, from 0 in the spec's order.
     pub setting: u64,
-    /// The seed of its data and of its own draws.
+    /// The seed of the learner's data and of its own random draws.
     pub seed: u32,
-    /// The round, from 1, in which it diverged. It has no metrics from then on.
+    /// The round, from 1, in which the learner diverged. It has no metrics from then on.
     pub diverged_in: Option<u32>,
     pub(crate) parameters: Parameters,
     pub(crate) metrics: PerMetric<f64>,
@@ -24,7 +25,8 @@ impl Outcome {
         self.parameters[parameter]
     }
 
-    /// `None` if the learner diverged, or if the sweep does not measure this metric of it.
+    /// The value of a metric after the last round. `None` if the learner diverged, or if the sweep
+    /// does not measure this metric for it.
     pub fn metric(&self, metric: Metric) -> Option<f64> {
         self.metrics[metric]
     }

@@ -1,22 +1,23 @@
-//! The rounds after which a sweep reads its learners' metrics.
+//! Chooses the stops: the rounds after which a sweep reads its learners' metrics. `Sweep` computes
+//! them once, and `analysis` and `report` pick out those that they need.
 
 use itertools::Itertools;
 
 use crate::spec::{Select, Spec};
 
-/// Stops in the last decade of rounds, to which regret's exponent is fitted.
+/// Number of stops, from a tenth of the run to its end, to which regret's exponent is fitted.
 const FIT_POINTS: u32 = 9;
-/// A shorter run has too few rounds in its last decade to show any growth.
+/// The shortest run that is fitted. A shorter one has too few rounds to show any growth.
 const LEAST_ROUNDS_TO_FIT: u32 = 100;
 
-/// Each list ascends, and ends with the last round unless it is empty.
+/// A sweep's stops, by purpose. Each list ascends, and ends with the last round unless it is empty.
 #[derive(Clone, Debug)]
 pub struct EvaluationRounds {
     pub all: Vec<u32>,
     pub curve: Vec<u32>,
-    /// These do not depend on the curve's, so neither does the exponent.
+    /// The stops for fitting regret's exponent, which thus does not depend on the curve's stops.
     pub fit: Vec<u32>,
-    /// After which a selection chooses: before each fold, and at the end.
+    /// The stops at which a selection chooses: before each fold, and at the end.
     pub choices: Vec<u32>,
 }
 
@@ -51,7 +52,7 @@ impl EvaluationRounds {
     }
 }
 
-/// Where rounding would repeat a round, the next one is taken.
+/// Rounds evenly spaced on a log scale. Where rounding would repeat one, the next is taken.
 fn log_spaced(first: u32, last: u32, points: u32) -> Vec<u32> {
     let ratio = f64::from(last) / f64::from(first);
     let rounds = (0..points).map(|point| {

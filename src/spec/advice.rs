@@ -1,4 +1,5 @@
-//! Warnings about settings that are valid, but may not do what their author expects.
+//! Warns of settings that are valid, but may not do what their author expects. `Spec::read`
+//! collects the warnings.
 
 use super::grid::Grid;
 use super::{DataSource, Spec};

@@ -1,5 +1,5 @@
-//! The values that one parameter takes: a number, a list, or a range that is never stored.
-//! A range is evenly spaced, or drawn from at random.
+//! An axis holds the values that one parameter takes: a number, a list, or a range whose points are
+//! never stored. `block` reads the axes, and `grid` combines them into settings.
 
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
@@ -22,7 +22,7 @@ pub struct Axis {
 #[derive(Clone, Debug)]
 enum AxisPoints {
     List(Vec<f64>),
-    /// Drawn at random if it has a seed.
+    /// A range is drawn from at random if it has a seed, and is otherwise evenly spaced.
     Range {
         is_log: bool,
         ends: [f64; 2],
@@ -81,7 +81,7 @@ impl Axis {
         matches!(self.points, AxisPoints::Range { seed: Some(_), .. })
     }
 
-    /// Uniform on [0, 1). It depends on the parameter's name, and not on the block's other axes.
+    /// A uniform draw from [0, 1). It depends on the parameter's name, not on the other axes.
     fn draw(&self, seed: u32, index: u32) -> f64 {
         let (mut key, name) = ([0; 32], self.parameter.name().as_bytes());
         key[..4].copy_from_slice(&seed.to_le_bytes());
@@ -105,7 +105,7 @@ impl Axis {
     /// The value at each of `indices`.
     pub fn values(&self, indices: impl ExactSizeIterator<Item = u32>) -> Vec<f64> {
         let mut rounding = Rounding::default();
-        // A short axis comes round again and again, and a slow one stands still.
+        // A short axis repeats its values, and a slow one lingers on each: compute them once.
         if self.len() as usize <= indices.len() / 2 {
             let all: Vec<f64> = (0..self.len()).map(|at| self.value(at, &mut rounding)).collect();
             return indices.map(|index| all[index as usize]).collect();

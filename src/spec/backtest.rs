@@ -1,4 +1,5 @@
-//! The `[backtest]` section.
+//! Reads the `[backtest]` section: the cost of trading and the length of a year. `Sweep` hands both
+//! to the engines.
 
 use serde::Serialize;
 
@@ -12,9 +13,9 @@ const TRADING_DAYS: f64 = 252.0;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Backtest {
-    /// For each unit bought or sold.
+    /// The fee for each unit bought or sold.
     pub cost: f64,
-    /// Rounds in a year. If it is not given, the data settle it.
+    /// Rounds in a year. If the spec does not give it, it is found from the data's dates.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub periods: Option<f64>,
 }

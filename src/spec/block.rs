@@ -1,4 +1,5 @@
-//! One `[[learner]]` block, expanded into a grid for each structure that it names.
+//! Expands one `[[learner]]` block into a grid for each structure that it names. `Spec::read` calls
+//! this for each block.
 
 use std::sync::Arc;
 
@@ -24,7 +25,7 @@ pub struct LearnerBlock {
 }
 
 impl LearnerBlock {
-    /// Reads a block of `spec`, whose data and evaluation are complete.
+    /// Reads a block of `spec`, whose `[data]` and `[evaluate]` have been read.
     pub fn read(node: Node, spec: &Spec) -> Result<Self> {
         let (task, takes_regret) = (spec.task, spec.evaluate.takes_regret());
         let margins = spec.data.as_ref().and_then(Data::margins);

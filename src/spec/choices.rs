@@ -1,4 +1,5 @@
-//! The keys of a `[[learner]]` block that choose code: its algorithms and their parts.
+//! Reads the keys of a `[[learner]]` block that choose code: its algorithms and their parts.
+//! `block` makes a grid for each structure that results.
 
 use itertools::Itertools;
 
@@ -10,11 +11,13 @@ use crate::error::Result;
 use crate::learner::{Algorithm, Parameter, Part, Structure, flag_name};
 use crate::named::Named;
 
+/// The algorithms of a block, and the choices that it lists for each of their parts.
 pub struct PartChoices {
     task: Task,
     pub name: Option<String>,
     algorithms: Vec<Algorithm>,
-    /// For each part that some algorithm of the block has, unless their defaults differ and stand.
+    /// The choices for each part that some algorithm of the block has. A part is absent if the
+    /// block does not set it and the algorithms' defaults differ.
     parts: Vec<(Part, Vec<&'static str>)>,
     has_cap: bool,
     has_momentum: bool,
@@ -54,7 +57,8 @@ impl PartChoices {
         crossed.map(|each| if self.has_momentum { each.accelerated() } else { each }).collect()
     }
 
-    /// A choice is shown if the block varies it, or if it is unusual and the block has no name.
+    /// The label of a structure in tables and legends. A choice is shown if the block varies it, or
+    /// if it is unusual and the block has no name.
     pub fn label(&self, structure: Structure) -> String {
         let usual = self.task.default_structure(structure.algorithm);
         let shows = |choices: usize, is_unusual| choices > 1 || (self.name.is_none() && is_unusual);

@@ -1,4 +1,5 @@
-//! The `[compare]` section: every other setting against a baseline, paired by seed.
+//! Reads the `[compare]` section, which sets every other setting against a baseline, paired by
+//! seed. `analysis::comparison` computes the differences.
 
 use std::ops::Range;
 
@@ -14,10 +15,11 @@ use crate::limits;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Compare {
-    /// A learner's name.
+    /// The name of the learner to compare with.
     pub baseline: String,
     pub value: Metric,
-    /// If given, the baseline is a curve, and is read where this metric is the other setting's.
+    /// The metric to match settings by. If it is given, the baseline is a curve, which is read
+    /// where this metric equals the other setting's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub at: Option<Metric>,
     /// The baseline's settings.
@@ -26,7 +28,7 @@ pub struct Compare {
 }
 
 impl Compare {
-    /// Reads the section of `spec`, whose learners are complete.
+    /// Reads the section for `spec`, whose learners have been read.
     pub(super) fn read(node: Node, spec: &Spec) -> Result<Self> {
         let mut section = Section::new(node, &["baseline", "value", "at"])?;
         let metric = |node: &Node| node.choice_among(&spec.metrics());

@@ -1,4 +1,5 @@
-//! A spec as a tree of TOML values, each of which remembers where it was written.
+//! Parses a spec into a tree of TOML values that remember where they were written, so that errors
+//! can show the line. `Spec` applies `--set` overrides to the tree before it reads the sections.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -35,6 +36,7 @@ impl Origin {
     }
 }
 
+/// A TOML value and the place where it was written.
 #[derive(Clone, Debug)]
 pub struct Node {
     pub value: Value,
@@ -50,6 +52,7 @@ pub enum Value {
     Table(Vec<Entry>),
 }
 
+/// One key of a table, with its value.
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub key: String,

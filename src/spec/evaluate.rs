@@ -1,4 +1,5 @@
-//! The `[evaluate]` section.
+//! Reads the `[evaluate]` section: the warm-up, the curves and regret. `Sweep` takes from it what
+//! the engines must tally, and `metrics` where the stops fall.
 
 use serde_json::json;
 
@@ -9,14 +10,15 @@ use crate::error::Result;
 use crate::learner::{Structure, Threshold, rounds_of};
 use crate::limits;
 
+/// The default number of fixed values of ε that regret is taken against.
 const DEFAULT_GRID: u32 = 32;
 
-/// A value, and where it was written if it was.
+/// A value and where it was written, or `None` for a default.
 type Written<T> = (T, Option<Origin>);
 
 #[derive(Clone, Debug, Default)]
 pub struct Evaluate {
-    /// Below 1, a share of the rounds.
+    /// Rounds that are learned from but not scored; below 1, a share of all rounds.
     warmup: Written<f64>,
     regret: Written<bool>,
     regret_grid: Written<Option<u32>>,
@@ -76,7 +78,7 @@ impl Evaluate {
         }
     }
 
-    /// Only the data can say whether the warm-up leaves anything to score.
+    /// Refuses a warm-up that leaves nothing to score, which only the data's length can show.
     pub(super) fn check_horizon(&self, rounds: u32) -> Result<()> {
         match (self.warmup(rounds), &self.warmup.1) {
             (warmup, Some(origin)) if warmup >= rounds => Err(origin.fault(format!(
@@ -90,7 +92,7 @@ impl Evaluate {
         settings.grids().iter().any(|grid| self.needs_grid(grid.structure))
     }
 
-    /// Whether such learners try every ε of the grid in each round.
+    /// Whether learners of this structure try every ε of the regret grid in each round.
     pub fn needs_grid(&self, structure: Structure) -> bool {
         structure.threshold == Threshold::Hedge || (self.takes_regret() && structure.has_envelope())
     }

@@ -1,4 +1,5 @@
-//! How a block's axes combine: crossed, zipped, or drawn together.
+//! Combines a block's axes, crossed, zipped or drawn together, into the factors of a grid. `block`
+//! builds the factors, and `grid` indexes them.
 
 use itertools::{Itertools, iproduct};
 use serde_json::json;
@@ -10,7 +11,7 @@ use crate::error::Result;
 use crate::learner::Parameter;
 use crate::limits;
 
-/// One factor of a grid.
+/// One dimension of a grid, whose settings are the Cartesian product of its factors.
 #[derive(Clone, Debug)]
 pub enum Factor {
     /// One axis, or several of one length that move together.
@@ -20,7 +21,7 @@ pub enum Factor {
 }
 
 impl Factor {
-    /// Why some crossings of its axes are left out, if any are.
+    /// Why some crossings of the factor's axes are left out, if any are.
     pub fn fault(&self) -> Option<String> {
         let Self::Pairs([outer, inner], valid) = self else { return None };
         let [low, high] =
@@ -114,7 +115,7 @@ impl TiedAxes {
         Err(block.fault(fault))
     }
 
-    /// The axes in groups that move together, each in the place of its first.
+    /// Groups the axes that move together. A group takes the place of its first axis.
     fn groups(&self, axes: &[&Axis]) -> Vec<Vec<Axis>> {
         let are_tied = |a: &Axis, b: &Axis| {
             let is_in_both =
@@ -136,7 +137,8 @@ impl TiedAxes {
         self.groups(axes).iter().map(|group| group[0].len().into()).fold(1, u64::saturating_mul)
     }
 
-    /// A factor for each group, except that the two ends of a range share one, in the place of the first.
+    /// Makes a factor of each group of axes. A lower and an upper bound share one factor, in the
+    /// place of whichever comes first.
     pub fn factors(&self, axes: &[&Axis], block: &Origin) -> Result<Vec<Factor>> {
         let mut factors = self.groups(axes).into_iter().map(Factor::Tied).collect_vec();
         for ends in Parameter::ORDERED {

@@ -1,4 +1,5 @@
-//! Reading typed values out of a document, with errors that point at the line.
+//! Reads typed values out of a `document`, with errors that point at the line. The reader of every
+//! section uses this.
 
 use std::ops::RangeInclusive;
 
@@ -39,7 +40,7 @@ impl Section {
         Some(self.entries.remove(position).node)
     }
 
-    /// A key that `is_used` denies stays, for [`Self::finish`] to refuse.
+    /// Takes a key if it `is_used`. Otherwise it stays, for [`Self::finish`] to refuse.
     pub fn take_if(&mut self, key: &str, is_used: bool) -> Option<Node> {
         is_used.then(|| self.take(key)).flatten()
     }
@@ -178,7 +179,7 @@ impl Node {
         }
     }
 
-    /// As [`Self::one_or_more`], where a repeat would only count the same thing twice.
+    /// Reads as [`Self::one_or_more`] does, but refuses a repeat, which would only count twice.
     pub fn distinct<T: Copy + Eq + std::hash::Hash>(
         &self,
         read: impl Fn(&Self) -> Result<T>,
@@ -195,7 +196,7 @@ impl Node {
     }
 }
 
-/// What to write in the place of `found`.
+/// A hint for an unknown word: the nearest `known` word, or else a list of them.
 pub fn advice(found: &str, known: &[&str]) -> String {
     const MOST_LISTED: usize = 40;
     let found = found.to_lowercase();

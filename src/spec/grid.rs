@@ -1,4 +1,5 @@
-//! Settings as a product of axes. Setting i is computed when asked for, and never stored.
+//! Numbers a spec's settings as products of axes. A setting is computed on demand, never stored.
+//! `sweep` and `report` look up parameters here by the setting's number.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -23,10 +24,10 @@ pub struct Grid {
     pub label: String,
     pub structure: Structure,
     pub(crate) terms: Arc<WrittenTerms>,
-    /// Its block.
+    /// Where the grid's block was written.
     pub(super) origin: Origin,
     factors: Vec<Factor>,
-    /// The number of its first setting in the whole sweep.
+    /// The number of the grid's first setting in the whole sweep.
     first: u64,
 }
 
@@ -58,7 +59,7 @@ impl Grid {
             && (are_plain || self.first == other.first)
     }
 
-    /// Saturates, so that an absurd grid can be measured and refused.
+    /// The number of settings. It saturates, so that an absurd grid can be measured and refused.
     pub fn len(&self) -> u64 {
         self.factors.iter().map(Factor::len).fold(1, u64::saturating_mul)
     }
@@ -67,14 +68,14 @@ impl Grid {
         self.first..self.first.saturating_add(self.len())
     }
 
-    /// Its settings under each margin of the data, which is the slowest axis.
+    /// The grid's settings, as one range for each margin of the data, which is the slowest axis.
     pub fn by_margin(&self) -> impl Iterator<Item = Range<u64>> + use<> {
         let margins = self.axis(Parameter::Margin).map_or(1, Axis::len);
         let length = self.len() / u64::from(margins);
         self.settings().step_by(length as usize).map(move |first| first..first + length)
     }
 
-    /// One for each parameter that bears on these learners.
+    /// The axes of all parameters that bear on these learners.
     pub fn axes(&self) -> impl Iterator<Item = &Axis> {
         self.factors.iter().flat_map(Factor::axes)
     }
@@ -83,7 +84,7 @@ impl Grid {
         self.axes().find(|axis| axis.parameter == parameter)
     }
 
-    /// Whether two parameters are one, or are zipped or drawn together.
+    /// Whether two parameters are the same, or are zipped or drawn together.
     pub fn are_tied(&self, a: Parameter, b: Parameter) -> bool {
         let has = |axes: &[Axis], parameter| axes.iter().any(|axis| axis.parameter == parameter);
         a == b
@@ -93,7 +94,7 @@ impl Grid {
                 .any(|factor| matches!(factor, Factor::Tied(axes) if has(axes, a) && has(axes, b)))
     }
 
-    /// The axes that have several values, and of those that are tied only the first.
+    /// The axes that have several values. The first of some tied axes stands for them all.
     pub fn varied(&self) -> Vec<&Axis> {
         let varied = self.axes().filter(|axis| axis.len() > 1);
         varied.dedup_by(|a, b| self.are_tied(a.parameter, b.parameter)).collect()
@@ -189,8 +190,8 @@ impl Settings {
         self.grid(setting).parameters(setting)
     }
 
-    /// One column for ascending `settings`. `column` is given the number of each grid that they
-    /// touch, and those of them that are in it.
+    /// Builds one column for ascending `settings`. `column` is called for each grid that they
+    /// touch, with the grid's number and the settings that lie in it.
     pub fn gather<T: Copy>(
         &self,
         settings: &[u64],

@@ -1,4 +1,5 @@
-//! From a spec's `[data]` section to its source of rounds.
+//! Turns a spec's `[data]` section into a source of rounds, reading any files that it names.
+//! `Sweep::new` and `Sweep::with_table` call this.
 
 use std::path::{Path, PathBuf};
 
@@ -10,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::learner::Side;
 use crate::limits;
 
-/// A sweep's data.
+/// A sweep's rows, and their split into training and held-out rows.
 #[derive(Debug)]
 pub struct LoadedData {
     pub source: Source,
@@ -19,15 +20,15 @@ pub struct LoadedData {
     pub summary: Option<String>,
 }
 
-/// A file's rows above those of its test file.
+/// A file's rows, followed by those of its test file.
 struct FileRows {
     table: Table,
-    /// How many are its own.
+    /// Number of rows that are not from the test file.
     rows: u32,
     summary: Option<String>,
 }
 
-/// Doubts about a file join the spec's warnings.
+/// Loads the spec's data. Doubts about a file join the spec's warnings.
 pub fn load(spec: &mut Spec) -> Result<LoadedData> {
     let mut summary = None;
     let data = spec.data.as_ref().ok_or_else(|| {
@@ -69,7 +70,7 @@ pub fn load(spec: &mut Spec) -> Result<LoadedData> {
     Ok(LoadedData { source, split: data.split(rows, 0)?, summary })
 }
 
-/// As [`load`], for a table that a program supplies.
+/// Does the work of [`load`] for a table that a program supplies.
 pub fn from_table(spec: &mut Spec, mut table: Table) -> Result<LoadedData> {
     if spec.data.as_ref().is_some_and(|data| !matches!(data.source, DataSource::Table)) {
         return Err(Error::Input(

@@ -1,11 +1,12 @@
-//! Which metrics of merit a spec measures.
+//! Decides which metrics a spec measures. `metrics`, `analysis` and `report` ask here what to
+//! compute, rank by and show.
 
 use super::{Data, Grid, Spec, Task};
 use crate::learner::{Algorithm, Metric, Parameter, Set, Structure};
 use crate::named::Named;
 
 impl Spec {
-    /// In the order of the tables' columns.
+    /// The measured metrics, in the order of the tables' columns.
     pub(crate) fn metrics(&self) -> Vec<Metric> {
         Metric::ALL.iter().copied().filter(|&metric| self.measures(metric)).collect()
     }
@@ -36,7 +37,7 @@ impl Spec {
             Metric::MeanLoss => any(Structure::has_loss),
             Metric::Updates => true,
             Metric::ZeroShare => classifies || self.settings.grids().iter().any(seeks_zeros),
-            // It takes a pass over all training rows, which only those who make passes expect.
+            // The objective costs a pass over all training rows, so only runs in passes get it.
             Metric::Objective => {
                 let makes_passes = data.is_some_and(|data| data.passes.is_some())
                     || has(Algorithm::Sgd)
@@ -53,7 +54,7 @@ impl Spec {
         }
     }
 
-    /// Those for which a table for people has room.
+    /// The few metrics shown in the terminal and on the report's page.
     pub(crate) fn headline_metrics(&self) -> Vec<Metric> {
         use Metric::*;
         if self.backtest.is_some() {

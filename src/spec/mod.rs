@@ -1,4 +1,8 @@
-//! From TOML to a typed, validated description of a sweep. `docs/spec.md` is the reference.
+//! Reads TOML into a [`Spec`], the typed and validated description of a sweep.
+//!
+//! `cli` and callers of the library parse a spec, and `sweep` joins it to its data. `document` and
+//! `fields` read the TOML, each section has a module, and `grid` numbers the settings.
+//! `docs/spec.md` is the reference.
 
 mod advice;
 mod axis;
@@ -59,11 +63,12 @@ pub struct Spec {
     pub(crate) compare: Option<Compare>,
     pub(crate) select: Option<Select>,
     pub(crate) output: OutputSpec,
-    /// Those declared. If there are none, the report chooses some.
+    /// The declared plots. If there are none, the report chooses some.
     pub(crate) plots: Vec<Plot>,
     pub(crate) warnings: Vec<String>,
+    /// The `[[learner]]` blocks with their defaults filled in.
     resolved_blocks: Vec<serde_json::Value>,
-    /// The file that it was read from, if any.
+    /// The file that the spec was read from, if any.
     path: Option<PathBuf>,
 }
 
@@ -110,7 +115,7 @@ impl Spec {
         Self::from_value("the spec", sections, Path::new(""))
     }
 
-    /// As [`Self::with_overrides`], for what a program has put together.
+    /// Reads sections that a program has put together, as [`Self::with_overrides`] reads text.
     pub(crate) fn from_value(
         name: &str,
         sections: serde_json::Value,
@@ -211,7 +216,7 @@ impl Spec {
         self.settings.len().saturating_mul(self.seeds().len().into())
     }
 
-    /// The files that it was read from and that it reads. A run never replaces one.
+    /// The spec's own file and its data files. A run never replaces one.
     pub(crate) fn inputs(&self) -> Vec<PathBuf> {
         let of_data = match self.data.as_ref().map(|data| &data.source) {
             Some(DataSource::File(file) | DataSource::Fitted { file, .. }) => {

@@ -1,4 +1,5 @@
-//! The `[output]` section: the format of the large tables, and how many of their rows to keep.
+//! Reads the `[output]` section: the format of the large tables, and how many settings they keep.
+//! `report` and `job` follow it.
 
 use serde::Serialize;
 
@@ -21,7 +22,7 @@ named_enum! {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct OutputSpec {
     pub format: TableFormat,
-    /// As written. [`Spec::keep`](super::Spec::keep) says whether it leaves anything out.
+    /// The `keep` key as written. [`Spec::keep`](super::Spec::keep) says whether it drops anything.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) keep: Option<u32>,
 }

@@ -1,4 +1,4 @@
-//! The `[[figure]]` blocks: what to draw.
+//! Reads the `[[figure]]` blocks, which say what to plot. `report::plots` draws them.
 
 use serde::Serialize;
 
@@ -20,13 +20,13 @@ named_enum! {
     }
 }
 
-/// Something that each setting has one of.
+/// A number that each setting has, and that a plot can show.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Quantity {
     Metric(Metric),
     /// Regret's growth exponent.
     Exponent,
-    /// From the baseline of `[compare]`.
+    /// The difference from the baseline of `[compare]`.
     Difference,
 }
 
@@ -74,7 +74,7 @@ pub enum PlotKind {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Plot {
-    /// The stem of its files' names.
+    /// The stem of the names of the plot's files.
     pub name: String,
     #[serde(flatten)]
     pub kind: PlotKind,
@@ -99,7 +99,7 @@ impl From<PlotKind> for Plot {
 }
 
 impl Plot {
-    /// Reads a block of `spec`, whose other sections and earlier figures are complete.
+    /// Reads a block of `spec`, whose other sections and earlier figures have been read.
     pub(super) fn read(node: Node, spec: &Spec) -> Result<Self> {
         let mut section =
             Section::new(node, &["kind", "value", "x", "y", "name", "title", "learners"])?;

@@ -1,4 +1,5 @@
-//! The `[select]` section: which setting is best, and how that choice is put to the test.
+//! Reads the `[select]` section: which setting counts as best, and how that choice is tested.
+//! `analysis` makes the choice.
 
 use serde_json::json;
 
@@ -22,7 +23,7 @@ impl Goal {
         Self { metric, is_higher_better: metric.is_higher_better() }
     }
 
-    /// A value of the metric, signed so that less is better.
+    /// Signs a value of the metric so that less is better.
     pub fn cost(self, value: f64) -> f64 {
         if self.is_higher_better { -value } else { value }
     }
@@ -31,20 +32,21 @@ impl Goal {
 #[derive(Clone, Debug)]
 pub struct Select {
     pub aim: Goal,
-    /// What the best must stay within.
+    /// A metric and a bound on it, which the best setting must keep.
     pub limit: Option<(Goal, f64)>,
-    /// The Pareto front's other metric: the limit's, or else the usual one.
+    /// The Pareto front's second metric: the limit's, or else another leading metric.
     pub against: Option<Goal>,
-    /// Of the walk-forward test; 0 for none.
+    /// Number of walk-forward folds, or 0 for no test.
     pub folds: u32,
-    /// Settings whose weights are wanted beside the best's.
+    /// Settings whose weights are written beside those of the best.
     pub also: Vec<u64>,
+    /// Whether to write the weights of every round.
     pub history: bool,
     origin: Origin,
 }
 
 impl Select {
-    /// Reads the section of `spec`, whose learners are complete.
+    /// Reads the section for `spec`, whose learners have been read.
     pub(super) fn read(node: Node, spec: &Spec) -> Result<Self> {
         let keys = ["maximise", "minimise", "at_most", "at_least", "folds", "also", "history"];
         let (mut section, metrics) = (Section::new(node, &keys)?, spec.metrics());
@@ -106,7 +108,7 @@ impl Select {
     }
 }
 
-/// The first of two keys that is there, and whether it is the second.
+/// Takes the first of two keys that is present, and says whether it was the second of `keys`.
 fn either(section: &mut Section, keys: [&str; 2]) -> Option<(Node, bool)> {
     keys.into_iter()
         .zip([false, true])

@@ -1,22 +1,25 @@
-//! The points of a range, fast. A sweep of tiny learners would else spend a fifth of its time here.
+//! Computes and rounds the points of a range for `axis`. Without these shortcuts, a sweep of tiny
+//! learners would spend a fifth of its time here.
 
 use std::ops::Range;
 
 /// A range's points are rounded to this many digits, so that 0.3 is not 0.30000000000000004.
 const DIGITS: i32 = 12;
+/// How many consecutive points of a logarithmic range share one call of `powf`.
 const RUNGS: usize = 128;
 
 /// Rounds to [`DIGITS`] digits. It remembers the last decade, as a logarithm for each of a million
 /// neighbouring values would cost as much as the values do.
 #[derive(Default)]
 pub struct Rounding {
-    /// Sizes that are surely in that decade, however their logarithm is rounded.
+    /// Magnitudes that are surely in the last decade, however their logarithm is rounded.
     decade: Range<f64>,
     scale: f64,
 }
 
 impl Rounding {
-    /// A range through 0 has its digits counted from its `smaller_end`, so that it can hit 0.
+    /// Rounds `value`. Digits are counted from no less than the range's `smaller_end`, so that a
+    /// range through 0 can hit 0.
     #[inline(always)]
     pub fn apply(&mut self, value: f64, smaller_end: f64) -> f64 {
         let size = value.abs().max(smaller_end);
@@ -31,8 +34,8 @@ impl Rounding {
         (value * self.scale).round() / self.scale + 0.0
     }
 
-    /// What [`Self::apply`] gives for any number within a share `error` of a positive `estimate`,
-    /// if they are all in the last decade and round alike.
+    /// The result of [`Self::apply`] for every number within a relative `error` of a positive
+    /// `estimate`, if they are all in the last decade and round alike.
     #[inline(always)]
     fn if_sure(&self, estimate: f64, error: f64) -> Option<f64> {
         let scaled = estimate * self.scale;
@@ -49,11 +52,11 @@ pub struct LogSpacing {
     first: f64,
     ratio: f64,
     steps: u32,
-    /// The ratio of a point to the one so many places before it.
+    /// `rungs[k]` is the ratio of a point to the one k places before it.
     rungs: [f64; RUNGS],
     /// The index and the value of the last point that was found by a power.
     foot: (u32, f64),
-    /// The most by which a product and a power can differ, as a share.
+    /// The greatest relative difference between a point found by a product and by its own power.
     error: f64,
 }
 
@@ -64,13 +67,13 @@ impl LogSpacing {
     pub fn new([first, last]: [f64; 2], count: u32) -> Self {
         let (ratio, steps) = (last / first, count - 1);
         let rungs = std::array::from_fn(|rung| ratio.powf(rung as f64 / f64::from(steps)));
-        // The two have three powers between them. Each is off by its exponent's rounding times
-        // ln(ratio), and by an ulp of its own; and there are five products.
+        // The two ways to a point take three powers in all. Each is off by its exponent's rounding
+        // times ln(ratio), and by an ulp of its own; and there are five products.
         let error = (1.5 * ratio.ln().abs() + 6.0) * f64::EPSILON;
         Self { first, ratio, steps, rungs, foot: (0, first), error }
     }
 
-    /// The rounded point, unless it is an end or only its own power can tell.
+    /// The rounded point, or `None` if it is an end or the product is too close to a rounding tie.
     #[inline(always)]
     pub fn point(&mut self, index: u32, rounding: &Rounding) -> Option<f64> {
         if index.wrapping_sub(self.foot.0) >= RUNGS as u32 {

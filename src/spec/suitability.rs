@@ -1,4 +1,4 @@
-//! Whether a spec suits its data, once their size is known.
+//! Checks that a spec suits its data. `Sweep` calls this once the data's size is known.
 
 use super::Spec;
 use super::grid::Grid;
@@ -50,7 +50,7 @@ fn check_size(grid: &Grid, features: usize, split: Split, takes_regret: bool) ->
 fn check_cap(grid: &Grid, features: usize) -> Result<()> {
     let least = 1.0 / features as f64;
     match grid.axis(Parameter::Cap).map(|axis| axis.extremes()[0]) {
-        // A range's points have twelve digits.
+        // Allow for a range's points being rounded to twelve digits.
         Some(cap) if cap < least * (1.0 - 1e-11) => Err(grid.origin.fault(format!(
             "the set is empty: {features} weights of at most cap = {cap} cannot sum to 1; the cap \
              must be at least {least}"

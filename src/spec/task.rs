@@ -1,10 +1,11 @@
-//! What a sweep's learners are for.
+//! A spec's `task` says what its learners are for. `choices` takes their default parts from it, and
+//! `block` leaves out those that cannot do it.
 
 use crate::learner::{Algorithm, Order, Structure};
 use crate::named::named_enum;
 
 named_enum! {
-    /// It sets the learners' default parts and their metrics.
+    /// The kind of problem, which sets the learners' default parts and their metrics.
     pub enum Task {
         Tracking = "tracking",
         Regression = "regression",
@@ -21,7 +22,7 @@ impl Task {
         }
     }
 
-    /// Why such a learner cannot do this task, if it cannot.
+    /// Why a learner of this structure cannot do the task, if it cannot.
     pub(super) fn fault(self, structure: Structure) -> Option<String> {
         use Algorithm::{Apas, EqualWeight, Pas, Perceptron, Slait};
         let Structure { algorithm, loss, order, .. } = structure;

@@ -1,4 +1,5 @@
-//! A block's `rho` and `groups`. They name assets, so only the data can resolve them.
+//! Reads a block's `rho` and `groups`, the weights and groups of its penalty. They name assets, so
+//! `Sweep` resolves them once the data are loaded.
 
 use super::document::{Entry, Node, Origin, Value};
 use super::fields::{Section, advice};
@@ -8,7 +9,7 @@ use crate::limits;
 
 const GROUPS_EXAMPLE: &str = "each asset's group, as in [0, 0, 1], or each group's assets, as in { oil = [\"XOM\", \"CVX\"] }";
 
-/// The two keys as they were written.
+/// The keys `rho` and `groups` as they were written.
 #[derive(Clone, Debug, Default)]
 pub struct WrittenTerms {
     rho: Option<Node>,
@@ -51,7 +52,7 @@ impl WrittenTerms {
         })
     }
 
-    /// A list with a number for each of `owners`, or a table of those that differ from 1.
+    /// Reads `rho`: a list with a number for each of `owners`, or a table of those that are not 1.
     fn read_rho(&self, owners: TermNames) -> Result<Vec<f64>> {
         let number = |node: &Node| node.number("rho", 0.0..=limits::MAGNITUDE);
         let mut rho = vec![None; owners.names.len()];
@@ -111,7 +112,7 @@ fn read_groups(node: &Node, assets: TermNames) -> Result<(Vec<String>, Vec<Vec<u
     }
 }
 
-/// The assets or the groups.
+/// The names of the assets, or of the groups, that a key may refer to.
 #[derive(Clone, Copy)]
 struct TermNames<'a> {
     kind: &'static str,
@@ -119,7 +120,7 @@ struct TermNames<'a> {
 }
 
 impl TermNames<'_> {
-    /// By name, or else by position from 0.
+    /// Finds an asset or a group by name, or else by position from 0.
     fn find(self, key: &str, origin: &Origin) -> Result<usize> {
         let position = key.parse().ok().filter(|&position| position < self.names.len());
         self.names.iter().position(|name| name == key).or(position).ok_or_else(|| {

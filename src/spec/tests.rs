@@ -1,3 +1,5 @@
+//! Tests how specs are parsed, expanded into settings, overridden and refused.
+
 use super::*;
 use crate::data::Split;
 use crate::learner::{Algorithm, Parameter, Side, Variant};

@@ -1,11 +1,12 @@
-//! Writing a resolved spec back as TOML.
+//! Writes a resolved spec back as TOML. `job` saves that beside a run's results, and `Spec` and
+//! `report::stored` parse it again.
 
 use std::fmt::Write;
 
 use toml::{Table, Value};
 
-/// Keeps every key in its place. The `toml` crate would move a block's ranges after its lists,
-/// and the order of the axes is the order of the settings.
+/// Writes TOML with every key in its place. The `toml` crate would move a block's ranges after its
+/// lists, and the order of the axes is the order of the settings.
 pub fn to_toml(resolved: &Table) -> String {
     let (mut top, mut sections) = (String::new(), String::new());
     let mut add_section = |header: String, entries: &Value| {

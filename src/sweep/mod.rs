@@ -1,5 +1,8 @@
-//! The driver: it joins a spec to its data, cuts the learners into batches for an engine, and
-//! checks engines against the reference.
+//! Joins a spec to its data as a [`Sweep`], cuts the learners into batches, and races them on an
+//! engine. `job`, `verify`, `commands` and callers of the library all run learners through this.
+//!
+//! `plan` and `shard` do the cutting, and `driver` the racing. A *stream* is the rows of one seed,
+//! and is numbered by that seed's position in the spec.
 
 mod driver;
 mod plan;
@@ -33,10 +36,10 @@ pub struct Sweep {
     pub(crate) split: Split,
     /// One line on what was read, if anything was.
     pub(crate) data_summary: Option<String>,
-    /// Of all passes together.
+    /// Number of rounds, over all passes together.
     pub(crate) rounds: u32,
     pub(crate) stops: EvaluationRounds,
-    /// For each of the spec's grids.
+    /// The penalty's weights and groups for each of the spec's grids.
     terms: Vec<Arc<PenaltyTerms>>,
 }
 
@@ -45,23 +48,26 @@ impl Sweep {
     ///
     /// # Errors
     ///
-    /// [`Error::Input`](crate::Error::Input) if there is no such section, or the data are faulty or do not suit the spec.
+    /// [`Error::Input`](crate::Error::Input) if there is no such section, or the data are faulty or
+    /// do not suit the spec.
     pub fn new(mut spec: Spec) -> Result<Self> {
         let data = loading::load(&mut spec)?;
         Self::join(spec, data)
     }
 
-    /// Runs a spec on a table of your own. It has no `[data]` section, or `source = "table"`.
+    /// Joins a spec to a table of your own. The spec has no `[data]` section, or
+    /// `source = "table"`.
     ///
     /// # Errors
     ///
-    /// [`Error::Input`](crate::Error::Input) if the spec names other data, or the table does not suit it.
+    /// [`Error::Input`](crate::Error::Input) if the spec names other data, or the table does not
+    /// suit it.
     pub fn with_table(mut spec: Spec, table: Table) -> Result<Self> {
         let data = loading::from_table(&mut spec, table)?;
         Self::join(spec, data)
     }
 
-    /// Another spec with the same `[data]` section, without reading that again.
+    /// Joins another spec with the same `[data]` section to these data, without reading them again.
     pub(crate) fn with_spec(self, mut spec: Spec) -> Result<Self> {
         let Self { source, split, data_summary: summary, .. } = self;
         spec.warnings.extend(self.spec.warnings);
@@ -104,14 +110,15 @@ impl Sweep {
     ///
     /// # Errors
     ///
-    /// [`Error::Device`](crate::Error::Device) if the engine fails. A learner that diverges is an outcome, not an error.
+    /// [`Error::Device`](crate::Error::Device) if the engine fails. A learner that diverges is an
+    /// outcome, not an error.
     pub fn run(&self, engine: &Engine) -> Result<Vec<Outcome>> {
         let mut outcomes = Vec::new();
         self.run_each(engine, |outcome| outcomes.push(outcome))?;
         Ok(outcomes)
     }
 
-    /// As [`Self::run`], but hands each outcome over as it is ready, in constant memory.
+    /// Runs as [`Self::run`] does, but hands each outcome over as it is ready, in constant memory.
     ///
     /// # Errors
     ///
@@ -126,7 +133,7 @@ impl Sweep {
         self.drive(engine, DriveOptions::default(), with_parameters, hand_over).map(drop)
     }
 
-    /// [`Driver::run`], with the host beside the engine.
+    /// Calls [`Driver::run`], with the host engine and the evaluator if the sweep needs them.
     pub(crate) fn drive<T: Send>(
         &self,
         engine: &Engine,
@@ -143,7 +150,7 @@ impl Sweep {
         driver.run(fold, receive)
     }
 
-    /// [`Driver::batch_limits`], with the host beside the engine.
+    /// Calls [`Driver::batch_limits`], with the host engine if the sweep needs it.
     pub(crate) fn batch_limits(&self, engine: &Engine) -> Result<Vec<usize>> {
         let host = self.host(engine, &|| false)?;
         let mut driver = Driver::new(self, &*engine.backend, DriveOptions::default());
@@ -204,7 +211,7 @@ impl Sweep {
         Feed { margin, ..Feed::plain(&self.source, self.split.training + self.split.held_out) }
     }
 
-    /// All learners up to the first change of structure.
+    /// The first run of settings on all seeds, as one batch for tests and benchmarks.
     pub(crate) fn first_batch(&self) -> Batch<'_> {
         let (_, settings) = self.spec.settings.runs().next().expect("a spec has a setting");
         self.batch(&settings.collect::<Vec<_>>(), self.seeds(0..self.spec.seeds().len()))
@@ -220,7 +227,7 @@ impl Sweep {
         ResultBlock::new(tile.settings.clone().collect(), self.seeds(tile.streams.clone()))
     }
 
-    /// The batch of some ascending settings, which can share one.
+    /// The batch of some ascending settings, which must be able to share one.
     pub(crate) fn batch(&self, settings: &[u64], seeds: Vec<u32>) -> Batch<'_> {
         let grid = self.spec.settings.grid_number(settings[0]);
         let structure = self.spec.settings.grids()[grid].structure;

@@ -1,4 +1,5 @@
-//! Cutting a sweep into batches, in the order of its results.
+//! Cuts a sweep into portions, in the order of its results, and the portions into batches. `driver`
+//! races them.
 
 use std::ops::Range;
 
@@ -8,7 +9,7 @@ use super::Shard;
 use crate::learner::Structure;
 use crate::spec::Spec;
 
-/// Drawing a row costs as much as several learners' steps, so this many settings should share it.
+/// How many settings should share a row, since drawing one costs as much as several steps.
 const SETTINGS_PER_ROW: u64 = 16;
 
 /// The most learners in one of the engine's batches, and in one block of results.
@@ -18,7 +19,8 @@ pub struct SizeLimits {
     pub portion: usize,
 }
 
-/// Every one of `settings` on every one of `streams`, which are positions in the spec's seeds.
+/// A rectangle of learners: each of `settings` on each of `streams`, which are positions in the
+/// spec's list of seeds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tile {
     pub settings: Range<u64>,
@@ -36,13 +38,14 @@ impl Tile {
         itertools::iproduct!(self.settings.clone(), self.streams.clone())
     }
 
-    /// Its rows in the results, which must be consecutive, where a setting has so many `seeds`.
+    /// The tile's rows in the results, which must be consecutive, given the `seeds` per setting.
     fn rows(&self, seeds: u64) -> Range<u64> {
         let first = self.settings.start * seeds + u64::from(self.streams.start);
         first..first + self.len()
     }
 
-    /// It has at least two learners. Rows take memory for each stream, so those are cut first.
+    /// Halves a tile of at least two learners. Each stream's rows take memory, so the streams are
+    /// cut before the settings.
     pub fn halves(self) -> [Self; 2] {
         let Self { settings, streams } = self;
         if streams.len() > 1 {
@@ -57,18 +60,18 @@ impl Tile {
     }
 }
 
-/// Consecutive rows of the results.
+/// Consecutive rows of the results, which one thread races and hands over as one block.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Portion {
     pub structure: Structure,
     pub tile: Tile,
-    /// How many of the shard's learners come before it.
+    /// How many of the shard's learners come before this portion.
     pub offset: u64,
     streams_per_batch: u64,
 }
 
 impl Portion {
-    /// Every batch has all the settings.
+    /// Cuts the portion into batches by stream, so every batch has all of its settings.
     pub fn batches(&self) -> impl Iterator<Item = Tile> {
         let Tile { settings, streams } = &self.tile;
         let cuts = even_cuts(streams.start.into()..streams.end.into(), self.streams_per_batch);
@@ -76,8 +79,8 @@ impl Portion {
     }
 }
 
-/// Portions of whole settings if they fit the limits, and else of parts of one, for all but the
-/// first `done` of a shard's learners. `limits` is given the number of a run of settings.
+/// Cuts a shard's learners, after the first `done`, into portions: of whole settings if they fit
+/// the limits, and else of parts of one. `limits` is given the number of a run of settings.
 pub fn portions(
     spec: &Spec,
     shard: Shard,
@@ -109,7 +112,8 @@ pub fn portions(
     })
 }
 
-/// Consecutive learners are the end of one setting, some whole ones, and the start of another.
+/// Cuts consecutive learners into at most three tiles: the end of one setting, some whole settings,
+/// and the start of another.
 pub fn tiles(learners: Range<u64>, seeds: u64) -> impl Iterator<Item = Tile> {
     let first_whole = learners.start.next_multiple_of(seeds).min(learners.end);
     let past_whole = (learners.end - learners.end % seeds).max(first_whole);

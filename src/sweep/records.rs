@@ -1,4 +1,5 @@
-//! Results as bytes, for checkpoints. `docs/formats.md` describes them.
+//! Encodes results as bytes, for `job`'s checkpoints and the driver's snapshots. `docs/formats.md`
+//! describes the format.
 
 use super::{Sweep, Tile};
 use crate::learner::{Metric, MetricColumns};
@@ -7,8 +8,8 @@ use crate::values::Values;
 
 type RecordWord = [u8; size_of::<f64>()];
 
-/// A learner's record is the round in which it diverged, and then each metric at each stop. Every
-/// number is a little-endian float64, and NaN stands for none.
+/// Converts between blocks and records. A learner's record is the round in which it diverged, and
+/// then each metric at each stop. Every number is a little-endian float64, and NaN stands for none.
 pub struct RecordCodec<'a> {
     pub sweep: &'a Sweep,
     pub metrics: Vec<Metric>,

@@ -1,4 +1,5 @@
-//! Running chosen learners again for their weights, and back-testing any sequence of weights.
+//! Runs chosen learners again to get their weights, which a sweep does not keep.
+//! `analysis::walk_forward` and `report::decision` call this.
 
 use std::ops::Range;
 
@@ -11,7 +12,8 @@ use crate::engine::reference::project;
 use crate::engine::{Backend, Engine, ShouldStop};
 use crate::error::Result;
 
-/// One setting's weights in some rounds, counted from 0. The round past the last is tomorrow.
+/// A setting, and the rounds, counted from 0, in which its weights are wanted. The round after the
+/// data's last gives the weights to hold next.
 #[derive(Clone, Debug)]
 pub struct ReplaySpan {
     pub setting: u64,
@@ -27,8 +29,8 @@ pub struct Replayer<'a> {
 }
 
 impl Replayer<'_> {
-    /// Shows `hold` the weights that each round of a stint begins with, on the first seed. It stops
-    /// early if the learner diverges.
+    /// Calls `hold` with the weights that each round of `span` begins with, on the first seed.
+    /// Stops early if the learner diverges.
     pub fn replay(
         self,
         span: &ReplaySpan,

@@ -1,4 +1,5 @@
-//! One of several equal parts of a sweep.
+//! Divides a sweep into nearly equal parts that can run on different machines. `cli` reads
+//! `--shard`, and `plan` and `job` ask which learners a shard has.
 
 use std::fmt;
 use std::ops::Range;
@@ -10,7 +11,7 @@ use crate::learner::Structure;
 use crate::limits;
 use crate::spec::Spec;
 
-/// Counted from 0.
+/// Part number `index`, counted from 0, of `count` parts of a sweep.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Shard {
     pub index: u32,
@@ -20,9 +21,9 @@ pub struct Shard {
 impl Shard {
     pub const WHOLE: Self = Self { index: 0, count: 1 };
 
-    /// Its learners, by their rows in `results.csv`. Structures differ in cost, so it takes a piece,
-    /// which may be empty, of each run of settings. The pieces go round, for runs too short to cut.
-    /// Under `keep`, it takes whole settings, as it must rank them.
+    /// The shard's learners, by their rows in `results.csv`. Structures differ in cost, so a shard
+    /// takes a piece, which may be empty, of each run of settings. The pieces rotate among shards,
+    /// to spread runs too short to cut. Under `keep`, a shard takes whole settings, to rank them.
     pub fn stretches(self, spec: &Spec) -> impl Iterator<Item = (Structure, Range<u64>)> {
         let (seeds, count) = (u64::from(spec.seeds().len()), u64::from(self.count));
         let grain = if spec.keep().is_some() { seeds } else { 1 };

@@ -1,4 +1,5 @@
-//! Cutting a race's rounds into slices of a fixed time, between which it can be saved or stopped.
+//! Cuts a race's rounds into slices of a fixed time, between which it can be saved or stopped.
+//! `driver`, `replay` and `verify` advance their races through this.
 
 use std::ops::Range;
 use std::time::{Duration, Instant};
@@ -29,7 +30,7 @@ impl TimeSlicer {
         Self { rounds: work / weights as f64 * wanted.div_duration_f64(SLICE), wanted }
     }
 
-    /// Plays all of `rounds`, unless it is told to stop.
+    /// Plays all of `rounds`, unless `should_stop` fires.
     pub fn play(
         &mut self,
         race: &mut dyn Race,
@@ -45,7 +46,7 @@ impl TimeSlicer {
         Ok(())
     }
 
-    /// Plays the first of `rounds`, and returns where it stopped.
+    /// Plays one slice from the start of `rounds`, and returns the round at which it ended.
     pub fn advance(
         &mut self,
         rounds: Range<u32>,

@@ -1,3 +1,5 @@
+//! Tests how a sweep is cut into shards, portions and batches, and the outcomes of running it.
+
 use std::num::NonZeroUsize;
 use std::ops::Range;
 

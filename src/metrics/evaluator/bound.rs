@@ -1,4 +1,5 @@
-//! The textbook bounds on weight regret. `docs/regret.md` states them with their sources.
+//! Computes the textbook bounds on weight regret for the evaluator.
+//! `docs/weight-regret.md` states them with their sources.
 
 use crate::engine::numerics;
 use crate::learner::{Parameter, Parameters, Rule, Schedule, Set, Structure};
@@ -10,7 +11,7 @@ pub struct BoundInputs<'a> {
     pub parameters: &'a Parameters,
     pub features: usize,
     pub rounds: u32,
-    /// G, as observed.
+    /// G, the observed bound on the gradients' norms.
     pub steepest: f64,
     /// AdaGrad's Σⱼ √(Σₜ g²ₜⱼ).
     pub root_sum: f64,
@@ -18,12 +19,12 @@ pub struct BoundInputs<'a> {
 }
 
 impl BoundInputs<'_> {
-    /// `None` where the assumptions do not hold.
+    /// The bound on regret, or `None` where its assumptions do not hold.
     pub fn bound(&self) -> Option<f64> {
         let Self { structure, parameters, best, .. } = *self;
         let [rate, l1, l2] =
             [Parameter::Rate, Parameter::L1, Parameter::L2].map(|each| parameters[each]);
-        // The theorems know of no round that skips the regulariser's step, or dual averaging's count.
+        // The theorems allow no round to skip the regulariser's step or dual averaging's count.
         let skips = best.has_zero_row && (l1 + l2 > 0.0 || structure.rule() == Rule::DualAveraging);
         if skips || structure.is_averaged {
             return None;
@@ -38,7 +39,7 @@ impl BoundInputs<'_> {
             (Rule::Descent, Schedule::InverseSqrt) => {
                 (self.squared_diameter()? / (2.0 * rate) + of_steps) * t.sqrt()
             }
-            // A range's points have twelve digits.
+            // Allow for a range's points being rounded to twelve digits.
             (Rule::Descent, Schedule::Inverse) if rate * l2 >= 1.0 - 1e-11 => {
                 of_steps * (1.0 + t.ln()) / 2.0
             }

@@ -1,5 +1,5 @@
-//! The metrics that need more than a learner's tally: its weights, or another look at its rows. The
-//! host finds them in float64 at each stop, whatever the engine.
+//! Computes the metrics that need more than a tally: a learner's weights, or its rows again.
+//! `sweep` and `verify` call this at each stop. It runs on the host in float64, for any engine.
 
 mod bound;
 mod risk;
@@ -22,27 +22,27 @@ use crate::values::Values;
 const OF_WEIGHTS: [Metric; 4] =
     [Metric::ZeroShare, Metric::Objective, Metric::TestError, Metric::TestRmse];
 
-/// Serves all batches of a run.
+/// Computes the metrics that need weights or hindsight. One serves all batches of a run.
 pub struct WeightEvaluator<'a> {
-    /// The rounds after which it is asked.
+    /// The rounds after which metrics are read.
     stops: &'a [u32],
     should_stop: ShouldStop<'a>,
     pool: ThreadPool,
-    /// Those of [`OF_WEIGHTS`] that the sweep measures.
+    /// The metrics among [`OF_WEIGHTS`] that the sweep measures.
     wanted: Vec<Metric>,
     hindsight: HindsightCache,
 }
 
-/// Serves one batch.
+/// A [`WeightEvaluator`] at work on one batch.
 pub struct BatchEvaluator<'a> {
     evaluator: &'a WeightEvaluator<'a>,
     batch: &'a Batch<'a>,
-    /// If it takes weight regret.
+    /// The best weights in hindsight, if the batch takes weight regret.
     comparators: Option<Comparators>,
 }
 
 impl<'a> WeightEvaluator<'a> {
-    /// `None` if the sweep measures no such metric.
+    /// An evaluator, or `None` if the sweep measures no metric that needs one.
     pub fn new(
         spec: &Spec,
         stops: &'a [u32],
@@ -87,7 +87,7 @@ impl BatchEvaluator<'_> {
                 let values = self.evaluator.pool.install(|| self.of_weights(metric, &weights));
                 set(block, metric, &values);
             }
-            // Rounding can take a gap of 0 below it.
+            // Rounding can make a gap of 0 negative.
             let gap = |primal: f64, dual: f64| (primal - dual).clamp(0.0, f64::INFINITY);
             let gaps = block.latest()[Metric::Objective].zip(tallies.get(TallyField::Dual), gap);
             set(block, Metric::DualityGap, &gaps);
@@ -169,7 +169,8 @@ impl BatchEvaluator<'_> {
     }
 }
 
-/// A step can overflow the weights a round before the learner is found to have diverged.
+/// Sets a metric, with infinite values as missing: a step can overflow the weights a round before
+/// the learner is found to have diverged.
 fn set(block: &mut ResultBlock, metric: Metric, values: &Values<f64>) {
     block.set(metric, values.map(|value| if value.is_finite() { value } else { f64::NAN }));
 }

@@ -1,4 +1,5 @@
-//! How well fixed weights do on many rows.
+//! Scores fixed weights on many rows. The evaluator calls this for the objective and for the
+//! metrics on held-out rows.
 
 use std::ops::Range;
 
@@ -8,11 +9,11 @@ use rayon::prelude::*;
 
 use crate::engine::{Batch, windows};
 
-/// Rows and settings whose predictions are made as one product of matrices.
+/// Predictions are made for this many rows and settings at a time, as one product of matrices.
 const ROWS: u32 = 256;
 const SETTINGS: usize = 128;
 
-/// For each learner, the mean of `score(prediction, target)` over `slots` of its stream.
+/// Each learner's mean of `score(prediction, target)` over the rows at `slots` of its stream.
 pub fn means(
     batch: &Batch,
     weights: &Array2<f64>,

@@ -1,3 +1,5 @@
+//! Tests the metrics of weights, the best weights in hindsight, and the bounds on regret.
+
 use ndarray::{Array1, Array2, array};
 
 use super::*;
@@ -65,7 +67,8 @@ fn weight_regret_and_its_bound_are_as_worked_by_hand() {
     assert_metrics(&run(&sweep_on(table, spec))[0], &expected);
 }
 
-/// Every set, under each loss and regulariser that has a best, with fewer rounds than features too.
+/// A sweep of every set, under each loss and regulariser for which some weights are best. Its first
+/// stops have fewer rounds than features.
 fn every_problem() -> Sweep {
     let bounded = "['simplex', 'l1-ball', 'l2-ball', 'box']";
     sweep(&format!(
@@ -83,7 +86,7 @@ fn every_problem() -> Sweep {
     ))
 }
 
-/// A random search from the learners' start, which knows nothing of the solver, only approaches it.
+/// A random search, which knows nothing of the solver, must approach its result but not beat it.
 #[test]
 fn no_weights_beat_the_best_in_hindsight() {
     use rand::{RngExt, SeedableRng};

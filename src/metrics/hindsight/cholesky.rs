@@ -1,15 +1,17 @@
-//! Solving `A·w = b` for a symmetric A with no negative eigenvalue, which may be singular.
+//! Solves `A·w = b` for a symmetric A with no negative eigenvalue, which may be singular. `solver`
+//! calls this for least squares.
 
 use ndarray::{Array1, Array2, s};
 
 /// A column counts as dependent on the others once all but this share of its diagonal is explained.
 const LEAST_PIVOT: f64 = 1e-12;
 
-/// `A = L·Lᵀ`, pivoted by the share of each diagonal that is left, so that scales do not matter.
+/// The factorisation `A = L·Lᵀ`. Pivots are chosen by the share of each diagonal entry that is
+/// left, so that scales do not matter.
 pub struct Cholesky {
     /// The rows of A, in the order taken. Dependent ones are left out.
     pivots: Vec<usize>,
-    /// A row for each of A's, and a column for each pivot.
+    /// L, with a row for each of A's and a column for each pivot.
     lower: Array2<f64>,
 }
 

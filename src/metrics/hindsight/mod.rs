@@ -1,5 +1,6 @@
-//! The best fixed weights for a stream's first rounds. They do not depend on a learner's rule or
-//! rate, so they are found once for all learners that share a stream, a loss and a regulariser.
+//! Finds the best fixed weights in hindsight at each stop, against which `evaluator` takes regret.
+//! They do not depend on a learner's rule or rate, so they are found once for all learners that
+//! share a stream, a loss and a regulariser.
 
 mod cholesky;
 mod regulariser;
@@ -17,29 +18,29 @@ use self::solver::LossSums;
 use crate::engine::{Batch, ShouldStop, windows};
 use crate::learner::{Loss, Order, Parameter, Parameters, Set};
 
-/// Rounds of a stream that are held at a time.
+/// Number of a stream's rounds that are in memory at a time.
 const WINDOW: u32 = 512;
-/// Results to remember, at 40 bytes each.
+/// The most results that the cache holds, at 40 bytes each.
 const MOST_REMEMBERED: usize = 1 << 21;
 
-/// What is kept of the best weights u.
+/// What regret and its bounds need to know of the best weights u.
 #[derive(Clone, Copy, Debug)]
 pub struct BestWeights {
-    /// Their total loss, with the l1 and l2 terms.
+    /// The total loss of u, with the l1 and l2 terms.
     pub value: f64,
     /// No weights have a total below `value − gap`.
     pub gap: f64,
     pub squared_norm: f64,
-    /// From the learners' first weights.
+    /// The squared distance of u from the learners' first weights.
     pub squared_distance: f64,
-    /// Whether some round so far took no step.
+    /// Whether some row so far was all but zero, so that its round took no step.
     pub has_zero_row: bool,
 }
 
-/// One for each stop.
+/// The best weights at each stop.
 type BestByStop = Arc<[BestWeights]>;
 
-/// All that the best weights depend on within a sweep, but for the seed.
+/// Everything but the seed that the best weights depend on within a sweep.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct HindsightProblem {
     loss: Loss,
@@ -65,17 +66,17 @@ impl HindsightProblem {
     }
 }
 
-/// Remembers its results from one batch to the next.
+/// Remembers the best weights from one batch to the next.
 #[derive(Default)]
 pub struct HindsightCache {
     known: Mutex<HashMap<(HindsightProblem, u32), BestByStop>>,
 }
 
-/// The results for one batch.
+/// The best weights for every learner of one batch.
 pub struct Comparators {
-    /// For each setting.
+    /// The problem of each setting.
     problems: Vec<HindsightProblem>,
-    /// For each stream.
+    /// The solved problems of each stream.
     curves: Vec<HashMap<HindsightProblem, BestByStop>>,
 }
 
@@ -86,7 +87,8 @@ impl Comparators {
 }
 
 impl HindsightCache {
-    /// If it is told to stop, its results mean nothing, now or later.
+    /// Finds or recalls a batch's best weights. Once `should_stop` has fired, neither the result
+    /// nor the cache can be trusted.
     pub fn comparators(
         &self,
         batch: &Batch,
@@ -142,7 +144,7 @@ impl HindsightCache {
     }
 }
 
-/// A curve for each of `settings`, from one pass over the stream.
+/// The best weights at each stop for each of `settings`, from one pass over the stream.
 fn solve(
     batch: &Batch,
     settings: &[&Parameters],

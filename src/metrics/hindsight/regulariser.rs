@@ -1,4 +1,5 @@
-//! `R(w) = l1·‖w‖₁ + l2·‖w‖²/2` on a set, summed over the rounds.
+//! The regulariser is `R(w) = l1·‖w‖₁ + l2·‖w‖²/2` on a set, summed over the rounds. `solver`
+//! minimises it together with the loss.
 
 use itertools::Itertools;
 use ndarray::Array1;
@@ -38,8 +39,8 @@ impl<'a> Regulariser<'a> {
         self.project(soft(v, step * self.l1) / (1.0 + step * self.l2))
     }
 
-    /// The maximiser of `pull·w − R(w)`. Where the set is unbounded and l2 is 0, it is sought within
-    /// `‖w‖₁ ≤ reach`.
+    /// The maximiser of `pull·w − R(w)`. Where the set is unbounded and l2 is 0, it is sought
+    /// within `‖w‖₁ ≤ reach`.
     pub fn maximiser(&self, pull: &Array1<f64>, reach: f64) -> Array1<f64> {
         let (net, [lower, upper]) = (soft(pull, self.l1), self.parameters.bounds(self.structure));
         let radius = if self.set().is_ball() { self.parameters[Parameter::Radius] } else { reach };

@@ -1,4 +1,5 @@
-//! Minimising a stream's total loss from its running sums, with a certificate.
+//! Minimises a stream's total loss from its running sums, and certifies the result with a gap.
+//! `hindsight` calls this at each stop.
 
 use ndarray::linalg::general_mat_mul;
 use ndarray::{Array1, Array2, Axis};
@@ -12,12 +13,13 @@ use crate::learner::{Loss, Set};
 
 /// The gap that is sought, as a share of Σy². A float32 learner's own total is right to about 1e-7.
 const TOLERANCE: f64 = 1e-10;
-/// After so many, the gap is reported as it is.
+/// The limit on iterations, after which the gap is reported as it is.
 const MAX_ITERATIONS: u32 = 20_000;
-/// The gap costs as much as an iteration.
+/// The gap is checked only this often, because it costs as much as an iteration.
 const ITERATIONS_PER_GAP: u32 = 10;
 
-/// The total of squared loss is `wᵀ(Σxxᵀ)w − 2w·Σyx + Σy²`, and that of linear loss is `−w·Σyx`.
+/// The sums over rows that give the total loss of any weights w. The total of squared loss is
+/// `wᵀ(Σxxᵀ)w − 2w·Σyx + Σy²`, and that of linear loss is `−w·Σyx`.
 pub struct LossSums {
     /// Σxxᵀ, for squared loss.
     gram: Option<Array2<f64>>,
@@ -50,7 +52,8 @@ impl LossSums {
         }
     }
 
-    /// Replaces a guess by the best weights, and returns the most by which they may miss the least total.
+    /// Replaces a guess by the best weights. Returns the gap: the most by which their total may
+    /// exceed the least.
     pub fn minimise(
         &self,
         regulariser: &Regulariser,
@@ -127,7 +130,8 @@ impl LossSums {
         2.0 * (&self.cross - gram.dot(w))
     }
 
-    /// The loss lies above its tangent at w, and above 0, so w can lose no more than it does on those.
+    /// An upper bound on how far the total at w exceeds the least. It follows from the loss lying
+    /// above its tangent at w, and above 0.
     fn gap(&self, gram: &Array2<f64>, regulariser: &Regulariser, w: &Array1<f64>) -> f64 {
         let (pull, total) = (self.pull(gram, w), self.value(w) + regulariser.value(w));
         // Better weights have an l1 term below this total. Without one, the set is bounded here.

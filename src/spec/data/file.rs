@@ -1,4 +1,4 @@
-//! The keys of `[data]` that describe a file.
+//! Reads the keys of `[data]` that describe a file. `loading` opens the file later.
 
 use std::path::{Path, PathBuf};
 
@@ -15,13 +15,13 @@ use crate::spec::fields::Section;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct DataFile {
-    /// Files or folders; at least one.
+    /// The files or folders to read; at least one.
     #[serde(rename = "path", serialize_with = "as_texts")]
     pub paths: Vec<PathBuf>,
-    /// The target's own file.
+    /// The file that holds the target, if it has one of its own.
     #[serde(serialize_with = "as_text", skip_serializing_if = "Option::is_none")]
     pub target_path: Option<PathBuf>,
-    /// Rows to hold out, in the same format.
+    /// A file of rows to hold out, in the same format.
     #[serde(serialize_with = "as_text", skip_serializing_if = "Option::is_none")]
     pub test: Option<PathBuf>,
     #[serde(flatten)]
@@ -118,7 +118,7 @@ fn read_values(section: &mut Section, task: Task) -> Result<ValueKind> {
     }
 }
 
-/// A path need not be Unicode, and JSON must be.
+/// Writes paths as lossy text, because a path need not be Unicode and JSON must be.
 fn as_texts<S: Serializer>(paths: &[PathBuf], serializer: S) -> Result<S::Ok, S::Error> {
     let texts: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
     one_or_more_json(&texts).serialize(serializer)

@@ -1,4 +1,5 @@
-//! The `[data]` section.
+//! Reads the `[data]` section: where the rows come from, the seeds, and what is held out. `loading`
+//! turns the result into a source of rounds.
 
 mod file;
 mod stream;
@@ -44,14 +45,14 @@ named_enum! {
 pub struct Data {
     #[serde(flatten)]
     pub source: DataSource,
-    /// A file of prices has none.
+    /// The seeds, or `None` when tracking a file or a table, whose rounds are fixed.
     #[serde(skip_serializing_if = "Option::is_none")]
     seeds: Option<Seeds>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub passes: Option<u32>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub shuffle: bool,
-    /// Rows; below 1, their share of all.
+    /// Number of rows to hold out; below 1, their share of all rows.
     #[serde(skip_serializing_if = "Option::is_none")]
     holdout: Option<f64>,
     #[serde(skip)]
@@ -70,7 +71,7 @@ pub enum DataSource {
     Fitted {
         #[serde(flatten)]
         file: DataFile,
-        /// All of the file's, if not given.
+        /// Number of assets, or `None` for all of the file's.
         #[serde(skip_serializing_if = "Option::is_none")]
         assets: Option<u32>,
         #[serde(flatten)]
@@ -84,6 +85,7 @@ pub enum DataSource {
     Table,
 }
 
+/// The keys that the built-in market and a fitted one share.
 #[derive(Clone, Debug, Serialize)]
 pub struct Simulation {
     pub rounds: u32,
@@ -97,7 +99,7 @@ pub struct Simulation {
 #[derive(Clone, Debug, Serialize)]
 #[serde(untagged)]
 pub enum Seeds {
-    /// From 0.
+    /// This many seeds, counted from 0.
     Count(u32),
     List(Vec<u32>),
 }
@@ -128,7 +130,7 @@ impl Seeds {
 }
 
 impl Data {
-    /// A relative `path` is taken from `folder`.
+    /// Reads the section. A relative `path` is taken from `folder`.
     pub fn read(node: Node, task: Task, folder: &Path) -> Result<Self> {
         let mut section = Section::new(node, &KEYS.concat())?;
         let implied = match task {
@@ -177,12 +179,12 @@ impl Data {
             || matches!(self.source, DataSource::File(DataFile { test: Some(_), .. }))
     }
 
-    /// Those of a separable stream. Every learner runs on each.
+    /// The margins of a separable stream. Every learner runs on each.
     pub fn margins(&self) -> Option<&Axis> {
         if let DataSource::Separable(stream) = &self.source { stream.margin.as_ref() } else { None }
     }
 
-    /// How the source's `rows` are used, which the rows of any test file follow.
+    /// Splits the source's `rows` into training and held-out rows. Any `test_rows` follow them.
     pub fn split(&self, rows: u32, test_rows: u32) -> Result<Split> {
         let taken = self.holdout.map_or(0, |holdout| rounds_of(holdout, rows).max(1));
         let (training, passes) = (rows.saturating_sub(taken), self.passes.unwrap_or(1));
@@ -260,7 +262,7 @@ impl Simulation {
                 .read_or("rounds", 200, |node| node.count("rounds", 1..=limits::ROUNDS))?,
             market_seed: section
                 .read_or("market_seed", 0, |node| node.count("market_seed", 0..=u32::MAX))?,
-            // More, and the index would often lose everything in a round.
+            // With more noise, the index would often lose everything in a round.
             noise: section.read_or("noise", 1e-3, |node| node.number("noise", 0.0..=0.1))?,
         })
     }

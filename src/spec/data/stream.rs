@@ -1,4 +1,5 @@
-//! The keys of `[data]` that describe one of the textbook streams.
+//! Reads the keys of `[data]` that describe one of the textbook streams. `loading` builds the
+//! stream from them.
 
 use serde::Serialize;
 
@@ -24,14 +25,14 @@ pub struct StreamSpec {
     pub(super) margin: Option<Axis>,
 }
 
-/// Coin flips have none.
+/// The keys of a stream's hidden true weights. Coin flips have none.
 #[derive(Clone, Copy, Debug, Serialize)]
 struct TruthSpec {
     nonzero: u32,
     truth_seed: u32,
 }
 
-/// Only a linear stream has these.
+/// The keys that only a linear stream has.
 #[derive(Clone, Copy, Debug, Serialize)]
 struct LinearSpec {
     noise: f64,

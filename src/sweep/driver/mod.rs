@@ -1,4 +1,5 @@
-//! Feeding batches to an engine, and handing their results on in order.
+//! Feeds a sweep's batches to an engine from several threads, and hands the results on in order.
+//! `Sweep::drive` is the usual caller; `verify` and `job::engine_choice` make their own driver.
 
 mod runner;
 
@@ -16,17 +17,17 @@ use crate::error::Result;
 use crate::learner::Structure;
 use crate::metrics::{ResultBlock, WeightEvaluator};
 
-/// Learners × stops in a block, which then takes 2 MiB for each metric.
+/// The most learners × stops in a block, which then takes 2 MiB for each metric.
 const READINGS_PER_PORTION: usize = 1 << 18;
 
 /// Where a run's time went.
 #[derive(Clone, Copy, Debug)]
 pub struct Timing {
-    /// From the start of the first batch to the hand-over of the last block.
+    /// Time from the start of the first batch to the hand-over of the last block.
     pub wall: Duration,
-    /// In the serial receiver of results. This overlaps the engine's work.
+    /// Time in the serial receiver of results. This overlaps the engine's work.
     pub output: Duration,
-    /// In kernels, by the GPU's own clock.
+    /// Time in kernels, by the GPU's own clock.
     pub kernel: Option<Duration>,
 }
 
@@ -34,7 +35,8 @@ pub struct Timing {
 pub trait SnapshotStore: Sync {
     fn interval(&self) -> Duration;
 
-    /// For each run of settings. A snapshot is of use only if the sweep is cut as it was.
+    /// The batch limit of each run of settings. A snapshot is of use only if the sweep is cut as it
+    /// was when the snapshot was saved.
     fn batch_limits(&self) -> &[usize];
 
     fn load(&self, offset: u64) -> Result<Option<Vec<u8>>>;
@@ -42,11 +44,11 @@ pub trait SnapshotStore: Sync {
     fn save(&self, offset: u64, snapshot: &[u8]) -> Result<()>;
 }
 
-/// Which of a sweep's learners to run, and who watches.
+/// Which of a sweep's learners to run, and how to watch, stop and save the run.
 #[derive(Clone, Copy)]
 pub struct DriveOptions<'a> {
     pub shard: Shard,
-    /// How many of its learners are done already.
+    /// How many of the shard's learners are done already.
     pub done: u64,
     pub progress: Progress<'a>,
     /// Once this is set, the run soon ends with [`Error::Interrupted`](crate::Error::Interrupted).
@@ -61,19 +63,20 @@ impl Default for DriveOptions<'_> {
     }
 }
 
-/// Turns true a while after `stop` is seen. Until then, work has the chance to reach a point at
-/// which it can be saved.
+/// A test that turns true a while after it first sees `stop`. Until then, work has the chance to
+/// reach a point at which it can be saved.
 pub fn overdue(stop: &AtomicBool) -> impl Fn() -> bool + Sync {
     let seen = OnceLock::new();
     move || stop.load(Ordering::Relaxed) && seen.get_or_init(Instant::now).elapsed() > 2 * SLICE
 }
 
+/// Races a sweep's portions on one engine.
 pub struct Driver<'a> {
     pub sweep: &'a Sweep,
     backend: &'a dyn Backend,
-    /// Without one, the jobs that would run there are left out.
+    /// The engine for algorithms that run only on the host. Without it, they are left out.
     pub host: Option<&'a dyn Backend>,
-    /// Without one, so are the metrics that need more than a tally.
+    /// The evaluator of the metrics that need more than a tally. Without it, they are left out.
     pub evaluator: Option<&'a WeightEvaluator<'a>>,
     pub options: DriveOptions<'a>,
     is_over: AtomicBool,
@@ -95,14 +98,14 @@ impl<'a> Driver<'a> {
         self.options.stop.load(Ordering::Relaxed) || self.is_over.load(Ordering::Relaxed)
     }
 
-    /// Has each block of results folded on the thread that raced it, and hands what comes of that to
+    /// Runs the learners. Each block is folded on the thread that raced it, and the result goes to
     /// `receive` in the sweep's order. Only `receive` is serial, so slow work belongs in `fold`.
     pub fn run<T: Send>(
         &self,
         fold: impl Fn(ResultBlock) -> T + Sync,
         mut receive: impl FnMut(T) -> Result<()>,
     ) -> Result<Timing> {
-        // Whatever ran before is not this run's.
+        // Discard the kernel time of whatever ran before.
         self.backend.take_kernel_time();
         let (started, mut output) = (Instant::now(), Duration::ZERO);
         let (in_flight, fold) = (self.backend.batches_in_flight(), &fold);

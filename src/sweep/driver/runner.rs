@@ -1,4 +1,5 @@
-//! Taking one portion through its rounds, in slices between which it can be saved or stopped.
+//! Takes one portion through its rounds, in slices between which it can be saved or stopped. Each
+//! of the driver's threads calls this for its portions in turn.
 
 use std::collections::VecDeque;
 use std::time::Instant;
@@ -13,14 +14,14 @@ use crate::sweep::RecordCodec;
 use crate::sweep::plan::{Portion, Tile};
 use crate::sweep::slicer::{SLICE, TimeSlicer};
 
-/// A portion that was under way.
+/// The saved state of a portion that was under way.
 #[derive(Serialize, Deserialize)]
 struct Snapshot {
     layout: u32,
     whole: Tile,
     /// Each batch that is done, with its learners' records.
     finished: Vec<(Tile, Vec<u8>)>,
-    /// The first is the one that was paused.
+    /// The batches still to finish. The first is the one that was paused.
     unfinished: VecDeque<Tile>,
     paused: Option<PausedBatch>,
 }
@@ -33,6 +34,7 @@ struct PausedBatch {
     state: Vec<u8>,
 }
 
+/// Races a portion's batches one by one, and halves any for which the engine lacks memory.
 pub struct PortionRunner<'a> {
     driver: &'a Driver<'a>,
     backend: &'a dyn Backend,
@@ -161,7 +163,8 @@ impl<'a> PortionRunner<'a> {
         state_layout(self.driver.sweep.observers(self.portion.structure))
     }
 
-    /// Takes up a snapshot. If another version cut or saved the portion otherwise, it starts anew.
+    /// Resumes from the portion's snapshot, if any. A snapshot that another version cut or laid out
+    /// differently is ignored.
     fn load(&mut self) -> Result<Option<PausedBatch>> {
         let Driver { sweep, options, .. } = *self.driver;
         let bytes =
