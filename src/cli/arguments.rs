@@ -1,4 +1,5 @@
-//! The arguments that name a sweep and its engine.
+//! Defines the arguments that several commands in `cli` share: the sweep, its engine and the
+//! hardware.
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;

@@ -1,4 +1,5 @@
-//! `regretta bench`
+//! Implements `regretta bench`, which times the engines against each other. `cli::main` calls it,
+//! and `commands::bench` does the work.
 
 use std::path::PathBuf;
 use std::time::Duration;

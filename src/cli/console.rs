@@ -1,4 +1,5 @@
-//! Writing to the terminal. A closed pipe, as after `| head`, does not stop a run.
+//! Writes to the terminal for the commands in `cli`. A closed pipe, as after `| head`, does not
+//! stop a run.
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -19,7 +20,7 @@ pub fn warn(warnings: &[String]) {
     warnings.iter().for_each(|warning| note(format_args!("warning: {warning}")));
 }
 
-/// What a user should know of a sweep before it runs.
+/// Prints what a user should know of a sweep before it runs.
 pub fn introduce(sweep: &Sweep) {
     sweep.data_summary.iter().for_each(|summary| note(format_args!("Read {summary}")));
     warn(sweep.warnings());

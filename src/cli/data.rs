@@ -1,4 +1,4 @@
-//! `regretta data`
+//! Implements `regretta data`, which prints a spec's data as CSV. `cli::main` calls it.
 
 use std::io;
 use std::path::{Path, PathBuf};

@@ -1,4 +1,4 @@
-//! `regretta devices`
+//! Implements `regretta devices`, which lists the GPU adapters. `cli::main` calls it.
 
 use super::console;
 use crate::engine::gpu::Adapters;

@@ -1,4 +1,4 @@
-//! Stopping cleanly on Ctrl-C or SIGTERM.
+//! Turns Ctrl-C and SIGTERM into a flag, so that `cli::run` and `cli::bench` can stop cleanly.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
@@ -13,12 +13,12 @@ use super::console;
 
 pub const EXIT_CODE: u8 = 130;
 
-/// A run that has not stopped by itself so long after a signal is ended. A checkpoint is true
-/// whenever that happens.
+/// How long a run has to stop by itself after a signal, before the process is ended. A checkpoint
+/// stays valid whenever that happens.
 const PATIENCE: Duration = Duration::from_millis(1800);
 const POLL: Duration = Duration::from_millis(50);
 
-/// From the first call on, a signal sets this flag.
+/// The flag that a signal sets. The first call installs the handlers.
 pub fn stop_flag() -> &'static AtomicBool {
     static STOP: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
         let stop = Arc::new(AtomicBool::new(false));
@@ -40,7 +40,7 @@ pub fn stop_flag() -> &'static AtomicBool {
     &STOP
 }
 
-/// This process's command line, as it would go on from a checkpoint.
+/// This process's command line, changed to resume from a checkpoint.
 pub fn resuming_command() -> String {
     let words = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
     let words = words.filter(|word| !["--force", "--resume"].contains(&word.as_str()));

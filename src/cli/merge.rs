@@ -1,4 +1,5 @@
-//! `regretta merge`
+//! Implements `regretta merge`, which joins the shards of a sweep into the files of one run.
+//! `cli::main` calls it, and `job::merge` does the work.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,5 @@
-//! The command line. Tables go to stdout, and everything else to stderr.
+//! Parses the command line and runs the command, for `main.rs`. Tables go to stdout, and everything
+//! else to stderr.
 
 mod arguments;
 mod bench;

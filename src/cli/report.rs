@@ -1,4 +1,5 @@
-//! `regretta report`
+//! Implements `regretta report`, which draws a finished run's figures and page again from its
+//! tables. `cli::main` calls it.
 
 use std::path::PathBuf;
 

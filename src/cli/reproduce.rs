@@ -1,4 +1,5 @@
-//! `regretta reproduce`
+//! Implements `regretta reproduce`, which runs the experiments in `commands::reproduce` and prints
+//! our numbers beside the published ones. `cli::main` calls it.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -60,7 +61,7 @@ fn item() -> impl TypedValueParser<Value = &'static Experiment> {
     })
 }
 
-/// One of an item's sweeps, ready to run.
+/// One of an experiment's sweeps, ready to run.
 struct PlannedRun {
     variation: &'static ExperimentRun,
     sweep: Sweep,
@@ -72,7 +73,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         [] => catalogue().collect(),
         named => named.iter().copied().unique_by(|item| item.name).collect(),
     };
-    // Everything that can be refused is, before anything runs.
+    // Plan every run first, so that bad input is refused before anything runs.
     let plan = |item: &&Experiment| match item.needs_file && arguments.data.is_none() {
         true => Ok(Vec::new()),
         false => item.variations.iter().map(|variation| arguments.plan(item, variation)).collect(),

@@ -1,4 +1,5 @@
-//! `regretta run`
+//! Implements `regretta run`, which runs a sweep or one shard of it. `cli::main` calls it, and
+//! `track`, `reproduce` and `merge` share its helpers for running and printing.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -123,7 +124,8 @@ pub fn with_job<T>(
     act(&Job { sweep, started, out, options, progress, warn, stop: interrupt::stop_flag() })
 }
 
-/// For a command that has no `--resume`. It leaves its spec beside the results.
+/// Runs a sweep without checkpoints, for a command that has no `--resume`, and leaves its spec
+/// beside the results.
 pub fn run_at_once(
     sweep: &Sweep,
     started: Instant,

@@ -1,4 +1,5 @@
-//! `regretta track`
+//! Implements `regretta track`, which turns its flags into a spec for choosing an index tracker,
+//! and runs that. `cli::main` calls it, and `commands::track` supplies the grids.
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -18,7 +19,7 @@ use crate::report::FolderClaim;
 use crate::spec::Spec;
 use crate::sweep::Sweep;
 
-/// The keys of a spec that messages advise, and that are flags here.
+/// The spec keys that messages may advise setting, and that are flags in this command.
 const FLAGS: [&str; 10] = [
     "values",
     "header",
@@ -134,7 +135,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     Ok(())
 }
 
-/// The user never saw the spec, so its lines would say nothing.
+/// Drops the spec's lines from an error, as the user never saw that spec.
 fn without_snippet(error: Error) -> Error {
     match error {
         Error::Input(cause) => Error::Input(cause.lines().next().unwrap_or_default().into()),
@@ -161,7 +162,7 @@ impl Arguments {
         probe.with_spec(Spec::from_value("the options", spec, Path::new(""))?)
     }
 
-    /// Paths are absolute, so that the spec can be run from anywhere.
+    /// The spec's `[data]` section. Paths are absolute, so that the spec can be run from anywhere.
     fn data(&self) -> Result<Value> {
         let absolute = |path: &PathBuf| {
             let whole =

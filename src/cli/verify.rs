@@ -1,4 +1,5 @@
-//! `regretta verify`
+//! Implements `regretta verify`, which checks an engine against the float64 reference on a sample
+//! of a sweep's learners. `cli::main` calls it.
 
 use super::arguments::SweepArguments;
 use super::console;

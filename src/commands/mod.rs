@@ -1,5 +1,5 @@
-//! What the commands `bench`, `reproduce` and `track` do beyond one run. `cli` parses their arguments
-//! and prints what they find.
+//! Does the work of the commands `bench`, `reproduce` and `track` that goes beyond one run. `cli`
+//! parses their arguments and prints what they find.
 
 pub mod bench;
 pub mod reproduce;

@@ -1,4 +1,5 @@
-//! The spec that `regretta track` writes for a table of returns. `docs/tracking.md` explains its grids.
+//! Builds the spec that `regretta track` runs on a table of returns. `cli::track` calls it, and
+//! `docs/tracking.md` explains its grids.
 
 use ndarray::Axis;
 use serde_json::{Value, json};
@@ -8,23 +9,22 @@ use crate::error::{Error, Result};
 use crate::report::words;
 use crate::sweep::Sweep;
 
-/// The first of so many equal parts of the rounds is only learned from.
+/// The warm-up, which is learned from but not scored, is the first of this many equal parts.
 const PARTS: u32 = 5;
-/// Stands in for a scale of 0, as where the index is exactly the assets' mean.
+/// The floor on a scale, which would be 0 if, say, the index were exactly the assets' mean.
 const LEAST_SCALE: f64 = 1e-6;
 
-/// What the user asked for.
 pub struct TrackOptions {
     pub cost: f64,
     pub periods: Option<f64>,
     pub max_tracking_error: f64,
     pub cap: Option<f64>,
-    /// Fewer, if the rounds are too few.
+    /// The number of walk-forward folds wanted. Fewer are used if the rounds are too few.
     pub folds: u32,
     pub history: bool,
 }
 
-/// All sections but `[data]`, for the data of `probe`.
+/// All sections of the spec but `[data]`, scaled to the data that `probe` has loaded.
 pub fn sections(probe: &Sweep, options: &TrackOptions) -> Result<Value> {
     let TrackOptions { cost, max_tracking_error, history, .. } = *options;
     let warmup = (probe.rounds / PARTS).max(1);
@@ -37,7 +37,7 @@ pub fn sections(probe: &Sweep, options: &TrackOptions) -> Result<Value> {
     }
     let folds = options.folds.min(most_folds);
 
-    // Scales from any later round would carry it into earlier choices.
+    // The grids are scaled on the warm-up alone, or later rounds would leak into earlier choices.
     let mut learners = learners(&probe.plain_feed().rows(0, 0..warmup), cost);
     if let Some(cap) = options.cap {
         learners.iter_mut().for_each(|block| block["cap"] = cap.into());
@@ -60,7 +60,7 @@ pub fn sections(probe: &Sweep, options: &TrackOptions) -> Result<Value> {
 fn learners(early: &Table, cost: f64) -> Vec<Value> {
     let returns = early.features();
     let equal_weight = returns.mean_axis(Axis(1)).expect("a table has a feature");
-    // What ε is compared with, at the start.
+    // The RMS residual of equal weights, which is what ε is compared with at the start.
     let residual =
         (&early.targets() - equal_weight).pow2().mean().unwrap_or_default().sqrt().max(LEAST_SCALE);
     // The side loss moves a prediction by about λ times this.
@@ -98,7 +98,7 @@ fn log_range(first: f64, last: f64, count: u32) -> Value {
     json!({ "log": [rounded(first), rounded(last)], "count": count })
 }
 
-/// To two digits, for a spec that people will read.
+/// Rounds to two significant digits, for a spec that people will read.
 fn rounded(value: f64) -> f64 {
     words::with_digits(value, 2).parse().expect("these are a number's digits")
 }

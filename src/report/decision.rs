@@ -1,4 +1,5 @@
-//! The tables of a selection: its front, its walk-forward test, and the weights to hold.
+//! Writes the tables of a `[select]` section: the Pareto front, the walk-forward test and the
+//! weights to hold. `job::writer` calls it once the sweep has ended.
 
 use itertools::Itertools;
 use ndarray::Array1;
@@ -14,18 +15,18 @@ use crate::spec::Select;
 use crate::sweep::{ReplaySpan, Replayer, Sweep};
 use crate::values::Values;
 
-/// What a user wants to hear of a selection.
+/// The outcome of a selection, as the terminal and the warnings report it.
 pub struct Decision {
-    /// On all rounds, and so the one to hold next.
+    /// The best setting on all rounds, and so the one to hold next.
     pub best: Option<Candidate>,
-    /// If there were folds.
+    /// Each strategy's metrics in the walk-forward test, or `None` if there were no folds.
     pub performances: Option<[StrategyMetrics; 3]>,
     /// Whether `keep` may have left points out of the front.
     pub is_front_thinned: bool,
 }
 
 impl Decision {
-    /// Replays the picks, and writes their tables.
+    /// Replays the picked settings to get their weights, and writes the selection's tables.
     pub fn write(
         select: &Select,
         mut selection: Selection,
@@ -190,7 +191,7 @@ fn weight_names(sweep: &Sweep) -> Vec<String> {
     sweep.source.names().into_iter().chain(has_intercept.then(|| "intercept".into())).collect()
 }
 
-/// `weight-history.csv`, if it is wanted.
+/// The writer of `weight-history.csv`, which does nothing unless `history` is set.
 struct WeightHistory<'a> {
     sweep: &'a Sweep,
     sheet: Option<CsvWriter>,

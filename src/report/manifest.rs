@@ -1,4 +1,5 @@
-//! `run.json`: what ran, on what, and how long it took.
+//! Writes `run.json`, the manifest: what ran, on what, and how long it took. `job::writer` calls it
+//! after the tables, and `stored` reads the file back.
 
 use std::time::Duration;
 
@@ -18,9 +19,9 @@ use crate::verify::Verification;
 pub struct Manifest<'a> {
     pub sweep: &'a Sweep,
     pub description: &'a EngineInfo,
-    /// `None` if it was skipped, or the engine is the reference.
+    /// The check against float64 before the run; `None` if skipped or the engine is the reference.
     pub check: Option<&'a Verification>,
-    /// Before the first batch: reading the data, opening the engine, and the check.
+    /// The time before the first batch: reading the data, opening the engine, and the check.
     pub setup: Duration,
     pub timing: Timing,
     pub highlights: &'a Highlights,

@@ -1,4 +1,5 @@
-//! Tables and files for people and their scripts. `docs/outputs.md` is the reference.
+//! Writes a run's results as tables, plots, a page and terminal text, and reads them back. `job`
+//! calls it for the files and `cli` for the text. `docs/outputs.md` describes the files.
 
 mod decision;
 mod folder;

@@ -1,14 +1,16 @@
-//! The names and conventions that the writers and the readers of a run's folder share.
+//! Defines the file names and conventions of a run's folder, on which the writers and the readers
+//! in `report` and `job` must agree.
 
 use crate::learner::Metric;
 use crate::named::{Named, named_enum};
 use crate::spec::{Spec, TableFormat};
 
-/// Rises when a file of the output folder changes in a way that an old reader would misread.
+/// The version of the output format. Raise it when a file changes in a way that an old reader would
+/// misread.
 pub const FORMAT_VERSION: u32 = 1;
 
 named_enum! {
-    /// The files of a run. The manifest is last, so that its presence means that the tables are whole.
+    /// The files of a run. The manifest is last, so its presence means that the tables are whole.
     pub enum OutputFile {
         Results = "results.csv",
         Summary = "summary.csv",
@@ -43,7 +45,7 @@ impl OutputFile {
         }
     }
 
-    /// The files of a run of `spec`, but for its page.
+    /// The files that a run of `spec` writes, apart from its page.
     pub fn all_of(spec: &Spec) -> Vec<Self> {
         let select = spec.select.as_ref();
         let groups: [(bool, &[Self]); _] = [
@@ -64,12 +66,13 @@ impl OutputFile {
     }
 }
 
-/// A metric's name in the curves, where no parameter is called `epsilon` and nothing is final.
+/// A metric's column name in the curves. `FinalEpsilon` is plain `epsilon` there, as a point is not
+/// final and no parameter's column takes that name.
 pub fn curve_name(metric: Metric) -> &'static str {
     if metric == Metric::FinalEpsilon { "epsilon" } else { metric.name() }
 }
 
-/// A leading apostrophe keeps a spreadsheet from taking a text for a formula.
+/// Puts an apostrophe before any text that a spreadsheet would take for a formula.
 pub fn inert(text: &str) -> String {
     if text.trim_start().starts_with(['=', '+', '-', '@']) {
         format!("'{text}")

@@ -1,4 +1,5 @@
-//! `report.html`: one self-contained page. The template escapes everything that it is given.
+//! Builds `report.html`, a run's self-contained page, for `publish`. The template escapes
+//! everything that it is given.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -35,6 +36,7 @@ struct PageSection {
     rows: Vec<Vec<String>>,
 }
 
+/// A plot as the page embeds it.
 pub struct PageFigure {
     name: String,
     svg_base64: String,
@@ -51,7 +53,7 @@ impl PageFigure {
     }
 }
 
-/// All of a sweep's settings if the page has room for them, and else none.
+/// All of a sweep's settings if the page has room for them, and otherwise none.
 pub fn all_if_few(spec: &Spec) -> Range<u64> {
     0..Some(spec.settings.len()).filter(|&count| count <= MOST_ROWS).unwrap_or(0)
 }
@@ -152,7 +154,7 @@ impl Page {
     }
 }
 
-/// The strategies side by side, and each fold's pick.
+/// The sections on the walk-forward test: the strategies side by side, and each fold's pick.
 fn walk_forward(run: &StoredRun) -> Result<Vec<PageSection>> {
     if run.spec.select.as_ref().is_none_or(|select| select.folds == 0) {
         return Ok(Vec::new());

@@ -1,4 +1,5 @@
-//! Writing a stored run's figures and page. They can always be made again from its tables.
+//! Writes a stored run's figures and page, which can always be made again from its tables.
+//! `job::writer` calls it at the end of a run, and `regretta report` at any later time.
 
 use std::fs;
 use std::io;
@@ -30,8 +31,8 @@ pub fn watchlist(spec: &Spec) -> Watchlist {
     watchlist
 }
 
-/// Without `readings` from the run itself, it reads them from the tables. Returns a warning for
-/// each figure that lacks what it should show.
+/// Writes the figures and the page, reading the values from the tables if `readings` is `None`.
+/// Returns a warning for each figure that lacks what it should show.
 pub fn publish(
     run: &StoredRun,
     readings: Option<ShownSettings>,

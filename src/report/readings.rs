@@ -1,5 +1,5 @@
-//! What the page and the plots show of some settings. A run takes it from its summaries, and
-//! `regretta report` from the stored tables; both give the same numbers.
+//! Holds the values that the page and the plots show. `job::writer` takes them from a run's
+//! summaries and `regretta report` from the stored tables; both give the same numbers.
 
 use std::collections::BTreeMap;
 
@@ -26,18 +26,20 @@ impl ShownValue {
     }
 }
 
+/// All that the page and the plots can show of one setting.
 #[derive(Default, Serialize, Deserialize)]
 pub struct ShownSetting {
     pub has_diverged: bool,
     #[serde(rename = "figures")]
     pub metrics: PerMetric<ShownValue>,
-    /// Each point with its round. Only the settings that are plotted over rounds need have one.
+    /// The points of the curve, each with its round. May be empty unless a plot shows this setting
+    /// over rounds.
     pub curve: Vec<(u32, PerMetric<ShownValue>)>,
     pub exponent: Option<ShownValue>,
-    /// The bound on its regret after the last round.
+    /// The bound on the regret after the last round.
     pub bound: Option<f64>,
     pub verdict: Option<RegretVerdict>,
-    /// Its value less the baseline's.
+    /// The compared metric's value minus the baseline's.
     pub difference: Option<ShownValue>,
     pub standing: Option<ComparisonVerdict>,
 }
@@ -65,12 +67,13 @@ impl ShownSetting {
     }
 }
 
-/// By setting. Under `keep`, it is stored as `plotted.json`.
+/// The shown values, keyed by setting. A run with `keep` stores them as `plotted.json`.
 #[derive(Default, Serialize, Deserialize)]
 pub struct ShownSettings(pub BTreeMap<u64, ShownSetting>);
 
 impl ShownSettings {
-    /// Of two summaries of one setting, the later counts. `differences` are in the sweep's order.
+    /// Gathers the values to show. If a setting has two summaries, the later one counts.
+    /// `differences` must be sorted by setting.
     pub fn new<'a>(
         summaries: impl Iterator<Item = &'a SettingSummary>,
         differences: &[BaselineDifference],

@@ -1,4 +1,5 @@
-//! Tables for the terminal.
+//! Formats results as text tables. `cli` and `commands::bench` print them, and `warnings` puts one
+//! in the error of a failed check.
 
 use itertools::Itertools;
 
@@ -34,7 +35,7 @@ pub fn size(sweep: &Sweep) -> String {
     )
 }
 
-/// The best settings by each metric that is ranked.
+/// A table of the best settings for each ranked metric.
 pub fn rankings(sweep: &Sweep, highlights: &Highlights) -> Vec<String> {
     let all = sweep.spec.leading_metrics().into_iter().zip(&highlights.rankings);
     let with_leaders = all.filter(|(_, leaders)| !leaders.is_empty());
@@ -59,7 +60,7 @@ fn ranking(sweep: &Sweep, by: Metric, leaders: &[SettingSummary]) -> String {
     format!("{best} {by}{over}:\n{}", table(header.collect::<Vec<_>>(), rows))
 }
 
-/// The chosen setting, and how such choosing would have done.
+/// The chosen setting, and how choosing in that way did in the walk-forward test.
 pub fn decision(sweep: &Sweep, select: &Select, decision: &Decision) -> Vec<String> {
     let choice = decision.best.map(|best| {
         let learner = words::learner(sweep.spec.settings.grid(best.setting), best.setting, &[]);
@@ -90,7 +91,7 @@ pub fn decision(sweep: &Sweep, select: &Select, decision: &Decision) -> Vec<Stri
     choice.into_iter().chain(test).collect()
 }
 
-/// Each setting's regret and verdict, or those of the first few and a count of all verdicts.
+/// A table of each setting's regret and verdict, or of the first few and a count of all verdicts.
 pub fn regrets(sweep: &Sweep, highlights: &Highlights) -> Option<String> {
     let row = |summary: &SettingSummary| {
         let finding = summary.regret.as_ref()?;
@@ -141,7 +142,8 @@ pub fn regrets(sweep: &Sweep, highlights: &Highlights) -> Option<String> {
     (!highlights.regrets.is_empty()).then_some(text)
 }
 
-/// Each setting's difference from the baseline, or those of the first few and a count of all.
+/// A table of each setting's difference from the baseline, or of the first few and a count of all
+/// verdicts.
 pub fn comparison(sweep: &Sweep, differences: &[BaselineDifference]) -> Option<String> {
     const MOST_LISTED: usize = 40;
     let compare = sweep.spec.compare.as_ref()?;

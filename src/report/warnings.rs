@@ -8,11 +8,12 @@ use crate::learner::{Metric, Set};
 use crate::sweep::Sweep;
 use crate::verify::{Recheck, TELLING, Verification};
 
-/// Residuals of so many of the target's last digits have their RMSE changed by about 0.5%.
+/// The ratio of RMSE to target size below which float32 is too coarse. At 16 of the target's last
+/// digits, rounding changes the RMSE by about 0.5%.
 const COARSE: f64 = 16.0 * f32::EPSILON as f64;
 
-/// What went wrong with some settings, and what to do about it. In a selection, a setting that
-/// never updates is a candidate like any other.
+/// Warnings about settings that diverged or never updated. In a selection, a setting that never
+/// updates is a candidate like any other.
 pub fn of_settings(highlights: &Highlights, is_selection: bool) -> Vec<String> {
     let cases = [
         (highlights.diverged, "diverged", "they have that status and no metrics"),
@@ -31,7 +32,7 @@ pub fn of_settings(highlights: &Highlights, is_selection: bool) -> Vec<String> {
     cases.into_iter().filter_map(warning).collect()
 }
 
-/// Why a decision is not what was asked for, if it is not.
+/// Warnings about each way in which a decision falls short of what was asked for.
 pub fn of_decision(decision: &Decision) -> impl Iterator<Item = String> {
     let has_failed =
         decision.performances.as_ref().is_some_and(|[walked, ..]| walked.path.contains(&None));
@@ -61,7 +62,7 @@ pub fn require_match(check: Verification) -> Result<Verification> {
     )))
 }
 
-/// The warnings that float32 is too coarse which need no second run.
+/// Warnings that float32 is too coarse, as far as that shows without a second run in float64.
 pub fn of_float32(sweep: &Sweep, highlights: &Highlights) -> impl Iterator<Item = String> {
     let mean = |summary: &SettingSummary, metric| Some(summary.estimates[metric]?.mean);
     let errors = highlights.leaders().filter_map(|it| Some((mean(it, Metric::Rmse)?, it.setting)));
@@ -91,8 +92,9 @@ fn coarseness(sweep: &Sweep, setting: u64, rmse: f64) -> Option<String> {
     })
 }
 
-/// A warning if a setting's weight regret is so small beside its total loss that the rounding of its
-/// set's boundary shows. Carries cannot help there: a radius of 0.3 is another number in float32.
+/// A warning if a setting's weight regret is so small beside its total loss that the rounding of
+/// its set's boundary shows. Compensated sums cannot help there: a radius of 0.3 is another number
+/// in float32.
 fn blurred_regret(sweep: &Sweep, setting: u64, regret: f64, mean_loss: f64) -> Option<String> {
     let structure = sweep.spec.settings.grid(setting).structure;
     let blur = f64::from(f32::EPSILON) * mean_loss.abs() * f64::from(sweep.rounds);
@@ -108,7 +110,7 @@ fn blurred_regret(sweep: &Sweep, setting: u64, regret: f64, mean_loss: f64) -> O
     })
 }
 
-/// The warning that some leading learners came out otherwise in float64.
+/// A warning if some leading learners gave different metrics when repeated in float64.
 pub fn of_recheck(Recheck { learners, differing }: &Recheck) -> Option<String> {
     let (first, metric) = differing.first()?;
     let [found, expected] = [&first.found, &first.expected]

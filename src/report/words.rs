@@ -1,4 +1,5 @@
-//! Numbers and names as people read them.
+//! Formats numbers and names for people, so that the terminal, the page and the plots agree. The
+//! rest of `report`, `commands` and `cli` call it.
 
 use itertools::Itertools;
 
@@ -8,12 +9,12 @@ use crate::spec::{Compare, Grid, Quantity, Select, Spec};
 
 pub const WALK_FORWARD: &str = "Only walk-forward could have been followed: it chooses before each fold on the past alone, and pays to switch. The in-sample best was chosen knowing these rounds.";
 
-/// Three significant digits.
+/// Formats a number to three significant digits.
 pub fn number(value: f64) -> String {
     with_digits(value, 3)
 }
 
-/// Enough digits to tell an axis's ticks apart, and too few to show their rounding.
+/// Formats an axis's tick, with enough digits to tell ticks apart and too few to show rounding.
 pub fn tick(value: f64) -> String {
     with_digits(value, 6).replacen('-', "−", usize::from(value < 0.0))
 }
@@ -28,7 +29,7 @@ pub fn with_digits(value: f64, digits: usize) -> String {
     }
 }
 
-/// A mean, and the margin of its interval.
+/// Formats a mean, with the margin of its interval if it has one.
 pub fn estimate(mean: f64, margin: Option<f64>) -> String {
     [Some(with_digits(mean, 4)), margin.map(|margin| with_digits(margin, 2))]
         .into_iter()
@@ -36,7 +37,7 @@ pub fn estimate(mean: f64, margin: Option<f64>) -> String {
         .join(" ± ")
 }
 
-/// An exponent, and its interval.
+/// Formats the exponent of a regret's growth, with its interval if it has one.
 pub fn exponent(exponent: f64, interval: Option<[f64; 2]>) -> String {
     let text = interval.map_or(format!("{exponent:.2}"), |[low, high]| {
         format!("{exponent:.2} ({low:.2} to {high:.2})")
@@ -59,7 +60,7 @@ pub fn learner(grid: &Grid, setting: u64, unsaid: &[Parameter]) -> String {
     std::iter::once(grid.label.clone()).chain(values).join(" ")
 }
 
-/// What a selection seeks.
+/// A phrase for what a selection seeks, with its limit if it has one.
 pub fn aim(select: &Select) -> String {
     let limit = select.limit.map(|(aim, bound)| {
         let side = if aim.is_higher_better { "least" } else { "most" };
@@ -69,7 +70,7 @@ pub fn aim(select: &Select) -> String {
     format!("the {side} {}{}", metric_label(select.aim.metric), limit.unwrap_or_default())
 }
 
-/// Which rows the tables have, when `keep` has left only so many settings.
+/// A phrase for which rows the tables have, when `keep` has left only `settings` settings.
 pub fn kept(spec: &Spec, settings: u64) -> String {
     format!(
         "the rows of {settings} of the {} settings: the best {} by {}{}; the others were left out",
@@ -80,7 +81,7 @@ pub fn kept(spec: &Spec, settings: u64) -> String {
     )
 }
 
-/// Rounds counted from 1, with their dates if they have any.
+/// Formats a span of rounds, counted from 1, with their dates if they have any.
 pub fn span([first, last]: [u32; 2], [first_date, last_date]: [&str; 2]) -> String {
     let dates = if first_date.is_empty() {
         String::new()
@@ -90,7 +91,7 @@ pub fn span([first, last]: [u32; 2], [first_date, last_date]: [&str; 2]) -> Stri
     format!("rounds {first} to {last}{dates}")
 }
 
-/// What a comparison's differences are.
+/// A sentence that says what a comparison's differences measure.
 pub fn comparison(compare: &Compare) -> String {
     let matched = compare.at.map(|at| format!(" at the same {at}")).unwrap_or_default();
     format!(

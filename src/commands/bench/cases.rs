@@ -1,4 +1,5 @@
-//! The sweeps that `regretta bench` times.
+//! Defines the sweeps that `regretta bench` times when it is given no spec. `suite` and `whole_run`
+//! choose their sizes.
 
 use std::path::Path;
 
@@ -27,14 +28,14 @@ impl BenchCase {
     pub const FEATURES: [u32; 3] = [100, 500, 5000];
     pub const ROUNDS: u32 = 200;
 
-    /// Cases that grow fourfold up to a million learners, or fewer if they are wide.
+    /// Cases that grow fourfold up to a million learners, or fewer if there are many features.
     pub fn ladder(streams: StreamSharing, features: u32) -> impl Iterator<Item = Self> {
         let sizes = (2..=10).map(|power| 4_u32.pow(power));
         let fits = move |&learners: &u32| u64::from(learners) * u64::from(features) < 1 << 29;
         sizes.filter(fits).map(move |learners| Self { streams, features, learners })
     }
 
-    /// The standard job itself, with so many learners.
+    /// The standard job itself, with the given number of learners.
     pub fn standard(learners: u32) -> Self {
         Self { streams: StreamSharing::Shared, features: Self::FEATURES[0], learners }
     }

@@ -1,4 +1,4 @@
-//! The sentences that sum up a benchmark.
+//! Words the sentences that sum up a benchmark. `suite` adds them to the results as it goes.
 
 use itertools::Itertools;
 
@@ -10,7 +10,7 @@ use crate::engine::EngineKind;
 /// Another lane count is advised only if it gains more than the noise of a timing.
 const LEAST_GAIN: f64 = 1.05;
 
-/// From how many learners the GPU is faster than the CPU, if both were timed.
+/// A sentence on how many learners the GPU needs to beat the CPU, if both were timed.
 pub fn crossover(title: &str, ladder: &[Measurement]) -> Option<String> {
     let [gpu, cpu] = [EngineKind::Gpu, EngineKind::Cpu].map(|engine| {
         let own = ladder.iter().filter(|row| row.engine == engine);
@@ -23,7 +23,7 @@ pub fn crossover(title: &str, ladder: &[Measurement]) -> Option<String> {
     (!gpu.is_empty() && !cpu.is_empty()).then(|| format!("{title}: {rival} {verdict}."))
 }
 
-/// The speed of a run that keeps only its leading rows, which is the fastest kind.
+/// A sentence on the speed of a whole run, if it used `keep`, which is the fastest output mode.
 pub fn whole_run(run: &WholeRunTiming) -> Option<String> {
     let share = run.kernel_share.map(|share| format!(", {} of its kernel's rate", percent(share)));
     (run.output == OutputMode::Keep).then(|| {
@@ -36,7 +36,7 @@ pub fn whole_run(run: &WholeRunTiming) -> Option<String> {
     })
 }
 
-/// Whether one of the `others` lane counts is better than the default.
+/// A sentence on whether any lane count in `others` beats the default.
 pub fn lanes(default: &Measurement, others: &[Measurement]) -> String {
     let gains =
         others.iter().map(|row| (row.lanes, row.steps_per_second / default.steps_per_second));

@@ -1,5 +1,5 @@
-//! Where the findings are written. Each file is replaced whole, so a benchmark that is killed
-//! leaves all that it had measured.
+//! Writes a benchmark's results, which `suite` saves after every step. Each file is replaced whole,
+//! so a benchmark that is killed leaves all that it had measured.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -17,9 +17,10 @@ const PAGE: &str = "report.html";
 const TIMINGS: &str = "timings.csv";
 const RUNS: &str = "runs.csv";
 const FIGURES: &str = "figures";
-/// Holds the whole run that is being timed.
+/// The folder for the whole run that is being timed.
 const SCRATCH: &str = "scratch";
 
+/// Where a benchmark writes its results, as `--out` chose.
 pub enum BenchOutput {
     Nowhere,
     /// A CSV file, for the engines' timings alone.

@@ -1,4 +1,5 @@
-//! All that a benchmark has found so far.
+//! Holds all that a benchmark has found so far. `suite` adds to it, and `tables` and `page` show
+//! it.
 
 use super::plot::SpeedPlot;
 use super::stopwatch::Measurement;
@@ -15,7 +16,7 @@ pub struct BenchResults {
     pub plots: Vec<SpeedPlot>,
     /// Sentences that sum up the timings.
     pub conclusions: Vec<String>,
-    /// These include each step that failed.
+    /// The warnings, including one for each step that failed.
     pub warnings: Vec<String>,
     pub is_finished: bool,
 }

@@ -1,4 +1,4 @@
-//! Naming the computer on which a benchmark ran.
+//! Describes the computer on which a benchmark ran, for the benchmark's page.
 
 use std::env::consts::{ARCH, OS};
 use std::process::Command;

@@ -1,5 +1,5 @@
-//! Timing the engines against each other, on the standard job and its variations or on a spec.
-//! `docs/benchmarks.md` says what each figure means.
+//! Times the engines against each other, on the standard job and its variations or on a spec.
+//! `cli::bench` calls it, and `docs/benchmarks.md` explains its output.
 
 mod cases;
 mod conclusions;

@@ -1,4 +1,5 @@
-//! The benchmark's self-contained page. The template escapes everything that it is given.
+//! Builds the benchmark's self-contained page, which `destination` writes. The template escapes
+//! everything that it is given.
 
 use askama::Template;
 use base64::prelude::{BASE64_STANDARD, Engine};

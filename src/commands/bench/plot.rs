@@ -1,4 +1,5 @@
-//! The engines' rates by the number of learners.
+//! Plots the engines' rates against the number of learners. `suite` draws one plot for each ladder
+//! of growing cases.
 
 use itertools::Itertools;
 
@@ -8,7 +9,7 @@ use crate::report::ShownValue;
 use crate::report::plots::{self, Chart, ChartBody, ChartSeries, SeriesStyle};
 
 pub struct SpeedPlot {
-    /// Of its files, without the extension.
+    /// The name of the plot's files, without the extension.
     pub name: String,
     pub title: String,
     pub svg: String,
@@ -16,7 +17,8 @@ pub struct SpeedPlot {
 }
 
 impl SpeedPlot {
-    /// `ladder` has each engine's measurements together, from the fewest learners to the most.
+    /// Draws the plot. `ladder` must have each engine's measurements together, fewest learners
+    /// first.
     pub fn draw(name: String, title: String, ladder: &[Measurement]) -> Result<Self, String> {
         let engines = ladder.chunk_by(|a, b| a.engine == b.engine);
         let chart = Chart {

@@ -1,4 +1,5 @@
-//! Access to the engines' insides, for `benches/`. None of this is a stable interface.
+//! Gives the programs in `benches/` access to the engines' insides. None of this is a stable
+//! interface.
 
 use std::time::{Duration, Instant};
 
@@ -65,17 +66,18 @@ impl LoneProx {
         Self(ProxQuery { structure, parameters, terms: batch.terms, v, x, held })
     }
 
-    /// Of the sweep's data.
+    /// The features in the first row of the sweep's data.
     pub fn first_row(sweep: &Sweep) -> Array1<f64> {
         sweep.plain_feed().rows(0, 0..1).features().row(0).to_owned()
     }
 
-    /// By the reference, after at most `iterations` of the paper's Algorithm 2.
+    /// The reference's solution, after at most `iterations` of the APAS paper's Algorithm 2.
     pub fn by_algorithm_2(&self, iterations: u32) -> Array1<f64> {
         reference::solve_prox(&self.0, iterations)
     }
 
-    /// By the CPU engine, `repeats` times in at most `passes` passes; and how many it solves at once.
+    /// Solves on the CPU engine `repeats` times, each in at most `passes` passes. Returns the
+    /// solution, and the number of SIMD lanes that found it at once.
     pub fn exactly(&self, passes: u32, repeats: u32) -> (Array1<f64>, usize) {
         cpu::solve_prox(Level::new(), &self.0, passes, repeats)
     }

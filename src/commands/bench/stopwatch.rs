@@ -1,4 +1,5 @@
-//! Timing one sweep on one engine, from the settings' numbers to the results on the host.
+//! Times one sweep on one engine, from the settings' numbers to the results on the host. `suite`
+//! calls it for each case.
 
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
@@ -11,13 +12,13 @@ use crate::report::warnings;
 use crate::sweep::{DriveOptions, Sweep};
 use crate::verify;
 
-/// Noise only ever adds time, so the fastest of several runs is kept.
+/// The most repeats of a sweep. Noise only ever adds time, so the fastest is kept.
 const MOST_RUNS: u32 = 20;
 
 /// The fastest run of a sweep: a row of `timings.csv`.
 #[derive(Clone, Serialize)]
 pub struct Measurement {
-    /// What was timed.
+    /// A label for what was timed.
     pub sweep: String,
     pub features: usize,
     pub learners: u64,

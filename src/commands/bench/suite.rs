@@ -1,4 +1,5 @@
-//! The steps of a benchmark. The standard job comes first, as it matters most if time runs out.
+//! Runs the steps of a benchmark, for `cli::bench`. The standard job comes first, as it matters
+//! most if time runs out.
 
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
@@ -22,9 +23,9 @@ use crate::sweep::Sweep;
 pub struct BenchOptions<'a> {
     /// A spec to time in place of the standard job, and its overrides.
     pub spec: Option<(&'a Path, &'a [String])>,
-    /// If there are none, all that the machine has are timed.
+    /// The engines to time. If empty, all that the machine has are timed.
     pub engines: &'a [EngineKind],
-    /// How to set them up. Its `kind` is not read.
+    /// How to set the engines up. The `kind` in these options is ignored.
     pub options: EngineOptions,
     /// Whether to time other lane counts too.
     pub tune: bool,
@@ -34,7 +35,7 @@ pub struct BenchOptions<'a> {
     pub stop: &'a AtomicBool,
 }
 
-/// What a benchmark tells as it goes.
+/// A progress message from a running benchmark.
 pub enum BenchEvent<'a> {
     Opened(&'a str),
     Began(&'a str),
@@ -146,7 +147,7 @@ impl BenchSuite<'_> {
             let draw = || SpeedPlot::draw(format!("{streams}-{features}"), title, ladder);
             self.findings.plots.extend(self.plan.destination.save_plot(draw)?);
         }
-        // The GPU, which is last, goes first: its time is the one that is rented.
+        // Reversed so that the GPU goes first, as its time is the one that is rented.
         for (sweep, engine, measurement) in
             largest.iter().rev().filter(|_| streams == StreamSharing::Shared)
         {
@@ -158,7 +159,8 @@ impl BenchSuite<'_> {
         Ok(())
     }
 
-    /// For a folder: verifies a fast engine on a sweep that it was timed on, and times whole runs.
+    /// Verifies a fast engine on a sweep that it was timed on, and times whole runs. Does nothing
+    /// unless the output is a folder.
     fn examine(&mut self, sweep: &Sweep, engine: &Engine, timed: &Measurement) -> Result<()> {
         let BenchOptions { spec, patience, stop, .. } = *self.plan;
         let scratch = self.plan.destination.scratch();
@@ -191,7 +193,7 @@ impl BenchSuite<'_> {
         Ok(())
     }
 
-    /// Whether the engine matches the reference.
+    /// Verifies the engine against the reference, records that, and returns whether it matches.
     fn verify(&mut self, sweep: &Sweep, engine: &Engine) -> Result<bool> {
         let description = engine.backend.describe(sweep.source.features());
         let step = format!("verifying the {} engine", description.engine);
@@ -217,7 +219,7 @@ impl BenchSuite<'_> {
             let options =
                 EngineOptions { lanes: Some(lanes), ..self.plan.options(EngineKind::Gpu) };
             match sweep.engine(options) {
-                // So many lanes do not suit this width.
+                // This lane count does not suit this number of features.
                 Err(Error::Input(_)) => {}
                 Err(error) => self.fail(&format!("opening the GPU with {lanes} lanes"), error)?,
                 Ok(engine) => others.extend(self.time("tuning", sweep, &engine)?),
@@ -251,7 +253,7 @@ impl BenchSuite<'_> {
         self.plan.destination.save(&self.findings).map(|()| added)
     }
 
-    /// Only an interruption ends the benchmark.
+    /// Records a failed step as a warning. Only an interruption ends the benchmark.
     fn fail(&mut self, step: &str, error: Error) -> Result<()> {
         if matches!(error, Error::Interrupted) {
             return Err(error);

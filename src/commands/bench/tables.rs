@@ -1,4 +1,4 @@
-//! The findings as tables for people, in the terminal and on the page.
+//! Lays out a benchmark's results as tables, which `suite` sends to the terminal and `page` shows.
 
 use super::findings::{BenchResults, VerifiedEngine};
 use super::stopwatch::{Measurement, engine_label};
@@ -19,7 +19,7 @@ impl BenchTable {
 }
 
 impl BenchResults {
-    /// Those that have a row.
+    /// The tables that have at least one row.
     pub fn tables(&self) -> Vec<BenchTable> {
         let tables = [verifications(&self.verified), runs(&self.runs), timings(&self.timings)];
         tables.into_iter().filter(|table| !table.rows.is_empty()).collect()

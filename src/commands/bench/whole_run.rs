@@ -1,4 +1,5 @@
-//! Timing all that `regretta run` does, from reading the spec to writing the page.
+//! Times all that `regretta run` does, from reading the spec to writing the page. `suite` calls it
+//! for each output mode.
 
 use std::fs;
 use std::path::Path;
@@ -16,12 +17,13 @@ use crate::report::OutputFile;
 use crate::spec::Spec;
 use crate::sweep::Sweep;
 
-/// A whole run must be long enough that opening a GPU does not decide its rate.
+/// The length of a whole run, in multiples of `patience`: long enough that opening a GPU does not
+/// decide its rate.
 const LENGTH_IN_PATIENCES: f64 = 24.0;
-/// More than are kept, so that a run with `keep` leaves rows out.
+/// The fewest learners: more than are kept, so that a run with `keep` leaves rows out.
 const FEWEST_LEARNERS: u32 = 1 << 10;
 const MOST_LEARNERS: u32 = 1 << 29;
-/// At about 150 bytes a row, `results.csv` then stays under a gigabyte.
+/// The most rows to write. At about 150 bytes a row, `results.csv` stays under a gigabyte.
 const MOST_ROWS: u32 = 1 << 22;
 
 named_enum! {
@@ -34,7 +36,7 @@ named_enum! {
 }
 
 impl OutputMode {
-    /// As `--set` takes it. It replaces the whole of a spec's own `[output]`.
+    /// This mode as a `--set` override, which replaces the whole of a spec's own `[output]`.
     pub fn as_override(self) -> String {
         match self {
             Self::Keep => "output={ keep = 1000 }".into(),
@@ -64,7 +66,7 @@ pub struct WholeRunTiming {
     pub lanes: u32,
     pub bytes: u64,
     pub kernel_seconds: Option<f64>,
-    /// From the first batch to the last row, without the set-up before or the page after.
+    /// The time from the first batch to the last row, without the set-up before or the page after.
     pub sweep_seconds: f64,
     pub seconds: f64,
     pub steps_per_second: f64,
@@ -87,7 +89,7 @@ struct ManifestTimings {
 }
 
 impl WholeRunTiming {
-    /// Runs once, with the defaults of `regretta run`, into `folder`, and removes that again.
+    /// Times one run, with the defaults of `regretta run`, into `folder`, which it then removes.
     pub fn time(
         output: OutputMode,
         read_spec: impl FnOnce() -> Result<Spec>,

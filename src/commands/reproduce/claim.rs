@@ -1,4 +1,5 @@
-//! What a paper or a theorem says of an experiment.
+//! Defines what a paper or a theorem can claim of an experiment, and sets each claim beside our
+//! result. `paper` and `textbook` list the claims.
 
 use super::results::{ClaimRow, ExperimentResults, span};
 use crate::learner::Metric;
@@ -12,7 +13,7 @@ pub enum Claim {
     Span(Metric, [f64; 2]),
     /// Which learner has the least of a metric.
     Least(Metric, &'static str),
-    /// Which has the most.
+    /// Which learner has the most of a metric.
     Most(Metric, &'static str),
     /// How each of the other learners stands beside the baseline.
     Standings(&'static str),

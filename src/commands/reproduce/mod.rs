@@ -1,4 +1,5 @@
-//! Published results, the specs that rebuild them, and our numbers beside theirs.
+//! Lists published results with the specs that rebuild them, and sets our numbers beside theirs.
+//! `cli::reproduce` runs the experiments.
 //!
 //! The specs are those of `experiments/`, built into the program. They run as any other does.
 
@@ -24,15 +25,15 @@ pub fn catalogue() -> impl Iterator<Item = &'static Experiment> {
 }
 
 named_enum! {
-    /// Whose claims an item tests.
+    /// Whose claims an experiment tests.
     pub enum ClaimSource {
-        /// The APAS paper's, whose data are markets.
+        /// The APAS paper, whose data are markets.
         Paper = "paper",
         Theory = "theory",
     }
 }
 
-/// A figure or a table.
+/// A published figure, table or theorem, with the spec that rebuilds it and the claims to test.
 #[derive(Debug)]
 pub struct Experiment {
     pub name: &'static str,
@@ -41,18 +42,18 @@ pub struct Experiment {
     /// The spec's name and text.
     pub spec: (&'static str, &'static str),
     pub authority: ClaimSource,
-    /// Whether it runs on real prices, which the user supplies.
+    /// Whether the experiment runs on real prices, which the user supplies.
     pub needs_file: bool,
     pub variations: &'static [ExperimentRun],
     claims: &'static [Claim],
 }
 
-/// One run of an item's spec.
+/// One run of an experiment's spec.
 #[derive(Debug)]
 pub struct ExperimentRun {
-    /// Its folder within the item's; empty if it is the only one.
+    /// The run's folder within the experiment's; empty if it is the only run.
     pub name: &'static str,
-    /// As for `--set`.
+    /// Changes to the spec, written as for `--set`.
     pub overrides: &'static [&'static str],
 }
 

@@ -1,4 +1,5 @@
-//! The experiments of Shi, Ying and Palomar (NeurIPS 2024), with the values that they report.
+//! Lists the experiments of the APAS paper, by Shi, Ying and Palomar (NeurIPS 2024), with the
+//! values that it reports. `catalogue` offers them to `regretta reproduce`.
 
 use super::claim::Claim::{Least, Most, Span, Standings, Values};
 use super::{ClaimSource, Experiment, ExperimentRun, ONCE};

@@ -1,4 +1,5 @@
-//! What a run found, put as a claim about it needs.
+//! Holds what one run of an experiment found, and words it as rows to set beside a claim.
+//! `cli::reproduce` gathers the results, and `Claim` asks for the rows.
 
 use itertools::Itertools;
 
@@ -15,7 +16,7 @@ use crate::sweep::Sweep;
 /// What is compared, what is claimed of it, and what we find.
 pub type ClaimRow = [String; 3];
 
-/// What one run found.
+/// The summaries and baseline differences from one run of an experiment.
 pub struct ExperimentResults {
     variation: &'static ExperimentRun,
     settings: Vec<ExperimentSetting>,
@@ -24,10 +25,10 @@ pub struct ExperimentResults {
 
 struct ExperimentSetting {
     label: String,
-    /// The label without its longest axis, which names a curve along that.
+    /// The label without the grid's longest axis, which all settings along that axis share.
     family: String,
     estimates: PerMetric<Estimate>,
-    /// With the passes made by each point.
+    /// The points of the curve, each with the number of passes over the data made by then.
     curve: Vec<(f64, PerMetric<Estimate>)>,
     regret: Option<RegretAnalysis>,
 }

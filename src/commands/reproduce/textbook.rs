@@ -1,4 +1,5 @@
-//! Experiments on the classic learners, with what theory leads one to expect of each.
+//! Lists experiments on the classic learners, with what theory predicts for each. `catalogue`
+//! offers them to `regretta reproduce`.
 
 use super::claim::Claim::{Best, Growth, Overtakes, Spans, UnderBound};
 use super::{ClaimSource, Experiment, ONCE};

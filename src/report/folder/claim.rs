@@ -1,5 +1,5 @@
-//! Which files a run may write and remove. It replaces only what an earlier run recorded as its own,
-//! and never a file that it reads.
+//! Decides which files a run may write and remove: it replaces only what an earlier run recorded as
+//! its own, and never a file that it reads. `job` and `cli` check this before a run starts.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,10 +10,10 @@ use crate::named::Named;
 use crate::report::{OutputFile, StoredRun};
 use crate::spec::Spec;
 
-/// Every page that a run has written has this in it.
+/// Text that is in every page that a run writes, which tells it from a user's own file.
 const MARK_OF_PAGE: &str = "<dt>Program</dt><dd>regretta ";
 
-/// What a run asks of its folder.
+/// The files that a run means to write in a folder, and the inputs that it must leave alone.
 #[derive(Clone)]
 pub struct FolderClaim {
     pub path: PathBuf,
@@ -65,8 +65,8 @@ impl FolderClaim {
             .collect())
     }
 
-    /// A manifest's spec implies its files. A run that was cut off while it renamed its own has left
-    /// two manifests under other names.
+    /// The names of an earlier run's files, which follow from the spec in its manifest. A run that
+    /// was cut off while committing has left two manifests under other names, so those count too.
     fn earlier_names(&self) -> Vec<&'static str> {
         let manifest = OutputFile::Manifest.name();
         let manifests = [manifest, REPLACED_MANIFEST, &format!("{manifest}.partial")]

@@ -1,4 +1,5 @@
-//! The output folder. Files take their names only once all of them are complete.
+//! Manages a run's output folder, for `job` and the table writers. Files are written as drafts, and
+//! take their names only once all of them are complete.
 
 mod claim;
 
@@ -13,14 +14,15 @@ use super::output::OutputFile;
 use crate::error::{Error, Result};
 use crate::named::Named;
 
-/// What `track` and `reproduce` ran. It is no [`OutputFile`], as `run` may be reading it.
+/// The file in which `track` and `reproduce` leave the spec that they ran. It is not an
+/// [`OutputFile`], as `run` may be reading it.
 pub const SPEC_FILE: &str = "spec.toml";
 pub const FIGURES: &str = "figures";
 
-/// Lists the files that were drawn, so that only those are ever removed.
+/// The file that lists the figures that were drawn, so that only those are ever removed.
 pub const INDEX: &str = ".drawn";
 
-/// The earlier run's manifest, for as long as any of its files may be left.
+/// The name of the earlier run's manifest for as long as any of that run's files may be left.
 const REPLACED_MANIFEST: &str = "run.json.replaced";
 
 /// A file that a run holds open. If its path comes to name another file, the run's folder has been
@@ -46,9 +48,10 @@ impl HeldFile {
     }
 }
 
+/// An output folder that a run is writing. Dropping it before `commit` removes its drafts.
 pub struct RunFolder {
     claim: FolderClaim,
-    /// Written under a temporary name so far. The anchors hold the locks.
+    /// The files written so far, under temporary names. Each `HeldFile` keeps its file locked.
     drafts: Vec<(OutputFile, HeldFile)>,
 }
 
@@ -135,7 +138,8 @@ impl Drop for RunFolder {
     }
 }
 
-/// Under a temporary name first, so that not even a power cut leaves the file half written.
+/// Writes a file under a temporary name and renames it, so that not even a power cut leaves it half
+/// written.
 pub fn write_durably(path: &Path, contents: &[u8]) -> Result<()> {
     let draft = path.with_added_extension("partial");
     let written = File::create(&draft)

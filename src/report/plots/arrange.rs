@@ -1,4 +1,5 @@
-//! From selected settings and their readings to a chart.
+//! Turns a plot's selected settings and their values into a chart. `publish` calls it for each
+//! plot.
 
 use itertools::Itertools;
 
@@ -15,7 +16,7 @@ const LOG_SPAN: f64 = 15.0;
 /// An error this many times the median is that of a learner on its way to diverging.
 const BLOWN_UP: f64 = 1000.0;
 
-/// `None` if there is nothing to draw.
+/// Builds the chart of `plot`, or returns `None` if there is nothing to draw.
 pub fn arrange(
     plot: &Plot,
     selection: &PlotSettings,
@@ -182,7 +183,8 @@ fn curves(selection: &PlotSettings, readings: &ShownSettings, metric: Metric) ->
     })
 }
 
-/// Such errors would flatten all the others. Returns a note if there were any.
+/// Drops the points with errors so large that they would flatten all the others. Returns a note if
+/// there were any.
 fn leave_out_blow_ups(series: &mut [ChartSeries], value: Quantity) -> Option<String> {
     use Metric::{MeanLoss, Objective, Rmse, TestRmse};
     let values = || series.iter().flat_map(|series| &series.points).map(|[_, y]| y.value.abs());
@@ -194,7 +196,7 @@ fn leave_out_blow_ups(series: &mut [ChartSeries], value: Quantity) -> Option<Str
     })
 }
 
-/// Dashed, with one entry in the legend for all.
+/// Styles series as bounds: dashed, with one entry in the legend for all.
 fn as_bounds(bounds: Vec<ChartSeries>) -> impl Iterator<Item = ChartSeries> {
     let mut label = Some("bound, in the same colour".to_owned());
     bounds.into_iter().filter(|bound| !bound.points.is_empty()).map(move |mut bound| {
@@ -210,7 +212,7 @@ fn regret(selection: &PlotSettings, readings: &ShownSettings) -> Option<Chart> {
         notes.push("Regret that is not positive is left out.".into());
         series.iter_mut().for_each(|series| series.points.retain(|[_, regret]| regret.value > 0.0));
     }
-    // The guide runs below every curve.
+    // The √T guide line is placed below every curve.
     let points = || series.iter().flat_map(|series| &series.points);
     let horizon = points().map(|[round, _]| round.value).max_by(f64::total_cmp)?;
     let lowest =
@@ -220,7 +222,7 @@ fn regret(selection: &PlotSettings, readings: &ShownSettings) -> Option<Chart> {
     };
 
     let mut bounds = curves(selection, readings, Metric::RegretBound);
-    // The APAS paper's is no metric, as its value in the last round says it all.
+    // The APAS paper's bound has no curve stored, as its value in the last round determines it.
     for ((bound, line), setting) in
         bounds.iter_mut().zip(&selection.lines).zip(selection.settings())
     {

@@ -1,4 +1,5 @@
-//! A plot as plain data, ready for any drawing library.
+//! Describes a plot as plain data, free of any drawing library. `arrange`, `decision` and
+//! `commands::bench` build charts, and `draw` renders them.
 
 use crate::report::ShownValue;
 
@@ -7,7 +8,7 @@ pub struct Chart {
     pub x_label: String,
     pub y_label: String,
     pub body: ChartBody,
-    /// What a reader needs to know and cannot see.
+    /// Notes on what a reader needs to know and cannot see in the plot.
     pub notes: Vec<String>,
 }
 
@@ -19,7 +20,7 @@ pub enum ChartBody {
 pub struct ChartSeries {
     pub label: Option<String>,
     pub style: SeriesStyle,
-    /// A number into the palette, or `None` for grey.
+    /// An index into the palette, or `None` for grey.
     pub colour: Option<usize>,
     pub points: Vec<[ShownValue; 2]>,
 }

@@ -1,11 +1,12 @@
-//! The plots that suit a sweep.
+//! Decides which plots a sweep gets. `publish` asks before a run, to know which settings to watch,
+//! and again to draw.
 
 use itertools::Itertools;
 
 use crate::learner::{Metric, Parameter, Threshold};
 use crate::spec::{Grid, Plot, PlotKind, Quantity, Spec, Task};
 
-/// Those that the spec declares, or else a choice by what it measures and varies.
+/// The plots that the spec declares, or else defaults that suit what it measures and varies.
 pub fn plots_for(spec: &Spec) -> Vec<Plot> {
     if !spec.plots.is_empty() {
         return spec.plots.clone();

@@ -1,4 +1,5 @@
-//! The charts of a selection, which come from its own tables.
+//! Builds the charts of a selection from its stored tables, for `publish`: the walk-forward test
+//! and the Pareto front.
 
 use super::arrange::{exactly, lines};
 use super::chart::{Chart, ChartBody, ChartSeries, SeriesStyle};
@@ -12,7 +13,7 @@ use crate::report::words::{self, metric_label};
 
 const MOST_POINTS: u64 = 400;
 
-/// Each with the stem of its files' names.
+/// The selection's charts, each with the stem of its files' names.
 pub fn charts(run: &StoredRun) -> Result<Vec<(&'static str, Chart)>> {
     let Some(select) = &run.spec.select else { return Ok(Vec::new()) };
     let series = |rows: &[StoredRow], [x, y]: [&str; 2], label: &str, style, colour| {

@@ -1,4 +1,5 @@
-//! Drawing a chart. This is the only module that knows kuva.
+//! Draws a chart as SVG or PNG, for `publish` and `commands::bench`. This is the only module that
+//! uses the plotting crate kuva.
 
 use std::sync::Arc;
 
@@ -21,14 +22,14 @@ const GREY: &str = "#777777";
 const EMPTY_CELL: &str = "#e8e8e8";
 /// Pixels of PNG for each unit of SVG.
 const PNG_SCALE: f32 = 2.0;
-/// Labels along one side of a heat map.
+/// The most labels along one side of a heat map.
 const MOST_LABELS: usize = 8;
-/// A line through so few points shows where they are.
+/// A line with at most this many points marks each with a dot.
 const MOST_DOTS: usize = 12;
 const LONGEST_TEXT: usize = 80;
 
-/// kuva numbers the clip paths of all a process's scenes in turn, so SVG that is drawn on several
-/// threads at once would differ from run to run.
+/// Draws a chart as SVG. Call it on one thread at a time: kuva numbers the clip paths of all a
+/// process's scenes in turn, so parallel calls would give different bytes from run to run.
 pub fn svg(chart: &Chart) -> String {
     SvgBackend::new().render_scene(&scene(chart, 1.0))
 }
@@ -37,7 +38,7 @@ pub fn png(chart: &Chart) -> Result<Vec<u8>, String> {
     PngBackend::new().with_scale(PNG_SCALE).render_scene(&scene(chart, PNG_SCALE))
 }
 
-/// kuva scales everything in a PNG but the dashes, so they are given `dash_scale`.
+/// Lays out a chart. kuva scales everything in a PNG but the dashes, so they take `dash_scale`.
 fn scene(chart: &Chart, dash_scale: f32) -> Scene {
     let (plots, layout) = match &chart.body {
         ChartBody::Lines { series, is_log } => lines(series, *is_log, dash_scale),
@@ -54,7 +55,8 @@ fn scene(chart: &Chart, dash_scale: f32) -> Scene {
     render_multiple(plots, layout)
 }
 
-/// kuva escapes markup, but reads TeX between dollars, and XML forbids two characters.
+/// Shortens a text and makes it safe to draw. kuva escapes markup, but reads TeX between dollar
+/// signs, and XML forbids U+FFFE and U+FFFF.
 fn literal(text: &str) -> String {
     let is_xml = |c: &char| !matches!(c, '\u{fffe}' | '\u{ffff}');
     let mut shown: String = text.chars().filter(is_xml).take(LONGEST_TEXT).collect();
@@ -90,7 +92,7 @@ fn lines(all: &[ChartSeries], is_log: [bool; 2], dash_scale: f32) -> (Vec<Plot>,
     (plots, layout)
 }
 
-/// An axis's ends. On a logarithmic one, an interval that reaches towards 0 is cut off.
+/// An axis's ends. On a logarithmic axis, an interval that reaches towards 0 is cut off.
 fn range(all: &[ChartSeries], axis: usize, is_log: bool) -> [f64; 2] {
     let readings = all.iter().flat_map(|series| &series.points).map(|point| point[axis]);
     let ends = readings.flat_map(|ShownValue { value, interval }| {

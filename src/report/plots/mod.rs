@@ -1,5 +1,6 @@
-//! Plots, in four steps: choose what suits a sweep, select a readable share of its settings,
-//! arrange their readings as a chart, and draw that.
+//! Makes plots in four steps: choose those that suit a sweep, select a readable share of its
+//! settings, arrange their values as a chart, and draw that. `publish` takes all four steps, and
+//! `commands::bench` only draws.
 
 mod arrange;
 mod chart;

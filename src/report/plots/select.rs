@@ -1,4 +1,5 @@
-//! Choosing which settings a plot shows, so that it stays readable and small in any sweep.
+//! Chooses which settings a plot shows, so that it stays readable and small in any sweep. `publish`
+//! makes the choice and hands it to `arrange`.
 
 use itertools::Itertools;
 
@@ -8,7 +9,7 @@ use crate::report::{ShownSettings, words};
 use crate::spec::{Axis, Coordinates, Grid, Plot, PlotKind, Spec};
 use crate::sweep::spread;
 
-/// As many as there are colours that everyone can tell apart.
+/// A plot has at most as many lines as there are colours that everyone can tell apart.
 pub const MOST_LINES: usize = 8;
 const MOST_POINTS: u32 = 48;
 /// More error bars than this hide each other.
@@ -17,17 +18,18 @@ const MOST_ERROR_BARS: u32 = 12;
 /// Settings that differ in at most one parameter: a line of a plot, or a row of a heat map.
 pub struct PlotLine {
     pub label: String,
-    /// That parameter's values in ascending order, each with its setting unless that is invalid.
+    /// The varied parameter's values in ascending order, each with its setting if that is valid.
     pub points: Vec<(f64, Option<u64>)>,
 }
 
+/// The settings that one plot shows, grouped into lines.
 pub struct PlotSettings {
     pub lines: Vec<PlotLine>,
     /// What the lines have in common, if their labels do not say.
     pub subject: Option<String>,
-    /// The settings that could have been shown.
+    /// The number of settings that could have been shown.
     pub available: u64,
-    /// Whether it shows them over rounds.
+    /// Whether the plot shows its settings over rounds, and so needs their curves.
     pub is_of_curves: bool,
 }
 

@@ -1,4 +1,4 @@
-//! A column of a stored table, as the readers of CSV and of Parquet both fill it.
+//! Defines a column of a stored table, which the CSV and Parquet readers in `stored` both fill.
 
 use std::collections::HashMap;
 
@@ -15,7 +15,7 @@ pub enum Column {
     Counts(Vec<i64>),
     /// NaN stands for an empty cell.
     Numbers(Vec<f64>),
-    /// The distinct texts, and for each row the position of its own.
+    /// The distinct texts, and for each row the index of its text among them.
     Texts(Vec<String>, Vec<u32>),
 }
 
@@ -36,7 +36,7 @@ impl TextCodes {
     }
 }
 
-/// Whether a column of any table holds words.
+/// Whether the column of this name, in any table, holds text.
 pub(super) fn is_text(column: &str) -> bool {
     let of_settings = ["name", "algorithm", "engine", "status", "kind", "verdict", "growth"];
     let of_selection = [

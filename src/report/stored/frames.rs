@@ -1,4 +1,5 @@
-//! A finished run's tables, column by column, for a program to analyse.
+//! Reads a finished run's tables column by column, for a program to analyse. The library's users
+//! and the Python package call it.
 
 use std::path::Path;
 
@@ -10,7 +11,7 @@ use crate::report::{OutputFile, inert};
 
 const COUNTS: [&str; 8] =
     ["setting", "seed", "round", "seeds", "diverged", "fold", "first_round", "last_round"];
-/// Of `weight-history.csv`. The rest are named by the user's assets.
+/// The number of fixed columns in `weight-history.csv`. The rest are named after the user's assets.
 const OWN_COLUMNS_OF_HISTORY: usize = 4;
 
 /// One of a run's tables.
@@ -19,12 +20,12 @@ const OWN_COLUMNS_OF_HISTORY: usize = 4;
 pub struct Frame {
     /// The file's name, without `.csv` or `.parquet`.
     pub name: &'static str,
-    /// With their names, in the file's order.
+    /// The columns with their names, in the file's order.
     pub columns: Vec<(String, Column)>,
 }
 
-/// Reads every table in the folder of a finished run, `results` first. [`Sweep::run_into`](crate::Sweep::run_into)
-/// has an example.
+/// Reads every table in the folder of a finished run, `results` first.
+/// [`Sweep::run_into`](crate::Sweep::run_into) has an example.
 ///
 /// # Errors
 ///
@@ -80,7 +81,7 @@ fn read_csv(path: &Path, output: OutputFile) -> Result<Vec<(String, Column)>, Re
     Ok(columns)
 }
 
-/// Without the apostrophe that kept it from being a formula.
+/// A cell's text without the apostrophe that `inert` added to keep it from being a formula.
 fn as_given(cell: &str) -> &str {
     cell.strip_prefix('\'').filter(|text| inert(text) == cell).unwrap_or(cell)
 }

@@ -1,4 +1,5 @@
-//! Reading a finished run back from its folder.
+//! Reads a finished run back from its folder. `publish` draws from what it reads, and `job` and
+//! `folder` use it to recognise an earlier run.
 
 mod column;
 mod frames;
@@ -57,6 +58,7 @@ pub struct StoredTimings {
     pub steps_per_second: f64,
 }
 
+/// A finished run's manifest and spec. Its tables are read on demand.
 pub struct StoredRun {
     pub folder: PathBuf,
     pub manifest: StoredManifest,
@@ -64,7 +66,7 @@ pub struct StoredRun {
 }
 
 impl StoredRun {
-    /// `overrides` may change the spec's figures, and nothing else.
+    /// Opens the run in `folder`. `overrides` may change the spec's figures, and nothing else.
     pub fn open(folder: &Path, overrides: &[String]) -> Result<Self> {
         if let Some(other) =
             overrides.iter().find(|assignment| !assignment.trim_start().starts_with("figure"))
@@ -104,7 +106,7 @@ impl StoredRun {
         to_toml(&self.manifest.spec)
     }
 
-    /// The rows of a table that is not by setting; of a long one, `most` that are evenly spread.
+    /// Reads the rows of one of a selection's tables: all of them, or `most` evenly spread.
     pub fn table(&self, output: OutputFile, most: u64) -> Result<Vec<StoredRow>> {
         let path = self.folder.join(output.name());
         let open =
@@ -118,7 +120,7 @@ impl StoredRun {
         rows.map(parse).collect::<Result<_, _>>().map_err(|cause| Error::unreadable(&path, cause))
     }
 
-    /// Reads the rows of `settings` alone, so that memory does not follow the sweep's size. Only
+    /// Reads the rows of `settings` alone, so that memory does not grow with the sweep's size. Only
     /// under `keep` may some be missing.
     pub fn readings(&self, settings: &BTreeSet<u64>) -> Result<ShownSettings> {
         let spec = &self.spec;

@@ -1,4 +1,4 @@
-//! Reading a table that was stored as Parquet.
+//! Reads a table that was stored as Parquet, for `frames` and `rows`.
 
 use std::fs::File;
 use std::ops::Range;
@@ -27,7 +27,7 @@ impl ParquetTable {
         self.0.num_row_groups()
     }
 
-    /// The first so many `columns` of some row groups.
+    /// Reads some row groups, up to `columns` columns from the first.
     pub fn read(
         &self,
         groups: Range<usize>,

@@ -1,4 +1,4 @@
-//! Picking a few rows out of a stored table of any size.
+//! Picks a few settings' rows out of a stored table of any size, for `StoredRun`.
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
@@ -63,7 +63,7 @@ impl StoredRow {
     }
 }
 
-/// The rows of `settings`. Each of `columns` must be there, as it is or as a mean.
+/// Reads the rows of `settings`. The table must have each of `columns`, plain or with `_mean`.
 pub fn read(path: &Path, settings: &BTreeSet<u64>, columns: &[&str]) -> Result<BySetting> {
     let read = if ParquetTable::is_at(path) { from_parquet } else { from_csv };
     let (header, rows) = read(path, settings).map_err(|cause| Error::unreadable(path, cause))?;

@@ -1,4 +1,5 @@
-//! Consecutive rows of a table as named columns, in no file's format yet.
+//! Holds consecutive rows of a table as named columns, in no file format yet. `TableBuilder` makes
+//! these blocks, and the CSV and Parquet writers encode them.
 
 use std::ops::Range;
 
@@ -8,7 +9,7 @@ use crate::values::Values;
 #[derive(Clone, Debug)]
 pub enum TableColumn<'a> {
     Counts(Values<u64>),
-    /// NaN is an empty cell.
+    /// Numbers, in which NaN stands for an empty cell.
     Numbers(Values<f64>),
     Texts(Values<&'a str>),
 }
@@ -19,7 +20,7 @@ impl TableColumn<'_> {
         matches!(self, Self::Counts(Same(_)) | Self::Numbers(Same(_)) | Self::Texts(Same(_)))
     }
 
-    /// Whether a row's cell is that of the row above.
+    /// Whether a row's cell equals the one above it.
     pub fn repeats_in(&self, row: usize) -> bool {
         match self {
             Self::Counts(counts) => counts[row] == counts[row - 1],
@@ -40,7 +41,7 @@ impl TableColumn<'_> {
     }
 }
 
-/// Unlike `==`, this holds between two empty cells.
+/// Whether two cells are identical. Unlike `==`, this holds between two empty (NaN) cells.
 fn same_bits(a: f64, b: f64) -> bool {
     a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan())
 }

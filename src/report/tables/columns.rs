@@ -1,4 +1,5 @@
-//! The columns of a sweep's tables, by name and by value.
+//! Defines the columns of a sweep's tables, and fills them from results and summaries. `job` builds
+//! its tables with it, and estimates their size before a run.
 
 use itertools::{Itertools, iproduct};
 
@@ -17,7 +18,7 @@ use crate::spec::TableFormat;
 use crate::sweep::{Sweep, spread};
 use crate::values::Values;
 
-/// A cell of CSV with the 17 digits that most metrics take, and one with a count.
+/// The bytes in a CSV cell: for a metric with the usual 17 digits, and for a count.
 const METRIC_BYTES: f64 = 21.0;
 const COUNT_BYTES: f64 = 4.0;
 
@@ -42,7 +43,7 @@ impl<'a> TableBuilder<'a> {
         [vec![self.results(&nobody)], others].concat()
     }
 
-    /// The rows of a large table if none is left out.
+    /// The number of rows in a large table if none is left out.
     pub fn most_rows(&self, table: OutputFile) -> u64 {
         let Sweep { spec, stops, .. } = self.sweep;
         match table {
@@ -103,7 +104,7 @@ impl<'a> TableBuilder<'a> {
         table
     }
 
-    /// Whichever of the summary, the curves and the regrets the sweep has.
+    /// A block for each of the summary, curves and regret tables that the sweep has.
     pub fn summaries(&self, summaries: &SummaryColumns) -> Vec<TableBlock<'a>> {
         let spec = &self.sweep.spec;
         let summary = (spec.seeds().len() > 1).then(|| self.summary(summaries));
@@ -112,7 +113,7 @@ impl<'a> TableBuilder<'a> {
         [summary, curves, regrets].into_iter().flatten().collect()
     }
 
-    /// The start of a table with one row for each of some ascending settings.
+    /// The first columns of a table that has a row for each of `settings`, which must ascend.
     pub fn described(
         &self,
         table: OutputFile,
@@ -160,7 +161,7 @@ impl<'a> TableBuilder<'a> {
         table
     }
 
-    /// A learner that takes no regret has no row.
+    /// The regret table. A setting whose regret is not measured has no row.
     fn regrets(&self, summaries: &SummaryColumns) -> TableBlock<'a> {
         let structure = |setting: u64| self.sweep.spec.settings.grid(setting).structure;
         let rows =

@@ -1,7 +1,8 @@
-//! A CSV file, written a cell or a block at a time.
+//! Writes CSV a cell or a block at a time, for `Tables` and `decision`.
 //!
 //! A fast GPU yields millions of rows a second. Numbers never need quoting and most columns never
-//! change, so only texts go through the `csv` crate, and a block's constant cells are formatted once.
+//! change, so only texts go through the `csv` crate, and a block's constant cells are formatted
+//! once.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -24,7 +25,7 @@ pub struct CsvBuffer(Vec<u8>);
 struct ColumnSpan<'b> {
     constant: CsvBuffer,
     varied: Option<&'b TableColumn<'b>>,
-    /// Where its cells were written in the row above.
+    /// Where in the buffer this span's cells are in the row above.
     above: Range<usize>,
 }
 
@@ -47,7 +48,7 @@ impl CsvBuffer {
         self.0.len()
     }
 
-    /// One row's cell of a column.
+    /// Appends one row's cell of a column.
     pub fn column(&mut self, column: &TableColumn, row: usize) {
         match column {
             TableColumn::Counts(counts) => self.count(counts[row]),
@@ -66,7 +67,7 @@ impl CsvBuffer {
         self.0.push(b',');
     }
 
-    /// One of this program's own words, which need no quoting.
+    /// Appends one of this program's own words, which need no quoting.
     pub fn word(&mut self, word: &'static str) {
         self.cell(word.as_bytes());
     }
@@ -75,7 +76,7 @@ impl CsvBuffer {
         self.cell(itoa::Buffer::new().format(count).as_bytes());
     }
 
-    /// The shortest digits that read back as the same number, or an empty cell.
+    /// Appends the shortest digits that read back as the same number, or an empty cell for `None`.
     pub fn number(&mut self, number: Option<f64>) {
         match number {
             None => self.cell(b""),
@@ -107,8 +108,8 @@ impl<'b> ColumnSpan<'b> {
         span
     }
 
-    /// A parameter stands still over a setting's seeds, and along a faster axis. Its digits are then
-    /// copied from the row above.
+    /// Appends this span's cells of a row. A parameter repeats over a setting's seeds, and while a
+    /// faster axis varies; its digits are then copied from the row above.
     fn write(&mut self, row: usize, cells: &mut CsvBuffer) {
         let start = cells.0.len();
         if row > 0 && self.varied.is_none_or(|column| column.repeats_in(row)) {

@@ -1,4 +1,4 @@
-//! The columns that say what a setting is, which begin several tables.
+//! Makes the columns that describe a setting, with which `TableBuilder` begins several tables.
 
 use super::TableBlock;
 use crate::engine::EngineKind;
@@ -7,10 +7,10 @@ use crate::named::Named;
 use crate::spec::{Grid, Settings};
 use crate::values::Values;
 
-/// The `engine` of a job that runs in float64 on the host, whatever the sweep's engine.
+/// The `engine` cell of a learner that runs in float64 on the host, whatever the sweep's engine.
 const HOST: &str = "host-float64";
 
-/// The columns of PA, PAS and APAS are in every table. Others are there if a learner has them.
+/// The columns of PA, PAS and APAS, which are always written. Others appear if a learner has them.
 const COMMON_PARTS: [Part; 4] = [Part::Variant, Part::Set, Part::Side, Part::Threshold];
 const COMMON_PARAMETERS: [Parameter; 6] = [
     Parameter::Epsilon,
@@ -50,7 +50,8 @@ impl<'a> SettingColumns<'a> {
         }
     }
 
-    /// Adds the columns of ascending `settings` to a block, in which each has so many `rows_each`.
+    /// Adds the columns of `settings`, which must ascend, to a block with `rows_each` rows for
+    /// each.
     pub fn add_to(
         &self,
         block: &mut TableBlock<'a>,
@@ -81,7 +82,8 @@ impl<'a> SettingColumns<'a> {
     }
 }
 
-/// Plain `pa` cannot choose a side loss or a threshold rule, but it has one of each.
+/// The name of a structure's choice for `part`, or "" if it has none. Plain `pa` cannot choose a
+/// side loss or a threshold rule, but it has one of each.
 fn cell(structure: Structure, part: Part) -> &'static str {
     let is_implied = structure.has(Part::Variant) && COMMON_PARTS.contains(&part);
     if structure.has(part) || is_implied { structure.choice(part) } else { "" }

@@ -1,4 +1,5 @@
-//! The large tables of a run, written as blocks of results arrive.
+//! Writes a run's large tables, in CSV or Parquet, as blocks of results arrive. `job::collector`
+//! encodes the rows on any thread, and then appends them to the files in order.
 
 mod block;
 mod columns;
@@ -17,13 +18,13 @@ use super::folder::RunFolder;
 use crate::error::Result;
 use crate::spec::TableFormat;
 
-/// The next rows of some tables, taken as near to their files' bytes as any thread can take them.
+/// The next rows of some tables, encoded as far as they can be without access to the files.
 #[derive(Default)]
 pub struct EncodedRows<'a>(Vec<(OutputFile, Encoded<'a>)>);
 
 enum Encoded<'a> {
     Csv(CsvBuffer),
-    /// Parquet is encoded by row groups, which do not follow the blocks.
+    /// Rows still to be encoded, as Parquet's row groups do not line up with the blocks.
     Parquet(TableBlock<'a>),
 }
 
@@ -43,7 +44,7 @@ pub fn write_csv(block: &TableBlock, folder: &mut RunFolder) -> Result<()> {
     writer.add_rows(&CsvBuffer::of(block)).and_then(|()| writer.flush())
 }
 
-/// The results, and whichever of the summary, the curves and the regrets a sweep has.
+/// The open files of a sweep's large tables: the results, and any summary, curves and regrets.
 pub struct Tables<'a>(Vec<(OutputFile, TableFile<'a>)>);
 
 enum TableFile<'a> {
@@ -52,7 +53,7 @@ enum TableFile<'a> {
 }
 
 impl<'a> Tables<'a> {
-    /// `pool` encodes Parquet's columns side by side.
+    /// Starts a file for each table. `pool` encodes Parquet's columns in parallel.
     pub fn new(
         columns: &TableBuilder<'a>,
         folder: &mut RunFolder,

@@ -1,8 +1,8 @@
-//! A Parquet file, written a row group at a time.
+//! Writes a Parquet file a row group at a time, for `Tables`.
 //!
 //! Row groups have a fixed size, so a file's bytes do not depend on how the sweep was cut into
-//! batches or shards. Nothing is compressed: float32 results in float64 columns would halve, and
-//! take several times as long to write.
+//! batches or shards. Nothing is compressed: that would halve the float64 columns of float32
+//! results, but take several times as long to write.
 
 use std::fs::File;
 use std::io;
@@ -29,10 +29,10 @@ use crate::report::folder::RunFolder;
 use crate::spec::TableFormat;
 use crate::values::Values;
 
-/// A column of a group is then 512 KiB, which stays in the cache while it is encoded.
+/// Rows in a group. One column of it is then 512 KiB, which stays in cache while it is encoded.
 const ROWS_IN_GROUP: u64 = 1 << 16;
 const ROWS_IN_BATCH: usize = 1024;
-/// The format counts them in 16 bits.
+/// The most row groups in a file, as Parquet counts them in 16 bits.
 const MOST_GROUPS: u64 = i16::MAX as u64;
 
 pub struct ParquetFile<'a> {
@@ -42,7 +42,7 @@ pub struct ParquetFile<'a> {
     rows_in_group: usize,
     /// The rows of the group under way.
     pending: TableBlock<'a>,
-    /// Each column's chunk in the last group.
+    /// Each column's chunk in the group that was written last.
     chunks: Vec<Option<ColumnChunk<'a>>>,
 }
 
@@ -55,7 +55,7 @@ struct ColumnChunk<'a> {
 }
 
 impl<'a> ParquetFile<'a> {
-    /// `header` is a block without rows.
+    /// Starts the file. `header` is a block without rows, which gives the columns.
     pub fn new(
         folder: &mut RunFolder,
         header: TableBlock<'a>,
@@ -195,7 +195,8 @@ fn schema(header: &TableBlock) -> Result<Arc<Type>, ParquetError> {
     Type::group_type_builder("schema").with_fields(fields).build().map(Arc::new)
 }
 
-/// A dictionary shrinks a column that `repeats` its values to almost nothing, and slows any other.
+/// The writer's options. A dictionary shrinks a column that `repeats` its values to almost nothing,
+/// and slows any other.
 fn properties(repeats: bool) -> Arc<WriterProperties> {
     let properties = WriterProperties::builder()
         .set_dictionary_enabled(repeats)
@@ -204,7 +205,7 @@ fn properties(repeats: bool) -> Arc<WriterProperties> {
     Arc::new(properties.build())
 }
 
-/// Keeps the operating system's own words, such as that the disk is full.
+/// Converts an error, keeping the operating system's own words, such as that the disk is full.
 fn to_io_error(cause: ParquetError) -> io::Error {
     match cause {
         ParquetError::External(inner) => io::Error::other(inner),
