@@ -1,4 +1,5 @@
-//! What can go wrong, sorted by who can put it right.
+//! The crate's error type, with a variant for each kind of cause. Every module returns it, and
+//! `cli` turns it into a message and an exit code.
 
 use std::io;
 use std::path::{Path, PathBuf};

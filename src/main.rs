@@ -1,4 +1,4 @@
-//! The `regretta` command.
+//! The `regretta` command sets up the allocator and the environment, and then calls `cli`.
 
 use std::env;
 use std::process::ExitCode;
@@ -9,7 +9,7 @@ use std::process::ExitCode;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    // Without a desktop, Mesa's device-select layer prints an "error" that is none.
+    // Without a desktop, Mesa's device-select layer prints a spurious "error".
     if env::var_os("XDG_RUNTIME_DIR").is_none() && env::var_os("MESA_VK_DEVICE_SELECT").is_none() {
         #[expect(unsafe_code, reason = "no other thread exists yet to read the environment")]
         unsafe {

@@ -1,4 +1,5 @@
-//! Enums whose variants have a name in specs, on the command line and in tables.
+//! Gives enum variants the names by which they appear in specs, on the command line and in tables.
+//! `learner` and `spec` declare most such enums; `spec` and `report` read and write the names.
 
 /// An enum whose variants can be listed and named.
 pub trait Named: Copy + PartialEq + 'static {
@@ -15,7 +16,7 @@ pub trait Named: Copy + PartialEq + 'static {
     }
 }
 
-/// Declares an enum together with its [`Named`] table, so that the two cannot part.
+/// Declares an enum together with its [`Named`] table, so that the two cannot disagree.
 macro_rules! named_enum {
     (
         $(#[$attribute:meta])*

@@ -1,4 +1,4 @@
-//! What several modules' tests share.
+//! Fixtures and assertions that the tests of several modules share.
 
 use std::path::{Path, PathBuf};
 
@@ -12,7 +12,7 @@ use crate::engine::{Backend, Batch};
 use crate::report::terminal;
 use crate::{Spec, Sweep, Table, verify};
 
-/// Property tests draw the same cases on every run.
+/// A proptest configuration that draws the same cases on every run.
 pub fn seeded(cases: u32) -> Config {
     Config {
         cases,
@@ -27,14 +27,14 @@ pub fn case_file(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases").join(name)
 }
 
-/// What `benches/peers/scikit_cases.py` wrote.
+/// Data and scikit-learn's weights for it, as `benches/peers/scikit_cases.py` wrote them.
 #[derive(Deserialize)]
 pub struct ScikitCases {
     rows: Vec<Vec<f64>>,
     targets: Vec<f64>,
-    /// After one pass in the given order.
+    /// Cases with the weights after one pass in the given order.
     pub online: Vec<ScikitCase>,
-    /// At the optimum.
+    /// Cases with the weights at the optimum.
     pub batch: Vec<ScikitCase>,
 }
 
@@ -50,7 +50,7 @@ impl ScikitCases {
         serde_json::from_slice(&std::fs::read(case_file("scikit-learn.json")).unwrap()).unwrap()
     }
 
-    /// A classifier's labels are the signs of the targets.
+    /// The data for `case`. A classifier's labels are the signs of the targets.
     pub fn table(&self, case: &ScikitCase) -> Table {
         let rows =
             Array2::from_shape_vec((self.rows.len(), self.rows[0].len()), self.rows.concat());
@@ -83,7 +83,8 @@ pub fn assert_verifies(sweep: &Sweep, backend: &dyn Backend) {
     );
 }
 
-/// The batch is saved halfway to the round `end`, and goes on in another race.
+/// Checks that a race saved halfway to round `end`, and restored into another race, ends as the
+/// unbroken one does.
 pub fn assert_restores(backend: &dyn Backend, batch: &Batch, end: u32) {
     let middle = end / 2;
     let [mut unbroken, mut restored] = [(); 2].map(|()| backend.start(batch).unwrap());

@@ -1,11 +1,12 @@
-//! One column of a block. Parameters, metrics and the cells of tables all travel in this form.
+//! A column of values is stored as one value if all its rows agree. Parameters, metrics and table
+//! cells travel in this form from `spec`, through the engines, to `analysis` and `report`.
 
 use std::borrow::Cow;
 use std::ops::{Index, Range};
 
 use serde::{Deserialize, Serialize};
 
-/// The values of a column. Most columns of a sweep are constant, and then cost nothing for each row.
+/// The values of a column. Most columns of a sweep are constant, and so need no memory per row.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Values<T> {
     /// One value for every row.
@@ -15,7 +16,7 @@ pub enum Values<T> {
 }
 
 impl Values<f64> {
-    /// No row has a value. NaN stands for a missing number in every column.
+    /// The column in which no row has a value. NaN stands for a missing number in every column.
     pub const MISSING: Self = Self::Same(f64::NAN);
 
     /// The number in `row`, unless it is missing.
@@ -56,7 +57,7 @@ impl<T: Copy> Values<T> {
         }
     }
 
-    /// Turns a column of settings into one of learners, where each setting has so many `seeds`.
+    /// Turns a column of settings into one of learners, by repeating each value `seeds` times.
     pub fn repeat_each(self, seeds: usize) -> Self {
         match self {
             Self::Each(values) if seeds > 1 => {
@@ -66,7 +67,7 @@ impl<T: Copy> Values<T> {
         }
     }
 
-    /// Changes one of the column's `rows`.
+    /// Sets the value in `row`. `rows` is the column's length.
     pub fn set(&mut self, rows: usize, row: usize, value: T) {
         match self {
             Self::Each(values) => values[row] = value,
@@ -76,8 +77,8 @@ impl<T: Copy> Values<T> {
         }
     }
 
-    /// Lengthens a column of so many `rows` by a range of `other`. It stays [`Self::Same`] for as
-    /// long as `is_same` holds between all its values.
+    /// Appends a range of `other` to this column, whose length is `rows`. The column stays
+    /// [`Self::Same`] for as long as `is_same` holds between all its values.
     pub fn append(
         &mut self,
         rows: usize,
@@ -100,7 +101,7 @@ impl<T: Copy> Values<T> {
         }
     }
 
-    /// A value for each of the column's `rows`.
+    /// The column as a slice of length `rows`.
     pub fn expanded(&self, rows: usize) -> Cow<'_, [T]> {
         match self {
             Self::Same(value) => vec![*value; rows].into(),

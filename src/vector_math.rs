@@ -1,5 +1,5 @@
-//! The elementary functions that `fearless_simd` lacks. Twin of `shaders/math.wgsl`.
-//!
+//! Supplies the elementary functions that `fearless_simd` lacks to `engine::cpu` and
+//! `data::normal`. `shaders/math.wgsl` is the GPU's version.
 //! Nothing here fuses a multiply with an add, so every CPU gives the same bits.
 
 use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};

@@ -1,4 +1,5 @@
-//! When a table's rounds ended.
+//! A calendar holds the dates on which a table's rounds ended. `spec::backtest` infers the rounds
+//! in a year from it, and `report` prints its dates.
 
 use itertools::Itertools;
 use jiff::civil::{DateTime, Time, Weekday};
@@ -8,7 +9,7 @@ use jiff::civil::{DateTime, Time, Weekday};
 pub struct Calendar(pub Vec<DateTime>);
 
 impl Calendar {
-    /// Of a round counted from 0. It is empty if there is none.
+    /// The date of a round counted from 0, or an empty string if it has none.
     pub fn text(&self, round: u32) -> String {
         match self.0.get(round as usize) {
             Some(moment) if moment.time() == Time::MIN => moment.date().to_string(),
@@ -17,7 +18,7 @@ impl Calendar {
         }
     }
 
-    /// Rounds in a year, if they are days, weeks, months, quarters or years.
+    /// The number of rounds in a year, if rounds are days, weeks, months, quarters or years.
     pub fn periods(&self) -> Option<f64> {
         let hours = self.0.array_windows().map(|[a, b]| b.duration_since(*a).as_hours());
         let usual = hours.sorted().nth(self.0.len().checked_sub(2)? / 2)?;

@@ -1,4 +1,5 @@
-//! A column of dates. One spelling must fit them all, and if two do, they must agree.
+//! Parses a column of dates for the CSV reader and `Table::with_dates`. One format must fit every
+//! cell, and if a day-first and a month-first one both do, they must agree.
 
 use std::cmp::Ordering;
 use std::fmt;
@@ -19,7 +20,7 @@ named_enum! {
     }
 }
 
-/// Where a row stands in time.
+/// A row's position in time.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum RowTime {
     Calendar(DateTime),
@@ -49,9 +50,10 @@ impl fmt::Display for RowTime {
 
 #[derive(Clone, Copy)]
 enum DateFormat {
-    /// With or without hyphens and a time.
+    /// ISO 8601, with or without hyphens and a time.
     Iso,
-    /// Which a time may follow. It has an order if the other is as usual.
+    /// A `strptime` pattern for a date, which a time may follow. It has a `DateOrder` if the
+    /// opposite order is common too.
     Pattern(&'static str, Option<DateOrder>),
     Month(&'static str),
     /// A spreadsheet's count of days.
@@ -65,7 +67,7 @@ enum DateFormat {
 /// Fama and French's 202401.
 const COMPACT_MONTH: DateFormat = Month("%d %Y%m");
 
-/// The first that fits is taken.
+/// The known formats. The first that fits is taken.
 const SPELLINGS: [DateFormat; 23] = [
     Iso,
     Pattern("%Y/%m/%d", None),
@@ -138,7 +140,7 @@ pub fn is_date(cell: &str) -> bool {
     Number.read(cell).is_none() && SPELLINGS.iter().any(|spelling| spelling.read(cell).is_some())
 }
 
-/// Whether it is a date like 20240131.
+/// Whether a cell is a date like 20240131.
 pub fn is_compact_date(cell: &str) -> bool {
     cell.len() == 8 && Iso.read(cell).is_some()
 }
@@ -178,7 +180,8 @@ pub fn read(cells: &[&str], order: Option<DateOrder>) -> Result<Vec<RowTime>, (u
     Ok(without_idle_times(moments))
 }
 
-/// With one row a day, the hour of the close would only keep files from being joined.
+/// Drops the time of day if no two times share a date. The hour of the close would then only keep
+/// files from being joined.
 fn without_idle_times(moments: Vec<RowTime>) -> Vec<RowTime> {
     let distinct = moments.iter().filter_map(|moment| moment.date_time()).unique();
     if !distinct.map(DateTime::date).all_unique() {
@@ -190,7 +193,8 @@ fn without_idle_times(moments: Vec<RowTime>) -> Vec<RowTime> {
     moments.into_iter().map(day).collect()
 }
 
-/// Whether rows in order have the newest first, or else the first that is out of order.
+/// Whether the rows run from newest to oldest. The error gives the first row that is repeated or
+/// out of order.
 pub fn are_newest_first(moments: &[RowTime]) -> Result<bool, (usize, &'static str)> {
     let steps = || moments.array_windows().map(|[a, b]| b.compare(a));
     let first = steps().next();
@@ -201,7 +205,7 @@ pub fn are_newest_first(moments: &[RowTime]) -> Result<bool, (usize, &'static st
     }
 }
 
-/// Reads dates that came from elsewhere, in any spelling that a file may have.
+/// Reads dates that do not come from a CSV file, in any format that such a file may have.
 pub fn read_dates(cells: &[&str]) -> Result<Vec<DateTime>, String> {
     let moments = read(cells, None).map_err(|(at, _)| at);
     let date = |(at, moment): (usize, &RowTime)| moment.date_time().ok_or(at);

@@ -1,4 +1,5 @@
-//! A source's rows as one kind of learner is given them.
+//! A feed presents a source's rows as a learner sees them: split, ordered, and with any intercept.
+//! `sweep` makes one for each batch, and the engines read their rounds from it.
 
 use std::ops::Range;
 
@@ -17,7 +18,7 @@ pub struct Feed<'a> {
     pub order: Order,
     /// Whether each row ends with one more feature, which is always 1.
     pub has_intercept: bool,
-    /// Of a separable stream.
+    /// The margin γ, if the source is a separable stream.
     pub margin: f64,
 }
 
@@ -41,12 +42,13 @@ impl<'a> Feed<'a> {
         self.split.row(seed, self.split.slot(self.order, seed, round))
     }
 
-    /// Some consecutive rounds of one stream.
+    /// The given rounds of one seed's stream, as a table.
     pub fn rows(&self, seed: u32, rounds: Range<u32>) -> Table {
         self.gather(seed, &rounds.map(|round| self.position(seed, round)).collect::<Vec<_>>())
     }
 
-    /// Some of the training rows or, past them, of those held out.
+    /// The rows in the given slots, as a table. The training rows' slots come first, and then those
+    /// of the held-out rows.
     pub fn slots(&self, seed: u32, slots: Range<u32>) -> Table {
         self.gather(seed, &slots.map(|slot| self.split.row(seed, slot)).collect::<Vec<_>>())
     }

@@ -1,4 +1,5 @@
-//! The two classes of a classification, however a file spells them.
+//! Maps the two classes of a classification to ±1, however a file spells them. The file readers
+//! encode each label, and `spec::loading` decodes them once all are known.
 
 use std::cmp::Ordering;
 
@@ -19,7 +20,7 @@ struct Label {
 }
 
 impl Label {
-    /// By value if both are numbers, so that 1, +1 and 1.0 are one label.
+    /// Compares by value if both labels are numbers, so that 1, +1 and 1.0 are one label.
     fn compare(&self, other: &Self) -> Ordering {
         let by_value = self.number.zip(other.number).and_then(|(a, b)| a.partial_cmp(&b));
         by_value.unwrap_or_else(|| self.text.to_lowercase().cmp(&other.text.to_lowercase()))
@@ -27,7 +28,8 @@ impl Label {
 }
 
 impl Labels {
-    /// A stand-in for the label, until [`Self::decode`]. `number` is the text's value, if it has one.
+    /// Returns a code, 0 or 1, that stands for the label until [`Self::decode`]. `number` is the
+    /// text's value, if it has one.
     pub fn encode(&mut self, text: &str, number: Option<f64>) -> Result<f64, String> {
         let label = Label { text: text.into(), number };
         match self.known.iter().position(|known| known.compare(&label).is_eq()) {
@@ -43,7 +45,8 @@ impl Labels {
         }
     }
 
-    /// Replaces the stand-ins by +1 for the greater label, by value or else by name, and −1.
+    /// Replaces the codes by +1 for the greater label, by value or else by name, and −1 for the
+    /// other.
     pub fn decode(&self, table: Table) -> Result<Table, String> {
         let first_sign = match &self.known[..] {
             [first, second] => f64::from(first.compare(second) as i8),

@@ -1,4 +1,5 @@
 //! Reads a LIBSVM file, whose lines are `label index:value index:value …`, into dense rows.
+//! `spec::loading` calls it.
 
 use std::path::Path;
 
@@ -10,7 +11,8 @@ use crate::error::{Error, Result};
 use crate::limits;
 
 /// Reads a training file and, below its rows, a test file, with one numbering of the columns.
-/// Returns the table and the number of training rows. With `labels`, the targets are its codes.
+/// Returns the table and the number of training rows. If `labels` is given, the targets are the
+/// codes that it assigns.
 pub fn read(path: &Path, test: Option<&Path>, labels: Option<&mut Labels>) -> Result<(Table, u32)> {
     let open =
         |path| Ok(LibsvmFile { path, text: text_file::read(path, limits::DATA_FILE_BYTES)? });
@@ -58,13 +60,13 @@ struct LibsvmFile<'a> {
 }
 
 impl LibsvmFile<'_> {
-    /// Hands on each row's target, and its cells in the order of their indices.
+    /// Calls `take` with each row's target, and its cells in the order of their indices.
     fn each_row(
         &self,
         mut take: impl FnMut(&str, &[SparseEntry]) -> Result<(), String>,
     ) -> Result<()> {
         let (mut cells, mut is_empty) = (Vec::new(), true);
-        // `lines` alone does not end one at a lone CR.
+        // `lines` does not end a line at a lone CR.
         for (number, line) in (1u64..).zip(self.text.lines().flat_map(|line| line.split('\r'))) {
             let content = line.split_once('#').map_or(line, |(content, _)| content);
             let mut words = content.split_whitespace();
@@ -114,7 +116,7 @@ fn number(text: &str) -> Result<f64, String> {
     text.parse().ok().filter(|&value| is_within_limits(value)).ok_or_else(fault)
 }
 
-/// A word of another format may be as long as its whole line.
+/// Quotes the start of a word, which in a file of another format may be as long as its whole line.
 fn quoted(word: &str) -> String {
     format!("{:?}", word.chars().take(40).collect::<String>())
 }
@@ -124,7 +126,7 @@ struct LibsvmSize {
     rows: usize,
     /// One past the greatest index.
     end: usize,
-    /// Indices count from 1, unless one is 0, as scikit-learn writes them.
+    /// Whether some index is 0, as scikit-learn writes them. Otherwise indices count from 1.
     has_zero: bool,
 }
 

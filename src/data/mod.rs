@@ -1,4 +1,5 @@
-//! Sources of rounds: a table, or the parameters of a generator.
+//! This module supplies the rounds that learners play, from a file's table or from a generator.
+//! `spec::loading` builds a [`Source`], and the engines read it through a [`Feed`].
 
 pub mod audit;
 pub mod calendar;
@@ -25,7 +26,7 @@ pub use self::split::Split;
 pub use self::synthetic::Synthetic;
 pub use self::table::{Table, ValueKind};
 
-/// Where a sweep's rounds come from. A [`Feed`] makes a stream of it for each seed.
+/// The source of a sweep's rounds. A [`Feed`] makes a stream of it for each seed.
 #[derive(Debug)]
 pub enum Source {
     /// The same rows, whatever the seed.
@@ -59,7 +60,7 @@ impl Source {
         if let Self::Table(table) = self { table.calendar() } else { &NONE }
     }
 
-    /// The features that can no longer be bought.
+    /// The positions of the assets that can no longer be bought.
     pub fn delisted(&self) -> &[usize] {
         if let Self::Table(table) = self { table.delisted() } else { &[] }
     }

@@ -1,4 +1,5 @@
-//! Standard normal draws addressed by seed, round and block. Twin of `shaders/normal.wgsl`.
+//! Makes standard normal draws for `market`, `synthetic` and `student`. A draw is addressed by
+//! seed, round and block, where a block is four draws. `shaders/normal.wgsl` is the GPU's version.
 
 use std::f32::consts::FRAC_PI_2;
 

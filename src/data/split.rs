@@ -1,6 +1,5 @@
-//! Which of a source's rows a learner sees in each round.
-//!
-//! Every order is a pure function of seed and round, so that none is ever stored.
+//! Decides which of a source's rows a learner sees in each round; `Feed` asks it. Every order is a
+//! pure function of seed and round, so that none is ever stored.
 
 use crate::learner::Order;
 
@@ -12,7 +11,7 @@ const FEISTEL_ROUNDS: u64 = 6;
 pub struct Split {
     pub training: u32,
     pub held_out: u32,
-    /// The seed first shuffles so many of the leading rows.
+    /// The number of leading rows that the seed shuffles before they are split.
     pub shuffled: u32,
     pub passes: u32,
 }
@@ -23,7 +22,7 @@ impl Split {
         Self { training: rows, held_out: 0, shuffled: 0, passes: 1 }
     }
 
-    /// The rounds of the whole run.
+    /// The number of rounds in the whole run.
     pub fn horizon(self) -> u32 {
         self.training * self.passes
     }
@@ -33,7 +32,7 @@ impl Split {
         order != Order::Given || self.shuffled > 0 || self.passes > 1
     }
 
-    /// The training row, below `training`, that a round is played on.
+    /// The slot that a round is played on: its place among the training rows, below `training`.
     pub fn slot(self, order: Order, seed: u32, round: u32) -> u32 {
         let (pass, in_pass) = (round / self.training, round % self.training);
         match order {
@@ -46,7 +45,7 @@ impl Split {
         }
     }
 
-    /// The source's row in a slot. Those held out follow the training rows.
+    /// The source's row in a slot. The held-out rows' slots follow the training rows'.
     pub fn row(self, seed: u32, slot: u32) -> u32 {
         if slot < self.shuffled { permute(key(seed, 0), slot, self.shuffled) } else { slot }
     }
@@ -64,8 +63,8 @@ fn mix(word: u64) -> u64 {
     word ^ word >> 31
 }
 
-/// Where a random permutation of `0..count` takes `index`: a Feistel network permutes a power of
-/// four, and is applied until it lands below `count` (Black and Rogaway, 2002).
+/// The image of `index` under a random permutation of `0..count`. A Feistel network permutes a
+/// power of four, and is applied until it lands below `count` (Black and Rogaway, 2002).
 fn permute(key: u64, mut index: u32, count: u32) -> u32 {
     let half_bits = (count.ilog2() / 2 + 1).max(3);
     let mask = (1 << half_bits) - 1;

@@ -1,4 +1,5 @@
-//! Student's t, as a normal draw times a random scale. Twin of `shaders/student.wgsl`.
+//! Turns `market`'s normal draws into Student's t, by supplying a random scale to multiply them by.
+//! `shaders/student.wgsl` is the GPU's version.
 
 use fearless_simd::prelude::*;
 
@@ -7,7 +8,7 @@ use super::normal::fill_normals;
 /// Keeps the scale finite if every draw is 0.
 pub const LEAST_CHI_SQUARED: f32 = 1e-12;
 
-/// √((ν − 2)/χ²), which keeps the variance; or 1 without a number ν of degrees of `freedom`.
+/// The scale √((ν − 2)/χ²) for ν degrees of `freedom`, which keeps the variance; or 1 for `None`.
 #[inline(always)]
 pub fn student_scale<S: Simd>(
     seed: S::u32s,

@@ -1,5 +1,5 @@
-//! The textbook streams, made from independent normal draws z and a hidden truth u. Twin of
-//! `shaders/synthetic.wgsl`.
+//! Generates the textbook streams from independent normal draws z and hidden true weights u. `Feed`
+//! draws rows from it, and `shaders/synthetic.wgsl` is the GPU's version.
 
 use fearless_simd::prelude::*;
 use itertools::Itertools;
@@ -10,9 +10,9 @@ use rand_distr::StandardNormal;
 use super::normal::{fill_draws, fill_normals};
 use crate::named::named_enum;
 
-/// Block 0 holds the target's own draw. The features' follow.
+/// The first block of the features' normal draws. Block 0 holds the target's own draw.
 pub const FIRST_FEATURE_BLOCK: u32 = 1;
-/// Stands in for a squared norm of 0, which is divided by.
+/// The floor on a squared norm, which keeps divisions by it finite.
 pub const LEAST_SQUARED_NORM: f32 = 1e-20;
 /// Long sums are taken in blocks of this many terms, or their rounding would add up.
 const BLOCK: usize = 64;
@@ -21,7 +21,7 @@ named_enum! {
     pub enum StreamKind {
         /// x is z with each feature on its own scale, and y = u·x + noise, where Var(u·x) = 1.
         Linear = "linear",
-        /// The same, with the sign of y as a label.
+        /// Like `Linear`, with the sign of y as a label.
         NoisyLabels = "noisy-labels",
         /// x is on the unit sphere, and y·(u·x) is at least the margin, where ‖u‖ = 1.
         Separable = "separable",
@@ -30,12 +30,12 @@ named_enum! {
     }
 }
 
-/// What a stream's constants are made from.
+/// The options from which a stream's constants are made.
 #[derive(Clone, Copy, Debug)]
 pub struct StreamOptions {
     pub kind: StreamKind,
     pub features: u32,
-    /// How many weights of the truth are not 0.
+    /// The number of true weights that are not 0.
     pub nonzero: u32,
     /// The first feature's standard deviation, which is 1, over the last's.
     pub scale_ratio: f64,

@@ -1,4 +1,5 @@
-//! Rounds held in memory.
+//! A table holds rounds in memory. The file readers, `Feed` and users of the library make tables,
+//! and a sweep can take one as its source.
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 
@@ -13,10 +14,10 @@ use crate::named::named_enum;
 pub struct Table {
     features: Array2<f64>,
     targets: Array1<f64>,
-    /// Of the features; empty if they have none.
+    /// The features' names, or empty if they have none.
     names: Vec<String>,
     calendar: Calendar,
-    /// The features that have no price of their own in the last row.
+    /// The positions of the features that have no price of their own in the last row.
     delisted: Vec<usize>,
 }
 
@@ -68,9 +69,9 @@ impl Table {
         Ok(Self { names, ..self })
     }
 
-    /// Dates the rounds, as in `2024-01-31`, `2024-01-31T16:00`, or any spelling that a CSV file may
-    /// have. A back-test then finds the rounds
-    /// in a year by itself, and a selection's tables have dates.
+    /// Dates the rounds, as in `2024-01-31`, `2024-01-31T16:00`, or any spelling that a CSV file
+    /// may have. A back-test then finds the rounds in a year by itself, and a selection's tables
+    /// have dates.
     ///
     /// ```
     /// use ndarray::array;
@@ -83,7 +84,7 @@ impl Table {
     ///
     /// # Errors
     ///
-    /// [`Error::Input`] unless there is one for each round, and they ascend.
+    /// [`Error::Input`] unless there is one date for each round, and the dates ascend.
     pub fn with_dates(self, dates: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
         let texts: Vec<_> = dates.into_iter().collect();
         let texts: Vec<&str> = texts.iter().map(AsRef::as_ref).collect();
@@ -97,7 +98,7 @@ impl Table {
         Ok(self.with_calendar(Calendar(dates)))
     }
 
-    /// For rows that this crate made itself.
+    /// Makes a table without validation, for rows that this crate made itself.
     pub(crate) fn unchecked(features: Array2<f64>, targets: Array1<f64>) -> Self {
         Self {
             features,
@@ -163,7 +164,7 @@ impl Table {
         Self { targets, ..self }
     }
 
-    /// With the rows of `later`, which has the same features, below its own.
+    /// Appends the rows of `later`, which has the same features.
     pub(crate) fn followed_by(mut self, later: &Self) -> Result<Self> {
         if self.features.len() + later.features.len() > limits::TABLE_CELLS {
             let limit = limits::TABLE_CELLS;
@@ -176,7 +177,8 @@ impl Table {
         Ok(self)
     }
 
-    /// With its features in the order of `names`, or else the first name that only one side has.
+    /// Puts the features in the order of `names`. The error is the first name that only one side
+    /// has.
     pub(crate) fn arranged_as(self, names: &[String]) -> Result<Self, String> {
         if let Some(extra) = self.names.iter().find(|name| !names.contains(name)) {
             return Err(extra.clone());
@@ -190,7 +192,7 @@ impl Table {
         })
     }
 
-    /// The numbers that a float32 engine works with.
+    /// The table as a float32 engine sees it.
     pub(crate) fn rounded_to_f32(mut self) -> Self {
         let round = |value: f64| f64::from(value as f32);
         self.features.mapv_inplace(round);
@@ -204,13 +206,13 @@ pub(super) fn is_within_limits(value: f64) -> bool {
 }
 
 named_enum! {
-    /// What a file's numbers are.
+    /// The meaning of a file's numbers.
     pub enum ValueKind {
         /// Positive levels. Each pair of consecutive rows gives one round of simple returns.
         Prices = "prices",
         /// Simple returns as fractions, so above −1.
         Returns = "returns",
-        /// The same times 100.
+        /// Simple returns times 100.
         Percent = "percent",
         /// Each price over the one before.
         Relatives = "relatives",

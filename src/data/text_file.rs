@@ -1,4 +1,5 @@
-//! Reading a user's text file.
+//! Reads a user's text file, within a size limit. The CSV and LIBSVM readers, `spec` and
+//! `report::stored` call it.
 
 use std::fs::File;
 use std::io::{self, Read};

@@ -1,7 +1,6 @@
-//! Threefry-4x32 with 13 rounds (Salmon et al., SC 2011). Twin of `shaders/threefry.wgsl`.
-//!
-//! The output is a pure function of key and counter, so any row of any stream can be made alone,
-//! on any device.
+//! Implements Threefry-4x32 with 13 rounds (Salmon et al., SC 2011) for `normal` and `uniform`. Its
+//! output is a pure function of key and counter, so any row of any stream can be made alone, on any
+//! device. `shaders/threefry.wgsl` is the GPU's version.
 
 use fearless_simd::prelude::*;
 

@@ -1,4 +1,5 @@
-//! Uniform draws addressed by seed and round. Twin of `shaders/uniform.wgsl`.
+//! Makes uniform draws addressed by seed and round, for `normal` and for the engines' learners that
+//! draw ε at random. `shaders/uniform.wgsl` is the GPU's version.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};

@@ -1,10 +1,11 @@
-//! The learners that a spec can name, and the parts that each has.
+//! Lists the algorithms that a spec can name, with the parts and the family of each. `spec` checks
+//! a learner against its parts, and the family decides which code runs it.
 
 use super::Part;
 use crate::named::named_enum;
 
 named_enum! {
-    /// A learner, as a spec names it.
+    /// A learning algorithm, as a spec names it.
     pub enum Algorithm {
         Pa = "pa",
         Pas = "pas",
@@ -34,7 +35,7 @@ pub enum Family {
     PassiveAggressive,
     /// A step against the loss's gradient, and then a projection.
     Gradient,
-    /// These run in float64 on the host's cores, whatever the engine.
+    /// Algorithms that run in float64 on the host's cores, whatever the engine.
     Host,
 }
 

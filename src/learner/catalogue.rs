@@ -1,4 +1,4 @@
-//! Lists of structures, for tests that must cover every part.
+//! Lists structures for the engines' tests, which must cover every part.
 
 use itertools::{Itertools, iproduct};
 
@@ -39,8 +39,8 @@ impl Structure {
         all.unique().filter(|structure| structure.fault().is_none()).collect()
     }
 
-    /// Every prox, under step and threshold rules that take turns. These parts do not depend on
-    /// each other, and all their crossings would be 400 kernels. `pa` runs the code of `pas`.
+    /// Every prox, with step and threshold rules assigned in rotation. These parts do not depend on
+    /// each other, and all their combinations would be 400 kernels. `pa` runs the code of `pas`.
     pub fn all() -> Vec<Self> {
         let rules = iproduct!(Variant::ALL, Threshold::ALL)
             .filter(|rule| *rule.0 != Variant::Pa1 || *rule.1 == Threshold::Fixed);
@@ -52,7 +52,7 @@ impl Structure {
         Self::proxes().into_iter().zip(rules.cycle()).map(combine).collect()
     }
 
-    /// Every gradient rule on each set that it takes, under losses and schedules that take turns.
+    /// Every gradient rule on each set that it takes, with losses and schedules in rotation.
     pub fn gradient_rules() -> Vec<Self> {
         let algorithms = Algorithm::ALL.iter().filter(|each| each.family() == Family::Gradient);
         let on_sets = iproduct!(algorithms, Set::names())

@@ -1,4 +1,5 @@
-//! The parameters of many settings, as columns.
+//! Holds the parameters of many settings as columns. `spec::grid` makes them, and batches and
+//! blocks carry them.
 
 use std::ops::Index;
 
@@ -32,8 +33,8 @@ impl ParameterColumns {
         (0..self.settings).map(|setting| self.get(setting))
     }
 
-    /// A column of `formula`, which may read only the parameters `inputs`. It is evaluated once if
-    /// none of them varies.
+    /// Evaluates `formula` for each setting, or just once if none of `inputs` varies. The formula
+    /// may read only the parameters in `inputs`.
     pub fn derive<T>(&self, inputs: &[Parameter], formula: impl Fn(&Parameters) -> T) -> Values<T> {
         let varied = inputs.iter().filter_map(|&parameter| match &self[parameter] {
             Values::Same(_) => None,

@@ -1,5 +1,5 @@
-//! The names of the metrics, and containers with a value or a column for each. The module `metrics`
-//! computes them.
+//! Names the metrics, and provides containers with a value or a column for each. `metrics` fills
+//! them, and `analysis` and `report` read them.
 
 use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
@@ -10,8 +10,9 @@ use crate::named::{Named, named_enum};
 use crate::values::Values;
 
 named_enum! {
-    /// A number that scores a learner. Those up to `holdings` cover the T′ rounds after the warm-up, with
-    /// residuals r = y − p; the others count from the first round, or judge the latest weights.
+    /// A number that scores a learner. The metrics up to `holdings` cover the T′ rounds after the
+    /// warm-up, with residuals r = y − p; the others count from the first round, or score the
+    /// latest weights.
     #[non_exhaustive]
     pub enum Metric {
         /// √(Σr²/T′)
@@ -22,18 +23,18 @@ named_enum! {
         ExcessReturn = "excess_return",
         /// Rounds with `y·p ≤ 0`. For classification only.
         Mistakes = "mistakes",
-        /// The most that the perceptron can make on a separable stream: (max‖x‖/γ)².
+        /// The most mistakes that the perceptron can make on a separable stream: (max‖x‖/γ)².
         MistakeBound = "mistake_bound",
         /// The mean of the learner's own loss φ(p, y).
         MeanLoss = "mean_loss",
-        /// The mean of Σ|w⁺ − w̃|, where w̃ is what the round's returns made of w. This and the next
-        /// five are for a back-test.
+        /// The mean of Σ|w⁺ − w̃|, where w̃ is w after drifting with the round's returns. This
+        /// metric and the next five are for a back-test.
         Turnover = "turnover",
         /// Σ log(1 + n) − Σ log(1 + y), where n is the return after costs.
         NetExcessReturn = "net_excess_return",
         /// The standard deviation of n − y, times the root of the rounds in a year.
         AnnualTrackingError = "annual_tracking_error",
-        /// A year's mean of n − y, over that.
+        /// The annualised mean of n − y, divided by the annual tracking error.
         InformationRatio = "information_ratio",
         /// The greatest share of its peak that the portfolio lost, after costs.
         MaxDrawdown = "max_drawdown",
@@ -41,19 +42,20 @@ named_enum! {
         Holdings = "holdings",
         /// ε after the last round.
         FinalEpsilon = "final_epsilon",
-        /// Rounds that took a step, where not all do; or SLAIT's fits.
+        /// Rounds that took a step, for learners that can be passive; or SLAIT's fits.
         Updates = "updates",
         /// The share of the weights that are exactly 0.
         ZeroShare = "zero_share",
         /// The mean loss on the training rows, with the l1 and l2 terms.
         Objective = "objective",
-        /// That less the dual objective, and so at least its distance from the optimum.
+        /// The objective minus the dual objective: an upper bound on its distance from the optimum.
         DualityGap = "duality_gap",
         /// The share of the held-out rows with `y·p ≤ 0`.
         TestError = "test_error",
         /// The RMSE on the held-out rows.
         TestRmse = "test_rmse",
-        /// Against the best fixed ε of a grid or, in the gradient family, the best fixed weights.
+        /// Regret against the best fixed ε of a grid or, in the gradient family, against the best
+        /// fixed weights.
         Regret = "regret",
         /// The textbook bound on weight regret, where its assumptions hold.
         RegretBound = "regret_bound",
@@ -67,7 +69,7 @@ named_enum! {
 }
 
 impl Metric {
-    /// Those of a back-test, the most telling first.
+    /// The metrics of a back-test, the most telling first.
     pub(crate) const OF_BACKTEST: [Self; 6] = [
         Self::NetExcessReturn,
         Self::AnnualTrackingError,
@@ -115,7 +117,7 @@ impl<T> IndexMut<Metric> for PerMetric<T> {
     }
 }
 
-/// It is stored as a map by name, so that a file still opens when there are more metrics.
+/// The values are stored as a map by name, so that a file still opens after metrics are added.
 impl<T: Serialize> Serialize for PerMetric<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let entries = Metric::ALL.iter().filter_map(|&it| Some((it.name(), self[it].as_ref()?)));
@@ -130,7 +132,7 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for PerMetric<T> {
     }
 }
 
-/// A column for each [`Metric`]. Those that were not measured are missing.
+/// A column for each [`Metric`]. A metric that was not measured has a missing column.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(from = "PerMetric<Values<f64>>", into = "PerMetric<Values<f64>>")]
 pub struct MetricColumns([Values<f64>; Metric::ALL.len()]);

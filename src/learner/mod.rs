@@ -1,4 +1,5 @@
-//! What a learner is, as plain data.
+//! This module describes a learner as plain data. `spec` builds the descriptions, the engines run
+//! them, and `report` names them.
 //!
 //! A [`Structure`] names a learner's parts, and [`Parameters`] holds their numbers. Learners of one
 //! structure run the same code.

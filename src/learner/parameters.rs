@@ -1,4 +1,5 @@
-//! A learner's numbers, with their defaults and domains.
+//! Declares a learner's numeric parameters, with their defaults and domains. `spec` checks values
+//! against the domains, and the engines and `metrics` read them.
 
 use std::ops::{Index, IndexMut, RangeInclusive};
 
@@ -10,7 +11,7 @@ named_enum! {
     /// One of a learner's numbers.
     #[non_exhaustive]
     pub enum Parameter {
-        /// ε: residuals up to it cause no step. Where ε is learned, its start.
+        /// ε: residuals up to it cause no step. Where ε is learned, this is its initial value.
         Epsilon = "epsilon",
         /// λ: the weight of the side loss.
         Lambda = "lambda",
@@ -24,7 +25,7 @@ named_enum! {
         GradientBound = "gradient_bound",
         /// The greatest weight on the simplex.
         Cap = "cap",
-        /// Of the sets l1-ball and l2-ball.
+        /// The radius of the sets l1-ball and l2-ball.
         Radius = "radius",
         /// The least weight in a box.
         Lower = "lower",
@@ -34,7 +35,7 @@ named_enum! {
         PenaltyWeight = "penalty_weight",
         /// The weight of SLAIT's count of holdings.
         Sparsity = "sparsity",
-        /// The rounds to which SLAIT is fitted; below 1, their share of all rounds.
+        /// The number of rounds to which SLAIT is fitted; below 1, their share of all rounds.
         Window = "window",
         /// The rounds from one fit of SLAIT to the next.
         Rebalance = "rebalance",
@@ -56,11 +57,11 @@ named_enum! {
 impl Parameter {
     pub(crate) const COUNT: usize = Self::ALL.len();
 
-    /// Pairs of which the first must not exceed the second.
+    /// Pairs of parameters in which the first must not exceed the second.
     pub(crate) const ORDERED: [[Self; 2]; 2] =
         [[Self::EpsilonMin, Self::EpsilonMax], [Self::Lower, Self::Upper]];
 
-    /// Where the papers give no values, these suit daily returns.
+    /// The value when a spec gives none. Where the papers give none either, it suits daily returns.
     pub(crate) const fn default_value(self) -> f64 {
         match self {
             Self::Epsilon => 1e-3,
@@ -94,7 +95,7 @@ impl Parameter {
         }
     }
 
-    /// Whether its values from 1 on are whole numbers.
+    /// Whether the parameter counts rounds, so that its values from 1 on are whole numbers.
     pub(crate) fn counts_rounds(self) -> bool {
         matches!(self, Self::Window | Self::Rebalance)
     }
@@ -106,7 +107,7 @@ pub fn rounds_of(count_or_share: f64, horizon: u32) -> u32 {
     (count_or_share * scale).round() as u32
 }
 
-/// A value for every [`Parameter`]. Those that a structure does not use keep their defaults.
+/// A value for every [`Parameter`]. Parameters that a structure does not use keep their defaults.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Parameters([f64; Parameter::COUNT]);
 
@@ -123,7 +124,7 @@ impl Parameters {
         }
     }
 
-    /// η. The perceptron's is 1, and any other would only scale its weights.
+    /// The rate η. The perceptron's is 1, as any other would only scale its weights.
     pub fn rate(&self, structure: Structure) -> f64 {
         if structure.uses(Parameter::Rate, false) { self[Parameter::Rate] } else { 1.0 }
     }
@@ -140,7 +141,7 @@ impl Parameters {
         }
     }
 
-    /// Every coordinate of the projection of 0 onto the set.
+    /// The value at which every weight starts: a coordinate of the projection of 0 onto the set.
     pub fn initial_weight(&self, structure: Structure, features: usize) -> f64 {
         let [lower, upper] = self.bounds(structure);
         let even = if structure.set.sums_to_one() { 1.0 / features as f64 } else { 0.0 };
@@ -166,13 +167,13 @@ impl Parameters {
         if point + 1 == points { greatest } else { least * (greatest / least).powf(share) }
     }
 
-    /// The paper's Theorem 2: `2·√(D³G²/ν)·√T`.
+    /// The bound on threshold regret in the APAS paper's Theorem 2: `2·√(D³G²/ν)·√T`.
     pub fn regret_bound(&self, rounds: u32) -> f64 {
         let cubed_range = self[Parameter::EpsilonMax].powi(3) / self[Parameter::EpsilonMin];
         2.0 * self[Parameter::GradientBound] * (cubed_range * f64::from(rounds)).sqrt()
     }
 
-    /// The numbers that a float32 engine works with.
+    /// The parameters as a float32 engine sees them.
     pub fn rounded_to_f32(&self) -> Self {
         self.map(|value| f64::from(value as f32))
     }
@@ -190,7 +191,7 @@ impl Parameters {
 
 impl Default for Parameters {
     fn default() -> Self {
-        // A sweep makes one for each setting, so the table is found once.
+        // A sweep needs the defaults for every setting, so they are computed at compile time.
         const {
             let (mut values, mut index) = ([0.0; Parameter::COUNT], 0);
             while index < Parameter::COUNT {
@@ -239,7 +240,7 @@ impl Structure {
             Parameter::L2 => self.has(Part::Loss),
             Parameter::Delta => self.algorithm == Algorithm::Adagrad,
             Parameter::Momentum => self.has_momentum,
-            // It is the data's.
+            // The margin belongs to the data, not to the learner.
             Parameter::Margin => false,
         }
     }

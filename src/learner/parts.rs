@@ -1,9 +1,10 @@
-//! The parts from which a learner is composed, and the choices for each.
+//! Declares the parts from which a learner is composed, and the choices for each. `spec` reads the
+//! choices by name, and the engines pick their code by them.
 
 use crate::named::{Named, named_enum};
 
 named_enum! {
-    /// A spec key that chooses code, and not a number.
+    /// A spec key that chooses code rather than a number.
     pub enum Part {
         Variant = "variant",
         Set = "set",
@@ -36,7 +37,7 @@ impl Part {
         }
     }
 
-    /// Whether its choices are written as `true` and `false`.
+    /// Whether the part's choices are written as `true` and `false`.
     pub fn is_flag(self) -> bool {
         matches!(self, Self::Average | Self::Intercept)
     }
@@ -51,15 +52,15 @@ named_enum! {
     pub enum Variant {
         /// The shortest step that brings the residual down to ε.
         Pa = "pa",
-        /// That step, at most C long.
+        /// The `pa` step, with its multiplier τ at most C.
         Pa1 = "pa1",
-        /// That step, damped by 1/(2C).
+        /// The `pa` step, damped by 1/(2C).
         Pa2 = "pa2",
     }
 }
 
 named_enum! {
-    /// Where the weights must lie.
+    /// The set in which the weights must lie.
     pub enum Set {
         Free = "free",
         /// Σw = 1 and w ≥ 0, and w ≤ cap if there is one.
@@ -90,7 +91,8 @@ impl Set {
 }
 
 named_enum! {
-    /// The smooth part of h, which the prox trades against staying near v.
+    /// The side loss: the smooth part of h in the prox `argmin h(u) + ‖u − v‖²/(2λ)`, where v is
+    /// the weights after the Passive-Aggressive step.
     pub enum Side {
         None = "none",
         /// −log(1 + x·w)
@@ -101,7 +103,7 @@ named_enum! {
 }
 
 named_enum! {
-    /// The rest of h.
+    /// The non-smooth part of h, which is added to the side loss in the prox.
     pub enum Penalty {
         None = "none",
         /// Σ ρᵢ·|uᵢ − wᵢ|, where w is held now
@@ -157,7 +159,7 @@ impl Loss {
         matches!(self, Self::Hinge | Self::Logistic | Self::Perceptron)
     }
 
-    /// Whether it is 0 for predictions that are right enough, so that some rounds take no step.
+    /// Whether the loss is 0 for good enough predictions, so that some rounds take no step.
     pub fn can_be_passive(self) -> bool {
         matches!(self, Self::Hinge | Self::Perceptron)
     }
@@ -176,7 +178,7 @@ named_enum! {
 }
 
 impl Schedule {
-    /// ηₜ/η in a round counted from 0.
+    /// ηₜ/η, where `round` counts from 0.
     pub fn factor(self, round: u32) -> f64 {
         let t = f64::from(round + 1);
         match self {

@@ -1,4 +1,5 @@
-//! A choice for each of a learner's parts, and what follows from them.
+//! A structure holds a choice for each of a learner's parts. `spec` builds and checks it, `sweep`
+//! batches learners by it, and the engines pick their code by it.
 
 use super::{
     Algorithm, ErrorMeasure, Family, Loss, Order, Part, Penalty, Schedule, Set, Side, Threshold,
@@ -6,7 +7,8 @@ use super::{
 };
 use crate::named::{Named, named_enum};
 
-/// All of a learner but its numbers. A part that its algorithm lacks is as in [`Self::plain`].
+/// A learner's choices of code, without its numbers. A part that the algorithm lacks keeps its
+/// value from [`Self::plain`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Structure {
     pub algorithm: Algorithm,
@@ -18,11 +20,11 @@ pub struct Structure {
     pub penalty: Penalty,
     pub threshold: Threshold,
     pub measure: ErrorMeasure,
-    /// For pa it is the hinge in classification, and otherwise has no meaning.
+    /// The loss φ. For `pa` it is the hinge in classification, and otherwise has no meaning.
     pub loss: Loss,
     pub schedule: Schedule,
     pub order: Order,
-    /// Whether it predicts with the mean of its weights so far.
+    /// Whether the learner predicts with the mean of its weights so far.
     pub is_averaged: bool,
     pub has_momentum: bool,
     /// Whether each row gets one more feature, which is always 1.
@@ -43,7 +45,7 @@ named_enum! {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Vector {
     Weights,
-    /// What a [`Rule`] keeps of past gradients: their momentum, their sum, or their squares' sum.
+    /// A [`Rule`]'s record of past gradients: their momentum, their sum, or their squares' sum.
     Memory,
     /// The mean of the weights after each round.
     Average,
@@ -74,24 +76,24 @@ impl Structure {
         }
     }
 
-    /// The algorithm as it tracks an index by default.
+    /// The algorithm's default structure for index tracking.
     pub fn tracking(algorithm: Algorithm) -> Self {
         Self::plain(algorithm).with(Part::Side, Side::LogReturn.name())
     }
 
-    /// The algorithm as it does regression by default.
+    /// The algorithm's default structure for regression.
     pub fn regression(algorithm: Algorithm) -> Self {
         let order = if algorithm == Algorithm::Sgd { Order::Random } else { Order::Shuffled };
         Self::plain(algorithm).with(Part::Set, Set::Free.name()).with(Part::Order, order.name())
     }
 
-    /// The algorithm as it classifies by default.
+    /// The algorithm's default structure for classification.
     pub fn classification(algorithm: Algorithm) -> Self {
         let loss = if algorithm == Algorithm::Perceptron { Loss::Perceptron } else { Loss::Hinge };
         Self { loss, ..Self::regression(algorithm) }
     }
 
-    /// Makes one of [`Part::choices`], if the algorithm has that part.
+    /// Sets `part` to `choice`, one of [`Part::choices`], if the algorithm has that part.
     pub fn with(mut self, part: Part, choice: &str) -> Self {
         fn named<T: Named>(choice: &str) -> T {
             T::from_name(choice).expect("the choice is among the part's")
@@ -113,13 +115,13 @@ impl Structure {
         self
     }
 
-    /// With a cap, if it can have one.
+    /// This structure with a cap, if it can have one.
     pub fn capped(self) -> Self {
         let takes_cap = self.set == Set::Simplex && self.algorithm != Algorithm::EqualWeight;
         Self { is_capped: takes_cap, ..self }
     }
 
-    /// With momentum, if it can have it.
+    /// This structure with momentum, if it can have it.
     pub fn accelerated(self) -> Self {
         Self { has_momentum: self.algorithm == Algorithm::Sgd, ..self }
     }
@@ -178,7 +180,7 @@ impl Structure {
         self.algorithm.family() == Family::Gradient
     }
 
-    /// Only the gradient family has one.
+    /// The update rule, which has meaning only in the gradient family.
     pub fn rule(self) -> Rule {
         match self.algorithm {
             Algorithm::DualAveraging => Rule::DualAveraging,
@@ -188,14 +190,14 @@ impl Structure {
         }
     }
 
-    /// Its vectors, in the order in which engines store them.
+    /// The learner's vectors, in the order in which engines store them.
     pub fn vectors(self) -> Vec<Vector> {
         let memory = (self.rule() != Rule::Descent).then_some(Vector::Memory);
         let average = self.is_averaged.then_some(Vector::Average);
         [Vector::Weights].into_iter().chain(memory).chain(average).collect()
     }
 
-    /// The vector with which it predicts.
+    /// The vector with which the learner predicts.
     pub fn predictor(self) -> Vector {
         if self.is_averaged { Vector::Average } else { Vector::Weights }
     }
@@ -205,7 +207,7 @@ impl Structure {
         self.has(Part::Loss) || self.loss.needs_labels()
     }
 
-    /// Whether it leaves residuals up to some ε alone.
+    /// Whether the learner ignores residuals up to some ε.
     pub fn has_epsilon(self) -> bool {
         self.has(Part::Variant) && !self.loss.needs_labels()
     }
@@ -219,12 +221,14 @@ impl Structure {
         self.has_envelope() || self.has_weight_regret()
     }
 
-    /// Whether a round has a loss in ε, and so the learner a threshold regret.
+    /// Whether each round gives ε a loss f(ε), the Moreau envelope of the prox. Threshold regret is
+    /// measured in that loss.
     pub fn has_envelope(self) -> bool {
         matches!(self.algorithm, Algorithm::Pas | Algorithm::Apas)
     }
 
-    /// Whether that loss is convex below |r|, so that |f′| is greatest at an end of the range.
+    /// Whether the envelope f is convex in ε below the residual's size |r|, so that |f′| is
+    /// greatest at an end of the range.
     pub fn has_convex_envelope(self) -> bool {
         self.has_envelope() && self.variant != Variant::Pa1
     }

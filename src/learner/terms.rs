@@ -1,16 +1,17 @@
-//! How a penalty weighs and groups the assets.
+//! Describes how a penalty weighs and groups the assets. `spec::terms` reads this from a spec, and
+//! the engines use it in their proxes.
 
-/// The terms of a penalty's sum.
+/// The weights ρ and the groups in a penalty's sum.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PenaltyTerms {
     /// ρ for each group under the `group` penalty, and otherwise for each asset.
     pub rho: Vec<f64>,
-    /// The positions in each group. Every asset is in exactly one.
+    /// The positions of the assets in each group. Every asset is in exactly one.
     pub groups: Vec<Vec<usize>>,
 }
 
 impl PenaltyTerms {
-    /// Every asset counts alike, and all are in one group.
+    /// The terms in which every asset counts alike, and all are in one group.
     pub fn plain(features: usize) -> Self {
         Self { rho: vec![1.0; features], groups: vec![(0..features).collect()] }
     }

@@ -1,4 +1,5 @@
-//! The questions about a table of features and targets.
+//! Checks a table of features and targets for identifier columns and sorted labels.
+//! `Audit::warnings` calls it.
 
 use std::collections::HashSet;
 
@@ -8,11 +9,12 @@ use super::{Audit, listed, median};
 
 /// Fewer rows could be distinct, or sorted, by chance.
 const LEAST_ROWS: usize = 20;
-/// A feature so many times the usual one's size has all the say in ‖x‖.
+/// A feature this many times the median feature's size dominates ‖x‖.
 const SWAMPING: f64 = 30.0;
 
-/// An identifier is a whole number of its own for each row, far larger than the other features,
-/// and says nothing about the target or else merely counts the rows.
+/// Warns of columns that look like identifiers. An identifier is a distinct whole number for each
+/// row, far larger than the other features, and says nothing about the target or else merely counts
+/// the rows.
 pub fn identifiers(audit: &Audit) -> Option<String> {
     let (features, targets) = (audit.table.features(), audit.table.targets());
     let is_distinct = |column: ArrayView1<f64>| {
@@ -46,7 +48,8 @@ pub fn identifiers(audit: &Audit) -> Option<String> {
     ))
 }
 
-/// In a random order, the label changes in a share 2pq of the rows.
+/// Warns if the rows look sorted by label. In a random order, the label changes in a share 2pq of
+/// the rows, where p and q are the classes' shares.
 pub fn sorted_labels(audit: &Audit) -> Option<String> {
     let labels = audit.table.targets();
     let rows = labels.len() as f64;

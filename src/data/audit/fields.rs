@@ -1,14 +1,16 @@
-//! Whether columns of prices are the open, high, low and close of one asset, in whatever language.
+//! Detects from their values, and so in any language, that columns of prices are the open, high,
+//! low and close of one asset. `csv_file::wide` calls it.
 
 use itertools::{Itertools, iproduct};
 
 /// A file of one asset has no more columns of numbers than this.
 pub const MOST_FIELDS: usize = 12;
-/// A day's range is about twice its move from close to close. That between two assets is many moves.
+/// The widest range from low to high, in moves from close to close. A day's range is about two
+/// moves, and the distance between two assets is many.
 const WIDEST_RANGE: f64 = 4.0;
 
-/// The names of the high, of two or more columns that always lie within the range, and of the low.
-/// A gap is NaN.
+/// The names of the high, of two or more columns that always lie within the range, and of the low;
+/// `None` if there are no such columns. A gap is NaN.
 pub fn fields_of_one_asset<'a>(columns: &[(&'a str, &[f64])]) -> Option<Vec<&'a str>> {
     if columns.len() > MOST_FIELDS {
         return None;

@@ -1,6 +1,7 @@
-//! Questions about data that were read without fault, and may still not be what their user thinks.
+//! Warns about data that were read without error, but may not be what their user thinks.
+//! `spec::loading` runs the audit.
 //!
-//! Each question is one function. It goes by the values and not by names, takes time linear in the
+//! Each check is one function. It goes by the values and not by names, takes time linear in the
 //! table, and gives at most one line however many series it concerns. `docs/prices.md` lists them.
 
 mod examples;
@@ -13,15 +14,15 @@ use ndarray::ArrayView1;
 pub use self::fields::{MOST_FIELDS, fields_of_one_asset};
 use super::{Table, ValueKind};
 
-/// A warning lists so many findings, and counts the rest.
+/// The most findings that a warning lists. It counts the rest.
 const MOST_LISTED: usize = 4;
 
-/// A table, and what was declared of it.
+/// A table to check, and what the spec declares about it.
 pub struct Audit<'a> {
     pub table: &'a Table,
     /// The target's name.
     pub target: &'a str,
-    /// What the numbers were said to be. Unless they are features, the table holds returns.
+    /// The declared kind of the numbers. Unless they are features, the table holds returns.
     pub values: ValueKind,
     /// Whether the targets are classes, and the rows are played in their order.
     pub has_labels_in_order: bool,
@@ -45,7 +46,7 @@ impl Audit<'_> {
         ))
     }
 
-    /// The series are the features, and then the target.
+    /// The series at position `at`. The features come first, and then the target.
     fn series(&self, at: usize) -> ArrayView1<'_, f64> {
         let features = self.table.features();
         if at < features.ncols() {
@@ -64,7 +65,7 @@ impl Audit<'_> {
         }
     }
 
-    /// As in "on 2024-01-31", or else "in round 7".
+    /// Names a round, as in "on 2024-01-31" or, without dates, "in round 7".
     fn when(&self, round: usize) -> String {
         match self.table.calendar().text(round as u32) {
             date if date.is_empty() => format!("in round {}", round + 1),

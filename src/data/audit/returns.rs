@@ -1,22 +1,24 @@
-//! The questions about a table of returns, whether it was read as such or made from prices.
+//! Checks a table of returns, whether read as such or made from prices, for a wrong kind or scale,
+//! stock splits and misaligned rows. `Audit::warnings` calls it.
 
 use itertools::{Itertools, izip};
 
 use super::{Audit, listed, median};
 use crate::data::{Table, ValueKind};
 
-/// Returns are cut off at this when a series' usual size is taken, so that one jump cannot set it.
+/// Returns are clamped to this when a series' usual size is taken, so that one jump cannot set it.
 const LARGEST_USUAL: f64 = 0.5;
-/// A return counts as at most so many usual ones in a correlation.
+/// In a correlation, a return is clipped to this many times its series' usual size.
 const CLIP: f64 = 4.0;
-/// On daily prices, the correlation one row away beat that on the same row by 0.67 for a shifted
-/// stock, and by under −0.1 for every honest one.
+/// The margin by which the correlation one row away must beat that on the same row. On daily prices
+/// it did so by 0.67 for a shifted stock, and by under −0.1 for every aligned one.
 const SHIFT_MARGIN: f64 = 0.25;
-/// A correlation must be so many standard errors from 0, as thousands of series may be asked.
+/// A correlation must be this many standard errors from 0, as thousands of series may be tested.
 const SIGNIFICANCE: f64 = 4.5;
-/// The ratios of common splits. From the last on, any factor is suspect.
+/// The ratios of common stock splits. Any factor above the last is suspect too.
 const SPLITS: [f64; 7] = [2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0];
-/// Returns in percent are 100 times those as fractions. Honest series differ by far less than this.
+/// The ratio of sizes that suggests another scale. Returns in percent are 100 times those as
+/// fractions, and series on one scale differ by far less than this.
 const OTHER_SCALE: f64 = 20.0;
 
 pub fn warnings(audit: &Audit) -> Vec<Option<String>> {
@@ -28,7 +30,7 @@ pub fn warnings(audit: &Audit) -> Vec<Option<String>> {
     vec![kind, jumps, rows_out(audit, &links)]
 }
 
-/// Shows `visit` each row, with the target last.
+/// Calls `visit` with each row, the target last.
 fn each_row(table: &Table, mut visit: impl FnMut(&[f64])) {
     let mut cells = ndarray::Array1::zeros(table.features().ncols() + 1);
     for (x, y) in table.iter() {
@@ -38,10 +40,10 @@ fn each_row(table: &Table, mut visit: impl FnMut(&[f64])) {
     }
 }
 
-/// For each series.
+/// Statistics of the returns, with an entry for each series.
 struct ReturnSizes {
     mean: Vec<f64>,
-    /// The mean size of a return.
+    /// The mean absolute return.
     usual: Vec<f64>,
     least: Vec<f64>,
     greatest: Vec<f64>,
@@ -106,7 +108,8 @@ fn correlations(table: &Table, sizes: &ReturnSizes) -> Vec<[f64; 3]> {
     (0..scales.len()).map(of_series).collect()
 }
 
-/// A series that is a row out moves with the others' previous or next row more than with their own.
+/// Warns of series that are shifted by a row. Such a series moves with the others' previous or next
+/// row more than with the same row.
 fn rows_out(audit: &Audit, correlations: &[[f64; 3]]) -> Option<String> {
     let least = SIGNIFICANCE / f64::from(audit.table.rounds()).sqrt();
     let finding = |(at, &[previous, same, next]): (usize, &[f64; 3])| {
@@ -125,7 +128,8 @@ fn rows_out(audit: &Audit, correlations: &[[f64; 3]]) -> Option<String> {
     ))
 }
 
-/// A split or a change of unit moves a price by a round factor, give or take an ordinary return.
+/// Warns of jumps that look like a split or a change of unit. Either moves a price by a round
+/// factor, give or take an ordinary return.
 fn jumps(audit: &Audit, sizes: &ReturnSizes) -> Option<String> {
     let of_series = |at: usize| {
         let (series, usual) = (audit.series(at), sizes.usual[at]);
@@ -156,8 +160,8 @@ fn jumps(audit: &Audit, sizes: &ReturnSizes) -> Option<String> {
     ))
 }
 
-/// Prices that were declared as returns have no loss, and relatives that were declared as prices
-/// spring back.
+/// Warns if the values look like another kind than was declared. Prices that were declared as
+/// returns have no loss, and relatives that were declared as prices spring back.
 fn other_kind(audit: &Audit, sizes: &ReturnSizes) -> Option<String> {
     let (rounds, all) = (audit.table.rounds(), 0..sizes.usual.len());
     let (suspects, claim, remedy): (Vec<usize>, _, _) = match audit.values {
@@ -183,8 +187,9 @@ fn other_kind(audit: &Audit, sizes: &ReturnSizes) -> Option<String> {
     Some(format!("the values of {names} {claim}; {remedy}"))
 }
 
-/// Von Neumann's ratio of the squared changes to the levels' variance is 2 for independent levels,
-/// and about 6/T for a price. The first rounds are enough to tell.
+/// Whether a series' levels look independent, and not like a random walk. Von Neumann's ratio of
+/// the squared changes to the levels' variance is 2 for independent levels, and about 6/T for a
+/// price. The first rounds are enough to tell.
 fn springs_back(audit: &Audit, at: usize) -> bool {
     let series = audit.series(at);
     let changes = series.iter().take(128).map(|&r| 2.0 * r / (2.0 + r));
@@ -199,7 +204,7 @@ fn springs_back(audit: &Audit, at: usize) -> bool {
     moves > 1.3 * (squares - sum * sum / count) && largest < 0.3 * moves
 }
 
-/// Percent that was declared as fractions, or the reverse: in all series, or in some of them.
+/// Warns of percent that was declared as fractions, or the reverse, in all series or in some.
 fn other_scale(audit: &Audit, sizes: &ReturnSizes, correlations: &[[f64; 3]]) -> Option<String> {
     if !matches!(audit.values, ValueKind::Returns | ValueKind::Percent) || audit.table.rounds() < 5
     {

@@ -1,3 +1,5 @@
+//! Tests that the audit warns of faulty data, and is silent on sound data.
+
 use ndarray::{Array2, s};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};

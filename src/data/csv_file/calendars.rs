@@ -1,4 +1,5 @@
-//! Whether the target and the assets keep one calendar. Gaps are a symptom when they do not.
+//! Checks that the target and the assets share one calendar. `csv_file::read` asks before it
+//! repairs gaps, which would only be a symptom of a mismatch.
 
 use std::collections::HashSet;
 
@@ -12,13 +13,13 @@ use super::panel::{Panel, Series};
 const LEAST_DATES: usize = 6;
 
 pub enum CalendarMismatch {
-    /// No remedy for gaps can join them.
+    /// The target and the assets share no date, so no remedy for gaps can join them.
     NoCommonDate(String),
-    /// They would fit far better a day apart, as stamps in another time zone do.
+    /// The dates would fit far better a day apart, as stamps in another time zone do.
     DayOut(String),
 }
 
-/// The panel is arranged.
+/// Compares the target's dates with the assets'. The target must be the panel's last series.
 pub fn mismatch(panel: &Panel) -> Option<CalendarMismatch> {
     let (moments, (target, assets)) = (panel.moments.as_ref()?, panel.series.split_last()?);
     let dates_of = |some: &[Series]| -> Vec<DateTime> {

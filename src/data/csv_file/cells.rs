@@ -1,4 +1,4 @@
-//! From a cell's text to its number, or to a gap.
+//! Turns a cell's text into a number or a gap. `wide` and `long` call it for every value.
 
 use super::numbers::is_number;
 use super::{CsvOptions, DecimalMark};
@@ -6,7 +6,7 @@ use crate::data::ValueKind;
 use crate::data::table::is_within_limits;
 use crate::limits;
 
-/// In any letter case. The lone point is FRED's.
+/// The spellings of a missing value, in any letter case. The lone point is FRED's.
 const NO_VALUE: [&str; 9] = ["", "NA", "N/A", "#N/A", "#N/A N/A", "NaN", "null", ".", "-"];
 
 pub struct CellReader<'a> {

@@ -1,4 +1,5 @@
-//! What a column's name says that it holds: dates, tickers, or a field such as Close.
+//! Tells from a column's name whether it holds dates, tickers, or a field such as Close. `layout`
+//! calls it.
 
 use itertools::Itertools;
 
@@ -23,7 +24,8 @@ const PRICE_FIELDS: [&str; 10] = [
 ];
 const RETURN_FIELDS: [&str; 4] = ["return", "returns", "ret", "value"];
 
-/// Of columns with a ticker and a field each: every ticker's best, and the fields that none reads.
+/// Picks each ticker's best field from `(position, ticker, field)` columns. Returns the picked
+/// positions with their tickers, and the fields that no ticker uses.
 pub fn best_fields(
     columns: &[(usize, &str, &str)],
     options: &CsvOptions,
@@ -53,7 +55,7 @@ pub fn best_fields(
     )
 }
 
-/// Where a name stands in a list, whatever its case and punctuation.
+/// The position of a name in `known`, whatever its case and punctuation.
 pub fn rank(name: &str, known: &[&str]) -> Option<usize> {
     let key = key(name);
     known.iter().position(|&known| known == key)

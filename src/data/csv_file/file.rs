@@ -1,4 +1,5 @@
-//! One file's text: its rows, and errors that name a line of it.
+//! Splits one file's text into rows, and makes errors that name a line of it. The other modules of
+//! `csv_file` read the text through it.
 
 use std::cell::Cell;
 use std::fmt::Display;

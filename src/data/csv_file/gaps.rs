@@ -1,4 +1,5 @@
-//! What to do where a series has no value. Nothing is ever filled from a later row.
+//! Repairs or refuses the gaps where a series has no value, once `csv_file::read` has joined the
+//! files. Nothing is ever filled from a later row.
 
 use std::collections::HashSet;
 
@@ -15,7 +16,7 @@ fn has_gap(series: &Series) -> bool {
 }
 
 impl GapPolicy {
-    /// The panel is arranged.
+    /// Applies this remedy to a panel whose target is last, and records what it changed.
     pub(super) fn apply(self, panel: &mut Panel, values: ValueKind) {
         let repair = match self {
             Self::DropAsset => {
@@ -57,7 +58,8 @@ impl GapPolicy {
     }
 }
 
-/// The target is held only between values of its own: past its last there is nothing to track.
+/// Fills the gaps of every series, and describes the repair. The target is held only between values
+/// of its own: past its last there is nothing to track.
 fn hold_all(panel: &mut Panel, values: ValueKind) -> Option<String> {
     let target = panel.series.len() - 1;
     let mut counts = Vec::new();
@@ -85,12 +87,14 @@ fn hold_all(panel: &mut Panel, values: ValueKind) -> Option<String> {
     })
 }
 
-/// Holidays that differ between markets make a few per cent of the rows, and not a fifth.
+/// Whether `part` is too many rows to be holidays. Holidays that differ between markets make a few
+/// per cent of the rows, and not a fifth.
 fn is_much(part: usize, whole: usize) -> bool {
     part > 2 && 5 * part > whole
 }
 
-/// A warning of the series of which much is invented, as a weekly one's is beside daily ones.
+/// Warns of series in which `hold` filled many rows, as it does for a weekly series beside daily
+/// ones.
 pub fn mostly_filled(panel: &Panel) -> Option<String> {
     let moments = panel.moments.as_ref()?;
     let read: HashSet<&str> = panel.series.iter().map(|series| series.name.as_str()).collect();
@@ -128,7 +132,8 @@ pub fn warn_of_delisted(panel: &Panel, delisted: &[usize]) -> Option<String> {
     })
 }
 
-/// Returns how many gaps it filled. Those before the first value stay.
+/// Fills each gap with the last price, or a return of 0, and returns how many it filled. Gaps
+/// before the first value stay.
 fn hold(series: &mut [f64], values: ValueKind) -> usize {
     let mut held = 0;
     for row in 1..series.len() {
@@ -140,7 +145,7 @@ fn hold(series: &mut [f64], values: ValueKind) -> usize {
     held
 }
 
-/// Names the earliest gap that is left, if any is, and the ways out.
+/// Fails if any gap is left, naming the earliest and the remedies for it.
 pub fn refuse(panel: &Panel, options: &CsvOptions) -> Result<(), String> {
     let first_gap = |series: &Series| series.values.iter().position(|value| value.is_nan());
     let gapped =

@@ -1,4 +1,4 @@
-//! Finding a file's separator, its header, and the end of its first table.
+//! Finds a file's separator, its header, and the end of its first table. `layout` calls it.
 
 use csv::StringRecord;
 use itertools::Itertools;
@@ -10,7 +10,7 @@ use crate::data::dates::{is_compact_date, is_date};
 use crate::error::Result;
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
-/// How far down the header may be, under titles and notes.
+/// The number of rows searched for the header, which may lie under titles and notes.
 const MOST_ROWS_ABOVE: usize = 30;
 const HEADERLESS: &str = "set header = false, which names the columns 1, 2 and so on";
 
@@ -19,7 +19,7 @@ pub struct FirstRows {
     pub separator: u8,
     pub rows: Vec<StringRecord>,
     pub header: usize,
-    /// Whether the header is not the file's, and was put among its rows.
+    /// Whether the file has no header, so that one of column numbers was inserted into `rows`.
     pub is_invented: bool,
 }
 
@@ -79,8 +79,9 @@ impl FirstRows {
         Self { is_invented: true, ..self }
     }
 
-    /// Names may be numbers, as pandas' 0, 1, 2 and Tokyo's tickers are. But they count up, or have
-    /// a name among them that is none and that does not come again in its column.
+    /// Whether the supposed header looks like a row of data. Real names may be numbers, as pandas'
+    /// 0, 1, 2 and Tokyo's tickers are. But then they count up, or include a word that does not
+    /// come again in its column.
     fn has_data_for_header(&self, options: &CsvOptions) -> bool {
         let (header, below) = (&self.rows[self.header], &self.rows[self.header + 1..]);
         let names = || header.iter().filter(|name| !name.is_empty());
@@ -95,7 +96,7 @@ impl FirstRows {
     }
 }
 
-/// A title or a note: words alone in their row.
+/// Whether a row is a title or a note: a single cell of words.
 pub fn is_note(row: &StringRecord) -> bool {
     filled(row) == 1
         && row
@@ -109,7 +110,7 @@ pub fn starts_afresh(mut later: impl Iterator<Item = StringRecord>) -> bool {
     later.find(|row| !is_note(row)).is_none_or(|row| !is_data(&row))
 }
 
-/// A date stands among a row's first cells, after at most a ticker and its like.
+/// Whether a date stands among a row's first cells, after at most a ticker and its like.
 pub fn is_dated(row: &StringRecord) -> bool {
     row.iter().take(4).any(|cell| is_date(cell) || is_compact_date(cell))
 }
@@ -118,7 +119,7 @@ pub fn filled(row: &StringRecord) -> usize {
     row.iter().filter(|cell| !cell.is_empty()).count()
 }
 
-/// Up to its last cell that is not empty, as a separator may end each line.
+/// A row's length up to its last non-empty cell, as a separator may end each line.
 pub fn width(row: &StringRecord) -> usize {
     row.len() - row.iter().rev().take_while(|cell| cell.is_empty()).count()
 }

@@ -1,4 +1,5 @@
-//! Finding where a file's dates and series are.
+//! Finds which of a file's columns hold its dates and its series. `reading` calls it, and passes
+//! the layout to `wide` or `long`.
 
 use csv::StringRecord;
 use itertools::Itertools;
@@ -17,12 +18,12 @@ use crate::error::Result;
 /// Fewer rows could count up by chance.
 const LEAST_COUNTED: usize = 5;
 
-/// What a file is among those that are read together.
+/// A file's role among the files that are read together.
 #[derive(Clone, Copy, PartialEq)]
 pub enum FileRole {
     Alone,
     Member,
-    /// It holds the target, under whatever name.
+    /// The file that holds the target, under whatever name.
     Target,
 }
 
@@ -82,7 +83,8 @@ impl Layout {
 }
 
 impl FirstRows {
-    /// yfinance's header has a row of fields, such as Close, and one of tickers, in either order.
+    /// The rows of fields, such as Close, and of tickers, if the header has one of each as
+    /// yfinance's does. The file may have them in either order.
     fn stacked(&self, options: &CsvOptions) -> Option<[usize; 2]> {
         let has_fields =
             |row: &StringRecord| row.iter().skip(1).any(|name| field_rank(name, options).is_some());
@@ -232,7 +234,8 @@ impl FirstRows {
                 || !(cell.is_empty() || is_number(cell)))
     }
 
-    /// A terminal exports each series with its own dates to the left of it.
+    /// The date columns, from `first` on. A market-data terminal exports each series with its own
+    /// dates to the left of it.
     fn dates_of_each_series(&self, first: usize, options: &CsvOptions) -> Vec<usize> {
         let (header, first_row) = (&self.rows[self.header], self.rows.get(self.header + 1));
         let cell = |at: usize| first_row.and_then(|row| row.get(at)).unwrap_or_default();
@@ -256,7 +259,8 @@ impl FirstRows {
         if each_has_series && options.values != ValueKind::Features { all } else { vec![first] }
     }
 
-    /// One that numbers the rows from 0 or 1. Among features, only if pandas has left it unnamed.
+    /// The column that numbers the rows from 0 or 1, if any. Among features, it counts only if
+    /// pandas has left it unnamed.
     fn counter_column(&self, options: &CsvOptions) -> Option<usize> {
         let (header, rows) = (&self.rows[self.header], &self.rows[self.header + 1..]);
         let counts = |at: usize, first: usize| {
@@ -273,7 +277,7 @@ impl FirstRows {
         (0..header.len().min(2)).find(is_counter).filter(|_| rows.len() >= LEAST_COUNTED)
     }
 
-    /// By its name, or else by the first row's cell.
+    /// The column of dates, found by its name or else by the first row's cell.
     fn date_column(&self, options: &CsvOptions) -> Option<usize> {
         let (header, first_row) = (&self.rows[self.header], self.rows.get(self.header + 1));
         let named = header

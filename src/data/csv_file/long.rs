@@ -1,4 +1,4 @@
-//! Reading a file that has a row for each date and series.
+//! Reads a file that has a row for each date and series into a panel. `reading` calls it.
 
 use std::collections::HashMap;
 

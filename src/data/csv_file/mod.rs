@@ -1,7 +1,8 @@
-//! Reads CSV files of prices, returns or features, as people have them.
+//! Reads CSV files of prices, returns or features, in the layouts that people have them in.
+//! `spec::loading` calls it.
 //!
-//! Each file becomes a [`Panel`] of named series with gaps. The panels are joined by date, their gaps
-//! are dealt with, and only then do prices become returns.
+//! Each file becomes a [`Panel`] of named series with gaps. The panels are joined by date, their
+//! gaps are dealt with, and only then do prices become returns.
 
 mod calendars;
 mod cells;
@@ -42,8 +43,8 @@ pub struct CsvData {
     pub warnings: Vec<String>,
 }
 
-/// Reads files and folders of them, and the target's own file if it has one. With `labels`, the
-/// targets are its codes.
+/// Reads files and folders of them, and the target's own file if it has one. If `labels` is given,
+/// the targets are the codes that it assigns.
 pub fn read(
     paths: &[PathBuf],
     target_path: Option<&Path>,
@@ -124,7 +125,7 @@ fn finish(mut panel: Panel, options: &CsvOptions) -> Result<CsvData, String> {
     })
 }
 
-/// A folder stands for its tables, in the order of their names.
+/// Replaces each folder in `paths` by the data files in it, in the order of their names.
 fn files_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let is_table = |path: &PathBuf| {
         let is_hidden =

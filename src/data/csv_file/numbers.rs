@@ -1,4 +1,5 @@
-//! Numbers as spreadsheets write them: with thousands marks, currency signs or a percent sign.
+//! Parses numbers as spreadsheets write them: with thousands marks, currency signs or a percent
+//! sign. `cells` reads values with it, and `header` and `layout` use it to tell data from names.
 
 use crate::named::named_enum;
 

@@ -1,4 +1,5 @@
-//! What a user may say about how to read a file.
+//! These options say how to read a CSV file. `spec::data` fills them from a spec's `[data]`
+//! section.
 
 use jiff::civil::Date;
 use serde::Serialize;
@@ -9,10 +10,11 @@ use crate::data::dates::DateOrder;
 use crate::named::named_enum;
 
 named_enum! {
+    /// A remedy for missing values.
     pub enum GapPolicy {
         /// Leaves out every feature that has a gap.
         DropAsset = "drop-asset",
-        /// Leaves out every row that has one. The next return from prices then spans it.
+        /// Leaves out every row that has a gap. The next return from prices then spans it.
         DropRound = "drop-round",
         /// Repeats the last price, which is a return of 0.
         Hold = "hold",
@@ -80,7 +82,7 @@ pub(super) fn is_same_name(a: &str, b: &str) -> bool {
     a.chars().flat_map(char::to_lowercase).eq(b.chars().flat_map(char::to_lowercase))
 }
 
-/// Says that no name is `wanted`, and which is most like it.
+/// The error message for a `wanted` column that is missing, with the nearest of `names`.
 pub(super) fn no_such_column<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> String {
     let likeness = |name: &&str| strsim::jaro_winkler(&name.to_lowercase(), &wanted.to_lowercase());
     let nearest = names.max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default();

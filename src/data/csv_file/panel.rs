@@ -1,4 +1,5 @@
-//! Named series on common dates, oldest first, with NaN for a gap.
+//! A panel holds named series on common dates, oldest first, with NaN for a gap. `wide` and `long`
+//! make panels, and `csv_file::read` joins them and turns the result into a table.
 
 use std::path::Path;
 
@@ -13,17 +14,17 @@ use crate::data::dates::RowTime;
 use crate::data::{Table, ValueKind};
 use crate::limits;
 
-/// A summary lists so many names, and counts the rest.
+/// The most names that a summary lists. It counts the rest.
 const MOST_NAMED: usize = 6;
 
 #[derive(Default)]
 pub struct Panel {
     pub rows: usize,
     pub moments: Option<Vec<RowTime>>,
-    /// Once they are arranged, the target is the last.
+    /// The series. After `arrange`, the target is the last.
     pub series: Vec<Series>,
     pub left_out: Vec<String>,
-    /// What was done about gaps, and about anything below the table.
+    /// Notes for the summary on what was done about gaps, and about anything below the table.
     pub repairs: Vec<String>,
     pub warnings: Vec<String>,
     /// Whether some series was picked out of several fields.
@@ -40,7 +41,7 @@ pub struct Series {
 }
 
 impl Panel {
-    /// On every date that any of them has.
+    /// Joins panels on every date that any of them has.
     pub fn join(mut panels: Vec<(&Path, Self)>) -> Result<Self, String> {
         if panels.len() == 1 {
             return Ok(panels.remove(0).1);
@@ -100,7 +101,7 @@ impl Panel {
         Ok(())
     }
 
-    /// Both ends are included.
+    /// Keeps the rows dated from `from` to `to`, both included.
     pub fn keep_dates(&mut self, from: Option<Date>, to: Option<Date>) -> Result<(), String> {
         if from.or(to).is_none() {
             return Ok(());
@@ -118,7 +119,7 @@ impl Panel {
         Ok(())
     }
 
-    /// A date on which no series has a value is a holiday.
+    /// Drops the dates on which no series has a value.
     pub fn skip_holidays(&mut self) {
         let is_open = |row: usize| self.series.iter().any(|series| !series.values[row].is_nan());
         let (before, is_kept) = (self.rows, (0..self.rows).map(is_open).collect_vec());
@@ -157,7 +158,7 @@ impl Panel {
         [read].into_iter().chain(left_out).chain(self.repairs.iter().cloned()).join("; ")
     }
 
-    /// The panel is arranged, and has no gaps.
+    /// Makes the table, turning prices into returns. The panel must be arranged, and have no gaps.
     pub fn into_table(self, values: ValueKind) -> Result<Table, String> {
         let (target, features) = self.series.split_last().expect("the panel is arranged");
         if !(1..=limits::FEATURES).contains(&features.len()) {

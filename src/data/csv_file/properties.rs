@@ -1,4 +1,4 @@
-//! Any table reads back the same from any spelling, and no bytes cause a panic.
+//! Tests that any table reads back the same from any spelling, and that no bytes cause a panic.
 
 use jiff::ToSpan;
 use jiff::civil::{Date, date};
@@ -80,7 +80,8 @@ fn spellings() -> impl Strategy<Value = NumberStyle> {
 }
 
 impl NumberStyle {
-    /// `cents` has a row for each day, from one that cannot be taken for a month.
+    /// Writes `cents`, which has a row for each day, as named files. The first day is the 28th,
+    /// which cannot be taken for a month.
     fn files(&self, cents: &[[u32; 4]]) -> Vec<(String, String)> {
         let days = date(2023, 12, 28).series(1.day());
         let mut rows = days

@@ -1,4 +1,5 @@
 //! Reads one file into a panel: finds its layout and decimal mark, and then takes its rows.
+//! `csv_file::read` calls it for each file.
 
 use itertools::Itertools;
 

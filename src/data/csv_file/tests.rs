@@ -1,3 +1,5 @@
+//! Tests the CSV reader on example files: their layouts, gaps and error messages.
+
 use ndarray::array;
 
 use super::*;

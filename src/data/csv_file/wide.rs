@@ -1,4 +1,4 @@
-//! Reading a file that has a column for each series.
+//! Reads a file that has a column for each series into a panel. `reading` calls it.
 
 use itertools::Itertools;
 
@@ -10,7 +10,7 @@ use crate::data::audit::{MOST_FIELDS, fields_of_one_asset};
 use crate::data::{Labels, ValueKind, dates};
 use crate::error::Result;
 
-/// A column so far. One without a single number is text, and is left out.
+/// A column as parsed so far. A column without a single number is text, and is left out.
 #[derive(Default)]
 struct ParsedColumn {
     values: Vec<f64>,
@@ -30,7 +30,8 @@ impl CsvFile<'_> {
         let options = reader.options;
         let mut columns = named.iter().map(|_| ParsedColumn::default()).collect_vec();
         let target = named.iter().position(|(_, name)| options.is_target(name));
-        // A file of one asset has faulty prices in its other fields, which is then not the point.
+        // A file of one asset may have invalid prices in its other fields. Reading goes on past
+        // them, so that the error can name the real cause.
         let may_be_one_asset = options.values == ValueKind::Prices
             && options.columns.is_empty()
             && !layout.has_fields
@@ -90,7 +91,7 @@ impl CsvFile<'_> {
         Ok(panel)
     }
 
-    /// Puts each series on the dates of the nearest column of them to its left.
+    /// Builds the panel, dating each series by the nearest date column to its left.
     fn assemble<'n>(
         &self,
         layout: &Layout,

@@ -1,4 +1,5 @@
-//! The mean and covariance of a table's returns, in the form that a market draws from.
+//! Estimates the mean and covariance of a table's returns, in the form that a market draws from.
+//! `Market::fitted` calls it.
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 

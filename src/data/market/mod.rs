@@ -1,8 +1,8 @@
-//! Simulated markets: normal or heavy-tailed returns, and an index that is a fixed portfolio plus
-//! noise. Twin of `shaders/market/`.
+//! Simulates markets: normal or heavy-tailed returns, and an index that is a fixed portfolio plus
+//! noise. `Feed` draws rows from it, and `shaders/market/` is the GPU's version.
 //!
-//! The built-in one has a market factor and ten sectors, with constants rounded from the daily
-//! returns of 471 S&P 500 stocks, 2015–2020. A fitted one has a table's mean and covariance.
+//! The built-in market has a market factor and ten sectors, with constants rounded from the daily
+//! returns of 471 S&P 500 stocks, 2015–2020. A fitted market has a table's mean and covariance.
 
 mod fit;
 
@@ -21,15 +21,18 @@ use super::student::student_scale;
 
 const SECTORS: usize = 10;
 pub const SECTOR_VOLATILITY: f32 = 0.008;
-/// Blocks 0 to 2 hold the sectors' draws, the market's and the index's. The assets' follow.
+/// The first block of the assets' normal draws. Blocks 0 to 2 hold the sectors' draws, the market's
+/// and the index's.
 pub const FIRST_ASSET_BLOCK: u32 = 3;
 /// The draws behind heavy tails lie far past the assets', so that the others stay as they are.
 pub const RETURNS_TAIL_BLOCK: u32 = 1 << 30;
 pub const NOISE_TAIL_BLOCK: u32 = 1 << 31;
-/// Heavy tails would now and then lose more than everything, which has no log return.
+/// The floor on a return. Heavy tails would now and then lose more than everything, which has no
+/// log return.
 pub const WORST_RETURN: f32 = -0.95;
 
-/// In the built-in market, a return is `mean + beta·z_market + 0.008·z_sector + volatility·z_own`.
+/// One asset's constants. In the built-in market, its return is
+/// `mean + beta·z_market + 0.008·z_sector + volatility·z_own`.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct Asset {
@@ -39,7 +42,7 @@ pub struct Asset {
     pub index_weight: f32,
 }
 
-/// Student's degrees of freedom, where a draw is not normal.
+/// The degrees of freedom of Student's t for the returns and the noise; `None` for normal draws.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Tails {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -48,7 +51,7 @@ pub struct Tails {
     pub noise_df: Option<u32>,
 }
 
-/// What decides a market's code, as against its numbers.
+/// The choices that decide a market's shader code, without its numbers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct MarketKind {
     pub is_fitted: bool,
@@ -60,15 +63,15 @@ pub struct MarketKind {
 pub struct Market {
     assets: Vec<Asset>,
     noise: f32,
-    /// If it is fitted, a lower-triangular L with `L·Lᵀ = Σ`.
+    /// A fitted market's lower-triangular L with `L·Lᵀ = Σ`.
     loadings: Option<Array2<f32>>,
     tails: Tails,
-    /// Empty unless it is fitted.
+    /// The assets' names, which only a fitted market has.
     names: Vec<String>,
 }
 
 impl Market {
-    /// `noise` is the standard deviation of the index about its portfolio.
+    /// The built-in market. `noise` is the standard deviation of the index about its portfolio.
     pub fn new(assets: usize, market_seed: u32, noise: f64) -> Self {
         let mut rng = ChaCha8Rng::seed_from_u64(market_seed.into());
         let draws: Vec<([f64; 3], f64)> = (0..assets)
@@ -91,7 +94,8 @@ impl Market {
         }
     }
 
-    /// A market like a random choice of `assets` of the table's, which has at least two rounds.
+    /// A market fitted to `assets` randomly chosen columns of `table`, which has at least two
+    /// rounds.
     pub fn fitted(table: &Table, assets: usize, market_seed: u32, noise: f64) -> Self {
         // The index's weights are the built-in market's, so the choice takes another stream.
         let mut rng = ChaCha8Rng::seed_from_u64(market_seed.into());

@@ -1,3 +1,5 @@
+//! Tests that simulated markets have the stated distributions, and that seeds keep their data.
+
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use ndarray::Array1;
