@@ -1,4 +1,5 @@
-//! The unit of work that an engine takes.
+//! This module defines the batch, an engine's unit of work, and what is measured as it runs.
+//! `Sweep` builds batches and hands them to `Backend::start`.
 
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use crate::learner::{ParameterColumns, PenaltyTerms, Structure};
 /// What is measured of each learner as it runs. What is not asked for costs nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Observers {
-    /// Rounds that are learned from but not scored.
+    /// The number of initial rounds that are learned from but not scored.
     pub warmup: u32,
     /// Whether to sum `log(1 + p) − log(1 + y)`.
     pub excess_return: bool,
@@ -21,7 +22,8 @@ pub struct Observers {
     pub trades: bool,
     /// How many fixed values of ε to take regret against; 0 for none. Hedge needs them too.
     pub regret_grid: u32,
-    /// Whether a gradient learner's vectors have carries, which a long run needs.
+    /// Whether each number of a gradient learner's vectors has a carry: a second float that keeps
+    /// what rounding would lose in a long run.
     pub is_compensated: bool,
 }
 
@@ -35,9 +37,9 @@ impl Observers {
 /// The terms of a back-test.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TradingTerms {
-    /// For each unit bought or sold.
+    /// The cost of each unit bought or sold.
     pub fee: f64,
-    /// Rounds in a year.
+    /// The number of rounds in a year.
     pub periods: f64,
 }
 
@@ -58,7 +60,7 @@ impl Batch<'_> {
         self.settings.len() * self.seeds.len()
     }
 
-    /// How many fixed values of ε its learners try in each round.
+    /// How many fixed values of ε each learner tries in each round.
     pub fn grid_points(&self) -> u32 {
         if self.structure.is_gradient() { 0 } else { self.observers.regret_grid }
     }
@@ -67,7 +69,7 @@ impl Batch<'_> {
         Coefficients::new(&self.settings, self.structure, self.feed.features(), self.grid_points())
     }
 
-    /// Where a learner stands, given its places in `settings` and `seeds`.
+    /// A learner's index in the batch, given its indices in `settings` and `seeds`.
     pub fn position(&self, setting: usize, stream: usize) -> usize {
         setting * self.seeds.len() + stream
     }

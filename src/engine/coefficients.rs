@@ -1,10 +1,11 @@
-//! The float32 numbers that the fast engines take from a batch's parameters.
+//! This module converts a batch's parameters to the float32 numbers that a round needs. The CPU and
+//! GPU engines both start from these, so they round alike.
 
 use super::numerics;
 use crate::learner::{Parameter, ParameterColumns, Parameters, Structure};
 use crate::values::Values;
 
-/// Columns with a row for each setting.
+/// A batch's parameters and the numbers derived from them, as columns with a row for each setting.
 #[derive(Debug, PartialEq)]
 pub struct Coefficients {
     pub initial_epsilon: Values<f32>,
@@ -15,6 +16,7 @@ pub struct Coefficients {
     pub damping: Values<f32>,
     pub epsilon_min: Values<f32>,
     pub epsilon_max: Values<f32>,
+    /// √(D/ν)/G, the constant factor of APAS's learning rate for ε.
     pub threshold_rate: Values<f32>,
     pub lower: Values<f32>,
     pub upper: Values<f32>,

@@ -1,4 +1,5 @@
-//! The kinds of engine, the options that set one up, and the description that a run records.
+//! This module defines the kinds of engine, the options that set one up, and its description. `cli`
+//! fills in the options, `job` reads them, and `report` records the description.
 
 use std::fmt;
 use std::num::NonZeroUsize;
@@ -37,9 +38,9 @@ pub struct EngineOptions {
     /// A GPU adapter, by its number in `regretta devices` or part of its name; or several, with
     /// commas between; or `all` that are like the first.
     pub device: Option<String>,
-    /// GPU lanes for each learner, a power of two; by default the fewest that hold its weights.
+    /// GPU lanes per learner, a power of two; by default the fewest that hold its weights.
     pub lanes: Option<u32>,
-    /// Sum through workgroup memory even if the GPU has subgroups.
+    /// Whether to sum through workgroup memory even if the GPU has subgroups.
     pub no_subgroups: bool,
 }
 
@@ -50,7 +51,7 @@ impl From<EngineKind> for EngineOptions {
 }
 
 impl EngineOptions {
-    /// The engine that these options ask for. An option that sets up a GPU turns `auto` into `gpu`.
+    /// The engine that these options ask for. Any GPU option turns `auto` into `gpu`.
     pub(crate) fn kind_asked_for(&self) -> Result<EngineKind> {
         let sets_up_gpu = self.device.is_some() || self.lanes.is_some() || self.no_subgroups;
         match self.kind {
@@ -65,7 +66,7 @@ impl EngineOptions {
     }
 }
 
-/// What ran a sweep.
+/// A description of the engine and the device that ran a sweep.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct EngineInfo {
@@ -75,7 +76,7 @@ pub struct EngineInfo {
     pub device: String,
     /// Whether the "GPU" is a program on the CPU, whose speed says nothing about GPUs.
     pub software: bool,
-    /// Lanes that share one learner's weights.
+    /// The number of lanes that share one learner's weights.
     pub lanes: u32,
 }
 

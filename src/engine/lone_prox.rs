@@ -1,4 +1,5 @@
-//! One prox, asked of an engine by itself. Tests and benchmarks ask these; sweeps do not.
+//! A prox query asks an engine for one prox, outside any race. The engines' tests and
+//! `commands::bench::probes` make such queries; sweeps do not.
 
 use std::sync::Arc;
 
@@ -7,7 +8,7 @@ use ndarray::{Array1, Axis, stack};
 use crate::data::{Source, Table};
 use crate::learner::{Parameters, PenaltyTerms, Structure};
 
-/// Find the prox at `v`.
+/// A request for the prox at `v`.
 #[derive(Clone, Debug)]
 pub struct ProxQuery {
     pub structure: Structure,
@@ -16,7 +17,7 @@ pub struct ProxQuery {
     pub v: Array1<f64>,
     /// The side loss's returns.
     pub x: Array1<f64>,
-    /// The weights that a switch is measured from.
+    /// The weights from which the switching penalty is measured.
     pub held: Array1<f64>,
 }
 

@@ -1,8 +1,9 @@
-//! The engines, which advance batches of learners over rounds. They touch no file and print
-//! nothing.
+//! The engines advance batches of learners over rounds, for `sweep` and `verify`. They touch no
+//! file and print nothing.
 //!
-//! `cpu` and `gpu` run the same float32 algorithms, and their files are named alike. `reference`
-//! reaches the same answers in float64 by other algorithms, so that it can check them.
+//! `cpu` and `gpu`, the fast engines, run the same float32 algorithms, and the files of `cpu` are
+//! named like the shaders. `reference` reaches the same answers in float64 by other algorithms, so
+//! that it can check them. `host` runs the few learners that no other engine implements.
 
 mod batch;
 mod coefficients;
@@ -34,14 +35,14 @@ use crate::error::{Error, Result};
 use crate::learner::{Structure, Vector};
 use crate::limits;
 
-/// Is told of learner-steps as they are completed, from any thread.
+/// A callback that is given each count of completed learner-steps, from any thread.
 pub type Progress<'a> = &'a (dyn Fn(u64) + Sync);
 
-/// Asked now and then by work that cannot be saved halfway. Once it is true it stays so, and the work
-/// soon ends with [`Error::Interrupted`].
+/// A callback polled by work that cannot be saved halfway. Once it returns true it always does, and
+/// the work soon ends with [`Error::Interrupted`].
 pub type ShouldStop<'a> = &'a (dyn Fn() -> bool + Sync);
 
-/// What each engine implements.
+/// The interface that each engine implements.
 ///
 /// A learner's numbers must not depend, by a single bit, on its neighbours in the batch or on
 /// how its rounds are cut into calls.
@@ -51,12 +52,13 @@ pub trait Backend: Send + Sync {
     /// The most learners to put in one batch.
     fn batch_limit(&self, features: usize, structure: Structure, observers: Observers) -> usize;
 
-    /// While one batch is set up or read back, another keeps the engine busy.
+    /// The number of batches to run at once. While one is set up or read back, another keeps the
+    /// engine busy.
     fn batches_in_flight(&self) -> usize {
         2
     }
 
-    /// Sets a batch at round 0.
+    /// Starts a race of `batch`, at round 0.
     fn start<'a>(&'a self, batch: &'a Batch) -> Result<Box<dyn Race + 'a>>;
 
     /// Rounds of a stream, exactly as this engine's learners see them.
@@ -77,7 +79,7 @@ pub trait Race {
     /// Every learner's whole tally, for checks and replays.
     fn tallies(&self) -> Result<Vec<Tally>>;
 
-    /// Some fields of the tallies. The fast engines read these, and nothing else, as columns.
+    /// Reads some fields of the tallies, as columns. The fast engines fetch only those fields.
     fn read(&self, fields: &[TallyField]) -> Result<Tallies> {
         Ok(Tallies::from_rows(fields, &self.tallies()?))
     }
@@ -85,19 +87,20 @@ pub trait Race {
     /// One of [`Structure::vectors`], with a row for each learner.
     fn vectors(&self, vector: Vector) -> Result<Array2<f64>>;
 
-    /// All that the learners have come to, laid out as [`state_layout`] numbers it.
+    /// Serialises the learners' whole state, in the layout that [`state_layout`] identifies.
     fn save(&mut self) -> Result<Vec<u8>>;
 
-    /// Puts a new race of the same batch where another was saved, after `rounds` rounds.
+    /// Loads into a new race the state that a race of the same batch saved after `rounds` rounds.
     fn restore(&mut self, rounds: u32, state: &[u8]) -> Result<()>;
 }
 
-/// Numbers the form of what an engine saves: 1 without carries, and 2 with them. Any change needs a
-/// new number, as state of another layout is not restored.
+/// The version number of a saved state's layout: 1 without carries, and 2 with them. Any change
+/// needs a new number, as state of another layout is not restored.
 pub fn state_layout(observers: Observers) -> u32 {
     1 + u32::from(observers.is_compensated)
 }
 
+/// The error for a saved state that does not match its batch.
 fn misfit() -> Error {
     Error::Input("the checkpoint is damaged: a saved state does not fit its learners".into())
 }

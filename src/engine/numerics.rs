@@ -1,15 +1,16 @@
-//! Constants on which the engines must agree. The shaders are given these same values.
+//! This module holds the constants and the choice of solver on which the engines must agree.
+//! `gpu::source` gives the shaders these same values, and `verify` and `metrics` read a few.
 
 use crate::learner::{Parameter, Parameters, Penalty, Set, Structure};
 
 /// How the float32 engines find a prox.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Solver {
-    /// In closed form.
+    /// A closed form.
     Free,
-    /// By Newton's method on the faces of the simplex.
+    /// Newton's method on the faces of the simplex.
     Simplex,
-    /// By one root finder inside another, for every other set and for every penalty.
+    /// One root finder inside another, for every other set and for every penalty.
     Nested(WeightMap),
 }
 
@@ -39,7 +40,7 @@ impl Solver {
         }
     }
 
-    /// Passes after which it gives up, and the learner counts as diverged.
+    /// The number of passes after which the solver gives up, and the learner counts as diverged.
     pub fn max_passes(self) -> u32 {
         match self {
             Self::Free => 1,
@@ -56,20 +57,21 @@ pub const DIVERGED: f32 = 1e14;
 /// A row whose ‖x‖² is at most this counts as zero, since float32 underflows soon after.
 pub const NEGLIGIBLE_NORM: f32 = 1e-30;
 
-/// AdaGrad's δ counts as at least this, for a weight that has had no gradient. The greatest rate over
-/// its square is still a float32.
+/// The floor on AdaGrad's δ, for a weight that has had no gradient. The greatest rate over the
+/// square of this floor still fits a float32.
 const LEAST_DELTA: f64 = 1e-13;
 
-/// δ, as the engines use it.
+/// AdaGrad's δ, raised to its floor.
 pub fn delta(parameters: &Parameters) -> f64 {
     parameters[Parameter::Delta].max(LEAST_DELTA)
 }
 
-/// In a run of more rounds than this, a gradient learner's steps can fall below its weights' rounding.
-/// Each of its numbers then has a second float, the carry, which keeps what rounding would lose.
+/// The number of rounds above which a gradient learner's steps can fall below its weights'
+/// rounding. Each of its numbers then has a second float, the carry, which keeps what rounding
+/// would lose.
 pub const COMPENSATED_ABOVE: u32 = 100_000;
 
-/// A step that ends so many times its set's size away is brought near before it is projected.
+/// A step that ends this many times its set's size away is brought near before it is projected.
 pub const FAR: f32 = 64.0;
 
 /// Caps fill the simplex if they sum to this, as a cap of 1/N is rounded.
@@ -86,11 +88,11 @@ pub fn finite_bounds(parameters: &Parameters, structure: Structure) -> [f32; 2] 
     parameters.bounds(structure).map(|bound| (bound as f32).clamp(-UNBOUNDED, UNBOUNDED))
 }
 
-/// Where the weights lose nearly everything, 1 + p is taken to be this as a first guess.
+/// The floor on the growth 1 + p in a first guess, for weights that lose nearly everything.
 pub const LEAST_GROWTH: f32 = 0.01;
 
-/// The bracketed simplex solver stops once a pass moves its unknown by less than this share of its size,
-/// which is a little above the rounding of its sums.
+/// The bracketed simplex solver stops once a pass moves its unknown by less than this share of its
+/// size, which is a little above the rounding of its sums.
 pub const SOLVER_TOLERANCE: f32 = 2e-6;
 
 /// Passes of plain Newton before the simplex solver turns to its slower, bracketed method.
@@ -106,7 +108,7 @@ pub const NESTED_TOLERANCE: f32 = 4.0 * f32::EPSILON;
 /// Newton's steps must shrink at least by this factor. At a kink they can crawl instead.
 pub const LEAST_PROGRESS: f32 = 0.8;
 
-/// If the constraint follows the shift more slowly than this, Newton's step says nothing.
+/// The least derivative of the constraint by the shift at which Newton's step is trusted.
 pub const LEAST_RATE: f32 = 1e-3;
 
 /// How far from 1 the nested solver lets the weights' sum stray before it repairs it.
@@ -115,8 +117,8 @@ pub const SUM_SLACK: f32 = 1e-6;
 /// The simplex solver moves its centre when the shifts that it has to cancel sum to more than this.
 pub const RECENTRE_ABOVE: f32 = 1.0;
 
-/// Every so many rounds, weights on the simplex are divided by their sum. The solver preserves
-/// the sum that it is given, rounding errors included.
+/// The number of rounds between divisions of the weights on the simplex by their sum. The solver
+/// preserves the sum that it is given, rounding errors included.
 pub const RENORMALISE_EVERY: u32 = 16;
 
 /// AdaHedge's rate is ln K over its total mixability gap, which starts at 0. This floor keeps the

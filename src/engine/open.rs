@@ -1,4 +1,5 @@
-//! Opens an engine of each kind. `Sweep::engine` chooses among them.
+//! This module defines `Engine`, the public handle on a backend, and opens one of each kind.
+//! `Sweep::engine`, in `job::engine_choice`, chooses among them.
 
 use std::fmt;
 use std::num::NonZeroUsize;
@@ -14,13 +15,13 @@ use crate::error::Result;
 /// An open engine, from [`Sweep::engine`](crate::Sweep::engine). It can run any number of sweeps.
 pub struct Engine {
     pub(crate) backend: Box<dyn Backend>,
-    /// For the jobs that run on the host whatever the engine.
+    /// The number of threads for work that runs on the host whatever the engine.
     pub(crate) threads: Option<NonZeroUsize>,
     warnings: Vec<String>,
 }
 
 impl Engine {
-    /// What the user should know of how this engine was chosen, such as a GPU that could not be used.
+    /// Warnings about how this engine was chosen, such as a GPU that could not be used.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }

@@ -1,4 +1,5 @@
-//! The tallies of a whole batch, as columns. A sweep reads only the fields that its metrics need.
+//! This module holds a whole batch's tallies as columns, which `metrics` turns into a block. The
+//! sweep's driver reads only the fields that its metrics need.
 
 use super::{Batch, Tally};
 use crate::values::Values;
@@ -9,13 +10,13 @@ pub enum TallyField {
     Epsilon,
     Prediction,
     Updates,
-    /// It is 0 for a learner that has not diverged.
+    /// The round of divergence, counted from 1, or 0 for a learner that has not diverged.
     DivergedIn,
     SquaredError,
     ExcessReturn,
     Mistakes,
     Loss,
-    /// It is NaN for a learner that has no dual variables.
+    /// The dual objective, or NaN for a learner that has no dual variables.
     Dual,
     Cost,
     SteepestGradient,
@@ -95,7 +96,7 @@ impl Tallies {
         (0..learners).map(row).collect()
     }
 
-    /// The column of a field. It is missing if the field was not read.
+    /// The column of a field, or `Values::MISSING` if the field was not read.
     pub fn get(&self, field: TallyField) -> &Values<f64> {
         let column = self.columns.iter().find(|(own, _)| *own == field);
         column.map_or(const { &Values::MISSING }, |(_, column)| column)
@@ -133,7 +134,7 @@ impl Tally {
         }
     }
 
-    /// The grid's points must be set in order.
+    /// Sets one field. `Against` appends, so the grid's points must be set in order.
     fn set(&mut self, field: TallyField, value: f64) {
         let Self { cost, regret, trades, .. } = self;
         match field {

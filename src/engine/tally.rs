@@ -1,4 +1,5 @@
-//! A learner's state, apart from its weights.
+//! A tally is a learner's running sums and scalars: its state apart from its vectors. Every engine
+//! reports tallies in this form, for `verify` to compare and `metrics` to score.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +10,7 @@ pub struct Tally {
     pub epsilon: f64,
     /// The latest round's w·x, also where the average of the weights is what is scored.
     pub prediction: f64,
-    /// Rounds that took a step, warm-up included.
+    /// The number of rounds that took a step, warm-up included.
     pub updates: u32,
     /// The round, counted from 1, in which the learner's numbers stopped meaning anything.
     /// From then on the rest of the tally is arbitrary.
@@ -18,7 +19,7 @@ pub struct Tally {
     pub squared_error: f64,
     /// Σ log(1 + p) − log(1 + y) over the scored rounds, if observed.
     pub excess_return: f64,
-    /// Scored rounds with `y·p ≤ 0`, if observed.
+    /// The number of scored rounds with `y·p ≤ 0`, if observed.
     pub mistakes: u32,
     /// Σ φ(p, y) over the scored rounds, if the learner has a loss.
     pub loss: f64,
@@ -32,15 +33,19 @@ pub struct Tally {
 /// A back-test's sums over the scored rounds, where n is a round's return after costs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Trades {
+    /// The total amount bought and sold.
     pub traded: f64,
     /// Σ log(1 + n) − log(1 + y)
     pub net_excess: f64,
-    /// Σ (n − y), and the sum of the squares.
+    /// Σ (n − y)
     pub active: f64,
+    /// Σ (n − y)²
     pub active_squares: f64,
+    /// The number of assets held, summed over the rounds.
     pub holdings: f64,
-    /// The logarithm of the portfolio's peak over its value, now and at its greatest.
+    /// The logarithm of the portfolio's peak value over its present value.
     pub drawdown: f64,
+    /// The greatest `drawdown` so far.
     pub deepest: f64,
 }
 
@@ -68,7 +73,7 @@ pub struct Regret {
 }
 
 impl Regret {
-    /// Against the best point of the grid.
+    /// The regret against the best point of the grid.
     pub fn total(&self) -> f64 {
         self.against.iter().copied().fold(f64::NEG_INFINITY, f64::max)
     }

@@ -1,4 +1,5 @@
-//! Sums over a learner's features.
+//! This module takes dot products and other sums over a learner's features, for the CPU engine's
+//! packs and solvers. Terms are added in one fixed order, so that every loop gives the same bits.
 
 use fearless_simd::prelude::*;
 
@@ -9,7 +10,7 @@ impl<S: Simd, X: SimdInto<S::f32s, S> + Copy> Cell<S> for X {}
 
 /// Long sums are taken in blocks of this many terms, or their rounding would add up.
 pub const BLOCK: usize = 128;
-/// Separate sums within a block, which keep the multiply-adds from waiting on each other.
+/// The number of separate sums in a block, which keep multiply-adds from waiting on each other.
 pub const SUMS: usize = 4;
 
 #[inline(always)]
@@ -33,8 +34,8 @@ pub fn dot<S: Simd, X: Cell<S>>(simd: S, vectors: &[S::f32s], cells: &[X]) -> S:
     whole
 }
 
-/// For each of several packs, replaces each weight by `update(pack, weight, x)`, and returns what
-/// [`dot`] would with `next`, bit for bit. Loads limit these passes, so they are shared.
+/// Replaces each weight of several packs by `update(pack, weight, x)`, and returns what [`dot`]
+/// would with `next`, bit for bit. Loads limit the speed of these passes, so the packs share them.
 #[inline(always)]
 pub fn update_and_dot<S: Simd, X: Cell<S>, const PACKS: usize>(
     simd: S,
@@ -55,7 +56,8 @@ pub fn update_and_dot<S: Simd, X: Cell<S>, const PACKS: usize>(
     )
 }
 
-/// As [`update_and_dot`], where `visit` sees several rows, and returns a weight that it need not store.
+/// Works like [`update_and_dot`], but `visit` sees several rows, and returns a weight that it need
+/// not store.
 #[inline(always)]
 pub fn visit_and_dot<S: Simd, X: Cell<S>, const PACKS: usize, const ROWS: usize>(
     simd: S,

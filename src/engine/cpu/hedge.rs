@@ -1,4 +1,4 @@
-//! AdaHedge over the grid of ε. Twin of `shaders/hedge.wgsl`.
+//! AdaHedge draws a `PaPack`'s ε from the regret grid. This file's twin is `shaders/hedge.wgsl`.
 //!
 //! A point's total loss is a constant less the regret against it, so those sums serve for both.
 
@@ -8,7 +8,7 @@ use super::regret::{GridPoint, Regret};
 use crate::engine::numerics::{GREATEST_EXPONENT, LEAST_MIXABILITY_GAP};
 use crate::vector_math::{exp, exp_remainder, ln, ln_1p};
 
-/// The distribution of one round.
+/// One round's probability distribution over the grid.
 pub struct Hedge<S: Simd> {
     rate: S::f32s,
     /// The regret against the best point.

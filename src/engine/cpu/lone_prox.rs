@@ -1,4 +1,5 @@
-//! One prox by itself, in every lane.
+//! This module answers a prox query on the CPU engine, with the same problem in every lane. Tests
+//! and benchmarks reach it through `cpu::solve_prox`.
 
 use fearless_simd::prelude::*;
 use ndarray::Array1;
@@ -14,8 +15,8 @@ use crate::engine::Coefficients;
 use crate::engine::lone_prox::ProxQuery;
 use crate::engine::numerics::Solver;
 
-/// Answers `repeats` times, each with at most `passes` passes. Returns the answer and the number
-/// of lanes that found it at once.
+/// Solves `query` `repeats` times, each with at most `passes` passes. Returns the prox and the
+/// number of lanes that solved it side by side.
 pub fn solve_prox<S: Simd>(
     simd: S,
     query: &ProxQuery,

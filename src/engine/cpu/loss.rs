@@ -1,4 +1,5 @@
-//! The losses and their slopes. Twin of `shaders/loss.wgsl`.
+//! This module gives the losses and their slopes in lanes, to both kinds of pack. Its twin is
+//! `shaders/loss.wgsl`.
 
 use fearless_simd::prelude::*;
 

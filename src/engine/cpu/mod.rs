@@ -1,4 +1,5 @@
-//! The float32 SIMD engine: one learner a lane, on all cores.
+//! The CPU engine runs learners in float32, one in each SIMD lane, on all cores. `Engine::cpu`
+//! opens it. A file's "twin" is the shader that does the same work on the GPU.
 //!
 //! The instruction set is chosen at run time. Everything below `Pack::play` is inlined into
 //! functions that are compiled for each set, which is what `#[inline(always)]` is for here.
@@ -46,7 +47,7 @@ use crate::data::{Feed, Table};
 use crate::error::Result;
 use crate::learner::{Structure, Vector};
 
-/// Weights in a batch, for each thread: 2 MiB.
+/// The number of weights in a batch for each thread, which take 2 MiB.
 const WEIGHTS_PER_THREAD: usize = 1 << 19;
 const THREADS_PER_BATCH: usize = 4;
 const MOST_IN_FLIGHT: usize = 8;
@@ -62,7 +63,7 @@ impl CpuEngine {
     }
 }
 
-/// See [`lone_prox::solve_prox`].
+/// Answers a prox query with the instruction set `level`. See [`lone_prox::solve_prox`].
 pub fn solve_prox(
     level: Level,
     query: &ProxQuery,
@@ -151,7 +152,7 @@ impl<S: Simd, P: Pack<S>> Race for CpuRace<'_, S, P> {
         Ok(weights)
     }
 
-    /// Learner by learner, as the packs depend on the number of threads.
+    /// Saves learner by learner, as the packs depend on the number of threads.
     fn save(&mut self) -> Result<Vec<u8>> {
         let mut states = vec![Vec::new(); self.batch.learners()];
         for group in &mut self.groups {

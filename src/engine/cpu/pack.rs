@@ -1,4 +1,5 @@
-//! What a family of learners implements to run on this engine.
+//! A family of learners implements `Pack` to run on the CPU engine. `PackGroup` creates the packs
+//! and plays them.
 
 use std::ops::Range;
 
@@ -13,10 +14,10 @@ use crate::values::Values;
 
 /// As many learners as a vector has lanes, playing rounds in step.
 pub trait Pack<S: Simd>: Send + Sized + 'static {
-    /// Deals `seeds` to the lanes as `lanes` deals the settings.
+    /// Creates a pack at round 0. `seeds` are dealt to the lanes as `lanes` deals the settings.
     fn new(lanes: &Lanes<S>, batch: &Batch, coefficients: &Coefficients, seeds: &[u32]) -> Self;
 
-    /// Takes every one of `packs` through `rows`.
+    /// Plays all of `rows` on each of `packs`.
     fn play<X: Cell<S>>(
         simd: S,
         packs: &mut [Self],
@@ -25,16 +26,16 @@ pub trait Pack<S: Simd>: Send + Sized + 'static {
         first_round: u32,
     );
 
-    /// Writes a field of the first lanes' tallies. One that the family does not keep is left alone.
+    /// Writes a field of the first lanes' tallies, or nothing if the family does not keep it.
     fn read(&self, field: TallyField, into: &mut [f64]);
 
     fn vector(&self, vector: Vector, lane: usize) -> Array1<f64>;
 
-    /// Shows every number that lasts from one round to the next, always in the same order.
+    /// Visits every number that lasts from one round to the next, always in the same order.
     fn visit_state(&mut self, visit: &mut impl FnMut(&mut S::f32s));
 }
 
-/// The settings of a batch that one pack plays. Spare lanes start on them again.
+/// The settings of a batch that one pack plays. Spare lanes repeat them from the first.
 pub struct Lanes<S> {
     pub simd: S,
     pub settings: Range<usize>,
@@ -56,7 +57,7 @@ impl<S: Simd> Lanes<S> {
     }
 }
 
-/// Copies as many lanes as `into` has room for.
+/// Copies as many lanes as `into` has room for, as float64.
 #[inline(always)]
 pub fn widen<T: Copy + Into<f64>>(lanes: &[T], into: &mut [f64]) {
     into.iter_mut().zip(lanes).for_each(|(cell, &lane)| *cell = lane.into());

@@ -1,4 +1,5 @@
-//! Dealing a batch out to lanes and threads.
+//! This module deals a batch's learners out to packs, and the packs to groups that each run on one
+//! thread. `CpuRace` advances the groups in parallel.
 
 use std::ops::Range;
 
@@ -9,9 +10,9 @@ use super::pack::{Lanes, Pack};
 use super::rows::Rows;
 use crate::engine::{Batch, Coefficients, Progress, TallyField, windows};
 
-/// Crews for each thread, so that none idles long at the end of a batch.
+/// The number of pack groups per thread, so that no thread idles long at the end of a batch.
 const GROUPS_PER_THREAD: usize = 4;
-/// The size of the window of rows that a crew's packs play in turn. It stays in the L2 cache.
+/// The size of the window of rows that a group's packs play in turn. It stays in the L2 cache.
 const WINDOW_BYTES: usize = 192 << 10;
 
 /// Which way a pack's lanes run through the batch's grid of settings and streams.
@@ -39,7 +40,7 @@ pub struct PackGroup<S, P> {
 }
 
 impl<S: Simd, P: Pack<S>> PackGroup<S, P> {
-    /// Covers a batch with crews, in whichever packing leaves fewer lanes empty.
+    /// Splits a batch into pack groups, in whichever packing leaves fewer lanes empty.
     pub fn cover(simd: S, batch: &Batch) -> Vec<Self> {
         let lanes = S::f32s::LEN;
         let (settings, streams) = (batch.settings.len(), batch.seeds.len());
@@ -92,7 +93,7 @@ impl<S: Simd, P: Pack<S>> PackGroup<S, P> {
         Self { simd, packing, settings, streams, packs }
     }
 
-    /// Writes its learners' rows of `columns`, of which there is one for each of `fields`.
+    /// Writes this group's rows of `columns`, which has a column for each of `fields`.
     pub fn read(&self, batch: &Batch, fields: &[TallyField], columns: &mut [Vec<f64>]) {
         let settings_per_pack = self.packing.settings_per_pack::<S>();
         let mut lanes = vec![0.0; S::f32s::LEN];
@@ -129,13 +130,14 @@ impl<S: Simd, P: Pack<S>> PackGroup<S, P> {
         self.seats(batch).map(|(position, pack, lane)| (position, &self.packs[pack], lane))
     }
 
-    /// Shows `visit` each learner's position in the batch with each number of its state in turn.
+    /// Calls `visit` on each number of each learner's state, with the learner's batch position.
     pub fn visit_state(&mut self, batch: &Batch, visit: &mut impl FnMut(usize, &mut f32)) {
         for (position, pack, lane) in self.seats(batch).collect::<Vec<_>>() {
             self.packs[pack].visit_state(&mut |lanes| visit(position, &mut lanes[lane]));
         }
     }
 
+    /// Each learner's position in the batch, the index of its pack, and its lane.
     fn seats(&self, batch: &Batch) -> impl Iterator<Item = (usize, usize, usize)> {
         self.settings.clone().enumerate().flat_map(move |(nth_setting, setting)| {
             self.streams.clone().enumerate().map(move |(nth_stream, stream)| {

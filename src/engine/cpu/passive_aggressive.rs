@@ -1,4 +1,5 @@
-//! PA, PAS and APAS. Twin of `shaders/passive_aggressive.wgsl`.
+//! This module plays the rounds of PA, PAS and APAS, in packs that `PackGroup` runs. Its twin is
+//! `shaders/passive_aggressive.wgsl`.
 
 use fearless_simd::prelude::*;
 use ndarray::Array1;
@@ -28,7 +29,7 @@ pub struct PaPack<S: Simd> {
     epsilon: S::f32s,
     scores: Scores<S>,
     trades: Option<Box<Trades<S>>>,
-    /// With no points, if it is not taken.
+    /// Threshold regret, whose grid is empty if none is taken.
     regret: Regret<S>,
 }
 
@@ -139,8 +140,8 @@ impl<S: Simd> PaPack<S> {
         }
     }
 
-    /// As [`Self::play_alone`], on the simplex. The pass that checks a prox also writes it, to `spare`,
-    /// which then trades places with the weights.
+    /// Works like [`Self::play_alone`], on the simplex. The pass that checks a prox also writes it,
+    /// to `spare`, which then trades places with the weights.
     #[inline(always)]
     fn play_simplex<X: Cell<S>>(
         &mut self,
@@ -177,8 +178,8 @@ impl<S: Simd> PaPack<S> {
         }
     }
 
-    /// As [`Self::play_alone`], on the free set. Its rounds are so short that it pays for two packs to
-    /// share their loads of the row, and to fill each other's waits.
+    /// Works like [`Self::play_alone`], on the free set. Rounds there are so short that it pays for
+    /// two packs to share their loads of the row, and to fill each other's waits.
     #[inline(always)]
     fn play_free_pair<X: Cell<S>>(
         [a, b]: &mut [Self; 2],
@@ -198,7 +199,7 @@ impl<S: Simd> PaPack<S> {
         }
     }
 
-    /// All of a round but the change to the weights.
+    /// Plays all of a round but the change to the weights, and returns the prox to adopt.
     #[inline(always)]
     fn decide<X: Cell<S>, const TAKES_REGRET: bool>(
         &mut self,
@@ -219,7 +220,7 @@ impl<S: Simd> PaPack<S> {
         )
     }
 
-    /// As [`Self::decide`], with `find` to solve the prox of the step that is taken.
+    /// Works like [`Self::decide`], with `find` to solve the prox of the step that is taken.
     #[inline(always)]
     fn decide_by<X: Cell<S>, const TAKES_REGRET: bool>(
         &mut self,

@@ -1,10 +1,11 @@
-//! The question that every solver answers, and the form of its answer. Twin of `shaders/prox.wgsl`.
+//! This module defines the problem that every solver in `set` is given, and the form of its answer.
+//! Its twin is `shaders/prox.wgsl`.
 
 use fearless_simd::prelude::*;
 
 use crate::learner::Side;
 
-/// Find the prox of the side loss and the penalty over the set, at `v = w + step·x`.
+/// A request for the prox of the side loss and the penalty over the set, at `v = w + step·x`.
 #[derive(Clone, Copy)]
 pub struct ProxProblem<S: Simd> {
     pub side: Side,
@@ -12,9 +13,9 @@ pub struct ProxProblem<S: Simd> {
     /// x·w
     pub prediction: S::f32s,
     pub step: S::f32s,
-    /// The other lanes' answers are not waited for.
+    /// The lanes that need an answer. The solver does not wait for the others.
     pub is_wanted: S::mask32s,
-    /// The most to make over the weights.
+    /// The most passes to make over the weights.
     pub passes: u32,
 }
 
@@ -23,7 +24,7 @@ pub struct ProxProblem<S: Simd> {
 pub struct Prox<S: Simd> {
     pub slope: S::f32s,
     pub centre: S::f32s,
-    /// Only the nested solver needs a second float for its shift.
+    /// The shift's leading digits. Only the nested solver needs this second float.
     pub coarse: S::f32s,
     pub shift: S::f32s,
     /// x·(w⁺ − v)
@@ -37,6 +38,6 @@ pub struct Displacement<S: Simd> {
     pub gain: S::f32s,
     /// ‖w⁺ − v‖²
     pub squared_distance: S::f32s,
-    /// At w⁺, with its weight.
+    /// The penalty at w⁺, times its weight.
     pub penalty: S::f32s,
 }

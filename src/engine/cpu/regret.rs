@@ -1,4 +1,5 @@
-//! Threshold regret, against a grid of fixed ε. Twin of `shaders/regret.wgsl`.
+//! This module sums threshold regret against a grid of fixed ε, for `PaPack` and `Hedge`. Its twin
+//! is `shaders/regret.wgsl`.
 
 use fearless_simd::prelude::*;
 
@@ -17,7 +18,7 @@ pub struct GridPoint<S: Simd> {
 }
 
 pub struct Regret<S: Simd> {
-    /// In ascending order.
+    /// The grid's points, in ascending order of ε.
     pub points: Vec<GridPoint<S>>,
     peak: S::f32s,
     steepest: S::f32s,

@@ -1,4 +1,5 @@
-//! One round's update and its loss, for any ε.
+//! This module works out a Passive-Aggressive round's update and loss for any ε. `PaPack` tries its
+//! own ε, and each ε of the regret grid.
 
 use fearless_simd::prelude::*;
 
@@ -19,6 +20,7 @@ pub struct Round<'a, S: Simd, X> {
     pub residual: S::f32s,
 }
 
+/// The step that one ε takes, and the prox that follows it.
 #[derive(Clone, Copy)]
 pub struct Solution<S: Simd> {
     pub step: Step<S>,

@@ -1,4 +1,5 @@
-//! A window of rounds in float32, with what every learner would otherwise compute of each.
+//! This module holds a window of rounds in float32, with the sums over each row that every learner
+//! would otherwise compute. `PackGroup` fills a window once for all its packs.
 //!
 //! Rows are always made a vector at a time, whether the lanes are streams or rounds, so that a
 //! learner gets the same bits under either packing.
@@ -49,6 +50,7 @@ pub struct Row<'a, S: Simd, X> {
     pub summary: RowSummary<S::f32s>,
 }
 
+/// A window of consecutive rounds. `X` is `f32` if all lanes share a stream, and else a vector.
 pub struct Rows<X> {
     width: usize,
     features: Vec<X>,

@@ -1,4 +1,5 @@
-//! What is kept of every learner's rounds, whatever its family. Twin of `shaders/scores.wgsl`.
+//! This module keeps the part of the tally that both kinds of pack share: errors, counts and
+//! divergence. Its twin is `shaders/scores.wgsl`.
 
 use fearless_simd::prelude::*;
 
@@ -10,7 +11,7 @@ use crate::vector_math::ln_1p;
 pub struct Scores<S: Simd> {
     prediction: S::f32s,
     updates: S::u32s,
-    /// Counted from 1, with 0 for never.
+    /// The round of divergence, counted from 1, or 0 for a learner that has not diverged.
     diverged_in: S::u32s,
     squared_error: KahanSum<S>,
     excess_return: KahanSum<S>,
@@ -33,8 +34,8 @@ impl<S: Simd> Scores<S> {
         }
     }
 
-    /// Scores a prediction, with its loss if the learner has one. False where the learner has
-    /// diverged, or has just lost everything and so has no log return.
+    /// Scores a prediction, with its loss if the learner has one. Returns false where the learner
+    /// has diverged, or has just lost everything and so has no log return.
     #[inline(always)]
     pub fn observe(
         &mut self,

@@ -1,4 +1,5 @@
-//! The Passive-Aggressive learners' parameters in lanes, which every part of a round reads.
+//! This module loads the parameters of the Passive-Aggressive step, the set and the penalty into
+//! lanes. Both kinds of pack hold them, and the solvers read them.
 
 use fearless_simd::prelude::*;
 

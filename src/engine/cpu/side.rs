@@ -1,7 +1,7 @@
-//! The side losses. Twin of `shaders/side.wgsl`.
+//! This module gives the side losses to the prox solvers in `set`. Its twin is `shaders/side.wgsl`.
 //!
-//! Each depends on the weights through `x·w` alone, so its prox is the projection of `v + θx`
-//! for one scalar θ, the multiplier.
+//! A side loss depends on the weights through `x·w` alone, so its prox is the projection of
+//! `v + θx` for one scalar θ, the multiplier.
 
 use fearless_simd::prelude::*;
 

@@ -1,4 +1,5 @@
-//! The Passive-Aggressive step. Twin of `shaders/step.wgsl`.
+//! This module sizes the Passive-Aggressive step, which `round` takes before the prox. Its twin is
+//! `shaders/step.wgsl`.
 
 use fearless_simd::prelude::*;
 
@@ -12,7 +13,7 @@ pub struct Step<S: Simd> {
     pub residual: S::f32s,
     /// q, by which the loss is divided.
     pub divisor: S::f32s,
-    /// False for a row of zeros.
+    /// Whether the row is not all zeros, and so gives a direction to step in.
     pub has_direction: S::mask32s,
     pub size: S::f32s,
 }

@@ -1,4 +1,5 @@
-//! Sums over many rounds. Twin of `shaders/sum.wgsl`.
+//! This module keeps the CPU engine's tallies accurate in float32 over many rounds. Its twin is
+//! `shaders/sum.wgsl`.
 
 use fearless_simd::prelude::*;
 

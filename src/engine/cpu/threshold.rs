@@ -1,4 +1,4 @@
-//! APAS's update of ε. Twin of `shaders/threshold.wgsl`.
+//! This module updates ε as APAS does, for `PaPack`. Its twin is `shaders/threshold.wgsl`.
 
 use fearless_simd::prelude::*;
 

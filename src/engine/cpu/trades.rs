@@ -1,4 +1,5 @@
-//! A back-test of the weights as a portfolio. Twin of `shaders/trades.wgsl`.
+//! This module back-tests a pack's weights as portfolios, for both families of learners. Its twin
+//! is `shaders/trades.wgsl`.
 
 use fearless_simd::prelude::*;
 
@@ -10,7 +11,7 @@ use crate::engine::numerics::LEAST_HOLDING;
 use crate::engine::{Batch, TallyField};
 use crate::vector_math::ln_1p;
 
-/// See [`Trades`](crate::engine::Trades).
+/// A back-test's sums, a lane for each learner. See [`Trades`](crate::engine::Trades).
 pub struct Trades<S: Simd> {
     /// The portfolio of the round under way.
     held: Vec<S::f32s>,
@@ -24,7 +25,7 @@ pub struct Trades<S: Simd> {
 }
 
 impl<S: Simd> Trades<S> {
-    /// If the batch observes them.
+    /// Starts a back-test from `weights`, or returns `None` if the batch asks for none.
     pub fn new(batch: &Batch, weights: &[S::f32s]) -> Option<Box<Self>> {
         let (none, zero) =
             (KahanSum::zero(weights[0].token()), S::f32s::splat(weights[0].token(), 0.0));
@@ -42,8 +43,9 @@ impl<S: Simd> Trades<S> {
         })
     }
 
-    /// Ends a round with a trade to `weights` plus any `lag`. False where everything was lost. It is
-    /// compiled apart from the round's loop, so that a sweep without it does not pay for its registers.
+    /// Ends a round with a trade to `weights` plus any `lag`. Returns false where everything was
+    /// lost. This is compiled apart from the round's loop, so that a sweep without a back-test does
+    /// not pay for its registers.
     #[inline(never)]
     pub fn observe<X: Cell<S>>(
         &mut self,

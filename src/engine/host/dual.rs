@@ -1,5 +1,6 @@
-//! Dual coordinate descent on `mean φ(w·xᵢ, yᵢ) + l2·‖w‖²/2`, in the form of Shalev-Shwartz and
-//! Zhang (JMLR 2013, section 6). Row i has a dual variable αᵢ, and `w = Σ αᵢxᵢ / (l2·n)`.
+//! The host engine's dual coordinate descent minimises `mean φ(w·xᵢ, yᵢ) + l2·‖w‖²/2`, in the form
+//! of Shalev-Shwartz and Zhang (JMLR 2013, section 6). Row i has a dual variable αᵢ, and
+//! `w = Σ αᵢxᵢ / (l2·n)`.
 
 use ndarray::{Array1, ArrayView1};
 
@@ -64,7 +65,7 @@ impl DualAscent<'_> {
         }
     }
 
-    /// −φ*(−α)
+    /// One row's term of the dual objective, −φ*(−α).
     fn dual_term(&self, dual: f64, y: f64) -> f64 {
         match self.batch.structure.loss {
             Loss::Hinge => dual * y,

@@ -1,4 +1,5 @@
-//! The learners that run in float64 on the host's cores, whatever the engine.
+//! The host engine runs SLAIT, equal weights and dual coordinate descent in float64 on the CPU.
+//! `sweep` sends their batches here whichever engine was chosen.
 
 mod dual;
 mod rebalancer;
@@ -22,7 +23,7 @@ use crate::data::{Feed, Table};
 use crate::error::{Error, Result};
 use crate::learner::{Algorithm, Parameters, Structure, Vector};
 
-/// Rounds of a stream that are held at a time.
+/// The number of a stream's rounds that are held in memory at a time.
 const WINDOW: u32 = 256;
 
 /// One learner on one stream.
@@ -37,20 +38,20 @@ trait HostLearner<'a>: Send {
     /// Learns from a round that has been scored.
     fn learn(&mut self, round: u32, x: ArrayView1<f64>, y: f64, tally: &mut Tally);
 
-    /// The dual objective, if it has one.
+    /// The dual objective, if the learner has one.
     fn dual(&self) -> Option<f64> {
         None
     }
 
     fn weights(&self) -> &Array1<f64>;
 
-    /// Every number that it has learned, always in the same order.
+    /// Every number of the learner's state, always in the same order, for saving and restoring.
     fn numbers(&mut self) -> impl Iterator<Item = &mut f64>;
 }
 
 pub struct HostEngine<'a> {
     pool: ThreadPool,
-    /// One fit can take minutes, within a single round.
+    /// The stop signal, polled within a round because one fit can take minutes.
     should_stop: ShouldStop<'a>,
 }
 
@@ -91,7 +92,7 @@ fn has_duals(structure: Structure) -> bool {
 struct HostRace<'a, J> {
     engine: &'a HostEngine<'a>,
     batch: &'a Batch<'a>,
-    /// Each with its seed.
+    /// The learners, each with its seed and its tally.
     jobs: Vec<(J, u32, Tally)>,
 }
 

@@ -1,5 +1,5 @@
-//! The baselines of index tracking. They hold a portfolio that only changes when it is fitted anew,
-//! to a window of past rounds.
+//! The host engine runs the baselines of index tracking as rebalancers. A rebalancer's portfolio
+//! changes only when it is fitted anew to a window of past rounds; equal weights are never fitted.
 
 use std::collections::VecDeque;
 
@@ -10,7 +10,7 @@ use super::{HostLearner, slait};
 use crate::engine::{Batch, ShouldStop, Tally};
 use crate::learner::{Algorithm, Parameter, Parameters, rounds_of};
 
-/// Fits for each thread that are found together, so that none idles long at the end.
+/// The number of fits per thread to compute together, so that no thread idles long at the end.
 const FITS_PER_THREAD: usize = 8;
 
 pub struct Rebalancer<'a> {
@@ -19,7 +19,7 @@ pub struct Rebalancer<'a> {
     seed: u32,
     should_stop: ShouldStop<'a>,
     weights: Array1<f64>,
-    /// A fit does not depend on the one before, so a lone learner finds several at once.
+    /// Fits computed ahead. None depends on the one before, so they are found in parallel.
     upcoming: VecDeque<Array1<f64>>,
 }
 

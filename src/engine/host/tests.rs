@@ -1,3 +1,5 @@
+//! Tests of the host engine's learners: SLAIT, equal weights and dual coordinate descent.
+
 use ndarray::{Array1, array};
 
 use super::slait::fit;

@@ -1,4 +1,5 @@
-//! A round of the gradient family, as `docs/learners.md` writes it.
+//! This module plays a round of the gradient family, as `docs/learners.md` writes it.
+//! `Learner::play` calls it after the prediction is scored.
 
 use ndarray::{Array1, ArrayView1};
 
@@ -8,7 +9,7 @@ use crate::engine::numerics::{self, DIVERGED, NEGLIGIBLE_NORM};
 use crate::learner::{Parameter, Rule};
 
 impl Learner {
-    /// Learns from the prediction in its tally. Returns false if the gradient is past all bounds.
+    /// Learns from the prediction in the tally. Returns false if the gradient has diverged.
     pub fn descend(&mut self, RoundInput { round, x, y, .. }: RoundInput) -> bool {
         let slope = loss::slope(self.structure.loss, self.tally.prediction, y);
         let steepness = slope.abs() * x.dot(&x).sqrt();

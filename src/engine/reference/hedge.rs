@@ -1,4 +1,5 @@
-//! AdaHedge over the grid of ε (de Rooij, van Erven, Grünwald and Koolen, JMLR 2014).
+//! AdaHedge draws ε from a grid (de Rooij, van Erven, Grünwald and Koolen, JMLR 2014). The
+//! reference `Learner` uses it when its threshold is `hedge`.
 
 use ndarray::Array1;
 
@@ -6,7 +7,7 @@ use super::round::Trial;
 use crate::engine::Regret;
 use crate::engine::numerics::LEAST_MIXABILITY_GAP;
 
-/// The distribution of one round.
+/// One round's probability distribution over the grid.
 pub struct Hedge {
     rate: f64,
     /// Each point's total loss so far, less the best one's.

@@ -1,4 +1,5 @@
-//! One learner, one round at a time.
+//! This module holds one float64 learner and plays it a round at a time. `ReferenceRace` runs many
+//! of them, and `verify` steps them beside a fast engine.
 
 use std::sync::Arc;
 
@@ -13,7 +14,7 @@ use crate::engine::numerics::DIVERGED;
 use crate::engine::{Batch, Cost, Observers, Regret, Tally};
 use crate::learner::{Parameter, Parameters, PenaltyTerms, Structure, Threshold, Vector};
 
-/// Two numbers this near, as a share of their terms' size, may come out in either order in float32.
+/// Two numbers this near, as a share of their terms' size, may compare either way in float32.
 const TIE: f64 = 1e-6;
 
 #[derive(Clone, Debug)]
@@ -23,31 +24,33 @@ pub struct Learner {
     pub observers: Observers,
     pub fee: f64,
     pub terms: Arc<PenaltyTerms>,
-    /// The values of ε against which regret is taken; empty if it is not.
+    /// The values of ε against which threshold regret is taken; empty if none is taken.
     grid: Vec<f64>,
     pub weights: Array1<f64>,
     pub memory: Array1<f64>,
     pub average: Array1<f64>,
     pub tally: Tally,
-    /// The least distance so far of a prediction from the loss's kink, as a share of its terms' size.
+    /// The least distance so far of a prediction from the loss's kink, as a share of the size of
+    /// the prediction's terms.
     pub nearest_kink: f64,
-    /// The rounds so far in which APAS's |r| was within float32's rounding of ν or ε, where its
-    /// step in ε jumps.
+    /// The number of rounds so far in which APAS's |r| was within float32's rounding of ν or ε,
+    /// where its step in ε jumps.
     pub ties: u32,
 }
 
 /// All that a learner is given in a round.
 #[derive(Clone, Copy)]
 pub struct RoundInput<'a> {
-    /// Counted from 0.
+    /// The round, counted from 0.
     pub round: u32,
     pub x: ArrayView1<'a, f64>,
     pub y: f64,
-    /// Uniform on [0, 1), for a rule that draws its ε.
+    /// A uniform draw from [0, 1), for a rule that draws its ε.
     pub draw: f64,
 }
 
-/// How a Passive-Aggressive round went. Verification scales its tolerances by these, and counts the branches.
+/// The intermediate results of a Passive-Aggressive round. Verification scales its tolerances by
+/// them, and counts the branches.
 #[derive(Clone, Debug)]
 pub struct RoundTrace {
     pub taken: Trial,
@@ -118,7 +121,8 @@ impl Learner {
         trace.filter(|_| is_sound)
     }
 
-    /// Accounts for a round that began with `held`. Returns false if it lost everything.
+    /// Back-tests a round that began with the portfolio `held`. Returns false if it lost
+    /// everything.
     pub fn trade(
         &mut self,
         held: &Array1<f64>,
@@ -129,7 +133,7 @@ impl Learner {
         scored.is_none_or(|sums| trades::observe(sums, self.fee, [held.view(), next.view()], x, y))
     }
 
-    /// Makes the round's prediction and scores it. Returns false if it means nothing.
+    /// Makes the round's prediction and scores it. Returns false if the learner has diverged.
     pub fn predict(&mut self, RoundInput { round, x, y, .. }: RoundInput) -> bool {
         let Self { structure, observers, .. } = *self;
         let (prediction, scored) =

@@ -1,9 +1,10 @@
-//! The multiplier of a constraint `Σu = 1`, as the level by which all of v is lowered.
+//! This module finds the level by which all of v is lowered to meet `Σu = 1`, which is that
+//! constraint's multiplier. The reference's `set` and `penalty` call it.
 
-/// Halvings after which an interval is below float64's precision of its first width.
+/// The number of halvings that shrinks an interval below float64's precision of its first width.
 const HALVINGS: u32 = 64;
 
-/// Where `total` is 1, if it falls with the level, and linearly between `kinks`.
+/// The level at which `total` is 1. `total` must fall with the level, linearly between `kinks`.
 pub fn by_sorting(mut kinks: Vec<f64>, total: impl Fn(f64) -> f64) -> f64 {
     kinks.retain(|kink| kink.is_finite());
     kinks.sort_unstable_by(f64::total_cmp);
@@ -14,7 +15,7 @@ pub fn by_sorting(mut kinks: Vec<f64>, total: impl Fn(f64) -> f64) -> f64 {
     if at_low > at_high { low + (high - low) * (at_low - 1.0) / (at_low - at_high) } else { low }
 }
 
-/// Where `total` is 1, if it falls with the level and does so within ±`reach`.
+/// The level at which `total` is 1. `total` must fall with the level, and pass 1 within ±`reach`.
 pub fn by_bisection(reach: f64, total: impl Fn(f64) -> f64) -> f64 {
     let halve = |[low, high]: [f64; 2], _| {
         let middle = low.midpoint(high);

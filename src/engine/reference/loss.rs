@@ -1,4 +1,5 @@
-//! The losses and their slopes. At a kink the slope is scikit-learn's.
+//! This module gives the losses and their slopes in float64, to the reference engine, `metrics` and
+//! `verify`. At a kink the slope is scikit-learn's.
 
 use crate::learner::Loss;
 

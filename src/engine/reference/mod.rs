@@ -1,4 +1,5 @@
-//! The float64 engine, written to be read beside the papers.
+//! The reference engine runs learners in float64, and is written to be read beside the papers.
+//! `verify` checks the fast engines against it, and a sweep can also run on it.
 //!
 //! It projects by sorting and takes the prox by the APAS paper's Algorithm 2. The fast engines do
 //! neither, so a mistake is unlikely to be shared.
@@ -41,7 +42,7 @@ use crate::data::{Feed, Table};
 use crate::error::Result;
 use crate::learner::{Structure, Vector};
 
-/// Rounds of a stream that are held at a time.
+/// The number of a stream's rounds that are held in memory at a time.
 const WINDOW: u32 = 256;
 const VECTORS: [Vector; 3] = [Vector::Weights, Vector::Memory, Vector::Average];
 
@@ -79,7 +80,7 @@ pub fn solve_prox(query: &ProxQuery, iterations: u32) -> Array1<f64> {
     Prox::new(&regulariser(query), &query.v, query.x.view(), iterations.min(MAX_ITERATIONS)).point
 }
 
-/// What the question asks to minimise, at `u`.
+/// The objective that the prox query minimises, evaluated at `u`.
 pub fn objective(query: &ProxQuery, u: &Array1<f64>) -> f64 {
     prox::objective(&regulariser(query), &query.v, query.x.view(), u)
 }
@@ -92,7 +93,7 @@ fn regulariser(query: &ProxQuery) -> Regulariser<'_> {
 pub struct ReferenceRace<'a> {
     pool: &'a ThreadPool,
     batch: &'a Batch<'a>,
-    /// For each seed, a learner for each setting.
+    /// The learners, indexed by seed and then by setting.
     streams: Vec<Vec<Learner>>,
 }
 

@@ -1,4 +1,5 @@
-//! The penalties, and their proxes over a set.
+//! This module evaluates the penalties and takes their proxes over a set. The reference's `prox`
+//! adds the side loss to them.
 
 use ndarray::{Array1, ArrayView1};
 
@@ -12,7 +13,7 @@ pub struct Regulariser<'a> {
     pub structure: Structure,
     pub parameters: &'a Parameters,
     pub terms: &'a PenaltyTerms,
-    /// The weights that a switch is measured from.
+    /// The weights from which the switching penalty is measured.
     pub held: ArrayView1<'a, f64>,
 }
 
@@ -57,11 +58,12 @@ impl Regulariser<'_> {
         self.parameters[Parameter::Lambda] * self.parameters[Parameter::PenaltyWeight] * rho
     }
 
+    /// The value at which weight `at` has no penalty.
     fn anchor(&self, at: usize) -> f64 {
         if self.structure.penalty == Penalty::Switching { self.held[at] } else { 0.0 }
     }
 
-    /// In one dimension, the prox within bounds is the free prox, clamped.
+    /// The prox of one weight. In one dimension, the prox within bounds is the free prox, clamped.
     fn soft(&self, at: usize, value: f64) -> f64 {
         let [lower, upper] = self.parameters.bounds(self.structure);
         let threshold = self.threshold(self.terms.rho[at]);
@@ -80,7 +82,8 @@ impl Regulariser<'_> {
         (0..v.len()).flat_map(of_one).collect()
     }
 
-    /// A group's norm does not depend on signs, so on the simplex the negative part goes first.
+    /// Shrinks each group towards 0. A group's norm does not depend on signs, so on the simplex
+    /// negative values are clipped first.
     fn shrink_groups(&self, mut v: Array1<f64>) -> Array1<f64> {
         let [lower, _] = self.parameters.bounds(self.structure);
         v.mapv_inplace(|value| value.max(lower));

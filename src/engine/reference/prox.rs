@@ -1,11 +1,12 @@
-//! The prox, `argmin over u in W of h(u) + ‖u − v‖²/(2λ)`, where h is a side loss plus a penalty.
+//! This module finds the prox, `argmin over u in W of h(u) + ‖u − v‖²/(2λ)`, where h is a side loss
+//! plus a penalty. The reference's `round` and `solve_prox` call it.
 
 use ndarray::{Array1, ArrayView1};
 
 use super::penalty::Regulariser;
 use crate::learner::{Parameter, Side};
 
-/// Bisection alone would exhaust float64 within this many.
+/// The limit on iterations, within which bisection alone would exhaust float64.
 pub const MAX_ITERATIONS: u32 = 400;
 
 pub struct Prox {
@@ -15,7 +16,7 @@ pub struct Prox {
 }
 
 impl Prox {
-    /// Stops after `iterations`, if it has not converged by then.
+    /// Finds the prox at `v`, stopping after `iterations` if it has not converged by then.
     pub fn new(
         regulariser: &Regulariser,
         v: &Array1<f64>,
@@ -54,8 +55,8 @@ pub fn objective(
         + squared_distance / (2.0 * regulariser.parameters[Parameter::Lambda])
 }
 
-/// The paper's Algorithm 2: repeat `u ← u + γ·(û − u)` where û solves the problem with the side
-/// loss linearised at u.
+/// The APAS paper's Algorithm 2: repeat `u ← u + γ·(û − u)` where û solves the problem with the
+/// side loss linearised at u.
 ///
 /// u enters only through its growth `1 + x·u`, so that is all we keep. The paper leaves γ open,
 /// and γ = 1 diverges for large λ. But û's growth falls as u's rises, so the solution's lies

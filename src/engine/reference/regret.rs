@@ -1,4 +1,5 @@
-//! Threshold regret, against a grid of fixed ε on the learner's own weights.
+//! This module sums threshold regret for the reference `Learner`: its loss less the loss that each
+//! fixed ε of a grid would have had from the same weights.
 
 use super::round::Trial;
 use crate::engine::Regret;

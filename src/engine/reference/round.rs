@@ -1,4 +1,5 @@
-//! One round's update and its loss, for any ε.
+//! This module works out a Passive-Aggressive round's update and loss for any ε. The reference
+//! `Learner` tries its own ε, and each ε of the regret grid.
 
 use ndarray::{Array1, ArrayView1};
 
@@ -8,7 +9,7 @@ use super::step::Step;
 use crate::learner::Parameter;
 
 pub struct Round<'a> {
-    /// It holds the learner's weights.
+    /// The set and the penalty. Its `held` field is the learner's weights.
     pub regulariser: Regulariser<'a>,
     pub x: ArrayView1<'a, f64>,
     pub y: f64,
@@ -23,7 +24,7 @@ pub struct Trial {
     pub multiplier: f64,
     /// The Moreau envelope f(ε).
     pub loss: f64,
-    /// The penalty's part of it.
+    /// The penalty's part of `loss`.
     pub penalty: f64,
     /// f′(ε) below |r|; from there on, the left derivative at |r|.
     pub derivative: f64,
@@ -47,7 +48,7 @@ impl Round<'_> {
         Trial { step, weights: point, multiplier, loss, penalty, derivative }
     }
 
-    /// A trial for each ε of an ascending grid. Those at or above |r| share one.
+    /// A trial for each ε of an ascending grid. All ε at or above |r| share one.
     pub fn try_grid(&self, grid: &[f64]) -> Vec<Trial> {
         let mut trials: Vec<Trial> = Vec::with_capacity(grid.len());
         for &epsilon in grid {

@@ -1,4 +1,5 @@
-//! The sums behind the metrics of merit.
+//! This module adds a prediction to the sums from which metrics are computed. The reference and
+//! host engines call it in every round.
 
 use super::loss;
 use crate::engine::{Observers, Tally};

@@ -1,4 +1,5 @@
-//! Euclidean projections.
+//! This module projects a point onto a learner's set, by Euclidean distance. The reference engine,
+//! `metrics` and `sweep::replay` call it.
 
 use ndarray::Array1;
 

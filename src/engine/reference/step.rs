@@ -1,4 +1,5 @@
-//! The Passive-Aggressive step (Crammer et al., JMLR 2006, section 5).
+//! This module sizes the Passive-Aggressive step (Crammer et al., JMLR 2006, section 5). The
+//! reference's `round` takes that step before the prox.
 
 use crate::engine::numerics::NEGLIGIBLE_NORM;
 use crate::learner::Variant;

@@ -1,4 +1,5 @@
-//! APAS's update of ε (Shi, Ying and Palomar, NeurIPS 2024).
+//! This module updates ε as APAS does (Shi, Ying and Palomar, NeurIPS 2024), within [ν, D]. The
+//! reference `Learner` calls it after each prox.
 
 use super::round::Trial;
 use crate::learner::{Parameter, Parameters};
@@ -17,15 +18,16 @@ pub enum ThresholdBranch {
 #[derive(Clone, Copy, Debug)]
 pub struct ThresholdUpdate {
     pub branch: ThresholdBranch,
+    /// ζ, which is |r| clamped to [ν, D].
     pub zeta: f64,
     pub gradient: f64,
-    /// η
+    /// The learning rate η.
     pub rate: f64,
     /// The next ε.
     pub epsilon: f64,
 }
 
-/// One projected gradient step. `round` counts from 0.
+/// Takes one projected gradient step in ε. `round` counts from 0.
 pub fn descend(
     parameters: &Parameters,
     epsilon: f64,

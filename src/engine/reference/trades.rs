@@ -1,12 +1,13 @@
-//! A back-test's round, as `docs/backtest.md` writes it.
+//! This module plays one round of a back-test, as `docs/backtest.md` writes it. The reference and
+//! host engines, `metrics::backtest` and `verify` call it.
 
 use ndarray::ArrayView1;
 
 use crate::engine::Trades;
 use crate::engine::numerics::LEAST_HOLDING;
 
-/// The portfolio `held` earns the returns x, and is then traded to `next`. Returns false if it lost
-/// everything.
+/// Adds a round in which the portfolio `held` earns the returns x, and is then traded to `next`.
+/// Returns false if it lost everything.
 pub fn observe(
     trades: &mut Trades,
     fee: f64,

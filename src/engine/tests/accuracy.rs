@@ -1,4 +1,4 @@
-//! The right numbers: against outside oracles, and against the reference.
+//! Tests of the engines' numbers against outside oracles, and against the reference.
 
 use ndarray::{Array1, Array2};
 use serde::Deserialize;

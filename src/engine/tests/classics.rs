@@ -1,4 +1,4 @@
-//! The gradient family and PA's classifiers, against scikit-learn and against arithmetic.
+//! Tests of the gradient family and PA's classifiers, against scikit-learn and against arithmetic.
 
 use ndarray::{Array1, Array2, array};
 
@@ -8,7 +8,7 @@ use crate::engine::{Backend, Tally};
 use crate::learner::{Parameter, Parameters, Structure};
 use crate::testing::{ScikitCases, sweep_on};
 
-/// The tallies of a block's learners on a table, and the weights with which they end up predicting.
+/// Races a `[[learner]]` block on a table. Returns the tallies and the final predicting weights.
 fn race(
     backend: &dyn Backend,
     task: &str,

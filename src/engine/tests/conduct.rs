@@ -1,4 +1,4 @@
-//! What every engine promises, whatever its precision.
+//! Tests of what every engine promises, whatever its precision.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 

@@ -1,5 +1,5 @@
-//! The promises that hold for every learner on every engine. A new algorithm or part inherits these
-//! tests through [`Structure::of_every_learner`].
+//! Tests of the promises that hold for every learner on every engine. A new algorithm or part
+//! inherits them through [`Structure::of_every_learner`].
 
 use ndarray::{Array1, Array2};
 

@@ -1,4 +1,4 @@
-//! One suite for all engines. An engine joins it by a line at the foot of this file.
+//! This suite of tests runs on every engine. An engine joins it by a line at the foot of this file.
 //!
 //! Every test that needs an adapter has `on_gpu` in its path, so `--skip on_gpu` leaves them out.
 

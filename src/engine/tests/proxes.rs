@@ -1,4 +1,4 @@
-//! Lone proxes against CVXPY, for every set, side loss and penalty.
+//! Tests of prox queries against CVXPY, for every set, side loss and penalty.
 
 use fearless_simd::Level;
 use ndarray::Array1;
@@ -13,9 +13,9 @@ use crate::learner::{
 use crate::named::Named;
 use crate::testing::case_file;
 
-/// CVXPY's answers are good to this.
+/// The tolerance for the reference, which is the accuracy of CVXPY's answers.
 const FLOAT64: f64 = 1e-6;
-/// Some 16 roundings of the cases' numbers, which reach 2 in size.
+/// The tolerance for float32: some 16 roundings of the cases' numbers, which reach 2 in size.
 const FLOAT32: f64 = 2e-6;
 
 #[derive(Deserialize)]

@@ -1,4 +1,4 @@
-//! Threshold regret and hedge, on cases that can be worked by hand.
+//! Tests of threshold regret and hedge, on cases that can be worked by hand.
 
 use super::{apas, batch, end_state, precision, states};
 use crate::data::csv_file::tests::read_case;

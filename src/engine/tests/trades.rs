@@ -1,4 +1,4 @@
-//! The back-test.
+//! Tests of the back-test's sums.
 
 use ndarray::{Array1, array};
 

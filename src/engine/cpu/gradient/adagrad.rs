@@ -1,5 +1,6 @@
-//! AdaGrad's pass over the weights, which waits on the CPU's one unit for roots and quotients. So
-//! two weights share each division, and the next round's prediction is summed meanwhile.
+//! This module is AdaGrad's pass over the weights, for `GradientStep::apply`. It waits on the CPU's
+//! one unit for roots and quotients, so two weights share each division, and the next round's
+//! prediction is summed meanwhile.
 
 use fearless_simd::prelude::*;
 
@@ -55,7 +56,7 @@ impl<S: Simd, const HAS_PENALTY: bool> AdagradPass<S, HAS_PENALTY> {
         whole
     }
 
-    /// A weight's gradient, and its divisor once that is counted.
+    /// Adds a weight's squared gradient to `squares`. Returns the gradient and the new divisor.
     #[inline(always)]
     fn observe<X: Cell<S>>(&self, w: S::f32s, squares: &mut S::f32s, x: X) -> (S::f32s, S::f32s) {
         let x: S::f32s = x.simd_into(w.token());

@@ -1,4 +1,5 @@
-//! Keeping what rounding would lose of a long run's steps. Twin of `shaders/gradient/carry.wgsl`.
+//! Carries keep what rounding would lose of a `GradientPack`'s steps in a long run. This file's
+//! twin is `shaders/gradient/carry.wgsl`.
 //!
 //! A step of η/t falls below a weight's last digit after a million rounds or so. The weight then
 //! stands still, and regret grows faster than it should. So each number has a carry, which gathers
@@ -42,8 +43,8 @@ pub fn accrue_and_shrink<S: Simd>(
     (*w, *carry) = (vanishes.select(zero, *w), vanishes.select(zero, *carry));
 }
 
-/// Adds what a projection's rounding lost. Large weights would else pay less than their share of
-/// the pull, and small ones more.
+/// Adds to the carries what a projection's rounding lost. Otherwise large weights would pay less
+/// than their share of the pull, and small ones more.
 #[inline(always)]
 pub fn settle<S: Simd>(
     set: Set,

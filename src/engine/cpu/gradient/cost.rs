@@ -1,4 +1,5 @@
-//! The learner's side of weight regret.
+//! This module sums the learner's side of weight regret, for `GradientPack`. Its twin is
+//! `shaders/gradient/cost.wgsl`.
 
 use fearless_simd::prelude::*;
 
@@ -11,7 +12,7 @@ use crate::engine::cpu::rows::RowSummary;
 use crate::engine::cpu::sum::KahanSum;
 use crate::learner::{Rule, Structure};
 
-/// See [`Cost`](crate::engine::Cost).
+/// The sums of a [`Cost`](crate::engine::Cost), a lane for each learner.
 pub struct Cost<S: Simd> {
     total: KahanSum<S>,
     steepest: S::f32s,

@@ -1,5 +1,5 @@
-//! The gradient family: the perceptron, gradient descent and their kin. This folder is the twin of
-//! `shaders/gradient/`.
+//! This folder plays the rounds of the gradient family (the perceptron, gradient descent and their
+//! kin), in packs that `PackGroup` runs. Its twin is `shaders/gradient/`.
 
 mod adagrad;
 mod carry;
@@ -29,19 +29,19 @@ use crate::engine::numerics::{DIVERGED, NEGLIGIBLE_NORM, Solver};
 use crate::engine::{Batch, Coefficients, TallyField};
 use crate::learner::{Rule, Set, Vector};
 
-/// So many packs play each round in turn, and so fill each other's waits.
+/// The number of packs that play each round in turn, and so fill each other's waits.
 const TURNS: usize = 2;
 
 pub struct GradientPack<S: Simd> {
     setting: Setting<S>,
     rates: Rates<S>,
     weights: Vec<S::f32s>,
-    /// Empty if the rule has none.
+    /// The rule's velocity, sum of gradients or sum of their squares; empty for plain descent.
     memory: Vec<S::f32s>,
     /// The average less the weights, if it is taken. The average itself would stop moving once a
     /// round's share of it fell below its rounding.
     lag: Vec<S::f32s>,
-    /// Only a long run has them.
+    /// What rounding has lost of the vectors above. Only a long run keeps it.
     carries: Option<Box<Carries<S>>>,
     scores: Scores<S>,
     cost: Option<Cost<S>>,
@@ -152,7 +152,7 @@ impl<S: Simd> GradientPack<S> {
         }
     }
 
-    /// Returns the next round's prediction, if it was found on the way.
+    /// Plays one round. Returns the next round's prediction, if it was found on the way.
     #[inline(always)]
     fn play_round<X: Cell<S>>(
         &mut self,

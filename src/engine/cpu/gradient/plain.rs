@@ -1,5 +1,6 @@
-//! Plain descent on the free set, with the same bits as the general loop gives. Its passes wait on
-//! memory, so two packs share their loads of the row, and weights are stored every other round.
+//! This module is `GradientPack`'s fast loop for plain descent on the free set, with the same bits
+//! as the general loop. Its passes wait on memory, so two packs share their loads of the row, and
+//! weights are stored every other round.
 
 use fearless_simd::prelude::*;
 

@@ -1,4 +1,5 @@
-//! Bringing the weights back into their set.
+//! This module brings a `GradientPack`'s weights back into their set after a step. Its twin is
+//! `shaders/gradient/projection.wgsl`.
 
 use fearless_simd::prelude::*;
 
@@ -17,7 +18,7 @@ pub struct ProjectionShift<S: Simd> {
     pub scale: S::f32s,
 }
 
-/// Projects the lanes that have moved. The mask is false where float32 could not.
+/// Projects the lanes that have moved. The returned mask is false where float32 could not.
 #[inline(always)]
 pub fn project<S: Simd, X: Cell<S>>(
     set: Regulariser<S>,
@@ -84,7 +85,7 @@ fn recentre<S: Simd>(weights: &mut [S::f32s], has_moved: S::mask32s) -> S::f32s 
 }
 
 /// Replaces a point far from the set by a near one with the same projection, as sums over the far
-/// one would round the set's own size away. False where the point is no number.
+/// one would round the set's own size away. Returns false where the point is not finite.
 ///
 /// If k weights at their cap u fill the set, the projection's level lies within u below the k-th
 /// greatest weight. So only the weights within u of that one matter.

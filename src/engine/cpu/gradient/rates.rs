@@ -1,4 +1,5 @@
-//! The gradient rules' parameters in lanes, and the soft threshold that their l1 terms share.
+//! This module loads the gradient rules' parameters into lanes for `GradientPack`, and holds the
+//! soft threshold that the rules' l1 terms share.
 
 use fearless_simd::prelude::*;
 

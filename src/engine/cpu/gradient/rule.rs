@@ -1,4 +1,5 @@
-//! From the loss's slope to the new weights, before their projection.
+//! This module holds the update rules, which turn the loss's slope into new weights. `GradientPack`
+//! applies one in each round, before it projects.
 
 use fearless_simd::prelude::*;
 use itertools::izip;
@@ -17,14 +18,14 @@ pub struct RoundSchedule {
     pub factor: f32,
 }
 
-/// One round's scalars. Where no step is taken, they are such as to change nothing.
+/// One round's scalars. In lanes that take no step, their values change nothing.
 pub struct GradientStep<S: Simd> {
     /// φ′
     pub slope: S::f32s,
     pub is_taken: S::mask32s,
-    /// With ηₜ for the rate.
+    /// The rule's parameters, with this round's ηₜ as the rate.
     rates: Rates<S>,
-    /// Counted from 1.
+    /// The round, counted from 1.
     round: f32,
 }
 
@@ -59,7 +60,7 @@ impl<S: Simd> GradientStep<S> {
         (-self.rates.rate * self.slope, -self.rates.rate * self.rates.l2)
     }
 
-    /// Returns the next round's prediction, if the rule finds it on the way.
+    /// Takes the step. Returns the next round's prediction, if the rule finds it on the way.
     #[inline(always)]
     pub fn apply<X: Cell<S>>(
         &self,
@@ -109,7 +110,7 @@ impl<S: Simd> GradientStep<S> {
         None
     }
 
-    /// As [`Self::apply`], with nothing lost to rounding.
+    /// Takes the step of [`Self::apply`], with nothing lost to rounding.
     #[inline(always)]
     pub fn apply_with_carries<X: Cell<S>>(
         &self,

@@ -1,11 +1,12 @@
-//! The passes over the weights that the simplex solver makes. Twin of `shaders/set/face.wgsl`.
+//! This module makes the simplex solver's passes over the weights. A face of the simplex is a
+//! choice of which weights are not clipped to zero. This file's twin is `shaders/set/face.wgsl`.
 
 use fearless_simd::prelude::*;
 
 use crate::engine::cpu::dot::{BLOCK, Cell, SUMS};
 use crate::engine::cpu::rows::Row;
 
-/// Keeps the coordinates where `w + slope·d + shift ≥ 0`, and clips the rest to zero.
+/// A rule that keeps the coordinates where `w + slope·d + shift ≥ 0`, and clips the rest to zero.
 #[derive(Clone, Copy)]
 pub struct Cut<S: Simd> {
     pub slope: S::f32s,
@@ -35,7 +36,7 @@ impl<S: Simd> Cut<S> {
 pub struct CentredWeights<'a, S: Simd, X> {
     weights: &'a [S::f32s],
     cells: &'a [X],
-    /// `None` if the cells are centred already, which spares the usual case a subtraction.
+    /// The centre to subtract, or `None` in the usual case that the cells are centred already.
     centre: Option<S::f32s>,
 }
 

@@ -1,4 +1,5 @@
-//! No constraint: `w⁺ = v + θx`. Twin of `shaders/set/free.wgsl`.
+//! With no constraint the prox is `w⁺ = v + θx`, which this module finds for `Regulariser` and
+//! `PaPack`. Its twin is `shaders/set/free.wgsl`.
 
 use fearless_simd::prelude::*;
 

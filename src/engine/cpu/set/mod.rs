@@ -1,4 +1,5 @@
-//! The solvers. Each finds a prox without changing the weights, and adopts one when asked.
+//! This folder holds the prox solvers, which both kinds of pack call through `Regulariser`. A
+//! solver finds a prox without changing the weights, and adopts one when asked.
 
 mod face;
 pub mod free;
@@ -23,7 +24,7 @@ pub struct Regulariser<'a, S: Simd> {
     pub structure: &'a Structure,
     pub setting: &'a Setting<S>,
     pub terms: &'a PenaltyTerms,
-    /// What a switch is measured from, if not the weights.
+    /// The weights from which the switching penalty is measured, if not the current ones.
     pub held: Option<&'a [S::f32s]>,
 }
 

@@ -1,4 +1,5 @@
-//! The exact prox on the simplex, without sorting. Twin of `shaders/set/simplex.wgsl`.
+//! This module finds the exact prox on the simplex without sorting, for `Regulariser` and `PaPack`.
+//! Its twin is `shaders/set/simplex.wgsl`.
 //!
 //! The answer is `max(w + slope·d + shift, 0)` with `d = x − centre`. A guess at the scalars picks
 //! a face of the simplex; one pass measures that face; and on a known face the scalars have a
@@ -74,7 +75,8 @@ pub fn advance<S: Simd, X: Cell<S>>(
     }
 }
 
-/// Takes each weight's change directly, since `w⁺ − w` would lose its digits to those of w.
+/// Measures how far a prox moves. Each weight's change is taken directly, since `w⁺ − w` would lose
+/// its digits to those of w.
 #[inline(always)]
 pub fn displacement<S: Simd, X: Cell<S>>(
     weights: &[S::f32s],
@@ -120,7 +122,7 @@ pub fn adopt<S: Simd, X: Cell<S>>(
     renormalise(weights, row, round).unwrap_or(prediction)
 }
 
-/// Every so many rounds, scales the weights to sum to 1 and returns their new prediction.
+/// Scales the weights to sum to 1 and returns their new prediction, if this round is due for it.
 #[inline(always)]
 pub fn renormalise<S: Simd, X: Cell<S>>(
     weights: &mut [S::f32s],
@@ -143,7 +145,7 @@ pub fn renormalise<S: Simd, X: Cell<S>>(
     )
 }
 
-/// The current guess. A lane that has closed keeps its bits while its neighbours go on.
+/// The search's current guess. A finished lane keeps its bits while its neighbours go on.
 struct FaceSearch<S: Simd> {
     multiplier: S::f32s,
     shift: S::f32s,
@@ -152,6 +154,7 @@ struct FaceSearch<S: Simd> {
     /// A bracket on the multiplier.
     low: S::f32s,
     high: S::f32s,
+    /// The lanes that are still searching.
     is_open: S::mask32s,
     /// The count of kept coordinates that would prove the guess right, or −1 if none would.
     proof: S::i32s,
@@ -213,7 +216,7 @@ impl<S: Simd> FaceSearch<S> {
         self.centre.simd_eq(row.summary.mean).all_true()
     }
 
-    /// Closes the lanes whose guess is proved by keeping so many coordinates.
+    /// Closes the lanes whose guess is proved right by keeping `kept` coordinates.
     #[inline(always)]
     fn check(&mut self, kept: S::i32s) {
         self.is_open &= !kept.simd_eq(self.proof);
@@ -245,8 +248,8 @@ impl<S: Simd> FaceSearch<S> {
             self.proof = none;
             return false;
         }
-        // If the shift moved further than the slope can make up for at any d, every coordinate moved
-        // the same way. One face then contains the other, and equal counts mean equal faces.
+        // If the shift moved further than the slope can make up for at any d, every coordinate
+        // moved the same way. One face then contains the other, and equal counts mean equal faces.
         let cut = self.cut(problem);
         let reach = (row.greatest - row.least) * 2.0;
         let is_nested =

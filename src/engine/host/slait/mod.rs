@@ -1,4 +1,5 @@
-//! Sparse index tracking (Benidis, Feng and Palomar, IEEE TSP 2018). On the simplex with cap u,
+//! SLAIT fits the rebalancer's portfolios by sparse index tracking (Benidis, Feng and Palomar, IEEE
+//! TSP 2018). On the simplex with cap u, and with TE the tracking error, the problem is
 //!
 //! ```text
 //! minimise  TE(w) + sparsity · Σ log(1 + wᵢ/p) / log(1 + u/p)
@@ -19,14 +20,14 @@ use crate::learner::ErrorMeasure;
 
 /// p goes from 1e-1 to 1e-7 in this many stages, with −log p growing geometrically.
 const STAGES: u32 = 10;
-/// A stage ends when no step is longer than this share of the equal weight...
+/// A stage ends when no step is longer than this share of the equal weight.
 const SPARSE_TOLERANCE: f64 = 1e-4;
-/// ...and the last stage, or the only one, when none is longer than this.
+/// The tolerance that replaces `SPARSE_TOLERANCE` in the last stage, or the only one.
 const FINAL_TOLERANCE: f64 = 1e-7;
 const MAX_STEPS: u32 = 20_000;
 
-/// The portfolio that best tracks `rows`, from equal weights. The cap must be at least 1/N. If it
-/// is told to stop, its result means nothing.
+/// The portfolio that best tracks `rows`, starting from equal weights. The cap must be at least
+/// 1/N. The result means nothing if `should_stop` returned true.
 pub fn fit(
     rows: &Table,
     measure: ErrorMeasure,
@@ -90,8 +91,8 @@ fn descend(
     }
 }
 
-/// Replaces v by `clamp(v − level, 0, cap)` with a sum of 1, and returns that level. It changes
-/// little from step to step, so Newton's method starts from the last one.
+/// Replaces v by `clamp(v − level, 0, cap)` with a sum of 1, and returns that level. The level
+/// changes little from step to step, so Newton's method starts from the last one.
 fn project(v: &mut [f64], cap: f64, mut level: f64) -> f64 {
     let (mut low, mut high) =
         v.iter().fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), &v| {

@@ -1,4 +1,5 @@
-//! SLAIT's tracking error over a window: its gradient, and a bound on its curvature.
+//! This module gives `slait::fit` the gradient of the tracking error over a window of rounds, and a
+//! bound on its curvature.
 
 use fearless_simd::{Level, dispatch};
 use ndarray::{Array2, Axis};
@@ -6,9 +7,9 @@ use ndarray::{Array2, Axis};
 use crate::data::Table;
 use crate::learner::ErrorMeasure;
 
-/// Steps of the power method, which approaches the greatest eigenvalue from below...
+/// The number of steps of the power method, which estimates the greatest eigenvalue.
 const POWER_STEPS: u32 = 30;
-/// ...so its result is raised by this factor.
+/// The factor by which that estimate is raised, as the power method approaches from below.
 const MARGIN: f64 = 1.1;
 
 pub struct TrackingError {
@@ -16,10 +17,11 @@ pub struct TrackingError {
     /// Each round's returns less their mean. Where Σw = 1 that changes no residual, and it takes
     /// out the market's common move, which would make every step several times shorter.
     by_round: Array2<f64>,
+    /// The transpose of `by_round`.
     by_asset: Array2<f64>,
     targets: Vec<f64>,
     residuals: Vec<f64>,
-    /// At least `2·λ_max(XᵀX/m)`.
+    /// A bound on the curvature: at least `2·λ_max(XᵀX/m)`, for a window of m rounds.
     pub curvature: f64,
 }
 
@@ -49,7 +51,7 @@ impl TrackingError {
         combine(&self.by_round, &self.residuals, gradient);
     }
 
-    /// Of XᵀX, and never 0.
+    /// Estimates the greatest eigenvalue of XᵀX. The result is never 0.
     fn greatest_eigenvalue(&mut self) -> f64 {
         // Any start will do that has no pattern for the returns to share.
         let mut vector: Vec<f64> =
@@ -65,8 +67,9 @@ impl TrackingError {
     }
 }
 
-/// `sum = Σ factors[i]·rows[i]`. Most weights are 0, and so are half the residuals of downside risk.
-/// Nothing is fused or regrouped, so every instruction set gives the same bits.
+/// Sets `sum = Σ factors[i]·rows[i]`, skipping zero factors: most weights are 0, and so are half
+/// the residuals of downside risk. Nothing is fused or regrouped, so every instruction set gives
+/// the same bits.
 fn combine(rows: &Array2<f64>, factors: &[f64], sum: &mut [f64]) {
     sum.fill(0.0);
     let cells = rows.as_slice().expect("the layout is standard");

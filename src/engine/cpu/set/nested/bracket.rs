@@ -1,5 +1,5 @@
-//! The root finder behind both of the nested solver's scalars. Twin of
-//! `shaders/set/nested/bracket.wgsl`.
+//! This module is the root finder that `NewtonSearch` uses for both of the nested solver's scalars.
+//! Its twin is `shaders/set/nested/bracket.wgsl`.
 
 use fearless_simd::prelude::*;
 
@@ -12,7 +12,7 @@ pub struct RootBracket<S: Simd> {
     high: S::f32s,
     /// The longest next step. It grows with every step, until the root is enclosed.
     pub stride: S::f32s,
-    /// Newton's, if the last step was his.
+    /// The length of the last step if it was a Newton step, and else the stride.
     last_step: S::f32s,
 }
 
@@ -31,7 +31,7 @@ impl<S: Simd> RootBracket<S> {
         self.last_step = lanes.select(other.last_step, self.last_step);
     }
 
-    /// Whether float32 can tell nothing more.
+    /// Whether the bracket is as narrow as float32 allows.
     #[inline(always)]
     pub fn is_tight(&self) -> S::mask32s {
         (self.high - self.low).simd_le(self.low.abs().max(self.high.abs()) * (2.0 * f32::EPSILON))

@@ -1,4 +1,5 @@
-//! The change to each weight, given the nested solver's scalars. Twin of `shaders/set/nested/map/`.
+//! This module gives the nested solver's passes the change to each weight, for a guess at its
+//! scalars. Its twin is `shaders/set/nested/map/`.
 //!
 //! Every map starts from a push of `slope·d + coarse + shift`, and adds the large terms first, so
 //! that `shift` keeps its digits where they cancel.
@@ -22,14 +23,16 @@ pub struct ProxGuess<'a, S: Simd, X> {
 pub struct WeightChange<S: Simd> {
     /// w⁺ − w, taken directly, since the difference would lose its digits to those of w.
     pub amount: S::f32s,
-    /// How fast it follows its own push. At a kink, not at all, or Newton's steps would crawl.
+    /// The derivative of `amount` by this weight's push; 0 at a kink, or Newton's steps would
+    /// crawl.
     pub rate: S::f32s,
-    /// The constraint's gradient, and this weight's term of the constraint.
+    /// This weight's entry of the constraint's gradient.
     pub normal: S::f32s,
+    /// This weight's term of the constraint.
     pub excess: S::f32s,
     /// The size of what cancelled in `amount`, and left its rounding there.
     pub cancelled: S::f32s,
-    /// Its term of the penalty's sum.
+    /// This weight's term of the penalty's sum.
     pub penalty: S::f32s,
 }
 
@@ -37,7 +40,7 @@ pub struct WeightChange<S: Simd> {
 pub struct GroupTerms<S: Simd> {
     /// The share of z = w + push that a group loses, or that a ball keeps.
     factor: S::f32s,
-    /// What their following each other adds to Σ rate, Σ rate·d and Σ rate·d².
+    /// What the members' dependence on each other adds to Σ rate, Σ rate·d and Σ rate·d².
     pub coupling: [S::f32s; 3],
     pub penalty: S::f32s,
 }
@@ -138,7 +141,7 @@ impl<S: Simd, X: Cell<S>> ProxGuess<'_, S, X> {
         }
     }
 
-    /// Σz², Σz and Σzd over a group. On the simplex, z's negative part goes first.
+    /// Σz², Σz and Σzd over a group. On the simplex, a negative z is clipped to 0 first.
     #[inline(always)]
     fn radial_sums(&self, weights: &[S::f32s], group: usize) -> [S::f32s; 3] {
         let Prox { slope, coarse, shift, .. } = *self.prox;

@@ -1,7 +1,9 @@
-//! The exact prox for any set and penalty. `docs/engines.md` has the derivation.
+//! The nested solver finds the exact prox for any set and penalty. `Regulariser` calls it where no
+//! simpler solver applies. `docs/engines.md` has the derivation.
 //!
-//! These are the passes over the weights, and twin of `shaders/set/nested/passes.wgsl`. They are
-//! compiled apart from the round's loop, so that the simpler sets do not pay for their registers.
+//! This file has the passes over the weights, and its twin is `shaders/set/nested/passes.wgsl`.
+//! They are compiled apart from the round's loop, so that the simpler sets do not pay for their
+//! registers.
 
 mod bracket;
 mod map;
@@ -18,13 +20,13 @@ use crate::engine::cpu::setting::Setting;
 use crate::engine::numerics::{SUM_SLACK, WeightMap};
 use crate::learner::{PenaltyTerms, Set, Structure};
 
-/// A set and a penalty.
+/// The set and the penalty over which the nested solver searches.
 pub struct NestedSolver<'a, S: Simd> {
     pub structure: Structure,
     pub map: WeightMap,
     pub setting: &'a Setting<S>,
     pub terms: &'a PenaltyTerms,
-    /// What a switch is measured from, if not the weights.
+    /// The weights from which the switching penalty is measured, if not the current ones.
     pub held: Option<&'a [S::f32s]>,
 }
 
@@ -137,8 +139,8 @@ pub fn adopt<S: Simd, X: Cell<S>>(
     )
 }
 
-/// Rounding moves a sum that the set fixes or bounds. Each weight makes up for it by its size, so
-/// that zeros stay zeros, unless rounding has left nothing else.
+/// Repairs a sum that the set fixes or bounds, after rounding has moved it. Each weight makes up a
+/// share by its size, so that zeros stay zeros, unless rounding has left nothing else.
 #[inline(always)]
 fn repair<S: Simd>(space: &NestedSolver<S>, weights: &mut [S::f32s], sum: S::f32s, size: S::f32s) {
     let (set, &Setting { upper, radius, .. }) = (space.structure.set, space.setting);

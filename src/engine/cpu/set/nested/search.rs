@@ -1,5 +1,6 @@
-//! Newton's method on the set's multiplier, the shift, inside Newton's method on the side loss's.
-//! Twin of `shaders/set/nested/search.wgsl`.
+//! This module refines the guesses of `nested::prox`. Newton's method on the set's multiplier, the
+//! shift, runs inside Newton's method on the side loss's multiplier. This file's twin is
+//! `shaders/set/nested/search.wgsl`.
 
 use fearless_simd::prelude::*;
 
@@ -19,10 +20,11 @@ pub struct GuessResponse<S: Simd> {
     pub size: S::f32s,
     /// d·(w⁺ − w)
     pub gain: S::f32s,
-    /// The derivatives of the excess by the shift, of either by the other's scalar, and of the
-    /// gain by the slope.
+    /// The derivative of the excess by the shift.
     pub rate: S::f32s,
+    /// The derivative of the excess by the slope, which is also that of the gain by the shift.
     pub rate_d: S::f32s,
+    /// The derivative of the gain by the slope.
     pub rate_dd: S::f32s,
 }
 
@@ -35,7 +37,7 @@ struct Constraint<S: Simd> {
     binds: S::mask32s,
 }
 
-/// The current guess. A lane that has closed keeps its bits while its neighbours go on.
+/// The search's current guess. A finished lane keeps its bits while its neighbours go on.
 pub struct NewtonSearch<'a, S: Simd> {
     space: &'a NestedSolver<'a, S>,
     problem: &'a ProxProblem<S>,
@@ -51,6 +53,7 @@ pub struct NewtonSearch<'a, S: Simd> {
     shifts: RootBracket<S>,
     /// Whether the multiplier is final, and only the shift's last digits are sought.
     is_polishing: S::mask32s,
+    /// The lanes that are still searching.
     pub is_open: S::mask32s,
 }
 
@@ -118,7 +121,7 @@ impl<'a, S: Simd> NewtonSearch<'a, S> {
             shift = shift.min(-self.coarse);
         }
 
-        // If the shift is too large to meet the constraint to its last digits, `coarse` takes it over.
+        // `coarse` takes over a shift that is too large to meet the constraint to its last digits.
         let is_done = is_feasible & is_settled;
         let is_large = (rounding * response.rate.max(1.0) * 2.0).simd_gt(bound * NESTED_TOLERANCE);
         let is_felt = self.shift.abs().simd_gt(self.coarse.abs() * NESTED_TOLERANCE);
@@ -147,7 +150,8 @@ impl<'a, S: Simd> NewtonSearch<'a, S> {
         Constraint { excess: binds.select(excess, S::f32s::splat(simd, 0.0)), size, bound, binds }
     }
 
-    /// Also returns whether it is final. Only a feasible guess says on which side the root lies.
+    /// Returns the next multiplier and whether it is final. Only a feasible guess says on which
+    /// side the root lies.
     #[inline(always)]
     fn next_multiplier(
         &mut self,
