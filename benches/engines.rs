@@ -1,5 +1,5 @@
-//! The prox, a round, the generator and a whole sweep, on each engine: `cargo bench --bench engines`.
-//! Throughput is in learner-steps, or in rows for the generator.
+//! Times the prox, a round, the generator and a whole sweep on each engine. Run it with `cargo
+//! bench --bench engines`. Throughput is in learner-steps, or in rows for the generator.
 
 use std::time::Duration;
 

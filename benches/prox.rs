@@ -1,6 +1,6 @@
-//! The APAS paper's Table 1 and Fig. 6: one prox on the simplex, by Algorithm 2 and by the exact
-//! solver. `cargo bench --bench prox` prints the times; `benches/peers/run --prox` adds CVXPY to
-//! what this writes to `target/tmp/prox.json`, and draws the figure.
+//! Reproduces the APAS paper's Table 1 and Fig. 6: one prox on the simplex, by Algorithm 2 and by
+//! the exact solver. `cargo bench --bench prox` prints the times and writes `target/tmp/prox.json`;
+//! `benches/peers/run --prox` adds CVXPY to that file and draws the figure.
 
 use std::hint::black_box;
 use std::path::Path;
@@ -14,7 +14,7 @@ use regretta::{Spec, Sweep};
 use serde_json::json;
 
 const SIZES: [usize; 6] = [100, 200, 500, 1000, 2000, 5000];
-/// Milliseconds at the last four sizes, on an i7-13700.
+/// The paper's times in milliseconds at the last four sizes, on an i7-13700.
 const PAPER: [(&str, [f64; 4]); 4] = [
     ("log-return", [0.84, 1.19, 1.81, 3.35]),
     ("switching", [0.84, 0.84, 1.56, 3.56]),
@@ -28,8 +28,8 @@ const TURNS: u32 = 5;
 /// Solves in one timing of the exact solver, beside which its set-up is negligible.
 const REPEATS: u32 = 200;
 
-/// A round like a tracker's: random weights, a step that mends a residual of 1e-3, and a penalty
-/// whose threshold is half of a typical term.
+/// A prox like one in index tracking, and its description for CVXPY. It has random weights, a step
+/// that mends a residual of 1e-3, and a penalty whose threshold is half of a typical term.
 fn problem(function: &str, size: usize) -> (LoneProx, serde_json::Value) {
     let mut rng = ChaCha8Rng::seed_from_u64(size as u64);
     let mut held = Array1::from_shape_simple_fn(size, || rng.sample::<f64, _>(rand_distr::Exp1));
@@ -60,7 +60,8 @@ fn problem(function: &str, size: usize) -> (LoneProx, serde_json::Value) {
     (LoneProx::new(&sweep, v, held), description)
 }
 
-/// The two solvers take turns, and each keeps its best time. The exact one fills a vector.
+/// The best times of Algorithm 2 and of the exact solver, which take turns. The exact solver's time
+/// is for a whole SIMD vector of proxes.
 fn milliseconds(prox: &LoneProx) -> [f64; 2] {
     let time = |solve: &dyn Fn()| {
         let started = Instant::now();

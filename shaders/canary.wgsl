@@ -1,5 +1,5 @@
-// Mesa 22's lavapipe gives all of an invocation's loops one budget of 65,535 trips. Past it, each
-// loop runs once, in silence. A kernel ends by asking whether that has happened.
+// Detects a driver that cuts loops short. Mesa 22's lavapipe gives all of an invocation's loops one
+// budget of 65,535 trips, and past it each loop silently runs once. race.wgsl checks at its end.
 
 // from chunk import chunk
 

@@ -1,4 +1,5 @@
-// What one dispatch covers, and the form of its rows.
+// Declares the chunk of rounds that one dispatch covers and the form of its rows, for the race and
+// rows kernels. It also has `opaque` and `conceal`, which stop a compiler from regrouping floats.
 
 struct Chunk {
     first_round: u32,
@@ -6,9 +7,9 @@ struct Chunk {
     settings: u32,
     streams: u32,
     warmup: u32,
-    // Of the penalty.
+    // The number of groups in the group penalty.
     groups: u32,
-    // For each unit traded in a back-test.
+    // The back-test's fee for each unit traded.
     fee: f32,
     // Always 0, but the compiler cannot know.
     zero: u32,
@@ -32,7 +33,7 @@ fn opaque(x: f32) -> f32 {
     return bitcast<f32>(bitcast<u32>(x) | chunk.zero);
 }
 
-// As `opaque`, for four.
+// The same as `opaque`, for four numbers.
 fn conceal(values: vec4f) -> vec4f {
     return bitcast<vec4f>(bitcast<vec4u>(values) | vec4u(chunk.zero));
 }

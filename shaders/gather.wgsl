@@ -1,9 +1,10 @@
-// Rearranges words on the device, so that few cross to or from the host: it spreads a batch's varied
-// parameters into whole records, and picks the wanted fields of the results into columns.
+// This kernel rearranges 32-bit words on the device, so that few cross to or from the host. It
+// spreads a batch's varied parameters into whole records, and picks the wanted fields of the
+// results into columns. src/engine/gpu/gather.rs sets it up.
 
 // from host import WORKGROUP
 
-// Row i takes this word from `first + i * stride` of the source with that number.
+// Where one word of every row comes from: row i reads `first + i * stride` of buffer `source`.
 struct Word {
     source: u32,
     first: u32,

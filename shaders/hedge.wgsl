@@ -1,6 +1,7 @@
-// AdaHedge over the grid of ε, for a team's writing lane only. Twin of src/engine/cpu/hedge.rs.
+// Runs AdaHedge over the grid of ε for passive_aggressive.wgsl, in a team's writing lane only. Twin
+// of src/engine/cpu/hedge.rs.
 //
-// A point's total loss is a constant less the regret against it, so those sums serve for both.
+// A point's total loss is a constant less the regret against it, so the regret's sums serve here.
 
 // from host import GREATEST_EXPONENT, GRID, LEAST_MIXABILITY_GAP
 // from chunk import opaque
@@ -11,7 +12,7 @@
 
 @group(0) @binding(9) var<storage, read> seeds: array<u32>;
 
-// The distribution of one round.
+// One round's distribution over the grid's points.
 struct Hedge {
     rate: f32,
     // The regret against the best point.

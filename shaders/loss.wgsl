@@ -1,11 +1,12 @@
-// The losses and their slopes. Twin of src/engine/cpu/loss.rs.
+// Computes the losses and their slopes, for both families of learners and for scores.wgsl. Twin of
+// src/engine/cpu/loss.rs.
 
 // from host import LOSS, LOSS_ABSOLUTE, LOSS_HINGE, LOSS_LINEAR, LOSS_LOGISTIC, LOSS_PERCEPTRON
 // from host import LOSS_SQUARED
 // from math import ln_1p
 // from race import row
 
-// φ(p, y)
+// The loss φ(p, y) of prediction p against the row's target y.
 fn loss_value(prediction: f32) -> f32 {
     let error = prediction - row.target_value;
     let margin = prediction * row.target_value;

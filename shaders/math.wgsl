@@ -1,5 +1,5 @@
-// Elementary functions. WGSL's own log, sin and cos promise only an absolute error, which for
-// sin and cos is 5e-4. Twin of src/vector_math.rs.
+// Gives the other shaders accurate elementary functions. WGSL's own log, sin and cos promise only
+// an absolute error, which for sin and cos is 5e-4. Twin of src/vector_math.rs.
 
 const LARGEST = 3.4e38;
 const EPSILON = 1.0 / 8388608.0;

@@ -1,4 +1,4 @@
-// Stands in for trades.wgsl without a back-test, and spares its binding.
+// Stands in for trades.wgsl in a race without a back-test, which then needs one binding fewer.
 
 fn load_trades() {}
 

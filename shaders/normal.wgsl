@@ -1,4 +1,5 @@
-// Standard normal draws addressed by seed, round and block. Twin of src/data/normal.rs.
+// Gives the data generators standard normal draws, addressed by seed, round and block. A block here
+// is four draws. Twin of src/data/normal.rs.
 
 // from math import ln, sin_cos
 // from threefry import threefry

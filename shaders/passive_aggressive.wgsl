@@ -1,4 +1,5 @@
-// A round of PA, PAS or APAS. Twin of src/engine/cpu/passive_aggressive.rs.
+// Plays a round of PA, PAS or APAS, as the `<family>` of race.wgsl. Twin of
+// src/engine/cpu/passive_aggressive.rs.
 
 // from host import DIVERGED, GRID, LOSS, LOSS_HINGE, THRESHOLD, THRESHOLD_GRADIENT
 // from host import THRESHOLD_HEDGE

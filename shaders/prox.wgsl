@@ -1,15 +1,15 @@
-// The question that every solver answers, and the form of its answer. Twin of
+// Declares the problem that every solver in set/ takes, and the form of its answer. Twin of
 // src/engine/cpu/prox.rs.
 //
-// A solver supplies `find_prox(Problem) -> Prox`, which leaves the weights alone,
-// `displacement(Problem, Prox)`, and `adopt(Prox, round)`.
+// A solver supplies `find_prox(ProxProblem) -> Prox`, which leaves the weights alone,
+// `displacement(ProxProblem, Prox)`, and `adopt(Prox, round)`, which moves them.
 
 // Find the prox of the side loss and the penalty over the set, at v = w + step·x.
 struct ProxProblem {
     // x·w
     prediction: f32,
     step: f32,
-    // If not, the other teams do not wait for the answer.
+    // Whether this team needs the answer. If not, the other teams do not wait for it.
     is_wanted: bool,
 }
 
@@ -31,6 +31,6 @@ struct Displacement {
     gain: f32,
     // ‖w⁺ − v‖²
     squared_distance: f32,
-    // At w⁺, with its weight.
+    // The penalty at w⁺, times its weight.
     penalty: f32,
 }

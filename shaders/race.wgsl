@@ -1,8 +1,8 @@
-// The kernel that plays a chunk of rounds, with one team for each learner. Weights stay in
-// registers from the chunk's first round to its last.
+// This kernel plays a chunk of rounds, with one team for each learner. Weights stay in
+// registers from the chunk's first round to its last. src/engine/gpu/race.rs dispatches it.
 //
-// A family supplies `play(round)`, the `predictor(quad)` that is scored, and `load_vectors` and
-// `store_vectors` for any but the weights.
+// The `<family>` module supplies `play(round)`, the `predictor(quad)` that is scored, and
+// `load_vectors` and `store_vectors` for any vectors other than the weights.
 
 // from host import FAULT_LANES, FAULT_LOOPS, GRID, HAS_LOSS, OBSERVES_COST, OBSERVES_EXCESS_RETURN
 // from host import OBSERVES_MISTAKES, QUADS, THRESHOLD, THRESHOLD_HEDGE
@@ -15,6 +15,7 @@
 // from <family> import load_vectors, play, store_vectors
 // from <lanes> import Invocation, lanes_are_sound
 
+// One setting's parameters, filled from the host's `Coefficients`.
 struct Setting {
     initial_epsilon: f32,
     initial_weight: f32,
@@ -34,11 +35,12 @@ struct Setting {
     momentum: f32,
 }
 
+// A learner's running sums. src/engine/tally.rs explains the fields.
 struct Tally {
     epsilon: f32,
     prediction: f32,
     updates: u32,
-    // Counted from 1, with 0 for never.
+    // The round in which the learner diverged, counted from 1, or 0 for never.
     diverged_in: u32,
     squared_error: KahanSum,
     excess_return: KahanSum,
@@ -59,7 +61,8 @@ struct Place {
     setting: u32,
     stream: u32,
     learner: u32,
-    // Spare teams cannot leave, as the others' reductions need them. They shadow the last one.
+    // Whether the team is past the last learner. It cannot leave, as the other teams' reductions
+    // need it, so it replays the last learner and stores nothing.
     is_spare: bool,
     // Whether this lane stores the learner's scalars.
     is_writer: bool,
@@ -71,12 +74,12 @@ struct Place {
 @group(0) @binding(4) var<storage, read_write> weights: array<vec4f>;
 @group(0) @binding(5) var<storage, read_write> tallies: array<Tally>;
 
-// The learner.
+// The learner's state, with this lane's share of its weights.
 var<private> place: Place;
 var<private> setting: Setting;
 var<private> tally: Tally;
 var<private> w: array<vec4f, QUADS>;
-// The round.
+// The current round's row, with this lane's share of its features.
 var<private> row: RowSummary;
 var<private> x: array<vec4f, QUADS>;
 
@@ -148,7 +151,7 @@ fn clear_unobserved() {
 }
 
 fn store_learner() {
-    // Hides that these are the loads' addresses, which would else be held through every round.
+    // Hides that the stores have the loads' addresses, or registers would hold them in every round.
     place.learner ^= chunk.zero;
     for (var quad = 0u; quad < QUADS; quad++) { // unroll
         weights[quad_index(place.learner, quad)] = w[quad];

@@ -1,6 +1,7 @@
-// Threshold regret, against a grid of GRID fixed ε. Twin of src/engine/cpu/regret.rs.
+// Tracks threshold regret, against a grid of GRID fixed values of ε, for passive_aggressive.wgsl.
+// Twin of src/engine/cpu/regret.rs.
 //
-// The whole team solves each point's prox. One lane, its writer, alone reads and writes the points.
+// The whole team solves each point's prox, but only its writing lane reads and writes the points.
 
 // from host import GRID
 // from chunk import chunk

@@ -1,4 +1,5 @@
-// The kernel that draws a chunk's rows, with one team for each row. Twin of src/data/feed.rs.
+// This kernel draws a chunk's rows of data, with one team for each row. src/engine/gpu/rows.rs
+// dispatches it. Twin of src/data/feed.rs.
 //
 // A generator fills the first DRAWN features. It supplies `begin_row`, then each quad's
 // `draw_quad` and `truth_of`, and last `target_of(truth·x)`.
@@ -13,7 +14,7 @@
 @group(0) @binding(1) var<storage, read_write> features: array<vec4f>;
 @group(0) @binding(2) var<storage, read_write> summaries: array<RowSummary>;
 @group(0) @binding(4) var<storage, read> seeds: array<u32>;
-// For each row of the chunk, which of its stream's it is. Filled only if IS_REORDERED.
+// The position in its stream of each row of the chunk. Filled only if IS_REORDERED.
 @group(0) @binding(5) var<storage, read> positions: array<u32>;
 
 fn run(invocation: Invocation) {

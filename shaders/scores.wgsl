@@ -1,4 +1,5 @@
-// What is kept of every learner's rounds, whatever its family. Twin of src/engine/cpu/scores.rs.
+// Adds each round's prediction to the learner's tally. Both families of learners call it. Twin of
+// src/engine/cpu/scores.rs.
 
 // from host import HAS_LOSS, OBSERVES_EXCESS_RETURN, OBSERVES_MISTAKES
 // from chunk import chunk

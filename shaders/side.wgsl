@@ -1,7 +1,8 @@
-// The side losses. Twin of src/engine/cpu/side.rs.
+// Gives the solvers and regret.wgsl the side loss h, which the prox minimises after a
+// Passive-Aggressive step. Twin of src/engine/cpu/side.rs.
 //
-// Each depends on the weights through x·w alone, so its prox is the projection of v + θx for one
-// scalar θ, the multiplier.
+// Each side loss depends on the weights through x·w alone, so its prox is the projection of v + θx
+// for one scalar θ, the multiplier.
 
 // from host import LEAST_GROWTH, SIDE, SIDE_LINEAR_RETURN, SIDE_LOG_RETURN
 // from chunk import opaque

@@ -1,4 +1,5 @@
-// The Passive-Aggressive step. Twin of src/engine/cpu/step.rs.
+// Computes the Passive-Aggressive step, for passive_aggressive.wgsl and regret.wgsl. Twin of
+// src/engine/cpu/step.rs.
 
 // from host import NEGLIGIBLE_NORM, VARIANT, VARIANT_PA1, VARIANT_PA2
 // from race import row, setting

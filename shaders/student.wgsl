@@ -1,4 +1,5 @@
-// Student's t, as a normal draw times a random scale. Twin of src/data/student.rs.
+// Gives market/returns.wgsl the random scale that turns a normal draw into one of Student's t. Twin
+// of src/data/student.rs.
 
 // from host import LEAST_CHI_SQUARED
 // from normal import four_normals

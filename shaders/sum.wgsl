@@ -1,4 +1,4 @@
-// Sums over many rounds. Twin of src/engine/cpu/sum.rs.
+// Keeps the tallies' float32 sums accurate over many rounds. Twin of src/engine/cpu/sum.rs.
 
 // from chunk import opaque
 

@@ -1,4 +1,5 @@
-// The textbook streams. Twin of src/data/synthetic.rs.
+// Draws the textbook synthetic streams, as the `<generator>` of rows.wgsl. Twin of
+// src/data/synthetic.rs.
 
 // from host import FIRST_FEATURE_BLOCK, KIND, KIND_COIN_FLIP, KIND_LINEAR, KIND_NOISY_LABELS
 // from host import KIND_SEPARABLE, LEAST_SQUARED_NORM, QUADS
@@ -26,7 +27,7 @@ var<private> factor: f32;
 var<private> push: f32;
 var<private> side: f32;
 
-// This draws the row once just for its sums, which costs less than keeping it in memory.
+// Draws the row once just for its sums, which costs less than keeping it in memory.
 fn begin_row(seed: u32, position: u32) {
     if !IS_ON_SPHERE {
         return;
@@ -74,7 +75,7 @@ fn target_of(seed: u32, position: u32, response: f32) -> f32 {
     }
 }
 
-// By the sign bit, so that it is never 0.
+// The label ±1, taken from the sign bit so that it is never 0.
 fn label_of(value: f32) -> f32 {
     return select(1.0, -1.0, bitcast<i32>(value) < 0);
 }

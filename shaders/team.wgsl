@@ -1,5 +1,6 @@
-// A team is the LANES invocations that share one vector of FEATURES numbers. Lane l holds quads
-// l, l + LANES, l + 2·LANES and so on, so that a team's loads are contiguous.
+// Gives the race and rows kernels their layout and their sums across lanes. A team is the LANES
+// invocations that share one vector of FEATURES numbers, in quads of four. Lane l holds quads l, l
+// + LANES, l + 2·LANES and so on, so that a team's loads are contiguous.
 //
 // A reduction runs through shuffles within groups of SHUFFLED lanes, then through workgroup
 // memory in up to two stages. Every lane gets the same bits, and so takes the same branches.
@@ -24,7 +25,7 @@ var<private> lane: u32;
 var<workgroup> exchange: array<vec4f, EXCHANGE_SLOTS>;
 var<workgroup> someone_objects: atomic<u32>;
 
-// Takes a seat, and returns the team's number within the dispatch.
+// Sets `seat` and `lane`, and returns the team's number within the dispatch.
 fn join_team(invocation: Invocation) -> u32 {
     seat = seat_of(invocation);
     lane = seat % LANES;

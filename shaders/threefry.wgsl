@@ -1,4 +1,5 @@
-// Threefry-4x32 with 13 rounds (Salmon et al., SC 2011). Twin of src/data/threefry.rs.
+// Gives normal.wgsl and uniform.wgsl their random bits, by Threefry-4x32 with 13 rounds (Salmon et
+// al., SC 2011). Twin of src/data/threefry.rs.
 
 fn threefry(key: vec4u, counter: vec4u) -> vec4u {
     let parity = key.x ^ key.y ^ key.z ^ key.w ^ 0x1bd11bdau;

@@ -1,4 +1,5 @@
-// APAS's update of ε. Twin of src/engine/cpu/threshold.rs.
+// Updates APAS's threshold ε by a gradient step, for passive_aggressive.wgsl. Twin of
+// src/engine/cpu/threshold.rs.
 
 // from race import setting
 // from step import Step

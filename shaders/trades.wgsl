@@ -1,4 +1,5 @@
-// A back-test of the weights as a portfolio. Twin of src/engine/cpu/trades.rs.
+// Back-tests the weights as a portfolio, as the `<backtest>` of race.wgsl. Twin of
+// src/engine/cpu/trades.rs.
 
 // from host import LEAST_HOLDING, QUADS
 // from chunk import chunk, conceal, opaque

@@ -1,11 +1,12 @@
-// Uniform draws addressed by seed and round. Twin of src/data/uniform.rs.
+// Gives hedge.wgsl uniform draws addressed by seed and round, and normal.wgsl its fractions. Twin
+// of src/data/uniform.rs.
 
 // from threefry import threefry
 
 // The spacing of 24-bit fractions, which float32 holds exactly on every device.
 const FRACTION_STEP = 1.0 / 16777216.0;
 
-// Uniform on [0, 1), from a word's highest bits.
+// A fraction in [0, 1), from a word's highest bits.
 fn fraction(word: u32) -> f32 {
     return f32(word >> 8u) * FRACTION_STEP;
 }

@@ -1,4 +1,5 @@
-//! Has a Vulkan driver compile WGSL as it would under wgpu, and say what it made.
+//! Has a Vulkan driver compile WGSL as it would under wgpu, and returns the driver's statistics and
+//! listings. `main` calls it for each kernel.
 
 #![expect(unsafe_code, reason = "wgpu does not ask a driver what it made, so this calls Vulkan")]
 
@@ -14,10 +15,11 @@ use naga::valid::{Capabilities, ValidationFlags, Validator};
 
 use crate::Result;
 
-/// Of any kernel. The first is a uniform buffer, and the rest are storage buffers.
+/// The most bindings that a kernel has. The first is a uniform buffer, and the rest are storage
+/// buffers.
 const BINDINGS: usize = 11;
 
-/// Vulkan objects, which live until the process ends.
+/// An open Vulkan device that compiles kernels. Its objects live until the process ends.
 pub struct Compiler {
     /// The chip and the driver's version.
     pub description: String,

@@ -1,4 +1,5 @@
-//! How each of Mesa's drivers is started without its GPU, and what it calls its figures.
+//! Tells `main` how to start each of Mesa's drivers without its GPU, and how to read the driver's
+//! statistics, which each names differently.
 
 use std::path::Path;
 use std::process::Command;

@@ -1,4 +1,4 @@
-//! Finds the round's loop in a listing of AMD's or NVIDIA's machine code.
+//! Measures the loop over the rounds in a listing of AMD's or NVIDIA's machine code, for `driver`.
 
 use std::collections::{HashMap, HashSet};
 

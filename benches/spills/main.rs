@@ -1,7 +1,6 @@
-//! What two GPU compilers make of the kernels: `cargo bench --bench spills`.
-//!
-//! No GPU is needed, since Mesa's drivers can compile for a chip that is not there.
-//! `docs/kernels.md` explains the columns. Exits with 1 if a kernel is over its budget.
+//! Checks the kernels' registers and spills under two GPU compilers: `cargo bench --bench spills`.
+//! It exits with 1 if a kernel is over its budget; `docs/kernels.md` explains the columns. No GPU
+//! is needed, since Mesa's drivers can compile for a chip that is not there.
 
 mod compiler;
 mod driver;
@@ -22,10 +21,10 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 const CHOSEN_DRIVER: &str = "REGRETTA_SPILLS_DRIVER";
 const SUBGROUP_SIZE: u32 = 32;
 
-/// The standard job at some width.
+/// An APAS learner with some number of features, and the budget of its race kernel.
 struct Case {
     features: u32,
-    /// `None` for the default.
+    /// The lanes in a team, or `None` for the default.
     lanes: Option<u32>,
     regret: bool,
     budget: Budget,
@@ -34,10 +33,10 @@ struct Case {
 /// What is asked of a case's race kernel.
 #[derive(Clone, Copy)]
 enum Budget {
-    /// No spills, and at most so many registers.
+    /// No spills, and at most this many registers.
     Registers(u64),
     NoSpills,
-    /// This shows that the check can fail.
+    /// The kernel must spill, which shows that the check can fail.
     MustSpill,
 }
 

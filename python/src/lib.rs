@@ -1,4 +1,5 @@
-//! The native half of the Python package. `regretta/__init__.py` is its only caller.
+//! This is the native half of the Python package: it runs a sweep and returns its tables as NumPy
+//! arrays. `regretta/__init__.py` is its only caller.
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -22,7 +23,8 @@ type Texts = Option<Vec<String>>;
 type Arrays<'py> = (PyReadonlyArray2<'py, f64>, PyReadonlyArray1<'py, f64>, Texts, Texts);
 type Frame<'py> = (&'static str, Vec<(String, Bound<'py, PyAny>)>);
 
-/// Returns the tables and the warnings.
+/// Runs a sweep into `folder`, and returns its tables and warnings. `engine` is (kind, threads,
+/// device), and `keeping` is (whether the folder is kept, force, resume).
 #[pyfunction]
 fn run<'py>(
     py: Python<'py>,
@@ -62,7 +64,7 @@ fn run<'py>(
     Ok((frames.into_iter().map(frame).collect::<PyResult<_>>()?, warnings))
 }
 
-/// It is copied, as other threads may write to the arrays while the sweep runs.
+/// Copies the arrays into a table, as other threads may write to them while the sweep runs.
 fn to_table((features, targets, names, dates): Arrays) -> regretta::Result<Table> {
     let mut table = Table::new(
         features.as_array().as_standard_layout().into_owned(),
@@ -95,7 +97,8 @@ fn options(
     Ok(options)
 }
 
-/// Does `work` on another thread, without the GIL. This one waits, and passes a signal on to it.
+/// Does `work` on another thread, without the GIL. The calling thread waits, and sets the stop flag
+/// of `work` on a signal such as Ctrl-C.
 fn interruptibly<T: Send>(
     py: Python,
     work: impl FnOnce(&AtomicBool) -> regretta::Result<T> + Send,

@@ -1,5 +1,5 @@
-// Keeping what rounding would lose of a long run's steps, if IS_COMPENSATED. Twin of
-// src/engine/cpu/gradient/carry.rs, which says why.
+// Keeps what rounding would lose of a long run's steps, in a carry beside each number. round.wgsl
+// and rule.wgsl use it if IS_COMPENSATED. Twin of src/engine/cpu/gradient/carry.rs, which says why.
 
 // from host import HAS_L1, QUADS, SET, SET_L1_BALL
 // from chunk import conceal
@@ -45,7 +45,7 @@ fn accrue_to_memory(quad: u32, change: vec4f) {
     memory_carry[quad] = accrued.carry;
 }
 
-// Adds what a projection's rounding lost.
+// Adds to the weights' carries what a projection's rounding lost.
 fn settle(quad: u32, pull: ProjectionShift, before: vec4f) {
     let after = conceal(w[quad]);
     let normal = select(vec4f(1.0), sign(before), SET == SET_L1_BALL);

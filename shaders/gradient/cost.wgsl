@@ -1,4 +1,5 @@
-// The learner's side of weight regret.
+// Sums the learner's regularised loss for round.wgsl, which is the learner's side of weight regret.
+// It also tracks the bound on the gradients' norms.
 
 // from host import RULE, RULE_DUAL_AVERAGING
 // from gradient/projection import norms

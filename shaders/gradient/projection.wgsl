@@ -1,4 +1,4 @@
-// Bringing the weights back into their set.
+// Projects the weights back into their set, after round.wgsl has taken a gradient step.
 
 // from host import FAR, FEATURES, IS_CAPPED, NEARLY_ONE, QUADS, SET, SET_BOX, SET_BUDGET
 // from host import SET_L1_BALL, SET_L2_BALL, SET_SIMPLEX
@@ -10,8 +10,8 @@
 // from <family> import predictor
 // from <solver> import adopt, find_prox
 
-// What a projection meant to add to each weight that no bound holds: `shift + scale·w`, where on the
-// ℓ1 ball the shift takes the weight's sign.
+// What a projection meant to add to each weight that no bound holds: `shift + scale·w`, where on
+// the ℓ1 ball the shift takes the weight's sign.
 struct ProjectionShift {
     shift: f32,
     scale: f32,
@@ -40,7 +40,7 @@ fn project(has_moved: bool) -> ProjectionShift {
         pull.is_solved = bring_near(has_moved);
         // A long step leaves its rounding in the sum, which weights at a cap cannot make up.
         for (var trip = 0u; trip <= u32(IS_CAPPED); trip++) {
-            // This changes no answer, and the solver keeps the sum that it is given.
+            // Recentring changes no answer, and the solver keeps the sum that it is given.
             if SET == SET_SIMPLEX {
                 pull.shift += recentre(has_moved);
             }
@@ -53,8 +53,8 @@ fn project(has_moved: bool) -> ProjectionShift {
     return pull;
 }
 
-// Replaces a point far from the set by a near one with the same projection. False if it is no number.
-// The twin in src/engine/cpu/gradient/projection.rs says why that works.
+// Replaces a point far from the set by a near one with the same projection. Returns false if the
+// point is not finite. The twin in src/engine/cpu/gradient/projection.rs says why this works.
 fn bring_near(has_moved: bool) -> bool {
     const IS_BALL = SET == SET_L1_BALL;
     let size = select(1.0, setting.radius, IS_BALL);
@@ -69,7 +69,8 @@ fn bring_near(has_moved: bool) -> bool {
         return true;
     }
 
-    // The k-th greatest is found bit by bit, on keys that ascend as the floats do.
+    // Finds the k-th greatest weight, where k weights at their cap fill the set. The search goes
+    // bit by bit, on keys that ascend as the floats do.
     let cap = min(setting.upper, size);
     var key = 0u;
     for (var trip = 0u; trip < 32u; trip++) {
@@ -108,7 +109,8 @@ fn recentre(has_moved: bool) -> f32 {
     return shift;
 }
 
-// ‖w‖₁ and ‖w‖², of the average if it is taken. A learner that has a set takes none.
+// ‖w‖₁ and ‖w‖² of the weights, or of their average if it is taken. A learner that has a set takes
+// no average.
 fn norms() -> vec2f {
     var sums = vec2f();
     for (var quad = 0u; quad < QUADS; quad++) { // unroll

@@ -1,4 +1,5 @@
-// A round of the gradient family. This folder is the twin of src/engine/cpu/gradient/.
+// Plays a round of a gradient learner, as the `<family>` of race.wgsl. This folder is the twin of
+// src/engine/cpu/gradient/.
 
 // from host import DIVERGED, IS_AVERAGED, IS_COMPENSATED, NEGLIGIBLE_NORM, OBSERVES_COST, QUADS
 // from host import RULE, RULE_DESCENT, SET, SET_FREE, VECTORS
@@ -52,7 +53,7 @@ fn play(round: u32) {
     }
     if IS_AVERAGED {
         for (var quad = 0u; quad < QUADS; quad++) { // unroll
-            // The change as it was rounded, which a compiler would replace by the step as it was meant.
+            // The lag needs the rounded change, which a compiler would replace by the exact step.
             w[quad] = conceal(w[quad]);
             let moved = conceal(w[quad] - before[quad]);
             let behind = lag[quad] - moved;

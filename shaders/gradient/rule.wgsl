@@ -1,4 +1,5 @@
-// From the loss's slope to the new weights, before their projection.
+// Applies each gradient rule for round.wgsl: it turns the loss's slope into the new weights, before
+// their projection.
 
 // from host import HAS_L1, RULE, RULE_ADAGRAD, RULE_DESCENT, RULE_DUAL_AVERAGING, RULE_NESTEROV
 // from host import SCHEDULE, SCHEDULE_INVERSE, SCHEDULE_INVERSE_SQRT
@@ -7,7 +8,7 @@
 // from gradient/round import memory
 // from race import setting, w, x
 
-// One round's scalars. If no step is taken, they are such as to change nothing.
+// One round's scalars. If no step is taken, they have values that change nothing.
 struct GradientStep {
     // φ′
     slope: f32,
@@ -16,7 +17,7 @@ struct GradientStep {
     rate: f32,
     l2: f32,
     momentum: f32,
-    // Counted from 1.
+    // The round t, counted from 1.
     round: f32,
 }
 
@@ -58,7 +59,7 @@ fn apply(taken: GradientStep, quad: u32) {
     }
 }
 
-// As `apply`, with nothing lost to rounding.
+// The same as `apply`, with nothing lost to rounding.
 fn apply_with_carries(taken: GradientStep, quad: u32) {
     let of_loss = taken.slope * x[quad];
     let gradient = of_loss + taken.l2 * w[quad];

@@ -1,4 +1,5 @@
-// Lanes on a device without subgroups: SHUFFLED is 1, so each lane is a group by itself.
+// Starts the race or rows kernel on a device without subgroups, and supplies team.wgsl's `<lanes>`.
+// SHUFFLED is 1, so each lane is a group by itself.
 
 // from host import WORKGROUP_SIZE
 // from <kernel> import run

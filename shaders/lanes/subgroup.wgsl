@@ -1,4 +1,4 @@
-// Lanes on a device with subgroups.
+// Starts the race or rows kernel on a device with subgroups, and supplies team.wgsl's `<lanes>`.
 
 // from host import SHUFFLED, WORKGROUP_SIZE
 // from <kernel> import run

@@ -1,5 +1,5 @@
-// The built-in market's returns about their means: one market factor, ten sectors, and each
-// asset's own.
+// Draws the built-in market's returns about their means, for returns.wgsl. Each has three parts:
+// one market factor, one of ten sectors, and the asset's own noise.
 
 // from host import FIRST_ASSET_BLOCK, SECTOR_VOLATILITY
 // from market/returns import AssetQuad, shared_draws

@@ -1,4 +1,5 @@
-// A fitted market's returns about their means: L·z, where L·Lᵀ = Σ.
+// Draws a fitted market's returns about their means, for returns.wgsl: L·z, where L·Lᵀ = Σ and z is
+// standard normal.
 
 // from host import DRAWN, FIRST_ASSET_BLOCK, QUADS
 // from market/returns import AssetQuad

@@ -1,4 +1,5 @@
-// A market's returns. This folder is the twin of src/data/market/mod.rs.
+// Draws a market's returns, as the `<generator>` of rows.wgsl. This folder is the twin of
+// src/data/market/mod.rs.
 //
 // factors.wgsl or fitted.wgsl supplies `draw_factors`, and then each quad's `deviations`.
 

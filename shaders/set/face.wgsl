@@ -1,4 +1,4 @@
-// The passes over the weights that the simplex solver makes. Twin of src/engine/cpu/set/face.rs.
+// Makes the passes over the weights for simplex.wgsl. Twin of src/engine/cpu/set/face.rs.
 
 // from host import QUADS
 // from chunk import opaque
@@ -22,8 +22,8 @@ struct Face {
     members: vec4u,
 }
 
-// d for one quad. Passes that shared these would hold a third vector in registers beside w and x,
-// so a pass that follows another on the same centre hides it from the compiler.
+// d = x − centre for one quad. Passes that shared d would hold a third vector in registers beside w
+// and x, so a pass that follows another on the same centre hides it from the compiler.
 fn offsets_afresh(centre: f32, quad: u32) -> vec4f {
     return x[quad] - opaque(centre);
 }

@@ -1,4 +1,5 @@
-// No constraint: w⁺ = v + θx. Twin of src/engine/cpu/set/free.rs.
+// This `<solver>` finds the prox without a constraint: w⁺ = v + θx. Twin of
+// src/engine/cpu/set/free.rs.
 
 // from host import NEGLIGIBLE_NORM, QUADS
 // from math import LARGEST, is_within

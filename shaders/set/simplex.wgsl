@@ -1,4 +1,5 @@
-// The exact prox on the simplex, without sorting. Twin of src/engine/cpu/set/simplex.rs.
+// This `<solver>` finds the exact prox on the simplex, without sorting. Twin of
+// src/engine/cpu/set/simplex.rs.
 //
 // The answer is max(w + slope·d + shift, 0) with d = x − centre. A guess at the scalars picks a
 // face of the simplex; one pass measures that face; and on a known face the scalars have a closed

@@ -1,5 +1,5 @@
-// The root finder behind both of the nested solver's scalars. Twin of
-// src/engine/cpu/set/nested/bracket.rs.
+// Finds a root by Newton's method within a bracket. search.wgsl uses it for both of the nested
+// solver's scalars. Twin of src/engine/cpu/set/nested/bracket.rs.
 
 // from host import LEAST_PROGRESS, UNBOUNDED
 // from math import EPSILON
@@ -10,7 +10,7 @@ struct RootBracket {
     high: f32,
     // The longest next step. It grows with every step, until the root is enclosed.
     stride: f32,
-    // Newton's, if the last step was his.
+    // The length of the last step if it was a Newton step, and otherwise the new stride.
     last_step: f32,
 }
 
@@ -18,7 +18,7 @@ fn above(low: f32, stride: f32) -> RootBracket {
     return RootBracket(low, UNBOUNDED, stride, UNBOUNDED);
 }
 
-// Whether float32 can tell nothing more.
+// Whether the bracket is as narrow as float32 can make it.
 fn is_tight(bracket: RootBracket) -> bool {
     return bracket.high - bracket.low <= max(abs(bracket.low), abs(bracket.high)) * (2.0 * EPSILON);
 }

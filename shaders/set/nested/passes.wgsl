@@ -1,6 +1,7 @@
-// The nested solver's passes over the weights. Twin of src/engine/cpu/set/nested/mod.rs.
+// Makes the nested solver's passes over the weights, for search.wgsl. Twin of
+// src/engine/cpu/set/nested/mod.rs.
 //
-// One file from map/ supplies `share(Prox) -> Shared` and then `change(Prox, quad) -> Change`.
+// The `<map>` supplies `share(Prox) -> GroupTerms` and then `change(Prox, quad) -> WeightChange`.
 
 // from host import FEATURES, QUADS, SET, SET_L1_BALL, SUM_SLACK
 // from chunk import conceal
@@ -19,8 +20,8 @@ struct GuessResponse {
     size: f32,
     // d·(w⁺ − w)
     gain: f32,
-    // The derivatives of the excess by the shift, of either by the other's scalar, and of the gain
-    // by the slope.
+    // Derivatives: `rate` is the excess's by the shift, `rate_dd` the gain's by the slope, and
+    // `rate_d` both the excess's by the slope and the gain's by the shift.
     rate: f32,
     rate_d: f32,
     rate_dd: f32,
@@ -85,7 +86,7 @@ fn repair(sum: f32, size: f32) {
     }
 }
 
-// With nothing for the padding.
+// The map's `change`, with zeros for the padding.
 fn change_of_features(prox: Prox, quad: u32) -> WeightChange {
     let changed = change(prox, quad);
     let is_real = is_feature(quad);

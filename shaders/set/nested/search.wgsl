@@ -1,5 +1,6 @@
-// Newton's method on the set's multiplier, the shift, inside Newton's method on the side loss's.
-// Twin of src/engine/cpu/set/nested/search.rs. docs/engines.md has the derivation.
+// This `<solver>` finds the proxes that set/free and set/simplex cannot. It runs Newton's method on
+// the set's multiplier (the shift) inside Newton's method on the side loss's multiplier. Twin of
+// src/engine/cpu/set/nested/search.rs. docs/engines.md has the derivation.
 
 // from host import JOINT_PASSES, LEAST_RATE, MAX_PASSES, NESTED_TOLERANCE, SET, SET_BUDGET
 // from host import SET_L1_BALL, SET_SIMPLEX, UNBOUNDED
@@ -61,7 +62,7 @@ fn centre() -> f32 {
     return select(0.0, row.mean, SUMS_TO_ONE);
 }
 
-// The greatest |d|.
+// The greatest |d|, where d = x − centre.
 fn reach() -> f32 {
     return max(row.greatest - centre(), centre() - row.least);
 }
@@ -105,7 +106,7 @@ fn refine(search: ptr<function, NewtonSearch>, response: GuessResponse, problem:
 
     search.pull = gain - problem.step * row.squared_norm;
     if is_feasible && next.is_settled {
-        // If the shift is too large to meet the constraint to its last digits, `coarse` takes it over.
+        // A shift too large to meet the constraint to its last digits is moved into `coarse`.
         let is_large = rounding * max(response.rate, 1.0) * 2.0 > bound * NESTED_TOLERANCE;
         if !((is_large || !is_met) && abs(search.shift) > abs(search.coarse) * NESTED_TOLERANCE) {
             search.is_open = false;

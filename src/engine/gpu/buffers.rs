@@ -1,4 +1,5 @@
-//! Lends a device's buffers to a batch, and reads them back through a borrowed staging buffer.
+//! Borrows GPU buffers from a device's spares, and reads buffers back to the host. A race, its rows
+//! and its gathers get all their buffers here.
 
 use std::sync::mpsc;
 
@@ -11,8 +12,8 @@ use crate::error::{Error, Result};
 /// No shader's struct is larger, so a buffer of this size can always be bound.
 const LEAST_BYTES: usize = 64;
 
-/// Buffers that go back to their device when this is dropped. A queue runs in order, so the next
-/// borrower cannot disturb a kernel that still uses one.
+/// Buffers that go back to their device's spares when the loan is dropped. A queue runs in order,
+/// so the next borrower cannot disturb a kernel that still uses one.
 pub struct BufferLoan<'a> {
     device: &'a Device,
     buffers: Vec<Buffer>,
@@ -73,8 +74,8 @@ impl Device {
         self.fetch(|_| {}, &[(buffer, count * size_of::<T>())], bytemuck::pod_collect_to_vec)
     }
 
-    /// Submits what `record` encodes, and shows `receive` the first so many bytes of each of
-    /// `parts`, end to end. It waits once.
+    /// Submits what `record` encodes, and then reads `parts` back with a single wait. Each part is
+    /// a buffer and a number of bytes from its start; `receive` gets those bytes end to end.
     pub fn fetch<T>(
         &self,
         record: impl FnOnce(&mut wgpu::CommandEncoder),

@@ -1,34 +1,36 @@
-//! Kernel time, from the device's own timestamps.
+//! Adds up the time that a device spends in kernels, from its own timestamps. Each race's
+//! `Stopwatch` reports its passes here, and `Backend::take_kernel_time` reads the total.
 
 use std::sync::Mutex;
 use std::time::Duration;
 
 use wgpu::QuerySet;
 
-/// Passes that a stopwatch holds before it must be read.
+/// Compute passes that a stopwatch can time before it must be read.
 pub const LAPS: u32 = 256;
 
-/// Passes that are kept apart, in case an overlapping one is still to be reported.
+/// The latest passes stay uncounted, up to this many, as one that overlaps them may yet be
+/// reported.
 const RECENT_PASSES: usize = 8 * LAPS as usize;
 
-/// The time during which some kernel was running.
+/// Measures the time during which at least one kernel was running.
 pub struct KernelClock {
     nanoseconds_per_tick: f32,
     log: Mutex<PassLog>,
-    /// Those of stopwatches that are done with.
+    /// Query sets that dropped stopwatches have left for reuse.
     pub spare_queries: Mutex<Vec<QuerySet>>,
 }
 
 #[derive(Default)]
 struct PassLog {
-    /// When each pass began and ended.
+    /// When each uncounted pass began and ended, in ticks.
     recent: Vec<[u64; 2]>,
     busy_ticks: u64,
     counted_until: u64,
 }
 
 impl PassLog {
-    /// Counts all but the latest `kept` passes. Those of different batches may overlap, and the
+    /// Counts all but the latest `kept` passes. Passes of different batches may overlap, and the
     /// overlap is counted once.
     fn count(&mut self, kept: usize) {
         self.recent.sort_unstable();

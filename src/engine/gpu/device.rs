@@ -1,4 +1,5 @@
-//! An open device, with wgpu's panics and callbacks turned into errors.
+//! Wraps an open wgpu device, and turns wgpu's panics and callbacks into errors. The rest of the
+//! GPU engine compiles, allocates and submits through it.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
@@ -75,7 +76,7 @@ impl Device {
         self.raw.features().contains(Features::SUBGROUP).then(|| SubgroupSizes::of(&self.info))
     }
 
-    /// How many teams fit in one dispatch, if each has `bytes_each` of one binding.
+    /// How many teams fit in one dispatch, if each takes `bytes_each` bytes of one buffer.
     pub fn most_teams(&self, team: Team, bytes_each: usize) -> usize {
         let limits = self.raw.limits();
         let binding = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
@@ -104,7 +105,8 @@ impl Device {
         Ok(Pipeline { raw: pipeline, bindings: reflect(wgsl).map_err(|cause| self.error(cause))? })
     }
 
-    /// A new buffer, for a loan. Of all that can fail, only this leaves the device fit to go on.
+    /// Makes a buffer for a loan. Running out of memory here is the only failure that leaves the
+    /// device usable.
     pub fn allocate(&self, usage: BufferUsages, size: u64) -> Result<Buffer> {
         let scope = self.raw.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
         let buffer = self.raw.create_buffer(&wgpu::BufferDescriptor {
@@ -122,7 +124,7 @@ impl Device {
         }
     }
 
-    /// Takes effect before the next submission, and after all earlier ones.
+    /// Queues a write, which takes effect before the next submission and after all earlier ones.
     pub fn write<T: Pod>(&self, buffer: &Buffer, values: &[T]) {
         self.queue.write_buffer(buffer, 0, bytemuck::cast_slice(values));
     }

@@ -1,4 +1,5 @@
-//! The host's side of `shaders/gather.wgsl`, which turns columns into records and back.
+//! Sets up `shaders/gather.wgsl`, which turns columns into records and back on the device. A race
+//! calls it to upload its settings and to read its tallies.
 
 use std::sync::Arc;
 
@@ -12,7 +13,7 @@ use super::{GpuEngine, Kernel};
 use crate::error::Result;
 use crate::values::Values;
 
-/// A rearrangement that is ready to be dispatched.
+/// One run of the gather kernel, ready to be dispatched.
 pub struct Gather {
     kernel: Arc<Kernel>,
     bindings: BindGroup,
@@ -20,7 +21,7 @@ pub struct Gather {
     pub destination: Buffer,
 }
 
-/// Sets up the rearrangements of one batch.
+/// Sets up the gathers of one batch.
 #[derive(Clone, Copy)]
 pub struct Gatherer<'a> {
     pub engine: &'a GpuEngine,
@@ -28,8 +29,8 @@ pub struct Gatherer<'a> {
 }
 
 impl Gatherer<'_> {
-    /// Makes a record for each of so many `rows`, with a number from each column. A constant column
-    /// is uploaded as one number.
+    /// Makes `rows` records, each with a number from every column. A constant column is uploaded as
+    /// one number.
     pub fn records(
         self,
         loan: &mut BufferLoan,
@@ -46,7 +47,7 @@ impl Gatherer<'_> {
         self.prepare(loan, &words, [&source; 3], rows, [words.len(), 1])
     }
 
-    /// Makes a column of so many `rows` for each of `words`.
+    /// Makes a column of length `rows` for each of `words`.
     pub fn columns(
         self,
         loan: &mut BufferLoan,

@@ -1,5 +1,5 @@
 //! Joins the modules in `shaders/` into one kernel by following their imports, which
-//! `shaders/README.md` describes. `source` tells it the constants and the choices of a kernel.
+//! `shaders/README.md` describes. `source` calls it with a kernel's constants and choices.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -22,7 +22,7 @@ pub const MODULES: &[(&str, &str)] = modules! {
     "student" "sum" "synthetic" "team" "threefry" "threshold" "trades" "uniform"
 };
 
-/// Each line `// from MODULE import NAME, NAME` of a module, as the module and one name at a time.
+/// The (module, name) pairs in a shader's lines `// from MODULE import NAME, NAME`.
 pub fn imports(wgsl: &str) -> impl Iterator<Item = (&str, &str)> {
     let lines = wgsl.lines().filter_map(|it| it.strip_prefix("// from ")?.split_once(" import "));
     lines.flat_map(|(module, names)| names.split(", ").map(move |name| (module, name)))
@@ -49,7 +49,8 @@ impl Joiner {
         self.constants.insert(name.into(), format!("{value:e}f"));
     }
 
-    /// Offers `NAME` as the chosen variant, and `NAME_VARIANT` for each one to compare it with.
+    /// Offers an enum as constants: `NAME_VARIANT` numbers each variant, and `NAME` is the number
+    /// of the chosen one.
     pub fn choice<T: Named>(&mut self, name: &str, chosen: T) {
         for (number, &variant) in (0..).zip(T::ALL) {
             let suffix = variant.name().to_uppercase().replace('-', "_");
@@ -104,7 +105,7 @@ impl Joiner {
     }
 }
 
-/// `for (var COUNTER = 0u; COUNTER < BOUND; COUNTER++) { // unroll`
+/// The parts of a line `for (var COUNTER = 0u; COUNTER < BOUND; COUNTER++) { // unroll`.
 struct MarkedLoop<'a> {
     indent: &'a str,
     counter: &'a str,

@@ -1,4 +1,6 @@
-//! The float32 GPU engine. The mathematics is in `shaders/`; this module feeds it.
+//! The float32 GPU engine. The mathematics is in `shaders/`; this module compiles it, feeds it and
+//! reads its results. `Engine` opens a `GpuPool`, which has a `GpuEngine` for each device, and a
+//! `GpuEngine` starts a `GpuRace` for each batch.
 
 mod adapters;
 mod buffers;
@@ -37,25 +39,28 @@ use crate::data::{Feed, Table};
 use crate::error::Result;
 use crate::learner::Structure;
 
-/// Weights in a batch: enough to fill the largest discrete GPU several times over.
+/// Weights in a batch on a discrete GPU: enough to fill the largest several times over.
 const BATCH_WEIGHTS_DISCRETE: usize = 1 << 23;
-/// On a discrete GPU, a short run's settings and outcomes take the host longer than its kernels take.
+/// The most batches under way on a discrete GPU. Several are needed because, in a short run, the
+/// host's work on a batch takes longer than its kernels.
 const MOST_IN_FLIGHT: usize = 8;
-/// Other adapters share the host's memory, and are full much sooner.
+/// Weights in a batch on other adapters, which share the host's memory and are full much sooner.
 const BATCH_WEIGHTS_SHARED: usize = 1 << 21;
 
+/// The engine on one device, with the kernels that it has compiled so far.
 pub struct GpuEngine {
     device: Device,
+    /// The lanes in a team, if `--lanes` forces a number.
     lanes: Option<u32>,
     kernels: Mutex<HashMap<(KernelKind, Team), Arc<Kernel>>>,
-    /// Those under way.
+    /// The number of races under way, by which the pool picks the least busy device.
     races: AtomicUsize,
     /// Text to replace in the shaders, by which tests plant faults.
     #[cfg(test)]
     patches: Vec<(&'static str, String)>,
 }
 
-/// A compiled program, and what is known of its speed.
+/// A compiled kernel, and what is known of its speed.
 struct Kernel {
     pipeline: Pipeline,
     sizer: DispatchSizer,
@@ -84,7 +89,7 @@ impl GpuEngine {
         Team::new(features as u32, self.lanes, self.device.subgroup_sizes())
     }
 
-    /// Compiles a program the first time that it is needed.
+    /// Returns a kernel, and compiles it the first time that it is needed.
     fn kernel(&self, program: KernelKind, team: Team) -> Result<Arc<Kernel>> {
         let mut kernels = self.kernels.lock().expect("compiling does not panic");
         if let Some(kernel) = kernels.get(&(program, team)) {

@@ -1,4 +1,5 @@
-//! Several devices of one kind as one engine. Each batch goes to the one that has the fewest.
+//! Makes one or more devices of one kind act as one engine; `engine::open` opens every GPU this
+//! way. Each batch goes to the device that has the fewest races under way.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -12,7 +13,7 @@ use crate::learner::Structure;
 
 pub struct GpuPool {
     engines: Vec<GpuEngine>,
-    /// Of equally busy devices, the search starts from another each time.
+    /// Rotates the start of the search, so that equally busy devices take turns.
     turn: AtomicUsize,
 }
 
@@ -52,13 +53,13 @@ impl Backend for GpuPool {
         self.engines[0].rows(feed, seed, rounds)
     }
 
-    /// The busiest device's.
+    /// The kernel time of the busiest device.
     fn take_kernel_time(&self) -> Option<Duration> {
         self.engines.iter().filter_map(Backend::take_kernel_time).max()
     }
 }
 
-/// Counts one race against a device, for as long as it lives.
+/// Counts one race as under way on a device, until the guard is dropped.
 pub struct RaceGuard<'a>(&'a AtomicUsize);
 
 impl<'a> RaceGuard<'a> {

@@ -1,4 +1,5 @@
-//! A batch on the device: its buffers, and the submissions that advance it.
+//! Runs one batch on a device: holds its buffers, submits its rounds in chunks, and reads its
+//! results. `GpuEngine::start` makes the race, and callers drive it through the `Race` trait.
 
 use std::cell::RefCell;
 use std::ops::Range;
@@ -27,7 +28,7 @@ use crate::learner::{Penalty, Vector};
 
 /// Loop trips that one invocation may take on a software adapter; `shaders/canary.wgsl` says why.
 const LOOP_BUDGET: u32 = 65_000;
-/// The loops over a grid point, around the solver's passes.
+/// Loop trips allowed for each prox, beyond its solver's passes: the loops over the regret grid.
 const TRIPS_AROUND_PROX: u32 = 16;
 
 pub struct GpuRace<'a> {
@@ -36,11 +37,11 @@ pub struct GpuRace<'a> {
     team: Team,
     kernel: Arc<Kernel>,
     rows: DeviceRows<'a>,
-    /// The first vector of every learner, then the second, and so on.
+    /// The learners' vectors: the first of every learner, then the second, and so on.
     weights: Buffer,
     tallies: Buffer,
     trades: Buffer,
-    /// The first grid point of every learner, then the second, and so on.
+    /// The regret grid's sums: the first point of every learner, then the second, and so on.
     points: Buffer,
     bindings: wgpu::BindGroup,
     gatherer: Gatherer<'a>,
@@ -115,14 +116,14 @@ impl<'a> GpuRace<'a> {
         })
     }
 
-    /// The rounds that one submission may take, by time, by memory and by loop trips.
+    /// The most rounds in one submission, as limited by time, by memory and by loop trips.
     fn longest_chunk(&self) -> u32 {
         let Batch { structure, observers, terms, .. } = self.batch;
         let longest = self.kernel.sizer.rounds(self.batch.learners()).min(self.rows.capacity);
         if !adapters::is_software(self.device.info()) {
             return longest;
         }
-        // Where one round's worst case is past the budget, the canary tells whether it happened.
+        // One round's worst case may be past the budget. The canary then reports any cut loop.
         let trips_a_pass =
             if structure.penalty == Penalty::Group { 2 + terms.groups.len() } else { 1 };
         let trips_a_prox =
@@ -153,7 +154,7 @@ impl<'a> GpuRace<'a> {
         })
     }
 
-    /// All that the kernel writes.
+    /// The buffers that the kernel writes, which are all that a snapshot needs.
     fn state(&self) -> [&Buffer; 4] {
         [&self.weights, &self.tallies, &self.trades, &self.points]
     }
@@ -168,6 +169,7 @@ impl<'a> GpuRace<'a> {
         Ok(())
     }
 
+    /// Fails if the kernel reported a fault, or if any learner missed a round.
     fn check(&self, faults: &[u32], rounds_played: &[u32]) -> Result<()> {
         let faults = faults.iter().fold(0, |all, own| all | own);
         let cause = if faults & FAULT_LANES != 0 {
@@ -185,7 +187,7 @@ impl<'a> GpuRace<'a> {
 
 impl Drop for GpuRace<'_> {
     fn drop(&mut self) {
-        // Progress has been told of the last submission, so it must finish. Nobody needs its result.
+        // Progress already counts the last submission, so it must finish. Its result is not needed.
         let _ = self.settle();
     }
 }
@@ -210,7 +212,7 @@ impl Race for GpuRace<'_> {
         Ok(self.read(&TallyField::all(self.batch))?.to_rows(self.batch.learners()))
     }
 
-    /// It is queued behind the kernel that still runs, and waits once for both.
+    /// Queues the read behind the kernel that still runs, and waits once for both.
     fn read(&self, fields: &[TallyField]) -> Result<Tallies> {
         let (learners, mut loan) = (self.batch.learners(), BufferLoan::new(self.device));
         let (readout, sources) =

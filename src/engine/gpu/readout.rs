@@ -1,4 +1,5 @@
-//! Which words of the learners' records hold some fields, and the fields from those words.
+//! Finds the 32-bit words of the device's records that hold the wanted tally fields, and decodes
+//! them once they are gathered. `GpuRace::read` calls it.
 
 use std::mem::offset_of;
 
@@ -7,7 +8,7 @@ use bytemuck::Pod;
 use super::records::{GridPoint, Tally, Trades, Word};
 use crate::engine::{Tallies, TallyField};
 
-/// The buffers that hold records, in the order in which they are gathered from.
+/// The buffers that hold records, in the order of the gather kernel's sources.
 enum RecordBuffer {
     Tallies,
     Trades,
@@ -19,11 +20,12 @@ enum RecordBuffer {
 enum FieldEncoding {
     Count,
     Number,
-    /// Two numbers, whose sum is the field.
+    /// A Kahan sum: two floats that add up to the field.
     Sum,
 }
 
-/// Which words to gather. The first two columns tell whether the kernel did its work.
+/// The words to gather for some fields. The first two are always the faults and the rounds played,
+/// which tell whether the kernel did its work.
 pub struct Readout<'a> {
     fields: &'a [TallyField],
     learners: usize,

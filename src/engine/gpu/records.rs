@@ -1,4 +1,5 @@
-//! The host's side of the shaders' structs. A test compares the two layouts.
+//! Mirrors the shaders' structs, so that `race`, `rows` and `readout` can write and read buffers.
+//! The shaders explain the fields, and a test compares the two layouts. A quad is four numbers.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -8,8 +9,9 @@ use crate::engine::Coefficients;
 use crate::learner::PenaltyTerms;
 use crate::values::Values;
 
-/// Bits of [`Tally::faults`].
+/// The bit of [`Tally::faults`] for subgroups that are not as the host assumed.
 pub const FAULT_LANES: u32 = 1;
+/// The bit of [`Tally::faults`] for loops that the driver cut short.
 pub const FAULT_LOOPS: u32 = 2;
 
 /// Declares structs that shaders read, with their layouts listed for the test.
@@ -145,7 +147,7 @@ impl RowSummary {
 }
 
 impl Setting {
-    /// The column of each field, in their order.
+    /// The column of each field, in the order of the fields.
     pub fn columns(coefficients: &Coefficients) -> [&Values<f32>; size_of::<Self>() / 4] {
         [
             &coefficients.initial_epsilon,
@@ -169,7 +171,7 @@ impl Setting {
 }
 
 impl TermQuad {
-    /// The padding weighs nothing, and is in no group.
+    /// The quads of all the features. The padding has ρ = 0, and is in no group.
     pub fn all(terms: &PenaltyTerms, padded_features: usize) -> Vec<Self> {
         let mut quads = vec![Self { rho: [0.0; 4], group: [u32::MAX; 4] }; padded_features / 4];
         for (at, &rho) in terms.rho.iter().enumerate() {
@@ -183,7 +185,7 @@ impl TermQuad {
 }
 
 impl TruthQuad {
-    /// The padding is all zeros.
+    /// The quads of all the features. The padding is all zeros.
     pub fn all(stream: &Synthetic, padded_features: usize) -> Vec<Self> {
         let mut quads = vec![Self::default(); padded_features / 4];
         for (at, (&truth, &scale)) in stream.truth.iter().zip(&stream.scales).enumerate() {

@@ -1,4 +1,5 @@
-//! A window of rounds on the device: uploaded from a table, or drawn there by a generator.
+//! Keeps a window of rounds' data on the device, uploaded from a table or drawn there by a
+//! generator. A race refills it for each chunk, and `Backend::rows` reads it back for checks.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -17,18 +18,19 @@ use crate::data::{Feed, Market, Source, Table};
 use crate::engine::windows;
 use crate::error::Result;
 
-/// A window holds as many rounds as fit in this, up to [`MAX_ROUNDS`].
+/// A window holds as many rounds as fit in these bytes, up to [`MAX_ROUNDS`].
 const WINDOW_BYTES_DISCRETE: usize = 128 << 20;
 const WINDOW_BYTES_SHARED: usize = 32 << 20;
-/// By then, loading and storing the weights is a negligible part of a dispatch.
+/// At this many rounds, loading and storing the weights is a negligible part of a dispatch.
 const MAX_ROUNDS: usize = 512;
 
+/// The buffers that hold one window of rows, for all of a batch's seeds.
 pub struct DeviceRows<'a> {
     device: &'a Device,
     team: Team,
     feed: Feed<'a>,
     streams: Vec<u32>,
-    /// Unless the source is a table.
+    /// The kernel that draws the rows, or `None` for a table, whose rows are uploaded.
     drawing: Option<RowKernel>,
     /// The most rounds that the buffers hold.
     pub capacity: u32,
@@ -104,7 +106,7 @@ impl<'a> DeviceRows<'a> {
         Ok(Some(RowKernel { kernel, bindings, positions }))
     }
 
-    /// The buffers that a race shares with the drawing of its rows, by their names in the shaders.
+    /// The buffers that the race kernel shares with the rows kernel, by their names in the shaders.
     pub fn buffers(&self) -> Vec<(&str, &Buffer)> {
         let Self { chunk, features, summaries, seeds, .. } = self;
         vec![("chunk", chunk), ("features", features), ("summaries", summaries), ("seeds", seeds)]
@@ -145,7 +147,7 @@ impl<'a> DeviceRows<'a> {
         self.device.write(&self.summaries, &summaries);
     }
 
-    /// Rounds of the only stream, as the device holds them.
+    /// Reads rounds back as the device holds them. There must be only one stream.
     pub fn read_back(&self, rounds: Range<u32>) -> Result<Table> {
         let padded_width = self.team.padded_features();
         let (mut features, mut targets) = (Vec::new(), Vec::new());
@@ -167,7 +169,7 @@ impl<'a> DeviceRows<'a> {
     }
 }
 
-/// Vectors as a team stores them, as the rows of a matrix.
+/// Turns a team's padded vectors into the rows of a matrix, without the padding.
 pub fn unpad(vectors: Vec<f32>, team: Team) -> Array2<f64> {
     let shape = (vectors.len() / team.padded_features(), team.padded_features());
     let padded = Array2::from_shape_vec(shape, vectors).expect("whole vectors were read");

@@ -1,10 +1,11 @@
-//! Sizing submissions. A watchdog resets a GPU that stays busy for as little as 640 ms.
+//! Chooses how many rounds a race puts in one submission, from the kernel's measured speed.
+//! Submissions must be short: a watchdog resets a GPU that stays busy for as little as 640 ms.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 const TARGET: Duration = Duration::from_millis(100);
-/// One fast submission is weak evidence, so the next may be only so many times larger.
+/// One fast submission proves little, so the next may be at most this many times larger.
 const MAX_GROWTH: f64 = 4.0;
 /// Learner-steps in a kernel's first submission, which any adapter can manage in time.
 const FIRST_STEPS: u64 = 1 << 12;

@@ -1,4 +1,5 @@
-//! Says which constants and which shader modules make up each kernel of the GPU engine.
+//! Chooses the constants and the shader modules that make up each kernel. `GpuEngine` compiles the
+//! WGSL that `join` returns, and `commands::bench::probes` hands it to the spills benchmark.
 
 use super::joiner::Joiner;
 use super::records::{FAULT_LANES, FAULT_LOOPS};
@@ -10,11 +11,11 @@ use crate::engine::Observers;
 use crate::engine::numerics::{self, Solver, WeightMap};
 use crate::learner::Structure;
 
-/// Rows in a workgroup of the gather kernel. No race has more, so a batch that can race can be
-/// gathered.
+/// Rows in a workgroup of the gather kernel. No race has more learners in a workgroup, so a batch
+/// that fits one dispatch of the race also fits one of the gather.
 pub const GATHER_WORKGROUP: u32 = 256;
 
-/// What a kernel does. Together with a [`Team`] it determines the source.
+/// What a kernel does. The kind and a [`Team`] together determine the kernel's source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum KernelKind {
     Race(Structure, Observers),
@@ -22,6 +23,7 @@ pub enum KernelKind {
     Gather,
 }
 
+/// The kind of data that a rows kernel draws.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Generator {
     Market(MarketKind),

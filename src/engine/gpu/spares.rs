@@ -1,5 +1,5 @@
-//! A device's idle buffers. Making one takes a lock and a call into the driver, and a sweep's batches
-//! need the same few sizes again and again.
+//! Keeps a device's idle buffers for `BufferLoan` to reuse. Making a buffer takes a lock and a call
+//! into the driver, and a sweep's batches need the same few sizes again and again.
 
 use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard};

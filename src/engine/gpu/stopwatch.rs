@@ -1,4 +1,5 @@
-//! Times one race's passes on the device, and reports them to the device's clock.
+//! Times one race's compute passes on the device. `GpuRace` takes a lap for each submission, and
+//! the laps are added to the device's `KernelClock` when they are read back.
 
 use std::cell::Cell;
 
@@ -9,7 +10,7 @@ use super::clock::{KernelClock, LAPS};
 use super::device::Device;
 use crate::error::Result;
 
-/// Times the passes of one race.
+/// Times the passes of one race. A lap is one pass's pair of timestamps.
 pub struct Stopwatch<'a> {
     device: &'a Device,
     clock: &'a KernelClock,
@@ -21,7 +22,7 @@ pub struct Stopwatch<'a> {
 impl<'a> Stopwatch<'a> {
     const BYTES: usize = LAPS as usize * size_of::<[u64; 2]>();
 
-    /// `None` if the device has no clock.
+    /// Returns `None` if the device has no clock.
     pub fn new(device: &'a Device, loan: &mut BufferLoan) -> Result<Option<Self>> {
         let Some(clock) = device.clock() else { return Ok(None) };
         let stamps = loan.buffer(BufferUsages::QUERY_RESOLVE, Self::BYTES)?;
@@ -36,7 +37,7 @@ impl<'a> Stopwatch<'a> {
         Ok(Some(Self { device, clock, queries, stamps, laps: Cell::new(0) }))
     }
 
-    /// The writes that time the next pass, which must be submitted before the next call.
+    /// The timestamp writes for the next pass. That pass must be submitted before the next call.
     pub fn lap(&self) -> Result<wgpu::ComputePassTimestampWrites<'_>> {
         if self.laps.get() == LAPS {
             self.device.fetch(
@@ -53,14 +54,14 @@ impl<'a> Stopwatch<'a> {
         })
     }
 
-    /// Has the laps so far written to [`Self::part`], so that they can travel with other data.
+    /// Copies the laps so far into [`Self::part`], so that they can be read back with other data.
     pub fn resolve(&self, encoder: &mut wgpu::CommandEncoder) {
         if self.laps.get() > 0 {
             encoder.resolve_query_set(&self.queries, 0..2 * self.laps.get(), &self.stamps, 0);
         }
     }
 
-    /// For [`Device::fetch`].
+    /// The timestamps' buffer and its size, as [`Device::fetch`] takes them.
     pub fn part(&self) -> (&Buffer, usize) {
         (&self.stamps, Self::BYTES)
     }

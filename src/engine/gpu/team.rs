@@ -1,20 +1,22 @@
-//! How many lanes share a learner, and how they sum. `shaders/team.wgsl` carries it out.
+//! Chooses how many GPU lanes share a learner, and how they sum across lanes. `GpuEngine` makes the
+//! choice for each number of features, and `shaders/team.wgsl` carries it out.
 
 use crate::error::{Error, Result};
 
-/// 32 weights and their 32 features fit a lane's registers on current GPUs.
+/// A quad is four numbers. 32 weights and their 32 features fit a lane's registers on current GPUs.
 const QUADS_IN_REGISTERS: u32 = 8;
-/// Even a forced layout stops here: the unrolled code grows with it, and the simplex solver has
-/// 128 bits to mark a lane's weights with.
+/// The most quads in a lane, even under `--lanes`: the unrolled code grows with them, and the
+/// simplex solver has 128 bits to mark a lane's weights with.
 const MAX_QUADS: u32 = 32;
 /// The largest workgroup that every adapter supports.
 const MAX_LANES: u32 = 256;
 /// Values that a lane adds up in one stage through workgroup memory.
 const STAGE_WIDTH: u32 = 16;
-/// Of the GPUs in Apple's M and A chips.
+/// The subgroup size of the GPUs in Apple's M and A chips.
 const APPLE_SUBGROUP_SIZE: u32 = 32;
 
-/// wgpu cannot fix the subgroup size, so a kernel must work anywhere in this range.
+/// The range of an adapter's subgroup sizes. wgpu cannot fix the size, so a kernel must work
+/// anywhere in this range.
 #[derive(Clone, Copy, Debug)]
 pub struct SubgroupSizes {
     pub least: u32,
@@ -31,6 +33,7 @@ impl SubgroupSizes {
     }
 }
 
+/// The layout of one learner's vectors over GPU lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Team {
     pub features: u32,
@@ -65,7 +68,8 @@ impl Team {
         })
     }
 
-    /// Past this, some lanes would hold nothing but padding.
+    /// The widest team allowed for `features`. A wider one would only add lanes of padding, or
+    /// would not fit a workgroup.
     pub fn most_lanes(features: u32) -> u32 {
         features.div_ceil(4).next_power_of_two().min(MAX_LANES)
     }
@@ -83,6 +87,7 @@ impl Team {
         self.padded_features() * size_of::<f32>()
     }
 
+    /// The number of teams in a workgroup.
     pub fn per_workgroup(self) -> u32 {
         self.workgroup_size / self.lanes
     }

@@ -1,4 +1,4 @@
-// Bounds on each weight, and no penalty.
+// This `<map>` of passes.wgsl clips each weight to its bounds, and applies no penalty.
 
 // from prox import Prox
 // from set/nested/map/common import WeightChange, GroupTerms, is_clear_of_bounds, plain_change, rough_push

@@ -1,8 +1,8 @@
-// The change to each weight, given the nested solver's scalars. This folder is the twin of
-// src/engine/cpu/set/nested/map.rs.
+// Holds what the maps in this folder share. A map gives passes.wgsl the change to each weight, from
+// the nested solver's scalars. This folder is the twin of src/engine/cpu/set/nested/map.rs.
 //
-// Every map starts from a push of slope·d + coarse + shift, and adds the large terms first, so that
-// the shift keeps its digits where they cancel.
+// Every map starts from a push of slope·d + coarse + shift, where d = x − centre. It adds the large
+// terms first, so that the shift keeps its digits where they cancel.
 
 // from chunk import conceal
 // from prox import Prox
@@ -12,20 +12,21 @@
 struct WeightChange {
     // w⁺ − w, taken directly, since the difference would lose its digits to those of w.
     amount: vec4f,
-    // How fast each follows its own push. At a kink, not at all, or Newton's steps would crawl.
+    // The derivative of each weight by its own push. It is 0 at a kink, or Newton's steps would
+    // crawl.
     rate: vec4f,
     // The constraint's gradient, and each weight's term of the constraint.
     normal: vec4f,
     excess: vec4f,
     // The size of what cancelled in `amount`, and left its rounding there.
     cancelled: vec4f,
-    // Each one's term of the penalty's sum.
+    // Each weight's term of the penalty's sum.
     penalty: vec4f,
 }
 
 // Sums over the groups.
 struct GroupTerms {
-    // What their members' following each other adds to Σ rate, Σ rate·d and Σ rate·d².
+    // What the coupling between a group's members adds to Σ rate, Σ rate·d and Σ rate·d².
     coupling: vec3f,
     penalty: f32,
 }

@@ -1,4 +1,5 @@
-// The group penalty, under which each group loses a share of z = w + push.
+// This `<map>` of passes.wgsl applies the group penalty, under which each group loses a share of z
+// = w + push.
 //
 // A group's members may lie in any lane, so each group takes a pass of its own.
 

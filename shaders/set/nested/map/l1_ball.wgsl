@@ -1,4 +1,5 @@
-// The ℓ1 ball. The shift is minus the threshold, so it pulls towards 0 from either side.
+// This `<map>` of passes.wgsl projects on the ℓ1 ball. The shift is minus the threshold, so it
+// pulls towards 0 from either side.
 
 // from chunk import conceal
 // from prox import Prox

@@ -1,4 +1,4 @@
-// The ℓ2 ball, which keeps a share of z = w + push.
+// This `<map>` of passes.wgsl projects on the ℓ2 ball, which keeps a share of z = w + push.
 
 // from host import NEGLIGIBLE_NORM, QUADS
 // from chunk import opaque

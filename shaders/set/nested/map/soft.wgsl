@@ -1,4 +1,5 @@
-// The penalties l1 and switching: a soft threshold about an anchor, and then the bounds.
+// This `<map>` of passes.wgsl applies the l1 or switching penalty: a soft threshold about an
+// anchor, and then the bounds.
 
 // from host import PENALTY, PENALTY_SWITCHING
 // from chunk import conceal

@@ -1,4 +1,5 @@
-//! CUDA's numbering of NVIDIA's cards, and `CUDA_VISIBLE_DEVICES`, which Vulkan ignores.
+//! Numbers NVIDIA's cards as CUDA does, so that `Machine` can apply `CUDA_VISIBLE_DEVICES`, which
+//! Vulkan ignores.
 
 use itertools::Itertools;
 use wgpu::AdapterInfo;
@@ -7,11 +8,11 @@ use super::nvidia::NvidiaCard;
 
 const NVIDIA_PCI_VENDOR: u32 = 0x10de;
 
-/// NVIDIA's cards, and which adapter is which.
+/// NVIDIA's cards, and which card each adapter is.
 pub struct CudaNumbering {
-    /// By CUDA's index, which as in `nvidia-smi` follows the PCI address.
+    /// The cards in the order of CUDA's index, which as in `nvidia-smi` follows the PCI address.
     pub cards: Vec<NvidiaCard>,
-    /// For each adapter, the index of its card; `None` for another maker's.
+    /// The index of each adapter's card, or `None` for another maker's adapter.
     pub indices: Vec<Option<usize>>,
     /// Whether adapters without a PCI address had to be matched with cards by their order.
     pub is_guess: bool,

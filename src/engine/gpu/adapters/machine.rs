@@ -1,4 +1,5 @@
-//! Which adapters a run may use, and why a GPU is missing, from a plain description of the machine.
+//! Decides which adapters a run may use, and explains why a GPU is missing. `Adapters` calls it
+//! with a plain description of the machine, so that tests can make one up.
 
 use std::path::Path;
 
@@ -13,7 +14,7 @@ use crate::error::{Error, Result};
 const NO_DRIVER: &str = "Install your GPU's Vulkan driver, or Mesa's software one (Debian and \
     Ubuntu: apt-get install mesa-vulkan-drivers libvulkan1), or use --engine cpu";
 
-/// Each of these can keep an installed driver from being loaded.
+/// Environment variables that can keep an installed driver from being loaded.
 const DRIVER_FILTERS: [&str; 5] = [
     "WGPU_BACKEND",
     "VK_DRIVER_FILES",
@@ -22,8 +23,9 @@ const DRIVER_FILTERS: [&str; 5] = [
     "VK_LOADER_DRIVERS_DISABLE",
 ];
 
+/// The adapters, NVIDIA driver and environment variables that decide where a run may go.
 pub struct Machine {
-    /// All that wgpu finds. Elsewhere an adapter is known by its position here.
+    /// Every adapter that wgpu finds. Elsewhere an adapter is known by its position here.
     adapters: Vec<AdapterInfo>,
     /// The adapters that may be used, the most capable first.
     usable: Vec<usize>,
@@ -31,7 +33,7 @@ pub struct Machine {
     numbering: CudaNumbering,
     /// The value of `CUDA_VISIBLE_DEVICES`.
     visible_devices: Option<String>,
-    /// Those of [`DRIVER_FILTERS`] that are set.
+    /// The variables of [`DRIVER_FILTERS`] that are set.
     driver_filters: Vec<&'static str>,
     /// Whether this process is part of a Slurm job that was given a GPU.
     has_slurm_gpu: bool,
@@ -85,7 +87,7 @@ impl Machine {
         Ok(&self.usable)
     }
 
-    /// The kind of the first adapter, unless that is software or there is none.
+    /// The kind of the most capable usable adapter, unless that is software or there is none.
     pub fn hardware(&self) -> Option<DeviceType> {
         let first = &self.adapters[*self.usable.first()?];
         (!is_software(first)).then_some(first.device_type)

@@ -1,4 +1,5 @@
-//! Finding adapters, and choosing among them. `docs/gpus.md` states the rules.
+//! Finds the machine's GPU adapters and chooses among them, for `GpuPool`, `job::engine_choice` and
+//! `regretta devices`. `docs/gpus.md` states the rules.
 
 mod cuda;
 mod machine;
@@ -22,7 +23,7 @@ pub struct Adapters {
 pub struct AdapterListing {
     pub name: String,
     pub kind: &'static str,
-    /// The least and greatest size, if it has subgroups.
+    /// The least and greatest subgroup size, if the adapter has subgroups.
     pub subgroups: Option<(u32, u32)>,
     pub binding_bytes: u64,
 }
@@ -61,7 +62,7 @@ impl Adapters {
         self.machine.cards_are_switched_off()
     }
 
-    /// In the order in which `--device` numbers them.
+    /// The usable adapters, in the order in which `--device` numbers them.
     pub fn list(&self) -> Result<Vec<AdapterListing>> {
         Ok(self.machine.usable()?.iter().map(|&at| AdapterListing::new(&self.found[at])).collect())
     }

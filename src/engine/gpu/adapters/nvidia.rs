@@ -1,4 +1,5 @@
-//! What NVIDIA's Linux driver shows of its cards, which CUDA can use even where Vulkan cannot.
+//! Reads what NVIDIA's Linux driver shows of its cards, which CUDA can use even where Vulkan
+//! cannot. `Machine` calls it to number the cards and to suggest a remedy for a missing one.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -16,9 +17,9 @@ const CONTAINER_MARKS: [&str; 3] = [".dockerenv", "run/.containerenv", ".singula
 #[derive(Clone, Debug, Default)]
 pub struct NvidiaCard {
     pub model: String,
-    /// As in `0000:62:00.0`.
+    /// The address, such as `0000:62:00.0`.
     pub pci_address: String,
-    /// As in `GPU-9221d5d1-…`; empty if it is not known.
+    /// The UUID, such as `GPU-9221d5d1-…`; empty if it is not known.
     pub uuid: String,
 }
 
@@ -33,7 +34,7 @@ pub struct NvidiaDriver {
 }
 
 impl NvidiaDriver {
-    /// Looks in the file system under `root`.
+    /// Looks for the driver in the file system under `root`.
     pub fn find(root: &Path) -> Option<Self> {
         let is_card_node = |path: &PathBuf| {
             file_name(path).strip_prefix("nvidia").is_some_and(|rest| rest.parse::<u32>().is_ok())
@@ -96,7 +97,7 @@ fn read_card(folder: &Path) -> Option<(String, NvidiaCard)> {
     Some((format!("nvidia{}", field("Device Minor")), card))
 }
 
-/// A folder that cannot be read counts as empty.
+/// The paths in a folder. A folder that cannot be read counts as empty.
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }

@@ -1,4 +1,5 @@
-//! The rules of choice, on machines made of a folder, a list of adapters and some variables.
+//! Tests the choice of adapters, on machines made of a folder, a list of adapters and some
+//! variables.
 
 use std::fs;
 
@@ -7,7 +8,8 @@ use wgpu::{AdapterInfo, Backend, DeviceType};
 use super::machine::Machine;
 use crate::error::Error;
 
-/// By PCI address. The minor numbers, which name the nodes in `/dev`, are in another order.
+/// Each card's PCI address, minor number and UUID, in order of address. The minor numbers, which
+/// name the nodes in `/dev`, are in another order.
 const CARDS: [(&str, u32, &str); 3] = [
     ("0000:1a:00.0", 2, "GPU-aa11"),
     ("0000:62:00.0", 0, "GPU-aa22"),

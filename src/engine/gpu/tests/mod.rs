@@ -1,3 +1,5 @@
+//! The GPU engine's tests, and the patched engines that tests elsewhere use.
+
 mod shaders;
 mod traps_on_gpu;
 
@@ -35,7 +37,8 @@ impl GpuEngine {
         Self { patches, ..Self::for_tests(&EngineOptions::default()) }
     }
 
-    /// Solves lone proxes, by race kernels whose one round reads [`ProxQuery::rows`].
+    /// Returns a solver of single proxes. It patches the race kernel so that a round reads
+    /// [`ProxQuery::rows`] and solves that prox.
     pub fn prox_solver() -> impl Fn(&ProxQuery) -> Array1<f64> {
         let play = format!(
             "var<private> held: array<vec4f, QUADS>;

@@ -1,4 +1,4 @@
-//! What naga can tell of the shaders without a device.
+//! Tests the shaders without a device: their translation by naga, their layouts and their imports.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -39,7 +39,7 @@ impl Shader {
         Self { module, info, has_subgroups }
     }
 
-    /// For the oldest shader model that has what the kernel needs.
+    /// Translates for the oldest shader model that has what the kernel needs.
     fn to_hlsl(&self) -> String {
         let shader_model =
             if self.has_subgroups { hlsl::ShaderModel::V6_0 } else { hlsl::ShaderModel::V5_1 };
@@ -52,7 +52,7 @@ impl Shader {
         text
     }
 
-    /// For Metal 2.1, the first that sums over a subgroup.
+    /// Translates for Metal 2.1, the first that sums over a subgroup.
     fn to_msl(&self) -> String {
         let options = msl::Options { lang_version: (2, 1), ..Default::default() };
         let (text, translation) =
@@ -149,7 +149,7 @@ fn the_hosts_structs_are_laid_out_as_the_shaders_are() {
     }
 }
 
-/// Such a loop would put the array in memory.
+/// A rolled loop would move the weights from registers to memory.
 #[test]
 fn no_loop_over_a_lanes_weights_is_left_rolled() {
     let races = programs().into_iter().filter(|program| matches!(program, KernelKind::Race(..)));

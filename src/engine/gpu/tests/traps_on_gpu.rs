@@ -1,4 +1,4 @@
-//! The ways in which drivers and wgpu fail, or give wrong numbers in silence.
+//! Tests the ways in which drivers and wgpu fail, or silently give wrong numbers.
 
 use crate::data::threefry::KNOWN_ANSWERS;
 use crate::engine::gpu::buffers::BufferLoan;
@@ -70,7 +70,7 @@ fn nan_and_infinity_are_recognised() {
     assert_eq!(evaluate(body, &words), [1, 0, 0, 0, 0, 1]);
 }
 
-/// Holds on every driver: either the long loop runs to its end, or the canary says that it did not.
+/// On every driver, either the long loop runs to its end or the canary says that it did not.
 #[test]
 fn the_canary_tells_whether_loops_were_cut_short() {
     for trips in [1000, 100_000] {
@@ -101,11 +101,11 @@ fn a_fault_that_the_kernel_reports_stops_the_run() {
     }
 }
 
-/// The host assumes more than the driver says on Apple's GPUs.
+/// On Apple's GPUs, the host assumes wider subgroups than the driver promises.
 #[test]
 fn a_kernel_that_shuffles_past_its_subgroup_stops_the_run() {
     let Some(sizes) = engine().device.subgroup_sizes() else { return };
-    // So many features take a team of two subgroups.
+    // This many features take a team of two subgroups.
     let features = 64 * sizes.greatest;
     let team = engine().team(features as usize).unwrap();
     let observers = Observers { excess_return: true, ..Observers::default() };
