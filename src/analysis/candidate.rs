@@ -28,14 +28,14 @@ impl Candidate {
     ) -> Option<Self> {
         let mean = |metric| Some(means[metric][row]).filter(|mean: &f64| mean.is_finite());
         let excess = match select.limit {
-            Some((aim, bound)) => aim.cost(mean(aim.metric)? - bound).max(0.0),
+            Some((goal, bound)) => goal.cost(mean(goal.metric)? - bound).max(0.0),
             None => 0.0,
         };
         let against = match select.against {
-            Some(aim) => Some(mean(aim.metric)?),
+            Some(goal) => Some(mean(goal.metric)?),
             None => None,
         };
-        Some(Self { setting, value: mean(select.aim.metric)?, against, excess })
+        Some(Self { setting, value: mean(select.goal.metric)?, against, excess })
     }
 
     pub fn is_within_limit(&self) -> bool {

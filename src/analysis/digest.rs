@@ -36,7 +36,7 @@ pub type Watchlist = BTreeMap<u64, bool>;
 pub struct DigestBuilder<'a> {
     spec: &'a Spec,
     pub summariser: Summariser<'a>,
-    aims: Vec<Goal>,
+    goals: Vec<Goal>,
     watchlist: Watchlist,
     /// The cost that a setting must beat in each ranking to be kept. It saves the workers from
     /// copying rows that are beaten already, and changes no result.
@@ -45,9 +45,9 @@ pub struct DigestBuilder<'a> {
 
 impl<'a> DigestBuilder<'a> {
     pub fn new(sweep: &'a Sweep, watchlist: Watchlist) -> Self {
-        let aims: Vec<Goal> = sweep.spec.leading_metrics().into_iter().map(Goal::usual).collect();
-        let cutoffs = vec![f64::INFINITY; aims.len()].into();
-        Self { spec: &sweep.spec, summariser: Summariser::new(sweep), aims, watchlist, cutoffs }
+        let goals: Vec<Goal> = sweep.spec.leading_metrics().into_iter().map(Goal::usual).collect();
+        let cutoffs = vec![f64::INFINITY; goals.len()].into();
+        Self { spec: &sweep.spec, summariser: Summariser::new(sweep), goals, watchlist, cutoffs }
     }
 
     /// Makes the digest of a block, which must come later in the sweep than all blocks merged so
@@ -69,7 +69,7 @@ impl<'a> DigestBuilder<'a> {
             KeptRows::of(block, summaries, &quota, &cutoffs)
         });
         Digest {
-            highlights: Highlights::of(summaries, &self.aims),
+            highlights: Highlights::of(summaries, &self.goals),
             selection,
             comparison: compare
                 .as_ref()
@@ -81,7 +81,7 @@ impl<'a> DigestBuilder<'a> {
     }
 
     pub fn merge(&self, digest: &mut Digest, other: Digest) {
-        digest.highlights.merge(other.highlights, &self.aims);
+        digest.highlights.merge(other.highlights, &self.goals);
         if let Some(select) = &self.spec.select {
             digest.selection.merge(other.selection, select, self.spec);
         }
@@ -104,6 +104,6 @@ impl<'a> DigestBuilder<'a> {
     fn quota(&self, selection: &Selection) -> Option<KeepQuota<'_>> {
         let also = self.spec.select.iter().flat_map(|select| &select.also).copied();
         let pinned = also.chain(selection.chosen.as_ref().map(|chosen| chosen.setting));
-        Some(KeepQuota { places: self.spec.keep()?, aims: &self.aims, pinned: pinned.collect() })
+        Some(KeepQuota { places: self.spec.keep()?, goals: &self.goals, pinned: pinned.collect() })
     }
 }

@@ -45,20 +45,20 @@ impl ParetoFront {
     }
 
     fn prune(&mut self, select: &Select, limit: Option<usize>) {
-        let aim = |each: &Candidate| select.aim.cost(each.value);
+        let goal = |each: &Candidate| select.goal.cost(each.value);
         let against = |each: &Candidate| {
-            select.against.zip(each.against).map_or(0.0, |(aim, value)| aim.cost(value))
+            select.against.zip(each.against).map_or(0.0, |(goal, value)| goal.cost(value))
         };
-        let rank = |each: &Candidate| (against(each), aim(each), each.setting);
+        let rank = |each: &Candidate| (against(each), goal(each), each.setting);
         self.candidates.sort_unstable_by(|a, b| order(&rank(a), &rank(b)));
         match limit {
-            None => self.candidates.dedup_by(|later, kept| aim(later) >= aim(kept)),
+            None => self.candidates.dedup_by(|later, kept| goal(later) >= goal(kept)),
             Some(limit) => loop {
                 // Adding 0 turns −0 into 0, which sorts as its equal.
                 let rounded = |it: &Candidate| (against(it) + 0.0).to_bits() >> self.dropped_digits;
                 self.candidates.dedup_by(|later, kept| {
                     let is_rival = rounded(later) == rounded(kept);
-                    if is_rival && aim(later) < aim(kept) {
+                    if is_rival && goal(later) < goal(kept) {
                         *kept = *later;
                     }
                     is_rival

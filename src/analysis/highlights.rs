@@ -54,9 +54,9 @@ impl Highlights {
         (0..PLACES).flat_map(|place| self.rankings.iter().filter_map(move |it| it.get(place)))
     }
 
-    pub(super) fn of(summaries: &SummaryColumns, aims: &[Goal]) -> Self {
-        let ranking = |&aim: &Goal| {
-            let mut leaders = least(&summaries.costs(aim), PLACES, f64::INFINITY);
+    pub(super) fn of(summaries: &SummaryColumns, goals: &[Goal]) -> Self {
+        let ranking = |&goal: &Goal| {
+            let mut leaders = least(&summaries.costs(goal), PLACES, f64::INFINITY);
             leaders.sort_by(order);
             leaders.into_iter().map(|(_, row)| summaries.get(row)).collect()
         };
@@ -65,7 +65,7 @@ impl Highlights {
         let with_regret = (0..).zip(&summaries.regrets).filter(|(_, finding)| finding.is_some());
         let updates = summaries.mean(Metric::Updates);
         Self {
-            rankings: aims.iter().map(ranking).collect(),
+            rankings: goals.iter().map(ranking).collect(),
             diverged: AffectedSettings::among(summaries.settings, |row| {
                 summaries.diverged[row] > 0
             }),
@@ -75,11 +75,11 @@ impl Highlights {
         }
     }
 
-    pub(super) fn merge(&mut self, other: Self, aims: &[Goal]) {
-        self.rankings.resize_with(aims.len(), Vec::new);
-        for (leaders, others, aim) in itertools::izip!(&mut self.rankings, other.rankings, aims) {
+    pub(super) fn merge(&mut self, other: Self, goals: &[Goal]) {
+        self.rankings.resize_with(goals.len(), Vec::new);
+        for (leaders, others, goal) in itertools::izip!(&mut self.rankings, other.rankings, goals) {
             let rank = |leader: &SettingSummary| {
-                (leader.estimates[aim.metric].map(|it| aim.cost(it.mean)), leader.setting)
+                (leader.estimates[goal.metric].map(|it| goal.cost(it.mean)), leader.setting)
             };
             leaders.extend(others);
             leaders.sort_by(|a, b| order(&rank(a), &rank(b)));

@@ -13,7 +13,7 @@ use crate::spec::Goal;
 pub struct KeepQuota<'a> {
     /// The number of settings kept in each ranking.
     pub places: usize,
-    pub aims: &'a [Goal],
+    pub goals: &'a [Goal],
     /// Settings that are kept whatever their rank, such as a selection's.
     pub pinned: Vec<u64>,
 }
@@ -43,17 +43,17 @@ impl KeptRows {
         quota: &KeepQuota,
         cutoffs: &[f64],
     ) -> Self {
-        let leaders = quota.aims.iter().zip(cutoffs).flat_map(|(&aim, &cutoff)| {
-            least(&summaries.costs(aim), quota.places, cutoff).into_iter().map(|(_, row)| row)
+        let leaders = quota.goals.iter().zip(cutoffs).flat_map(|(&goal, &cutoff)| {
+            least(&summaries.costs(goal), quota.places, cutoff).into_iter().map(|(_, row)| row)
         });
         let pinned = quota.pinned.iter().filter_map(|it| block.settings.binary_search(it).ok());
         let rows = leaders.chain(pinned).sorted_unstable().dedup().collect_vec();
-        let costs = |aim: &Goal| {
-            rows.iter().map(|&row| aim.cost(summaries.mean(aim.metric)[row])).collect()
+        let costs = |goal: &Goal| {
+            rows.iter().map(|&row| goal.cost(summaries.mean(goal.metric)[row])).collect()
         };
         let piece = || KeptBlock {
             block: block.select(&rows),
-            costs: quota.aims.iter().map(costs).collect(),
+            costs: quota.goals.iter().map(costs).collect(),
         };
         let pieces = (!rows.is_empty()).then(piece).into_iter().collect();
         Self { pieces, settings: rows.len(), survivors: 0 }
@@ -83,7 +83,7 @@ impl KeptRows {
             let last = leaders.iter().map(|&(cost, _)| cost).max_by(order);
             last.filter(|_| leaders.len() == quota.places).unwrap_or(f64::INFINITY)
         };
-        let cutoffs = (0..quota.aims.len()).map(cutoff).collect();
+        let cutoffs = (0..quota.goals.len()).map(cutoff).collect();
 
         let mut stays = stays.into_iter();
         self.pieces.retain_mut(|piece| {

@@ -58,7 +58,7 @@ impl Selection {
 
 /// The candidate that exceeds the limit least. Ties go to the best by the aim, then to the first.
 fn best(candidates: impl Iterator<Item = Candidate>, select: &Select) -> Option<Candidate> {
-    let rank = |each: &Candidate| (each.excess, select.aim.cost(each.value), each.setting);
+    let rank = |each: &Candidate| (each.excess, select.goal.cost(each.value), each.setting);
     candidates.min_by(|a, b| order(&rank(a), &rank(b)))
 }
 

@@ -58,10 +58,10 @@ impl SummaryColumns<'_> {
         self.deviations.get(stop).map_or(const { &Values::MISSING }, |columns| &columns[metric])
     }
 
-    /// Each setting's cost by `aim`, of which less is better; NaN if it lacks the metric.
-    pub(super) fn costs(&self, aim: Goal) -> Cow<'_, [f64]> {
-        let means = self.mean(aim.metric).expanded(self.settings.len());
-        if aim.is_higher_better { means.iter().map(|mean| -mean).collect() } else { means }
+    /// Each setting's cost by `goal`, of which less is better; NaN if it lacks the metric.
+    pub(super) fn costs(&self, goal: Goal) -> Cow<'_, [f64]> {
+        let means = self.mean(goal.metric).expanded(self.settings.len());
+        if goal.is_higher_better { means.iter().map(|mean| -mean).collect() } else { means }
     }
 
     /// The summary of one row's setting, without its curve.

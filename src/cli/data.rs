@@ -9,7 +9,7 @@ use super::console;
 use crate::data::Source;
 use crate::engine::windows;
 use crate::error::{Error, Result};
-use crate::report::inert;
+use crate::report::escape_formula;
 use crate::spec::Spec;
 use crate::sweep::Sweep;
 
@@ -46,7 +46,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 fn print(sweep: &Sweep, seed: u32) -> csv::Result<()> {
     let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(io::stdout().lock());
     writer.write_record(
-        sweep.source.names().into_iter().map(|name| inert(&name)).chain(["y".into()]),
+        sweep.source.names().into_iter().map(|name| escape_formula(&name)).chain(["y".into()]),
     )?;
     let feed = sweep.plain_feed();
     for window in windows(0..feed.split.training, 256) {

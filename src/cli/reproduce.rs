@@ -90,11 +90,11 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         let results: Vec<ExperimentResults> =
             plan.iter().map(|planned| arguments.execute(planned)).collect::<Result<_>>()?;
         let (table, out) = (
-            terminal::table(["", item.authority.name(), "ours"], item.judge(&results)),
+            terminal::table(["", item.source.name(), "ours"], item.rows(&results)),
             arguments.out.join(item.name),
         );
         write(
-            &out.join(format!("beside-the-{}.txt", item.authority)),
+            &out.join(format!("beside-the-{}.txt", item.source)),
             &format!("{}\n{table}\n", item.title),
         )?;
         let seconds = started.elapsed().as_secs_f64();
@@ -108,7 +108,7 @@ impl Arguments {
         let mut overrides: Vec<String> =
             variation.overrides.iter().map(|&each| each.into()).collect();
         let file = self.data.as_ref().zip(self.index.as_ref());
-        let is_fitted = self.fitted && item.authority == ClaimSource::Paper;
+        let is_fitted = self.fitted && item.source == ClaimSource::Paper;
         if let Some((path, index)) = file.filter(|_| item.needs_file || is_fitted) {
             let source = if item.needs_file { "file" } else { "fitted" };
             let path = std::path::absolute(path)

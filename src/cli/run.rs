@@ -147,7 +147,7 @@ pub fn print(sweep: &Sweep, out: &Path, finished: &FinishedRun) {
     let Provenance { description, check, timing, .. } = provenance;
     let seconds = timing.wall.as_secs_f64();
     let software = if description.software { ", in software" } else { "" };
-    let host = if sweep.has_host_jobs() { "; some learners in float64 on the host" } else { "" };
+    let host = if sweep.needs_host() { "; some learners in float64 on the host" } else { "" };
     console::print(format_args!(
         "Engine:  {description}{host}\nSweep:   {}",
         terminal::size(sweep)

@@ -16,7 +16,7 @@ pub fn run(arguments: &SweepArguments) -> Result<()> {
         ));
     }
     let sweep = arguments.sweep()?;
-    if sweep.spec.settings.grids().iter().all(|grid| grid.structure.algorithm.is_host_job()) {
+    if sweep.spec.settings.grids().iter().all(|grid| grid.structure.algorithm.runs_on_host()) {
         return Err(Error::Input(
             "these learners all run in float64, so there is nothing to verify".into(),
         ));

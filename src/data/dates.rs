@@ -68,7 +68,7 @@ enum DateFormat {
 const COMPACT_MONTH: DateFormat = Month("%d %Y%m");
 
 /// The known formats. The first that fits is taken.
-const SPELLINGS: [DateFormat; 23] = [
+const DATE_FORMATS: [DateFormat; 23] = [
     Iso,
     Pattern("%Y/%m/%d", None),
     Pattern("%Y-%m-%d", None),
@@ -114,8 +114,8 @@ impl DateFormat {
             ),
             Timestamp => {
                 let count: f64 = number()?;
-                let mut readings = [1.0, 1e3, 1e6, 1e9].into_iter().map(|ticks| count / ticks);
-                since(date(1970, 1, 1), readings.find(|seconds| (1e8..5e9).contains(seconds))?)
+                let mut shown = [1.0, 1e3, 1e6, 1e9].into_iter().map(|ticks| count / ticks);
+                since(date(1970, 1, 1), shown.find(|seconds| (1e8..5e9).contains(seconds))?)
             }
             Number => return number().map(RowTime::Number),
         };
@@ -137,7 +137,7 @@ fn split_time(cell: &str) -> Option<(&str, Time)> {
 
 /// Whether a cell is a date and could not be a number.
 pub fn is_date(cell: &str) -> bool {
-    Number.read(cell).is_none() && SPELLINGS.iter().any(|spelling| spelling.read(cell).is_some())
+    Number.read(cell).is_none() && DATE_FORMATS.iter().any(|spelling| spelling.read(cell).is_some())
 }
 
 /// Whether a cell is a date like 20240131.
@@ -157,7 +157,7 @@ pub fn is_compact_month(cell: &str) -> bool {
 pub fn read(cells: &[&str], order: Option<DateOrder>) -> Result<Vec<RowTime>, (usize, String)> {
     let is_allowed =
         |spelling: &DateFormat| order.zip(spelling.order()).is_none_or(|(a, b)| a == b);
-    let mut fitting = SPELLINGS.into_iter().filter(is_allowed).collect_vec();
+    let mut fitting = DATE_FORMATS.into_iter().filter(is_allowed).collect_vec();
     for (at, cell) in cells.iter().enumerate() {
         fitting.retain(|spelling| spelling.read(cell).is_some());
         if fitting.is_empty() {

@@ -129,7 +129,7 @@ mod tests {
     use crate::data::{Market, Synthetic};
 
     fn generators() -> [Source; 2] {
-        let recipe = StreamOptions {
+        let options = StreamOptions {
             kind: StreamKind::Separable,
             features: 7,
             nonzero: 7,
@@ -137,7 +137,7 @@ mod tests {
             noise: 0.0,
             truth_seed: 0,
         };
-        [Source::Market(Market::new(7, 0, 1e-3)), Source::Synthetic(Synthetic::new(recipe))]
+        [Source::Market(Market::new(7, 0, 1e-3)), Source::Synthetic(Synthetic::new(options))]
     }
 
     #[test]

@@ -53,8 +53,8 @@ pub struct Synthetic {
 }
 
 impl Synthetic {
-    pub fn new(recipe: StreamOptions) -> Self {
-        let StreamOptions { kind, features, nonzero, scale_ratio, noise, truth_seed } = recipe;
+    pub fn new(options: StreamOptions) -> Self {
+        let StreamOptions { kind, features, nonzero, scale_ratio, noise, truth_seed } = options;
         let mut rng = ChaCha8Rng::seed_from_u64(truth_seed.into());
         let mut draws: Vec<f64> = (0..features).map(|_| rng.sample(StandardNormal)).collect();
         let shuffled = (0..draws.len()).sorted_by_cached_key(|_| rng.random::<u64>());
@@ -136,7 +136,7 @@ mod tests {
 
     const ROWS: u32 = 20_000;
 
-    fn recipe(kind: StreamKind, features: u32) -> StreamOptions {
+    fn options(kind: StreamKind, features: u32) -> StreamOptions {
         StreamOptions {
             kind,
             features,
@@ -147,17 +147,17 @@ mod tests {
         }
     }
 
-    fn truth_and_rows(recipe: StreamOptions, margin: f64) -> (Array1<f64>, Table) {
-        let stream = Synthetic::new(recipe);
+    fn truth_and_rows(options: StreamOptions, margin: f64) -> (Array1<f64>, Table) {
+        let stream = Synthetic::new(options);
         let truth = stream.truth.iter().map(|&weight| f64::from(weight)).collect();
         (truth, Feed { margin, ..Feed::plain(&Source::Synthetic(stream), ROWS) }.rows(1, 0..ROWS))
     }
 
     #[test]
     fn a_linear_stream_has_the_sparsity_scales_and_noise_asked_for() {
-        let recipe =
-            StreamOptions { nonzero: 2, scale_ratio: 1e4, ..recipe(StreamKind::Linear, 5) };
-        let (truth, rows) = truth_and_rows(recipe, 0.0);
+        let options =
+            StreamOptions { nonzero: 2, scale_ratio: 1e4, ..options(StreamKind::Linear, 5) };
+        let (truth, rows) = truth_and_rows(options, 0.0);
         assert_eq!(truth.iter().filter(|&&weight| weight != 0.0).count(), 2);
         let signal = rows.features().dot(&truth);
         let deviations = rows.features().std_axis(Axis(0), 0.0).into_iter();
@@ -170,7 +170,7 @@ mod tests {
     #[test]
     fn separable_rows_are_on_the_sphere_and_the_nearest_is_at_the_margin() {
         for (features, margin) in [(2, 1e-3), (2, 0.9), (7, 0.1), (130, 0.3)] {
-            let (truth, rows) = truth_and_rows(recipe(StreamKind::Separable, features), margin);
+            let (truth, rows) = truth_and_rows(options(StreamKind::Separable, features), margin);
             assert!(rows.iter().all(|(x, _)| (x.dot(&x) - 1.0).abs() < 1e-5));
             let least = rows.iter().map(|(x, y)| y * x.dot(&truth)).fold(1.0, f64::min);
             assert!((least - margin).abs() < 1e-6, "{least} is not {margin}");
@@ -179,7 +179,7 @@ mod tests {
 
     #[test]
     fn coin_flips_are_fair_and_owe_nothing_to_the_features() {
-        let (_, rows) = truth_and_rows(recipe(StreamKind::CoinFlip, 4), 0.0);
+        let (_, rows) = truth_and_rows(options(StreamKind::CoinFlip, 4), 0.0);
         assert!(rows.iter().all(|(x, y)| y.abs() == 1.0 && (x.dot(&x) - 1.0).abs() < 1e-6));
         let sums = rows.targets().dot(&rows.features()).into_iter().chain([rows.targets().sum()]);
         sums.for_each(|sum| assert!(sum.abs() < 4.0 * f64::from(ROWS).sqrt()));

@@ -101,7 +101,7 @@ pub fn state_layout(observers: Observers) -> u32 {
 }
 
 /// The error for a saved state that does not match its batch.
-fn misfit() -> Error {
+fn state_mismatch() -> Error {
     Error::Input("the checkpoint is damaged: a saved state does not fit its learners".into())
 }
 

@@ -47,7 +47,7 @@ impl TallyField {
             (observers.mistakes, &[Mistakes]),
             (observers.excess_return, &[ExcessReturn]),
             (structure.has_loss(), &[Loss]),
-            (structure.algorithm.is_host_job(), &[Dual]),
+            (structure.algorithm.runs_on_host(), &[Dual]),
             (observers.cost, &[Cost, SteepestGradient]),
             (true, &against),
             (!against.is_empty(), &[Peak, SteepestDerivative]),

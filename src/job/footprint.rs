@@ -48,10 +48,10 @@ impl<'a> DiskFootprint<'a> {
         let out = std::path::absolute(out).map_err(|cause| Error::unreadable(out, cause))?;
         // The folder may not exist yet. A file system that cannot tell is no reason to refuse.
         let free = out.ancestors().find_map(|folder| fs4::available_space(folder).ok());
-        self.judge(free.map_or(f64::INFINITY, |bytes| bytes as f64))
+        self.check_against(free.map_or(f64::INFINITY, |bytes| bytes as f64))
     }
 
-    fn judge(&self, free: f64) -> Result<Option<String>> {
+    fn check_against(&self, free: f64) -> Result<Option<String>> {
         let total = self.tables + self.journal;
         let spec = &self.sweep.spec;
         let remedy = match (spec.keep(), spec.output.format) {
@@ -90,29 +90,29 @@ mod tests {
     use crate::EngineKind;
     use crate::testing::sweep;
 
-    fn judge(output: &str, free: f64) -> Result<Option<String>> {
+    fn check_against(output: &str, free: f64) -> Result<Option<String>> {
         let sweep = sweep(&format!(
             "data = {{ assets = 2, rounds = 1 }}
              learner = [{{ algorithm = 'pas', lambda = {{ log = [1e-3, 1], count = 100_000_000 }} }}]
              output = {{ {output} }}"
         ));
         let columns = TableBuilder::new(&sweep, EngineKind::Cpu);
-        DiskFootprint::new(&sweep, Some(&columns), sweep.spec.learners())?.judge(free)
+        DiskFootprint::new(&sweep, Some(&columns), sweep.spec.learners())?.check_against(free)
     }
 
     #[test]
     fn a_large_run_names_the_keys_and_one_that_cannot_fit_is_refused() {
-        let warning = judge("", 1e12).unwrap().unwrap();
+        let warning = check_against("", 1e12).unwrap().unwrap();
         assert!(warning.contains("4.80 GB is its checkpoint"), "{warning}");
         assert!(warning.contains("keep = 1000") && warning.contains("parquet"), "{warning}");
-        let refusal = judge("format = 'parquet'", 2e9).unwrap_err().to_string();
+        let refusal = check_against("format = 'parquet'", 2e9).unwrap_err().to_string();
         assert!(refusal.contains("2.00 GB free") && !refusal.contains("parquet"), "{refusal}");
-        assert_eq!(judge("keep = 1000", 1e6).unwrap(), None);
+        assert_eq!(check_against("keep = 1000", 1e6).unwrap(), None);
     }
 
     #[test]
     fn keep_is_refused_where_it_would_fill_the_memory() {
-        let refusal = judge("keep = 50_000_000", 1e12).unwrap_err().to_string();
+        let refusal = check_against("keep = 50_000_000", 1e12).unwrap_err().to_string();
         assert!(refusal.contains("past the limit of 1.00 GB"), "{refusal}");
     }
 }

@@ -79,7 +79,7 @@ impl Job<'_> {
         claim.check()?;
         let engine = self.engine()?;
         let mut checkpoint = self.checkpoint(&engine, Shard::WHOLE)?;
-        let finished = self.record(&engine, checkpoint.as_mut(), claim, watchlist);
+        let finished = self.write_run(&engine, checkpoint.as_mut(), claim, watchlist);
         match checkpoint {
             Some(checkpoint) if finished.is_ok() => checkpoint.remove()?,
             checkpoint => checkpoint.into_iter().for_each(put_aside),
@@ -95,7 +95,7 @@ impl Job<'_> {
         let reducer = self.sweep.spec.keep().map(|_| self.reducer(&engine, Watchlist::new()));
         let mut collector = reducer.as_ref().map(|reducer| Collector::new(reducer, None));
         let raced = self.forewarn(&engine, None, Some(&checkpoint)).and_then(|warnings| {
-            self.race(&engine, Some(&mut checkpoint), collector.as_mut(), warnings)
+            self.run_remaining(&engine, Some(&mut checkpoint), collector.as_mut(), warnings)
         });
         let committed = raced.and_then(|provenance| checkpoint.commit().map(|()| provenance));
         committed.inspect_err(|_| put_aside(checkpoint))
@@ -194,7 +194,7 @@ impl Job<'_> {
         ))
     }
 
-    fn record(
+    fn write_run(
         &self,
         engine: &Engine,
         checkpoint: Option<&mut Checkpoint>,
@@ -210,12 +210,13 @@ impl Job<'_> {
         {
             writer.replay(&mut saved.journal(), 0..saved.state.learners)?;
         }
-        let provenance = self.race(engine, checkpoint, Some(&mut writer.collector), warnings)?;
+        let provenance =
+            self.run_remaining(engine, checkpoint, Some(&mut writer.collector), warnings)?;
         writer.finish(engine, provenance, self.options)
     }
 
     /// Runs the learners that the checkpoint lacks, and adds them to it and to the collector.
-    fn race(
+    fn run_remaining(
         &self,
         engine: &Engine,
         mut checkpoint: Option<&mut Checkpoint>,
@@ -242,7 +243,7 @@ impl Job<'_> {
 
         // A checkpoint holds every learner's record or, under `keep`, the collector's digest.
         let keeps = sweep.spec.keep().is_some();
-        let records = state.filter(|_| !keeps).map(|state| state.encoding(sweep));
+        let records = state.filter(|_| !keeps).map(|state| state.codec(sweep));
         let store_digest = |checkpoint: &mut Checkpoint, collector: Option<&Collector>| {
             collector
                 .filter(|_| keeps)

@@ -73,7 +73,7 @@ impl<'a> RunWriter<'a> {
     pub fn replay(&mut self, journal: &mut Journal, learners: Range<u64>) -> Result<()> {
         let (reducer, end) = (self.collector.reducer, learners.end);
         let (records, stops) =
-            (journal.state().encoding(reducer.sweep), reducer.sweep.stops.all.len());
+            (journal.state().codec(reducer.sweep), reducer.sweep.stops.all.len());
         let (seeds, per_chunk) =
             (reducer.sweep.spec.seeds().len(), CHUNK_BYTES.div_ceil(records.size()));
         let all = learners
@@ -112,10 +112,10 @@ impl<'a> RunWriter<'a> {
             write_csv(&columns.comparison(&differences), &mut folder)?;
         }
         let leaders = highlights.leaders().chain(&selection.chosen);
-        let readings = ShownSettings::new(leaders.chain(watched.values()), &differences);
+        let shown = ShownSettings::new(leaders.chain(watched.values()), &differences);
         let kept = sweep.spec.keep().map(|_| kept.settings() as u64);
         if kept.is_some() {
-            let json = serde_json::to_vec(&readings).expect("readings are JSON");
+            let json = serde_json::to_vec(&shown).expect("readings are JSON");
             folder.write(OutputFile::Plotted, &json)?;
         }
         let decision = sweep
@@ -164,7 +164,7 @@ impl<'a> RunWriter<'a> {
         let out = folder.path().to_owned();
         folder.commit()?;
         if options.report {
-            warnings.extend(publish(&StoredRun::open(&out, &[])?, Some(readings), pool)?);
+            warnings.extend(publish(&StoredRun::open(&out, &[])?, Some(shown), pool)?);
         }
         Ok(FinishedRun {
             provenance,

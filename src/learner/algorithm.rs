@@ -72,7 +72,7 @@ impl Algorithm {
         }
     }
 
-    pub fn is_host_job(self) -> bool {
+    pub fn runs_on_host(self) -> bool {
         self.family() == Family::Host
     }
 

@@ -20,7 +20,7 @@ pub struct Decision {
     /// The best setting on all rounds, and so the one to hold next.
     pub best: Option<Candidate>,
     /// Each strategy's metrics in the walk-forward test, or `None` if there were no folds.
-    pub performances: Option<[StrategyMetrics; 3]>,
+    pub strategy_metrics: Option<[StrategyMetrics; 3]>,
     /// Whether `keep` may have left points out of the front.
     pub is_front_thinned: bool,
 }
@@ -44,15 +44,15 @@ impl Decision {
         let mut record = |setting, round, weights: &_| {
             history.add(Strategy::WalkForward.name(), setting, round, weights)
         };
-        let performances =
+        let strategy_metrics =
             (select.folds > 0).then(|| walk_forward(replayer, &picks, &mut record)).transpose()?;
-        if let Some(performances) = &performances {
-            writer.folds(&picks, &performances[0].path, folder)?;
-            writer.strategies(performances, folder)?;
-            writer.paths(performances, folder)?;
+        if let Some(strategy_metrics) = &strategy_metrics {
+            writer.folds(&picks, &strategy_metrics[0].path, folder)?;
+            writer.strategies(strategy_metrics, folder)?;
+            writer.paths(strategy_metrics, folder)?;
         }
         writer.weights(best, replayer, history, folder)?;
-        Ok(Self { best, performances, is_front_thinned })
+        Ok(Self { best, strategy_metrics, is_front_thinned })
     }
 }
 
@@ -68,8 +68,8 @@ impl DecisionWriter<'_> {
     }
 
     fn candidate_header(&self) -> Vec<String> {
-        let aims = [self.select.aim].into_iter().chain(self.select.against);
-        let rest = aims.map(|aim| aim.metric.name()).chain(["within_limit"]).map(String::from);
+        let goals = [self.select.goal].into_iter().chain(self.select.against);
+        let rest = goals.map(|goal| goal.metric.name()).chain(["within_limit"]).map(String::from);
         self.described(&[]).columns.into_iter().map(|(name, _)| name).chain(rest).collect()
     }
 
@@ -84,9 +84,9 @@ impl DecisionWriter<'_> {
     }
 
     fn front(&self, front: &[Candidate], folder: &mut RunFolder) -> Result<()> {
-        let mut sheet = CsvWriter::new(folder, OutputFile::Front, &self.candidate_header())?;
-        front.iter().try_for_each(|each| sheet.add_row(|row| self.write_candidate(row, each)))?;
-        sheet.flush()
+        let mut file = CsvWriter::new(folder, OutputFile::Front, &self.candidate_header())?;
+        front.iter().try_for_each(|each| file.add_row(|row| self.write_candidate(row, each)))?;
+        file.flush()
     }
 
     fn folds(
@@ -96,7 +96,7 @@ impl DecisionWriter<'_> {
         folder: &mut RunFolder,
     ) -> Result<()> {
         let span = ["fold", "first_round", "last_round", "first_date", "last_date", "earned"];
-        let mut sheet = CsvWriter::new(
+        let mut file = CsvWriter::new(
             folder,
             OutputFile::Folds,
             &[span.map(String::from).into(), self.candidate_header()].concat(),
@@ -107,42 +107,46 @@ impl DecisionWriter<'_> {
         };
         for ((fold, &[start, end]), pick) in (1u32..).zip(choices.array_windows()).zip(picks) {
             let Some(pick) = pick else { continue };
-            sheet.add_row(|row| {
+            file.add_row(|row| {
                 [fold, start + 1, end].into_iter().for_each(|count| row.count(count));
                 [start, end - 1].into_iter().for_each(|round| row.text(&calendar.text(round)));
                 row.number(earned_by(end).zip(earned_by(start)).map(|(end, start)| end - start));
                 self.write_candidate(row, pick);
             })?;
         }
-        sheet.flush()
+        file.flush()
     }
 
-    fn strategies(&self, performances: &[StrategyMetrics], folder: &mut RunFolder) -> Result<()> {
+    fn strategies(
+        &self,
+        strategy_metrics: &[StrategyMetrics],
+        folder: &mut RunFolder,
+    ) -> Result<()> {
         let header = [&["strategy"][..], &Metric::OF_BACKTEST.map(Named::name)].concat();
-        let mut sheet = CsvWriter::new(folder, OutputFile::Strategies, &header)?;
-        for StrategyMetrics { strategy, metrics, .. } in performances {
-            sheet.add_row(|row| {
+        let mut file = CsvWriter::new(folder, OutputFile::Strategies, &header)?;
+        for StrategyMetrics { strategy, metrics, .. } in strategy_metrics {
+            file.add_row(|row| {
                 row.word(strategy.name());
                 Metric::OF_BACKTEST.into_iter().for_each(|metric| row.number(metrics[metric]));
             })?;
         }
-        sheet.flush()
+        file.flush()
     }
 
-    fn paths(&self, performances: &[StrategyMetrics], folder: &mut RunFolder) -> Result<()> {
-        let mut sheet = CsvWriter::new(
+    fn paths(&self, strategy_metrics: &[StrategyMetrics], folder: &mut RunFolder) -> Result<()> {
+        let mut file = CsvWriter::new(
             folder,
             OutputFile::Paths,
             &[vec!["round", "date"], Strategy::names()].concat(),
         )?;
         for (at, round) in (self.sweep.stops.choices[0]..self.sweep.rounds).enumerate() {
-            sheet.add_row(|row| {
+            file.add_row(|row| {
                 row.count(round + 1);
                 row.text(&self.sweep.source.calendar().text(round));
-                performances.iter().for_each(|each| row.number(each.path[at]));
+                strategy_metrics.iter().for_each(|each| row.number(each.path[at]));
             })?;
         }
-        sheet.flush()
+        file.flush()
     }
 
     fn weights(
@@ -153,7 +157,7 @@ impl DecisionWriter<'_> {
         folder: &mut RunFolder,
     ) -> Result<()> {
         let Self { sweep, select, .. } = *self;
-        let mut sheet = CsvWriter::new(
+        let mut file = CsvWriter::new(
             folder,
             OutputFile::Weights,
             &["setting", "learner", "as_of", "asset", "weight"],
@@ -170,7 +174,7 @@ impl DecisionWriter<'_> {
                     }
                     names.iter().zip(replayer.tradable(setting, weights)).try_for_each(
                         |(name, weight)| {
-                            sheet.add_row(|row| {
+                            file.add_row(|row| {
                                 row.count(setting);
                                 [&learner, &as_of, name]
                                     .into_iter()
@@ -182,7 +186,7 @@ impl DecisionWriter<'_> {
                 },
             )?;
         }
-        history.sheet.iter_mut().chain([&mut sheet]).try_for_each(CsvWriter::flush)
+        history.file.iter_mut().chain([&mut file]).try_for_each(CsvWriter::flush)
     }
 }
 
@@ -194,7 +198,7 @@ fn weight_names(sweep: &Sweep) -> Vec<String> {
 /// The writer of `weight-history.csv`, which does nothing unless `history` is set.
 struct WeightHistory<'a> {
     sweep: &'a Sweep,
-    sheet: Option<CsvWriter>,
+    file: Option<CsvWriter>,
     width: usize,
 }
 
@@ -203,11 +207,11 @@ impl<'a> WeightHistory<'a> {
         let names = weight_names(sweep);
         let header =
             [&["strategy", "setting", "round", "date"].map(String::from), &names[..]].concat();
-        let sheet = select
+        let file = select
             .history
             .then(|| CsvWriter::new(folder, OutputFile::History, &header))
             .transpose()?;
-        Ok(Self { sweep, sheet, width: names.len() })
+        Ok(Self { sweep, file, width: names.len() })
     }
 
     fn add(
@@ -217,8 +221,8 @@ impl<'a> WeightHistory<'a> {
         round: u32,
         weights: &Array1<f64>,
     ) -> Result<()> {
-        let Some(sheet) = &mut self.sheet else { return Ok(()) };
-        sheet.add_row(|row| {
+        let Some(file) = &mut self.file else { return Ok(()) };
+        file.add_row(|row| {
             row.word(strategy);
             row.count(setting);
             row.count(round + 1);

@@ -73,7 +73,7 @@ pub fn curve_name(metric: Metric) -> &'static str {
 }
 
 /// Puts an apostrophe before any text that a spreadsheet would take for a formula.
-pub fn inert(text: &str) -> String {
+pub fn escape_formula(text: &str) -> String {
     if text.trim_start().starts_with(['=', '+', '-', '@']) {
         format!("'{text}")
     } else {

@@ -8,7 +8,7 @@ use askama::Template;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::plots::Chart;
-use super::readings::{ShownSettings, ShownValue};
+use super::shown::{ShownSettings, ShownValue};
 use super::stored::{StoredRow, StoredRun};
 use super::{OutputFile, words};
 use crate::error::Result;
@@ -75,7 +75,7 @@ pub fn listed_settings(run: &StoredRun) -> BTreeSet<u64> {
 impl Page {
     pub fn new(
         run: &StoredRun,
-        readings: &ShownSettings,
+        shown_settings: &ShownSettings,
         figures: Vec<PageFigure>,
     ) -> Result<Self> {
         let (spec, manifest) = (&run.spec, &run.manifest);
@@ -112,7 +112,7 @@ impl Page {
                 "Chosen",
                 format!(
                     "setting {setting}, {learner}, for {}; its weights are in weights.csv",
-                    words::aim(select)
+                    words::goal(select)
                 ),
             ));
         }
@@ -126,7 +126,7 @@ impl Page {
         header.extend(shown.iter().map(|&quantity| words::quantity_label(quantity)));
         header.extend(["exponent", "verdict"].into_iter().filter(|_| spec.evaluate.takes_regret()));
         header.extend(spec.compare.iter().flat_map(|_| ["difference", "beside the baseline"]));
-        let row = |setting| table_row(run, readings, setting, &shown);
+        let row = |setting| table_row(run, shown_settings, setting, &shown);
         let folder = std::path::absolute(&run.folder).unwrap_or_default();
         let scope = match spec.settings.len() {
             ..=MOST_ROWS => "Every setting.",
@@ -206,34 +206,36 @@ fn walk_forward(run: &StoredRun) -> Result<Vec<PageSection>> {
 
 fn table_row(
     run: &StoredRun,
-    readings: &ShownSettings,
+    shown_settings: &ShownSettings,
     setting: u64,
     shown: &[Quantity],
 ) -> Vec<String> {
-    let missing = || if readings.has_diverged(setting) { "diverged".into() } else { String::new() };
+    let missing =
+        || if shown_settings.has_diverged(setting) { "diverged".into() } else { String::new() };
     let mut cells =
         vec![setting.to_string(), words::learner(run.spec.settings.grid(setting), setting, &[])];
     cells.extend(
-        shown
-            .iter()
-            .map(|&quantity| readings.reading(setting, quantity).map_or_else(missing, estimate)),
+        shown.iter().map(|&quantity| {
+            shown_settings.reading(setting, quantity).map_or_else(missing, estimate)
+        }),
     );
     if run.spec.evaluate.takes_regret() {
-        let exponent = readings.reading(setting, Quantity::Exponent);
+        let exponent = shown_settings.reading(setting, Quantity::Exponent);
         cells.push(
             exponent
                 .map(|reading| words::exponent(reading.value, reading.interval))
                 .unwrap_or_default(),
         );
-        cells
-            .push(readings.get(setting).and_then(|own| own.verdict).map_or("", Named::name).into());
+        cells.push(
+            shown_settings.get(setting).and_then(|own| own.verdict).map_or("", Named::name).into(),
+        );
     }
     if run.spec.compare.is_some() {
         cells.push(
-            readings.reading(setting, Quantity::Difference).map(estimate).unwrap_or_default(),
+            shown_settings.reading(setting, Quantity::Difference).map(estimate).unwrap_or_default(),
         );
         cells.push(
-            readings.get(setting).and_then(|own| own.standing).map_or("", Named::name).into(),
+            shown_settings.get(setting).and_then(|own| own.standing).map_or("", Named::name).into(),
         );
     }
     cells

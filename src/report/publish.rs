@@ -12,7 +12,7 @@ use super::OutputFile;
 use super::folder::{FIGURES, INDEX, remove_figures, write_durably};
 use super::page::{self, Page, PageFigure};
 use super::plots::{self, PlotSettings};
-use super::readings::ShownSettings;
+use super::shown::ShownSettings;
 use super::stored::StoredRun;
 use crate::analysis::Watchlist;
 use crate::error::{Error, Result};
@@ -35,17 +35,17 @@ pub fn watchlist(spec: &Spec) -> Watchlist {
 /// Returns a warning for each figure that lacks what it should show.
 pub fn publish(
     run: &StoredRun,
-    readings: Option<ShownSettings>,
+    values: Option<ShownSettings>,
     pool: &ThreadPool,
 ) -> Result<Vec<String>> {
     let shown = || watchlist(&run.spec).into_keys().chain(page::listed_settings(run)).collect();
-    let readings = readings.map_or_else(|| run.readings(&shown()), Ok)?;
+    let values = values.map_or_else(|| run.shown(&shown()), Ok)?;
 
     let plots = plots::plots_for(&run.spec);
     let (mut charts, mut warnings) = (plots::decision::charts(run)?, Vec::new());
     for plot in &plots {
         let selection = PlotSettings::new(plot, &run.spec);
-        let (wanted, found) = (selection.settings().count(), selection.found_in(&readings).count());
+        let (wanted, found) = (selection.settings().count(), selection.found_in(&values).count());
         if found < wanted {
             warnings.push(format!(
                 "the figure {} lacks {} of its {wanted} settings, as `keep` left their rows out; \
@@ -54,7 +54,7 @@ pub fn publish(
                 wanted - found
             ));
         }
-        match plots::arrange(plot, &selection, run, &readings) {
+        match plots::arrange(plot, &selection, run, &values) {
             Some(chart) => charts.push((plot.name.as_str(), chart)),
             None if run.spec.plots.is_empty() || found < wanted => {}
             None => warnings.push(format!("the figure {} has no values to show", plot.name)),
@@ -81,7 +81,7 @@ pub fn publish(
     };
     let pictures = charts.iter().map(draw_svg).collect::<Result<_>>()?;
     pool.install(|| charts.par_iter().try_for_each(draw_png))?;
-    let page = Page::new(run, &readings, pictures)?;
+    let page = Page::new(run, &values, pictures)?;
     let path = run.folder.join(OutputFile::Page.name());
     write_durably(
         &path,

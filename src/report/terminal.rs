@@ -66,17 +66,17 @@ pub fn decision(sweep: &Sweep, select: &Select, decision: &Decision) -> Vec<Stri
         let learner = words::learner(sweep.spec.settings.grid(best.setting), best.setting, &[]);
         format!(
             "Sought: {}.\nChosen: setting {}, {learner}. Its weights are in weights.csv.",
-            words::aim(select),
+            words::goal(select),
             best.setting
         )
     });
-    let test = decision.performances.as_ref().map(|performances| {
+    let test = decision.strategy_metrics.as_ref().map(|strategy_metrics| {
         let (first, calendar) = (sweep.stops.choices[0], sweep.source.calendar());
         let span = words::span(
             [first + 1, sweep.rounds],
             [&calendar.text(first), &calendar.text(sweep.rounds - 1)],
         );
-        let rows = performances.iter().map(|each| {
+        let rows = strategy_metrics.iter().map(|each| {
             let cells = Metric::OF_BACKTEST
                 .map(|metric| each.metrics[metric].map(words::number).unwrap_or_default());
             [&[each.strategy.to_string()], &cells[..]].concat()

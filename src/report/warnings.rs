@@ -6,7 +6,7 @@ use crate::analysis::{AffectedSettings, Highlights, SettingSummary};
 use crate::error::{Error, Result};
 use crate::learner::{Metric, Set};
 use crate::sweep::Sweep;
-use crate::verify::{Recheck, TELLING, Verification};
+use crate::verify::{NOTABLE_ERROR, Recheck, Verification};
 
 /// The ratio of RMSE to target size below which float32 is too coarse. At 16 of the target's last
 /// digits, rounding changes the RMSE by about 0.5%.
@@ -35,7 +35,7 @@ pub fn of_settings(highlights: &Highlights, is_selection: bool) -> Vec<String> {
 /// Warnings about each way in which a decision falls short of what was asked for.
 pub fn of_decision(decision: &Decision) -> impl Iterator<Item = String> {
     let has_failed =
-        decision.performances.as_ref().is_some_and(|[walked, ..]| walked.path.contains(&None));
+        decision.strategy_metrics.as_ref().is_some_and(|[walked, ..]| walked.path.contains(&None));
     let thinned =
         "`keep` limits the size of the Pareto front, so pareto.csv may lack some of its points";
     let of_choice = match decision.best {
@@ -75,7 +75,7 @@ pub fn of_float32(sweep: &Sweep, highlights: &Highlights) -> impl Iterator<Item 
 
 /// A warning if the least `rmse` of a run, which `setting` has, is near the target's rounding.
 fn coarseness(sweep: &Sweep, setting: u64, rmse: f64) -> Option<String> {
-    if sweep.spec.settings.grid(setting).structure.algorithm.is_host_job() {
+    if sweep.spec.settings.grid(setting).structure.algorithm.runs_on_host() {
         return None;
     }
     let (feed, last) = (sweep.plain_feed(), sweep.split.training);
@@ -100,7 +100,7 @@ fn blurred_regret(sweep: &Sweep, setting: u64, regret: f64, mean_loss: f64) -> O
     let blur = f64::from(f32::EPSILON) * mean_loss.abs() * f64::from(sweep.rounds);
     let is_bounded = structure.has_weight_regret() && structure.set != Set::Free;
     let is_long = sweep.observers(structure).is_compensated;
-    (is_bounded && is_long && blur > TELLING * regret.abs()).then(|| {
+    (is_bounded && is_long && blur > NOTABLE_ERROR * regret.abs()).then(|| {
         format!(
             "the regret of setting {setting}, {}, may be off by about {}, as float32 rounds the boundary \
              of its set in every round; use float64, by --engine reference",

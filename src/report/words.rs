@@ -61,13 +61,13 @@ pub fn learner(grid: &Grid, setting: u64, unsaid: &[Parameter]) -> String {
 }
 
 /// A phrase for what a selection seeks, with its limit if it has one.
-pub fn aim(select: &Select) -> String {
-    let limit = select.limit.map(|(aim, bound)| {
-        let side = if aim.is_higher_better { "least" } else { "most" };
-        format!(" with {} at {side} {bound}", metric_label(aim.metric))
+pub fn goal(select: &Select) -> String {
+    let limit = select.limit.map(|(goal, bound)| {
+        let side = if goal.is_higher_better { "least" } else { "most" };
+        format!(" with {} at {side} {bound}", metric_label(goal.metric))
     });
-    let side = if select.aim.is_higher_better { "highest" } else { "lowest" };
-    format!("the {side} {}{}", metric_label(select.aim.metric), limit.unwrap_or_default())
+    let side = if select.goal.is_higher_better { "highest" } else { "lowest" };
+    format!("the {side} {}{}", metric_label(select.goal.metric), limit.unwrap_or_default())
 }
 
 /// A phrase for which rows the tables have, when `keep` has left only `settings` settings.

@@ -21,13 +21,13 @@ pub fn idle_seeds(spec: &Spec) -> Option<&'static str> {
 
 pub fn selection_on_held_out_rows(spec: &Spec) -> Option<String> {
     let select = spec.select.as_ref()?;
-    let mut aims = [select.aim].into_iter().chain(select.limit.map(|(aim, _)| aim));
-    let aim = aims.find(|aim| matches!(aim.metric, Metric::TestError | Metric::TestRmse))?;
+    let mut goals = [select.goal].into_iter().chain(select.limit.map(|(goal, _)| goal));
+    let goal = goals.find(|goal| matches!(goal.metric, Metric::TestError | Metric::TestRmse))?;
     (spec.settings.len() > 1).then(|| {
         format!(
             "select: the rows behind {} choose the setting, so they are no longer held out, and its \
              value there is flattered; judge the choice on other rows",
-            aim.metric
+            goal.metric
         )
     })
 }

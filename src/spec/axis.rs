@@ -110,7 +110,7 @@ impl Axis {
             let all: Vec<f64> = (0..self.len()).map(|at| self.value(at, &mut rounding)).collect();
             return indices.map(|index| all[index as usize]).collect();
         }
-        let mut ladder = match self.points {
+        let mut spacing = match self.points {
             AxisPoints::Range { is_log: true, ends, count, seed: None }
                 if indices.len() > LogSpacing::PAYS_FROM && !self.parameter.counts_rounds() =>
             {
@@ -121,7 +121,7 @@ impl Axis {
         let mut last = (u32::MAX, 0.0);
         let value = |index| {
             if last.0 != index {
-                let quick = ladder.as_mut().and_then(|ladder| ladder.point(index, &rounding));
+                let quick = spacing.as_mut().and_then(|spacing| spacing.point(index, &rounding));
                 last = (index, quick.unwrap_or_else(|| self.value(index, &mut rounding)));
             }
             last.1

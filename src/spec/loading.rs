@@ -55,7 +55,7 @@ pub fn load(spec: &mut Spec) -> Result<LoadedData> {
         DataSource::Linear(stream)
         | DataSource::Separable(stream)
         | DataSource::CoinFlip(stream) => {
-            (Source::Synthetic(Synthetic::new(stream.recipe())), stream.rounds)
+            (Source::Synthetic(Synthetic::new(stream.options())), stream.rounds)
         }
         DataSource::File(file) => {
             let contents = read(file, spec.task, data.shuffle, &mut spec.warnings)?;

@@ -31,7 +31,7 @@ impl Goal {
 
 #[derive(Clone, Debug)]
 pub struct Select {
-    pub aim: Goal,
+    pub goal: Goal,
     /// A metric and a bound on it, which the best setting must keep.
     pub limit: Option<(Goal, f64)>,
     /// The Pareto front's second metric: the limit's, or else another leading metric.
@@ -51,7 +51,7 @@ impl Select {
         let keys = ["maximise", "minimise", "at_most", "at_least", "folds", "also", "history"];
         let (mut section, metrics) = (Section::new(node, &keys)?, spec.metrics());
         let leading = spec.leading_metrics();
-        let aim = match either(&mut section, ["minimise", "maximise"]) {
+        let goal = match either(&mut section, ["minimise", "maximise"]) {
             Some((node, is_higher_better)) => {
                 Goal { metric: node.choice_among(&metrics)?, is_higher_better }
             }
@@ -63,14 +63,17 @@ impl Select {
                 Ok((Goal { metric, is_higher_better }, bound))
             });
         let limit = limit.transpose()?;
-        let usual = leading.into_iter().find(|&metric| metric != aim.metric).map(Goal::usual);
+        let usual = leading.into_iter().find(|&metric| metric != goal.metric).map(Goal::usual);
         let setting = |node: &Node| {
             node.count("a setting", 0..=spec.settings.len() as u32 - 1).map(u64::from)
         };
         let select = Self {
-            aim,
+            goal,
             limit,
-            against: limit.map(|(aim, _)| aim).or(usual).filter(|other| other.metric != aim.metric),
+            against: limit
+                .map(|(goal, _)| goal)
+                .or(usual)
+                .filter(|other| other.metric != goal.metric),
             folds: section.read_or("folds", 0, |node| read_folds(node, spec))?,
             also: section.read_or("also", Vec::new(), |node| node.distinct(setting))?,
             history: section.read_or("history", false, Node::flag)?,
@@ -97,14 +100,14 @@ impl Select {
     }
 
     pub(super) fn to_json(&self) -> serde_json::Value {
-        let key = |aim: Goal, keys: [&'static str; 2]| keys[usize::from(aim.is_higher_better)];
-        let aim = (key(self.aim, ["minimise", "maximise"]), json!(self.aim.metric));
-        let limit = self.limit.map(|(aim, bound)| {
-            (key(aim, ["at_most", "at_least"]), json!({ aim.metric.name(): bound }))
+        let key = |goal: Goal, keys: [&'static str; 2]| keys[usize::from(goal.is_higher_better)];
+        let goal = (key(self.goal, ["minimise", "maximise"]), json!(self.goal.metric));
+        let limit = self.limit.map(|(goal, bound)| {
+            (key(goal, ["at_most", "at_least"]), json!({ goal.metric.name(): bound }))
         });
         let also = (!self.also.is_empty()).then(|| ("also", json!(self.also)));
         let rest = [("folds", json!(self.folds)), ("history", json!(self.history))];
-        [aim].into_iter().chain(limit).chain(rest).chain(also).collect()
+        [goal].into_iter().chain(limit).chain(rest).chain(also).collect()
     }
 }
 

@@ -163,13 +163,13 @@ impl Sweep {
         engine: &Engine,
         should_stop: ShouldStop<'a>,
     ) -> Result<Option<Box<dyn Backend + 'a>>> {
-        self.has_host_jobs()
+        self.needs_host()
             .then(|| Ok(Box::new(HostEngine::new(engine.threads, should_stop)?) as _))
             .transpose()
     }
 
-    pub(crate) fn has_host_jobs(&self) -> bool {
-        self.spec.settings.grids().iter().any(|grid| grid.structure.algorithm.is_host_job())
+    pub(crate) fn needs_host(&self) -> bool {
+        self.spec.settings.grids().iter().any(|grid| grid.structure.algorithm.runs_on_host())
     }
 
     pub(crate) fn steps(&self) -> u64 {

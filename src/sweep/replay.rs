@@ -38,8 +38,9 @@ impl Replayer<'_> {
     ) -> Result<()> {
         let Self { sweep, engine, should_stop } = self;
         let batch = sweep.batch(&[span.setting], sweep.seeds(0..1));
-        let is_host_job = batch.structure.algorithm.is_host_job();
-        let host = is_host_job.then(|| HostEngine::new(engine.threads, should_stop)).transpose()?;
+        let runs_on_host = batch.structure.algorithm.runs_on_host();
+        let host =
+            runs_on_host.then(|| HostEngine::new(engine.threads, should_stop)).transpose()?;
         let mut race =
             host.as_ref().map_or(&*engine.backend, |host| host as &dyn Backend).start(&batch)?;
         let (features, mut played, mut slicer) =

@@ -21,8 +21,11 @@ pub struct TimeSlicer {
 
 impl TimeSlicer {
     pub fn new(batch: &Batch, wanted: Duration) -> Self {
-        let work =
-            if batch.structure.algorithm.is_host_job() { FIRST_SLICE_ON_HOST } else { FIRST_SLICE };
+        let work = if batch.structure.algorithm.runs_on_host() {
+            FIRST_SLICE_ON_HOST
+        } else {
+            FIRST_SLICE
+        };
         let weights = batch.learners().max(64)
             * batch.feed.features().max(16)
             * (1 + batch.observers.regret_grid as usize);

@@ -3,7 +3,7 @@
 
 use ndarray::Array1;
 
-use super::tolerance::{ROUNDING, TELLING};
+use super::tolerance::{NOTABLE_ERROR, ROUNDING};
 use crate::data::Table;
 use crate::engine::reference::Learner;
 use crate::learner::{Loss, Metric, Parameter, Penalty};
@@ -49,7 +49,7 @@ pub struct Discrepancy {
     pub metric: Metric,
     /// The difference, as a share of the metric's size.
     pub share: f64,
-    /// The part of `share` beyond the residuals' rounding, which excuses at most [`TELLING`].
+    /// The part of `share` beyond the residuals' rounding, which excuses at most [`NOTABLE_ERROR`].
     pub unexplained: f64,
     /// Whether both values are 0 as nearly as float32 can tell, so that their ratio says nothing.
     pub is_lost_in_rounding: bool,
@@ -100,7 +100,7 @@ impl<'a> ErrorScales<'a> {
             rounding,
         };
         let variation = rows.targets().std(0.0) / targets;
-        let is_offset = (EXACT_FIT..TELLING).contains(&variation) && !sizes.is_exact_fit;
+        let is_offset = (EXACT_FIT..NOTABLE_ERROR).contains(&variation) && !sizes.is_exact_fit;
         let innate_share = if is_offset { variation } else { 1.0 };
         Self {
             expected,
@@ -127,8 +127,8 @@ impl<'a> ErrorScales<'a> {
                 group,
                 metric,
                 share: difference / size,
-                unexplained: (difference - rounding.min(TELLING * size)).max(0.0) / size,
-                is_lost_in_rounding: difference > TELLING * size && difference <= excusable,
+                unexplained: (difference - rounding.min(NOTABLE_ERROR * size)).max(0.0) / size,
+                is_lost_in_rounding: difference > NOTABLE_ERROR * size && difference <= excusable,
             })
         })
     }

@@ -22,7 +22,7 @@ use std::collections::{BTreeSet, HashMap};
 pub use self::findings::{Check, Verification};
 pub use self::recheck::{Recheck, recheck};
 use self::sample::{Sample, SampleBudget};
-pub use self::tolerance::TELLING;
+pub use self::tolerance::NOTABLE_ERROR;
 use self::whole_runs::WholeRunCheck;
 use crate::engine::{Backend, Engine, Progress, thread_pool};
 use crate::error::Result;

@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use super::sample::{Sample, cost};
-use super::tolerance::TELLING;
+use super::tolerance::NOTABLE_ERROR;
 use super::whole_runs::{RunComparison, WholeRunCheck};
 use crate::engine::{Engine, ShouldStop, thread_pool};
 use crate::error::Result;
@@ -52,7 +52,7 @@ pub fn recheck(
 
     let (pool, last) = (thread_pool(engine.threads)?, [sweep.rounds]);
     let evaluator = WeightEvaluator::new(&sweep.spec, &last, engine.threads, should_stop)?;
-    let judge = WholeRunCheck {
+    let compare = WholeRunCheck {
         backend: &*engine.backend,
         pool: &pool,
         evaluator: evaluator.as_ref(),
@@ -61,11 +61,13 @@ pub fn recheck(
     let mut comparisons = Vec::new();
     for (&setting, seeds) in settings.iter().zip(seeds).filter(|&(_, seeds)| seeds > 0) {
         comparisons.extend(
-            judge.judge(&Sample::of_setting(sweep, setting, seeds), |it| it.share > TELLING)?,
+            compare.compare(&Sample::of_setting(sweep, setting, seeds), |it| {
+                it.share > NOTABLE_ERROR
+            })?,
         );
     }
     let with_worst = |it: RunComparison| {
-        let telling = it.discrepancies.iter().filter(|own| own.share > TELLING);
+        let telling = it.discrepancies.iter().filter(|own| own.share > NOTABLE_ERROR);
         let worst = telling.max_by(|a, b| a.share.total_cmp(&b.share))?.metric;
         Some((it, worst))
     };
@@ -77,7 +79,7 @@ pub fn recheck(
 /// float64 already.
 fn seconds_on_reference(sweep: &Sweep, setting: u64) -> f64 {
     let structure = sweep.spec.settings.grid(setting).structure;
-    if structure.algorithm.is_host_job() {
+    if structure.algorithm.runs_on_host() {
         return f64::INFINITY;
     }
     let (observers, features) = (sweep.observers(structure), sweep.source.features() as f64);

@@ -44,7 +44,7 @@ impl<'a> Sample<'a> {
         for grid in sweep.spec.settings.grids() {
             match structures.iter_mut().find(|(known, _)| known.batches_with(grid)) {
                 Some((_, runs)) => runs.push(grid.settings()),
-                None if grid.structure.algorithm.is_host_job() => {}
+                None if grid.structure.algorithm.runs_on_host() => {}
                 None => {
                     // A batch has one data margin, so the first and last margins stand for all.
                     let runs: Vec<_> = grid.by_margin().collect();

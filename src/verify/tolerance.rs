@@ -17,7 +17,7 @@ pub const UNDERFLOW: f64 = f32::MIN_POSITIVE as f64;
 const SUM_DRIFT: f64 = 1e-5;
 
 /// A relative error this large is worth reporting, even if rounding explains it.
-pub const TELLING: f64 = 0.01;
+pub const NOTABLE_ERROR: f64 = 0.01;
 
 /// The tolerance of hedge's probabilities, whose exponents are rounded sums of up to 10 or so.
 pub const PROBABILITY: f64 = 1e-5;
@@ -40,7 +40,7 @@ pub fn of_bound(features: usize) -> f64 {
 
 /// How far the weights' sum falls short of 1, as a share of their L1 norm. The result is 0 if their
 /// set does not fix the sum.
-pub fn owed(learner: &Learner) -> f64 {
+pub fn sum_shortfall(learner: &Learner) -> f64 {
     let weights = &learner.weights;
     if learner.structure.set.sums_to_one() {
         (1.0 - weights.sum()) / weights.abs().sum()
@@ -83,7 +83,7 @@ pub struct Tolerances {
 impl Tolerances {
     pub fn new(learner: &Learner, x: ArrayView1<f64>, y: f64) -> Self {
         let Learner { structure, parameters, weights, terms, .. } = learner;
-        let unit = ROUNDING * accumulation(x.len()) + owed(learner).abs();
+        let unit = ROUNDING * accumulation(x.len()) + sum_shortfall(learner).abs();
         // An average predicts as the weights and its lag behind them do together.
         let lag = learner.vector(structure.predictor()) - weights;
         let products = (weights.abs() + lag.abs()).dot(&x.abs());

@@ -8,7 +8,7 @@ use rayon::ThreadPool;
 use super::Verification;
 use super::discrepancy::{Discrepancy, ErrorScales, MetricGroup};
 use super::sample::Sample;
-use super::tolerance::TELLING;
+use super::tolerance::NOTABLE_ERROR;
 use crate::engine::reference::{Learner, ReferenceRace};
 use crate::engine::{Backend, ShouldStop};
 use crate::error::Result;
@@ -21,9 +21,9 @@ const MEDIAN_TOLERANCE: f64 = 1e-5;
 const CHECKS: [(&str, MetricGroup, f64, f64); 5] = [
     ("whole run, median", MetricGroup::Scores, 0.5, MEDIAN_TOLERANCE),
     ("whole run, 99%", MetricGroup::Scores, 0.99, 1e-3),
-    ("whole run, worst", MetricGroup::Scores, 1.0, TELLING),
-    ("whole run, back-test", MetricGroup::Backtest, 1.0, TELLING),
-    ("whole run, regret", MetricGroup::Regret, 1.0, TELLING),
+    ("whole run, worst", MetricGroup::Scores, 1.0, NOTABLE_ERROR),
+    ("whole run, back-test", MetricGroup::Backtest, 1.0, NOTABLE_ERROR),
+    ("whole run, regret", MetricGroup::Regret, 1.0, NOTABLE_ERROR),
 ];
 
 /// APAS with a small λ is chaotic: its steps in ε overshoot, and any rounding grows. A learner
@@ -74,7 +74,7 @@ impl RunComparison {
 impl WholeRunCheck<'_> {
     /// Runs a sample both ways, and compares each learner's metrics. Only a difference that
     /// `matters` is tested for chaos, which takes two more runs.
-    pub fn judge(
+    pub fn compare(
         &self,
         sample: &Sample,
         matters: fn(&Discrepancy) -> bool,
@@ -101,14 +101,15 @@ impl WholeRunCheck<'_> {
         let factors = [1.0 + NUDGE, 1.0 - NUDGE].into_iter().filter(|_| needs_nudges);
         let nudged: Vec<Vec<Outcome>> = factors.map(nudge).try_collect()?;
 
-        let judge =
+        let compare =
             |(at, (scales, found, learner)): (usize, (&ErrorScales, &Outcome, &Learner))| {
                 let is_chaos = |own: &Discrepancy| {
                     let moves = nudged.iter().flat_map(|all| scales.measure(&all[at]));
                     let moved = moves
                         .filter(|it| it.group == own.group)
                         .fold(0.0, |most, it| it.share.max(most));
-                    let reach = if moved > TELLING { f64::INFINITY } else { CHAOTIC_REACH * moved };
+                    let reach =
+                        if moved > NOTABLE_ERROR { f64::INFINITY } else { CHAOTIC_REACH * moved };
                     is_notable(own)
                         && ((moved > CHAOTIC_GAIN * NUDGE && own.unexplained <= reach)
                             || own.unexplained <= CHAOTIC_REACH * scales.tied_share
@@ -129,16 +130,16 @@ impl WholeRunCheck<'_> {
                     is_lost_in_rounding: all.iter().any(|it| it.is_lost_in_rounding),
                 }
             };
-        Ok(izip!(&scales, &found, race.learners()).enumerate().map(judge).collect())
+        Ok(izip!(&scales, &found, race.learners()).enumerate().map(compare).collect())
     }
 
     /// Makes each of the `CHECKS` over the learners of all samples together.
     pub fn check(&self, samples: &[Sample], findings: &mut Verification) -> Result<()> {
         let mut all = Vec::new();
         for sample in samples {
-            let comparisons = self.judge(sample, |it| {
+            let comparisons = self.compare(sample, |it| {
                 it.unexplained
-                    > if it.group == MetricGroup::Scores { MEDIAN_TOLERANCE } else { TELLING }
+                    > if it.group == MetricGroup::Scores { MEDIAN_TOLERANCE } else { NOTABLE_ERROR }
             })?;
             if comparisons.iter().all(|it| it.is_chaotic) {
                 let cause = "whole runs, as every sampled learner of a kind is chaotic";

@@ -29,7 +29,7 @@ impl BenchCase {
     pub const ROUNDS: u32 = 200;
 
     /// Cases that grow fourfold up to a million learners, or fewer if there are many features.
-    pub fn ladder(streams: StreamSharing, features: u32) -> impl Iterator<Item = Self> {
+    pub fn spacing(streams: StreamSharing, features: u32) -> impl Iterator<Item = Self> {
         let sizes = (2..=10).map(|power| 4_u32.pow(power));
         let fits = move |&learners: &u32| u64::from(learners) * u64::from(features) < 1 << 29;
         sizes.filter(fits).map(move |learners| Self { streams, features, learners })
@@ -69,6 +69,6 @@ mod tests {
             Spec::load(concat!(env!("CARGO_MANIFEST_DIR"), "/experiments/standard.toml"), &[])
                 .unwrap();
         assert_eq!(BenchCase::standard(65536).spec(&[]).unwrap().resolved(), file.resolved());
-        assert!(BenchCase::ladder(StreamSharing::Shared, 100).any(|case| case.learners == 65536));
+        assert!(BenchCase::spacing(StreamSharing::Shared, 100).any(|case| case.learners == 65536));
     }
 }

@@ -11,12 +11,12 @@ use crate::engine::EngineKind;
 const LEAST_GAIN: f64 = 1.05;
 
 /// A sentence on how many learners the GPU needs to beat the CPU, if both were timed.
-pub fn crossover(title: &str, ladder: &[Measurement]) -> Option<String> {
+pub fn crossover(title: &str, spacing: &[Measurement]) -> Option<String> {
     let [gpu, cpu] = [EngineKind::Gpu, EngineKind::Cpu].map(|engine| {
-        let own = ladder.iter().filter(|row| row.engine == engine);
+        let own = spacing.iter().filter(|row| row.engine == engine);
         own.map(|row| (row.learners, row.steps_per_second)).collect_vec()
     });
-    let rival = subject(EngineKind::Gpu, ladder.iter().any(|row| row.software));
+    let rival = subject(EngineKind::Gpu, spacing.iter().any(|row| row.software));
     let verdict = gpu_wins_from(&gpu, &cpu).map_or("never beats the CPU".into(), |learners| {
         format!("beats the CPU from {learners} learners")
     });

@@ -17,10 +17,10 @@ pub struct SpeedPlot {
 }
 
 impl SpeedPlot {
-    /// Draws the plot. `ladder` must have each engine's measurements together, fewest learners
+    /// Draws the plot. `spacing` must have each engine's measurements together, fewest learners
     /// first.
-    pub fn draw(name: String, title: String, ladder: &[Measurement]) -> Result<Self, String> {
-        let engines = ladder.chunk_by(|a, b| a.engine == b.engine);
+    pub fn draw(name: String, title: String, spacing: &[Measurement]) -> Result<Self, String> {
+        let engines = spacing.chunk_by(|a, b| a.engine == b.engine);
         let chart = Chart {
             title: title.clone(),
             x_label: "learners".into(),

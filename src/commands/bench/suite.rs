@@ -126,7 +126,7 @@ impl BenchSuite<'_> {
         let (first, mut largest) = (self.findings.timings.len(), Vec::new());
         for engine in engines {
             let mut top = None;
-            for case in BenchCase::ladder(streams, features) {
+            for case in BenchCase::spacing(streams, features) {
                 let sweep = case.sweep()?;
                 let Some(measurement) = self.time(&format!("{streams} streams"), &sweep, engine)?
                 else {
@@ -141,10 +141,10 @@ impl BenchSuite<'_> {
             largest.extend(top);
         }
 
-        let ladder = &self.findings.timings[first..];
-        self.findings.conclusions.extend(conclusions::crossover(&title, ladder));
-        if !ladder.is_empty() {
-            let draw = || SpeedPlot::draw(format!("{streams}-{features}"), title, ladder);
+        let spacing = &self.findings.timings[first..];
+        self.findings.conclusions.extend(conclusions::crossover(&title, spacing));
+        if !spacing.is_empty() {
+            let draw = || SpeedPlot::draw(format!("{streams}-{features}"), title, spacing);
             self.findings.plots.extend(self.plan.destination.save_plot(draw)?);
         }
         // Reversed so that the GPU goes first, as its time is the one that is rented.

@@ -30,7 +30,7 @@ pub enum Claim {
 }
 
 impl Claim {
-    pub fn judge(&self, results: &[ExperimentResults]) -> Vec<ClaimRow> {
+    pub fn rows(&self, results: &[ExperimentResults]) -> Vec<ClaimRow> {
         let first = &results[0];
         let extreme = |subject: String, paper: &str, found: Option<&(&str, f64)>| {
             let ours = found.map(|(label, mean)| format!("{label} ({})", words::number(*mean)));

@@ -21,7 +21,7 @@ use crate::named::named_enum;
 const ONCE: &[ExperimentRun] = &[ExperimentRun { name: "", overrides: &[] }];
 
 pub fn catalogue() -> impl Iterator<Item = &'static Experiment> {
-    paper::ITEMS.iter().chain(textbook::ITEMS)
+    paper::EXPERIMENTS.iter().chain(textbook::EXPERIMENTS)
 }
 
 named_enum! {
@@ -41,7 +41,7 @@ pub struct Experiment {
     pub title: &'static str,
     /// The spec's name and text.
     pub spec: (&'static str, &'static str),
-    pub authority: ClaimSource,
+    pub source: ClaimSource,
     /// Whether the experiment runs on real prices, which the user supplies.
     pub needs_file: bool,
     pub variations: &'static [ExperimentRun],
@@ -59,7 +59,7 @@ pub struct ExperimentRun {
 
 impl Experiment {
     /// Rows of what is compared, what is claimed, and what we find.
-    pub fn judge(&self, results: &[ExperimentResults]) -> Vec<[String; 3]> {
-        self.claims.iter().flat_map(|claim| claim.judge(results)).collect()
+    pub fn rows(&self, results: &[ExperimentResults]) -> Vec<[String; 3]> {
+        self.claims.iter().flat_map(|claim| claim.rows(results)).collect()
     }
 }

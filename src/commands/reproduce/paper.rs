@@ -10,7 +10,7 @@ const FIGURE_2B: Experiment = Experiment {
     aliases: &[],
     title: "APAS, the baseline, against PAS with four fixed thresholds",
     spec: spec!("fig2b"),
-    authority: ClaimSource::Paper,
+    source: ClaimSource::Paper,
     needs_file: false,
     variations: ONCE,
     claims: &[Standings("APAS is relatively good")],
@@ -23,7 +23,7 @@ const TAILS: &[ExperimentRun] = &[
     ExperimentRun { name: "t-both", overrides: &["data.returns_df=3", "data.noise_df=3"] },
 ];
 
-pub const ITEMS: &[Experiment] = &[
+pub const EXPERIMENTS: &[Experiment] = &[
     Experiment {
         name: "fig2a",
         title: "APAS, the baseline, against PA and SLAIT",

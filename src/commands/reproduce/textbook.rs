@@ -10,13 +10,13 @@ const PERCEPTRON: Experiment = Experiment {
     aliases: &[],
     title: "The perceptron's mistakes against γ⁻²",
     spec: spec!("perceptron"),
-    authority: ClaimSource::Theory,
+    source: ClaimSource::Theory,
     needs_file: false,
     variations: ONCE,
     claims: &[UnderBound(Mistakes, MistakeBound)],
 };
 
-pub const ITEMS: &[Experiment] = &[
+pub const EXPERIMENTS: &[Experiment] = &[
     PERCEPTRON,
     Experiment {
         name: "descent-regret",

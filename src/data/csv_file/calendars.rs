@@ -21,10 +21,10 @@ pub enum CalendarMismatch {
 
 /// Compares the target's dates with the assets'. The target must be the panel's last series.
 pub fn mismatch(panel: &Panel) -> Option<CalendarMismatch> {
-    let (moments, (target, assets)) = (panel.moments.as_ref()?, panel.series.split_last()?);
+    let (times, (target, assets)) = (panel.times.as_ref()?, panel.series.split_last()?);
     let dates_of = |some: &[Series]| -> Vec<DateTime> {
         let has_value = |&(row, _): &(usize, _)| some.iter().any(|it| !it.values[row].is_nan());
-        moments.iter().enumerate().filter(has_value).filter_map(|(_, it)| it.date_time()).collect()
+        times.iter().enumerate().filter(has_value).filter_map(|(_, it)| it.date_time()).collect()
     };
     let (own, theirs) = (dates_of(std::slice::from_ref(target)), dates_of(assets));
     // Only the stretch that both cover can tell, with a day to spare at each end.

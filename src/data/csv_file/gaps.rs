@@ -67,16 +67,15 @@ fn hold_all(panel: &mut Panel, values: ValueKind) -> Option<String> {
         let own =
             series.values.iter().rposition(|value| !value.is_nan()).map_or(0, |last| last + 1);
         let first = series.values.iter().position(|value| !value.is_nan()).unwrap_or(own);
-        let inner = panel.moments.iter().flat_map(|moments| {
-            (first..own).filter(|&row| series.values[row].is_nan()).map(|row| moments[row])
+        let inner = panel.times.iter().flat_map(|times| {
+            (first..own).filter(|&row| series.values[row].is_nan()).map(|row| times[row])
         });
         panel.filled.push((series.name.clone(), inner.collect()));
         let held = hold(&mut series.values[..if at == target { own } else { panel.rows }], values);
         if at != target && (1..panel.rows).contains(&own) {
-            panel.last_prices.push((
-                series.name.clone(),
-                panel.moments.as_ref().map(|moments| moments[own - 1]),
-            ));
+            panel
+                .last_prices
+                .push((series.name.clone(), panel.times.as_ref().map(|times| times[own - 1])));
         }
         counts.extend((held > 0).then(|| format!("{} × {held}", series.name)));
     }
@@ -96,10 +95,10 @@ fn is_much(part: usize, whole: usize) -> bool {
 /// Warns of series in which `hold` filled many rows, as it does for a weekly series beside daily
 /// ones.
 pub fn mostly_filled(panel: &Panel) -> Option<String> {
-    let moments = panel.moments.as_ref()?;
+    let times = panel.times.as_ref()?;
     let read: HashSet<&str> = panel.series.iter().map(|series| series.name.as_str()).collect();
     let finding = |(name, filled): &(String, Vec<RowTime>)| {
-        let is_left = |moment: &&RowTime| moments.binary_search_by(|it| it.compare(moment)).is_ok();
+        let is_left = |time: &&RowTime| times.binary_search_by(|it| it.compare(time)).is_ok();
         let left = filled.iter().filter(is_left).collect_vec();
         (read.contains(name.as_str()) && is_much(left.len(), panel.rows)).then(|| {
             format!("{name:?} in {} of {} rows, from {} on", left.len(), panel.rows, left[0])
@@ -115,7 +114,7 @@ pub fn mostly_filled(panel: &Panel) -> Option<String> {
 
 /// The positions of the assets whose last price was held to the end.
 pub fn delisted(panel: &Panel) -> Vec<usize> {
-    let end = panel.moments.as_ref().and_then(|moments| moments.last().copied());
+    let end = panel.times.as_ref().and_then(|times| times.last().copied());
     let ended = panel.last_prices.iter().filter(|(_, last)| end.is_none() || *last < end);
     let names: HashSet<&String> = ended.map(|(name, _)| name).collect();
     panel.series.iter().positions(|series| names.contains(&series.name)).collect()
@@ -160,7 +159,7 @@ pub fn refuse(panel: &Panel, options: &CsvOptions) -> Result<(), String> {
         && row > 0
         && series.values[row..].iter().all(|value| value.is_nan());
     let advice = match options.values {
-        _ if has_ended && panel.moments.is_some() => {
+        _ if has_ended && panel.times.is_some() => {
             "the target ends there, so set to = the date before, or set missing = \"drop-round\""
         }
         _ if options.missing.contains(&GapPolicy::Hold) => {
@@ -178,8 +177,8 @@ pub fn refuse(panel: &Panel, options: &CsvOptions) -> Result<(), String> {
 }
 
 fn when(panel: &Panel, row: usize) -> String {
-    match &panel.moments {
-        Some(moments) => format!("on {}", moments[row]),
+    match &panel.times {
+        Some(times) => format!("on {}", times[row]),
         None => format!("in row {} of the data", row + 1),
     }
 }

@@ -53,33 +53,31 @@ impl CsvFile<'_> {
         }
 
         let of_days = self.read_dates(&days.met, options)?;
-        let moments = of_days.iter().copied().sorted_by(RowTime::compare).dedup().collect_vec();
+        let times = of_days.iter().copied().sorted_by(RowTime::compare).dedup().collect_vec();
         let rows_of_days =
-            of_days.iter().map(|day| moments.partition_point(|moment| moment < day)).collect_vec();
+            of_days.iter().map(|day| times.partition_point(|time| time < day)).collect_vec();
         let mut series = tickers
             .met
             .into_iter()
-            .map(|(name, _)| Series { name, values: vec![f64::NAN; moments.len()] })
+            .map(|(name, _)| Series { name, values: vec![f64::NAN; times.len()] })
             .collect_vec();
         for (day, ticker, read, byte) in entries {
             let (Series { name, values }, row) =
                 (&mut series[ticker as usize], rows_of_days[day as usize]);
             if !std::mem::replace(&mut values[row], read).is_nan() {
-                return Err(self.fault_at(
-                    byte,
-                    format!("the date {} is repeated for {name:?}", moments[row]),
-                ));
+                return Err(self
+                    .fault_at(byte, format!("the date {} is repeated for {name:?}", times[row])));
             }
         }
         if let Some(at) = target {
-            let (name, mut values) = (&layout.header[at], vec![f64::NAN; moments.len()]);
+            let (name, mut values) = (&layout.header[at], vec![f64::NAN; times.len()]);
             for (day, read, byte) in targets.into_iter().filter(|(_, read, _)| !read.is_nan()) {
                 let row = rows_of_days[day as usize];
                 let earlier = std::mem::replace(&mut values[row], read);
                 if !earlier.is_nan() && earlier != read {
                     let cause = format!(
                         "the target {name:?} must be the same in all rows of {}",
-                        moments[row]
+                        times[row]
                     );
                     return Err(self.fault_at(byte, cause));
                 }
@@ -87,13 +85,7 @@ impl CsvFile<'_> {
             series.push(Series { name: name.into(), values });
         }
         let left_out = unwanted.met.into_iter().map(|(name, _)| name).collect();
-        Ok(Panel {
-            rows: moments.len(),
-            moments: Some(moments),
-            series,
-            left_out,
-            ..Panel::default()
-        })
+        Ok(Panel { rows: times.len(), times: Some(times), series, left_out, ..Panel::default() })
     }
 }
 

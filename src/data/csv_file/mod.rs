@@ -83,7 +83,7 @@ pub fn read(
 
 fn finish(mut panel: Panel, options: &CsvOptions) -> Result<CsvData, String> {
     panel.arrange(options)?;
-    if panel.moments.is_some() {
+    if panel.times.is_some() {
         panel.skip_holidays();
     }
     let day_out = match calendars::mismatch(&panel) {

@@ -20,7 +20,7 @@ const MOST_NAMED: usize = 6;
 #[derive(Default)]
 pub struct Panel {
     pub rows: usize,
-    pub moments: Option<Vec<RowTime>>,
+    pub times: Option<Vec<RowTime>>,
     /// The series. After `arrange`, the target is the last.
     pub series: Vec<Series>,
     pub left_out: Vec<String>,
@@ -46,29 +46,26 @@ impl Panel {
         if panels.len() == 1 {
             return Ok(panels.remove(0).1);
         }
-        if let Some((path, _)) = panels.iter().find(|(_, panel)| panel.moments.is_none()) {
+        if let Some((path, _)) = panels.iter().find(|(_, panel)| panel.times.is_none()) {
             return Err(format!("{} has no dates to be joined by", path.display()));
         }
         let all = panels
             .iter()
             .filter(|(_, panel)| !panel.series.is_empty())
-            .flat_map(|(_, panel)| panel.moments.iter().flatten().copied());
-        let moments = all.sorted_by(RowTime::compare).dedup().collect_vec();
-        limits::check_cells(
-            moments.len(),
-            panels.iter().map(|(_, panel)| panel.series.len()).sum(),
-        )?;
+            .flat_map(|(_, panel)| panel.times.iter().flatten().copied());
+        let times = all.sorted_by(RowTime::compare).dedup().collect_vec();
+        limits::check_cells(times.len(), panels.iter().map(|(_, panel)| panel.series.len()).sum())?;
 
-        let mut joined = Self { rows: moments.len(), ..Self::default() };
+        let mut joined = Self { rows: times.len(), ..Self::default() };
         for (_, panel) in panels {
             let rows = panel
-                .moments
+                .times
                 .iter()
                 .flatten()
-                .map(|own| moments.partition_point(|moment| moment < own))
+                .map(|own| times.partition_point(|time| time < own))
                 .collect_vec();
             for series in panel.series {
-                let mut values = vec![f64::NAN; moments.len()];
+                let mut values = vec![f64::NAN; times.len()];
                 rows.iter().zip(series.values).for_each(|(&row, value)| values[row] = value);
                 joined.series.push(Series { values, ..series });
             }
@@ -77,7 +74,7 @@ impl Panel {
             joined.warnings.extend(panel.warnings);
             joined.has_fields |= panel.has_fields;
         }
-        Ok(Self { moments: Some(moments), ..joined })
+        Ok(Self { times: Some(times), ..joined })
     }
 
     /// Checks the names that the options mention, and moves the target to the end.
@@ -106,9 +103,10 @@ impl Panel {
         if from.or(to).is_none() {
             return Ok(());
         }
-        let days = self.moments.as_ref().and_then(|moments| {
-            moments.iter().map(|moment| Some(moment.date_time()?.date())).collect()
-        });
+        let days = self
+            .times
+            .as_ref()
+            .and_then(|times| times.iter().map(|time| Some(time.date_time()?.date())).collect());
         let days: Vec<Date> = days.ok_or("a choice of dates needs a column of them")?;
         let wanted = from.unwrap_or(Date::MIN)..=to.unwrap_or(Date::MAX);
         if !days.iter().any(|day| wanted.contains(day)) {
@@ -136,14 +134,14 @@ impl Panel {
             items.retain(|_| flags.next() == Some(&true));
         }
         self.series.iter_mut().for_each(|series| keep(&mut series.values, is_kept));
-        self.moments.iter_mut().for_each(|moments| keep(moments, is_kept));
+        self.times.iter_mut().for_each(|times| keep(times, is_kept));
         self.rows = is_kept.iter().filter(|&&is_kept| is_kept).count();
     }
 
     pub fn summary(&self, values: ValueKind) -> String {
         let (target, features) = self.series.split_last().expect("the panel is arranged");
         let kind = if values == ValueKind::Features { "features" } else { "assets" };
-        let ends = self.moments.as_ref().and_then(|moments| moments.first().zip(moments.last()));
+        let ends = self.times.as_ref().and_then(|times| times.first().zip(times.last()));
         let span = ends.map(|(first, last)| format!(", {first} to {last}")).unwrap_or_default();
         let of =
             if values == ValueKind::Features { String::new() } else { format!(" of {values}") };
@@ -183,8 +181,7 @@ impl Panel {
         let table = Table::new(cells, Array1::from_shape_fn(rounds, |round| value(target, round)));
         let table =
             table.and_then(|table| table.with_names(features.iter().map(|series| &series.name)));
-        let dates =
-            self.moments.iter().flatten().skip(lead).filter_map(|moment| moment.date_time());
+        let dates = self.times.iter().flatten().skip(lead).filter_map(|time| time.date_time());
         Ok(table.map_err(|error| error.to_string())?.with_calendar(Calendar(dates.collect())))
     }
 }

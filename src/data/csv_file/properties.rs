@@ -33,7 +33,7 @@ enum FileStyle {
 }
 
 #[derive(Clone, Debug)]
-struct NumberStyle {
+struct FileSpelling {
     form: FileStyle,
     separator: u8,
     /// The decimal mark, the thousands mark and the currency sign.
@@ -44,7 +44,7 @@ struct NumberStyle {
     line_end: &'static str,
 }
 
-fn spellings() -> impl Strategy<Value = NumberStyle> {
+fn spellings() -> impl Strategy<Value = FileSpelling> {
     let stacked = [true, false].map(|has_tickers_first| FileStyle::Stacked { has_tickers_first });
     let forms =
         select([&[FileStyle::Wide, FileStyle::Long, FileStyle::FileEach][..], &stacked].concat());
@@ -66,7 +66,7 @@ fn spellings() -> impl Strategy<Value = NumberStyle> {
     );
     parts.prop_map(
         |(form, separator, marks, date_pattern, [is_newest_first, has_title], line_end)| {
-            NumberStyle {
+            FileSpelling {
                 form,
                 separator,
                 marks,
@@ -79,7 +79,7 @@ fn spellings() -> impl Strategy<Value = NumberStyle> {
     )
 }
 
-impl NumberStyle {
+impl FileSpelling {
     /// Writes `cents`, which has a row for each day, as named files. The first day is the 28th,
     /// which cannot be taken for a month.
     fn files(&self, cents: &[[u32; 4]]) -> Vec<(String, String)> {

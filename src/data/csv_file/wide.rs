@@ -131,15 +131,15 @@ impl CsvFile<'_> {
                     .filter_map(|(day, it)| it.then_some(day))
                     .collect();
             }
-            let mut moments = self.read_dates(&days, reader.options)?;
+            let mut times = self.read_dates(&days, reader.options)?;
             let fault = |(at, cause): (usize, _)| {
                 self.fault_at(days[at].1, format!("the date {} {cause}", days[at].0))
             };
-            if dates::are_newest_first(&moments).map_err(fault)? {
-                moments.reverse();
+            if dates::are_newest_first(&times).map_err(fault)? {
+                times.reverse();
                 panel.series.iter_mut().for_each(|series| series.values.reverse());
             }
-            panel.moments = Some(moments);
+            panel.times = Some(times);
         }
         let panels = panels.into_iter().map(|panel| (self.path, panel)).collect();
         Panel::join(panels).map_err(|cause| self.fault_in_file(cause))

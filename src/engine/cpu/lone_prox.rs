@@ -9,7 +9,7 @@ use super::pack::Lanes;
 use super::prox::ProxProblem;
 use super::rows::Rows;
 use super::set::Regulariser;
-use super::setting::Setting;
+use super::setting::LaneParameters;
 use crate::data::Feed;
 use crate::engine::Coefficients;
 use crate::engine::lone_prox::ProxQuery;
@@ -31,7 +31,7 @@ pub fn solve_prox<S: Simd>(
     let ProxQuery { structure, terms, .. } = query;
     let settings = [query.parameters].into_iter().collect();
     let coefficients = Coefficients::new(&settings, *structure, query.v.len(), 0);
-    let setting = &Setting::new(&Lanes { simd, settings: 0..1 }, &coefficients);
+    let setting = &LaneParameters::new(&Lanes { simd, settings: 0..1 }, &coefficients);
     let solver = Solver::of(*structure);
     let regulariser = Regulariser { solver, structure, setting, terms, held: Some(&held) };
 

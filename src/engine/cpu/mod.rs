@@ -41,7 +41,7 @@ use self::passive_aggressive::PaPack;
 use super::lone_prox::ProxQuery;
 use super::{
     Backend, Batch, EngineInfo, EngineKind, Observers, Progress, Race, Tallies, Tally, TallyField,
-    misfit, thread_pool,
+    state_mismatch, thread_pool,
 };
 use crate::data::{Feed, Table};
 use crate::error::Result;
@@ -165,7 +165,7 @@ impl<S: Simd, P: Pack<S>> Race for CpuRace<'_, S, P> {
 
     fn restore(&mut self, _rounds: u32, state: &[u8]) -> Result<()> {
         if state.len() != self.save()?.len() {
-            return Err(misfit());
+            return Err(state_mismatch());
         }
         let (words, _) = state.as_chunks();
         let mut states: Vec<_> =

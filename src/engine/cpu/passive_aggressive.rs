@@ -13,7 +13,7 @@ use super::round::{Round, Solution};
 use super::rows::{Row, Rows};
 use super::scores::Scores;
 use super::set::{Regulariser, free, simplex};
-use super::setting::Setting;
+use super::setting::LaneParameters;
 use super::trades::Trades;
 use super::{loss, threshold};
 use crate::data::uniform::learner_draws;
@@ -23,7 +23,7 @@ use crate::learner::{Loss, Threshold, Vector};
 
 pub struct PaPack<S: Simd> {
     simd: S,
-    setting: Setting<S>,
+    setting: LaneParameters<S>,
     seed: S::u32s,
     weights: Vec<S::f32s>,
     epsilon: S::f32s,
@@ -40,7 +40,7 @@ impl<S: Simd> Pack<S> for PaPack<S> {
         let weights = vec![lanes.load(&coefficients.initial_weight); batch.feed.features()];
         Self {
             simd,
-            setting: Setting::new(lanes, coefficients),
+            setting: LaneParameters::new(lanes, coefficients),
             seed: match seeds {
                 &[only] => S::u32s::splat(simd, only),
                 _ => S::u32s::from_fn(simd, |lane| seeds[lane % seeds.len()]),

@@ -7,7 +7,7 @@ use super::pack::Lanes;
 use crate::engine::Coefficients;
 
 /// The learners' parameters, a lane each.
-pub struct Setting<S: Simd> {
+pub struct LaneParameters<S: Simd> {
     pub lambda: S::f32s,
     pub c: S::f32s,
     /// 1/(2C)
@@ -21,7 +21,7 @@ pub struct Setting<S: Simd> {
     pub penalty_weight: S::f32s,
 }
 
-impl<S: Simd> Setting<S> {
+impl<S: Simd> LaneParameters<S> {
     #[inline(always)]
     pub fn new(lanes: &Lanes<S>, coefficients: &Coefficients) -> Self {
         Self {

@@ -3,7 +3,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::setting::Setting;
+use super::setting::LaneParameters;
 use crate::engine::numerics::NEGLIGIBLE_NORM;
 use crate::learner::Variant;
 
@@ -22,7 +22,7 @@ impl<S: Simd> Step<S> {
     #[inline(always)]
     pub fn new(
         variant: Variant,
-        setting: &Setting<S>,
+        setting: &LaneParameters<S>,
         residual: S::f32s,
         epsilon: S::f32s,
         squared_norm: S::f32s,

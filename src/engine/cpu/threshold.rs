@@ -2,19 +2,19 @@
 
 use fearless_simd::prelude::*;
 
-use super::setting::Setting;
+use super::setting::LaneParameters;
 use super::step::Step;
 
 /// f′ at the ε that took `step`, where `pull` is `x·(w⁺ − v)`.
 #[inline(always)]
-pub fn derivative<S: Simd>(setting: &Setting<S>, step: &Step<S>, pull: S::f32s) -> S::f32s {
+pub fn derivative<S: Simd>(setting: &LaneParameters<S>, step: &Step<S>, pull: S::f32s) -> S::f32s {
     pull / step.divisor / setting.lambda.copysign(step.residual)
 }
 
 /// The next ε. `round` counts from 0.
 #[inline(always)]
 pub fn descend<S: Simd>(
-    setting: &Setting<S>,
+    setting: &LaneParameters<S>,
     epsilon: S::f32s,
     round: u32,
     step: &Step<S>,

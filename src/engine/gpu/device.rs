@@ -9,7 +9,7 @@ use wgpu::naga::valid::{Capabilities, ValidationFlags, Validator};
 use wgpu::{Buffer, BufferUsages, ComputePipeline, Features, SubmissionIndex, naga};
 
 use super::clock::KernelClock;
-use super::spares::BufferPool;
+use super::spares::SpareBuffers;
 use super::team::{SubgroupSizes, Team};
 use crate::error::{Error, Result};
 
@@ -24,7 +24,7 @@ pub struct Device {
     queue: wgpu::Queue,
     info: wgpu::AdapterInfo,
     clock: Option<KernelClock>,
-    pub spares: BufferPool,
+    pub spares: SpareBuffers,
     /// The first thing that went wrong. Nothing that the device says after it can be trusted.
     failure: Arc<OnceLock<String>>,
 }
@@ -57,7 +57,7 @@ impl Device {
         });
         let has_clock = raw.features().contains(Features::TIMESTAMP_QUERY);
         let clock = has_clock.then(|| KernelClock::new(queue.get_timestamp_period()));
-        Ok(Self { raw, queue, info, clock, spares: BufferPool::default(), failure })
+        Ok(Self { raw, queue, info, clock, spares: SpareBuffers::default(), failure })
     }
 
     pub fn info(&self) -> &wgpu::AdapterInfo {

@@ -22,7 +22,7 @@ use super::stopwatch::Stopwatch;
 use super::team::Team;
 use super::{GpuEngine, Kernel, adapters};
 use crate::engine::numerics::Solver;
-use crate::engine::{Batch, Progress, Race, Tallies, Tally, TallyField, misfit};
+use crate::engine::{Batch, Progress, Race, Tallies, Tally, TallyField, state_mismatch};
 use crate::error::Result;
 use crate::learner::{Penalty, Vector};
 
@@ -242,11 +242,13 @@ impl Race for GpuRace<'_> {
 
     fn restore(&mut self, rounds: u32, mut state: &[u8]) -> Result<()> {
         for buffer in self.state() {
-            self.device
-                .write(buffer, state.split_off(..buffer.size() as usize).ok_or_else(misfit)?);
+            self.device.write(
+                buffer,
+                state.split_off(..buffer.size() as usize).ok_or_else(state_mismatch)?,
+            );
         }
         self.rounds_played = rounds;
-        if state.is_empty() { Ok(()) } else { Err(misfit()) }
+        if state.is_empty() { Ok(()) } else { Err(state_mismatch()) }
     }
 
     fn vectors(&self, vector: Vector) -> Result<Array2<f64>> {

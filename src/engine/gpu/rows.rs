@@ -31,7 +31,7 @@ pub struct DeviceRows<'a> {
     feed: Feed<'a>,
     streams: Vec<u32>,
     /// The kernel that draws the rows, or `None` for a table, whose rows are uploaded.
-    drawing: Option<RowKernel>,
+    row_kernel: Option<RowKernel>,
     /// The most rounds that the buffers hold.
     pub capacity: u32,
     pub chunk: Buffer,
@@ -61,7 +61,7 @@ impl<'a> DeviceRows<'a> {
             team,
             feed,
             streams: seeds.to_vec(),
-            drawing: None,
+            row_kernel: None,
             capacity: capacity as u32,
             chunk: loan.buffer(BufferUsages::UNIFORM, size_of::<Chunk>())?,
             features: loan.storage(rows * team.vector_bytes())?,
@@ -69,11 +69,11 @@ impl<'a> DeviceRows<'a> {
             seeds: loan.upload(seeds)?,
             loan,
         };
-        rows.drawing = rows.drawing(engine)?;
+        rows.row_kernel = rows.row_kernel(engine)?;
         Ok(rows)
     }
 
-    fn drawing(&mut self, engine: &GpuEngine) -> Result<Option<RowKernel>> {
+    fn row_kernel(&mut self, engine: &GpuEngine) -> Result<Option<RowKernel>> {
         let Self { device, team, feed, .. } = *self;
         let (generator, constants, loadings) = match feed.source {
             Source::Table(_) => return Ok(None),
@@ -91,8 +91,8 @@ impl<'a> DeviceRows<'a> {
             }
         };
         let is_reordered = feed.is_reordered();
-        let arrangement = RowOptions { has_intercept: feed.has_intercept, is_reordered };
-        let kernel = engine.kernel(KernelKind::Rows(generator, arrangement), team)?;
+        let row_options = RowOptions { has_intercept: feed.has_intercept, is_reordered };
+        let kernel = engine.kernel(KernelKind::Rows(generator, row_options), team)?;
 
         let constants = self.loan.upload(&constants)?;
         let rows = if is_reordered { self.capacity as usize * self.streams.len() } else { 0 };
@@ -116,7 +116,7 @@ impl<'a> DeviceRows<'a> {
     pub fn prepare(&self, chunk: Chunk, pass: &mut wgpu::ComputePass) {
         self.device.write(&self.chunk, &[chunk]);
         let rounds = chunk.first_round..chunk.first_round + chunk.rounds;
-        let Some(RowKernel { kernel, bindings, positions }) = &self.drawing else {
+        let Some(RowKernel { kernel, bindings, positions }) = &self.row_kernel else {
             return self.upload(rounds);
         };
         if self.feed.is_reordered() {

@@ -12,9 +12,9 @@ const MOST_SPARES: usize = 256;
 
 /// Buffers that nothing uses at present, the longest idle first.
 #[derive(Default)]
-pub struct BufferPool(Mutex<VecDeque<Buffer>>);
+pub struct SpareBuffers(Mutex<VecDeque<Buffer>>);
 
-impl BufferPool {
+impl SpareBuffers {
     pub fn lock(&self) -> MutexGuard<'_, VecDeque<Buffer>> {
         self.0.lock().expect("nothing panics with the lock")
     }

@@ -17,7 +17,7 @@ use self::rebalancer::Rebalancer;
 use super::reference::{scores, trades};
 use super::{
     Backend, Batch, EngineInfo, EngineKind, Observers, Progress, Race, ShouldStop, Tally, encode,
-    misfit, thread_pool, windows,
+    state_mismatch, thread_pool, windows,
 };
 use crate::data::{Feed, Table};
 use crate::error::{Error, Result};
@@ -93,31 +93,31 @@ struct HostRace<'a, J> {
     engine: &'a HostEngine<'a>,
     batch: &'a Batch<'a>,
     /// The learners, each with its seed and its tally.
-    jobs: Vec<(J, u32, Tally)>,
+    learners: Vec<(J, u32, Tally)>,
 }
 
 impl<'a, J: HostLearner<'a>> HostRace<'a, J> {
     fn new(engine: &'a HostEngine<'a>, batch: &'a Batch) -> Self {
         let learners = itertools::iproduct!(batch.settings.iter(), &batch.seeds);
         let tally = Tally { trades: batch.observers.trades.then(Box::default), ..Tally::default() };
-        let jobs = learners.map(|(parameters, &seed)| {
+        let learners = learners.map(|(parameters, &seed)| {
             (J::new(batch, parameters, seed, engine.should_stop), seed, tally.clone())
         });
-        Self { engine, batch, jobs: jobs.collect() }
+        Self { engine, batch, learners: learners.collect() }
     }
 }
 
 impl<'a, J: HostLearner<'a>> Race for HostRace<'a, J> {
     fn advance(&mut self, rounds: Range<u32>, progress: Progress) -> Result<()> {
-        let (jobs, batch) = (self.jobs.par_iter_mut().with_max_len(1), self.batch);
+        let (learners, batch) = (self.learners.par_iter_mut().with_max_len(1), self.batch);
         let HostEngine { pool, should_stop } = self.engine;
         pool.install(|| {
-            jobs.for_each(|(job, seed, tally)| {
+            learners.for_each(|(learner, seed, tally)| {
                 for window in windows(rounds.clone(), WINDOW) {
                     for (round, (x, y)) in
                         window.clone().zip(batch.feed.rows(*seed, window.clone()).iter())
                     {
-                        play(job, batch, round, x, y, tally);
+                        play(learner, batch, round, x, y, tally);
                     }
                     progress(window.len() as u64);
                 }
@@ -128,31 +128,32 @@ impl<'a, J: HostLearner<'a>> Race for HostRace<'a, J> {
 
     fn tallies(&self) -> Result<Vec<Tally>> {
         Ok(self
-            .jobs
+            .learners
             .iter()
-            .map(|(job, _, tally)| Tally { dual: job.dual(), ..tally.clone() })
+            .map(|(learner, _, tally)| Tally { dual: learner.dual(), ..tally.clone() })
             .collect())
     }
 
     fn vectors(&self, _only_weights: Vector) -> Result<Array2<f64>> {
-        let shape = (self.jobs.len(), self.batch.feed.features());
-        Ok(Array2::from_shape_fn(shape, |(learner, at)| self.jobs[learner].0.weights()[at]))
+        let shape = (self.learners.len(), self.batch.feed.features());
+        Ok(Array2::from_shape_fn(shape, |(learner, at)| self.learners[learner].0.weights()[at]))
     }
 
     fn save(&mut self) -> Result<Vec<u8>> {
-        let state = |(job, _, tally): &mut (J, _, Tally)| {
-            (job.numbers().map(|number| *number).collect(), tally.clone())
+        let state = |(learner, _, tally): &mut (J, _, Tally)| {
+            (learner.numbers().map(|number| *number).collect(), tally.clone())
         };
-        Ok(encode(&self.jobs.iter_mut().map(state).collect::<Vec<(Vec<f64>, _)>>()))
+        Ok(encode(&self.learners.iter_mut().map(state).collect::<Vec<(Vec<f64>, _)>>()))
     }
 
     fn restore(&mut self, _rounds: u32, state: &[u8]) -> Result<()> {
-        let states: Vec<(Vec<f64>, Tally)> = postcard::from_bytes(state).map_err(|_| misfit())?;
-        if states.len() != self.jobs.len() {
-            return Err(misfit());
+        let states: Vec<(Vec<f64>, Tally)> =
+            postcard::from_bytes(state).map_err(|_| state_mismatch())?;
+        if states.len() != self.learners.len() {
+            return Err(state_mismatch());
         }
-        for ((job, _, tally), (numbers, saved)) in self.jobs.iter_mut().zip(states) {
-            job.numbers().zip(numbers).for_each(|(number, saved)| *number = saved);
+        for ((learner, _, tally), (numbers, saved)) in self.learners.iter_mut().zip(states) {
+            learner.numbers().zip(numbers).for_each(|(number, saved)| *number = saved);
             *tally = saved;
         }
         Ok(())
@@ -160,7 +161,7 @@ impl<'a, J: HostLearner<'a>> Race for HostRace<'a, J> {
 }
 
 fn play<'a>(
-    job: &mut impl HostLearner<'a>,
+    learner: &mut impl HostLearner<'a>,
     batch: &Batch,
     round: u32,
     x: ArrayView1<f64>,
@@ -168,14 +169,19 @@ fn play<'a>(
     tally: &mut Tally,
 ) {
     let Batch { structure, observers, trading, .. } = *batch;
-    let prediction = job.weights().dot(&x);
+    let prediction = learner.weights().dot(&x);
     tally.prediction = prediction;
     let mut is_sound = scores::observe(tally, structure, observers, round, prediction, y);
-    let held = (observers.trades && round >= observers.warmup).then(|| job.weights().clone());
-    job.learn(round, x, y, tally);
+    let held = (observers.trades && round >= observers.warmup).then(|| learner.weights().clone());
+    learner.learn(round, x, y, tally);
     if let Some((sums, held)) = tally.trades.as_mut().zip(held) {
-        is_sound &=
-            trades::observe(sums, trading.fee, [held.view(), job.weights().view()], x.view(), y);
+        is_sound &= trades::observe(
+            sums,
+            trading.fee,
+            [held.view(), learner.weights().view()],
+            x.view(),
+            y,
+        );
     }
     if !is_sound {
         tally.diverged_in.get_or_insert(round + 1);

@@ -34,8 +34,8 @@ pub use self::set::project;
 pub use self::threshold::ThresholdBranch;
 use super::lone_prox::ProxQuery;
 use super::{
-    Backend, Batch, EngineInfo, EngineKind, Observers, Progress, Race, Tally, encode, misfit,
-    thread_pool, windows,
+    Backend, Batch, EngineInfo, EngineKind, Observers, Progress, Race, Tally, encode,
+    state_mismatch, thread_pool, windows,
 };
 use crate::data::uniform::learner_draw;
 use crate::data::{Feed, Table};
@@ -155,9 +155,9 @@ impl Race for ReferenceRace<'_> {
 
     fn restore(&mut self, _rounds: u32, state: &[u8]) -> Result<()> {
         let states: Vec<([Vec<f64>; 3], Tally)> =
-            postcard::from_bytes(state).map_err(|_| misfit())?;
+            postcard::from_bytes(state).map_err(|_| state_mismatch())?;
         if states.len() != self.batch.learners() {
-            return Err(misfit());
+            return Err(state_mismatch());
         }
         for (learner, (vectors, tally)) in self.streams.iter_mut().flatten().zip(states) {
             VECTORS

@@ -20,7 +20,7 @@ pub fn is_independent_causal_restorable_and_reports_divergence(engine: &dyn Back
     // The float32 engines sum in blocks of 128 features, and the reference has no blocks.
     let features = if is_float64 { 5 } else { 135 };
     for (seed, structure) in (0..).zip(Structure::of_every_learner()) {
-        let backend = match structure.algorithm.is_host_job() {
+        let backend = match structure.algorithm.runs_on_host() {
             true if is_float64 => &host,
             true => continue,
             false => engine,
@@ -39,7 +39,7 @@ fn batch_of(source: &Source, structure: Structure) -> Batch<'_> {
     let setting = |power: i32| {
         let size = 1e-4 * 1.4_f64.powi(power);
         // Only one setting has an l2 term, as the CPU takes another loop for packs without any.
-        let l2 = if power == 2 || structure.algorithm.is_host_job() { 0.1 } else { 0.0 };
+        let l2 = if power == 2 || structure.algorithm.runs_on_host() { 0.1 } else { 0.0 };
         let numbers: [(Parameter, f64); 8] = [
             (Lambda, size),
             (Rate, size),

@@ -59,7 +59,7 @@ impl CheckpointState {
     }
 
     /// How the journal holds the outcomes of `sweep`.
-    pub fn encoding<'a>(&self, sweep: &'a Sweep) -> RecordCodec<'a> {
+    pub fn codec<'a>(&self, sweep: &'a Sweep) -> RecordCodec<'a> {
         RecordCodec { sweep, metrics: self.metrics.clone() }
     }
 }
@@ -89,7 +89,7 @@ impl SavedCheckpoint {
     pub fn check_size(&self, sweep: &Sweep) -> Result<()> {
         let CheckpointState { shard, learners, bytes, .. } = self.state;
         let record_size =
-            if sweep.spec.keep().is_some() { 0 } else { self.state.encoding(sweep).size() };
+            if sweep.spec.keep().is_some() { 0 } else { self.state.codec(sweep).size() };
         match learners <= shard.learners(&sweep.spec) && learners * record_size as u64 == bytes {
             true => Ok(()),
             false => Err(damaged(&self.folder.join(STATE), "its counts do not fit its spec")),

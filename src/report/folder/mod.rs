@@ -71,7 +71,7 @@ impl RunFolder {
 
     /// Starts a file. A draft that an interrupted run left behind is reused.
     pub fn draft(&mut self, output: OutputFile) -> Result<(File, PathBuf)> {
-        self.check_anchors()?;
+        self.check_drafts()?;
         let path = self.path().join(format!("{output}.partial"));
         let unwritable = |cause| Error::unwritable(&path, cause);
         let file = File::options()
@@ -104,7 +104,7 @@ impl RunFolder {
         for (_, HeldFile { path, handle }) in &self.drafts {
             handle.as_file().sync_all().map_err(|cause| Error::unwritable(path, cause))?;
         }
-        self.check_anchors()?;
+        self.check_drafts()?;
         let [manifest, replaced] =
             [OutputFile::Manifest.name(), REPLACED_MANIFEST].map(|it| self.path().join(it));
         let earlier = self.claim.check()?;
@@ -124,7 +124,7 @@ impl RunFolder {
         Ok(())
     }
 
-    fn check_anchors(&self) -> Result<()> {
+    fn check_drafts(&self) -> Result<()> {
         self.drafts.iter().try_for_each(|(_, anchor)| anchor.check())
     }
 }

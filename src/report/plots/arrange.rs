@@ -21,12 +21,12 @@ pub fn arrange(
     plot: &Plot,
     selection: &PlotSettings,
     run: &StoredRun,
-    readings: &ShownSettings,
+    shown_settings: &ShownSettings,
 ) -> Option<Chart> {
     let mut chart = match plot.kind {
         PlotKind::Curves { value } => {
             let label = if value == Metric::FinalEpsilon { "ε" } else { metric_label(value) };
-            let mut series = curves(selection, readings, value);
+            let mut series = curves(selection, shown_settings, value);
             let passes =
                 run.spec.data.as_ref().and_then(|data| data.passes).filter(|&passes| passes > 1);
             if let Some(passes) = passes {
@@ -38,11 +38,11 @@ pub fn arrange(
             }
             lines(if passes.is_some() { "pass" } else { "round" }, label, series)
         }
-        PlotKind::Regret => regret(selection, readings),
+        PlotKind::Regret => regret(selection, shown_settings),
         PlotKind::Profile { value, x } => {
             let along = |style, value| {
                 series(selection, style, |at, setting| {
-                    Some([exactly(at), readings.reading(setting, value)?])
+                    Some([exactly(at), shown_settings.reading(setting, value)?])
                 })
             };
             let mut series = along(SeriesStyle::Band, value);
@@ -57,8 +57,9 @@ pub fn arrange(
             chart.map(|chart| Chart { notes: note.into_iter().collect(), ..chart })
         }
         PlotKind::TradeOff { x, y } => {
-            let point =
-                |_, setting| Some([readings.reading(setting, x)?, readings.reading(setting, y)?]);
+            let point = |_, setting| {
+                Some([shown_settings.reading(setting, x)?, shown_settings.reading(setting, y)?])
+            };
             lines(
                 quantity_label(x),
                 quantity_label(y),
@@ -67,7 +68,7 @@ pub fn arrange(
         }
         PlotKind::HeatMap { value, x, y } => {
             let title = format!("{}: {}", quantity_label(value), selection.subject.as_deref()?);
-            heat_map(selection, readings, value).map(|body| Chart {
+            heat_map(selection, shown_settings, value).map(|body| Chart {
                 title,
                 x_label: parameter_label(x).into(),
                 y_label: parameter_label(y).into(),
@@ -86,8 +87,9 @@ pub fn arrange(
         mark_baseline(&mut chart, compare);
     }
     chart.title = plot.title.clone().unwrap_or(chart.title);
-    let (shown, seeds) = (selection.found_in(readings).count(), run.spec.seeds().len());
-    let diverged = selection.settings().filter(|&setting| readings.has_diverged(setting)).count();
+    let (shown, seeds) = (selection.found_in(shown_settings).count(), run.spec.seeds().len());
+    let diverged =
+        selection.settings().filter(|&setting| shown_settings.has_diverged(setting)).count();
     let is_map = matches!(chart.body, ChartBody::HeatMap { .. });
     let notes = [
         (seeds > 1).then(|| {
@@ -173,9 +175,13 @@ fn series(
     })
 }
 
-fn curves(selection: &PlotSettings, readings: &ShownSettings, metric: Metric) -> Vec<ChartSeries> {
+fn curves(
+    selection: &PlotSettings,
+    shown_settings: &ShownSettings,
+    metric: Metric,
+) -> Vec<ChartSeries> {
     each_line(selection, SeriesStyle::Band, |line| {
-        let curve = line.points[0].1.map_or(&[][..], |setting| readings.curve(setting));
+        let curve = line.points[0].1.map_or(&[][..], |setting| shown_settings.curve(setting));
         curve
             .iter()
             .filter_map(|&(round, point)| Some([exactly(round.into()), point[metric]?]))
@@ -205,8 +211,8 @@ fn as_bounds(bounds: Vec<ChartSeries>) -> impl Iterator<Item = ChartSeries> {
     })
 }
 
-fn regret(selection: &PlotSettings, readings: &ShownSettings) -> Option<Chart> {
-    let mut series = curves(selection, readings, Metric::Regret);
+fn regret(selection: &PlotSettings, shown_settings: &ShownSettings) -> Option<Chart> {
+    let mut series = curves(selection, shown_settings, Metric::Regret);
     let mut notes = Vec::new();
     if series.iter().flat_map(|series| &series.points).any(|[_, regret]| regret.value <= 0.0) {
         notes.push("Regret that is not positive is left out.".into());
@@ -221,12 +227,14 @@ fn regret(selection: &PlotSettings, readings: &ShownSettings) -> Option<Chart> {
         vec![[1.0, value / round.sqrt()].map(exactly), [round, value].map(exactly)]
     };
 
-    let mut bounds = curves(selection, readings, Metric::RegretBound);
+    let mut bounds = curves(selection, shown_settings, Metric::RegretBound);
     // The APAS paper's bound has no curve stored, as its value in the last round determines it.
     for ((bound, line), setting) in
         bounds.iter_mut().zip(&selection.lines).zip(selection.settings())
     {
-        let Some(own) = readings.get(setting).filter(|_| bound.points.is_empty()) else { continue };
+        let Some(own) = shown_settings.get(setting).filter(|_| bound.points.is_empty()) else {
+            continue;
+        };
         let last_round = own.curve.last().map(|&(round, _)| f64::from(round));
         if own.verdict == Some(RegretVerdict::AssumptionBroken) {
             notes.push(format!("No bound is drawn for {}, as |f′| exceeded G.", line.label));
@@ -252,13 +260,13 @@ fn regret(selection: &PlotSettings, readings: &ShownSettings) -> Option<Chart> {
 
 fn heat_map(
     selection: &PlotSettings,
-    readings: &ShownSettings,
+    shown_settings: &ShownSettings,
     value: Quantity,
 ) -> Option<ChartBody> {
     let cell = |&(_, setting): &(f64, Option<u64>)| match setting {
-        Some(setting) if readings.has_diverged(setting) => HeatCell::Diverged,
+        Some(setting) if shown_settings.has_diverged(setting) => HeatCell::Diverged,
         _ => setting
-            .and_then(|setting| readings.reading(setting, value))
+            .and_then(|setting| shown_settings.reading(setting, value))
             .map_or(HeatCell::Empty, |reading| HeatCell::Value(reading.value)),
     };
     let cells: Vec<Vec<HeatCell>> =

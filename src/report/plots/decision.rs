@@ -37,7 +37,7 @@ pub fn charts(run: &StoredRun) -> Result<Vec<(&'static str, Chart)>> {
         }));
     }
     if let Some(against) = select.against {
-        let [x, y] = [against.metric, select.aim.metric];
+        let [x, y] = [against.metric, select.goal.metric];
         let front = series(
             &run.table(OutputFile::Front, MOST_POINTS)?,
             [x.name(), y.name()],

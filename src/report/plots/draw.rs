@@ -94,8 +94,8 @@ fn lines(all: &[ChartSeries], is_log: [bool; 2], dash_scale: f32) -> (Vec<Plot>,
 
 /// An axis's ends. On a logarithmic axis, an interval that reaches towards 0 is cut off.
 fn range(all: &[ChartSeries], axis: usize, is_log: bool) -> [f64; 2] {
-    let readings = all.iter().flat_map(|series| &series.points).map(|point| point[axis]);
-    let ends = readings.flat_map(|ShownValue { value, interval }| {
+    let values = all.iter().flat_map(|series| &series.points).map(|point| point[axis]);
+    let ends = values.flat_map(|ShownValue { value, interval }| {
         let [low, high] = interval.unwrap_or([value; 2]);
         if is_log { [low.max(value / 2.0).ln(), high.ln()] } else { [low, high] }
     });

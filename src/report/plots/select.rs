@@ -55,10 +55,10 @@ impl PlotSettings {
         self.lines.iter().flat_map(|line| line.points.iter().filter_map(|&(_, setting)| setting))
     }
 
-    /// The settings for which `readings` have what the plot needs.
-    pub fn found_in(&self, readings: &ShownSettings) -> impl Iterator<Item = u64> {
+    /// The settings for which `shown` have what the plot needs.
+    pub fn found_in(&self, shown: &ShownSettings) -> impl Iterator<Item = u64> {
         self.settings().filter(|&setting| {
-            readings.get(setting).is_some_and(|own| !self.is_of_curves || !own.curve.is_empty())
+            shown.get(setting).is_some_and(|own| !self.is_of_curves || !own.curve.is_empty())
         })
     }
 }

@@ -7,7 +7,7 @@ use super::column::{Column, ReadError, TextCodes, is_text};
 use super::parquet::ParquetTable;
 use crate::error::{Error, Result};
 use crate::named::Named;
-use crate::report::{OutputFile, inert};
+use crate::report::{OutputFile, escape_formula};
 
 const COUNTS: [&str; 8] =
     ["setting", "seed", "round", "seeds", "diverged", "fold", "first_round", "last_round"];
@@ -81,7 +81,7 @@ fn read_csv(path: &Path, output: OutputFile) -> Result<Vec<(String, Column)>, Re
     Ok(columns)
 }
 
-/// A cell's text without the apostrophe that `inert` added to keep it from being a formula.
+/// A cell's text without the apostrophe that `escape_formula` added to keep it from being a formula.
 fn as_given(cell: &str) -> &str {
-    cell.strip_prefix('\'').filter(|text| inert(text) == cell).unwrap_or(cell)
+    cell.strip_prefix('\'').filter(|text| escape_formula(text) == cell).unwrap_or(cell)
 }

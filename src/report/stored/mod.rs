@@ -17,7 +17,7 @@ pub use self::frames::{Frame, read_tables};
 pub use self::rows::StoredRow;
 use super::OutputFile;
 use super::output::{FORMAT_VERSION, curve_name};
-use super::readings::{ShownSetting, ShownSettings};
+use super::shown::{ShownSetting, ShownSettings};
 use crate::data::text_file;
 use crate::engine::EngineInfo;
 use crate::error::{Error, Result};
@@ -122,7 +122,7 @@ impl StoredRun {
 
     /// Reads the rows of `settings` alone, so that memory does not grow with the sweep's size. Only
     /// under `keep` may some be missing.
-    pub fn readings(&self, settings: &BTreeSet<u64>) -> Result<ShownSettings> {
+    pub fn shown(&self, settings: &BTreeSet<u64>) -> Result<ShownSettings> {
         let spec = &self.spec;
         let path = |table: OutputFile| self.folder.join(table.in_format(spec.output.format).name());
         let read = |table, columns: &[&str]| rows::read(&path(table), settings, columns);
@@ -137,7 +137,7 @@ impl StoredRun {
         let columns = |name: fn(Metric) -> &'static str, other| {
             metrics.iter().map(|&metric| name(metric)).chain([other]).collect::<Vec<_>>()
         };
-        let readings = |row: &StoredRow, name: fn(Metric) -> &'static str| {
+        let shown = |row: &StoredRow, name: fn(Metric) -> &'static str| {
             PerMetric::from_fn(|metric| {
                 metrics.contains(&metric).then(|| row.reading(name(metric)))?
             })
@@ -149,7 +149,7 @@ impl StoredRun {
         for (setting, rows) in read_all(totals, &columns(Metric::name, "status"))? {
             let own = all.0.entry(setting).or_default();
             own.has_diverged = rows[0].text("status") == "diverged";
-            own.metrics = readings(&rows[0], Metric::name);
+            own.metrics = shown(&rows[0], Metric::name);
         }
         let mut fill = |table: rows::BySetting, fill: &dyn Fn(&mut ShownSetting, &[StoredRow])| {
             for (setting, rows) in table {
@@ -158,7 +158,7 @@ impl StoredRun {
         };
         if spec.evaluate.curve_points.is_some() {
             let point =
-                |row: &StoredRow| Some((row.number("round")? as u32, readings(row, curve_name)));
+                |row: &StoredRow| Some((row.number("round")? as u32, shown(row, curve_name)));
             fill(read_all(OutputFile::Curves, &columns(curve_name, "round"))?, &|own, rows| {
                 own.curve = rows.iter().filter_map(point).collect()
             });

@@ -13,7 +13,7 @@ use super::{TableBlock, TableColumn};
 use crate::error::{Error, Result};
 use crate::report::OutputFile;
 use crate::report::folder::RunFolder;
-use crate::report::output::inert;
+use crate::report::output::escape_formula;
 
 const BUFFER_BYTES: usize = 1 << 18;
 
@@ -60,7 +60,7 @@ impl CsvBuffer {
     pub fn text(&mut self, text: &str) {
         if !text.is_empty() {
             let mut writer = csv::WriterBuilder::new().buffer_capacity(64).from_writer(&mut self.0);
-            writer.write_record([inert(text)]).expect("a Vec accepts any record");
+            writer.write_record([escape_formula(text)]).expect("a Vec accepts any record");
             drop(writer);
             self.0.pop();
         }

@@ -70,7 +70,7 @@ impl<'a> SettingColumns<'a> {
             add_texts(part.name(), &|grid| cell(grid.structure, part));
         }
         add_texts("engine", &|grid| {
-            if grid.structure.algorithm.is_host_job() { HOST } else { self.engine.name() }
+            if grid.structure.algorithm.runs_on_host() { HOST } else { self.engine.name() }
         });
         for &parameter in &self.parameters {
             let column = self.settings.gather(settings, |grid, own| {

@@ -70,7 +70,7 @@ impl StreamSpec {
         Ok(stream)
     }
 
-    pub fn recipe(&self) -> StreamOptions {
+    pub fn options(&self) -> StreamOptions {
         let Self { kind, features, .. } = *self;
         let TruthSpec { nonzero, truth_seed } =
             self.truth.unwrap_or(TruthSpec { nonzero: features, truth_seed: 0 });

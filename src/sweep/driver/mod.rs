@@ -139,15 +139,15 @@ impl<'a> Driver<'a> {
         Ok(Timing { wall: started.elapsed(), output, kernel: self.backend.take_kernel_time() })
     }
 
-    fn runner(&self, structure: Structure) -> Option<&dyn Backend> {
-        if structure.algorithm.is_host_job() { self.host } else { Some(self.backend) }
+    fn backend_for(&self, structure: Structure) -> Option<&dyn Backend> {
+        if structure.algorithm.runs_on_host() { self.host } else { Some(self.backend) }
     }
 
     /// The most learners in a batch, for each run of settings.
     pub fn batch_limits(&self) -> Vec<usize> {
         let limit = |(structure, _): (Structure, _)| {
             let features = self.sweep.source.features() + usize::from(structure.has_intercept);
-            self.runner(structure).unwrap_or(self.backend).batch_limit(
+            self.backend_for(structure).unwrap_or(self.backend).batch_limit(
                 features,
                 structure,
                 self.sweep.observers(structure),
@@ -164,6 +164,6 @@ impl<'a> Driver<'a> {
             portion: READINGS_PER_PORTION / sweep.stops.all.len(),
         };
         let left = portions(&sweep.spec, shard, done, limits);
-        left.filter_map(|portion| Some((self.runner(portion.structure)?, portion)))
+        left.filter_map(|portion| Some((self.backend_for(portion.structure)?, portion)))
     }
 }

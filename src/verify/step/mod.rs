@@ -6,7 +6,7 @@ mod passive_aggressive;
 mod trades;
 
 use super::Verification;
-use super::tolerance::{self, TELLING, Tolerances, greatest};
+use super::tolerance::{self, NOTABLE_ERROR, Tolerances, greatest};
 use crate::engine::Tally;
 use crate::engine::reference::{Learner, RoundInput};
 use crate::learner::{Parameter, Set};
@@ -31,7 +31,8 @@ impl StepCheck<'_> {
             findings.record(name, error.abs(), tolerance, &place);
             let size =
                 || greatest(self.before.weights.view()).max(greatest(self.after.weights.view()));
-            if name == "weights" && error.abs() <= tolerance && error.abs() > TELLING * size() {
+            if name == "weights" && error.abs() <= tolerance && error.abs() > NOTABLE_ERROR * size()
+            {
                 findings.doubt(
                     "a step so long that float32's rounding moves the weights by over 1%",
                     &place,

@@ -55,7 +55,7 @@ impl StepCheck<'_> {
     fn on_reference(&self, input: RoundInput) -> (Learner, Option<RoundTrace>) {
         let mut learner = self.before.clone();
         // Otherwise the projection's repair of the sum would count as part of the step.
-        learner.weights += &(self.before.weights.abs() * tolerance::owed(self.before));
+        learner.weights += &(self.before.weights.abs() * tolerance::sum_shortfall(self.before));
         let trace = learner.play(input);
         (learner, trace)
     }

@@ -1,7 +1,8 @@
 // This `<map>` of passes.wgsl clips each weight to its bounds, and applies no penalty.
 
 // from prox import Prox
-// from set/nested/map/common import WeightChange, GroupTerms, is_clear_of_bounds, plain_change, rough_push
+// from set/nested/map/common import WeightChange, GroupTerms, is_clear_of_bounds, plain_change
+// from set/nested/map/common import rough_push
 // from set/nested/map/common import within_bounds
 
 fn share(prox: Prox) -> GroupTerms {

@@ -8,7 +8,8 @@
 // from math import sum_of
 // from prox import Prox
 // from race import setting, w, x
-// from set/nested/map/common import WeightChange, GroupTerms, plain_change, rough_push, terms, threshold
+// from set/nested/map/common import WeightChange, GroupTerms, plain_change, rough_push, terms
+// from set/nested/map/common import threshold
 // from team import quad_index, team_sum
 
 var<private> lost: array<vec4f, QUADS>;

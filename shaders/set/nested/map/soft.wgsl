@@ -5,7 +5,8 @@
 // from chunk import conceal
 // from prox import Prox
 // from race import w
-// from set/nested/map/common import WeightChange, GroupTerms, is_clear_of_bounds, plain_change, rough_push
+// from set/nested/map/common import WeightChange, GroupTerms, is_clear_of_bounds, plain_change
+// from set/nested/map/common import rough_push
 // from set/nested/map/common import terms, threshold, within_bounds
 // from team import quad_index
 

@@ -4,13 +4,13 @@
 
 use fearless_simd::prelude::*;
 
-use super::rates::{Rates, soft};
+use super::rates::{RuleParameters, soft};
 use crate::engine::cpu::dot::{BLOCK, Cell, SUMS};
 
 /// One round's scalars. Without a penalty, l1 and l2 are 0, and skipping them changes no bit.
 pub struct AdagradPass<S: Simd, const HAS_PENALTY: bool> {
     pub slope: S::f32s,
-    pub rates: Rates<S>,
+    pub rates: RuleParameters<S>,
 }
 
 impl<S: Simd, const HAS_PENALTY: bool> AdagradPass<S, HAS_PENALTY> {

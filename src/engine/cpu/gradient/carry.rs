@@ -9,7 +9,7 @@ use fearless_simd::prelude::*;
 use itertools::izip;
 
 use super::projection::ProjectionShift;
-use crate::engine::cpu::setting::Setting;
+use crate::engine::cpu::setting::LaneParameters;
 use crate::learner::Set;
 
 /// A carry for each entry of a learner's vectors.
@@ -48,7 +48,7 @@ pub fn accrue_and_shrink<S: Simd>(
 #[inline(always)]
 pub fn settle<S: Simd>(
     set: Set,
-    setting: &Setting<S>,
+    setting: &LaneParameters<S>,
     pull: ProjectionShift<S>,
     [before, after]: [&[S::f32s]; 2],
     carries: &mut [S::f32s],

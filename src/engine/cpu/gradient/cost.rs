@@ -3,7 +3,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::rates::Rates;
+use super::rates::RuleParameters;
 use crate::engine::TallyField;
 use crate::engine::cpu::dot::BLOCK;
 use crate::engine::cpu::loss;
@@ -27,7 +27,7 @@ impl<S: Simd> Cost<S> {
     pub fn observe(
         &mut self,
         structure: Structure,
-        rates: &Rates<S>,
+        rates: &RuleParameters<S>,
         [weights, lag]: [&[S::f32s]; 2],
         row: &RowSummary<S::f32s>,
         prediction: S::f32s,

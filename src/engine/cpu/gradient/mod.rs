@@ -15,7 +15,7 @@ use ndarray::Array1;
 use self::carry::{Carries, accrue, settle};
 use self::cost::Cost;
 use self::projection::project;
-use self::rates::Rates;
+use self::rates::RuleParameters;
 use self::rule::{GradientStep, RoundSchedule};
 use super::dot::{Cell, dot};
 use super::loss;
@@ -23,7 +23,7 @@ use super::pack::{Lanes, Pack, lane_of};
 use super::rows::{Row, Rows};
 use super::scores::Scores;
 use super::set::Regulariser;
-use super::setting::Setting;
+use super::setting::LaneParameters;
 use super::trades::Trades;
 use crate::engine::numerics::{DIVERGED, NEGLIGIBLE_NORM, Solver};
 use crate::engine::{Batch, Coefficients, TallyField};
@@ -33,8 +33,8 @@ use crate::learner::{Rule, Set, Vector};
 const TURNS: usize = 2;
 
 pub struct GradientPack<S: Simd> {
-    setting: Setting<S>,
-    rates: Rates<S>,
+    setting: LaneParameters<S>,
+    rates: RuleParameters<S>,
     weights: Vec<S::f32s>,
     /// The rule's velocity, sum of gradients or sum of their squares; empty for plain descent.
     memory: Vec<S::f32s>,
@@ -58,8 +58,8 @@ impl<S: Simd> Pack<S> for GradientPack<S> {
         };
         let weights = vec![lanes.load(&coefficients.initial_weight); features];
         Self {
-            setting: Setting::new(lanes, coefficients),
-            rates: Rates::new(lanes, coefficients),
+            setting: LaneParameters::new(lanes, coefficients),
+            rates: RuleParameters::new(lanes, coefficients),
             trades: Trades::new(batch, &weights),
             weights,
             memory: zeros(Vector::Memory),
@@ -182,12 +182,14 @@ impl<S: Simd> GradientPack<S> {
         if let Some(carries) = &mut self.carries {
             let vectors = [&mut self.weights[..], &mut self.memory];
             step.apply_with_carries(structure.rule(), vectors, carries, row.features);
-            unprojected.copy_from_slice(&self.weights);
         } else {
             next = step.apply(structure, &mut self.weights, &mut self.memory, row);
         }
         if structure.set != Set::Free {
             let set = Regulariser::new(batch, Solver::of(structure), &self.setting);
+            if self.carries.is_some() {
+                unprojected.copy_from_slice(&self.weights);
+            }
             let (pull, is_solved) = project(set, &mut self.weights, row, step.is_taken & is_sound);
             if let Some(carries) = &mut self.carries {
                 let weights = [&unprojected[..], &self.weights];

@@ -8,7 +8,7 @@ use crate::engine::cpu::pack::Lanes;
 
 /// The rules' parameters, a lane each.
 #[derive(Clone, Copy)]
-pub struct Rates<S: Simd> {
+pub struct RuleParameters<S: Simd> {
     pub rate: S::f32s,
     pub l1: S::f32s,
     pub l2: S::f32s,
@@ -16,7 +16,7 @@ pub struct Rates<S: Simd> {
     pub momentum: S::f32s,
 }
 
-impl<S: Simd> Rates<S> {
+impl<S: Simd> RuleParameters<S> {
     #[inline(always)]
     pub fn new(lanes: &Lanes<S>, coefficients: &Coefficients) -> Self {
         Self {

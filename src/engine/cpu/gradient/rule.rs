@@ -6,7 +6,7 @@ use itertools::izip;
 
 use super::adagrad;
 use super::carry::{Carries, accrue, accrue_and_shrink};
-use super::rates::{Rates, soft};
+use super::rates::{RuleParameters, soft};
 use crate::engine::cpu::dot::{Cell, update_and_dot};
 use crate::engine::cpu::rows::Row;
 use crate::learner::{Rule, Structure};
@@ -24,12 +24,12 @@ pub struct GradientStep<S: Simd> {
     pub slope: S::f32s,
     pub is_taken: S::mask32s,
     /// The rule's parameters, with this round's ηₜ as the rate.
-    rates: Rates<S>,
+    rates: RuleParameters<S>,
     /// The round, counted from 1.
     round: f32,
 }
 
-impl<S: Simd> Rates<S> {
+impl<S: Simd> RuleParameters<S> {
     #[inline(always)]
     pub fn step(
         &self,
@@ -70,7 +70,7 @@ impl<S: Simd> GradientStep<S> {
         row: &Row<S, X>,
     ) -> Option<S::f32s> {
         let Self { slope, is_taken, rates, round } = *self;
-        let (Rates { rate, l1, l2, momentum, .. }, features) = (rates, row.features);
+        let (RuleParameters { rate, l1, l2, momentum, .. }, features) = (rates, row.features);
         let cells = [features, row.next_features];
         match structure.rule() {
             Rule::Descent => {
@@ -119,7 +119,12 @@ impl<S: Simd> GradientStep<S> {
         carries: &mut Carries<S>,
         features: &[X],
     ) {
-        let Self { slope, is_taken, rates: Rates { rate, l1, l2, delta, momentum }, round } = *self;
+        let Self {
+            slope,
+            is_taken,
+            rates: RuleParameters { rate, l1, l2, delta, momentum },
+            round,
+        } = *self;
         for (at, (w, carry, &x)) in izip!(weights, &mut carries.weights, features).enumerate() {
             let x: S::f32s = x.simd_into(slope.token());
             let gradient = slope.mul_add(x, l2 * *w);

@@ -11,7 +11,7 @@ use fearless_simd::prelude::*;
 use super::dot::Cell;
 use super::prox::{Prox, ProxProblem};
 use super::rows::Row;
-use super::setting::Setting;
+use super::setting::LaneParameters;
 use super::side;
 use crate::engine::Batch;
 use crate::engine::numerics::{Solver, WeightMap};
@@ -22,7 +22,7 @@ use crate::learner::{PenaltyTerms, Structure};
 pub struct Regulariser<'a, S: Simd> {
     pub solver: Solver,
     pub structure: &'a Structure,
-    pub setting: &'a Setting<S>,
+    pub setting: &'a LaneParameters<S>,
     pub terms: &'a PenaltyTerms,
     /// The weights from which the switching penalty is measured, if not the current ones.
     pub held: Option<&'a [S::f32s]>,
@@ -30,7 +30,7 @@ pub struct Regulariser<'a, S: Simd> {
 
 impl<'a, S: Simd> Regulariser<'a, S> {
     #[inline(always)]
-    pub fn new(batch: &'a Batch, solver: Solver, setting: &'a Setting<S>) -> Self {
+    pub fn new(batch: &'a Batch, solver: Solver, setting: &'a LaneParameters<S>) -> Self {
         Self { solver, structure: &batch.structure, setting, terms: &batch.terms, held: None }
     }
 
@@ -44,7 +44,7 @@ impl<'a, S: Simd> Regulariser<'a, S> {
         match self.solver {
             Solver::Free => free::prox(row, problem),
             Solver::Simplex => simplex::prox(weights, row, problem),
-            Solver::Nested(map) => nested::prox(&self.space(map), weights, row, problem),
+            Solver::Nested(map) => nested::prox(&self.solver(map), weights, row, problem),
         }
     }
 
@@ -61,7 +61,7 @@ impl<'a, S: Simd> Regulariser<'a, S> {
             Solver::Free => free::displacement(row, prox),
             Solver::Simplex => simplex::displacement(weights, row, problem, prox),
             Solver::Nested(map) => {
-                nested::displacement(&self.space(map), weights, row, problem, prox)
+                nested::displacement(&self.solver(map), weights, row, problem, prox)
             }
         };
         let distance = moved.squared_distance / (problem.lambda * 2.0);
@@ -80,12 +80,12 @@ impl<'a, S: Simd> Regulariser<'a, S> {
         match self.solver {
             Solver::Free => free::adopt([weights], row, &[*prox])[0],
             Solver::Simplex => simplex::adopt(weights, row, prox, round),
-            Solver::Nested(map) => nested::adopt(&self.space(map), weights, row, prox),
+            Solver::Nested(map) => nested::adopt(&self.solver(map), weights, row, prox),
         }
     }
 
     #[inline(always)]
-    fn space(self, map: WeightMap) -> nested::NestedSolver<'a, S> {
+    fn solver(self, map: WeightMap) -> nested::NestedSolver<'a, S> {
         let Self { structure, setting, terms, held, .. } = self;
         nested::NestedSolver { structure: *structure, map, setting, terms, held }
     }

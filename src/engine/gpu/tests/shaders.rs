@@ -92,7 +92,7 @@ fn programs() -> Vec<KernelKind> {
         [false, true].map(|flag| RowOptions { has_intercept: flag, is_reordered: flag });
     let rows = generators.zip(arrangements.into_iter().cycle());
     races
-        .chain(rows.map(|(generator, arrangement)| KernelKind::Rows(generator, arrangement)))
+        .chain(rows.map(|(generator, row_options)| KernelKind::Rows(generator, row_options)))
         .chain([KernelKind::Gather])
         .collect()
 }

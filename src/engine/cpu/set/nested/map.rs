@@ -14,7 +14,7 @@ use crate::learner::{Penalty, Set};
 
 /// A guess at the prox.
 pub struct ProxGuess<'a, S: Simd, X> {
-    pub space: &'a NestedSolver<'a, S>,
+    pub solver: &'a NestedSolver<'a, S>,
     pub features: &'a [X],
     pub prox: &'a Prox<S>,
 }
@@ -56,21 +56,21 @@ impl<S: Simd, X: Cell<S>> ProxGuess<'_, S, X> {
     #[inline(always)]
     pub fn share(&self, weights: &[S::f32s], group: usize) -> GroupTerms<S> {
         let zero = S::f32s::splat(self.prox.slope.token(), 0.0);
-        match self.space.map {
+        match self.solver.map {
             WeightMap::Clip | WeightMap::Soft | WeightMap::L1Ball => {
                 GroupTerms { factor: zero, coupling: [zero; 3], penalty: zero }
             }
             WeightMap::Group => {
                 let [squared_norm, z, zd] = self.radial_sums(weights, group);
-                let (norm, rho) = (squared_norm.sqrt(), self.space.terms.rho[group] as f32);
-                let lost = (self.space.threshold() * rho / norm).min(1.0);
+                let (norm, rho) = (squared_norm.sqrt(), self.solver.terms.rho[group] as f32);
+                let lost = (self.solver.threshold() * rho / norm).min(1.0);
                 let tie = lost.simd_lt(1.0).select(lost / squared_norm, zero);
                 let coupling = [tie * z * z, tie * z * zd, tie * zd * zd];
                 GroupTerms { factor: lost, coupling, penalty: (norm - lost * norm) * rho }
             }
             WeightMap::L2Ball => {
                 let [squared_norm, _, zd] = self.radial_sums(weights, group);
-                let kept = (self.space.setting.radius / squared_norm.sqrt()).min(1.0);
+                let kept = (self.solver.setting.radius / squared_norm.sqrt()).min(1.0);
                 let tie = kept.simd_lt(1.0).select(-kept / squared_norm, zero);
                 GroupTerms { factor: kept, coupling: [zero, zero, tie * zd * zd], penalty: zero }
             }
@@ -80,18 +80,18 @@ impl<S: Simd, X: Cell<S>> ProxGuess<'_, S, X> {
     #[inline(always)]
     pub fn change(&self, shared: &GroupTerms<S>, at: usize, w: S::f32s) -> WeightChange<S> {
         let (NestedSolver { setting, terms, .. }, Prox { slope, coarse, shift, .. }) =
-            (self.space, *self.prox);
+            (self.solver, *self.prox);
         let (zero, one) = (S::f32s::splat(w.token(), 0.0), S::f32s::splat(w.token(), 1.0));
         let d = self.offset(at);
         let rough = slope.mul_add(d, coarse);
-        match self.space.map {
+        match self.solver.map {
             WeightMap::Clip => {
                 let (amount, is_free) = self.within_bounds(rough + shift, w);
                 WeightChange::new(amount, is_free.select(one, zero))
             }
             WeightMap::Soft => {
                 let (anchor, rho) = (self.anchor(at, w), terms.rho[at] as f32);
-                let threshold = self.space.threshold() * rho;
+                let threshold = self.solver.threshold() * rho;
                 let (least, greatest) = (rough - threshold + shift, rough + threshold + shift);
                 let (amount, is_free) = self.within_bounds(anchor.max(least).min(greatest), w);
                 let rate = (is_free & amount.simd_ne(anchor)).select(one, zero);
@@ -127,14 +127,14 @@ impl<S: Simd, X: Cell<S>> ProxGuess<'_, S, X> {
     /// As much of a change as the weight's bounds allow, and whether it stays clear of them.
     #[inline(always)]
     fn within_bounds(&self, amount: S::f32s, w: S::f32s) -> (S::f32s, S::mask32s) {
-        let (least, greatest) = (self.space.setting.lower - w, self.space.setting.upper - w);
+        let (least, greatest) = (self.solver.setting.lower - w, self.solver.setting.upper - w);
         (amount.max(least).min(greatest), amount.simd_gt(least) & amount.simd_lt(greatest))
     }
 
     /// The change at which a weight's penalty is 0.
     #[inline(always)]
     fn anchor(&self, at: usize, w: S::f32s) -> S::f32s {
-        match (self.space.structure.penalty, self.space.held) {
+        match (self.solver.structure.penalty, self.solver.held) {
             (Penalty::Switching, Some(held)) => held[at] - w,
             (Penalty::Switching, None) => S::f32s::splat(w.token(), 0.0),
             _ => -w,
@@ -147,12 +147,12 @@ impl<S: Simd, X: Cell<S>> ProxGuess<'_, S, X> {
         let Prox { slope, coarse, shift, .. } = *self.prox;
         let zero = S::f32s::splat(slope.token(), 0.0);
         let mut whole = [zero + NEGLIGIBLE_NORM, zero, zero];
-        for block in self.space.terms.groups[group].chunks(BLOCK) {
+        for block in self.solver.terms.groups[group].chunks(BLOCK) {
             let [mut zz, mut sum, mut zd] = [zero; 3];
             for &at in block {
                 let d = self.offset(at);
                 let mut z = weights[at] + (slope.mul_add(d, coarse) + shift);
-                if self.space.structure.set == Set::Simplex {
+                if self.solver.structure.set == Set::Simplex {
                     z = z.max(0.0);
                 }
                 (zz, sum, zd) = (z.mul_add(z, zz), sum + z, z.mul_add(d, zd));

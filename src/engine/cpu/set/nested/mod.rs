@@ -16,7 +16,7 @@ use self::search::{GuessResponse, NewtonSearch};
 use crate::engine::cpu::dot::{BLOCK, Cell, dot};
 use crate::engine::cpu::prox::{Displacement, Prox, ProxProblem};
 use crate::engine::cpu::rows::Row;
-use crate::engine::cpu::setting::Setting;
+use crate::engine::cpu::setting::LaneParameters;
 use crate::engine::numerics::{SUM_SLACK, WeightMap};
 use crate::learner::{PenaltyTerms, Set, Structure};
 
@@ -24,7 +24,7 @@ use crate::learner::{PenaltyTerms, Set, Structure};
 pub struct NestedSolver<'a, S: Simd> {
     pub structure: Structure,
     pub map: WeightMap,
-    pub setting: &'a Setting<S>,
+    pub setting: &'a LaneParameters<S>,
     pub terms: &'a PenaltyTerms,
     /// The weights from which the switching penalty is measured, if not the current ones.
     pub held: Option<&'a [S::f32s]>,
@@ -40,7 +40,7 @@ impl<S: Simd> NestedSolver<'_, S> {
 
 #[inline(never)]
 pub fn prox<S: Simd, X: Cell<S>>(
-    space: &NestedSolver<S>,
+    solver: &NestedSolver<S>,
     weights: &[S::f32s],
     row: &Row<S, X>,
     problem: &ProxProblem<S>,
@@ -48,12 +48,12 @@ pub fn prox<S: Simd, X: Cell<S>>(
     problem.step.token().vectorize(
         #[inline(always)]
         || {
-            let mut search = NewtonSearch::new(space, problem, &row.summary);
+            let mut search = NewtonSearch::new(solver, problem, &row.summary);
             for pass in 0..problem.passes {
                 if !search.is_open.any_true() {
                     break;
                 }
-                let candidate = ProxGuess { space, features: row.features, prox: &search.prox() };
+                let candidate = ProxGuess { solver, features: row.features, prox: &search.prox() };
                 search.refine(&measure(&candidate, weights), pass);
             }
             search.prox()
@@ -80,7 +80,7 @@ fn measure<S: Simd, X: Cell<S>>(
 
 #[inline(never)]
 pub fn displacement<S: Simd, X: Cell<S>>(
-    space: &NestedSolver<S>,
+    solver: &NestedSolver<S>,
     weights: &[S::f32s],
     row: &Row<S, X>,
     problem: &ProxProblem<S>,
@@ -90,7 +90,7 @@ pub fn displacement<S: Simd, X: Cell<S>>(
         #[inline(always)]
         || {
             let ([gain, squared_distance, of_weights], _, of_groups) = total(
-                &ProxGuess { space, features: row.features, prox },
+                &ProxGuess { solver, features: row.features, prox },
                 weights,
                 #[inline(always)]
                 |d, WeightChange { amount, penalty, .. }| {
@@ -98,7 +98,7 @@ pub fn displacement<S: Simd, X: Cell<S>>(
                     [amount * d, from_v * from_v, penalty]
                 },
             );
-            let penalty = (of_weights + of_groups) * space.setting.penalty_weight;
+            let penalty = (of_weights + of_groups) * solver.setting.penalty_weight;
             Displacement { gain, squared_distance, penalty }
         },
     )
@@ -107,19 +107,19 @@ pub fn displacement<S: Simd, X: Cell<S>>(
 /// Replaces the weights by `prox`, and returns their prediction for the next round.
 #[inline(never)]
 pub fn adopt<S: Simd, X: Cell<S>>(
-    space: &NestedSolver<S>,
+    solver: &NestedSolver<S>,
     weights: &mut [S::f32s],
     row: &Row<S, X>,
     prox: &Prox<S>,
 ) -> S::f32s {
-    let (simd, &Setting { lower, upper, .. }) = (prox.slope.token(), space.setting);
+    let (simd, &LaneParameters { lower, upper, .. }) = (prox.slope.token(), solver.setting);
     simd.vectorize(
         #[inline(always)]
         || {
-            let candidate = ProxGuess { space, features: row.features, prox };
+            let candidate = ProxGuess { solver, features: row.features, prox };
             let zero = S::f32s::splat(simd, 0.0);
             let (mut sum, mut size) = (zero, zero);
-            for (group, members) in space.terms.groups.iter().enumerate() {
+            for (group, members) in solver.terms.groups.iter().enumerate() {
                 let shared = candidate.share(weights, group);
                 for block in members.chunks(BLOCK) {
                     let (mut block_sum, mut block_size) = (zero, zero);
@@ -133,7 +133,7 @@ pub fn adopt<S: Simd, X: Cell<S>>(
                 }
             }
 
-            repair(space, weights, sum, size);
+            repair(solver, weights, sum, size);
             dot(simd, weights, row.next_features)
         },
     )
@@ -142,8 +142,8 @@ pub fn adopt<S: Simd, X: Cell<S>>(
 /// Repairs a sum that the set fixes or bounds, after rounding has moved it. Each weight makes up a
 /// share by its size, so that zeros stay zeros, unless rounding has left nothing else.
 #[inline(always)]
-fn repair<S: Simd>(space: &NestedSolver<S>, weights: &mut [S::f32s], sum: S::f32s, size: S::f32s) {
-    let (set, &Setting { upper, radius, .. }) = (space.structure.set, space.setting);
+fn repair<S: Simd>(solver: &NestedSolver<S>, weights: &mut [S::f32s], sum: S::f32s, size: S::f32s) {
+    let (set, &LaneParameters { upper, radius, .. }) = (solver.structure.set, solver.setting);
     let zero = S::f32s::splat(sum.token(), 0.0);
     let floor = if set.sums_to_one() { size.simd_eq(0.0).select(zero + 1.0, zero) } else { zero };
     let owed = match set {
@@ -170,7 +170,7 @@ fn total<S: Simd, X: Cell<S>, const SUMS: usize>(
 ) -> ([S::f32s; SUMS], [S::f32s; 3], S::f32s) {
     let zero = S::f32s::splat(candidate.prox.slope.token(), 0.0);
     let (mut whole, mut coupling, mut penalty) = ([zero; SUMS], [zero; 3], zero);
-    for (group, members) in candidate.space.terms.groups.iter().enumerate() {
+    for (group, members) in candidate.solver.terms.groups.iter().enumerate() {
         let shared = candidate.share(weights, group);
         for block in members.chunks(BLOCK) {
             let mut sums = [zero; SUMS];

@@ -39,7 +39,7 @@ struct Constraint<S: Simd> {
 
 /// The search's current guess. A finished lane keeps its bits while its neighbours go on.
 pub struct NewtonSearch<'a, S: Simd> {
-    space: &'a NestedSolver<'a, S>,
+    solver: &'a NestedSolver<'a, S>,
     problem: &'a ProxProblem<S>,
     squared_norm: S::f32s,
     centre: S::f32s,
@@ -60,16 +60,16 @@ pub struct NewtonSearch<'a, S: Simd> {
 impl<'a, S: Simd> NewtonSearch<'a, S> {
     #[inline(always)]
     pub fn new(
-        space: &'a NestedSolver<S>,
+        solver: &'a NestedSolver<S>,
         problem: &'a ProxProblem<S>,
         row: &RowSummary<S::f32s>,
     ) -> Self {
         let zero = S::f32s::splat(row.mean.token(), 0.0);
-        let centre = if space.structure.set.sums_to_one() { row.mean } else { zero };
+        let centre = if solver.structure.set.sums_to_one() { row.mean } else { zero };
         let reach = (row.greatest - centre).max(centre - row.least);
         let multiplier = side::first_guess(problem);
         Self {
-            space,
+            solver,
             problem,
             squared_norm: row.squared_norm,
             centre,
@@ -117,7 +117,7 @@ impl<'a, S: Simd> NewtonSearch<'a, S> {
         let narrowed = self.shifts.narrow(!is_feasible, self.shift, excess, newton);
         let starts_anew = is_feasible | moved.simd_ne(0.0);
         let mut shift = starts_anew.select(newton - moved * mean_d, narrowed);
-        if self.space.structure.set == Set::L1Ball {
+        if self.solver.structure.set == Set::L1Ball {
             shift = shift.min(-self.coarse);
         }
 
@@ -139,9 +139,9 @@ impl<'a, S: Simd> NewtonSearch<'a, S> {
 
     #[inline(always)]
     fn constraint(&self, &GuessResponse { excess, size, .. }: &GuessResponse<S>) -> Constraint<S> {
-        let (simd, set) = (self.shift.token(), self.space.structure.set);
+        let (simd, set) = (self.shift.token(), self.solver.structure.set);
         let (excess, size, bound, binds) = if set == Set::L1Ball {
-            let radius = self.space.setting.radius;
+            let radius = self.solver.setting.radius;
             let is_shrunk = (self.coarse + self.shift).simd_lt(0.0);
             (excess - radius, radius, radius, is_shrunk | excess.simd_gt(radius))
         } else {

@@ -46,7 +46,7 @@ pub struct ShownSetting {
 
 impl ShownSetting {
     fn new(summary: &SettingSummary, difference: Option<&BaselineDifference>) -> Self {
-        let readings = |estimates: &PerMetric<Estimate>| {
+        let shown = |estimates: &PerMetric<Estimate>| {
             PerMetric::from_fn(|it| ShownValue::around(estimates[it]?.mean, estimates[it]?.margin))
         };
         let finding = summary.regret.as_ref();
@@ -56,8 +56,8 @@ impl ShownSetting {
         });
         Self {
             has_diverged: summary.has_diverged,
-            metrics: readings(&summary.estimates),
-            curve: summary.curve.iter().map(|(round, point)| (*round, readings(point))).collect(),
+            metrics: shown(&summary.estimates),
+            curve: summary.curve.iter().map(|(round, point)| (*round, shown(point))).collect(),
             exponent,
             bound: finding.and_then(|finding| finding.bound),
             verdict: finding.map(|finding| finding.verdict),
