@@ -6,6 +6,26 @@ use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 use fearless_simd::prelude::*;
 
+/// `fearless_simd::dispatch!` without its copy for SSE4.2. Each copy of the CPU engine is slow to
+/// compile, and the few processors without AVX2 get the same bits from SSE2.
+macro_rules! with_simd {
+    ($level:expr, $simd:pat => $work:expr) => {{
+        let level: fearless_simd::Level = $level;
+        #[cfg(not(target_arch = "x86_64"))]
+        let result = fearless_simd::dispatch!(level, $simd => $work);
+        #[cfg(target_arch = "x86_64")]
+        let result = match (level.as_avx512(), level.as_avx2(), level.as_sse2()) {
+            (Some(simd @ $simd), ..) => Simd::vectorize(simd, #[inline(always)] || $work),
+            (_, Some(simd @ $simd), _) => Simd::vectorize(simd, #[inline(always)] || $work),
+            (.., Some($simd)) => $work,
+            _ => unreachable!("every x86-64 processor has SSE2"),
+        };
+        result
+    }};
+}
+
+pub(crate) use with_simd;
+
 /// The natural logarithm of positive normal numbers, to 3e-7 relative.
 #[inline(always)]
 pub fn ln<S: Simd>(x: S::f32s) -> S::f32s {

@@ -3,12 +3,13 @@
 
 use std::ops::Range;
 
+use fearless_simd::Level;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
 use ndarray::{Array1, Array2, s};
 
 use super::{Source, Split, Table};
 use crate::learner::Order;
+use crate::vector_math::with_simd;
 
 /// A stream of rounds for each seed.
 #[derive(Clone, Copy, Debug)]
@@ -90,7 +91,7 @@ impl<'a> Feed<'a> {
 
     fn gather(&self, seed: u32, positions: &[u32]) -> Table {
         let Source::Table(table) = self.source else {
-            return dispatch!(Level::new(), simd => self.generate(simd, seed, positions));
+            return with_simd!(Level::new(), simd => self.generate(simd, seed, positions));
         };
         let mut features = Array2::ones((positions.len(), self.features()));
         let mut given = features.slice_mut(s![.., ..self.source.features()]);
@@ -145,7 +146,7 @@ mod tests {
         for source in generators() {
             let feed = Feed { margin: 0.2, ..Feed::plain(&source, 100) };
             let (whole, positions) = (feed.rows(3, 0..100), Vec::from_iter(37..50));
-            let part = dispatch!(Level::baseline(), simd => feed.generate(simd, 3, &positions));
+            let part = with_simd!(Level::baseline(), simd => feed.generate(simd, 3, &positions));
             assert!(part.iter().eq(whole.iter().skip(37).take(13)));
             assert_ne!(feed.rows(4, 37..50), part);
         }

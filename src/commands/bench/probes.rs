@@ -78,6 +78,7 @@ impl LoneProx {
 
     /// Solves on the CPU engine `repeats` times, each in at most `passes` passes. Returns the
     /// solution, and the number of SIMD lanes that found it at once.
+    #[inline]
     pub fn exactly(&self, passes: u32, repeats: u32) -> (Array1<f64>, usize) {
         cpu::solve_prox(Level::new(), &self.0, passes, repeats)
     }

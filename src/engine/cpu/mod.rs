@@ -28,24 +28,24 @@ mod trades;
 use std::num::NonZeroUsize;
 use std::ops::Range;
 
+use fearless_simd::Level;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
 use ndarray::{Array1, Array2};
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
 use self::gradient::GradientPack;
-use self::pack::Pack;
-use self::pack_group::PackGroup;
+use self::pack_group::{Members, PackGroup};
 use self::passive_aggressive::PaPack;
 use super::lone_prox::ProxQuery;
 use super::{
-    Backend, Batch, EngineInfo, EngineKind, Observers, Progress, Race, Tallies, Tally, TallyField,
-    state_mismatch, thread_pool,
+    Backend, Batch, Coefficients, EngineInfo, EngineKind, Observers, Progress, Race, Tallies,
+    Tally, TallyField, state_mismatch, thread_pool,
 };
 use crate::data::{Feed, Table};
 use crate::error::Result;
 use crate::learner::{Structure, Vector};
+use crate::vector_math::with_simd;
 
 /// The number of weights in a batch for each thread, which take 2 MiB.
 const WEIGHTS_PER_THREAD: usize = 1 << 19;
@@ -64,13 +64,14 @@ impl CpuEngine {
 }
 
 /// Answers a prox query with the instruction set `level`. See [`lone_prox::solve_prox`].
+#[inline] // So that it is compiled only into the benchmarks and the tests.
 pub fn solve_prox(
     level: Level,
     query: &ProxQuery,
     passes: u32,
     repeats: u32,
 ) -> (Array1<f64>, usize) {
-    dispatch!(level, simd => lone_prox::solve_prox(simd, query, passes, repeats))
+    with_simd!(level, simd => lone_prox::solve_prox(simd, query, passes, repeats))
 }
 
 impl Backend for CpuEngine {
@@ -93,7 +94,11 @@ impl Backend for CpuEngine {
     }
 
     fn start<'a>(&'a self, batch: &'a Batch) -> Result<Box<dyn Race + 'a>> {
-        Ok(dispatch!(self.level, simd => start(simd, &self.pool, batch)))
+        let (Self { pool, level }, coefficients) = (self, &batch.coefficients());
+        let lanes = with_simd!(*level, simd => lanes(simd));
+        let members = Members::cover(batch, lanes, pool.current_num_threads()).into_par_iter();
+        let start = |it| with_simd!(*level, simd => start_group(simd, batch, coefficients, it));
+        Ok(Box::new(CpuRace { pool, batch, groups: pool.install(|| members.map(start).collect()) }))
     }
 
     fn rows(&self, feed: Feed, seed: u32, rounds: Range<u32>) -> Result<Table> {
@@ -101,31 +106,29 @@ impl Backend for CpuEngine {
     }
 }
 
-fn start<'a, S: Simd>(simd: S, pool: &'a ThreadPool, batch: &'a Batch) -> Box<dyn Race + 'a> {
-    match batch.structure.is_gradient() {
-        true => Box::new(CpuRace::<S, GradientPack<S>>::new(simd, pool, batch)),
-        false => Box::new(CpuRace::<S, PaPack<S>>::new(simd, pool, batch)),
-    }
-}
-
-struct CpuRace<'a, S, P> {
+struct CpuRace<'a> {
     pool: &'a ThreadPool,
     batch: &'a Batch<'a>,
-    groups: Vec<PackGroup<S, P>>,
+    groups: Vec<Box<dyn PackGroup>>,
 }
 
-impl<'a, S: Simd, P: Pack<S>> CpuRace<'a, S, P> {
-    fn new(simd: S, pool: &'a ThreadPool, batch: &'a Batch) -> Self {
-        Self { pool, batch, groups: pool.install(|| PackGroup::cover(simd, batch)) }
-    }
+fn lanes<S: Simd>(_: S) -> usize {
+    S::f32s::LEN
+}
 
-    /// Each learner's position in the batch, its pack and its lane.
-    fn learners(&self) -> impl Iterator<Item = (usize, &P, usize)> {
-        self.groups.iter().flat_map(|group| group.learners(self.batch))
+fn start_group<S: Simd>(
+    simd: S,
+    batch: &Batch,
+    coefficients: &Coefficients,
+    members: Members,
+) -> Box<dyn PackGroup> {
+    match batch.structure.is_gradient() {
+        true => pack_group::start::<S, GradientPack<S>>(simd, batch, coefficients, members),
+        false => pack_group::start::<S, PaPack<S>>(simd, batch, coefficients, members),
     }
 }
 
-impl<S: Simd, P: Pack<S>> Race for CpuRace<'_, S, P> {
+impl Race for CpuRace<'_> {
     fn advance(&mut self, rounds: Range<u32>, progress: Progress) -> Result<()> {
         let groups = self.groups.par_iter_mut().with_max_len(1);
         self.pool.install(|| {
@@ -146,9 +149,7 @@ impl<S: Simd, P: Pack<S>> Race for CpuRace<'_, S, P> {
 
     fn vectors(&self, vector: Vector) -> Result<Array2<f64>> {
         let mut weights = Array2::zeros((self.batch.learners(), self.batch.feed.features()));
-        for (position, pack, lane) in self.learners() {
-            weights.row_mut(position).assign(&pack.vector(vector, lane));
-        }
+        self.groups.iter().for_each(|group| group.read_vectors(self.batch, vector, &mut weights));
         Ok(weights)
     }
 

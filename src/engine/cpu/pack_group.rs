@@ -4,11 +4,13 @@
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
-use rayon::prelude::*;
+use itertools::iproduct;
+use ndarray::Array2;
 
 use super::pack::{Lanes, Pack};
 use super::rows::Rows;
 use crate::engine::{Batch, Coefficients, Progress, TallyField, windows};
+use crate::learner::Vector;
 
 /// The number of pack groups per thread, so that no thread idles long at the end of a batch.
 const GROUPS_PER_THREAD: usize = 4;
@@ -24,137 +26,101 @@ enum Packing {
     Streams,
 }
 
-impl Packing {
-    fn settings_per_pack<S: Simd>(self) -> usize {
-        if self == Self::Settings { S::f32s::LEN } else { 1 }
-    }
-}
-
-/// One thread's task: packs that see the same rows, which are therefore made once.
-pub struct PackGroup<S, P> {
-    simd: S,
+/// The learners of one pack group: every one of `settings` on every one of `streams`.
+pub struct Members {
+    lanes: usize,
     packing: Packing,
     settings: Range<usize>,
     streams: Range<usize>,
-    packs: Vec<P>,
 }
 
-impl<S: Simd, P: Pack<S>> PackGroup<S, P> {
-    /// Splits a batch into pack groups, in whichever packing leaves fewer lanes empty.
-    pub fn cover(simd: S, batch: &Batch) -> Vec<Self> {
-        let lanes = S::f32s::LEN;
+impl Members {
+    /// Splits a batch into groups, in whichever packing leaves fewer of a pack's `lanes` empty.
+    pub fn cover(batch: &Batch, lanes: usize, threads: usize) -> Vec<Self> {
         let (settings, streams) = (batch.settings.len(), batch.seeds.len());
         let (across_settings, across_streams) =
             (settings.div_ceil(lanes) * streams, streams.div_ceil(lanes) * settings);
-        let packs_per_group = across_settings
-            .min(across_streams)
-            .div_ceil(GROUPS_PER_THREAD * rayon::current_num_threads());
-        let (packing, settings_per_group, streams_per_group) = if across_settings <= across_streams
-        {
-            (Packing::Settings, packs_per_group * lanes, 1)
-        } else {
-            (Packing::Streams, packs_per_group, lanes)
+        let packs = across_settings.min(across_streams).div_ceil(GROUPS_PER_THREAD * threads);
+        let (packing, settings_each, streams_each) = match across_settings <= across_streams {
+            true => (Packing::Settings, packs * lanes, 1),
+            false => (Packing::Streams, packs, lanes),
         };
-
         let cuts = |count: usize, length: usize| {
-            (0..count).into_par_iter().step_by(length).map(move |at| at..count.min(at + length))
+            (0..count).step_by(length).map(move |at| at..count.min(at + length))
         };
-        let coefficients = &batch.coefficients();
-        cuts(streams, streams_per_group)
-            .flat_map(|streams| {
-                cuts(settings, settings_per_group).map(move |settings| {
-                    Self::new(simd, batch, coefficients, packing, settings, streams.clone())
-                })
-            })
+        iproduct!(cuts(streams, streams_each), cuts(settings, settings_each))
+            .map(|(streams, settings)| Self { lanes, packing, settings, streams })
             .collect()
     }
 
-    fn new(
-        simd: S,
-        batch: &Batch,
-        coefficients: &Coefficients,
-        packing: Packing,
-        settings: Range<usize>,
-        streams: Range<usize>,
-    ) -> Self {
-        let settings_per_pack = packing.settings_per_pack::<S>();
-        let mut packs = Vec::with_capacity(settings.len().div_ceil(settings_per_pack));
-        simd.vectorize(
-            #[inline(always)]
-            || {
-                for first in settings.clone().step_by(settings_per_pack) {
-                    let own = first..settings.end.min(first + settings_per_pack);
-                    let (lanes, seeds) =
-                        (Lanes { simd, settings: own }, &batch.seeds[streams.clone()]);
-                    packs.push(P::new(&lanes, batch, coefficients, seeds));
-                }
-            },
-        );
-        Self { simd, packing, settings, streams, packs }
-    }
-
-    /// Writes this group's rows of `columns`, which has a column for each of `fields`.
-    pub fn read(&self, batch: &Batch, fields: &[TallyField], columns: &mut [Vec<f64>]) {
-        let settings_per_pack = self.packing.settings_per_pack::<S>();
-        let mut lanes = vec![0.0; S::f32s::LEN];
-        let firsts = self.settings.clone().step_by(settings_per_pack);
-        self.simd.vectorize(
-            #[inline(always)]
-            || {
-                for (pack, setting) in self.packs.iter().zip(firsts) {
-                    let first = batch.position(setting, self.streams.start);
-                    let (learners, stride) = match self.packing {
-                        Packing::Settings => {
-                            (settings_per_pack.min(self.settings.end - setting), batch.seeds.len())
-                        }
-                        Packing::Streams => (self.streams.len(), 1),
-                    };
-                    for (&field, column) in fields.iter().zip(&mut *columns) {
-                        if stride == 1 {
-                            pack.read(field, &mut column[first..][..learners]);
-                            continue;
-                        }
-                        lanes.fill(0.0);
-                        pack.read(field, &mut lanes);
-                        let cells = column[first..].iter_mut().step_by(stride);
-                        cells.zip(&lanes[..learners]).for_each(|(cell, &lane)| *cell = lane);
-                    }
-                }
-            },
-        );
+    fn settings_per_pack(&self) -> usize {
+        if self.packing == Packing::Settings { self.lanes } else { 1 }
     }
 
     /// Each learner's position in the batch, its pack and its lane. Spare lanes, which repeat
     /// other learners, are left out.
-    pub fn learners(&self, batch: &Batch) -> impl Iterator<Item = (usize, &P, usize)> {
-        self.seats(batch).map(|(position, pack, lane)| (position, &self.packs[pack], lane))
+    fn places(&self, batch: &Batch) -> Vec<(usize, usize, usize)> {
+        let place = |((nth_setting, setting), (nth_stream, stream))| {
+            let (pack, lane) = match self.packing {
+                Packing::Settings => (nth_setting / self.lanes, nth_setting % self.lanes),
+                Packing::Streams => (nth_setting, nth_stream),
+            };
+            (batch.position(setting, stream), pack, lane)
+        };
+        let (settings, streams) = (self.settings.clone(), self.streams.clone());
+        iproduct!(settings.enumerate(), streams.enumerate()).map(place).collect()
     }
+}
+
+/// One thread's task: packs that see the same rows, which are therefore made once. It is a trait so
+/// that the code around it is compiled once, and not for each family and instruction set.
+pub trait PackGroup: Send {
+    fn advance(&mut self, batch: &Batch, rounds: Range<u32>, progress: Progress);
+
+    /// Writes this group's rows of `columns`, which has a column for each of `fields`.
+    fn read(&self, batch: &Batch, fields: &[TallyField], columns: &mut [Vec<f64>]);
+
+    /// Writes this group's `rows` of a vector.
+    fn read_vectors(&self, batch: &Batch, vector: Vector, rows: &mut Array2<f64>);
 
     /// Calls `visit` on each number of each learner's state, with the learner's batch position.
-    pub fn visit_state(&mut self, batch: &Batch, visit: &mut impl FnMut(usize, &mut f32)) {
-        for (position, pack, lane) in self.seats(batch).collect::<Vec<_>>() {
-            self.packs[pack].visit_state(&mut |lanes| visit(position, &mut lanes[lane]));
-        }
-    }
+    fn visit_state(&mut self, batch: &Batch, visit: &mut dyn FnMut(usize, &mut f32));
+}
 
-    /// Each learner's position in the batch, the index of its pack, and its lane.
-    fn seats(&self, batch: &Batch) -> impl Iterator<Item = (usize, usize, usize)> {
-        self.settings.clone().enumerate().flat_map(move |(nth_setting, setting)| {
-            self.streams.clone().enumerate().map(move |(nth_stream, stream)| {
-                let (pack, lane) = match self.packing {
-                    Packing::Settings => (nth_setting / S::f32s::LEN, nth_setting % S::f32s::LEN),
-                    Packing::Streams => (nth_setting, nth_stream),
-                };
-                (batch.position(setting, stream), pack, lane)
-            })
-        })
-    }
+struct Packs<S, P> {
+    simd: S,
+    members: Members,
+    packs: Vec<P>,
+}
 
-    pub fn advance(&mut self, batch: &Batch, rounds: Range<u32>, progress: Progress) {
+/// A pack group of the family `P`, before its first round.
+pub fn start<S: Simd, P: Pack<S>>(
+    simd: S,
+    batch: &Batch,
+    coefficients: &Coefficients,
+    members: Members,
+) -> Box<dyn PackGroup> {
+    let (settings, per_pack) = (&members.settings, members.settings_per_pack());
+    let mut packs = Vec::with_capacity(settings.len().div_ceil(per_pack));
+    simd.vectorize(
+        #[inline(always)]
+        || {
+            for first in settings.clone().step_by(per_pack) {
+                let lanes = Lanes { simd, settings: first..settings.end.min(first + per_pack) };
+                let seeds = &batch.seeds[members.streams.clone()];
+                packs.push(P::new(&lanes, batch, coefficients, seeds));
+            }
+        },
+    );
+    Box::new(Packs { simd, members, packs })
+}
+
+impl<S: Simd, P: Pack<S>> PackGroup for Packs<S, P> {
+    fn advance(&mut self, batch: &Batch, rounds: Range<u32>, progress: Progress) {
         let (simd, feed) = (self.simd, batch.feed);
-        let seeds = &batch.seeds[self.streams.clone()];
-        let learners = (self.settings.len() * self.streams.len()) as u64;
-        match self.packing {
+        let seeds = &batch.seeds[self.members.streams.clone()];
+        let learners = (self.members.settings.len() * self.members.streams.len()) as u64;
+        match self.members.packing {
             Packing::Settings => {
                 let mut rows = Rows::new(feed.features());
                 for window in windows(rounds, window_length::<f32>(batch).next_multiple_of(16)) {
@@ -171,6 +137,49 @@ impl<S: Simd, P: Pack<S>> PackGroup<S, P> {
                     progress(learners * window.len() as u64);
                 }
             }
+        }
+    }
+
+    fn read(&self, batch: &Batch, fields: &[TallyField], columns: &mut [Vec<f64>]) {
+        let Members { packing, settings, streams, .. } = &self.members;
+        let settings_per_pack = self.members.settings_per_pack();
+        let mut lanes = vec![0.0; S::f32s::LEN];
+        let firsts = settings.clone().step_by(settings_per_pack);
+        self.simd.vectorize(
+            #[inline(always)]
+            || {
+                for (pack, setting) in self.packs.iter().zip(firsts) {
+                    let first = batch.position(setting, streams.start);
+                    let (learners, stride) = match packing {
+                        Packing::Settings => {
+                            (settings_per_pack.min(settings.end - setting), batch.seeds.len())
+                        }
+                        Packing::Streams => (streams.len(), 1),
+                    };
+                    for (&field, column) in fields.iter().zip(&mut *columns) {
+                        if stride == 1 {
+                            pack.read(field, &mut column[first..][..learners]);
+                            continue;
+                        }
+                        lanes.fill(0.0);
+                        pack.read(field, &mut lanes);
+                        let cells = column[first..].iter_mut().step_by(stride);
+                        cells.zip(&lanes[..learners]).for_each(|(cell, &lane)| *cell = lane);
+                    }
+                }
+            },
+        );
+    }
+
+    fn read_vectors(&self, batch: &Batch, vector: Vector, rows: &mut Array2<f64>) {
+        for (position, pack, lane) in self.members.places(batch) {
+            rows.row_mut(position).assign(&self.packs[pack].vector(vector, lane));
+        }
+    }
+
+    fn visit_state(&mut self, batch: &Batch, visit: &mut dyn FnMut(usize, &mut f32)) {
+        for (position, pack, lane) in self.members.places(batch) {
+            self.packs[pack].visit_state(&mut |lanes| visit(position, &mut lanes[lane]));
         }
     }
 }
