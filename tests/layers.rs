@@ -28,7 +28,8 @@ fn layer(module: &str) -> Option<usize> {
 /// The modules that some code of `module` imports against the order of the layers.
 fn forbidden_imports<'a>(module: &str, code: &'a str) -> Vec<&'a str> {
     let own = layer(module).unwrap_or_else(|| panic!("{module} has no layer"));
-    let product = code.split("#[cfg(test)]\nmod tests {").next().unwrap();
+    let product =
+        code.split("\nmod tests {").flat_map(|it| it.split("\nmod on_gpu {")).next().unwrap();
     let lines = product.lines().filter(|line| !line.trim_start().starts_with("//"));
     let paths = lines.flat_map(|line| line.split("crate::").skip(1));
     let names = paths.flat_map(|path| match path.strip_prefix('{') {

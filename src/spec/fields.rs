@@ -4,7 +4,7 @@
 use std::ops::RangeInclusive;
 
 use super::document::{Entry, Node, Origin, Value};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::named::Named;
 
 /// A table whose entries are taken out as they are understood.
@@ -79,7 +79,7 @@ impl Section {
 }
 
 impl Entry {
-    pub fn unused(&self, situation: &str) -> crate::Error {
+    pub fn unused(&self, situation: &str) -> Error {
         self.key_origin.fault(format!("`{}` is not used {situation}", self.key))
     }
 }

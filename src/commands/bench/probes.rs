@@ -6,11 +6,13 @@ use std::time::{Duration, Instant};
 use fearless_simd::Level;
 use ndarray::Array1;
 
+use crate::data::Table;
 use crate::engine::gpu::source::{Generator, KernelKind, RowOptions, join};
 use crate::engine::gpu::team::{SubgroupSizes, Team};
 use crate::engine::lone_prox::ProxQuery;
-use crate::engine::{cpu, reference};
-use crate::{Engine, Result, Sweep};
+use crate::engine::{Engine, cpu, reference};
+use crate::error::Result;
+use crate::sweep::Sweep;
 
 /// The engine's name, marked if it is a software adapter.
 pub fn label(engine: &Engine) -> String {
@@ -34,7 +36,7 @@ pub fn time_rounds(sweep: &Sweep, engine: &Engine, repeats: u64) -> Result<Durat
 }
 
 /// Has the engine make the sweep's first stream, and returns it to the host.
-pub fn make_rows(sweep: &Sweep, engine: &Engine) -> Result<crate::Table> {
+pub fn make_rows(sweep: &Sweep, engine: &Engine) -> Result<Table> {
     engine.backend.rows(sweep.plain_feed(), 0, 0..sweep.rounds)
 }
 

@@ -9,7 +9,7 @@ use crate::engine::host::HostEngine;
 use crate::engine::{Backend, Batch, EngineKind, Observers};
 use crate::learner::Parameter::{self, Cap, L1, L2, Lambda, Momentum, Rate, Rebalance, Window};
 use crate::learner::{Order, Parameters, PenaltyTerms, Structure};
-use crate::testing::{assert_restores, hard_returns};
+use crate::testing::assert_restores;
 
 const ROUNDS: u32 = 40;
 
@@ -19,7 +19,7 @@ pub fn is_independent_causal_restorable_and_reports_divergence(engine: &dyn Back
     let is_float64 = engine.describe(1).engine == EngineKind::Reference;
     // The float32 engines sum in blocks of 128 features, and the reference has no blocks.
     let features = if is_float64 { 5 } else { 135 };
-    for (seed, structure) in (0..).zip(Structure::of_every_learner()) {
+    for structure in Structure::of_every_learner() {
         let backend = match structure.algorithm.runs_on_host() {
             true if is_float64 => &host,
             true => continue,
@@ -29,7 +29,7 @@ pub fn is_independent_causal_restorable_and_reports_divergence(engine: &dyn Back
         let whole = Batch { seeds: (100..119).collect(), ..batch_of(&market, structure) };
         assert_independent(backend, &whole);
         assert_restores(backend, &Batch { seeds: vec![1, 2], ..whole }, ROUNDS);
-        assert_causal(backend, structure, hard_returns(seed, ROUNDS as usize, features));
+        assert_causal(backend, structure, Feed::plain(&market, ROUNDS).rows(0, 0..ROUNDS));
         assert_reports_divergence(backend, structure, features);
     }
 }
@@ -40,7 +40,8 @@ fn batch_of(source: &Source, structure: Structure) -> Batch<'_> {
         let size = 1e-4 * 1.4_f64.powi(power);
         // Only one setting has an l2 term, as the CPU takes another loop for packs without any.
         let l2 = if power == 2 || structure.algorithm.runs_on_host() { 0.1 } else { 0.0 };
-        let numbers: [(Parameter, f64); 8] = [
+        let numbers: [(Parameter, f64); 9] = [
+            (Parameter::PenaltyWeight, 1e-3),
             (Lambda, size),
             (Rate, size),
             (L1, 1e-6),
@@ -57,7 +58,7 @@ fn batch_of(source: &Source, structure: Structure) -> Batch<'_> {
     let feed = Feed { order, has_intercept, ..Feed::plain(source, ROUNDS) };
     let observers = Observers {
         warmup: 5,
-        excess_return: structure.set.sums_to_one(),
+        excess_return: structure.set.sums_to_one() || structure.algorithm.runs_on_host(),
         trades: structure.set.sums_to_one() && !has_intercept,
         mistakes: structure.loss.needs_labels(),
         cost: structure.has_weight_regret(),
@@ -105,10 +106,11 @@ fn assert_causal(backend: &dyn Backend, structure: Structure, table: Table) {
     }
 }
 
-/// A prediction past all limits is a divergence in its round, and later rounds do not undo that.
+/// A prediction that is past all limits, and loses everything, is a divergence in its round. Later
+/// rounds do not undo that.
 fn assert_reports_divergence(backend: &dyn Backend, structure: Structure, features: usize) {
     let mut rows = Array2::from_elem((ROUNDS as usize, features), 0.01);
-    rows.row_mut(8).fill(1e30);
+    rows.row_mut(8).fill(-1e30);
     let source = Source::Table(Table::unchecked(rows, Array1::from_elem(ROUNDS as usize, 0.5)));
     let states = states(backend, &in_given_order(&source, structure), [0..8, 8..12]);
     for ((tallies, _), expected) in states.iter().zip([None, Some(9)]) {

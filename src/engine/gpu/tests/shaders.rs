@@ -165,7 +165,7 @@ fn declared_and_used(wgsl: &str) -> [BTreeSet<String>; 2] {
     let code = wgsl.lines().map(|line| line.split("//").next().unwrap()).join("\n");
     let [mut declared, mut used] = [(); 2].map(|()| BTreeSet::new());
     let is_in_word = |it: char| it.is_alphanumeric() || "_.:@".contains(it);
-    for item in code.replace("\n}", "\0").replace(";\n\n", ";\0").split('\0') {
+    for item in code.split("\n}") {
         let words = item.split(|it| !is_in_word(it)).filter(|it| !it.is_empty()).collect_vec();
         let is_local = |word: &str| {
             words.contains(&&*format!("{word}:")) && !item.contains(&format!("case {word}:"))
