@@ -126,3 +126,20 @@ impl<T> FromIterator<T> for Values<T> {
         Self::Each(values.into_iter().collect())
     }
 }
+
+/// Sorts `items` by a number, with ties in their given order. Each use of the standard library's
+/// sort is compiled anew, and slowly, so code that is in no hurry shares this one.
+pub fn sorted_by_number<T>(
+    items: impl IntoIterator<Item = T>,
+    number: impl Fn(&T) -> f64,
+) -> impl Iterator<Item = T> {
+    let mut items: Vec<_> = items.into_iter().map(Some).collect();
+    let order = argsort(items.iter().flatten().map(number).collect());
+    order.into_iter().filter_map(move |at| items[at].take())
+}
+
+fn argsort(numbers: Vec<f64>) -> Vec<usize> {
+    let mut order: Vec<_> = (0..numbers.len()).collect();
+    order.sort_by(|&a, &b| numbers[a].total_cmp(&numbers[b]));
+    order
+}

@@ -14,6 +14,7 @@ use super::summary::GroupMeans;
 use crate::learner::Metric;
 use crate::named::named_enum;
 use crate::spec::{Compare, Spec};
+use crate::values::sorted_by_number;
 
 named_enum! {
     /// Where a setting lies beside the baseline, with 95% confidence.
@@ -98,8 +99,7 @@ impl Comparison {
             |setting| varied.map_or(0.0, |it| spec.settings.parameters(setting)[it.parameter]);
         let curve =
             self.entries.range(own.clone()).map(|(&setting, entry)| (along(setting), entry));
-        let curve =
-            curve.sorted_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, entry)| entry).collect_vec();
+        let curve = sorted_by_number(curve, |it| it.0).map(|(_, entry)| entry).collect_vec();
 
         let others =
             self.entries.iter().filter(|(setting, _)| !own.contains(setting)).collect_vec();
@@ -132,7 +132,7 @@ struct BaselineCurve<'a> {
 impl<'a> BaselineCurve<'a> {
     fn new(entries: Vec<&'a ComparedSetting>) -> Self {
         let points = entries.iter().enumerate().filter_map(|(place, it)| Some((it.at()?, place)));
-        let points = points.sorted_by(order).dedup_by(|a, b| a.0 == b.0).collect();
+        let points = points.sorted_unstable_by(order).dedup_by(|a, b| a.0 == b.0).collect();
         Self { entries, points }
     }
 
@@ -140,7 +140,7 @@ impl<'a> BaselineCurve<'a> {
     /// backwards, each segment takes the values that are left, so none is looked at twice.
     fn segments(&self, values: &[Option<f64>]) -> Vec<Option<[&'a ComparedSetting; 2]>> {
         let known = values.iter().enumerate().filter_map(|(place, &it)| Some((it?, place)));
-        let sorted = known.sorted_by(order).collect_vec();
+        let sorted = known.sorted_unstable_by(order).collect_vec();
         let (mut left, mut found) =
             (BTreeSet::from_iter(0..sorted.len()), vec![None; values.len()]);
         let lone = if let [only] = self.entries[..] { Some([only; 2]) } else { None };

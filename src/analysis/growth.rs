@@ -92,7 +92,7 @@ impl Bootstrap {
         let (exponent, shape) = (line.slope(&curve), GrowthShape::of(rounds, &curve));
         let dissent = curves.iter().filter(|curve| GrowthShape::of(rounds, curve) != shape).count();
         let mut resampled: Vec<f64> = curves.iter().map(|curve| line.slope(curve)).collect();
-        resampled.sort_by(f64::total_cmp);
+        resampled.sort_unstable_by(f64::total_cmp);
         let tail = RESAMPLES / 40;
         let interval =
             (!resampled.is_empty()).then(|| [resampled[tail - 1], resampled[RESAMPLES - tail]]);

@@ -8,6 +8,7 @@ use super::{RegretVerdict, SettingSummary, SummaryColumns};
 use crate::learner::Metric;
 use crate::named::Named;
 use crate::spec::Goal;
+use crate::values::sorted_by_number;
 
 /// The number of settings in each ranking.
 const PLACES: usize = 5;
@@ -57,7 +58,7 @@ impl Highlights {
     pub(super) fn of(summaries: &SummaryColumns, goals: &[Goal]) -> Self {
         let ranking = |&goal: &Goal| {
             let mut leaders = least(&summaries.costs(goal), PLACES, f64::INFINITY);
-            leaders.sort_by(order);
+            leaders.sort_unstable_by(order);
             leaders.into_iter().map(|(_, row)| summaries.get(row)).collect()
         };
         let mut verdicts = [0; _];
@@ -87,9 +88,9 @@ impl Highlights {
         }
         self.diverged.merge(other.diverged);
         self.never_updated.merge(other.never_updated);
-        self.regrets.extend(other.regrets);
-        self.regrets.sort_by_key(|summary| summary.setting);
-        self.regrets.truncate(LISTED_REGRETS);
+        let regrets = self.regrets.drain(..).chain(other.regrets);
+        self.regrets =
+            sorted_by_number(regrets, |it| it.setting as f64).take(LISTED_REGRETS).collect();
         self.verdicts.iter_mut().zip(other.verdicts).for_each(|(count, more)| *count += more);
     }
 }

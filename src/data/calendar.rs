@@ -21,7 +21,7 @@ impl Calendar {
     /// The number of rounds in a year, if rounds are days, weeks, months, quarters or years.
     pub fn periods(&self) -> Option<f64> {
         let hours = self.0.array_windows().map(|[a, b]| b.duration_since(*a).as_hours());
-        let usual = hours.sorted().nth(self.0.len().checked_sub(2)? / 2)?;
+        let usual = hours.sorted_unstable().nth(self.0.len().checked_sub(2)? / 2)?;
         let is_weekend =
             |moment: &&DateTime| matches!(moment.weekday(), Weekday::Saturday | Weekday::Sunday);
         Some(match usual / 24 {

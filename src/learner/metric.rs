@@ -1,7 +1,7 @@
 //! Names the metrics, and provides containers with a value or a column for each. `metrics` fills
 //! them, and `analysis` and `report` read them.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::ops::{Index, IndexMut};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -121,13 +121,13 @@ impl<T> IndexMut<Metric> for PerMetric<T> {
 impl<T: Serialize> Serialize for PerMetric<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let entries = Metric::ALL.iter().filter_map(|&it| Some((it.name(), self[it].as_ref()?)));
-        entries.collect::<BTreeMap<_, _>>().serialize(serializer)
+        serializer.collect_map(entries.collect::<Vec<_>>())
     }
 }
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for PerMetric<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let mut entries = BTreeMap::<String, T>::deserialize(deserializer)?;
+        let mut entries = HashMap::<String, T>::deserialize(deserializer)?;
         Ok(Self::from_fn(|metric| entries.remove(metric.name())))
     }
 }

@@ -40,7 +40,7 @@ impl EvaluationRounds {
             .chain(&choices)
             .copied()
             .chain([rounds])
-            .sorted()
+            .sorted_unstable()
             .dedup()
             .collect();
         Self { all, curve, fit, choices }

@@ -14,6 +14,7 @@ use crate::engine::{Backend, ShouldStop};
 use crate::error::Result;
 use crate::learner::Metric;
 use crate::metrics::{Outcome, WeightEvaluator};
+use crate::values::sorted_by_number;
 
 const MEDIAN_TOLERANCE: f64 = 1e-5;
 
@@ -157,8 +158,7 @@ impl WholeRunCheck<'_> {
                 own.copied().max_by(|a, b| a.unexplained.total_cmp(&b.unexplained))
             };
             let errors = all.iter().filter_map(|it| Some((worst(it)?, it)));
-            let errors =
-                errors.sorted_by(|a, b| a.0.unexplained.total_cmp(&b.0.unexplained)).collect_vec();
+            let errors = sorted_by_number(errors, |it| it.0.unexplained).collect_vec();
             // Rounding the rank up, 99% of fewer than 100 learners are all of them.
             let rank = (quantile * errors.len() as f64).ceil() as usize;
             if let Some((error, comparison)) = errors.get(rank.saturating_sub(1)) {

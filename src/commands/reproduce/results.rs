@@ -12,6 +12,7 @@ use crate::named::Named;
 use crate::report::words;
 use crate::spec::Axis;
 use crate::sweep::Sweep;
+use crate::values::sorted_by_number;
 
 /// What is compared, what is claimed of it, and what we find.
 pub type ClaimRow = [String; 3];
@@ -70,7 +71,7 @@ impl ExperimentResults {
     pub(super) fn ranked(&self, metric: Metric) -> Vec<(&str, f64)> {
         let means =
             self.settings.iter().filter_map(|each| Some((&*each.label, each.mean(metric)?)));
-        means.sorted_by(|a, b| a.1.total_cmp(&b.1)).collect()
+        sorted_by_number(means, |it| it.1).collect()
     }
 
     pub(super) fn values(&self, metric: Metric, paper: &[f64]) -> Vec<ClaimRow> {

@@ -141,7 +141,7 @@ fn files_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let entries = fs::read_dir(path)
             .and_then(|entries| entries.map_ok(|entry| entry.path()).try_collect());
         let entries: Vec<PathBuf> = entries.map_err(|cause| Error::unreadable(path, cause))?;
-        let tables = entries.into_iter().filter(is_table).sorted().collect_vec();
+        let tables = entries.into_iter().filter(is_table).sorted_unstable().collect_vec();
         if tables.is_empty() {
             Err(Error::unreadable(path, "it has no .csv, .tsv or .txt file"))
         } else {

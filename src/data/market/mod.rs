@@ -101,7 +101,7 @@ impl Market {
         let mut rng = ChaCha8Rng::seed_from_u64(market_seed.into());
         rng.set_stream(1);
         let shuffled = (0..table.features().ncols()).sorted_by_cached_key(|_| rng.random::<u64>());
-        let chosen: Vec<usize> = shuffled.take(assets).sorted().collect();
+        let chosen: Vec<usize> = shuffled.take(assets).sorted_unstable().collect();
         let (means, loadings) = fit::moments(table.features().select(Axis(1), &chosen).view());
 
         let mut market = Self::new(assets, market_seed, noise);

@@ -1,7 +1,7 @@
 //! Joins the modules in `shaders/` into one kernel by following their imports, which
 //! `shaders/README.md` describes. `source` calls it with a kernel's constants and choices.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 
 use crate::named::Named;
 
@@ -31,9 +31,9 @@ pub fn imports(wgsl: &str) -> impl Iterator<Item = (&str, &str)> {
 /// What the host offers to a kernel's modules. Only what they import goes into the kernel.
 #[derive(Default)]
 pub struct Joiner {
-    constants: BTreeMap<String, String>,
+    constants: HashMap<String, String>,
     /// The module that fills each slot, such as `<solver>`.
-    slots: BTreeMap<&'static str, &'static str>,
+    slots: HashMap<&'static str, &'static str>,
 }
 
 impl Joiner {
@@ -68,7 +68,7 @@ impl Joiner {
     /// The WGSL of the module in the slot `<kernel>`, and of all that it imports.
     pub fn join(&self) -> String {
         let (mut wgsl, mut pending) = (String::new(), vec![("<kernel>", "")]);
-        let mut joined = BTreeSet::new();
+        let mut joined = HashSet::new();
         while let Some((module, name)) = pending.pop() {
             let module = self.slots.get(module).copied().unwrap_or(module);
             if module == "host" && joined.insert(name) {

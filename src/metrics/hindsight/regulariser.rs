@@ -6,6 +6,7 @@ use ndarray::Array1;
 
 use crate::engine::reference::project;
 use crate::learner::{Parameter, Parameters, Set, Structure};
+use crate::values::sorted_by_number;
 
 pub struct Regulariser<'a> {
     structure: Structure,
@@ -54,7 +55,7 @@ impl<'a> Regulariser<'a> {
             }
             Set::Simplex => {
                 let mut left = 1.0;
-                for at in (0..net.len()).sorted_by(|&a, &b| net[b].total_cmp(&net[a])) {
+                for at in sorted_by_number(0..net.len(), |&at| -net[at]) {
                     best[at] = upper.min(left);
                     left -= best[at];
                 }

@@ -194,7 +194,8 @@ fn curves(
 fn leave_out_blow_ups(series: &mut [ChartSeries], value: Quantity) -> Option<String> {
     use Metric::{MeanLoss, Objective, Rmse, TestRmse};
     let values = || series.iter().flat_map(|series| &series.points).map(|[_, y]| y.value.abs());
-    let ceiling = BLOWN_UP * values().sorted_by(f64::total_cmp).nth(values().count() / 2)?;
+    let ceiling =
+        BLOWN_UP * values().sorted_unstable_by(f64::total_cmp).nth(values().count() / 2)?;
     let is_error = matches!(value, Quantity::Metric(Rmse | MeanLoss | Objective | TestRmse));
     (is_error && ceiling > 0.0 && values().any(|value| value > ceiling)).then(|| {
         series.iter_mut().for_each(|series| series.points.retain(|[_, y]| y.value <= ceiling));

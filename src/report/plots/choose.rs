@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use crate::learner::{Metric, Parameter, Threshold};
 use crate::spec::{Grid, Plot, PlotKind, Quantity, Spec, Task};
+use crate::values::sorted_by_number;
 
 /// The plots that the spec declares, or else defaults that suit what it measures and varies.
 pub fn plots_for(spec: &Spec) -> Vec<Plot> {
@@ -58,5 +59,5 @@ pub fn plots_for(spec: &Spec) -> Vec<Plot> {
 /// The parameters that a grid varies, the one with the most values first.
 pub fn varied_axes(grid: &Grid) -> Vec<Parameter> {
     let varied = grid.varied().into_iter();
-    varied.sorted_by_key(|axis| std::cmp::Reverse(axis.len())).map(|axis| axis.parameter).collect()
+    sorted_by_number(varied, |axis| -f64::from(axis.len())).map(|axis| axis.parameter).collect()
 }

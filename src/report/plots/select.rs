@@ -8,6 +8,7 @@ use crate::learner::Parameter;
 use crate::report::{ShownSettings, words};
 use crate::spec::{Axis, Coordinates, Grid, Plot, PlotKind, Spec};
 use crate::sweep::spread;
+use crate::values::sorted_by_number;
 
 /// A plot has at most as many lines as there are colours that everyone can tell apart.
 pub const MOST_LINES: usize = 8;
@@ -109,7 +110,7 @@ fn line_starts(grid: &Grid, axis: Option<&Axis>) -> Vec<(Coordinates, u64)> {
     spread(grid.len(), PROBES + 1)
         .map(start)
         .unique_by(|&(coordinates, _)| coordinates)
-        .sorted()
+        .sorted_unstable()
         .collect()
 }
 
@@ -142,5 +143,5 @@ fn points(
 /// Up to `most` of an axis's values in ascending order, with their positions.
 fn thinned(axis: &Axis, most: u32) -> impl Iterator<Item = (f64, u32)> {
     let positions = spread(axis.len().into(), most.into()).map(|position| position as u32);
-    positions.map(|position| (axis.get(position), position)).sorted_by(|a, b| a.0.total_cmp(&b.0))
+    sorted_by_number(positions.map(|position| (axis.get(position), position)), |it| it.0)
 }

@@ -60,7 +60,8 @@ impl Machine {
             };
             Some((rank(info.device_type), in_list, at))
         };
-        let usable = adapters.iter().enumerate().filter_map(place).sorted().map(|(.., at)| at);
+        let usable =
+            adapters.iter().enumerate().filter_map(place).sorted_unstable().map(|(.., at)| at);
 
         // The first two list the GPUs' numbers, so that "0" is one GPU. The third counts them.
         let is_set = |name: &str| variable(name).is_some_and(|value| !value.is_empty());
