@@ -1,7 +1,7 @@
 // Declares the chunk of rounds that one dispatch covers and the form of its rows, for the race and
 // rows kernels. It also has `opaque` and `conceal`, which stop a compiler from regrouping floats.
 
-struct Chunk {
+struct RoundChunk {
     first_round: u32,
     rounds: u32,
     settings: u32,
@@ -25,7 +25,7 @@ struct RowSummary {
     greatest: f32,
 }
 
-@group(0) @binding(0) var<uniform> chunk: Chunk;
+@group(0) @binding(0) var<uniform> chunk: RoundChunk;
 
 // The same number, with its origin hidden, so that fast-math cannot rearrange across it. It is an
 // OR, because a compiler cancels two XORs in a row.

@@ -5,7 +5,7 @@
 // from host import WORKGROUP
 
 // Where one word of every row comes from: row i reads `first + i * stride` of buffer `source`.
-struct Word {
+struct GatheredWord {
     source: u32,
     first: u32,
     stride: u32,
@@ -17,7 +17,7 @@ struct Plan {
     // How far apart the rows are in the destination, and the words of a row.
     row_stride: u32,
     word_stride: u32,
-    words: array<Word>,
+    words: array<GatheredWord>,
 }
 
 @group(0) @binding(0) var<storage, read> plan: Plan;
@@ -26,7 +26,7 @@ struct Plan {
 @group(0) @binding(3) var<storage, read> source_1: array<u32>;
 @group(0) @binding(4) var<storage, read> source_2: array<u32>;
 
-fn fetch(word: Word, row: u32) -> u32 {
+fn fetch(word: GatheredWord, row: u32) -> u32 {
     let at = word.first + row * word.stride;
     switch word.source {
         case 0u: { return source_0[at]; }

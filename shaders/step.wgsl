@@ -5,7 +5,7 @@
 // from race import row, setting
 
 // The step v = w + size·x.
-struct Step {
+struct PaStep {
     residual: f32,
     // q, by which the loss is divided.
     divisor: f32,
@@ -14,7 +14,7 @@ struct Step {
     size: f32,
 }
 
-fn passive_aggressive(residual: f32, epsilon: f32) -> Step {
+fn passive_aggressive(residual: f32, epsilon: f32) -> PaStep {
     var divisor = row.squared_norm;
     if VARIANT == VARIANT_PA2 {
         divisor += 0.5 / setting.c;
@@ -24,5 +24,5 @@ fn passive_aggressive(residual: f32, epsilon: f32) -> Step {
         size = min(size, setting.c);
     }
     let has_direction = row.squared_norm > NEGLIGIBLE_NORM;
-    return Step(residual, divisor, has_direction, select(0.0, sign(residual) * size, has_direction));
+    return PaStep(residual, divisor, has_direction, select(0.0, sign(residual) * size, has_direction));
 }

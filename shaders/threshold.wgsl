@@ -2,15 +2,15 @@
 // src/engine/cpu/threshold.rs.
 
 // from race import setting
-// from step import Step
+// from step import PaStep
 
 // f′ at the ε that took a step, where `pull` is x·(w⁺ − v).
-fn derivative(taken: Step, pull: f32) -> f32 {
+fn derivative(taken: PaStep, pull: f32) -> f32 {
     return sign(taken.residual) * (pull / taken.divisor) / setting.lambda;
 }
 
 // The next ε. `round` counts from 0.
-fn descend(epsilon: f32, round: u32, taken: Step, pull: f32) -> f32 {
+fn descend(epsilon: f32, round: u32, taken: PaStep, pull: f32) -> f32 {
     let size = abs(taken.residual);
     if !taken.has_direction || size <= setting.epsilon_min {
         return epsilon;

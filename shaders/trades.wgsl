@@ -11,7 +11,7 @@
 // from <family> import predictor
 
 // Sums over the scored rounds, where n is a round's return after costs.
-struct Trades {
+struct BacktestSums {
     traded: KahanSum,
     // Σ log(1 + n) − log(1 + y)
     net_excess: KahanSum,
@@ -24,9 +24,9 @@ struct Trades {
     deepest: f32,
 }
 
-@group(0) @binding(6) var<storage, read_write> all_trades: array<Trades>;
+@group(0) @binding(6) var<storage, read_write> all_trades: array<BacktestSums>;
 
-var<private> trades: Trades;
+var<private> trades: BacktestSums;
 // The portfolio of the round under way.
 var<private> portfolio: array<vec4f, QUADS>;
 

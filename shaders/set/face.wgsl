@@ -6,13 +6,13 @@
 // from team import is_feature, team_sum
 
 // Keeps the coordinates where w + slope·d + shift ≥ 0, and clips the rest to zero.
-struct Cut {
+struct ClipRule {
     slope: f32,
     shift: f32,
 }
 
 // Sums over the coordinates that a cut keeps, and over those that it clips.
-struct Face {
+struct FaceSums {
     kept: f32,
     kept_d: f32,
     kept_dd: f32,
@@ -28,7 +28,7 @@ fn offsets_afresh(centre: f32, quad: u32) -> vec4f {
     return x[quad] - opaque(centre);
 }
 
-fn keeps(cut: Cut, d: vec4f, quad: u32) -> vec4<bool> {
+fn keeps(cut: ClipRule, d: vec4f, quad: u32) -> vec4<bool> {
     return (fma(vec4f(cut.slope), d, w[quad]) >= vec4f(-cut.shift)) & is_feature(quad);
 }
 
@@ -39,8 +39,8 @@ fn as_members(is_kept: vec4<bool>, quad: u32) -> vec4u {
     return select(vec4u(), vec4u(word), vec4u(0u, 1u, 2u, 3u) == vec4u(quad / 8u));
 }
 
-fn measure(cut: Cut, centre: f32) -> Face {
-    var face = Face();
+fn measure(cut: ClipRule, centre: f32) -> FaceSums {
+    var face = FaceSums();
     for (var quad = 0u; quad < QUADS; quad++) { // unroll
         let d = x[quad] - centre;
         let is_kept = keeps(cut, d, quad);
@@ -53,10 +53,10 @@ fn measure(cut: Cut, centre: f32) -> Face {
     let count = dot(countOneBits(face.members), vec4u(1u));
     let kept = team_sum(vec4f(f32(count), face.kept_d, face.kept_dd, 0.0));
     let clipped = team_sum(vec4f(face.clipped_w, face.clipped_wd, 0.0, 0.0));
-    return Face(kept.x, kept.y, kept.z, clipped.x, clipped.y, face.members);
+    return FaceSums(kept.x, kept.y, kept.z, clipped.x, clipped.y, face.members);
 }
 
-fn absorb(face: ptr<function, Face>, weight: f32, d: f32, is_kept: bool) {
+fn absorb(face: ptr<function, FaceSums>, weight: f32, d: f32, is_kept: bool) {
     let kept_d = select(0.0, d, is_kept);
     let clipped_w = select(weight, 0.0, is_kept);
     face.kept_d += kept_d;
@@ -66,7 +66,7 @@ fn absorb(face: ptr<function, Face>, weight: f32, d: f32, is_kept: bool) {
 }
 
 // Whether `cut` keeps the same coordinates as the one that gave `face`.
-fn agree(face: Face, cut: Cut, centre: f32) -> bool {
+fn agree(face: FaceSums, cut: ClipRule, centre: f32) -> bool {
     var members = vec4u();
     for (var quad = 0u; quad < QUADS; quad++) { // unroll
         members |= as_members(keeps(cut, offsets_afresh(centre, quad), quad), quad);

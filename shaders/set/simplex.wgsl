@@ -10,7 +10,7 @@
 // from math import LARGEST, is_within, sum_of
 // from prox import Displacement, ProxProblem, Prox
 // from race import row, w, x
-// from set/face import Cut, Face, agree, measure, offsets_afresh
+// from set/face import ClipRule, FaceSums, agree, measure, offsets_afresh
 // from side import first_guess, side_multiplier
 // from team import everyone, is_feature, team_sum
 
@@ -82,13 +82,13 @@ fn adopt(prox: Prox, round: u32) {
     }
 }
 
-fn cut_of(search: FaceSearch, problem: ProxProblem) -> Cut {
-    return Cut(problem.step + search.multiplier, search.shift);
+fn cut_of(search: FaceSearch, problem: ProxProblem) -> ClipRule {
+    return ClipRule(problem.step + search.multiplier, search.shift);
 }
 
 // Moves to the solution on `face`, which the current guess picked. Returns false if that cannot
 // be the answer yet.
-fn refine(search: ptr<function, FaceSearch>, face: Face, problem: ProxProblem, is_careful: bool) -> bool {
+fn refine(search: ptr<function, FaceSearch>, face: FaceSums, problem: ProxProblem, is_careful: bool) -> bool {
     let share = 1.0 / face.kept;
     let mean_d = face.kept_d * share;
     let freed = face.clipped_w * share;

@@ -4,11 +4,11 @@
 use serde::{Deserialize, Serialize};
 
 use crate::learner::MetricColumns;
-use crate::spec::Select;
+use crate::spec::SelectSpec;
 
 /// A setting, with its means of the selection's two metrics.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Candidate {
+pub struct SelectionCandidate {
     pub setting: u64,
     /// The mean of the metric that the selection aims at.
     pub value: f64,
@@ -18,10 +18,10 @@ pub struct Candidate {
     pub excess: f64,
 }
 
-impl Candidate {
+impl SelectionCandidate {
     /// Reads a candidate from one `row` of `means`. Returns `None` if the setting lacks a metric.
     pub(super) fn new(
-        select: &Select,
+        select: &SelectSpec,
         setting: u64,
         means: &MetricColumns,
         row: usize,

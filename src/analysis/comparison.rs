@@ -13,7 +13,7 @@ use super::moments::t_quantile;
 use super::summary::GroupMeans;
 use crate::learner::Metric;
 use crate::named::named_enum;
-use crate::spec::{Compare, Spec};
+use crate::spec::{CompareSpec, Spec};
 use crate::values::sorted_by_number;
 
 named_enum! {
@@ -60,7 +60,7 @@ impl BaselineDifference {
 
 /// What `[compare]` needs of some of a sweep's settings.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Comparison {
+pub struct BaselineComparison {
     entries: BTreeMap<u64, ComparedSetting>,
 }
 
@@ -72,8 +72,8 @@ struct ComparedSetting {
     groups: Vec<GroupMeans>,
 }
 
-impl Comparison {
-    pub(super) fn of(summaries: &SummaryColumns, compare: &Compare) -> Self {
+impl BaselineComparison {
+    pub(super) fn of(summaries: &SummaryColumns, compare: &CompareSpec) -> Self {
         let entry = |(row, &setting): (usize, _)| {
             let mean = |metric: Metric| summaries.mean(metric).number(row);
             let entry = ComparedSetting {

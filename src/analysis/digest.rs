@@ -6,9 +6,9 @@ use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
-use super::comparison::Comparison;
+use super::comparison::BaselineComparison;
 use super::kept::{KeepQuota, KeptRows};
-use super::{Highlights, Selection, SettingSummary, Summariser, SummaryColumns};
+use super::{LeadersAndCounts, SeedSummariser, Selection, SettingSummary, SummaryColumns};
 use crate::metrics::ResultBlock;
 use crate::spec::{Goal, Spec};
 use crate::sweep::Sweep;
@@ -20,9 +20,9 @@ use crate::sweep::Sweep;
 /// in `job/checkpoint`.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Digest {
-    pub highlights: Highlights,
+    pub highlights: LeadersAndCounts,
     pub selection: Selection,
-    pub comparison: Comparison,
+    pub comparison: BaselineComparison,
     /// The summaries of the settings on the [`Watchlist`].
     pub watched: BTreeMap<u64, SettingSummary>,
     /// The leading settings' rows, which are held only if the spec has `keep`.
@@ -35,7 +35,7 @@ pub type Watchlist = BTreeMap<u64, bool>;
 /// Makes and merges the digests of one sweep.
 pub struct DigestBuilder<'a> {
     spec: &'a Spec,
-    pub summariser: Summariser<'a>,
+    pub summariser: SeedSummariser<'a>,
     goals: Vec<Goal>,
     watchlist: Watchlist,
     /// The cost that a setting must beat in each ranking to be kept. It saves the workers from
@@ -47,7 +47,13 @@ impl<'a> DigestBuilder<'a> {
     pub fn new(sweep: &'a Sweep, watchlist: Watchlist) -> Self {
         let goals: Vec<Goal> = sweep.spec.leading_metrics().into_iter().map(Goal::usual).collect();
         let cutoffs = vec![f64::INFINITY; goals.len()].into();
-        Self { spec: &sweep.spec, summariser: Summariser::new(sweep), goals, watchlist, cutoffs }
+        Self {
+            spec: &sweep.spec,
+            summariser: SeedSummariser::new(sweep),
+            goals,
+            watchlist,
+            cutoffs,
+        }
     }
 
     /// Makes the digest of a block, which must come later in the sweep than all blocks merged so
@@ -69,11 +75,11 @@ impl<'a> DigestBuilder<'a> {
             KeptRows::of(block, summaries, &quota, &cutoffs)
         });
         Digest {
-            highlights: Highlights::of(summaries, &self.goals),
+            highlights: LeadersAndCounts::of(summaries, &self.goals),
             selection,
             comparison: compare
                 .as_ref()
-                .map(|it| Comparison::of(summaries, it))
+                .map(|it| BaselineComparison::of(summaries, it))
                 .unwrap_or_default(),
             watched: watched.collect(),
             kept: kept.unwrap_or_default(),

@@ -3,9 +3,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Candidate;
+use super::SelectionCandidate;
 use super::leaders::order;
-use crate::spec::Select;
+use crate::spec::SelectSpec;
 
 /// Candidates that may yet be on the front.
 ///
@@ -15,20 +15,24 @@ use crate::spec::Select;
 /// does not depend on the order in which the candidates came.
 #[derive(Default, Serialize, Deserialize)]
 pub struct ParetoFront {
-    candidates: Vec<Candidate>,
+    candidates: Vec<SelectionCandidate>,
     /// The number of candidates after the last pruning.
     survivors: usize,
     dropped_digits: u32,
 }
 
 impl ParetoFront {
-    pub fn new(candidates: Vec<Candidate>, select: &Select, limit: Option<usize>) -> Self {
+    pub fn new(
+        candidates: Vec<SelectionCandidate>,
+        select: &SelectSpec,
+        limit: Option<usize>,
+    ) -> Self {
         let mut front = Self { candidates, ..Self::default() };
         front.prune(select, limit);
         front
     }
 
-    pub fn merge(&mut self, other: Self, select: &Select, limit: Option<usize>) {
+    pub fn merge(&mut self, other: Self, select: &SelectSpec, limit: Option<usize>) {
         self.candidates.extend(other.candidates);
         self.dropped_digits = self.dropped_digits.max(other.dropped_digits);
         if self.candidates.len() > 2 * self.survivors {
@@ -38,24 +42,29 @@ impl ParetoFront {
 
     /// The front, from the best by its second metric to the best by the aim, and whether the limit
     /// may have left points out.
-    pub fn finish(mut self, select: &Select, limit: Option<usize>) -> (Vec<Candidate>, bool) {
+    pub fn finish(
+        mut self,
+        select: &SelectSpec,
+        limit: Option<usize>,
+    ) -> (Vec<SelectionCandidate>, bool) {
         self.prune(select, limit);
         self.prune(select, None);
         (self.candidates, self.dropped_digits > 0)
     }
 
-    fn prune(&mut self, select: &Select, limit: Option<usize>) {
-        let goal = |each: &Candidate| select.goal.cost(each.value);
-        let against = |each: &Candidate| {
+    fn prune(&mut self, select: &SelectSpec, limit: Option<usize>) {
+        let goal = |each: &SelectionCandidate| select.goal.cost(each.value);
+        let against = |each: &SelectionCandidate| {
             select.against.zip(each.against).map_or(0.0, |(goal, value)| goal.cost(value))
         };
-        let rank = |each: &Candidate| (against(each), goal(each), each.setting);
+        let rank = |each: &SelectionCandidate| (against(each), goal(each), each.setting);
         self.candidates.sort_unstable_by(|a, b| order(&rank(a), &rank(b)));
         match limit {
             None => self.candidates.dedup_by(|later, kept| goal(later) >= goal(kept)),
             Some(limit) => loop {
                 // Adding 0 turns −0 into 0, which sorts as its equal.
-                let rounded = |it: &Candidate| (against(it) + 0.0).to_bits() >> self.dropped_digits;
+                let rounded =
+                    |it: &SelectionCandidate| (against(it) + 0.0).to_bits() >> self.dropped_digits;
                 self.candidates.dedup_by(|later, kept| {
                     let is_rival = rounded(later) == rounded(kept);
                     if is_rival && goal(later) < goal(kept) {
@@ -85,7 +94,7 @@ mod tests {
     fn front(points: &[[f64; 2]], chunk: usize, limit: Option<usize>) -> (Vec<u64>, bool) {
         let spec = "learner = [{ algorithm = 'pa' }]\nselect.maximise = 'excess_return'";
         let select = &Spec::parse(spec).unwrap().select.unwrap();
-        let candidate = |(setting, &[error, value]): (u64, &[f64; 2])| Candidate {
+        let candidate = |(setting, &[error, value]): (u64, &[f64; 2])| SelectionCandidate {
             setting,
             value,
             against: Some(error),

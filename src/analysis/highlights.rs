@@ -35,7 +35,7 @@ impl AffectedSettings {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct Highlights {
+pub struct LeadersAndCounts {
     /// A ranking for each of the spec's leading metrics: the best settings by its mean, best first.
     /// Ties go to the earlier setting.
     pub rankings: Vec<Vec<SettingSummary>>,
@@ -49,7 +49,7 @@ pub struct Highlights {
     pub verdicts: [u64; RegretVerdict::ALL.len()],
 }
 
-impl Highlights {
+impl LeadersAndCounts {
     /// The best setting of each ranking, then the second best, and so on. A setting may recur.
     pub fn leaders(&self) -> impl Iterator<Item = &SettingSummary> {
         (0..PLACES).flat_map(|place| self.rankings.iter().filter_map(move |it| it.get(place)))

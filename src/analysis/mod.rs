@@ -16,13 +16,13 @@ mod summariser;
 mod summary;
 mod walk_forward;
 
-pub use self::candidate::Candidate;
+pub use self::candidate::SelectionCandidate;
 pub use self::comparison::{BaselineDifference, ComparisonVerdict, MeanDifference};
 pub use self::digest::{Digest, DigestBuilder, Watchlist};
-pub use self::highlights::{AffectedSettings, Highlights};
-pub use self::moments::Estimate;
+pub use self::highlights::{AffectedSettings, LeadersAndCounts};
+pub use self::moments::MeanEstimate;
 pub use self::regret::{RegretAnalysis, RegretVerdict};
 pub use self::selection::Selection;
-pub use self::summariser::{PartialSetting, Summariser};
+pub use self::summariser::{PartialSetting, SeedSummariser};
 pub use self::summary::{SettingSummary, SummaryColumns};
-pub use self::walk_forward::{Strategy, StrategyMetrics, walk_forward};
+pub use self::walk_forward::{StrategyMetrics, WalkForwardStrategy, walk_forward};

@@ -40,7 +40,7 @@ impl Moments {
 
 /// A metric's statistics over the seeds of one setting.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Estimate {
+pub struct MeanEstimate {
     pub mean: f64,
     /// The greatest value on any seed.
     pub greatest: f64,

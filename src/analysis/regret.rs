@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Estimate;
+use super::MeanEstimate;
 use super::growth::{GrowthShape, RegretGrowth};
 use crate::learner::{Metric, Parameter, Parameters, PerMetric};
 use crate::named::named_enum;
@@ -55,7 +55,7 @@ impl RegretAnalysis {
     pub(super) fn new(
         parameters: &Parameters,
         rounds: u32,
-        estimates: &PerMetric<Estimate>,
+        estimates: &PerMetric<MeanEstimate>,
         growth: Option<RegretGrowth>,
     ) -> Self {
         let greatest = |metric| estimates[metric].map(|estimate| estimate.greatest);
@@ -124,7 +124,7 @@ mod tests {
                 Metric::RegretBound => return None,
                 _ => regret,
             };
-            Some(Estimate { mean: value, greatest: value, margin: None })
+            Some(MeanEstimate { mean: value, greatest: value, margin: None })
         });
         RegretAnalysis::new(
             &Parameters::default(),

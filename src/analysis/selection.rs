@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::front::ParetoFront;
 use super::leaders::order;
-use super::{Candidate, SettingSummary, SummaryColumns};
-use crate::spec::{Select, Spec};
+use super::{SelectionCandidate, SettingSummary, SummaryColumns};
+use crate::spec::{SelectSpec, Spec};
 
 /// A floor on the front's size limit, so that a small `keep` still leaves enough points to draw.
 const LEAST_FRONT_LIMIT: usize = 1000;
@@ -15,18 +15,20 @@ const LEAST_FRONT_LIMIT: usize = 1000;
 #[derive(Default, Serialize, Deserialize)]
 pub struct Selection {
     /// The best setting at each choice round, or `None` where no setting has the metrics.
-    pub picks: Vec<Option<Candidate>>,
+    pub picks: Vec<Option<SelectionCandidate>>,
     /// The summary of the last pick, which has seen all rounds.
     pub chosen: Option<SettingSummary>,
     front: ParetoFront,
 }
 
 impl Selection {
-    pub(super) fn of(summaries: &SummaryColumns, select: &Select) -> Self {
+    pub(super) fn of(summaries: &SummaryColumns, select: &SelectSpec) -> Self {
         let (stops, settings) = (&summaries.sweep.stops, summaries.settings);
         let candidates = |stop: usize| {
             let means = &summaries.means[stop];
-            (0..).zip(settings).filter_map(move |(row, &it)| Candidate::new(select, it, means, row))
+            (0..)
+                .zip(settings)
+                .filter_map(move |(row, &it)| SelectionCandidate::new(select, it, means, row))
         };
         let picks: Vec<_> =
             stops.positions(&stops.choices).map(|stop| best(candidates(stop), select)).collect();
@@ -39,7 +41,7 @@ impl Selection {
         }
     }
 
-    pub(super) fn merge(&mut self, other: Self, select: &Select, spec: &Spec) {
+    pub(super) fn merge(&mut self, other: Self, select: &SelectSpec, spec: &Spec) {
         self.picks.resize(select.folds as usize + 1, None);
         for (pick, rival) in self.picks.iter_mut().zip(other.picks) {
             *pick = best(pick.iter().copied().chain(rival), select);
@@ -51,14 +53,22 @@ impl Selection {
     }
 
     /// Takes out the Pareto front, as [`ParetoFront::finish`] returns it.
-    pub fn take_front(&mut self, select: &Select, spec: &Spec) -> (Vec<Candidate>, bool) {
+    pub fn take_front(
+        &mut self,
+        select: &SelectSpec,
+        spec: &Spec,
+    ) -> (Vec<SelectionCandidate>, bool) {
         std::mem::take(&mut self.front).finish(select, front_limit(spec))
     }
 }
 
 /// The candidate that exceeds the limit least. Ties go to the best by the aim, then to the first.
-fn best(candidates: impl Iterator<Item = Candidate>, select: &Select) -> Option<Candidate> {
-    let rank = |each: &Candidate| (each.excess, select.goal.cost(each.value), each.setting);
+fn best(
+    candidates: impl Iterator<Item = SelectionCandidate>,
+    select: &SelectSpec,
+) -> Option<SelectionCandidate> {
+    let rank =
+        |each: &SelectionCandidate| (each.excess, select.goal.cost(each.value), each.setting);
     candidates.min_by(|a, b| order(&rank(a), &rank(b)))
 }
 
@@ -86,7 +96,7 @@ mod tests {
                 .map(|point| point[usize::from(metric == Metric::NetExcessReturn)])
                 .collect()
         });
-        let candidate = |row: usize| Candidate::new(&select, row as u64, &means, row);
+        let candidate = |row: usize| SelectionCandidate::new(&select, row as u64, &means, row);
         let best = best((0..points.len()).rev().filter_map(candidate), &select).unwrap();
         (best.setting, best.is_within_limit())
     }

@@ -11,7 +11,7 @@ use super::regret::RegretAnalysis;
 use super::summary::GroupMeans;
 use crate::learner::{Metric, MetricColumns};
 use crate::metrics::ResultBlock;
-use crate::spec::Compare;
+use crate::spec::CompareSpec;
 use crate::sweep::Sweep;
 use crate::values::Values;
 
@@ -20,7 +20,7 @@ use crate::values::Values;
 const GROUPS: usize = 64;
 
 /// Computes each setting's statistics over its seeds.
-pub struct Summariser<'a> {
+pub struct SeedSummariser<'a> {
     sweep: &'a Sweep,
     metrics: Vec<Metric>,
     seeds: usize,
@@ -40,7 +40,7 @@ pub struct PartialSetting {
     moments: Vec<Moments>,
 }
 
-impl<'a> Summariser<'a> {
+impl<'a> SeedSummariser<'a> {
     pub fn new(sweep: &'a Sweep) -> Self {
         let seeds = sweep.spec.seeds().len();
         let groups = GROUPS.min(seeds as usize);
@@ -183,7 +183,7 @@ impl<'a> Summariser<'a> {
         ))
     }
 
-    fn compared_groups(&self, compare: &Compare, setting: &PartialSetting) -> Vec<GroupMeans> {
+    fn compared_groups(&self, compare: &CompareSpec, setting: &PartialSetting) -> Vec<GroupMeans> {
         let groups = |metric| self.groups(setting, self.sweep.stops.all.len() - 1, metric);
         let means = |(group, value): (usize, &Moments)| GroupMeans {
             seeds: value.count,

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::Estimate;
+use super::MeanEstimate;
 use super::regret::RegretAnalysis;
 use crate::learner::{Metric, MetricColumns, PerMetric};
 use crate::spec::Goal;
@@ -19,9 +19,9 @@ pub struct SettingSummary {
     pub setting: u64,
     /// Whether the setting diverged on any seed.
     pub has_diverged: bool,
-    pub estimates: PerMetric<Estimate>,
+    pub estimates: PerMetric<MeanEstimate>,
     /// The estimates at each round of the sweep's curves, if they were asked for.
-    pub curve: Vec<(u32, PerMetric<Estimate>)>,
+    pub curve: Vec<(u32, PerMetric<MeanEstimate>)>,
     pub regret: Option<RegretAnalysis>,
 }
 
@@ -84,9 +84,9 @@ impl SummaryColumns<'_> {
         }
     }
 
-    pub(super) fn estimates(&self, stop: usize, row: usize) -> PerMetric<Estimate> {
+    pub(super) fn estimates(&self, stop: usize, row: usize) -> PerMetric<MeanEstimate> {
         PerMetric::from_fn(|metric| {
-            Some(Estimate {
+            Some(MeanEstimate {
                 mean: self.means[stop][metric].number(row)?,
                 greatest: self.greatest[stop][metric][row],
                 margin: self.deviation(stop, metric).number(row).map(|it| it * self.margin_factor),

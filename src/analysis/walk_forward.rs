@@ -3,7 +3,7 @@
 
 use ndarray::Array1;
 
-use super::Candidate;
+use super::SelectionCandidate;
 use crate::error::Result;
 use crate::learner::{Metric, PerMetric};
 use crate::metrics::HostBacktest;
@@ -11,7 +11,7 @@ use crate::named::named_enum;
 use crate::sweep::{ReplaySpan, Replayer, Sweep};
 
 named_enum! {
-    pub enum Strategy {
+    pub enum WalkForwardStrategy {
         /// Each fold holds the best setting on the rounds before it, as could be done at the time.
         WalkForward = "walk-forward",
         /// The setting that is best on all rounds, which nobody could have known.
@@ -22,7 +22,7 @@ named_enum! {
 
 /// How a strategy did from the first fold on.
 pub struct StrategyMetrics {
-    pub strategy: Strategy,
+    pub strategy: WalkForwardStrategy,
     /// The back-test's metrics, which are missing if the strategy diverged or had no pick.
     pub metrics: PerMetric<f64>,
     /// The strategy's net excess return after each round.
@@ -36,20 +36,23 @@ pub type WeightsCallback<'a> = &'a mut dyn FnMut(u64, u32, &Array1<f64>) -> Resu
 /// rounds. The last pick is bought at the end, to be held tomorrow.
 pub fn walk_forward(
     replayer: Replayer,
-    picks: &[Option<Candidate>],
+    picks: &[Option<SelectionCandidate>],
     on_weights: WeightsCallback,
 ) -> Result<[StrategyMetrics; 3]> {
     let sweep = replayer.sweep;
     let (choices, tomorrow) = (&sweep.stops.choices, sweep.rounds + 1);
-    let span = |pick: &Option<Candidate>, rounds| {
+    let span = |pick: &Option<SelectionCandidate>, rounds| {
         pick.map(|pick| ReplaySpan { setting: pick.setting, rounds })
     };
     let folds = choices.iter().zip(choices[1..].iter().chain([&tomorrow]));
     let spans = picks.iter().zip(folds).filter_map(|(pick, (&start, &end))| span(pick, start..end));
 
-    let [mut walked, mut best, mut even] =
-        [Strategy::WalkForward, Strategy::InSampleBest, Strategy::EqualWeight]
-            .map(|strategy| StrategyBacktest::new(sweep, strategy));
+    let [mut walked, mut best, mut even] = [
+        WalkForwardStrategy::WalkForward,
+        WalkForwardStrategy::InSampleBest,
+        WalkForwardStrategy::EqualWeight,
+    ]
+    .map(|strategy| StrategyBacktest::new(sweep, strategy));
     for span in spans {
         replayer.replay(&span, |round, weights| {
             walked.hold(round, weights);
@@ -69,13 +72,13 @@ pub fn walk_forward(
 
 struct StrategyBacktest<'a> {
     sweep: &'a Sweep,
-    strategy: Strategy,
+    strategy: WalkForwardStrategy,
     backtest: HostBacktest<'a>,
     path: Vec<Option<f64>>,
 }
 
 impl<'a> StrategyBacktest<'a> {
-    fn new(sweep: &'a Sweep, strategy: Strategy) -> Self {
+    fn new(sweep: &'a Sweep, strategy: WalkForwardStrategy) -> Self {
         let first = sweep.stops.choices[0];
         Self {
             sweep,

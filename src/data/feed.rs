@@ -7,7 +7,7 @@ use fearless_simd::Level;
 use fearless_simd::prelude::*;
 use ndarray::{Array1, Array2, s};
 
-use super::{Source, Split, Table};
+use super::{HoldoutSplit, Source, Table};
 use crate::learner::Order;
 use crate::vector_math::with_simd;
 
@@ -15,7 +15,7 @@ use crate::vector_math::with_simd;
 #[derive(Clone, Copy, Debug)]
 pub struct Feed<'a> {
     pub source: &'a Source,
-    pub split: Split,
+    pub split: HoldoutSplit,
     pub order: Order,
     /// Whether each row ends with one more feature, which is always 1.
     pub has_intercept: bool,
@@ -26,7 +26,7 @@ pub struct Feed<'a> {
 impl<'a> Feed<'a> {
     /// The first `rounds` rows, as they are.
     pub fn plain(source: &'a Source, rounds: u32) -> Self {
-        let split = Split::plain(rounds);
+        let split = HoldoutSplit::plain(rounds);
         Self { source, split, order: Order::Given, has_intercept: false, margin: 0.0 }
     }
 
@@ -127,7 +127,7 @@ impl<'a> Feed<'a> {
 mod tests {
     use super::*;
     use crate::data::synthetic::{StreamKind, StreamOptions};
-    use crate::data::{Market, Synthetic};
+    use crate::data::{Market, SyntheticStream};
 
     fn generators() -> [Source; 2] {
         let options = StreamOptions {
@@ -138,7 +138,7 @@ mod tests {
             noise: 0.0,
             truth_seed: 0,
         };
-        [Source::Market(Market::new(7, 0, 1e-3)), Source::Synthetic(Synthetic::new(options))]
+        [Source::Market(Market::new(7, 0, 1e-3)), Source::Synthetic(SyntheticStream::new(options))]
     }
 
     #[test]
@@ -156,7 +156,7 @@ mod tests {
     fn a_generator_and_a_table_of_its_rows_are_fed_alike() {
         for source in generators() {
             let table = Source::Table(Feed::plain(&source, 30).rows(5, 0..30));
-            let split = Split { training: 20, held_out: 10, shuffled: 30, passes: 3 };
+            let split = HoldoutSplit { training: 20, held_out: 10, shuffled: 30, passes: 3 };
             let feed = |source| Feed {
                 source,
                 split,

@@ -22,8 +22,8 @@ use self::calendar::Calendar;
 pub use self::feed::Feed;
 pub use self::labels::Labels;
 pub use self::market::Market;
-pub use self::split::Split;
-pub use self::synthetic::Synthetic;
+pub use self::split::HoldoutSplit;
+pub use self::synthetic::SyntheticStream;
 pub use self::table::{Table, ValueKind};
 
 /// The source of a sweep's rounds. A [`Feed`] makes a stream of it for each seed.
@@ -32,7 +32,7 @@ pub enum Source {
     /// The same rows, whatever the seed.
     Table(Table),
     Market(Market),
-    Synthetic(Synthetic),
+    Synthetic(SyntheticStream),
 }
 
 impl Source {

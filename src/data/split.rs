@@ -8,7 +8,7 @@ const FEISTEL_ROUNDS: u64 = 6;
 
 /// How a source's rows are used: the first `training` are learned from, and the rest held out.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Split {
+pub struct HoldoutSplit {
     pub training: u32,
     pub held_out: u32,
     /// The number of leading rows that the seed shuffles before they are split.
@@ -16,7 +16,7 @@ pub struct Split {
     pub passes: u32,
 }
 
-impl Split {
+impl HoldoutSplit {
     /// One pass over all of `rows`, as they are.
     pub fn plain(rows: u32) -> Self {
         Self { training: rows, held_out: 0, shuffled: 0, passes: 1 }
@@ -87,7 +87,7 @@ mod tests {
 
     use super::*;
 
-    fn pass(split: Split, order: Order, seed: u32, pass: u32) -> Vec<u32> {
+    fn pass(split: HoldoutSplit, order: Order, seed: u32, pass: u32) -> Vec<u32> {
         let rounds = pass * split.training..(pass + 1) * split.training;
         rounds.map(|round| split.row(seed, split.slot(order, seed, round))).collect()
     }
@@ -95,7 +95,8 @@ mod tests {
     #[test]
     fn a_shuffled_pass_takes_each_row_once_and_the_next_in_another_order() {
         for rows in [1, 2, 63, 64, 65, 1000] {
-            let [first, second] = [0, 1].map(|at| pass(Split::plain(rows), Order::Shuffled, 7, at));
+            let [first, second] =
+                [0, 1].map(|at| pass(HoldoutSplit::plain(rows), Order::Shuffled, 7, at));
             assert!(first.iter().copied().sorted().eq(0..rows));
             assert!(rows < 3 || first != second);
         }
@@ -103,7 +104,7 @@ mod tests {
 
     #[test]
     fn no_order_reaches_a_row_that_is_held_out() {
-        let split = Split { training: 80, held_out: 20, shuffled: 100, passes: 9 };
+        let split = HoldoutSplit { training: 80, held_out: 20, shuffled: 100, passes: 9 };
         let held_out = (80..100).map(|slot| split.row(3, slot)).collect_vec();
         assert!(held_out.iter().any(|&row| row < 80), "the seed chooses them");
         for order in [Order::Given, Order::Shuffled, Order::Random] {
@@ -116,7 +117,7 @@ mod tests {
     fn all_orders_of_a_few_rows_are_equally_likely() {
         for (order, rows, kinds) in [(Order::Shuffled, 4, 24), (Order::Random, 3, 27)] {
             let seeds = 0..1000 * kinds as u32;
-            let counts = seeds.map(|seed| pass(Split::plain(rows), order, seed, 0)).counts();
+            let counts = seeds.map(|seed| pass(HoldoutSplit::plain(rows), order, seed, 0)).counts();
             let chi_squared: f64 =
                 counts.values().map(|&count| (count as f64 - 1000.0).powi(2) / 1000.0).sum();
             // The 99.9% point at 23 degrees of freedom.

@@ -45,14 +45,14 @@ pub struct StreamOptions {
 
 /// A stream's constants. Each seed draws its own rows from them.
 #[derive(Debug)]
-pub struct Synthetic {
+pub struct SyntheticStream {
     pub kind: StreamKind,
     pub truth: Vec<f32>,
     pub scales: Vec<f32>,
     pub noise: f32,
 }
 
-impl Synthetic {
+impl SyntheticStream {
     pub fn new(options: StreamOptions) -> Self {
         let StreamOptions { kind, features, nonzero, scale_ratio, noise, truth_seed } = options;
         let mut rng = ChaCha8Rng::seed_from_u64(truth_seed.into());
@@ -148,7 +148,7 @@ mod tests {
     }
 
     fn truth_and_rows(options: StreamOptions, margin: f64) -> (Array1<f64>, Table) {
-        let stream = Synthetic::new(options);
+        let stream = SyntheticStream::new(options);
         let truth = stream.truth.iter().map(|&weight| f64::from(weight)).collect();
         (truth, Feed { margin, ..Feed::plain(&Source::Synthetic(stream), ROWS) }.rows(1, 0..ROWS))
     }

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::Coefficients;
+use super::Float32Parameters;
 use crate::data::Feed;
 use crate::learner::{ParameterColumns, PenaltyTerms, Structure};
 
@@ -65,8 +65,13 @@ impl Batch<'_> {
         if self.structure.is_gradient() { 0 } else { self.observers.regret_grid }
     }
 
-    pub fn coefficients(&self) -> Coefficients {
-        Coefficients::new(&self.settings, self.structure, self.feed.features(), self.grid_points())
+    pub fn coefficients(&self) -> Float32Parameters {
+        Float32Parameters::new(
+            &self.settings,
+            self.structure,
+            self.feed.features(),
+            self.grid_points(),
+        )
     }
 
     /// A learner's index in the batch, given its indices in `settings` and `seeds`.

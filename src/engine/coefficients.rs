@@ -7,7 +7,7 @@ use crate::values::Values;
 
 /// A batch's parameters and the numbers derived from them, as columns with a row for each setting.
 #[derive(Debug, PartialEq)]
-pub struct Coefficients {
+pub struct Float32Parameters {
     pub initial_epsilon: Values<f32>,
     pub initial_weight: Values<f32>,
     pub lambda: Values<f32>,
@@ -31,7 +31,7 @@ pub struct Coefficients {
     pub grid: Vec<Values<f32>>,
 }
 
-impl Coefficients {
+impl Float32Parameters {
     pub fn new(
         settings: &ParameterColumns,
         structure: Structure,
@@ -86,7 +86,7 @@ mod tests {
 
     /// The numbers of the last setting, without the others or the form of their columns.
     fn last_numbers(settings: &ParameterColumns, structure: Structure) -> Vec<f32> {
-        let Coefficients {
+        let Float32Parameters {
             initial_epsilon,
             initial_weight,
             damping,
@@ -97,7 +97,7 @@ mod tests {
             delta,
             grid,
             ..
-        } = Coefficients::new(settings, structure, 4, 3);
+        } = Float32Parameters::new(settings, structure, 4, 3);
         let derived =
             [initial_epsilon, initial_weight, damping, threshold_rate, lower, upper, rate, delta];
         derived.iter().chain(&grid).map(|column| column[settings.len() - 1]).collect()

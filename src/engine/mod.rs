@@ -25,11 +25,11 @@ use std::time::Duration;
 use ndarray::Array2;
 
 pub use self::batch::{Batch, Observers, TradingTerms};
-pub use self::coefficients::Coefficients;
+pub use self::coefficients::Float32Parameters;
 pub use self::kind::{EngineInfo, EngineKind, EngineOptions};
 pub use self::open::Engine;
 pub use self::tallies::{Tallies, TallyField};
-pub use self::tally::{Cost, Regret, Tally, Trades};
+pub use self::tally::{BacktestSums, Tally, ThresholdRegret, WeightRegretSums};
 use crate::data::{Feed, Table};
 use crate::error::{Error, Result};
 use crate::learner::{Structure, Vector};

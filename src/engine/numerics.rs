@@ -5,18 +5,18 @@ use crate::learner::{Parameter, Parameters, Penalty, Set, Structure};
 
 /// How the float32 engines find a prox.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Solver {
+pub enum ProxSolver {
     /// A closed form.
     Free,
     /// Newton's method on the faces of the simplex.
     Simplex,
     /// One root finder inside another, for every other set and for every penalty.
-    Nested(WeightMap),
+    Nested(NestedProxKind),
 }
 
 /// What the nested solver does to the weights, given its two scalars.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum WeightMap {
+pub enum NestedProxKind {
     Clip,
     Soft,
     Group,
@@ -24,19 +24,21 @@ pub enum WeightMap {
     L2Ball,
 }
 
-impl Solver {
+impl ProxSolver {
     pub fn of(structure: Structure) -> Self {
         match (structure.penalty, structure.set) {
             // The gradient family only projects, and onto most sets in closed form.
-            (_, Set::Simplex) if structure.is_gradient() => Self::Nested(WeightMap::Clip),
+            (_, Set::Simplex) if structure.is_gradient() => Self::Nested(NestedProxKind::Clip),
             (_, Set::Budget | Set::Box | Set::L2Ball) if structure.is_gradient() => Self::Free,
-            (Penalty::Switching | Penalty::L1, _) => Self::Nested(WeightMap::Soft),
-            (Penalty::Group, _) => Self::Nested(WeightMap::Group),
+            (Penalty::Switching | Penalty::L1, _) => Self::Nested(NestedProxKind::Soft),
+            (Penalty::Group, _) => Self::Nested(NestedProxKind::Group),
             (Penalty::None, Set::Free) => Self::Free,
             (Penalty::None, Set::Simplex) if !structure.is_capped => Self::Simplex,
-            (Penalty::None, Set::Simplex | Set::Budget | Set::Box) => Self::Nested(WeightMap::Clip),
-            (Penalty::None, Set::L1Ball) => Self::Nested(WeightMap::L1Ball),
-            (Penalty::None, Set::L2Ball) => Self::Nested(WeightMap::L2Ball),
+            (Penalty::None, Set::Simplex | Set::Budget | Set::Box) => {
+                Self::Nested(NestedProxKind::Clip)
+            }
+            (Penalty::None, Set::L1Ball) => Self::Nested(NestedProxKind::L1Ball),
+            (Penalty::None, Set::L2Ball) => Self::Nested(NestedProxKind::L2Ball),
         }
     }
 

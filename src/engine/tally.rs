@@ -23,16 +23,16 @@ pub struct Tally {
     pub mistakes: u32,
     /// Σ φ(p, y) over the scored rounds, if the learner has a loss.
     pub loss: f64,
-    pub regret: Option<Regret>,
-    pub cost: Option<Cost>,
+    pub regret: Option<ThresholdRegret>,
+    pub cost: Option<WeightRegretSums>,
     /// The dual objective, if the learner has dual variables.
     pub dual: Option<f64>,
-    pub trades: Option<Box<Trades>>,
+    pub trades: Option<Box<BacktestSums>>,
 }
 
 /// A back-test's sums over the scored rounds, where n is a round's return after costs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Trades {
+pub struct BacktestSums {
     /// The total amount bought and sold.
     pub traded: f64,
     /// Σ log(1 + n) − log(1 + y)
@@ -51,7 +51,7 @@ pub struct Trades {
 
 /// The learner's side of weight regret, counted from the first round.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Cost {
+pub struct WeightRegretSums {
     /// Σ φ(p, y) + l1·‖w‖₁ + l2·‖w‖²/2
     pub total: f64,
     /// The greatest `|φ′|·‖x‖ + l2·‖w‖` so far, which bounds the gradients' norms. Dual averaging
@@ -61,7 +61,7 @@ pub struct Cost {
 
 /// Threshold regret, counted from the first round.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Regret {
+pub struct ThresholdRegret {
     /// Σ fₜ(εₜ) − fₜ(ε) for each ε of the grid.
     pub against: Vec<f64>,
     /// The greatest Rₜ/√t so far, and at least 0.
@@ -72,7 +72,7 @@ pub struct Regret {
     pub mixability_gap: f64,
 }
 
-impl Regret {
+impl ThresholdRegret {
     /// The regret against the best point of the grid.
     pub fn total(&self) -> f64 {
         self.against.iter().copied().fold(f64::NEG_INFINITY, f64::max)

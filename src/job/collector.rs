@@ -6,7 +6,7 @@ use crate::analysis::{Digest, DigestBuilder, PartialSetting, SummaryColumns, Wat
 use crate::engine::EngineKind;
 use crate::error::Result;
 use crate::metrics::ResultBlock;
-use crate::report::{EncodedRows, TableBuilder, Tables};
+use crate::report::{EncodedRows, TableBuilder, TableWriters};
 use crate::sweep::Sweep;
 
 /// Does the part of the work on a block that any thread can do.
@@ -65,10 +65,10 @@ impl<'a> BlockReducer<'a> {
 }
 
 /// Writes reduced blocks to the tables and merges their digests, which must be done in order.
-pub struct Collector<'a> {
+pub struct BlockCollector<'a> {
     pub reducer: &'a BlockReducer<'a>,
     /// The tables being written, or `None` for a shard.
-    tables: Option<Tables<'a>>,
+    tables: Option<TableWriters<'a>>,
     pub digest: Digest,
     /// How many learners the digest covers.
     pub learners: u64,
@@ -78,8 +78,8 @@ pub struct Collector<'a> {
     parts: Vec<ResultBlock>,
 }
 
-impl<'a> Collector<'a> {
-    pub fn new(reducer: &'a BlockReducer<'a>, tables: Option<Tables<'a>>) -> Self {
+impl<'a> BlockCollector<'a> {
+    pub fn new(reducer: &'a BlockReducer<'a>, tables: Option<TableWriters<'a>>) -> Self {
         let (digest, partial) = Default::default();
         Self { reducer, tables, digest, learners: 0, partial, parts: Vec::new() }
     }

@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use self::checkpoint::{Checkpoint, CheckpointState};
-use self::collector::{BlockReducer, Collector};
+use self::collector::{BlockCollector, BlockReducer};
 use self::footprint::DiskFootprint;
 use self::identity::{RunIdentity, spec_difference};
 pub use self::merge::merge;
@@ -93,7 +93,7 @@ impl Job<'_> {
         let mut checkpoint = self.checkpoint(&engine, shard)?.expect("a shard keeps a checkpoint");
         // Without `keep`, all the reducing is left to the merge.
         let reducer = self.sweep.spec.keep().map(|_| self.reducer(&engine, Watchlist::new()));
-        let mut collector = reducer.as_ref().map(|reducer| Collector::new(reducer, None));
+        let mut collector = reducer.as_ref().map(|reducer| BlockCollector::new(reducer, None));
         let raced = self.forewarn(&engine, None, Some(&checkpoint)).and_then(|warnings| {
             self.run_remaining(&engine, Some(&mut checkpoint), collector.as_mut(), warnings)
         });
@@ -220,7 +220,7 @@ impl Job<'_> {
         &self,
         engine: &Engine,
         mut checkpoint: Option<&mut Checkpoint>,
-        mut collector: Option<&mut Collector>,
+        mut collector: Option<&mut BlockCollector>,
         mut warnings: Vec<String>,
     ) -> Result<Provenance> {
         let Self { sweep, options, progress, stop, .. } = *self;
@@ -244,7 +244,7 @@ impl Job<'_> {
         // A checkpoint holds every learner's record or, under `keep`, the collector's digest.
         let keeps = sweep.spec.keep().is_some();
         let records = state.filter(|_| !keeps).map(|state| state.codec(sweep));
-        let store_digest = |checkpoint: &mut Checkpoint, collector: Option<&Collector>| {
+        let store_digest = |checkpoint: &mut Checkpoint, collector: Option<&BlockCollector>| {
             collector
                 .filter(|_| keeps)
                 .map_or(Ok(()), |it| checkpoint.store(&it.digest, it.learners))

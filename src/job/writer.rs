@@ -11,16 +11,17 @@ use rayon::prelude::*;
 
 use super::RunOptions;
 use super::checkpoint::Journal;
-use super::collector::{BlockReducer, Collector};
-use crate::analysis::{BaselineDifference, Digest, Highlights, SettingSummary};
+use super::collector::{BlockCollector, BlockReducer};
+use crate::analysis::{BaselineDifference, Digest, LeadersAndCounts, SettingSummary};
 use crate::engine::{Engine, EngineInfo, EngineKind, ShouldStop};
 use crate::error::{Error, Result};
 use crate::report::manifest::Manifest;
 use crate::report::{
-    Decision, OutputFile, RunFolder, ShownSettings, StoredRun, Tables, publish, warnings, write_csv,
+    OutputFile, RunFolder, SelectionResult, ShownSettings, StoredRun, TableWriters, publish,
+    warnings, write_csv,
 };
 use crate::sweep::{Replayer, Timing, tiles};
-use crate::verify::{self, Recheck, Verification};
+use crate::verify::{self, Float64Recheck, Verification};
 
 /// How much of a journal one thread reduces at a time.
 const CHUNK_BYTES: usize = 1 << 20;
@@ -38,11 +39,11 @@ pub struct Provenance {
 /// What a finished run found, for its caller to print or use.
 pub struct FinishedRun {
     pub provenance: Provenance,
-    pub highlights: Highlights,
+    pub highlights: LeadersAndCounts,
     /// The summaries of the settings that were watched.
     pub watched: BTreeMap<u64, SettingSummary>,
     pub differences: Vec<BaselineDifference>,
-    pub decision: Option<Decision>,
+    pub decision: Option<SelectionResult>,
     /// How many settings have rows, if `keep` left some out.
     pub kept: Option<u64>,
     /// How many leading learners were repeated in float64.
@@ -52,7 +53,7 @@ pub struct FinishedRun {
 }
 
 pub struct RunWriter<'a> {
-    pub collector: Collector<'a>,
+    pub collector: BlockCollector<'a>,
     folder: RunFolder,
     pool: &'a ThreadPool,
     should_stop: ShouldStop<'a>,
@@ -65,8 +66,13 @@ impl<'a> RunWriter<'a> {
         pool: &'a ThreadPool,
         should_stop: ShouldStop<'a>,
     ) -> Result<Self> {
-        let tables = Tables::new(&reducer.columns, &mut folder, pool)?;
-        Ok(Self { collector: Collector::new(reducer, Some(tables)), folder, pool, should_stop })
+        let tables = TableWriters::new(&reducer.columns, &mut folder, pool)?;
+        Ok(Self {
+            collector: BlockCollector::new(reducer, Some(tables)),
+            folder,
+            pool,
+            should_stop,
+        })
     }
 
     /// Adds `learners`, whose records are the next in a checkpoint's `journal`.
@@ -123,7 +129,7 @@ impl<'a> RunWriter<'a> {
             .select
             .as_ref()
             .map(|select| {
-                Decision::write(
+                SelectionResult::write(
                     select,
                     selection,
                     columns,
@@ -136,7 +142,7 @@ impl<'a> RunWriter<'a> {
         let mut warnings = warnings::of_settings(&highlights, decision.is_some());
         warnings.extend(decision.iter().flat_map(warnings::of_decision));
         let selected = decision.as_ref().and_then(|decision| Some(decision.best?.setting));
-        let mut recheck = Recheck::default();
+        let mut recheck = Float64Recheck::default();
         if provenance.description.engine != EngineKind::Reference {
             warnings.extend(warnings::of_float32(sweep, &highlights));
             if options.check {

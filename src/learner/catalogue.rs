@@ -3,7 +3,7 @@
 use itertools::{Itertools, iproduct};
 
 use super::{
-    Algorithm, Family, Loss, Part, Penalty, Schedule, Set, Side, Structure, Threshold, Variant,
+    Algorithm, Family, Loss, Part, Penalty, Schedule, Set, SideLoss, Structure, Threshold, Variant,
 };
 use crate::named::Named;
 
@@ -32,7 +32,7 @@ impl Structure {
 
     /// Every prox: each set with each side loss and each penalty that it takes.
     pub fn proxes() -> Vec<Self> {
-        let parts = iproduct!(Set::ALL, Penalty::ALL, Side::ALL);
+        let parts = iproduct!(Set::ALL, Penalty::ALL, SideLoss::ALL);
         let plain = Self::plain(Algorithm::Pas);
         let all = parts.map(|(&set, &penalty, &side)| Self { set, penalty, side, ..plain });
         let all = all.flat_map(|structure| [structure, structure.capped()]);

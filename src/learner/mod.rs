@@ -19,7 +19,8 @@ pub use self::columns::ParameterColumns;
 pub use self::metric::{Metric, MetricColumns, PerMetric};
 pub use self::parameters::{Parameter, Parameters, rounds_of};
 pub use self::parts::{
-    ErrorMeasure, Loss, Order, Part, Penalty, Schedule, Set, Side, Threshold, Variant, flag_name,
+    ErrorMeasure, Loss, Order, Part, Penalty, Schedule, Set, SideLoss, Threshold, Variant,
+    flag_name,
 };
 pub use self::structure::{Rule, Structure, Vector};
 pub use self::terms::PenaltyTerms;

@@ -26,7 +26,7 @@ impl Part {
         match self {
             Self::Variant => Variant::names(),
             Self::Set => Set::names(),
-            Self::Side => Side::names(),
+            Self::Side => SideLoss::names(),
             Self::Threshold => vec![Threshold::Gradient.name(), Threshold::Hedge.name()],
             Self::Penalty => Penalty::names(),
             Self::Measure => ErrorMeasure::names(),
@@ -93,7 +93,7 @@ impl Set {
 named_enum! {
     /// The side loss: the smooth part of h in the prox `argmin h(u) + ‖u − v‖²/(2λ)`, where v is
     /// the weights after the Passive-Aggressive step.
-    pub enum Side {
+    pub enum SideLoss {
         None = "none",
         /// −log(1 + x·w)
         LogReturn = "log-return",

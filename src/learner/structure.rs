@@ -2,8 +2,8 @@
 //! batches learners by it, and the engines pick their code by it.
 
 use super::{
-    Algorithm, ErrorMeasure, Family, Loss, Order, Part, Penalty, Schedule, Set, Side, Threshold,
-    Variant, flag_name,
+    Algorithm, ErrorMeasure, Family, Loss, Order, Part, Penalty, Schedule, Set, SideLoss,
+    Threshold, Variant, flag_name,
 };
 use crate::named::{Named, named_enum};
 
@@ -16,7 +16,7 @@ pub struct Structure {
     pub set: Set,
     /// Whether the simplex has a cap.
     pub is_capped: bool,
-    pub side: Side,
+    pub side: SideLoss,
     pub penalty: Penalty,
     pub threshold: Threshold,
     pub measure: ErrorMeasure,
@@ -63,7 +63,7 @@ impl Structure {
             variant: Variant::Pa,
             set: if is_portfolio { Set::Simplex } else { Set::Free },
             is_capped: false,
-            side: Side::None,
+            side: SideLoss::None,
             penalty: Penalty::None,
             threshold: if algorithm == Apas { Threshold::Gradient } else { Threshold::Fixed },
             measure: ErrorMeasure::Ete,
@@ -78,7 +78,7 @@ impl Structure {
 
     /// The algorithm's default structure for index tracking.
     pub fn tracking(algorithm: Algorithm) -> Self {
-        Self::plain(algorithm).with(Part::Side, Side::LogReturn.name())
+        Self::plain(algorithm).with(Part::Side, SideLoss::LogReturn.name())
     }
 
     /// The algorithm's default structure for regression.

@@ -6,7 +6,7 @@ use ndarray::Array1;
 use super::from_tallies;
 use crate::data::Feed;
 use crate::engine::reference::trades;
-use crate::engine::{Trades, TradingTerms};
+use crate::engine::{BacktestSums, TradingTerms};
 use crate::learner::{Metric, PerMetric};
 
 /// A back-test of weights that come in the order of their rounds, on one seed's stream.
@@ -17,7 +17,7 @@ pub struct HostBacktest<'a> {
     first: u32,
     /// The weights held in the round under way.
     held: Option<Array1<f64>>,
-    trades: Trades,
+    trades: BacktestSums,
     rounds: u32,
     /// False once everything was lost.
     is_sound: bool,
@@ -26,7 +26,7 @@ pub struct HostBacktest<'a> {
 impl<'a> HostBacktest<'a> {
     /// A back-test that begins with the round `first`.
     pub fn new(feed: Feed<'a>, seed: u32, trading: TradingTerms, first: u32) -> Self {
-        let trades = Trades::default();
+        let trades = BacktestSums::default();
         Self { feed, seed, trading, first, held: None, trades, rounds: 0, is_sound: true }
     }
 

@@ -3,7 +3,7 @@
 
 use crate::data::Source;
 use crate::data::synthetic::StreamKind;
-use crate::engine::{Batch, Tallies, TallyField, Trades};
+use crate::engine::{BacktestSums, Batch, Tallies, TallyField};
 use crate::learner::{Algorithm, Metric, MetricColumns, Parameter, Threshold};
 use crate::values::Values;
 
@@ -52,7 +52,7 @@ pub fn of_tallies(batch: &Batch, tallies: &Tallies, rounds: u32) -> MetricColumn
 }
 
 /// A back-test's metrics after `rounds` rounds, in the order of [`Metric::OF_BACKTEST`].
-pub fn of_trades(trades: &Trades, rounds: f64, periods: f64) -> [Option<f64>; 6] {
+pub fn of_trades(trades: &BacktestSums, rounds: f64, periods: f64) -> [Option<f64>; 6] {
     let mean = trades.active / rounds;
     let variance = (trades.active_squares - trades.active * mean).max(0.0) / (rounds - 1.0);
     let error = (rounds > 1.0).then(|| (variance * periods).sqrt());
@@ -73,8 +73,15 @@ fn add_backtest(metrics: &mut MetricColumns, batch: &Batch, tallies: &Tallies, r
     let row = |learner: usize| {
         let [traded, net_excess, active, active_squares, holdings, deepest] =
             sums.map(|column| column[learner]);
-        let trades =
-            Trades { traded, net_excess, active, active_squares, holdings, deepest, drawdown: 0.0 };
+        let trades = BacktestSums {
+            traded,
+            net_excess,
+            active,
+            active_squares,
+            holdings,
+            deepest,
+            drawdown: 0.0,
+        };
         of_trades(&trades, rounds, batch.trading.periods)
     };
     let rows: Vec<_> = (0..batch.learners()).map(row).collect();

@@ -3,7 +3,7 @@
 
 use itertools::Itertools;
 
-use crate::spec::{Select, Spec};
+use crate::spec::{SelectSpec, Spec};
 
 /// Number of stops, from a tenth of the run to its end, to which regret's exponent is fitted.
 const FIT_POINTS: u32 = 9;
@@ -32,7 +32,7 @@ impl EvaluationRounds {
         let is_fitted = evaluate.takes_regret() && rounds >= LEAST_ROUNDS_TO_FIT;
         let fit = if is_fitted { log_spaced(rounds / 10, rounds, FIT_POINTS) } else { Vec::new() };
         let choose =
-            |select: &Select| evenly_spaced(evaluate.warmup(rounds), rounds, select.folds + 1);
+            |select: &SelectSpec| evenly_spaced(evaluate.warmup(rounds), rounds, select.folds + 1);
         let choices = spec.select.as_ref().map(choose).unwrap_or_default();
         let all = curve
             .iter()

@@ -7,34 +7,36 @@ use ndarray::Array1;
 use super::folder::RunFolder;
 use super::tables::{CsvBuffer, CsvWriter, TableBlock, TableBuilder};
 use super::{OutputFile, words};
-use crate::analysis::{Candidate, Selection, Strategy, StrategyMetrics, walk_forward};
+use crate::analysis::{
+    Selection, SelectionCandidate, StrategyMetrics, WalkForwardStrategy, walk_forward,
+};
 use crate::error::Result;
 use crate::learner::Metric;
 use crate::named::Named;
-use crate::spec::Select;
+use crate::spec::SelectSpec;
 use crate::sweep::{ReplaySpan, Replayer, Sweep};
 use crate::values::Values;
 
 /// The outcome of a selection, as the terminal and the warnings report it.
-pub struct Decision {
+pub struct SelectionResult {
     /// The best setting on all rounds, and so the one to hold next.
-    pub best: Option<Candidate>,
+    pub best: Option<SelectionCandidate>,
     /// Each strategy's metrics in the walk-forward test, or `None` if there were no folds.
     pub strategy_metrics: Option<[StrategyMetrics; 3]>,
     /// Whether `keep` may have left points out of the front.
     pub is_front_thinned: bool,
 }
 
-impl Decision {
+impl SelectionResult {
     /// Replays the picked settings to get their weights, and writes the selection's tables.
     pub fn write(
-        select: &Select,
+        select: &SelectSpec,
         mut selection: Selection,
         columns: &TableBuilder,
         replayer: Replayer,
         folder: &mut RunFolder,
     ) -> Result<Self> {
-        let writer = DecisionWriter { sweep: columns.sweep, select, columns };
+        let writer = SelectionWriter { sweep: columns.sweep, select, columns };
         let (front, is_front_thinned) = selection.take_front(select, &columns.sweep.spec);
         let picks = selection.picks;
         let best = picks[picks.len() - 1];
@@ -42,7 +44,7 @@ impl Decision {
 
         let mut history = WeightHistory::new(columns.sweep, select, folder)?;
         let mut record = |setting, round, weights: &_| {
-            history.add(Strategy::WalkForward.name(), setting, round, weights)
+            history.add(WalkForwardStrategy::WalkForward.name(), setting, round, weights)
         };
         let strategy_metrics =
             (select.folds > 0).then(|| walk_forward(replayer, &picks, &mut record)).transpose()?;
@@ -56,13 +58,13 @@ impl Decision {
     }
 }
 
-struct DecisionWriter<'a> {
+struct SelectionWriter<'a> {
     sweep: &'a Sweep,
-    select: &'a Select,
+    select: &'a SelectSpec,
     columns: &'a TableBuilder<'a>,
 }
 
-impl DecisionWriter<'_> {
+impl SelectionWriter<'_> {
     fn described(&self, settings: &[u64]) -> TableBlock<'_> {
         self.columns.described(OutputFile::Front, settings, &Values::Same(false))
     }
@@ -73,7 +75,7 @@ impl DecisionWriter<'_> {
         self.described(&[]).columns.into_iter().map(|(name, _)| name).chain(rest).collect()
     }
 
-    fn write_candidate(&self, row: &mut CsvBuffer, candidate: &Candidate) {
+    fn write_candidate(&self, row: &mut CsvBuffer, candidate: &SelectionCandidate) {
         let described = self.described(&[candidate.setting]);
         described.columns.iter().for_each(|(_, column)| row.column(column, 0));
         [candidate.value]
@@ -83,7 +85,7 @@ impl DecisionWriter<'_> {
         row.word(if candidate.is_within_limit() { "true" } else { "false" });
     }
 
-    fn front(&self, front: &[Candidate], folder: &mut RunFolder) -> Result<()> {
+    fn front(&self, front: &[SelectionCandidate], folder: &mut RunFolder) -> Result<()> {
         let mut file = CsvWriter::new(folder, OutputFile::Front, &self.candidate_header())?;
         front.iter().try_for_each(|each| file.add_row(|row| self.write_candidate(row, each)))?;
         file.flush()
@@ -91,7 +93,7 @@ impl DecisionWriter<'_> {
 
     fn folds(
         &self,
-        picks: &[Option<Candidate>],
+        picks: &[Option<SelectionCandidate>],
         path: &[Option<f64>],
         folder: &mut RunFolder,
     ) -> Result<()> {
@@ -137,7 +139,7 @@ impl DecisionWriter<'_> {
         let mut file = CsvWriter::new(
             folder,
             OutputFile::Paths,
-            &[vec!["round", "date"], Strategy::names()].concat(),
+            &[vec!["round", "date"], WalkForwardStrategy::names()].concat(),
         )?;
         for (at, round) in (self.sweep.stops.choices[0]..self.sweep.rounds).enumerate() {
             file.add_row(|row| {
@@ -151,7 +153,7 @@ impl DecisionWriter<'_> {
 
     fn weights(
         &self,
-        best: Option<Candidate>,
+        best: Option<SelectionCandidate>,
         replayer: Replayer,
         mut history: WeightHistory,
         folder: &mut RunFolder,
@@ -203,7 +205,7 @@ struct WeightHistory<'a> {
 }
 
 impl<'a> WeightHistory<'a> {
-    fn new(sweep: &'a Sweep, select: &Select, folder: &mut RunFolder) -> Result<Self> {
+    fn new(sweep: &'a Sweep, select: &SelectSpec, folder: &mut RunFolder) -> Result<Self> {
         let names = weight_names(sweep);
         let header =
             [&["strategy", "setting", "round", "date"].map(String::from), &names[..]].concat();

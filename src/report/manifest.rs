@@ -8,7 +8,7 @@ use serde_json::json;
 use super::OutputFile;
 use super::folder::RunFolder;
 use super::output::FORMAT_VERSION;
-use crate::analysis::{Highlights, SettingSummary};
+use crate::analysis::{LeadersAndCounts, SettingSummary};
 use crate::engine::EngineInfo;
 use crate::error::Result;
 use crate::learner::Metric;
@@ -24,7 +24,7 @@ pub struct Manifest<'a> {
     /// The time before the first batch: reading the data, opening the engine, and the check.
     pub setup: Duration,
     pub timing: Timing,
-    pub highlights: &'a Highlights,
+    pub highlights: &'a LeadersAndCounts,
     /// The setting that `[select]` chose on all rounds.
     pub selected: Option<u64>,
     /// How many settings have rows, if `keep` left some out.

@@ -15,10 +15,10 @@ pub mod terminal;
 pub mod warnings;
 pub mod words;
 
-pub use self::decision::Decision;
+pub use self::decision::SelectionResult;
 pub use self::folder::{FolderClaim, HeldFile, RunFolder, SPEC_FILE, write_durably};
 pub use self::output::{OutputFile, escape_formula};
 pub use self::publish::{publish, watchlist};
 pub use self::shown::{ShownSettings, ShownValue};
 pub use self::stored::{Column, Frame, StoredRun, read_tables};
-pub use self::tables::{EncodedRows, TableBuilder, Tables, write_csv};
+pub use self::tables::{EncodedRows, TableBuilder, TableWriters, write_csv};

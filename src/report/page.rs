@@ -14,7 +14,7 @@ use super::{OutputFile, words};
 use crate::error::Result;
 use crate::learner::Metric;
 use crate::named::Named;
-use crate::spec::{Quantity, Spec};
+use crate::spec::{PlotQuantity, Spec};
 
 /// Up to this many settings are listed in full.
 const MOST_ROWS: u64 = 40;
@@ -121,7 +121,7 @@ impl Page {
 
         let regret = spec.evaluate.takes_regret().then_some(Metric::Regret);
         let shown = spec.headline_metrics().into_iter().chain(regret);
-        let shown: Vec<Quantity> = shown.map(Quantity::Metric).collect();
+        let shown: Vec<PlotQuantity> = shown.map(PlotQuantity::Metric).collect();
         let mut header = vec!["setting", "learner"];
         header.extend(shown.iter().map(|&quantity| words::quantity_label(quantity)));
         header.extend(["exponent", "verdict"].into_iter().filter(|_| spec.evaluate.takes_regret()));
@@ -208,7 +208,7 @@ fn table_row(
     run: &StoredRun,
     shown_settings: &ShownSettings,
     setting: u64,
-    shown: &[Quantity],
+    shown: &[PlotQuantity],
 ) -> Vec<String> {
     let missing =
         || if shown_settings.has_diverged(setting) { "diverged".into() } else { String::new() };
@@ -220,7 +220,7 @@ fn table_row(
         }),
     );
     if run.spec.evaluate.takes_regret() {
-        let exponent = shown_settings.reading(setting, Quantity::Exponent);
+        let exponent = shown_settings.reading(setting, PlotQuantity::Exponent);
         cells.push(
             exponent
                 .map(|reading| words::exponent(reading.value, reading.interval))
@@ -232,7 +232,10 @@ fn table_row(
     }
     if run.spec.compare.is_some() {
         cells.push(
-            shown_settings.reading(setting, Quantity::Difference).map(estimate).unwrap_or_default(),
+            shown_settings
+                .reading(setting, PlotQuantity::Difference)
+                .map(estimate)
+                .unwrap_or_default(),
         );
         cells.push(
             shown_settings.get(setting).and_then(|own| own.standing).map_or("", Named::name).into(),

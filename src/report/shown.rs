@@ -6,10 +6,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::{
-    BaselineDifference, ComparisonVerdict, Estimate, RegretVerdict, SettingSummary,
+    BaselineDifference, ComparisonVerdict, MeanEstimate, RegretVerdict, SettingSummary,
 };
 use crate::learner::PerMetric;
-use crate::spec::Quantity;
+use crate::spec::PlotQuantity;
 
 /// A value, with its 95% interval if it has one.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -46,7 +46,7 @@ pub struct ShownSetting {
 
 impl ShownSetting {
     fn new(summary: &SettingSummary, difference: Option<&BaselineDifference>) -> Self {
-        let shown = |estimates: &PerMetric<Estimate>| {
+        let shown = |estimates: &PerMetric<MeanEstimate>| {
             PerMetric::from_fn(|it| ShownValue::around(estimates[it]?.mean, estimates[it]?.margin))
         };
         let finding = summary.regret.as_ref();
@@ -93,11 +93,11 @@ impl ShownSettings {
         self.get(setting).is_some_and(|own| own.has_diverged)
     }
 
-    pub fn reading(&self, setting: u64, quantity: Quantity) -> Option<ShownValue> {
+    pub fn reading(&self, setting: u64, quantity: PlotQuantity) -> Option<ShownValue> {
         match quantity {
-            Quantity::Metric(metric) => self.get(setting)?.metrics[metric],
-            Quantity::Exponent => self.get(setting)?.exponent,
-            Quantity::Difference => self.get(setting)?.difference,
+            PlotQuantity::Metric(metric) => self.get(setting)?.metrics[metric],
+            PlotQuantity::Exponent => self.get(setting)?.exponent,
+            PlotQuantity::Difference => self.get(setting)?.difference,
         }
     }
 

@@ -3,14 +3,14 @@
 
 use itertools::Itertools;
 
-use super::{Decision, words};
+use super::{SelectionResult, words};
 use crate::analysis::{
-    BaselineDifference, ComparisonVerdict, Estimate, Highlights, MeanDifference, RegretVerdict,
-    SettingSummary,
+    BaselineDifference, ComparisonVerdict, LeadersAndCounts, MeanDifference, MeanEstimate,
+    RegretVerdict, SettingSummary,
 };
 use crate::learner::Metric;
 use crate::named::Named;
-use crate::spec::Select;
+use crate::spec::SelectSpec;
 use crate::sweep::Sweep;
 use crate::verify::Verification;
 
@@ -36,7 +36,7 @@ pub fn size(sweep: &Sweep) -> String {
 }
 
 /// A table of the best settings for each ranked metric.
-pub fn rankings(sweep: &Sweep, highlights: &Highlights) -> Vec<String> {
+pub fn rankings(sweep: &Sweep, highlights: &LeadersAndCounts) -> Vec<String> {
     let all = sweep.spec.leading_metrics().into_iter().zip(&highlights.rankings);
     let with_leaders = all.filter(|(_, leaders)| !leaders.is_empty());
     with_leaders.map(|(metric, leaders)| ranking(sweep, metric, leaders)).collect()
@@ -61,7 +61,7 @@ fn ranking(sweep: &Sweep, by: Metric, leaders: &[SettingSummary]) -> String {
 }
 
 /// The chosen setting, and how choosing in that way did in the walk-forward test.
-pub fn decision(sweep: &Sweep, select: &Select, decision: &Decision) -> Vec<String> {
+pub fn decision(sweep: &Sweep, select: &SelectSpec, decision: &SelectionResult) -> Vec<String> {
     let choice = decision.best.map(|best| {
         let learner = words::learner(sweep.spec.settings.grid(best.setting), best.setting, &[]);
         format!(
@@ -92,7 +92,7 @@ pub fn decision(sweep: &Sweep, select: &Select, decision: &Decision) -> Vec<Stri
 }
 
 /// A table of each setting's regret and verdict, or of the first few and a count of all verdicts.
-pub fn regrets(sweep: &Sweep, highlights: &Highlights) -> Option<String> {
+pub fn regrets(sweep: &Sweep, highlights: &LeadersAndCounts) -> Option<String> {
     let row = |summary: &SettingSummary| {
         let finding = summary.regret.as_ref()?;
         let optional = |value: Option<f64>| {
@@ -178,7 +178,7 @@ fn learner(sweep: &Sweep, summary: &SettingSummary) -> String {
     words::learner(sweep.spec.settings.grid(summary.setting), summary.setting, &[])
 }
 
-fn estimate(estimate: Estimate) -> String {
+fn estimate(estimate: MeanEstimate) -> String {
     words::estimate(estimate.mean, estimate.margin)
 }
 

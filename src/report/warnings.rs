@@ -1,12 +1,12 @@
 //! Words the warnings that a run's results give rise to. `job` keeps them in `run.json`, and `cli`
 //! prints them.
 
-use super::{Decision, terminal, words};
-use crate::analysis::{AffectedSettings, Highlights, SettingSummary};
+use super::{SelectionResult, terminal, words};
+use crate::analysis::{AffectedSettings, LeadersAndCounts, SettingSummary};
 use crate::error::{Error, Result};
 use crate::learner::{Metric, Set};
 use crate::sweep::Sweep;
-use crate::verify::{NOTABLE_ERROR, Recheck, Verification};
+use crate::verify::{Float64Recheck, NOTABLE_ERROR, Verification};
 
 /// The ratio of RMSE to target size below which float32 is too coarse. At 16 of the target's last
 /// digits, rounding changes the RMSE by about 0.5%.
@@ -14,7 +14,7 @@ const COARSE: f64 = 16.0 * f32::EPSILON as f64;
 
 /// Warnings about settings that diverged or never updated. In a selection, a setting that never
 /// updates is a candidate like any other.
-pub fn of_settings(highlights: &Highlights, is_selection: bool) -> Vec<String> {
+pub fn of_settings(highlights: &LeadersAndCounts, is_selection: bool) -> Vec<String> {
     let cases = [
         (highlights.diverged, "diverged", "they have that status and no metrics"),
         (
@@ -33,7 +33,7 @@ pub fn of_settings(highlights: &Highlights, is_selection: bool) -> Vec<String> {
 }
 
 /// Warnings about each way in which a decision falls short of what was asked for.
-pub fn of_decision(decision: &Decision) -> impl Iterator<Item = String> {
+pub fn of_decision(decision: &SelectionResult) -> impl Iterator<Item = String> {
     let has_failed =
         decision.strategy_metrics.as_ref().is_some_and(|[walked, ..]| walked.path.contains(&None));
     let thinned =
@@ -63,7 +63,7 @@ pub fn require_match(check: Verification) -> Result<Verification> {
 }
 
 /// Warnings that float32 is too coarse, as far as that shows without a second run in float64.
-pub fn of_float32(sweep: &Sweep, highlights: &Highlights) -> impl Iterator<Item = String> {
+pub fn of_float32(sweep: &Sweep, highlights: &LeadersAndCounts) -> impl Iterator<Item = String> {
     let mean = |summary: &SettingSummary, metric| Some(summary.estimates[metric]?.mean);
     let errors = highlights.leaders().filter_map(|it| Some((mean(it, Metric::Rmse)?, it.setting)));
     let least = errors.min_by(|a, b| a.0.total_cmp(&b.0));
@@ -111,7 +111,7 @@ fn blurred_regret(sweep: &Sweep, setting: u64, regret: f64, mean_loss: f64) -> O
 }
 
 /// A warning if some leading learners gave different metrics when repeated in float64.
-pub fn of_recheck(Recheck { learners, differing }: &Recheck) -> Option<String> {
+pub fn of_recheck(Float64Recheck { learners, differing }: &Float64Recheck) -> Option<String> {
     let (first, metric) = differing.first()?;
     let [found, expected] = [&first.found, &first.expected]
         .map(|it| it.metric(*metric).map_or("missing".into(), words::number));

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use crate::learner::{Metric, Parameter};
 use crate::named::Named;
-use crate::spec::{Compare, Grid, Quantity, Select, Spec};
+use crate::spec::{CompareSpec, Grid, PlotQuantity, SelectSpec, Spec};
 
 pub const WALK_FORWARD: &str = "Only walk-forward could have been followed: it chooses before each fold on the past alone, and pays to switch. The in-sample best was chosen knowing these rounds.";
 
@@ -61,7 +61,7 @@ pub fn learner(grid: &Grid, setting: u64, unsaid: &[Parameter]) -> String {
 }
 
 /// A phrase for what a selection seeks, with its limit if it has one.
-pub fn goal(select: &Select) -> String {
+pub fn goal(select: &SelectSpec) -> String {
     let limit = select.limit.map(|(goal, bound)| {
         let side = if goal.is_higher_better { "least" } else { "most" };
         format!(" with {} at {side} {bound}", metric_label(goal.metric))
@@ -92,7 +92,7 @@ pub fn span([first, last]: [u32; 2], [first_date, last_date]: [&str; 2]) -> Stri
 }
 
 /// A sentence that says what a comparison's differences measure.
-pub fn comparison(compare: &Compare) -> String {
+pub fn comparison(compare: &CompareSpec) -> String {
     let matched = compare.at.map(|at| format!(" at the same {at}")).unwrap_or_default();
     format!(
         "Each setting's {} less that of {}{matched}, paired by seed",
@@ -117,11 +117,11 @@ pub fn parameter_label(parameter: Parameter) -> &'static str {
     }
 }
 
-pub fn quantity_label(quantity: Quantity) -> &'static str {
+pub fn quantity_label(quantity: PlotQuantity) -> &'static str {
     match quantity {
-        Quantity::Metric(metric) => metric_label(metric),
-        Quantity::Exponent => "regret's exponent",
-        Quantity::Difference => "difference from the baseline",
+        PlotQuantity::Metric(metric) => metric_label(metric),
+        PlotQuantity::Exponent => "regret's exponent",
+        PlotQuantity::Difference => "difference from the baseline",
     }
 }
 

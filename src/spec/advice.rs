@@ -3,7 +3,7 @@
 
 use super::grid::Grid;
 use super::{DataSource, Spec};
-use crate::learner::{Algorithm, Metric, Order, Parameter, Penalty, Set, Side, Threshold};
+use crate::learner::{Algorithm, Metric, Order, Parameter, Penalty, Set, SideLoss, Threshold};
 
 pub fn doubts(grid: &Grid) -> impl Iterator<Item = &'static str> {
     [idle_lambda(grid), epsilon_outside_its_range(grid)].into_iter().flatten()
@@ -37,10 +37,10 @@ fn idle_lambda(grid: &Grid) -> Option<&'static str> {
         return None;
     }
     match (grid.structure.algorithm, grid.structure.set, grid.structure.side) {
-        (Algorithm::Pas, _, Side::None) => {
+        (Algorithm::Pas, _, SideLoss::None) => {
             Some("with side = \"none\", pas is plain pa, and lambda does not move its weights")
         }
-        (Algorithm::Apas, Set::Free, Side::None) => Some(
+        (Algorithm::Apas, Set::Free, SideLoss::None) => Some(
             "with set = \"free\" and side = \"none\", every ε has the same loss, so apas has nothing to learn",
         ),
         _ => None,

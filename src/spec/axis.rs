@@ -5,8 +5,8 @@ use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use serde_json::json;
 
-use super::document::{Node, Value};
-use super::fields::Section;
+use super::document::{TomlNode, TomlValue};
+use super::fields::TomlSection;
 use super::spacing::{LogSpacing, Rounding};
 use crate::error::Result;
 use crate::learner::Parameter;
@@ -43,16 +43,20 @@ impl Axis {
         Self { parameter, points: AxisPoints::List(vec![parameter.default_value()]) }
     }
 
-    pub fn read(node: Node, parameter: Parameter, search: Option<RandomSearch>) -> Result<Self> {
-        let number = |node: &Node| match parameter.counts_rounds() {
+    pub fn read(
+        node: TomlNode,
+        parameter: Parameter,
+        search: Option<RandomSearch>,
+    ) -> Result<Self> {
+        let number = |node: &TomlNode| match parameter.counts_rounds() {
             true => node.rounds(parameter.name(), parameter.domain()),
             false => node.number(parameter.name(), parameter.domain()),
         };
-        if !matches!(node.value, Value::Table(_)) {
+        if !matches!(node.value, TomlValue::Table(_)) {
             return Ok(Self { parameter, points: AxisPoints::List(node.one_or_more(number)?) });
         }
 
-        let mut range = Section::new(node, &["log", "linear", "count"])?;
+        let mut range = TomlSection::new(node, &["log", "linear", "count"])?;
         let is_log = range.has("log");
         let example = "a range looks like { log = [1e-3, 1e-1], count = 64 }";
         let ends_node = range

@@ -3,8 +3,8 @@
 
 use serde::Serialize;
 
-use super::document::Node;
-use super::fields::Section;
+use super::document::TomlNode;
+use super::fields::TomlSection;
 use super::{DataSource, Spec, Task};
 use crate::data::calendar::Calendar;
 use crate::error::Result;
@@ -12,7 +12,7 @@ use crate::error::Result;
 const TRADING_DAYS: f64 = 252.0;
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Backtest {
+pub struct BacktestSpec {
     /// The fee for each unit bought or sold.
     pub cost: f64,
     /// Rounds in a year. If the spec does not give it, it is found from the data's dates.
@@ -20,12 +20,12 @@ pub struct Backtest {
     pub periods: Option<f64>,
 }
 
-impl Backtest {
-    pub(super) fn read(node: Node, task: Task) -> Result<Self> {
+impl BacktestSpec {
+    pub(super) fn read(node: TomlNode, task: Task) -> Result<Self> {
         if task != Task::Tracking {
             return Err(node.origin.fault("a back-test needs task = \"tracking\""));
         }
-        let mut section = Section::new(node, &["cost", "periods"])?;
+        let mut section = TomlSection::new(node, &["cost", "periods"])?;
         Ok(Self {
             cost: section.read_or("cost", 0.0, |node| {
                 node.number("cost, a share of what is traded,", 0.0..=0.1)
@@ -44,7 +44,7 @@ impl Spec {
     pub(crate) fn settle_periods(&mut self, calendar: &Calendar) {
         let is_file =
             self.data.as_ref().is_some_and(|data| matches!(data.source, DataSource::File(_)));
-        let Some(Backtest { periods: periods @ None, .. }) = &mut self.backtest else { return };
+        let Some(BacktestSpec { periods: periods @ None, .. }) = &mut self.backtest else { return };
         *periods = calendar.periods().or(Some(TRADING_DAYS));
         if (is_file || calendar.0.len() > 1) && calendar.periods().is_none() {
             self.warnings.push(format!("the rounds have no dates that are days, weeks or months apart; unless a year has {TRADING_DAYS} rounds, set periods = their number"));

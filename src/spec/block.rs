@@ -5,18 +5,18 @@ use std::sync::Arc;
 
 use super::axis::{Axis, RandomSearch};
 use super::choices::PartChoices;
-use super::document::{Node, Origin};
-use super::factor::{Factor, TiedAxes};
-use super::fields::Section;
+use super::document::{SourceSpan, TomlNode};
+use super::factor::{GridFactor, TiedAxes};
+use super::fields::TomlSection;
 use super::grid::Grid;
-use super::terms::WrittenTerms;
-use super::{Data, Spec};
+use super::terms::PenaltyTermsSpec;
+use super::{DataSpec, Spec};
 use crate::error::Result;
 use crate::learner::{Algorithm, Loss, Parameter, Part};
 use crate::named::Named;
 
 pub struct LearnerBlock {
-    pub origin: Origin,
+    pub origin: SourceSpan,
     pub grids: Vec<Grid>,
     /// How many settings were left out as invalid, and why.
     pub left_out: Vec<(u64, String)>,
@@ -26,20 +26,20 @@ pub struct LearnerBlock {
 
 impl LearnerBlock {
     /// Reads a block of `spec`, whose `[data]` and `[evaluate]` have been read.
-    pub fn read(node: Node, spec: &Spec) -> Result<Self> {
+    pub fn read(node: TomlNode, spec: &Spec) -> Result<Self> {
         let (task, takes_regret) = (spec.task, spec.evaluate.takes_regret());
-        let margins = spec.data.as_ref().and_then(Data::margins);
+        let margins = spec.data.as_ref().and_then(DataSpec::margins);
         let keys = [
             vec!["name", "algorithm"],
             Part::names(),
             Parameter::names(),
             vec!["rho", "groups", "zip", "samples", "search_seed"],
         ];
-        let mut section = Section::new(node, &keys.concat())?;
+        let mut section = TomlSection::new(node, &keys.concat())?;
         let origin = section.origin.clone();
         let choices = PartChoices::read(&mut section, task)?;
         let structures = choices.structures();
-        let terms = Arc::new(WrittenTerms::read(&mut section, &structures)?);
+        let terms = Arc::new(PenaltyTermsSpec::read(&mut section, &structures)?);
         let is_used =
             |parameter| structures.iter().any(|structure| structure.uses(parameter, takes_regret));
         let ties = TiedAxes::read(&mut section)?;
@@ -59,7 +59,7 @@ impl LearnerBlock {
             }
 
             let factors = ties.factors(&used, &origin)?;
-            let faults: Vec<String> = factors.iter().filter_map(Factor::fault).collect();
+            let faults: Vec<String> = factors.iter().filter_map(GridFactor::fault).collect();
             let grid = Grid::new(&choices, structure, factors, terms.clone(), origin.clone());
             check_l2(&grid, takes_regret)?;
             left_out.extend(
@@ -92,7 +92,7 @@ fn check_l2(grid: &Grid, takes_regret: bool) -> Result<()> {
 
 /// An axis for each parameter in use: those written, in order, and then the defaults.
 fn read_axes(
-    section: Section,
+    section: TomlSection,
     search: Option<RandomSearch>,
     is_used: impl Fn(Parameter) -> bool,
 ) -> Result<Vec<Axis>> {

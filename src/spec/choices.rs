@@ -5,8 +5,8 @@ use itertools::Itertools;
 
 use super::Task;
 use super::axis::one_or_more_json;
-use super::document::Node;
-use super::fields::Section;
+use super::document::TomlNode;
+use super::fields::TomlSection;
 use crate::error::Result;
 use crate::learner::{Algorithm, Parameter, Part, Structure, flag_name};
 use crate::named::Named;
@@ -24,10 +24,10 @@ pub struct PartChoices {
 }
 
 impl PartChoices {
-    pub fn read(section: &mut Section, task: Task) -> Result<Self> {
+    pub fn read(section: &mut TomlSection, task: Task) -> Result<Self> {
         let algorithms =
             section.require("algorithm", &format!("one of {}", Algorithm::names().join(", ")))?;
-        let algorithms: Vec<Algorithm> = algorithms.distinct(Node::choice)?;
+        let algorithms: Vec<Algorithm> = algorithms.distinct(TomlNode::choice)?;
         let name = section.read_or("name", None, |node| node.label().map(Some))?;
         let mut parts = Vec::new();
         for &part in Part::ALL {
@@ -36,7 +36,7 @@ impl PartChoices {
                 let defaults = owners().map(|&owner| task.default_structure(owner).choice(part));
                 let default = defaults.dedup().exactly_one().ok().map(|choice| vec![choice]);
                 let read =
-                    |node: &Node| node.distinct(|choice| read_choice(choice, part)).map(Some);
+                    |node: &TomlNode| node.distinct(|choice| read_choice(choice, part)).map(Some);
                 parts.extend(section.read_or(part.name(), default, read)?.map(|read| (part, read)));
             }
         }
@@ -89,6 +89,6 @@ impl PartChoices {
     }
 }
 
-fn read_choice(node: &Node, part: Part) -> Result<&'static str> {
+fn read_choice(node: &TomlNode, part: Part) -> Result<&'static str> {
     if part.is_flag() { node.flag().map(flag_name) } else { node.word_among(&part.choices()) }
 }

@@ -7,14 +7,14 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::Spec;
-use super::document::Node;
-use super::fields::Section;
+use super::document::TomlNode;
+use super::fields::TomlSection;
 use crate::error::Result;
 use crate::learner::Metric;
 use crate::limits;
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Compare {
+pub struct CompareSpec {
     /// The name of the learner to compare with.
     pub baseline: String,
     pub value: Metric,
@@ -27,11 +27,11 @@ pub struct Compare {
     pub settings: Range<u64>,
 }
 
-impl Compare {
+impl CompareSpec {
     /// Reads the section for `spec`, whose learners have been read.
-    pub(super) fn read(node: Node, spec: &Spec) -> Result<Self> {
-        let mut section = Section::new(node, &["baseline", "value", "at"])?;
-        let metric = |node: &Node| node.choice_among(&spec.metrics());
+    pub(super) fn read(node: TomlNode, spec: &Spec) -> Result<Self> {
+        let mut section = TomlSection::new(node, &["baseline", "value", "at"])?;
+        let metric = |node: &TomlNode| node.choice_among(&spec.metrics());
         let value = metric(&section.require("value", "the metric to compare, such as \"rmse\"")?)?;
         let at = section.read_or("at", None, |node| metric(node).map(Some))?;
         let baseline = section.require("baseline", "the name of the learner to compare with")?;

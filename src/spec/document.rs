@@ -12,13 +12,13 @@ use crate::error::{Error, Result};
 
 /// A stretch of a spec file or of a `--set`.
 #[derive(Clone, Debug)]
-pub struct Origin {
+pub struct SourceSpan {
     name: Arc<str>,
     text: Arc<str>,
     span: Range<usize>,
 }
 
-impl Origin {
+impl SourceSpan {
     fn whole(name: &str, text: &str) -> Self {
         Self { name: name.into(), text: text.into(), span: 0..0 }
     }
@@ -38,62 +38,62 @@ impl Origin {
 
 /// A TOML value and the place where it was written.
 #[derive(Clone, Debug)]
-pub struct Node {
-    pub value: Value,
-    pub origin: Origin,
+pub struct TomlNode {
+    pub value: TomlValue,
+    pub origin: SourceSpan,
 }
 
 #[derive(Clone, Debug)]
-pub enum Value {
+pub enum TomlValue {
     Text(String),
     Number(f64),
     Flag(bool),
-    List(Vec<Node>),
-    Table(Vec<Entry>),
+    List(Vec<TomlNode>),
+    Table(Vec<TomlEntry>),
 }
 
 /// One key of a table, with its value.
 #[derive(Clone, Debug)]
-pub struct Entry {
+pub struct TomlEntry {
     pub key: String,
-    pub key_origin: Origin,
-    pub node: Node,
+    pub key_origin: SourceSpan,
+    pub node: TomlNode,
 }
 
-impl Node {
+impl TomlNode {
     pub fn parse(name: &str, text: &str) -> Result<Self> {
-        let origin = Origin::whole(name, text);
+        let origin = SourceSpan::whole(name, text);
         let table = DeTable::parse(text)
             .map_err(|cause| origin.at(cause.span().unwrap_or_default()).fault(cause.message()))?;
         Self::new(Spanned::new(0..0, DeValue::Table(table.into_inner())), &origin)
     }
 
-    fn new(value: Spanned<DeValue>, document: &Origin) -> Result<Self> {
+    fn new(value: Spanned<DeValue>, document: &SourceSpan) -> Result<Self> {
         let origin = document.at(value.span());
         let number =
             |parsed: Option<f64>| parsed.ok_or_else(|| origin.fault("the number is too large"));
         let value = match value.into_inner() {
-            DeValue::String(text) => Value::Text(text.into()),
-            DeValue::Datetime(date) => Value::Text(date.to_string()),
-            DeValue::Boolean(flag) => Value::Flag(flag),
-            DeValue::Float(float) => Value::Number(number(float.as_str().parse().ok())?),
+            DeValue::String(text) => TomlValue::Text(text.into()),
+            DeValue::Datetime(date) => TomlValue::Text(date.to_string()),
+            DeValue::Boolean(flag) => TomlValue::Flag(flag),
+            DeValue::Float(float) => TomlValue::Number(number(float.as_str().parse().ok())?),
             DeValue::Integer(integer) => {
                 let parsed = i64::from_str_radix(integer.as_str(), integer.radix());
-                Value::Number(number(parsed.ok().map(|integer| integer as f64))?)
+                TomlValue::Number(number(parsed.ok().map(|integer| integer as f64))?)
             }
-            DeValue::Array(items) => Value::List(
+            DeValue::Array(items) => TomlValue::List(
                 items.into_iter().map(|item| Self::new(item, document)).collect::<Result<_>>()?,
             ),
             DeValue::Table(table) => {
                 let entry = |(key, value): (Spanned<toml::de::DeString>, _)| {
                     let key_origin = document.at(key.span());
-                    Ok(Entry {
+                    Ok(TomlEntry {
                         key: key.into_inner().into(),
                         key_origin,
                         node: Self::new(value, document)?,
                     })
                 };
-                Value::Table(table.into_iter().map(entry).collect::<Result<_>>()?)
+                TomlValue::Table(table.into_iter().map(entry).collect::<Result<_>>()?)
             }
         };
         Ok(Self { value, origin })
@@ -101,12 +101,12 @@ impl Node {
 
     pub fn to_json(&self) -> serde_json::Value {
         match &self.value {
-            Value::Text(text) => text.as_str().into(),
-            &Value::Number(whole) if f64::from(whole as u32) == whole => (whole as u32).into(),
-            &Value::Number(number) => number.into(),
-            &Value::Flag(flag) => flag.into(),
-            Value::List(items) => items.iter().map(Self::to_json).collect(),
-            Value::Table(entries) => {
+            TomlValue::Text(text) => text.as_str().into(),
+            &TomlValue::Number(whole) if f64::from(whole as u32) == whole => (whole as u32).into(),
+            &TomlValue::Number(number) => number.into(),
+            &TomlValue::Flag(flag) => flag.into(),
+            TomlValue::List(items) => items.iter().map(Self::to_json).collect(),
+            TomlValue::Table(entries) => {
                 entries.iter().map(|entry| (&entry.key, entry.node.to_json())).collect()
             }
         }
@@ -115,7 +115,7 @@ impl Node {
     /// Applies `path.to.key=value`. The value is TOML, or failing that a number such as `.5`, or
     /// a bare string.
     pub fn set(&mut self, assignment: &str) -> Result<()> {
-        let whole = Origin::whole("--set", assignment);
+        let whole = SourceSpan::whole("--set", assignment);
         let Some((path, text)) = assignment.split_once('=') else {
             return Err(whole
                 .at(0..assignment.len())
@@ -125,12 +125,12 @@ impl Node {
         let origin = whole.at(path.len() + 1..assignment.len());
         let text = text.trim();
         let mut replacement = match DeValue::parse(text) {
-            Ok(value) => Self::new(value, &Origin::whole("--set", text))?,
+            Ok(value) => Self::new(value, &SourceSpan::whole("--set", text))?,
             Err(cause) if text.starts_with(['[', '{', '"']) => {
                 return Err(origin.fault(cause.message()));
             }
             Err(_) => {
-                let value = text.parse().map_or(Value::Text(text.into()), Value::Number);
+                let value = text.parse().map_or(TomlValue::Text(text.into()), TomlValue::Number);
                 Self { value, origin: origin.clone() }
             }
         };
@@ -144,18 +144,23 @@ impl Node {
     }
 
     /// The entry or item called `key`. A table gains the entry if it lacks it.
-    fn child(&mut self, key: &str, origin: &Origin) -> Result<&mut Self> {
+    fn child(&mut self, key: &str, origin: &SourceSpan) -> Result<&mut Self> {
         match &mut self.value {
-            Value::Table(entries) => {
+            TomlValue::Table(entries) => {
                 let position =
                     entries.iter().position(|entry| entry.key == key).unwrap_or_else(|| {
-                        let node = Self { value: Value::Table(Vec::new()), origin: origin.clone() };
-                        entries.push(Entry { key: key.into(), key_origin: origin.clone(), node });
+                        let node =
+                            Self { value: TomlValue::Table(Vec::new()), origin: origin.clone() };
+                        entries.push(TomlEntry {
+                            key: key.into(),
+                            key_origin: origin.clone(),
+                            node,
+                        });
                         entries.len() - 1
                     });
                 Ok(&mut entries[position].node)
             }
-            Value::List(items) => {
+            TomlValue::List(items) => {
                 let count = items.len();
                 key.parse().ok().and_then(|position: usize| items.get_mut(position)).ok_or_else(|| {
                     origin.fault(format!(

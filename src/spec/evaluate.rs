@@ -3,8 +3,8 @@
 
 use serde_json::json;
 
-use super::document::{Node, Origin};
-use super::fields::Section;
+use super::document::{SourceSpan, TomlNode};
+use super::fields::TomlSection;
 use super::grid::Settings;
 use crate::error::Result;
 use crate::learner::{Structure, Threshold, rounds_of};
@@ -14,10 +14,10 @@ use crate::limits;
 const DEFAULT_GRID: u32 = 32;
 
 /// A value and where it was written, or `None` for a default.
-type Written<T> = (T, Option<Origin>);
+type Written<T> = (T, Option<SourceSpan>);
 
 #[derive(Clone, Debug, Default)]
-pub struct Evaluate {
+pub struct EvaluateSpec {
     /// Rounds that are learned from but not scored; below 1, a share of all rounds.
     warmup: Written<f64>,
     regret: Written<bool>,
@@ -25,26 +25,29 @@ pub struct Evaluate {
     pub curve_points: Option<u32>,
 }
 
-impl Evaluate {
-    pub fn read(node: &Node) -> Result<Self> {
+impl EvaluateSpec {
+    pub fn read(node: &TomlNode) -> Result<Self> {
         fn written<T: Default>(
-            section: &mut Section,
+            section: &mut TomlSection,
             key: &str,
-            read: impl Fn(&Node) -> Result<T>,
+            read: impl Fn(&TomlNode) -> Result<T>,
         ) -> Result<Written<T>> {
             section.read_or(key, Written::default(), |node| {
                 Ok((read(node)?, Some(node.origin.clone())))
             })
         }
 
-        let section =
-            &mut Section::new(node.clone(), &["warmup", "curve_points", "regret", "regret_grid"])?;
-        let points = |node: &Node| node.count("curve_points", 2..=limits::CURVE_POINTS).map(Some);
+        let section = &mut TomlSection::new(
+            node.clone(),
+            &["warmup", "curve_points", "regret", "regret_grid"],
+        )?;
+        let points =
+            |node: &TomlNode| node.count("curve_points", 2..=limits::CURVE_POINTS).map(Some);
         Ok(Self {
             warmup: written(section, "warmup", |node| {
                 node.rounds("warmup", 0.0..=limits::ROUNDS.into())
             })?,
-            regret: written(section, "regret", Node::flag)?,
+            regret: written(section, "regret", TomlNode::flag)?,
             regret_grid: written(section, "regret_grid", |node| {
                 node.count("regret_grid", 2..=limits::REGRET_GRID).map(Some)
             })?,

@@ -5,22 +5,22 @@ use itertools::{Itertools, iproduct};
 use serde_json::json;
 
 use super::axis::{Axis, RandomSearch};
-use super::document::{Node, Origin, Value};
-use super::fields::Section;
+use super::document::{SourceSpan, TomlNode, TomlValue};
+use super::fields::TomlSection;
 use crate::error::Result;
 use crate::learner::Parameter;
 use crate::limits;
 
 /// One dimension of a grid, whose settings are the Cartesian product of its factors.
 #[derive(Clone, Debug)]
-pub enum Factor {
+pub enum GridFactor {
     /// One axis, or several of one length that move together.
     Tied(Vec<Axis>),
     /// Two crossed axes of which only some pairs are valid, as for ν ≤ D. The pairs ascend.
     Pairs([Axis; 2], Vec<[u32; 2]>),
 }
 
-impl Factor {
+impl GridFactor {
     /// Why some crossings of the factor's axes are left out, if any are.
     pub fn fault(&self) -> Option<String> {
         let Self::Pairs([outer, inner], valid) = self else { return None };
@@ -70,12 +70,12 @@ pub struct TiedAxes {
 }
 
 impl TiedAxes {
-    pub fn read(section: &mut Section) -> Result<Self> {
+    pub fn read(section: &mut TomlSection) -> Result<Self> {
         let zips = section.read_or("zip", Vec::new(), |node| {
-            let zip = |node: &Node| node.distinct(Node::choice);
+            let zip = |node: &TomlNode| node.distinct(TomlNode::choice);
             match &node.value {
-                Value::List(items)
-                    if items.iter().all(|item| matches!(item.value, Value::List(_))) =>
+                TomlValue::List(items)
+                    if items.iter().all(|item| matches!(item.value, TomlValue::List(_))) =>
                 {
                     node.one_or_more(zip)
                 }
@@ -90,7 +90,7 @@ impl TiedAxes {
     }
 
     /// Refuses ties that the block's axes cannot keep.
-    pub fn check(&self, axes: &[Axis], block: &Origin) -> Result<()> {
+    pub fn check(&self, axes: &[Axis], block: &SourceSpan) -> Result<()> {
         let length = |parameter: &Parameter| {
             axes.iter().find(|axis| axis.parameter == *parameter && !axis.is_drawn()).map(Axis::len)
         };
@@ -139,8 +139,8 @@ impl TiedAxes {
 
     /// Makes a factor of each group of axes. A lower and an upper bound share one factor, in the
     /// place of whichever comes first.
-    pub fn factors(&self, axes: &[&Axis], block: &Origin) -> Result<Vec<Factor>> {
-        let mut factors = self.groups(axes).into_iter().map(Factor::Tied).collect_vec();
+    pub fn factors(&self, axes: &[&Axis], block: &SourceSpan) -> Result<Vec<GridFactor>> {
+        let mut factors = self.groups(axes).into_iter().map(GridFactor::Tied).collect_vec();
         for ends in Parameter::ORDERED {
             let find = |end| {
                 factors.iter().enumerate().find_map(|(place, factor)| {
@@ -182,8 +182,8 @@ fn pairs(
     outer: &Axis,
     inner: &Axis,
     [low, high]: [Parameter; 2],
-    block: &Origin,
-) -> Result<Factor> {
+    block: &SourceSpan,
+) -> Result<GridFactor> {
     if u64::from(outer.len()) * u64::from(inner.len()) > limits::ORDERED_PAIRS {
         let limit = limits::ORDERED_PAIRS;
         return Err(block.fault(format!("{low} × {high} is past the limit of {limit} pairs")));
@@ -191,7 +191,7 @@ fn pairs(
     let sign = if outer.parameter == low { 1.0 } else { -1.0 };
     let valid = iproduct!(0..outer.len(), 0..inner.len())
         .filter(|&(i, j)| sign * outer.get(i) <= sign * inner.get(j));
-    Ok(Factor::Pairs([outer.clone(), inner.clone()], valid.map(<[u32; 2]>::from).collect()))
+    Ok(GridFactor::Pairs([outer.clone(), inner.clone()], valid.map(<[u32; 2]>::from).collect()))
 }
 
 /// A setting's position along each parameter's axis, indexed by `Parameter as usize`.

@@ -3,20 +3,20 @@
 
 use std::ops::RangeInclusive;
 
-use super::document::{Entry, Node, Origin, Value};
+use super::document::{SourceSpan, TomlEntry, TomlNode, TomlValue};
 use crate::error::{Error, Result};
 use crate::named::Named;
 
 /// A table whose entries are taken out as they are understood.
-pub struct Section {
-    pub origin: Origin,
-    entries: Vec<Entry>,
+pub struct TomlSection {
+    pub origin: SourceSpan,
+    entries: Vec<TomlEntry>,
 }
 
-impl Section {
+impl TomlSection {
     /// Refuses any key that is not `known`.
-    pub fn new(node: Node, known: &[&str]) -> Result<Self> {
-        let Value::Table(entries) = node.value else {
+    pub fn new(node: TomlNode, known: &[&str]) -> Result<Self> {
+        let TomlValue::Table(entries) = node.value else {
             return Err(node
                 .origin
                 .fault(format!("expected a table with the keys {}", known.join(", "))));
@@ -35,17 +35,17 @@ impl Section {
         self.entries.iter().any(|entry| entry.key == key)
     }
 
-    pub fn take(&mut self, key: &str) -> Option<Node> {
+    pub fn take(&mut self, key: &str) -> Option<TomlNode> {
         let position = self.entries.iter().position(|entry| entry.key == key)?;
         Some(self.entries.remove(position).node)
     }
 
     /// Takes a key if it `is_used`. Otherwise it stays, for [`Self::finish`] to refuse.
-    pub fn take_if(&mut self, key: &str, is_used: bool) -> Option<Node> {
+    pub fn take_if(&mut self, key: &str, is_used: bool) -> Option<TomlNode> {
         is_used.then(|| self.take(key)).flatten()
     }
 
-    pub fn require(&mut self, key: &str, meaning: &str) -> Result<Node> {
+    pub fn require(&mut self, key: &str, meaning: &str) -> Result<TomlNode> {
         self.take(key).ok_or_else(|| self.origin.fault(format!("`{key}` is missing: {meaning}")))
     }
 
@@ -54,7 +54,7 @@ impl Section {
         &mut self,
         key: &str,
         default: T,
-        read: impl FnOnce(&Node) -> Result<T>,
+        read: impl FnOnce(&TomlNode) -> Result<T>,
     ) -> Result<T> {
         self.take(key).map_or(Ok(default), |node| read(&node))
     }
@@ -62,13 +62,13 @@ impl Section {
     pub fn read_if_any<T>(
         &mut self,
         key: &str,
-        read: impl FnOnce(&Node) -> Result<T>,
+        read: impl FnOnce(&TomlNode) -> Result<T>,
     ) -> Result<Option<T>> {
         self.take(key).as_ref().map(read).transpose()
     }
 
     /// The entries not yet taken, in the order in which they were written.
-    pub fn rest(self) -> Vec<Entry> {
+    pub fn rest(self) -> Vec<TomlEntry> {
         self.entries
     }
 
@@ -78,16 +78,16 @@ impl Section {
     }
 }
 
-impl Entry {
+impl TomlEntry {
     pub fn unused(&self, situation: &str) -> Error {
         self.key_origin.fault(format!("`{}` is not used {situation}", self.key))
     }
 }
 
-impl Node {
+impl TomlNode {
     pub fn text(&self) -> Result<&str> {
         match &self.value {
-            Value::Text(text) => Ok(text),
+            TomlValue::Text(text) => Ok(text),
             _ => Err(self.origin.fault("expected a string, in quotes")),
         }
     }
@@ -104,7 +104,7 @@ impl Node {
     pub fn number(&self, name: &str, domain: RangeInclusive<f64>) -> Result<f64> {
         let (least, greatest) = (domain.start(), domain.end());
         match self.value {
-            Value::Number(number) if domain.contains(&number) => Ok(number),
+            TomlValue::Number(number) if domain.contains(&number) => Ok(number),
             _ if *least > 0.0 => Err(self.origin.fault(format!(
                 "{name} must be a positive number, from {least:e} to {greatest:e}"
             ))),
@@ -119,7 +119,7 @@ impl Node {
     pub fn count(&self, name: &str, domain: RangeInclusive<u32>) -> Result<u32> {
         let (least, greatest) = (domain.start(), domain.end());
         match self.value {
-            Value::Number(number)
+            TomlValue::Number(number)
                 if f64::from(number as u32) == number && domain.contains(&(number as u32)) =>
             {
                 Ok(number as u32)
@@ -139,7 +139,7 @@ impl Node {
 
     pub fn flag(&self) -> Result<bool> {
         match self.value {
-            Value::Flag(flag) => Ok(flag),
+            TomlValue::Flag(flag) => Ok(flag),
             _ => Err(self.origin.fault("expected true or false, without quotes")),
         }
     }
@@ -163,7 +163,7 @@ impl Node {
     /// The tables of an array written as `[[name]]`.
     pub fn blocks(self, name: &str) -> Result<Vec<Self>> {
         match self.value {
-            Value::List(nodes) if !nodes.is_empty() => Ok(nodes),
+            TomlValue::List(nodes) if !nodes.is_empty() => Ok(nodes),
             _ => {
                 Err(self.origin.fault(format!("write each block as [[{name}]], with two brackets")))
             }
@@ -173,8 +173,10 @@ impl Node {
     /// Reads one value or a list of them. A list must not be empty.
     pub fn one_or_more<T>(&self, read: impl FnMut(&Self) -> Result<T>) -> Result<Vec<T>> {
         match &self.value {
-            Value::List(items) if items.is_empty() => Err(self.origin.fault("the list is empty")),
-            Value::List(items) => items.iter().map(read).collect(),
+            TomlValue::List(items) if items.is_empty() => {
+                Err(self.origin.fault("the list is empty"))
+            }
+            TomlValue::List(items) => items.iter().map(read).collect(),
             _ => std::iter::once(self).map(read).collect(),
         }
     }

@@ -8,9 +8,9 @@ use itertools::Itertools;
 
 use super::axis::Axis;
 use super::choices::PartChoices;
-use super::document::Origin;
-use super::factor::{Coordinates, Factor};
-use super::terms::WrittenTerms;
+use super::document::SourceSpan;
+use super::factor::{Coordinates, GridFactor};
+use super::terms::PenaltyTermsSpec;
 use crate::learner::{Parameter, ParameterColumns, Parameters, Structure};
 use crate::values::Values;
 
@@ -23,10 +23,10 @@ pub struct Grid {
     /// The name, and the parts that tell this grid from the others of its block.
     pub label: String,
     pub structure: Structure,
-    pub(crate) terms: Arc<WrittenTerms>,
+    pub(crate) terms: Arc<PenaltyTermsSpec>,
     /// Where the grid's block was written.
-    pub(super) origin: Origin,
-    factors: Vec<Factor>,
+    pub(super) origin: SourceSpan,
+    factors: Vec<GridFactor>,
     /// The number of the grid's first setting in the whole sweep.
     first: u64,
 }
@@ -35,9 +35,9 @@ impl Grid {
     pub(super) fn new(
         choices: &PartChoices,
         structure: Structure,
-        factors: Vec<Factor>,
-        terms: Arc<WrittenTerms>,
-        origin: Origin,
+        factors: Vec<GridFactor>,
+        terms: Arc<PenaltyTermsSpec>,
+        origin: SourceSpan,
     ) -> Self {
         Self {
             name: choices.name.clone().unwrap_or_else(|| structure.algorithm.to_string()),
@@ -61,7 +61,7 @@ impl Grid {
 
     /// The number of settings. It saturates, so that an absurd grid can be measured and refused.
     pub fn len(&self) -> u64 {
-        self.factors.iter().map(Factor::len).fold(1, u64::saturating_mul)
+        self.factors.iter().map(GridFactor::len).fold(1, u64::saturating_mul)
     }
 
     pub fn settings(&self) -> Range<u64> {
@@ -77,7 +77,7 @@ impl Grid {
 
     /// The axes of all parameters that bear on these learners.
     pub fn axes(&self) -> impl Iterator<Item = &Axis> {
-        self.factors.iter().flat_map(Factor::axes)
+        self.factors.iter().flat_map(GridFactor::axes)
     }
 
     pub fn axis(&self, parameter: Parameter) -> Option<&Axis> {
@@ -88,10 +88,9 @@ impl Grid {
     pub fn are_tied(&self, a: Parameter, b: Parameter) -> bool {
         let has = |axes: &[Axis], parameter| axes.iter().any(|axis| axis.parameter == parameter);
         a == b
-            || self
-                .factors
-                .iter()
-                .any(|factor| matches!(factor, Factor::Tied(axes) if has(axes, a) && has(axes, b)))
+            || self.factors.iter().any(
+                |factor| matches!(factor, GridFactor::Tied(axes) if has(axes, a) && has(axes, b)),
+            )
     }
 
     /// The axes that have several values. The first of some tied axes stands for them all.
@@ -124,8 +123,9 @@ impl Grid {
 
     /// The setting at `coordinates`, unless it was left out as invalid.
     pub fn find(&self, coordinates: &Coordinates) -> Option<u64> {
-        let step =
-            |index: u64, factor: &Factor| Some(index * factor.len() + factor.find(coordinates)?);
+        let step = |index: u64, factor: &GridFactor| {
+            Some(index * factor.len() + factor.find(coordinates)?)
+        };
         Some(self.first + self.factors.iter().try_fold(0, step)?)
     }
 
@@ -149,7 +149,7 @@ impl Grid {
         }
         // A sweep has fewer than 2³² settings. Most need no division, which is slow.
         let (stride, length) =
-            (faster.iter().map(Factor::len).product::<u64>() as u32, factor.len() as u32);
+            (faster.iter().map(GridFactor::len).product::<u64>() as u32, factor.len() as u32);
         let position = |&setting: &u64| {
             let offset = (setting - self.first) as u32;
             let index = if stride > 1 { offset / stride } else { offset };

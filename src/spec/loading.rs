@@ -3,19 +3,21 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{DataFile, DataSource, FileFormat, Simulation, Spec, Task};
+use super::{DataFile, DataSource, FileFormat, MarketSpec, Spec, Task};
 use crate::data::audit::Audit;
 use crate::data::csv_file::{self, CsvData, CsvOptions};
-use crate::data::{Labels, Market, Source, Split, Synthetic, Table, ValueKind, libsvm_file};
+use crate::data::{
+    HoldoutSplit, Labels, Market, Source, SyntheticStream, Table, ValueKind, libsvm_file,
+};
 use crate::error::{Error, Result};
-use crate::learner::Side;
+use crate::learner::SideLoss;
 use crate::limits;
 
 /// A sweep's rows, and their split into training and held-out rows.
 #[derive(Debug)]
 pub struct LoadedData {
     pub source: Source,
-    pub split: Split,
+    pub split: HoldoutSplit,
     /// One line on what was read, if anything was.
     pub summary: Option<String>,
 }
@@ -34,7 +36,7 @@ pub fn load(spec: &mut Spec) -> Result<LoadedData> {
     let data = spec.data.as_ref().ok_or_else(|| {
         Error::Input("the spec needs a [data] section; an empty one is the built-in market".into())
     })?;
-    let simulated = |market: Market, simulation: &Simulation| {
+    let simulated = |market: Market, simulation: &MarketSpec| {
         (Source::Market(market.with_tails(simulation.tails)), simulation.rounds)
     };
     let (source, rows) = match &data.source {
@@ -55,7 +57,7 @@ pub fn load(spec: &mut Spec) -> Result<LoadedData> {
         DataSource::Linear(stream)
         | DataSource::Separable(stream)
         | DataSource::CoinFlip(stream) => {
-            (Source::Synthetic(Synthetic::new(stream.options())), stream.rounds)
+            (Source::Synthetic(SyntheticStream::new(stream.options())), stream.rounds)
         }
         DataSource::File(file) => {
             let contents = read(file, spec.task, data.shuffle, &mut spec.warnings)?;
@@ -93,7 +95,7 @@ pub fn from_table(spec: &mut Spec, mut table: Table) -> Result<LoadedData> {
 
 fn store(spec: &Spec, FileRows { table, rows, summary }: FileRows) -> Result<LoadedData> {
     let takes_logarithms = spec.task == Task::Tracking
-        || spec.settings.grids().iter().any(|grid| grid.structure.side == Side::LogReturn);
+        || spec.settings.grids().iter().any(|grid| grid.structure.side == SideLoss::LogReturn);
     if takes_logarithms && let Some((row, value)) = table.find(|value| value as f32 <= -1.0) {
         return Err(Error::Input(format!(
             "round {} holds {value}, but tracking and log-return need returns above −1",
@@ -102,7 +104,7 @@ fn store(spec: &Spec, FileRows { table, rows, summary }: FileRows) -> Result<Loa
     }
     let split = match &spec.data {
         Some(data) => data.split(rows, table.rounds() - rows)?,
-        None => Split::plain(rows),
+        None => HoldoutSplit::plain(rows),
     };
     Ok(LoadedData { source: Source::Table(table), split, summary })
 }

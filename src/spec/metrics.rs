@@ -1,7 +1,7 @@
 //! Decides which metrics a spec measures. `metrics`, `analysis` and `report` ask here what to
 //! compute, rank by and show.
 
-use super::{Data, Grid, Spec, Task};
+use super::{DataSpec, Grid, Spec, Task};
 use crate::learner::{Algorithm, Metric, Parameter, Set, Structure};
 use crate::named::Named;
 
@@ -20,7 +20,7 @@ impl Spec {
             self.settings.grids().iter().any(|grid| grid.structure.algorithm == algorithm)
         };
         let (holds_out, takes_regret) =
-            (data.is_some_and(Data::holds_out), self.evaluate.takes_regret());
+            (data.is_some_and(DataSpec::holds_out), self.evaluate.takes_regret());
         match metric {
             Metric::Rmse | Metric::FinalEpsilon => !classifies,
             Metric::TrackingError | Metric::ExcessReturn => self.task == Task::Tracking,
@@ -32,7 +32,7 @@ impl Spec {
             | Metric::Holdings => self.backtest.is_some(),
             Metric::Mistakes => classifies,
             Metric::MistakeBound => {
-                has(Algorithm::Perceptron) && data.and_then(Data::margins).is_some()
+                has(Algorithm::Perceptron) && data.and_then(DataSpec::margins).is_some()
             }
             Metric::MeanLoss => any(Structure::has_loss),
             Metric::Updates => true,

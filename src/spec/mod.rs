@@ -33,19 +33,19 @@ use itertools::Itertools;
 use serde_json::json;
 
 pub(crate) use self::axis::Axis;
-pub(crate) use self::backtest::Backtest;
+pub(crate) use self::backtest::BacktestSpec;
 use self::block::LearnerBlock;
-pub(crate) use self::compare::Compare;
-pub(crate) use self::data::{Data, DataFile, DataSource, FileFormat, Seeds, Simulation};
-use self::document::Node;
-pub(crate) use self::evaluate::Evaluate;
+pub(crate) use self::compare::CompareSpec;
+pub(crate) use self::data::{DataFile, DataSource, DataSpec, FileFormat, MarketSpec, Seeds};
+use self::document::TomlNode;
+pub(crate) use self::evaluate::EvaluateSpec;
 pub(crate) use self::factor::Coordinates;
-use self::fields::Section;
+use self::fields::TomlSection;
 pub(crate) use self::grid::{Grid, Settings};
 use self::output::OutputSpec;
 pub(crate) use self::output::TableFormat;
-pub(crate) use self::plot::{Plot, PlotKind, Quantity};
-pub(crate) use self::select::{Goal, Select};
+pub(crate) use self::plot::{PlotKind, PlotQuantity, PlotSpec};
+pub(crate) use self::select::{Goal, SelectSpec};
 pub(crate) use self::task::Task;
 pub(crate) use self::writing::to_toml;
 use crate::data::{csv_file, text_file};
@@ -56,15 +56,15 @@ use crate::limits;
 #[derive(Clone, Debug)]
 pub struct Spec {
     pub(crate) task: Task,
-    pub(crate) data: Option<Data>,
-    pub(crate) evaluate: Evaluate,
-    pub(crate) backtest: Option<Backtest>,
+    pub(crate) data: Option<DataSpec>,
+    pub(crate) evaluate: EvaluateSpec,
+    pub(crate) backtest: Option<BacktestSpec>,
     pub(crate) settings: Settings,
-    pub(crate) compare: Option<Compare>,
-    pub(crate) select: Option<Select>,
+    pub(crate) compare: Option<CompareSpec>,
+    pub(crate) select: Option<SelectSpec>,
     pub(crate) output: OutputSpec,
     /// The declared plots. If there are none, the report chooses some.
-    pub(crate) plots: Vec<Plot>,
+    pub(crate) plots: Vec<PlotSpec>,
     pub(crate) warnings: Vec<String>,
     /// The `[[learner]]` blocks with their defaults filled in.
     resolved_blocks: Vec<serde_json::Value>,
@@ -79,7 +79,7 @@ impl Spec {
     ///
     /// [`Error::Input`], showing the line at fault.
     pub fn parse(text: &str) -> Result<Self> {
-        Self::read(Node::parse("spec", text)?, Path::new(""))
+        Self::read(TomlNode::parse("spec", text)?, Path::new(""))
     }
 
     /// Reads a spec file, and applies `overrides` such as `data.rounds=1000`, in order. A data
@@ -134,25 +134,28 @@ impl Spec {
         overrides: &[String],
         folder: &Path,
     ) -> Result<Self> {
-        let mut document = Node::parse(name, text)?;
+        let mut document = TomlNode::parse(name, text)?;
         overrides.iter().try_for_each(|assignment| document.set(assignment))?;
         Self::read(document, folder)
     }
 
-    fn read(document: Node, folder: &Path) -> Result<Self> {
-        let mut root = Section::new(
+    fn read(document: TomlNode, folder: &Path) -> Result<Self> {
+        let mut root = TomlSection::new(
             document,
             &[
                 "task", "data", "evaluate", "backtest", "learner", "compare", "select", "output",
                 "figure",
             ],
         )?;
-        let task = root.read_or("task", Task::Tracking, Node::choice)?;
+        let task = root.read_or("task", Task::Tracking, TomlNode::choice)?;
         let mut spec = Self {
             task,
-            data: root.take("data").map(|node| Data::read(node, task, folder)).transpose()?,
-            evaluate: root.read_or("evaluate", Evaluate::default(), Evaluate::read)?,
-            backtest: root.take("backtest").map(|node| Backtest::read(node, task)).transpose()?,
+            data: root.take("data").map(|node| DataSpec::read(node, task, folder)).transpose()?,
+            evaluate: root.read_or("evaluate", EvaluateSpec::default(), EvaluateSpec::read)?,
+            backtest: root
+                .take("backtest")
+                .map(|node| BacktestSpec::read(node, task))
+                .transpose()?,
             settings: Settings::default(),
             compare: None,
             select: None,
@@ -168,8 +171,9 @@ impl Spec {
         }
         spec.evaluate.check_learners(&spec.settings)?;
         spec.warnings.extend(advice::idle_seeds(&spec).map(String::from));
-        spec.compare = root.take("compare").map(|node| Compare::read(node, &spec)).transpose()?;
-        spec.select = root.take("select").map(|node| Select::read(node, &spec)).transpose()?;
+        spec.compare =
+            root.take("compare").map(|node| CompareSpec::read(node, &spec)).transpose()?;
+        spec.select = root.take("select").map(|node| SelectSpec::read(node, &spec)).transpose()?;
         spec.warnings.extend(advice::selection_on_held_out_rows(&spec));
         for node in root.take("figure").map_or(Ok(Vec::new()), |blocks| blocks.blocks("figure"))? {
             if spec.plots.len() == limits::PLOTS {
@@ -177,7 +181,7 @@ impl Spec {
                     .origin
                     .fault(format!("a spec has at most {} figures", limits::PLOTS)));
             }
-            spec.plots.push(Plot::read(node, &spec)?);
+            spec.plots.push(PlotSpec::read(node, &spec)?);
         }
         Ok(spec)
     }
@@ -209,7 +213,7 @@ impl Spec {
     }
 
     pub(crate) fn seeds(&self) -> &Seeds {
-        self.data.as_ref().map_or(&Seeds::Count(1), Data::seeds)
+        self.data.as_ref().map_or(&Seeds::Count(1), DataSpec::seeds)
     }
 
     pub(crate) fn learners(&self) -> u64 {
@@ -242,7 +246,7 @@ impl Spec {
             ("backtest", json!(self.backtest)),
             ("learner", json!(self.resolved_blocks)),
             ("compare", json!(self.compare)),
-            ("select", json!(self.select.as_ref().map(Select::to_json))),
+            ("select", json!(self.select.as_ref().map(SelectSpec::to_json))),
             ("output", json!(Some(self.output).filter(|&output| output != OutputSpec::default()))),
             ("figure", json!(self.plots)),
         ];

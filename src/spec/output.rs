@@ -3,8 +3,8 @@
 
 use serde::Serialize;
 
-use super::document::Node;
-use super::fields::Section;
+use super::document::TomlNode;
+use super::fields::TomlSection;
 use crate::error::Result;
 use crate::limits;
 use crate::named::named_enum;
@@ -28,10 +28,10 @@ pub struct OutputSpec {
 }
 
 impl OutputSpec {
-    pub(super) fn read(node: &Node) -> Result<Self> {
-        let mut section = Section::new(node.clone(), &["format", "keep"])?;
+    pub(super) fn read(node: &TomlNode) -> Result<Self> {
+        let mut section = TomlSection::new(node.clone(), &["format", "keep"])?;
         Ok(Self {
-            format: section.read_or("format", TableFormat::default(), Node::choice)?,
+            format: section.read_or("format", TableFormat::default(), TomlNode::choice)?,
             keep: section
                 .read_if_any("keep", |node| node.count("keep", 1..=limits::LEARNERS as u32))?,
         })

@@ -3,15 +3,15 @@
 use serde::Serialize;
 
 use super::Spec;
-use super::document::Node;
-use super::fields::Section;
+use super::document::TomlNode;
+use super::fields::TomlSection;
 use super::grid::Grid;
 use crate::error::Result;
 use crate::learner::{Metric, Parameter, Threshold};
 use crate::named::{Named, named_enum};
 
 named_enum! {
-    enum KindName {
+    enum PlotKindName {
         Curves = "curves",
         Regret = "regret",
         Profile = "profile",
@@ -22,7 +22,7 @@ named_enum! {
 
 /// A number that each setting has, and that a plot can show.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Quantity {
+pub enum PlotQuantity {
     Metric(Metric),
     /// Regret's growth exponent.
     Exponent,
@@ -30,7 +30,7 @@ pub enum Quantity {
     Difference,
 }
 
-impl Quantity {
+impl PlotQuantity {
     pub fn name(self) -> &'static str {
         match self {
             Self::Metric(metric) => metric.name(),
@@ -40,7 +40,7 @@ impl Quantity {
     }
 }
 
-impl Serialize for Quantity {
+impl Serialize for PlotQuantity {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.name())
     }
@@ -57,23 +57,23 @@ pub enum PlotKind {
     Regret,
     /// A quantity along one parameter.
     Profile {
-        value: Quantity,
+        value: PlotQuantity,
         x: Parameter,
     },
     /// Two quantities against each other, along each learner's longest axis.
     TradeOff {
-        x: Quantity,
-        y: Quantity,
+        x: PlotQuantity,
+        y: PlotQuantity,
     },
     HeatMap {
-        value: Quantity,
+        value: PlotQuantity,
         x: Parameter,
         y: Parameter,
     },
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Plot {
+pub struct PlotSpec {
     /// The stem of the names of the plot's files.
     pub name: String,
     #[serde(flatten)]
@@ -85,7 +85,7 @@ pub struct Plot {
     pub learners: Vec<String>,
 }
 
-impl From<PlotKind> for Plot {
+impl From<PlotKind> for PlotSpec {
     fn from(kind: PlotKind) -> Self {
         let name = match kind {
             PlotKind::Curves { value } => format!("{value}-by-round"),
@@ -98,11 +98,11 @@ impl From<PlotKind> for Plot {
     }
 }
 
-impl Plot {
+impl PlotSpec {
     /// Reads a block of `spec`, whose other sections and earlier figures have been read.
-    pub(super) fn read(node: Node, spec: &Spec) -> Result<Self> {
+    pub(super) fn read(node: TomlNode, spec: &Spec) -> Result<Self> {
         let mut section =
-            Section::new(node, &["kind", "value", "x", "y", "name", "title", "learners"])?;
+            TomlSection::new(node, &["kind", "value", "x", "y", "name", "title", "learners"])?;
         let origin = section.origin.clone();
         let mut plot = Self::from(read_kind(&mut section, spec)?);
         plot.name = section.read_or("name", plot.name, read_name)?;
@@ -153,26 +153,27 @@ impl Plot {
     }
 }
 
-fn read_kind(section: &mut Section, spec: &Spec) -> Result<PlotKind> {
-    let kind =
-        section.require("kind", &format!("one of {}", KindName::names().join(", ")))?.choice()?;
+fn read_kind(section: &mut TomlSection, spec: &Spec) -> Result<PlotKind> {
+    let kind = section
+        .require("kind", &format!("one of {}", PlotKindName::names().join(", ")))?
+        .choice()?;
     let mut key = |key| section.require(key, &format!("a figure of kind {kind} needs it"));
-    let metric = |node: Node| node.choice_among(&spec.metrics());
-    let quantity = |node: Node| match node.text()? {
-        "exponent" if spec.evaluate.takes_regret() => Ok(Quantity::Exponent),
-        "difference" if spec.compare.is_some() => Ok(Quantity::Difference),
-        _ => metric(node).map(Quantity::Metric),
+    let metric = |node: TomlNode| node.choice_among(&spec.metrics());
+    let quantity = |node: TomlNode| match node.text()? {
+        "exponent" if spec.evaluate.takes_regret() => Ok(PlotQuantity::Exponent),
+        "difference" if spec.compare.is_some() => Ok(PlotQuantity::Difference),
+        _ => metric(node).map(PlotQuantity::Metric),
     };
     Ok(match kind {
-        KindName::Curves => PlotKind::Curves { value: metric(key("value")?)? },
-        KindName::Regret => PlotKind::Regret,
-        KindName::Profile => {
+        PlotKindName::Curves => PlotKind::Curves { value: metric(key("value")?)? },
+        PlotKindName::Regret => PlotKind::Regret,
+        PlotKindName::Profile => {
             PlotKind::Profile { value: quantity(key("value")?)?, x: key("x")?.choice()? }
         }
-        KindName::TradeOff => {
+        PlotKindName::TradeOff => {
             PlotKind::TradeOff { x: quantity(key("x")?)?, y: quantity(key("y")?)? }
         }
-        KindName::HeatMap => PlotKind::HeatMap {
+        PlotKindName::HeatMap => PlotKind::HeatMap {
             value: quantity(key("value")?)?,
             x: key("x")?.choice()?,
             y: key("y")?.choice()?,
@@ -180,7 +181,7 @@ fn read_kind(section: &mut Section, spec: &Spec) -> Result<PlotKind> {
     })
 }
 
-fn read_name(node: &Node) -> Result<String> {
+fn read_name(node: &TomlNode) -> Result<String> {
     let name = node.text()?;
     let is_plain = (1..=80).contains(&name.len())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
@@ -191,7 +192,7 @@ fn read_name(node: &Node) -> Result<String> {
     is_plain.then(|| name.into()).ok_or_else(fault)
 }
 
-fn read_learner(node: &Node, spec: &Spec) -> Result<String> {
+fn read_learner(node: &TomlNode, spec: &Spec) -> Result<String> {
     let name = node.text()?;
     let is_known = spec.settings.grids().iter().any(|grid| grid.name == name);
     is_known.then(|| name.into()).ok_or_else(|| node.origin.fault("no learner has this name"))

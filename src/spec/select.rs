@@ -4,8 +4,8 @@
 use serde_json::json;
 
 use super::Spec;
-use super::document::{Node, Origin};
-use super::fields::Section;
+use super::document::{SourceSpan, TomlNode};
+use super::fields::TomlSection;
 use crate::error::Result;
 use crate::learner::Metric;
 use crate::limits;
@@ -30,7 +30,7 @@ impl Goal {
 }
 
 #[derive(Clone, Debug)]
-pub struct Select {
+pub struct SelectSpec {
     pub goal: Goal,
     /// A metric and a bound on it, which the best setting must keep.
     pub limit: Option<(Goal, f64)>,
@@ -42,14 +42,14 @@ pub struct Select {
     pub also: Vec<u64>,
     /// Whether to write the weights of every round.
     pub history: bool,
-    origin: Origin,
+    origin: SourceSpan,
 }
 
-impl Select {
+impl SelectSpec {
     /// Reads the section for `spec`, whose learners have been read.
-    pub(super) fn read(node: Node, spec: &Spec) -> Result<Self> {
+    pub(super) fn read(node: TomlNode, spec: &Spec) -> Result<Self> {
         let keys = ["maximise", "minimise", "at_most", "at_least", "folds", "also", "history"];
-        let (mut section, metrics) = (Section::new(node, &keys)?, spec.metrics());
+        let (mut section, metrics) = (TomlSection::new(node, &keys)?, spec.metrics());
         let leading = spec.leading_metrics();
         let goal = match either(&mut section, ["minimise", "maximise"]) {
             Some((node, is_higher_better)) => {
@@ -64,7 +64,7 @@ impl Select {
             });
         let limit = limit.transpose()?;
         let usual = leading.into_iter().find(|&metric| metric != goal.metric).map(Goal::usual);
-        let setting = |node: &Node| {
+        let setting = |node: &TomlNode| {
             node.count("a setting", 0..=spec.settings.len() as u32 - 1).map(u64::from)
         };
         let select = Self {
@@ -76,7 +76,7 @@ impl Select {
                 .filter(|other| other.metric != goal.metric),
             folds: section.read_or("folds", 0, |node| read_folds(node, spec))?,
             also: section.read_or("also", Vec::new(), |node| node.distinct(setting))?,
-            history: section.read_or("history", false, Node::flag)?,
+            history: section.read_or("history", false, TomlNode::flag)?,
             origin: section.origin.clone(),
         };
         section.finish("beside its opposite").map(|()| select)
@@ -112,15 +112,15 @@ impl Select {
 }
 
 /// Takes the first of two keys that is present, and says whether it was the second of `keys`.
-fn either(section: &mut Section, keys: [&str; 2]) -> Option<(Node, bool)> {
+fn either(section: &mut TomlSection, keys: [&str; 2]) -> Option<(TomlNode, bool)> {
     keys.into_iter()
         .zip([false, true])
         .find_map(|(key, is_second)| Some((section.take(key)?, is_second)))
 }
 
-fn read_limit(node: Node, metrics: &[Metric]) -> Result<(Metric, f64)> {
+fn read_limit(node: TomlNode, metrics: &[Metric]) -> Result<(Metric, f64)> {
     let section =
-        Section::new(node, &metrics.iter().map(|metric| metric.name()).collect::<Vec<_>>())?;
+        TomlSection::new(node, &metrics.iter().map(|metric| metric.name()).collect::<Vec<_>>())?;
     let origin = section.origin.clone();
     let [entry] = &section.rest()[..] else {
         return Err(
@@ -131,7 +131,7 @@ fn read_limit(node: Node, metrics: &[Metric]) -> Result<(Metric, f64)> {
     Ok((metric, entry.node.number(&entry.key, -limits::MAGNITUDE..=limits::MAGNITUDE)?))
 }
 
-fn read_folds(node: &Node, spec: &Spec) -> Result<u32> {
+fn read_folds(node: &TomlNode, spec: &Spec) -> Result<u32> {
     match node.count("folds", 0..=limits::FOLDS)? {
         1.. if spec.backtest.is_none() => {
             Err(node.origin.fault("a walk-forward test needs a [backtest] section"))

@@ -2,14 +2,14 @@
 
 use super::Spec;
 use super::grid::Grid;
-use crate::data::Split;
+use crate::data::HoldoutSplit;
 use crate::error::Result;
 use crate::learner::{Algorithm, Loss, Parameter, rounds_of};
 use crate::limits;
 
 impl Spec {
     /// Refuses settings that cannot run on such data, and adds warnings.
-    pub(crate) fn check_against(&mut self, features: usize, split: Split) -> Result<()> {
+    pub(crate) fn check_against(&mut self, features: usize, split: HoldoutSplit) -> Result<()> {
         let rounds = split.horizon();
         self.evaluate.check_horizon(rounds)?;
         let warmup = self.evaluate.warmup(rounds);
@@ -30,7 +30,7 @@ impl Spec {
     }
 }
 
-fn check_size(grid: &Grid, features: usize, split: Split, takes_regret: bool) -> Result<()> {
+fn check_size(grid: &Grid, features: usize, split: HoldoutSplit, takes_regret: bool) -> Result<()> {
     let structure = grid.structure;
     let solves_squares =
         takes_regret && structure.has_weight_regret() && structure.loss == Loss::Squared;

@@ -1,8 +1,8 @@
 //! Reads a block's `rho` and `groups`, the weights and groups of its penalty. They name assets, so
 //! `Sweep` resolves them once the data are loaded.
 
-use super::document::{Entry, Node, Origin, Value};
-use super::fields::{Section, advice};
+use super::document::{SourceSpan, TomlEntry, TomlNode, TomlValue};
+use super::fields::{TomlSection, advice};
 use crate::error::Result;
 use crate::learner::{Penalty, PenaltyTerms, Structure};
 use crate::limits;
@@ -11,14 +11,14 @@ const GROUPS_EXAMPLE: &str = "each asset's group, as in [0, 0, 1], or each group
 
 /// The keys `rho` and `groups` as they were written.
 #[derive(Clone, Debug, Default)]
-pub struct WrittenTerms {
-    rho: Option<Node>,
-    groups: Option<Node>,
+pub struct PenaltyTermsSpec {
+    rho: Option<TomlNode>,
+    groups: Option<TomlNode>,
 }
 
-impl WrittenTerms {
+impl PenaltyTermsSpec {
     /// Takes the keys that bear on some of `structures`.
-    pub fn read(section: &mut Section, structures: &[Structure]) -> Result<Self> {
+    pub fn read(section: &mut TomlSection, structures: &[Structure]) -> Result<Self> {
         let penalties = || structures.iter().map(|structure| structure.penalty);
         let is_penalised = penalties().any(|penalty| penalty != Penalty::None);
         let is_grouped = penalties().any(|penalty| penalty == Penalty::Group);
@@ -38,7 +38,7 @@ impl WrittenTerms {
     }
 
     pub fn resolve(&self, penalty: Penalty, assets: &[String]) -> Result<PenaltyTerms> {
-        let assets = TermNames { kind: "asset", names: assets };
+        let assets = PenaltyTermNames { kind: "asset", names: assets };
         let Some(groups) = self.groups.as_ref().filter(|_| penalty == Penalty::Group) else {
             return Ok(PenaltyTerms {
                 rho: self.read_rho(assets)?,
@@ -47,19 +47,19 @@ impl WrittenTerms {
         };
         let (names, members) = read_groups(groups, assets)?;
         Ok(PenaltyTerms {
-            rho: self.read_rho(TermNames { kind: "group", names: &names })?,
+            rho: self.read_rho(PenaltyTermNames { kind: "group", names: &names })?,
             groups: members,
         })
     }
 
     /// Reads `rho`: a list with a number for each of `owners`, or a table of those that are not 1.
-    fn read_rho(&self, owners: TermNames) -> Result<Vec<f64>> {
-        let number = |node: &Node| node.number("rho", 0.0..=limits::MAGNITUDE);
+    fn read_rho(&self, owners: PenaltyTermNames) -> Result<Vec<f64>> {
+        let number = |node: &TomlNode| node.number("rho", 0.0..=limits::MAGNITUDE);
         let mut rho = vec![None; owners.names.len()];
         match self.rho.as_ref().map(|node| (&node.value, node)) {
             None => {}
-            Some((Value::Table(entries), _)) => {
-                for Entry { key, key_origin, node } in entries {
+            Some((TomlValue::Table(entries), _)) => {
+                for TomlEntry { key, key_origin, node } in entries {
                     if rho[owners.find(key, key_origin)?].replace(number(node)?).is_some() {
                         return Err(
                             key_origin.fault(format!("this {} is given twice", owners.kind))
@@ -74,10 +74,13 @@ impl WrittenTerms {
 }
 
 /// Each group's name and members, in the order in which they first appear.
-fn read_groups(node: &Node, assets: TermNames) -> Result<(Vec<String>, Vec<Vec<usize>>)> {
+fn read_groups(
+    node: &TomlNode,
+    assets: PenaltyTermNames,
+) -> Result<(Vec<String>, Vec<Vec<usize>>)> {
     let mut groups: Vec<(String, Vec<usize>)> = Vec::new();
     let mut is_placed = vec![false; assets.names.len()];
-    let mut place = |name: &str, asset: usize, origin: &Origin| {
+    let mut place = |name: &str, asset: usize, origin: &SourceSpan| {
         if std::mem::replace(&mut is_placed[asset], true) {
             return Err(origin.fault("this asset is in a group already, and groups cannot overlap"));
         }
@@ -88,14 +91,14 @@ fn read_groups(node: &Node, assets: TermNames) -> Result<(Vec<String>, Vec<Vec<u
         }
         Ok(())
     };
-    if let Value::Table(entries) = &node.value {
-        for Entry { key, node, .. } in entries {
+    if let TomlValue::Table(entries) = &node.value {
+        for TomlEntry { key, node, .. } in entries {
             node.one_or_more(|member| place(key, assets.find_value(member)?, &member.origin))?;
         }
     } else {
         for (asset, group) in assets.one_for_each(node)?.iter().enumerate() {
             let name = match group.value {
-                Value::Text(ref name) => name.clone(),
+                TomlValue::Text(ref name) => name.clone(),
                 _ => group.count("a group's number", 0..=u32::MAX)?.to_string(),
             };
             place(&name, asset, &group.origin)?;
@@ -114,14 +117,14 @@ fn read_groups(node: &Node, assets: TermNames) -> Result<(Vec<String>, Vec<Vec<u
 
 /// The names of the assets, or of the groups, that a key may refer to.
 #[derive(Clone, Copy)]
-struct TermNames<'a> {
+struct PenaltyTermNames<'a> {
     kind: &'static str,
     names: &'a [String],
 }
 
-impl TermNames<'_> {
+impl PenaltyTermNames<'_> {
     /// Finds an asset or a group by name, or else by position from 0.
-    fn find(self, key: &str, origin: &Origin) -> Result<usize> {
+    fn find(self, key: &str, origin: &SourceSpan) -> Result<usize> {
         let position = key.parse().ok().filter(|&position| position < self.names.len());
         self.names.iter().position(|name| name == key).or(position).ok_or_else(|| {
             let names: Vec<&str> = self.names.iter().map(String::as_str).collect();
@@ -131,17 +134,17 @@ impl TermNames<'_> {
         })
     }
 
-    fn find_value(self, node: &Node) -> Result<usize> {
+    fn find_value(self, node: &TomlNode) -> Result<usize> {
         match &node.value {
-            Value::Text(name) => self.find(name, &node.origin),
+            TomlValue::Text(name) => self.find(name, &node.origin),
             _ => Ok(node.count("a position", 0..=self.names.len() as u32 - 1)? as usize),
         }
     }
 
-    fn one_for_each(self, node: &Node) -> Result<&[Node]> {
+    fn one_for_each(self, node: &TomlNode) -> Result<&[TomlNode]> {
         let (kind, count) = (self.kind, self.names.len());
         match &node.value {
-            Value::List(items) if items.len() == count => Ok(items),
+            TomlValue::List(items) if items.len() == count => Ok(items),
             _ => Err(node.origin.fault(format!(
                 "expected a list with an entry for each {kind}, {count} in all, or a table by name"
             ))),

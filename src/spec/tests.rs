@@ -1,8 +1,8 @@
 //! Tests how specs are parsed, expanded into settings, overridden and refused.
 
 use super::*;
-use crate::data::Split;
-use crate::learner::{Algorithm, Parameter, Side, Variant};
+use crate::data::HoldoutSplit;
+use crate::learner::{Algorithm, Parameter, SideLoss, Variant};
 
 fn block(keys: &str) -> Result<Spec> {
     Spec::parse(&format!("[[learner]]\n{}", keys.replace("; ", "\n")))
@@ -92,7 +92,10 @@ fn a_range_hits_zero_and_counts_whole_rounds() {
 #[test]
 fn what_does_not_suit_the_data_is_refused_with_the_cause() {
     let on_data = |keys| {
-        block(keys).unwrap().check_against(3, Split::plain(100)).map_err(|error| error.to_string())
+        block(keys)
+            .unwrap()
+            .check_against(3, HoldoutSplit::plain(100))
+            .map_err(|error| error.to_string())
     };
     assert!(
         on_data("algorithm = 'pa'; cap = [0.5, 0.33]").unwrap_err().contains("the set is empty")
@@ -120,10 +123,10 @@ fn an_axis_multiplies_only_the_learners_that_use_it() {
         })
         .collect();
     let expected = [
-        (Algorithm::Pa, Variant::Pa, Side::None, 1),
-        (Algorithm::Pa, Variant::Pa2, Side::None, 2),
-        (Algorithm::Pas, Variant::Pa, Side::LogReturn, 3),
-        (Algorithm::Pas, Variant::Pa2, Side::LogReturn, 6),
+        (Algorithm::Pa, Variant::Pa, SideLoss::None, 1),
+        (Algorithm::Pa, Variant::Pa2, SideLoss::None, 2),
+        (Algorithm::Pas, Variant::Pa, SideLoss::LogReturn, 3),
+        (Algorithm::Pas, Variant::Pa2, SideLoss::LogReturn, 6),
     ];
     assert_eq!(grids, expected);
 }

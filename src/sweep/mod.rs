@@ -18,7 +18,7 @@ pub use self::plan::{Tile, spread, tiles};
 pub use self::records::RecordCodec;
 pub use self::replay::{ReplaySpan, Replayer};
 pub use self::shard::Shard;
-use crate::data::{Feed, Source, Split, Table};
+use crate::data::{Feed, HoldoutSplit, Source, Table};
 use crate::engine::host::HostEngine;
 use crate::engine::numerics::COMPENSATED_ABOVE;
 use crate::engine::{Backend, Batch, Engine, Observers, ShouldStop, TradingTerms};
@@ -26,14 +26,14 @@ use crate::error::Result;
 use crate::learner::{Parameter, Parameters, Penalty, PenaltyTerms, Structure};
 use crate::metrics::{EvaluationRounds, Outcome, ResultBlock, WeightEvaluator};
 use crate::spec::loading::{self, LoadedData};
-use crate::spec::{Backtest, Grid, Spec, Task};
+use crate::spec::{BacktestSpec, Grid, Spec, Task};
 
 /// A spec together with its data: one learner for each setting and seed, ready to run.
 #[derive(Debug)]
 pub struct Sweep {
     pub(crate) spec: Spec,
     pub(crate) source: Source,
-    pub(crate) split: Split,
+    pub(crate) split: HoldoutSplit,
     /// One line on what was read, if anything was.
     pub(crate) data_summary: Option<String>,
     /// Number of rounds, over all passes together.
@@ -190,7 +190,8 @@ impl Sweep {
     }
 
     pub(crate) fn trading(&self) -> TradingTerms {
-        let terms = |it: &Backtest| TradingTerms { fee: it.cost, periods: it.rounds_in_a_year() };
+        let terms =
+            |it: &BacktestSpec| TradingTerms { fee: it.cost, periods: it.rounds_in_a_year() };
         self.spec.backtest.as_ref().map(terms).unwrap_or_default()
     }
 

@@ -20,8 +20,8 @@ mod whole_runs;
 use std::collections::{BTreeSet, HashMap};
 
 pub use self::findings::{Check, Verification};
-pub use self::recheck::{Recheck, recheck};
-use self::sample::{Sample, SampleBudget};
+pub use self::recheck::{Float64Recheck, recheck};
+use self::sample::{LearnerSample, SampleBudget};
 pub use self::tolerance::NOTABLE_ERROR;
 use self::whole_runs::WholeRunCheck;
 use crate::engine::{Backend, Engine, Progress, thread_pool};
@@ -54,8 +54,8 @@ pub fn thoroughly(
     backend: &dyn Backend,
     progress: Progress,
 ) -> Result<Verification> {
-    let samples = Sample::draw(sweep, SampleBudget::THOROUGH, sweep.rounds);
-    let wanted: BTreeSet<(u64, u32)> = samples.iter().flat_map(Sample::learners).collect();
+    let samples = LearnerSample::draw(sweep, SampleBudget::THOROUGH, sweep.rounds);
+    let wanted: BTreeSet<(u64, u32)> = samples.iter().flat_map(LearnerSample::learners).collect();
     let mut swept = HashMap::new();
     Driver::new(sweep, backend, DriveOptions { progress, ..DriveOptions::default() }).run(
         |block| outcomes_among(sweep, &block, &wanted),
@@ -113,7 +113,7 @@ fn step_and_replay(
     budget: SampleBudget,
 ) -> Result<Verification> {
     let mut findings = Verification::default();
-    for sample in Sample::draw(sweep, budget, sweep.rounds.min(budget.stepped_rounds)) {
+    for sample in LearnerSample::draw(sweep, budget, sweep.rounds.min(budget.stepped_rounds)) {
         let stepped = stepping::check(backend, &sample, &mut findings)?;
         findings.record_replay(&stepped, &sample.run_on(backend)?);
     }

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use super::sample::{Sample, cost};
+use super::sample::{LearnerSample, cost};
 use super::tolerance::NOTABLE_ERROR;
 use super::whole_runs::{RunComparison, WholeRunCheck};
 use crate::engine::{Engine, ShouldStop, thread_pool};
@@ -24,7 +24,7 @@ const MOST_SEEDS: u32 = 4;
 
 /// What the repeat of a run's leading settings found.
 #[derive(Default)]
-pub struct Recheck {
+pub struct Float64Recheck {
     /// How many learners were repeated.
     pub learners: usize,
     /// Each learner that differs by over 1%, with its worst metric.
@@ -38,7 +38,7 @@ pub fn recheck(
     settings: &[u64],
     run_time: Duration,
     should_stop: ShouldStop,
-) -> Result<Recheck> {
+) -> Result<Float64Recheck> {
     let mut budget = run_time.mul_f64(SHARE_OF_RUN).max(LEAST_BUDGET).as_secs_f64();
     let mut seeds = vec![0; settings.len()];
     // Every setting gets a seed before any gets a second.
@@ -61,7 +61,7 @@ pub fn recheck(
     let mut comparisons = Vec::new();
     for (&setting, seeds) in settings.iter().zip(seeds).filter(|&(_, seeds)| seeds > 0) {
         comparisons.extend(
-            compare.compare(&Sample::of_setting(sweep, setting, seeds), |it| {
+            compare.compare(&LearnerSample::of_setting(sweep, setting, seeds), |it| {
                 it.share > NOTABLE_ERROR
             })?,
         );
@@ -72,7 +72,10 @@ pub fn recheck(
         Some((it, worst))
     };
     let learners = comparisons.len();
-    Ok(Recheck { learners, differing: comparisons.into_iter().filter_map(with_worst).collect() })
+    Ok(Float64Recheck {
+        learners,
+        differing: comparisons.into_iter().filter_map(with_worst).collect(),
+    })
 }
 
 /// The estimated time to repeat one learner. The time is infinite for a host job, which has run in

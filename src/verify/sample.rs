@@ -30,14 +30,14 @@ const FEWEST_LEARNERS: u64 = 2;
 
 /// Learners of one structure, spread over its settings and the seeds.
 #[derive(Clone)]
-pub struct Sample<'a> {
+pub struct LearnerSample<'a> {
     pub batch: Batch<'a>,
     settings: Vec<u64>,
     pub rounds: u32,
     stepped_rounds: u32,
 }
 
-impl<'a> Sample<'a> {
+impl<'a> LearnerSample<'a> {
     /// Draws a sample for each structure, as each runs its own code. Host jobs are float64 already.
     pub fn draw(sweep: &'a Sweep, budget: SampleBudget, rounds: u32) -> Vec<Self> {
         let mut structures: Vec<(&Grid, Vec<Range<u64>>)> = Vec::new();

@@ -4,7 +4,7 @@
 use ndarray::Axis;
 
 use super::Verification;
-use super::sample::Sample;
+use super::sample::LearnerSample;
 use super::step::StepCheck;
 use super::tolerance::{self, greatest};
 use crate::data::Table;
@@ -18,7 +18,7 @@ use crate::metrics::Outcome;
 /// Runs a sample to its end, checking the steps of its windows on the way.
 pub fn check(
     backend: &dyn Backend,
-    sample: &Sample,
+    sample: &LearnerSample,
     findings: &mut Verification,
 ) -> Result<Vec<Outcome>> {
     let batch = &sample.batch;

@@ -4,7 +4,7 @@
 
 use ndarray::ArrayView1;
 
-use crate::engine::reference::{Learner, RoundTrace, Trial, loss};
+use crate::engine::reference::{EpsilonTrial, Learner, RoundTrace, loss};
 use crate::learner::{Loss, Parameter, Penalty, Structure};
 
 /// The relative error allowed in one step: about 16 roundings of float32.
@@ -107,18 +107,18 @@ impl Tolerances {
     }
 
     /// The tolerance of the multiple of x that is added to the weights.
-    fn slope(&self, trial: &Trial) -> f64 {
+    fn slope(&self, trial: &EpsilonTrial) -> f64 {
         let from_prediction = trial.step.divisor.map_or(0.0, |q| self.prediction / q);
         from_prediction + self.unit * (trial.step.size.abs() + trial.multiplier)
     }
 
     /// The tolerance of f′, which is at most a slope over λ.
-    pub fn derivative(&self, trial: &Trial, lambda: f64) -> f64 {
+    pub fn derivative(&self, trial: &EpsilonTrial, lambda: f64) -> f64 {
         (self.slope(trial) + trial.step.divisor.map_or(0.0, |q| self.of_gain / q)) / lambda
     }
 
     /// The tolerance of the Moreau envelope: a penalty, and at most a squared slope times ‖x‖²/λ.
-    pub fn loss(&self, trial: &Trial, lambda: f64) -> f64 {
+    pub fn loss(&self, trial: &EpsilonTrial, lambda: f64) -> f64 {
         let slope = trial.step.size.abs() + trial.multiplier + self.slope(trial);
         self.derivative(trial, lambda) * slope * trial.step.divisor.unwrap_or_default()
             + self.unit * trial.penalty

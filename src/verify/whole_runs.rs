@@ -7,7 +7,7 @@ use rayon::ThreadPool;
 
 use super::Verification;
 use super::discrepancy::{Discrepancy, ErrorScales, MetricGroup};
-use super::sample::Sample;
+use super::sample::LearnerSample;
 use super::tolerance::NOTABLE_ERROR;
 use crate::engine::reference::{Learner, ReferenceRace};
 use crate::engine::{Backend, ShouldStop};
@@ -77,7 +77,7 @@ impl WholeRunCheck<'_> {
     /// `matters` is tested for chaos, which takes two more runs.
     pub fn compare(
         &self,
-        sample: &Sample,
+        sample: &LearnerSample,
         matters: fn(&Discrepancy) -> bool,
     ) -> Result<Vec<RunComparison>> {
         let Self { backend, pool, evaluator, should_stop } = *self;
@@ -135,7 +135,7 @@ impl WholeRunCheck<'_> {
     }
 
     /// Makes each of the `CHECKS` over the learners of all samples together.
-    pub fn check(&self, samples: &[Sample], findings: &mut Verification) -> Result<()> {
+    pub fn check(&self, samples: &[LearnerSample], findings: &mut Verification) -> Result<()> {
         let mut all = Vec::new();
         for sample in samples {
             let comparisons = self.compare(sample, |it| {

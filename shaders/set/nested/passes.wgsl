@@ -8,13 +8,13 @@
 // from math import sum_of
 // from prox import Displacement, ProxProblem, Prox
 // from race import setting, w, x
-// from set/nested/map/common import WeightChange
+// from set/nested/map/common import ProxWeightChange
 // from set/nested/search import SUMS_TO_ONE
 // from team import is_feature, team_sum
 // from <map> import change, share
 
 // What a guess does to the weights, and how that would change with it.
-struct GuessResponse {
+struct ProxGuessSums {
     // The change in Σw, or on the ℓ1 ball the new norm; and the size of that sum's terms.
     excess: f32,
     size: f32,
@@ -27,7 +27,7 @@ struct GuessResponse {
     rate_dd: f32,
 }
 
-fn measure(prox: Prox) -> GuessResponse {
+fn measure(prox: Prox) -> ProxGuessSums {
     let groups = share(prox);
     var levels = vec3f();
     var rates = vec3f();
@@ -41,7 +41,7 @@ fn measure(prox: Prox) -> GuessResponse {
     }
     levels = team_sum(vec4f(levels, 0.0)).xyz;
     rates = team_sum(vec4f(rates, 0.0)).xyz + groups.coupling;
-    return GuessResponse(levels.x, levels.y, levels.z, rates.x, rates.y, rates.z);
+    return ProxGuessSums(levels.x, levels.y, levels.z, rates.x, rates.y, rates.z);
 }
 
 fn displacement(problem: ProxProblem, prox: Prox) -> Displacement {
@@ -87,10 +87,10 @@ fn repair(sum: f32, size: f32) {
 }
 
 // The map's `change`, with zeros for the padding.
-fn change_of_features(prox: Prox, quad: u32) -> WeightChange {
+fn change_of_features(prox: Prox, quad: u32) -> ProxWeightChange {
     let changed = change(prox, quad);
     let is_real = is_feature(quad);
-    return WeightChange(
+    return ProxWeightChange(
         select(vec4f(), changed.amount, is_real),
         select(vec4f(), changed.rate, is_real),
         changed.normal,

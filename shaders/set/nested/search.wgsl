@@ -9,7 +9,7 @@
 // from prox import ProxProblem, Prox
 // from race import row, setting
 // from set/nested/bracket import RootBracket, above, is_tight, narrow
-// from set/nested/passes import GuessResponse, measure
+// from set/nested/passes import ProxGuessSums, measure
 // from side import first_guess, side_multiplier
 // from team import everyone
 
@@ -67,7 +67,7 @@ fn reach() -> f32 {
     return max(row.greatest - centre(), centre() - row.least);
 }
 
-fn refine(search: ptr<function, NewtonSearch>, response: GuessResponse, problem: ProxProblem, passes: u32) {
+fn refine(search: ptr<function, NewtonSearch>, response: ProxGuessSums, problem: ProxProblem, passes: u32) {
     // How far the guess is past the set's bound on a sum, that bound, and whether it binds.
     var excess = response.excess;
     var bound = 1.0;

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::stopwatch::Measurement;
+use super::stopwatch::SweepTiming;
 use super::tables::{percent, rate};
 use super::whole_run::{OutputMode, WholeRunTiming};
 use crate::engine::EngineKind;
@@ -11,7 +11,7 @@ use crate::engine::EngineKind;
 const LEAST_GAIN: f64 = 1.05;
 
 /// A sentence on how many learners the GPU needs to beat the CPU, if both were timed.
-pub fn crossover(title: &str, spacing: &[Measurement]) -> Option<String> {
+pub fn crossover(title: &str, spacing: &[SweepTiming]) -> Option<String> {
     let [gpu, cpu] = [EngineKind::Gpu, EngineKind::Cpu].map(|engine| {
         let own = spacing.iter().filter(|row| row.engine == engine);
         own.map(|row| (row.learners, row.steps_per_second)).collect_vec()
@@ -37,7 +37,7 @@ pub fn whole_run(run: &WholeRunTiming) -> Option<String> {
 }
 
 /// A sentence on whether any lane count in `others` beats the default.
-pub fn lanes(default: &Measurement, others: &[Measurement]) -> String {
+pub fn lanes(default: &SweepTiming, others: &[SweepTiming]) -> String {
     let gains =
         others.iter().map(|row| (row.lanes, row.steps_per_second / default.steps_per_second));
     let advice = match gains.max_by(|a, b| a.1.total_cmp(&b.1)) {

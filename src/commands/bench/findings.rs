@@ -2,7 +2,7 @@
 //! it.
 
 use super::plot::SpeedPlot;
-use super::stopwatch::Measurement;
+use super::stopwatch::SweepTiming;
 use super::whole_run::WholeRunTiming;
 use crate::engine::EngineInfo;
 use crate::verify::Verification;
@@ -11,7 +11,7 @@ use crate::verify::Verification;
 pub struct BenchResults {
     pub engines: Vec<EngineInfo>,
     pub verified: Vec<VerifiedEngine>,
-    pub timings: Vec<Measurement>,
+    pub timings: Vec<SweepTiming>,
     pub runs: Vec<WholeRunTiming>,
     pub plots: Vec<SpeedPlot>,
     /// Sentences that sum up the timings.

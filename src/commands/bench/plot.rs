@@ -3,7 +3,7 @@
 
 use itertools::Itertools;
 
-use super::stopwatch::{Measurement, engine_label};
+use super::stopwatch::{SweepTiming, engine_label};
 use crate::engine::EngineKind;
 use crate::report::ShownValue;
 use crate::report::plots::{self, Chart, ChartBody, ChartSeries, SeriesStyle};
@@ -19,7 +19,7 @@ pub struct SpeedPlot {
 impl SpeedPlot {
     /// Draws the plot. `spacing` must have each engine's measurements together, fewest learners
     /// first.
-    pub fn draw(name: String, title: String, spacing: &[Measurement]) -> Result<Self, String> {
+    pub fn draw(name: String, title: String, spacing: &[SweepTiming]) -> Result<Self, String> {
         let engines = spacing.chunk_by(|a, b| a.engine == b.engine);
         let chart = Chart {
             title: title.clone(),
@@ -33,10 +33,10 @@ impl SpeedPlot {
 }
 
 /// One engine's rate end to end, and that of its kernels alone if it has a clock.
-fn lines(rows: &[Measurement]) -> impl Iterator<Item = ChartSeries> {
-    let Measurement { engine, software, .. } = rows[0];
-    let line = |suffix: &str, style, rate: fn(&Measurement) -> Option<f64>| {
-        let point = |row: &Measurement| {
+fn lines(rows: &[SweepTiming]) -> impl Iterator<Item = ChartSeries> {
+    let SweepTiming { engine, software, .. } = rows[0];
+    let line = |suffix: &str, style, rate: fn(&SweepTiming) -> Option<f64>| {
+        let point = |row: &SweepTiming| {
             Some(
                 [row.learners as f64, rate(row)?].map(|value| ShownValue { value, interval: None }),
             )
@@ -49,6 +49,6 @@ fn lines(rows: &[Measurement]) -> impl Iterator<Item = ChartSeries> {
         }
     };
     let end_to_end = line("", SeriesStyle::Band, |row| Some(row.steps_per_second));
-    let kernels = line(", kernels alone", SeriesStyle::Dashed, Measurement::kernel_rate);
+    let kernels = line(", kernels alone", SeriesStyle::Dashed, SweepTiming::kernel_rate);
     [end_to_end, kernels].into_iter().filter(|series| !series.points.is_empty())
 }

@@ -7,7 +7,7 @@ use fearless_simd::Level;
 use ndarray::Array1;
 
 use crate::data::Table;
-use crate::engine::gpu::source::{Generator, KernelKind, RowOptions, join};
+use crate::engine::gpu::source::{DataGenerator, FeedOptions, KernelKind, join};
 use crate::engine::gpu::team::{SubgroupSizes, Team};
 use crate::engine::lone_prox::ProxQuery;
 use crate::engine::{Engine, cpu, reference};
@@ -51,7 +51,7 @@ pub fn kernels(
     let team = Team::new(sweep.source.features() as u32, lanes, Some(sizes))?;
     let programs = [
         KernelKind::race(batch.structure, batch.observers),
-        KernelKind::Rows(Generator::Market(Default::default()), RowOptions::default()),
+        KernelKind::Rows(DataGenerator::Market(Default::default()), FeedOptions::default()),
     ];
     Ok((team.lanes, programs.map(|program| join(program, team))))
 }

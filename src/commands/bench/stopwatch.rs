@@ -17,7 +17,7 @@ const MOST_RUNS: u32 = 20;
 
 /// The fastest run of a sweep: a row of `timings.csv`.
 #[derive(Clone, Serialize)]
-pub struct Measurement {
+pub struct SweepTiming {
     /// A label for what was timed.
     pub sweep: String,
     pub features: usize,
@@ -33,7 +33,7 @@ pub struct Measurement {
     pub steps_per_second: f64,
 }
 
-impl Measurement {
+impl SweepTiming {
     /// Checks the engine, which also compiles its kernels, and then repeats the sweep for about
     /// `patience`.
     pub fn take(

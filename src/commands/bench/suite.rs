@@ -12,7 +12,7 @@ use super::conclusions;
 use super::destination::BenchOutput;
 use super::findings::{BenchResults, VerifiedEngine};
 use super::plot::SpeedPlot;
-use super::stopwatch::Measurement;
+use super::stopwatch::SweepTiming;
 use super::whole_run::{OutputMode, WholeRunTiming};
 use crate::engine::{Engine, EngineKind, EngineOptions};
 use crate::error::{Error, Result};
@@ -75,8 +75,8 @@ impl BenchOptions<'_> {
         }
     }
 
-    fn measure(&self, label: &str, sweep: &Sweep, engine: &Engine) -> Result<Measurement> {
-        Measurement::take(label, sweep, engine, self.patience, self.stop)
+    fn measure(&self, label: &str, sweep: &Sweep, engine: &Engine) -> Result<SweepTiming> {
+        SweepTiming::take(label, sweep, engine, self.patience, self.stop)
     }
 }
 
@@ -161,7 +161,7 @@ impl BenchSuite<'_> {
 
     /// Verifies a fast engine on a sweep that it was timed on, and times whole runs. Does nothing
     /// unless the output is a folder.
-    fn examine(&mut self, sweep: &Sweep, engine: &Engine, timed: &Measurement) -> Result<()> {
+    fn examine(&mut self, sweep: &Sweep, engine: &Engine, timed: &SweepTiming) -> Result<()> {
         let BenchOptions { spec, patience, stop, .. } = *self.plan;
         let scratch = self.plan.destination.scratch();
         let Some(scratch) = scratch.filter(|_| timed.engine != EngineKind::Reference) else {
@@ -209,7 +209,7 @@ impl BenchSuite<'_> {
     }
 
     /// If asked to, times the lane counts around the default on a GPU.
-    fn tune(&mut self, sweep: &Sweep, default: &Measurement) -> Result<()> {
+    fn tune(&mut self, sweep: &Sweep, default: &SweepTiming) -> Result<()> {
         if !self.plan.tune || default.engine != EngineKind::Gpu {
             return Ok(());
         }
@@ -229,7 +229,7 @@ impl BenchSuite<'_> {
         Ok(())
     }
 
-    fn time(&mut self, label: &str, sweep: &Sweep, engine: &Engine) -> Result<Option<Measurement>> {
+    fn time(&mut self, label: &str, sweep: &Sweep, engine: &Engine) -> Result<Option<SweepTiming>> {
         let (learners, features) = (sweep.spec.learners(), sweep.source.features());
         let description = engine.backend.describe(features);
         let step = format!("timing {learners} learners with N = {features} by {description}");

@@ -1,7 +1,7 @@
 //! Lays out a benchmark's results as tables, which `suite` sends to the terminal and `page` shows.
 
 use super::findings::{BenchResults, VerifiedEngine};
-use super::stopwatch::{Measurement, engine_label};
+use super::stopwatch::{SweepTiming, engine_label};
 use super::whole_run::WholeRunTiming;
 use crate::report::terminal;
 
@@ -84,9 +84,9 @@ fn runs(all: &[WholeRunTiming]) -> BenchTable {
     }
 }
 
-fn timings(all: &[Measurement]) -> BenchTable {
+fn timings(all: &[SweepTiming]) -> BenchTable {
     let milliseconds = |seconds: f64| format!("{:.2}", seconds * 1e3);
-    let cells = |row: &Measurement| {
+    let cells = |row: &SweepTiming| {
         vec![
             row.sweep.clone(),
             row.features.to_string(),

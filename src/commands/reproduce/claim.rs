@@ -6,7 +6,7 @@ use crate::learner::Metric;
 use crate::report::words;
 
 #[derive(Debug)]
-pub enum Claim {
+pub enum PublishedClaim {
     /// A metric for each variation and setting, with the paper's values if it has any.
     Values(Metric, &'static [&'static [f64]]),
     /// The least and the greatest mean of a metric.
@@ -29,7 +29,7 @@ pub enum Claim {
     Overtakes(Metric, [usize; 2], &'static str),
 }
 
-impl Claim {
+impl PublishedClaim {
     pub fn rows(&self, results: &[ExperimentResults]) -> Vec<ClaimRow> {
         let first = &results[0];
         let extreme = |subject: String, paper: &str, found: Option<&(&str, f64)>| {

@@ -14,7 +14,7 @@ mod paper;
 mod results;
 mod textbook;
 
-use self::claim::Claim;
+use self::claim::PublishedClaim;
 pub use self::results::ExperimentResults;
 use crate::named::named_enum;
 
@@ -45,7 +45,7 @@ pub struct Experiment {
     /// Whether the experiment runs on real prices, which the user supplies.
     pub needs_file: bool,
     pub variations: &'static [ExperimentRun],
-    claims: &'static [Claim],
+    claims: &'static [PublishedClaim],
 }
 
 /// One run of an experiment's spec.

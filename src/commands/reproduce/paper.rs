@@ -1,7 +1,7 @@
 //! Lists the experiments of the APAS paper, by Shi, Ying and Palomar (NeurIPS 2024), with the
 //! values that it reports. `catalogue` offers them to `regretta reproduce`.
 
-use super::claim::Claim::{Least, Most, Span, Standings, Values};
+use super::claim::PublishedClaim::{Least, Most, Span, Standings, Values};
 use super::{ClaimSource, Experiment, ExperimentRun, ONCE};
 use crate::learner::Metric::{ExcessReturn, TrackingError};
 

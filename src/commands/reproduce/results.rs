@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::ExperimentRun;
 use crate::analysis::{
-    BaselineDifference, ComparisonVerdict, Estimate, RegretAnalysis, SettingSummary,
+    BaselineDifference, ComparisonVerdict, MeanEstimate, RegretAnalysis, SettingSummary,
 };
 use crate::learner::{Metric, PerMetric};
 use crate::named::Named;
@@ -28,9 +28,9 @@ struct ExperimentSetting {
     label: String,
     /// The label without the grid's longest axis, which all settings along that axis share.
     family: String,
-    estimates: PerMetric<Estimate>,
+    estimates: PerMetric<MeanEstimate>,
     /// The points of the curve, each with the number of passes over the data made by then.
-    curve: Vec<(f64, PerMetric<Estimate>)>,
+    curve: Vec<(f64, PerMetric<MeanEstimate>)>,
     regret: Option<RegretAnalysis>,
 }
 
@@ -79,7 +79,7 @@ impl ExperimentResults {
             let paper = paper.get(place);
             let ours = setting.estimates[metric].map_or(
                 "diverged".into(),
-                |Estimate { mean, margin, .. }| {
+                |MeanEstimate { mean, margin, .. }| {
                     let gap =
                         paper.map(|paper| format!(" ({:+.0}%)", 100.0 * (mean / paper - 1.0)));
                     words::estimate(mean, margin) + &gap.unwrap_or_default()
@@ -152,7 +152,7 @@ impl ExperimentResults {
             let measured =
                 family.iter().filter_map(|each| Some((each.estimates[metric]?, &each.label)));
             let best = measured.min_by(|a, b| a.0.mean.total_cmp(&b.0.mean));
-            best.map_or("diverged".into(), |(Estimate { mean, margin, .. }, label)| {
+            best.map_or("diverged".into(), |(MeanEstimate { mean, margin, .. }, label)| {
                 format!("{} ({label})", words::estimate(mean, margin))
             })
         })

@@ -1,7 +1,7 @@
 //! Lists experiments on the classic learners, with what theory predicts for each. `catalogue`
 //! offers them to `regretta reproduce`.
 
-use super::claim::Claim::{Best, Growth, Overtakes, Spans, UnderBound};
+use super::claim::PublishedClaim::{Best, Growth, Overtakes, Spans, UnderBound};
 use super::{ClaimSource, Experiment, ONCE};
 use crate::learner::Metric::{MistakeBound, Mistakes, Objective, TestRmse, ZeroShare};
 

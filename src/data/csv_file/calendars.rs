@@ -7,7 +7,7 @@ use itertools::Itertools;
 use jiff::ToSpan;
 use jiff::civil::DateTime;
 
-use super::panel::{Panel, Series};
+use super::panel::{Series, SeriesPanel};
 
 /// So few dates could fit a day apart by chance.
 const LEAST_DATES: usize = 6;
@@ -20,7 +20,7 @@ pub enum CalendarMismatch {
 }
 
 /// Compares the target's dates with the assets'. The target must be the panel's last series.
-pub fn mismatch(panel: &Panel) -> Option<CalendarMismatch> {
+pub fn mismatch(panel: &SeriesPanel) -> Option<CalendarMismatch> {
     let (times, (target, assets)) = (panel.times.as_ref()?, panel.series.split_last()?);
     let dates_of = |some: &[Series]| -> Vec<DateTime> {
         let has_value = |&(row, _): &(usize, _)| some.iter().any(|it| !it.values[row].is_nan());

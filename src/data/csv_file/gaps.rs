@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use super::panel::{Panel, Series, some_of};
+use super::panel::{Series, SeriesPanel, some_of};
 use super::{CsvOptions, GapPolicy};
 use crate::data::ValueKind;
 use crate::data::audit::listed;
@@ -17,7 +17,7 @@ fn has_gap(series: &Series) -> bool {
 
 impl GapPolicy {
     /// Applies this remedy to a panel whose target is last, and records what it changed.
-    pub(super) fn apply(self, panel: &mut Panel, values: ValueKind) {
+    pub(super) fn apply(self, panel: &mut SeriesPanel, values: ValueKind) {
         let repair = match self {
             Self::DropAsset => {
                 let features = ..panel.series.len() - 1;
@@ -60,7 +60,7 @@ impl GapPolicy {
 
 /// Fills the gaps of every series, and describes the repair. The target is held only between values
 /// of its own: past its last there is nothing to track.
-fn hold_all(panel: &mut Panel, values: ValueKind) -> Option<String> {
+fn hold_all(panel: &mut SeriesPanel, values: ValueKind) -> Option<String> {
     let target = panel.series.len() - 1;
     let mut counts = Vec::new();
     for (at, series) in panel.series.iter_mut().enumerate() {
@@ -94,7 +94,7 @@ fn is_much(part: usize, whole: usize) -> bool {
 
 /// Warns of series in which `hold` filled many rows, as it does for a weekly series beside daily
 /// ones.
-pub fn mostly_filled(panel: &Panel) -> Option<String> {
+pub fn mostly_filled(panel: &SeriesPanel) -> Option<String> {
     let times = panel.times.as_ref()?;
     let read: HashSet<&str> = panel.series.iter().map(|series| series.name.as_str()).collect();
     let finding = |(name, filled): &(String, Vec<RowTime>)| {
@@ -113,14 +113,14 @@ pub fn mostly_filled(panel: &Panel) -> Option<String> {
 }
 
 /// The positions of the assets whose last price was held to the end.
-pub fn delisted(panel: &Panel) -> Vec<usize> {
+pub fn delisted(panel: &SeriesPanel) -> Vec<usize> {
     let end = panel.times.as_ref().and_then(|times| times.last().copied());
     let ended = panel.last_prices.iter().filter(|(_, last)| end.is_none() || *last < end);
     let names: HashSet<&String> = ended.map(|(name, _)| name).collect();
     panel.series.iter().positions(|series| names.contains(&series.name)).collect()
 }
 
-pub fn warn_of_delisted(panel: &Panel, delisted: &[usize]) -> Option<String> {
+pub fn warn_of_delisted(panel: &SeriesPanel, delisted: &[usize]) -> Option<String> {
     let names = delisted.iter().map(|&at| &panel.series[at].name).collect_vec();
     (!names.is_empty()).then(|| {
         format!(
@@ -145,7 +145,7 @@ fn hold(series: &mut [f64], values: ValueKind) -> usize {
 }
 
 /// Fails if any gap is left, naming the earliest and the remedies for it.
-pub fn refuse(panel: &Panel, options: &CsvOptions) -> Result<(), String> {
+pub fn refuse(panel: &SeriesPanel, options: &CsvOptions) -> Result<(), String> {
     let first_gap = |series: &Series| series.values.iter().position(|value| value.is_nan());
     let gapped =
         panel.series.iter().filter_map(|series| Some((first_gap(series)?, series))).collect_vec();
@@ -176,7 +176,7 @@ pub fn refuse(panel: &Panel, options: &CsvOptions) -> Result<(), String> {
     Err(format!("{:?} has no value {}{others}; {advice}", series.name, when(panel, row)))
 }
 
-fn when(panel: &Panel, row: usize) -> String {
+fn when(panel: &SeriesPanel, row: usize) -> String {
     match &panel.times {
         Some(times) => format!("on {}", times[row]),
         None => format!("in row {} of the data", row + 1),

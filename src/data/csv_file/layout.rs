@@ -27,7 +27,7 @@ pub enum FileRole {
     Target,
 }
 
-pub struct Layout {
+pub struct CsvLayout {
     pub separator: u8,
     /// How many rows come before the first row of data.
     pub rows_above: usize,
@@ -48,7 +48,7 @@ pub enum TableShape {
     Long { ticker: usize, value: usize, target: Option<usize> },
 }
 
-impl Layout {
+impl CsvLayout {
     pub fn find(file: &CsvFile, options: &CsvOptions, role: FileRole) -> Result<Self> {
         let top = FirstRows::find(file, options)?;
         let mut layout = match top.stacked(options).filter(|_| !top.is_invented) {
@@ -109,7 +109,7 @@ impl FirstRows {
         fields: usize,
         tickers: usize,
         options: &CsvOptions,
-    ) -> Result<Layout, String> {
+    ) -> Result<CsvLayout, String> {
         let mut rows_above = fields.max(tickers) + 1;
         // The dates' name has a row of its own.
         rows_above += usize::from(!is_dated(&self.rows[rows_above]));
@@ -118,7 +118,7 @@ impl FirstRows {
             &(1..width(tickers)).map(|at| (at, &tickers[at], &fields[at])).collect_vec(),
             options,
         );
-        Ok(Layout {
+        Ok(CsvLayout {
             separator: self.separator,
             rows_above,
             header: tickers.clone(),
@@ -134,7 +134,7 @@ impl FirstRows {
         file: &CsvFile,
         options: &CsvOptions,
         role: FileRole,
-    ) -> Result<Layout, String> {
+    ) -> Result<CsvLayout, String> {
         let header = &self.rows[self.header];
         let (date, names_target) =
             (self.date_column(options), header.iter().any(|name| options.is_target(name)));
@@ -142,7 +142,7 @@ impl FirstRows {
         let others = || (0..width(header)).filter(|&at| ![date, counter].contains(&Some(at)));
         let layout = |shape, dates, mut unused: Vec<String>, has_fields| {
             unused.extend(counter.map(|at| header[at].into()));
-            Ok(Layout {
+            Ok(CsvLayout {
                 separator: self.separator,
                 rows_above: self.header + usize::from(!self.is_invented),
                 header: header.clone(),
@@ -312,7 +312,7 @@ impl FirstRows {
 
 impl CsvFile<'_> {
     /// The rows of data. A dated table ends at a note that no more of its rows follow.
-    pub fn rows(&self, layout: &Layout) -> impl Iterator<Item = StringRecord> {
+    pub fn rows(&self, layout: &CsvLayout) -> impl Iterator<Item = StringRecord> {
         let ends = |row: &StringRecord| {
             let later = || records(&self.text[start(row) as usize..], layout.separator);
             let ends = !layout.dates.is_empty() && is_note(row) && starts_afresh(later());

@@ -7,8 +7,8 @@ use itertools::Itertools;
 
 use super::cells::CellReader;
 use super::file::{CsvFile, LocatedCell, start};
-use super::layout::Layout;
-use super::panel::{Panel, Series};
+use super::layout::CsvLayout;
+use super::panel::{Series, SeriesPanel};
 use crate::data::dates::RowTime;
 use crate::error::Result;
 use crate::limits;
@@ -16,11 +16,11 @@ use crate::limits;
 impl CsvFile<'_> {
     pub(super) fn read_long(
         &self,
-        layout: &Layout,
+        layout: &CsvLayout,
         [ticker, value]: [usize; 2],
         target: Option<usize>,
         reader: &CellReader,
-    ) -> Result<Panel> {
+    ) -> Result<SeriesPanel> {
         let (date, options) = (layout.dates[0], reader.options);
         let [mut days, mut tickers, mut unwanted] = [(); 3].map(|()| CellInterner::default());
         let (mut entries, mut targets) = (Vec::new(), Vec::new());
@@ -85,7 +85,13 @@ impl CsvFile<'_> {
             series.push(Series { name: name.into(), values });
         }
         let left_out = unwanted.met.into_iter().map(|(name, _)| name).collect();
-        Ok(Panel { rows: times.len(), times: Some(times), series, left_out, ..Panel::default() })
+        Ok(SeriesPanel {
+            rows: times.len(),
+            times: Some(times),
+            series,
+            left_out,
+            ..SeriesPanel::default()
+        })
     }
 }
 

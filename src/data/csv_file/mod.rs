@@ -1,7 +1,7 @@
 //! Reads CSV files of prices, returns or features, in the layouts that people have them in.
 //! `spec::loading` calls it.
 //!
-//! Each file becomes a [`Panel`] of named series with gaps. The panels are joined by date, their
+//! Each file becomes a [`SeriesPanel`] of named series with gaps. The panels are joined by date, their
 //! gaps are dealt with, and only then do prices become returns.
 
 mod calendars;
@@ -28,7 +28,7 @@ use self::file::CsvFile;
 use self::layout::FileRole;
 pub use self::numbers::DecimalMark;
 pub use self::options::{CsvOptions, GapPolicy};
-use self::panel::Panel;
+use self::panel::SeriesPanel;
 use super::{Labels, Table, text_file};
 use crate::error::{Error, Result};
 use crate::limits;
@@ -78,10 +78,10 @@ pub fn read(
         limits::check_cells(cells, 1).map_err(in_all)?;
         panels.push((path, panel));
     }
-    Panel::join(panels).and_then(|panel| finish(panel, options)).map_err(in_all)
+    SeriesPanel::join(panels).and_then(|panel| finish(panel, options)).map_err(in_all)
 }
 
-fn finish(mut panel: Panel, options: &CsvOptions) -> Result<CsvData, String> {
+fn finish(mut panel: SeriesPanel, options: &CsvOptions) -> Result<CsvData, String> {
     panel.arrange(options)?;
     if panel.times.is_some() {
         panel.skip_holidays();

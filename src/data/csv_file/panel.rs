@@ -18,7 +18,7 @@ use crate::limits;
 const MOST_NAMED: usize = 6;
 
 #[derive(Default)]
-pub struct Panel {
+pub struct SeriesPanel {
     pub rows: usize,
     pub times: Option<Vec<RowTime>>,
     /// The series. After `arrange`, the target is the last.
@@ -40,7 +40,7 @@ pub struct Series {
     pub values: Vec<f64>,
 }
 
-impl Panel {
+impl SeriesPanel {
     /// Joins panels on every date that any of them has.
     pub fn join(mut panels: Vec<(&Path, Self)>) -> Result<Self, String> {
         if panels.len() == 1 {

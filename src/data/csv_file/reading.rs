@@ -5,8 +5,8 @@ use itertools::Itertools;
 
 use super::cells::CellReader;
 use super::file::CsvFile;
-use super::layout::{FileRole, Layout, TableShape};
-use super::panel::Panel;
+use super::layout::{CsvLayout, FileRole, TableShape};
+use super::panel::SeriesPanel;
 use super::{CsvOptions, DecimalMark};
 use crate::data::Labels;
 use crate::error::Result;
@@ -18,8 +18,8 @@ impl CsvFile<'_> {
         options: &CsvOptions,
         role: FileRole,
         labels: Option<&mut Labels>,
-    ) -> Result<Panel> {
-        let mut layout = Layout::find(self, options, role)?;
+    ) -> Result<SeriesPanel> {
+        let mut layout = CsvLayout::find(self, options, role)?;
         let mut left_out = std::mem::take(&mut layout.unused);
         let numeric = match &mut layout.shape {
             TableShape::Long { value, target, .. } => {
@@ -67,7 +67,7 @@ impl CsvFile<'_> {
     }
 
     /// The first cell that reads in only one way settles the decimal mark.
-    fn find_decimal(&self, layout: &Layout, numeric: &[usize]) -> Result<DecimalMark> {
+    fn find_decimal(&self, layout: &CsvLayout, numeric: &[usize]) -> Result<DecimalMark> {
         let mut doubt = None;
         for row in self.rows(layout) {
             for cell in numeric.iter().filter_map(|&at| row.get(at)) {

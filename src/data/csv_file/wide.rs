@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::cells::{CellError, CellReader};
 use super::file::{CsvFile, LocatedCell, start};
-use super::layout::{FileRole, Layout};
-use super::panel::{Panel, Series, some_of};
+use super::layout::{CsvLayout, FileRole};
+use super::panel::{Series, SeriesPanel, some_of};
 use crate::data::audit::{MOST_FIELDS, fields_of_one_asset};
 use crate::data::{Labels, ValueKind, dates};
 use crate::error::Result;
@@ -21,12 +21,12 @@ struct ParsedColumn {
 impl CsvFile<'_> {
     pub(super) fn read_wide(
         &self,
-        layout: &Layout,
+        layout: &CsvLayout,
         named: &[(usize, String)],
         role: FileRole,
         reader: &CellReader,
         mut labels: Option<&mut Labels>,
-    ) -> Result<Panel> {
+    ) -> Result<SeriesPanel> {
         let options = reader.options;
         let mut columns = named.iter().map(|_| ParsedColumn::default()).collect_vec();
         let target = named.iter().position(|(_, name)| options.is_target(name));
@@ -94,14 +94,15 @@ impl CsvFile<'_> {
     /// Builds the panel, dating each series by the nearest date column to its left.
     fn assemble<'n>(
         &self,
-        layout: &Layout,
+        layout: &CsvLayout,
         columns: impl Iterator<Item = (&'n (usize, String), ParsedColumn)>,
         days: Vec<Vec<LocatedCell>>,
         rows: usize,
         reader: &CellReader,
-    ) -> Result<Panel> {
-        let mut panels =
-            (0..days.len().max(1)).map(|_| Panel { rows, ..Panel::default() }).collect_vec();
+    ) -> Result<SeriesPanel> {
+        let mut panels = (0..days.len().max(1))
+            .map(|_| SeriesPanel { rows, ..SeriesPanel::default() })
+            .collect_vec();
         for ((at, name), ParsedColumn { values, has_number, .. }) in columns {
             let panel =
                 &mut panels[layout.dates.partition_point(|date| date < at).saturating_sub(1)];
@@ -142,7 +143,7 @@ impl CsvFile<'_> {
             panel.times = Some(times);
         }
         let panels = panels.into_iter().map(|panel| (self.path, panel)).collect();
-        Panel::join(panels).map_err(|cause| self.fault_in_file(cause))
+        SeriesPanel::join(panels).map_err(|cause| self.fault_in_file(cause))
     }
 }
 

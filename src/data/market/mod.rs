@@ -44,7 +44,7 @@ pub struct Asset {
 
 /// The degrees of freedom of Student's t for the returns and the noise; `None` for normal draws.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
-pub struct Tails {
+pub struct StudentTails {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub returns_df: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -55,7 +55,7 @@ pub struct Tails {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct MarketKind {
     pub is_fitted: bool,
-    pub tails: Tails,
+    pub tails: StudentTails,
 }
 
 /// A market's constants. Each seed draws one stream of returns from them.
@@ -65,7 +65,7 @@ pub struct Market {
     noise: f32,
     /// A fitted market's lower-triangular L with `L·Lᵀ = Σ`.
     loadings: Option<Array2<f32>>,
-    tails: Tails,
+    tails: StudentTails,
     /// The assets' names, which only a fitted market has.
     names: Vec<String>,
 }
@@ -89,7 +89,7 @@ impl Market {
             assets: assets.collect(),
             noise: noise as f32,
             loadings: None,
-            tails: Tails::default(),
+            tails: StudentTails::default(),
             names: Vec::new(),
         }
     }
@@ -114,7 +114,7 @@ impl Market {
         market
     }
 
-    pub fn with_tails(self, tails: Tails) -> Self {
+    pub fn with_tails(self, tails: StudentTails) -> Self {
         Self { tails, ..self }
     }
 
@@ -141,7 +141,7 @@ impl Market {
     pub(super) fn constants(&self) -> impl Iterator<Item = f64> {
         let assets: &[f32] = bytemuck::cast_slice(&self.assets);
         let numbers = assets.iter().chain([&self.noise]).chain(self.loadings.iter().flatten());
-        let Tails { returns_df, noise_df } = self.tails;
+        let StudentTails { returns_df, noise_df } = self.tails;
         let tails =
             returns_df.or(noise_df).map(|_| [returns_df, noise_df].map(|df| df.unwrap_or(0)));
         numbers.map(|&value| value.into()).chain(tails.into_iter().flatten().map(f64::from))

@@ -45,7 +45,7 @@ fn returns_have_the_stated_moments() {
 }
 
 fn heavy(returns_df: Option<u32>, noise_df: Option<u32>) -> Market {
-    Market::new(3, 0, 1e-3).with_tails(Tails { returns_df, noise_df })
+    Market::new(3, 0, 1e-3).with_tails(StudentTails { returns_df, noise_df })
 }
 
 #[test]

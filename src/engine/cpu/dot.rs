@@ -4,9 +4,9 @@
 use fearless_simd::prelude::*;
 
 /// One value of a row: an `f32` that all lanes share, or a vector with one for each.
-pub trait Cell<S: Simd>: SimdInto<S::f32s, S> + Copy {}
+pub trait RowValue<S: Simd>: SimdInto<S::f32s, S> + Copy {}
 
-impl<S: Simd, X: SimdInto<S::f32s, S> + Copy> Cell<S> for X {}
+impl<S: Simd, X: SimdInto<S::f32s, S> + Copy> RowValue<S> for X {}
 
 /// Long sums are taken in blocks of this many terms, or their rounding would add up.
 pub const BLOCK: usize = 128;
@@ -14,7 +14,7 @@ pub const BLOCK: usize = 128;
 pub const SUMS: usize = 4;
 
 #[inline(always)]
-pub fn dot<S: Simd, X: Cell<S>>(simd: S, vectors: &[S::f32s], cells: &[X]) -> S::f32s {
+pub fn dot<S: Simd, X: RowValue<S>>(simd: S, vectors: &[S::f32s], cells: &[X]) -> S::f32s {
     let zero = S::f32s::splat(simd, 0.0);
     let mut whole = zero;
     for (vectors, cells) in vectors.chunks(BLOCK).zip(cells.chunks(BLOCK)) {
@@ -37,7 +37,7 @@ pub fn dot<S: Simd, X: Cell<S>>(simd: S, vectors: &[S::f32s], cells: &[X]) -> S:
 /// Replaces each weight of several packs by `update(pack, weight, x)`, and returns what [`dot`]
 /// would with `next`, bit for bit. Loads limit the speed of these passes, so the packs share them.
 #[inline(always)]
-pub fn update_and_dot<S: Simd, X: Cell<S>, const PACKS: usize>(
+pub fn update_and_dot<S: Simd, X: RowValue<S>, const PACKS: usize>(
     simd: S,
     weights: [&mut [S::f32s]; PACKS],
     [current, next]: [&[X]; 2],
@@ -59,7 +59,7 @@ pub fn update_and_dot<S: Simd, X: Cell<S>, const PACKS: usize>(
 /// Works like [`update_and_dot`], but `visit` sees several rows, and returns a weight that it need
 /// not store.
 #[inline(always)]
-pub fn visit_and_dot<S: Simd, X: Cell<S>, const PACKS: usize, const ROWS: usize>(
+pub fn visit_and_dot<S: Simd, X: RowValue<S>, const PACKS: usize, const ROWS: usize>(
     simd: S,
     mut weights: [&mut [S::f32s]; PACKS],
     rows: [&[X]; ROWS],

@@ -4,7 +4,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::regret::{GridPoint, Regret};
+use super::regret::{GridPoint, ThresholdRegret};
 use crate::engine::numerics::{GREATEST_EXPONENT, LEAST_MIXABILITY_GAP};
 use crate::vector_math::{exp, exp_remainder, ln, ln_1p};
 
@@ -18,7 +18,7 @@ pub struct Hedge<S: Simd> {
 
 impl<S: Simd> Hedge<S> {
     #[inline(always)]
-    pub fn new(regret: &Regret<S>) -> Self {
+    pub fn new(regret: &ThresholdRegret<S>) -> Self {
         let gap = regret.mixability_gap.rounded().max(LEAST_MIXABILITY_GAP);
         let zero = S::f32s::splat(gap.token(), 0.0);
         let rate = gap.recip() * (regret.points.len() as f32).ln();

@@ -5,15 +5,15 @@ use fearless_simd::prelude::*;
 use ndarray::Array1;
 
 use super::dot::dot;
-use super::pack::Lanes;
+use super::pack::LaneSettings;
 use super::prox::ProxProblem;
 use super::rows::Rows;
 use super::set::Regulariser;
 use super::setting::LaneParameters;
 use crate::data::Feed;
-use crate::engine::Coefficients;
+use crate::engine::Float32Parameters;
 use crate::engine::lone_prox::ProxQuery;
-use crate::engine::numerics::Solver;
+use crate::engine::numerics::ProxSolver;
 
 /// Solves `query` `repeats` times, each with at most `passes` passes. Returns the prox and the
 /// number of lanes that solved it side by side.
@@ -30,9 +30,9 @@ pub fn solve_prox<S: Simd>(
     });
     let ProxQuery { structure, terms, .. } = query;
     let settings = [query.parameters].into_iter().collect();
-    let coefficients = Coefficients::new(&settings, *structure, query.v.len(), 0);
-    let setting = &LaneParameters::new(&Lanes { simd, settings: 0..1 }, &coefficients);
-    let solver = Solver::of(*structure);
+    let coefficients = Float32Parameters::new(&settings, *structure, query.v.len(), 0);
+    let setting = &LaneParameters::new(&LaneSettings { simd, settings: 0..1 }, &coefficients);
+    let solver = ProxSolver::of(*structure);
     let regulariser = Regulariser { solver, structure, setting, terms, held: Some(&held) };
 
     let mut weights = start.clone();

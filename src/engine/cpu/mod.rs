@@ -35,11 +35,11 @@ use rayon::ThreadPool;
 use rayon::prelude::*;
 
 use self::gradient::GradientPack;
-use self::pack_group::{Members, PackGroup};
+use self::pack_group::{GroupMembers, PackGroup};
 use self::passive_aggressive::PaPack;
 use super::lone_prox::ProxQuery;
 use super::{
-    Backend, Batch, Coefficients, EngineInfo, EngineKind, Observers, Progress, Race, Tallies,
+    Backend, Batch, EngineInfo, EngineKind, Float32Parameters, Observers, Progress, Race, Tallies,
     Tally, TallyField, state_mismatch, thread_pool,
 };
 use crate::data::{Feed, Table};
@@ -96,7 +96,7 @@ impl Backend for CpuEngine {
     fn start<'a>(&'a self, batch: &'a Batch) -> Result<Box<dyn Race + 'a>> {
         let (Self { pool, level }, coefficients) = (self, &batch.coefficients());
         let lanes = with_simd!(*level, simd => lanes(simd));
-        let members = Members::cover(batch, lanes, pool.current_num_threads()).into_par_iter();
+        let members = GroupMembers::cover(batch, lanes, pool.current_num_threads()).into_par_iter();
         let start = |it| with_simd!(*level, simd => start_group(simd, batch, coefficients, it));
         Ok(Box::new(CpuRace { pool, batch, groups: pool.install(|| members.map(start).collect()) }))
     }
@@ -119,8 +119,8 @@ fn lanes<S: Simd>(_: S) -> usize {
 fn start_group<S: Simd>(
     simd: S,
     batch: &Batch,
-    coefficients: &Coefficients,
-    members: Members,
+    coefficients: &Float32Parameters,
+    members: GroupMembers,
 ) -> Box<dyn PackGroup> {
     match batch.structure.is_gradient() {
         true => pack_group::start::<S, GradientPack<S>>(simd, batch, coefficients, members),

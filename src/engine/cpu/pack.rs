@@ -6,19 +6,24 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use ndarray::Array1;
 
-use super::dot::Cell;
+use super::dot::RowValue;
 use super::rows::Rows;
-use crate::engine::{Batch, Coefficients, TallyField};
+use crate::engine::{Batch, Float32Parameters, TallyField};
 use crate::learner::Vector;
 use crate::values::Values;
 
 /// As many learners as a vector has lanes, playing rounds in step.
 pub trait Pack<S: Simd>: Send + Sized + 'static {
     /// Creates a pack at round 0. `seeds` are dealt to the lanes as `lanes` deals the settings.
-    fn new(lanes: &Lanes<S>, batch: &Batch, coefficients: &Coefficients, seeds: &[u32]) -> Self;
+    fn new(
+        lanes: &LaneSettings<S>,
+        batch: &Batch,
+        coefficients: &Float32Parameters,
+        seeds: &[u32],
+    ) -> Self;
 
     /// Plays all of `rows` on each of `packs`.
-    fn play<X: Cell<S>>(
+    fn play<X: RowValue<S>>(
         simd: S,
         packs: &mut [Self],
         batch: &Batch,
@@ -36,12 +41,12 @@ pub trait Pack<S: Simd>: Send + Sized + 'static {
 }
 
 /// The settings of a batch that one pack plays. Spare lanes repeat them from the first.
-pub struct Lanes<S> {
+pub struct LaneSettings<S> {
     pub simd: S,
     pub settings: Range<usize>,
 }
 
-impl<S: Simd> Lanes<S> {
+impl<S: Simd> LaneSettings<S> {
     /// Each lane's value in a column that has a row for every setting of the batch.
     #[inline(always)]
     pub fn load(&self, column: &Values<f32>) -> S::f32s {

@@ -7,9 +7,9 @@ use fearless_simd::prelude::*;
 use itertools::iproduct;
 use ndarray::Array2;
 
-use super::pack::{Lanes, Pack};
+use super::pack::{LaneSettings, Pack};
 use super::rows::Rows;
-use crate::engine::{Batch, Coefficients, Progress, TallyField, windows};
+use crate::engine::{Batch, Float32Parameters, Progress, TallyField, windows};
 use crate::learner::Vector;
 
 /// The number of pack groups per thread, so that no thread idles long at the end of a batch.
@@ -27,14 +27,14 @@ enum Packing {
 }
 
 /// The learners of one pack group: every one of `settings` on every one of `streams`.
-pub struct Members {
+pub struct GroupMembers {
     lanes: usize,
     packing: Packing,
     settings: Range<usize>,
     streams: Range<usize>,
 }
 
-impl Members {
+impl GroupMembers {
     /// Splits a batch into groups, in whichever packing leaves fewer of a pack's `lanes` empty.
     pub fn cover(batch: &Batch, lanes: usize, threads: usize) -> Vec<Self> {
         let (settings, streams) = (batch.settings.len(), batch.seeds.len());
@@ -89,7 +89,7 @@ pub trait PackGroup: Send {
 
 struct Packs<S, P> {
     simd: S,
-    members: Members,
+    members: GroupMembers,
     packs: Vec<P>,
 }
 
@@ -97,8 +97,8 @@ struct Packs<S, P> {
 pub fn start<S: Simd, P: Pack<S>>(
     simd: S,
     batch: &Batch,
-    coefficients: &Coefficients,
-    members: Members,
+    coefficients: &Float32Parameters,
+    members: GroupMembers,
 ) -> Box<dyn PackGroup> {
     let (settings, per_pack) = (&members.settings, members.settings_per_pack());
     let mut packs = Vec::with_capacity(settings.len().div_ceil(per_pack));
@@ -106,7 +106,8 @@ pub fn start<S: Simd, P: Pack<S>>(
         #[inline(always)]
         || {
             for first in settings.clone().step_by(per_pack) {
-                let lanes = Lanes { simd, settings: first..settings.end.min(first + per_pack) };
+                let lanes =
+                    LaneSettings { simd, settings: first..settings.end.min(first + per_pack) };
                 let seeds = &batch.seeds[members.streams.clone()];
                 packs.push(P::new(&lanes, batch, coefficients, seeds));
             }
@@ -141,7 +142,7 @@ impl<S: Simd, P: Pack<S>> PackGroup for Packs<S, P> {
     }
 
     fn read(&self, batch: &Batch, fields: &[TallyField], columns: &mut [Vec<f64>]) {
-        let Members { packing, settings, streams, .. } = &self.members;
+        let GroupMembers { packing, settings, streams, .. } = &self.members;
         let settings_per_pack = self.members.settings_per_pack();
         let mut lanes = vec![0.0; S::f32s::LEN];
         let firsts = settings.clone().step_by(settings_per_pack);

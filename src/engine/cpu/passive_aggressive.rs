@@ -4,21 +4,21 @@
 use fearless_simd::prelude::*;
 use ndarray::Array1;
 
-use super::dot::{Cell, dot};
+use super::dot::{RowValue, dot};
 use super::hedge::Hedge;
-use super::pack::{Lanes, Pack, lane_of, widen};
+use super::pack::{LaneSettings, Pack, lane_of, widen};
 use super::prox::{Prox, ProxProblem};
-use super::regret::Regret;
-use super::round::{Round, Solution};
+use super::regret::ThresholdRegret;
+use super::round::{PaRound, PaSolution};
 use super::rows::{Row, Rows};
-use super::scores::Scores;
+use super::scores::ScoreSums;
 use super::set::{Regulariser, free, simplex};
 use super::setting::LaneParameters;
-use super::trades::Trades;
+use super::trades::BacktestSums;
 use super::{loss, threshold};
 use crate::data::uniform::learner_draws;
-use crate::engine::numerics::{DIVERGED, Solver};
-use crate::engine::{Batch, Coefficients, TallyField};
+use crate::engine::numerics::{DIVERGED, ProxSolver};
+use crate::engine::{Batch, Float32Parameters, TallyField};
 use crate::learner::{Loss, Threshold, Vector};
 
 pub struct PaPack<S: Simd> {
@@ -27,15 +27,20 @@ pub struct PaPack<S: Simd> {
     seed: S::u32s,
     weights: Vec<S::f32s>,
     epsilon: S::f32s,
-    scores: Scores<S>,
-    trades: Option<Box<Trades<S>>>,
+    scores: ScoreSums<S>,
+    trades: Option<Box<BacktestSums<S>>>,
     /// Threshold regret, whose grid is empty if none is taken.
-    regret: Regret<S>,
+    regret: ThresholdRegret<S>,
 }
 
 impl<S: Simd> Pack<S> for PaPack<S> {
     #[inline(always)]
-    fn new(lanes: &Lanes<S>, batch: &Batch, coefficients: &Coefficients, seeds: &[u32]) -> Self {
+    fn new(
+        lanes: &LaneSettings<S>,
+        batch: &Batch,
+        coefficients: &Float32Parameters,
+        seeds: &[u32],
+    ) -> Self {
         let simd = lanes.simd;
         let weights = vec![lanes.load(&coefficients.initial_weight); batch.feed.features()];
         Self {
@@ -45,16 +50,19 @@ impl<S: Simd> Pack<S> for PaPack<S> {
                 &[only] => S::u32s::splat(simd, only),
                 _ => S::u32s::from_fn(simd, |lane| seeds[lane % seeds.len()]),
             },
-            trades: Trades::new(batch, &weights),
+            trades: BacktestSums::new(batch, &weights),
             weights,
             epsilon: lanes.load(&coefficients.initial_epsilon),
-            scores: Scores::new(simd),
-            regret: Regret::new(simd, coefficients.grid.iter().map(|point| lanes.load(point))),
+            scores: ScoreSums::new(simd),
+            regret: ThresholdRegret::new(
+                simd,
+                coefficients.grid.iter().map(|point| lanes.load(point)),
+            ),
         }
     }
 
     /// Each loop is compiled by itself, so that none pays for another's registers.
-    fn play<X: Cell<S>>(
+    fn play<X: RowValue<S>>(
         simd: S,
         packs: &mut [Self],
         batch: &Batch,
@@ -62,9 +70,9 @@ impl<S: Simd> Pack<S> for PaPack<S> {
         first_round: u32,
     ) {
         let takes_regret = batch.observers.regret_grid > 0;
-        let solver = Solver::of(batch.structure);
+        let solver = ProxSolver::of(batch.structure);
         let (pairs, singles) = match solver {
-            Solver::Free if !(takes_regret || batch.observers.trades) => packs.as_chunks_mut(),
+            ProxSolver::Free if !(takes_regret || batch.observers.trades) => packs.as_chunks_mut(),
             _ => (&mut [][..], packs),
         };
         for pair in pairs {
@@ -80,11 +88,11 @@ impl<S: Simd> Pack<S> for PaPack<S> {
                     #[inline(always)]
                     || pack.play_alone::<X, true>(batch, solver, rows, first_round),
                 ),
-                Solver::Simplex => simd.vectorize(
+                ProxSolver::Simplex => simd.vectorize(
                     #[inline(always)]
                     || pack.play_simplex(batch, rows, first_round, &mut spare),
                 ),
-                Solver::Free | Solver::Nested(_) => simd.vectorize(
+                ProxSolver::Free | ProxSolver::Nested(_) => simd.vectorize(
                     #[inline(always)]
                     || pack.play_alone::<X, false>(batch, solver, rows, first_round),
                 ),
@@ -116,10 +124,10 @@ impl<S: Simd> Pack<S> for PaPack<S> {
 
 impl<S: Simd> PaPack<S> {
     #[inline(always)]
-    fn play_alone<X: Cell<S>, const TAKES_REGRET: bool>(
+    fn play_alone<X: RowValue<S>, const TAKES_REGRET: bool>(
         &mut self,
         batch: &Batch,
-        solver: Solver,
+        solver: ProxSolver,
         rows: &Rows<X>,
         first_round: u32,
     ) {
@@ -143,7 +151,7 @@ impl<S: Simd> PaPack<S> {
     /// Works like [`Self::play_alone`], on the simplex. The pass that checks a prox also writes it,
     /// to `spare`, which then trades places with the weights.
     #[inline(always)]
-    fn play_simplex<X: Cell<S>>(
+    fn play_simplex<X: RowValue<S>>(
         &mut self,
         batch: &Batch,
         rows: &Rows<X>,
@@ -157,7 +165,7 @@ impl<S: Simd> PaPack<S> {
             let row = rows.row(self.simd, index);
             self.decide_by::<X, false>(
                 batch,
-                Solver::Simplex,
+                ProxSolver::Simplex,
                 &row,
                 round,
                 prediction,
@@ -181,7 +189,7 @@ impl<S: Simd> PaPack<S> {
     /// Works like [`Self::play_alone`], on the free set. Rounds there are so short that it pays for
     /// two packs to share their loads of the row, and to fill each other's waits.
     #[inline(always)]
-    fn play_free_pair<X: Cell<S>>(
+    fn play_free_pair<X: RowValue<S>>(
         [a, b]: &mut [Self; 2],
         batch: &Batch,
         rows: &Rows<X>,
@@ -192,8 +200,8 @@ impl<S: Simd> PaPack<S> {
         for (round, index) in (first_round..).zip(0..rows.len()) {
             let row = rows.row(simd, index);
             let proxes = [
-                a.decide::<X, false>(batch, Solver::Free, &row, round, predictions[0]),
-                b.decide::<X, false>(batch, Solver::Free, &row, round, predictions[1]),
+                a.decide::<X, false>(batch, ProxSolver::Free, &row, round, predictions[0]),
+                b.decide::<X, false>(batch, ProxSolver::Free, &row, round, predictions[1]),
             ];
             predictions = free::adopt([&mut a.weights, &mut b.weights], &row, &proxes);
         }
@@ -201,10 +209,10 @@ impl<S: Simd> PaPack<S> {
 
     /// Plays all of a round but the change to the weights, and returns the prox to adopt.
     #[inline(always)]
-    fn decide<X: Cell<S>, const TAKES_REGRET: bool>(
+    fn decide<X: RowValue<S>, const TAKES_REGRET: bool>(
         &mut self,
         batch: &Batch,
-        solver: Solver,
+        solver: ProxSolver,
         row: &Row<S, X>,
         round: u32,
         prediction: S::f32s,
@@ -222,14 +230,14 @@ impl<S: Simd> PaPack<S> {
 
     /// Works like [`Self::decide`], with `find` to solve the prox of the step that is taken.
     #[inline(always)]
-    fn decide_by<X: Cell<S>, const TAKES_REGRET: bool>(
+    fn decide_by<X: RowValue<S>, const TAKES_REGRET: bool>(
         &mut self,
         batch: &Batch,
-        solver: Solver,
+        solver: ProxSolver,
         row: &Row<S, X>,
         round: u32,
         prediction: S::f32s,
-        find: impl FnOnce(&Round<S, X>, &ProxProblem<S>) -> Prox<S>,
+        find: impl FnOnce(&PaRound<S, X>, &ProxProblem<S>) -> Prox<S>,
     ) -> Prox<S> {
         let (structure, target) = (batch.structure, row.summary.target);
         let hinge = if structure.loss == Loss::Hinge {
@@ -247,7 +255,7 @@ impl<S: Simd> PaPack<S> {
         } else {
             None
         };
-        let choices = Round {
+        let choices = PaRound {
             regulariser: Regulariser::new(batch, solver, &self.setting),
             weights: &self.weights,
             row,
@@ -259,7 +267,7 @@ impl<S: Simd> PaPack<S> {
         };
         let (step, problem) = choices.pose(self.epsilon, is_sound);
         let prox = find(&choices, &problem);
-        let taken = Solution { step, problem, prox };
+        let taken = PaSolution { step, problem, prox };
 
         let mut is_solved = prox.is_solved;
         if TAKES_REGRET {

@@ -3,12 +3,12 @@
 
 use fearless_simd::prelude::*;
 
-use crate::learner::Side;
+use crate::learner::SideLoss;
 
 /// A request for the prox of the side loss and the penalty over the set, at `v = w + step·x`.
 #[derive(Clone, Copy)]
 pub struct ProxProblem<S: Simd> {
-    pub side: Side,
+    pub side: SideLoss,
     pub lambda: S::f32s,
     /// x·w
     pub prediction: S::f32s,

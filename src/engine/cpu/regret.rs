@@ -17,7 +17,7 @@ pub struct GridPoint<S: Simd> {
     pub regret: KahanSum<S>,
 }
 
-pub struct Regret<S: Simd> {
+pub struct ThresholdRegret<S: Simd> {
     /// The grid's points, in ascending order of ε.
     pub points: Vec<GridPoint<S>>,
     peak: S::f32s,
@@ -27,7 +27,7 @@ pub struct Regret<S: Simd> {
 
 /// What one ε would do in a round.
 #[derive(Clone, Copy)]
-pub struct Trial<S: Simd> {
+pub struct EpsilonTrial<S: Simd> {
     /// The Moreau envelope, less a constant of the round.
     pub loss: S::f32s,
     pub derivative: S::f32s,
@@ -35,7 +35,7 @@ pub struct Trial<S: Simd> {
     pub is_solved: S::mask32s,
 }
 
-impl<S: Simd> Regret<S> {
+impl<S: Simd> ThresholdRegret<S> {
     #[inline(always)]
     pub fn new(simd: S, grid: impl Iterator<Item = S::f32s>) -> Self {
         let zero = S::f32s::splat(simd, 0.0);
@@ -69,7 +69,7 @@ impl<S: Simd> Regret<S> {
         &mut self,
         own_loss: S::f32s,
         is_wanted: S::mask32s,
-        attempt: impl Fn(S::f32s, S::mask32s) -> Trial<S>,
+        attempt: impl Fn(S::f32s, S::mask32s) -> EpsilonTrial<S>,
     ) -> S::mask32s {
         let (mut is_open, mut is_solved) = (is_wanted, own_loss.is_finite());
         let mut is_sloped = S::mask32s::splat(own_loss.token(), false);

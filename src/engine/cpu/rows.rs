@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use super::dot::{Cell, dot, total};
+use super::dot::{RowValue, dot, total};
 use crate::data::Feed;
 
 /// The scalars of one round.
@@ -74,7 +74,7 @@ impl<X> Rows<X> {
     #[inline(always)]
     pub fn row<S: Simd>(&self, simd: S, index: usize) -> Row<'_, S, X>
     where
-        X: Cell<S>,
+        X: RowValue<S>,
     {
         let cells = |index: usize| index * self.width..(index + 1) * self.width;
         Row {

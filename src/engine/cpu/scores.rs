@@ -8,7 +8,7 @@ use super::sum::KahanSum;
 use crate::engine::{Observers, TallyField};
 use crate::vector_math::ln_1p;
 
-pub struct Scores<S: Simd> {
+pub struct ScoreSums<S: Simd> {
     prediction: S::f32s,
     updates: S::u32s,
     /// The round of divergence, counted from 1, or 0 for a learner that has not diverged.
@@ -19,7 +19,7 @@ pub struct Scores<S: Simd> {
     loss: KahanSum<S>,
 }
 
-impl<S: Simd> Scores<S> {
+impl<S: Simd> ScoreSums<S> {
     #[inline(always)]
     pub fn new(simd: S) -> Self {
         let (none, zero) = (S::u32s::splat(simd, 0), KahanSum::zero(simd));

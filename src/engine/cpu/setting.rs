@@ -3,8 +3,8 @@
 
 use fearless_simd::prelude::*;
 
-use super::pack::Lanes;
-use crate::engine::Coefficients;
+use super::pack::LaneSettings;
+use crate::engine::Float32Parameters;
 
 /// The learners' parameters, a lane each.
 pub struct LaneParameters<S: Simd> {
@@ -23,7 +23,7 @@ pub struct LaneParameters<S: Simd> {
 
 impl<S: Simd> LaneParameters<S> {
     #[inline(always)]
-    pub fn new(lanes: &Lanes<S>, coefficients: &Coefficients) -> Self {
+    pub fn new(lanes: &LaneSettings<S>, coefficients: &Float32Parameters) -> Self {
         Self {
             lambda: lanes.load(&coefficients.lambda),
             c: lanes.load(&coefficients.c),

@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 
 use super::prox::ProxProblem;
 use crate::engine::numerics::LEAST_GROWTH;
-use crate::learner::Side;
+use crate::learner::SideLoss;
 use crate::vector_math::ln_1p;
 
 /// θ, given that the new weights will have `1 + x·w⁺ = base + spread·θ`.
@@ -15,9 +15,9 @@ use crate::vector_math::ln_1p;
 pub fn multiplier<S: Simd>(problem: &ProxProblem<S>, base: S::f32s, spread: S::f32s) -> S::f32s {
     let lambda = problem.lambda;
     match problem.side {
-        Side::None => S::f32s::splat(lambda.token(), 0.0),
-        Side::LinearReturn => lambda,
-        Side::LogReturn => {
+        SideLoss::None => S::f32s::splat(lambda.token(), 0.0),
+        SideLoss::LinearReturn => lambda,
+        SideLoss::LogReturn => {
             // The positive root of θ·(base + spread·θ) = λ, in whichever form does not cancel.
             let root = base.mul_add(base, spread * lambda * 4.0).sqrt();
             let half_sum = (root + base.abs()) * 0.5;
@@ -31,9 +31,9 @@ pub fn multiplier<S: Simd>(problem: &ProxProblem<S>, base: S::f32s, spread: S::f
 #[inline(always)]
 pub fn first_guess<S: Simd>(problem: &ProxProblem<S>) -> S::f32s {
     match problem.side {
-        Side::None => S::f32s::splat(problem.lambda.token(), 0.0),
-        Side::LinearReturn => problem.lambda,
-        Side::LogReturn => problem.lambda / base_growth(problem),
+        SideLoss::None => S::f32s::splat(problem.lambda.token(), 0.0),
+        SideLoss::LinearReturn => problem.lambda,
+        SideLoss::LogReturn => problem.lambda / base_growth(problem),
     }
 }
 
@@ -41,9 +41,9 @@ pub fn first_guess<S: Simd>(problem: &ProxProblem<S>) -> S::f32s {
 #[inline(always)]
 pub fn loss<S: Simd>(problem: &ProxProblem<S>, gain: S::f32s) -> S::f32s {
     match problem.side {
-        Side::None => S::f32s::splat(gain.token(), 0.0),
-        Side::LinearReturn => -gain,
-        Side::LogReturn => {
+        SideLoss::None => S::f32s::splat(gain.token(), 0.0),
+        SideLoss::LinearReturn => -gain,
+        SideLoss::LogReturn => {
             // The constant is h(w), or a stand-in where the old weights lose nearly everything.
             let (growth, base) = (problem.prediction + 1.0, base_growth(problem));
             -ln_1p::<S>((growth - base + gain) / base)

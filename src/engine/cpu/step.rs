@@ -9,7 +9,7 @@ use crate::learner::Variant;
 
 /// The step `v = w + size·x`.
 #[derive(Clone, Copy)]
-pub struct Step<S: Simd> {
+pub struct PaStep<S: Simd> {
     pub residual: S::f32s,
     /// q, by which the loss is divided.
     pub divisor: S::f32s,
@@ -18,7 +18,7 @@ pub struct Step<S: Simd> {
     pub size: S::f32s,
 }
 
-impl<S: Simd> Step<S> {
+impl<S: Simd> PaStep<S> {
     #[inline(always)]
     pub fn new(
         variant: Variant,

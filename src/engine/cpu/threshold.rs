@@ -3,11 +3,15 @@
 use fearless_simd::prelude::*;
 
 use super::setting::LaneParameters;
-use super::step::Step;
+use super::step::PaStep;
 
 /// f′ at the ε that took `step`, where `pull` is `x·(w⁺ − v)`.
 #[inline(always)]
-pub fn derivative<S: Simd>(setting: &LaneParameters<S>, step: &Step<S>, pull: S::f32s) -> S::f32s {
+pub fn derivative<S: Simd>(
+    setting: &LaneParameters<S>,
+    step: &PaStep<S>,
+    pull: S::f32s,
+) -> S::f32s {
     pull / step.divisor / setting.lambda.copysign(step.residual)
 }
 
@@ -17,7 +21,7 @@ pub fn descend<S: Simd>(
     setting: &LaneParameters<S>,
     epsilon: S::f32s,
     round: u32,
-    step: &Step<S>,
+    step: &PaStep<S>,
     pull: S::f32s,
 ) -> S::f32s {
     let size = step.residual.abs();

@@ -3,7 +3,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::dot::{BLOCK, Cell, dot};
+use super::dot::{BLOCK, RowValue, dot};
 use super::pack::widen;
 use super::rows::Row;
 use super::sum::KahanSum;
@@ -11,8 +11,8 @@ use crate::engine::numerics::LEAST_HOLDING;
 use crate::engine::{Batch, TallyField};
 use crate::vector_math::ln_1p;
 
-/// A back-test's sums, a lane for each learner. See [`Trades`](crate::engine::Trades).
-pub struct Trades<S: Simd> {
+/// A back-test's sums, a lane for each learner. See [`BacktestSums`](crate::engine::BacktestSums).
+pub struct BacktestSums<S: Simd> {
     /// The portfolio of the round under way.
     held: Vec<S::f32s>,
     traded: KahanSum<S>,
@@ -24,7 +24,7 @@ pub struct Trades<S: Simd> {
     deepest: S::f32s,
 }
 
-impl<S: Simd> Trades<S> {
+impl<S: Simd> BacktestSums<S> {
     /// Starts a back-test from `weights`, or returns `None` if the batch asks for none.
     pub fn new(batch: &Batch, weights: &[S::f32s]) -> Option<Box<Self>> {
         let (none, zero) =
@@ -47,7 +47,7 @@ impl<S: Simd> Trades<S> {
     /// lost. This is compiled apart from the round's loop, so that a sweep without a back-test does
     /// not pay for its registers.
     #[inline(never)]
-    pub fn observe<X: Cell<S>>(
+    pub fn observe<X: RowValue<S>>(
         &mut self,
         batch: &Batch,
         round: u32,
@@ -79,7 +79,7 @@ impl<S: Simd> Trades<S> {
 
     /// Replaces what is held. Returns how much was traded, and the number of holdings before.
     #[inline(always)]
-    fn trade<X: Cell<S>>(
+    fn trade<X: RowValue<S>>(
         &mut self,
         returns: &[X],
         gross: S::f32s,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use wgpu::{BindGroup, Buffer, CommandEncoder};
 
 use super::buffers::BufferLoan;
-use super::records::Word;
+use super::records::GatheredWord;
 use super::source::{GATHER_WORKGROUP, KernelKind};
 use super::team::Team;
 use super::{GpuEngine, Kernel};
@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::values::Values;
 
 /// One run of the gather kernel, ready to be dispatched.
-pub struct Gather {
+pub struct GatherPass {
     kernel: Arc<Kernel>,
     bindings: BindGroup,
     rows: u32,
@@ -23,12 +23,12 @@ pub struct Gather {
 
 /// Sets up the gathers of one batch.
 #[derive(Clone, Copy)]
-pub struct Gatherer<'a> {
+pub struct GatherBuilder<'a> {
     pub engine: &'a GpuEngine,
     pub team: Team,
 }
 
-impl Gatherer<'_> {
+impl GatherBuilder<'_> {
     /// Makes `rows` records, each with a number from every column. A constant column is uploaded as
     /// one number.
     pub fn records(
@@ -36,11 +36,11 @@ impl Gatherer<'_> {
         loan: &mut BufferLoan,
         columns: &[&Values<f32>],
         rows: usize,
-    ) -> Result<Gather> {
+    ) -> Result<GatherPass> {
         let (mut numbers, mut words) = (Vec::new(), Vec::new());
         for column in columns {
             let stride = u32::from(matches!(column, Values::Each(_)));
-            words.push(Word { source: 0, first: numbers.len() as u32, stride });
+            words.push(GatheredWord { source: 0, first: numbers.len() as u32, stride });
             numbers.extend_from_slice(&column.expanded(1));
         }
         let source = loan.upload(&numbers)?;
@@ -51,21 +51,21 @@ impl Gatherer<'_> {
     pub fn columns(
         self,
         loan: &mut BufferLoan,
-        words: &[Word],
+        words: &[GatheredWord],
         sources: [&Buffer; 3],
         rows: usize,
-    ) -> Result<Gather> {
+    ) -> Result<GatherPass> {
         self.prepare(loan, words, sources, rows, [1, rows])
     }
 
     fn prepare(
         self,
         loan: &mut BufferLoan,
-        words: &[Word],
+        words: &[GatheredWord],
         sources: [&Buffer; 3],
         rows: usize,
         [row_stride, word_stride]: [usize; 2],
-    ) -> Result<Gather> {
+    ) -> Result<GatherPass> {
         let kernel = self.engine.kernel(KernelKind::Gather, self.team)?;
         let header = [rows, words.len(), row_stride, word_stride].map(|count| count as u32);
         let plan = loan.upload(&[&header, bytemuck::cast_slice(words)].concat())?;
@@ -73,11 +73,11 @@ impl Gatherer<'_> {
         let mut buffers = vec![("plan", &plan), ("destination", &destination)];
         buffers.extend(["source_0", "source_1", "source_2"].into_iter().zip(sources));
         let bindings = self.engine.device.bind(&kernel.pipeline, &buffers);
-        Ok(Gather { kernel, bindings, rows: rows as u32, destination })
+        Ok(GatherPass { kernel, bindings, rows: rows as u32, destination })
     }
 }
 
-impl Gather {
+impl GatherPass {
     pub fn dispatch(&self, encoder: &mut CommandEncoder) {
         let mut pass = encoder.begin_compute_pass(&Default::default());
         pass.set_pipeline(&self.kernel.pipeline.raw);

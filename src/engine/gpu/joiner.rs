@@ -30,13 +30,13 @@ pub fn imports(wgsl: &str) -> impl Iterator<Item = (&str, &str)> {
 
 /// What the host offers to a kernel's modules. Only what they import goes into the kernel.
 #[derive(Default)]
-pub struct Joiner {
+pub struct ShaderJoiner {
     constants: HashMap<String, String>,
     /// The module that fills each slot, such as `<solver>`.
     slots: HashMap<&'static str, &'static str>,
 }
 
-impl Joiner {
+impl ShaderJoiner {
     pub fn flag(&mut self, name: &str, value: bool) {
         self.constants.insert(name.into(), value.to_string());
     }
@@ -91,7 +91,7 @@ impl Joiner {
     fn append_unrolled(&self, module: &str, wgsl: &mut String) {
         let mut lines = module.lines();
         while let Some(line) = lines.next() {
-            let Some(MarkedLoop { indent, counter, bound }) = MarkedLoop::parse(line) else {
+            let Some(UnrolledLoop { indent, counter, bound }) = UnrolledLoop::parse(line) else {
                 wgsl.extend([line, "\n"]);
                 continue;
             };
@@ -106,13 +106,13 @@ impl Joiner {
 }
 
 /// The parts of a line `for (var COUNTER = 0u; COUNTER < BOUND; COUNTER++) { // unroll`.
-struct MarkedLoop<'a> {
+struct UnrolledLoop<'a> {
     indent: &'a str,
     counter: &'a str,
     bound: &'a str,
 }
 
-impl<'a> MarkedLoop<'a> {
+impl<'a> UnrolledLoop<'a> {
     fn parse(line: &'a str) -> Option<Self> {
         let (indent, header) = line.strip_suffix("// unroll")?.split_once("for (")?;
         let (counter, bound) = header.split(';').nth(1)?.trim().split_once(" < ")?;

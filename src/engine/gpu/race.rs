@@ -12,16 +12,18 @@ use wgpu::{Buffer, SubmissionIndex};
 
 use super::buffers::BufferLoan;
 use super::device::Device;
-use super::gather::Gatherer;
+use super::gather::GatherBuilder;
 use super::pool::RaceGuard;
-use super::readout::Readout;
-use super::records::{self, Chunk, FAULT_LANES, FAULT_LOOPS, GridPoint, Setting, TermQuad, Trades};
+use super::readout::TallyReadback;
+use super::records::{
+    self, BacktestSums, FAULT_LANES, FAULT_LOOPS, GridPoint, RoundChunk, Setting, TermQuad,
+};
 use super::rows::{DeviceRows, unpad};
 use super::source::KernelKind;
 use super::stopwatch::Stopwatch;
 use super::team::Team;
 use super::{GpuEngine, Kernel, adapters};
-use crate::engine::numerics::Solver;
+use crate::engine::numerics::ProxSolver;
 use crate::engine::{Batch, Progress, Race, Tallies, Tally, TallyField, state_mismatch};
 use crate::error::Result;
 use crate::learner::{Penalty, Vector};
@@ -44,7 +46,7 @@ pub struct GpuRace<'a> {
     /// The regret grid's sums: the first point of every learner, then the second, and so on.
     points: Buffer,
     bindings: wgpu::BindGroup,
-    gatherer: Gatherer<'a>,
+    gatherer: GatherBuilder<'a>,
     stopwatch: Option<Stopwatch<'a>>,
     rounds_played: u32,
     running: RefCell<Option<Submission>>,
@@ -67,7 +69,7 @@ impl<'a> GpuRace<'a> {
         let rows = DeviceRows::new(engine, batch.feed, &batch.seeds)?;
         let (mut loan, learners) = (BufferLoan::new(device), batch.learners());
 
-        let (gatherer, coefficients) = (Gatherer { engine, team }, batch.coefficients());
+        let (gatherer, coefficients) = (GatherBuilder { engine, team }, batch.coefficients());
         let mut spread = |columns: &[_]| gatherer.records(&mut loan, columns, batch.settings.len());
         let settings = spread(&Setting::columns(&coefficients))?;
         let grids = spread(&coefficients.grid.iter().collect_vec())?;
@@ -80,7 +82,7 @@ impl<'a> GpuRace<'a> {
         )?;
         let tallies = loan.storage(learners * size_of::<records::Tally>())?;
         let traders = if batch.observers.trades { learners } else { 0 };
-        let trades = loan.storage(traders * size_of::<Trades>())?;
+        let trades = loan.storage(traders * size_of::<BacktestSums>())?;
         let points =
             loan.storage(learners * batch.observers.regret_grid as usize * size_of::<GridPoint>())?;
         device.submit(|encoder| {
@@ -127,12 +129,12 @@ impl<'a> GpuRace<'a> {
         let trips_a_pass =
             if structure.penalty == Penalty::Group { 2 + terms.groups.len() } else { 1 };
         let trips_a_prox =
-            Solver::of(*structure).max_passes() * trips_a_pass as u32 + TRIPS_AROUND_PROX;
+            ProxSolver::of(*structure).max_passes() * trips_a_pass as u32 + TRIPS_AROUND_PROX;
         (LOOP_BUDGET / ((1 + observers.regret_grid) * trips_a_prox)).clamp(1, longest)
     }
 
     fn submit(&mut self, rounds: u32) -> Result<SubmissionIndex> {
-        let chunk = Chunk {
+        let chunk = RoundChunk {
             first_round: self.rounds_played,
             rounds,
             settings: self.batch.settings.len() as u32,
@@ -216,7 +218,7 @@ impl Race for GpuRace<'_> {
     fn read(&self, fields: &[TallyField]) -> Result<Tallies> {
         let (learners, mut loan) = (self.batch.learners(), BufferLoan::new(self.device));
         let (readout, sources) =
-            (Readout::new(fields, learners), [&self.tallies, &self.trades, &self.points]);
+            (TallyReadback::new(fields, learners), [&self.tallies, &self.trades, &self.points]);
         let gather = self.gatherer.columns(&mut loan, &readout.words, sources, learners)?;
         let record = |encoder: &mut wgpu::CommandEncoder| {
             self.stopwatch.iter().for_each(|watch| watch.resolve(encoder));

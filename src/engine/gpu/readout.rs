@@ -5,7 +5,7 @@ use std::mem::offset_of;
 
 use bytemuck::Pod;
 
-use super::records::{GridPoint, Tally, Trades, Word};
+use super::records::{BacktestSums, GatheredWord, GridPoint, Tally};
 use crate::engine::{Tallies, TallyField};
 
 /// The buffers that hold records, in the order of the gather kernel's sources.
@@ -26,14 +26,14 @@ enum FieldEncoding {
 
 /// The words to gather for some fields. The first two are always the faults and the rounds played,
 /// which tell whether the kernel did its work.
-pub struct Readout<'a> {
+pub struct TallyReadback<'a> {
     fields: &'a [TallyField],
     learners: usize,
-    pub words: Vec<Word>,
+    pub words: Vec<GatheredWord>,
     kinds: Vec<FieldEncoding>,
 }
 
-impl<'a> Readout<'a> {
+impl<'a> TallyReadback<'a> {
     pub fn new(fields: &'a [TallyField], learners: usize) -> Self {
         let mut words = [offset_of!(Tally, faults), offset_of!(Tally, rounds_played)]
             .map(|offset| word::<Tally>(RecordBuffer::Tallies, offset))
@@ -43,7 +43,7 @@ impl<'a> Readout<'a> {
             words.push(word);
             words.extend(
                 matches!(kind, FieldEncoding::Sum)
-                    .then_some(Word { first: word.first + 1, ..word }),
+                    .then_some(GatheredWord { first: word.first + 1, ..word }),
             );
             kind
         };
@@ -75,17 +75,17 @@ impl<'a> Readout<'a> {
 
 /// The most bytes that are gathered for one learner.
 pub fn most_bytes(grid_points: usize) -> usize {
-    size_of::<Tally>() + size_of::<Trades>() + grid_points * size_of::<GridPoint>()
+    size_of::<Tally>() + size_of::<BacktestSums>() + grid_points * size_of::<GridPoint>()
 }
 
-fn word<Record: Pod>(source: RecordBuffer, offset: usize) -> Word {
+fn word<Record: Pod>(source: RecordBuffer, offset: usize) -> GatheredWord {
     let [first, stride] = [offset, size_of::<Record>()].map(|bytes| (bytes / 4) as u32);
-    Word { source: source as u32, first, stride }
+    GatheredWord { source: source as u32, first, stride }
 }
 
-fn locate(field: TallyField, learners: usize) -> (Word, FieldEncoding) {
+fn locate(field: TallyField, learners: usize) -> (GatheredWord, FieldEncoding) {
     let tally = |offset, kind| (word::<Tally>(RecordBuffer::Tallies, offset), kind);
-    let trades = |offset, kind| (word::<Trades>(RecordBuffer::Trades, offset), kind);
+    let trades = |offset, kind| (word::<BacktestSums>(RecordBuffer::Trades, offset), kind);
     match field {
         TallyField::Epsilon => tally(offset_of!(Tally, epsilon), FieldEncoding::Number),
         TallyField::Prediction => tally(offset_of!(Tally, prediction), FieldEncoding::Number),
@@ -101,13 +101,15 @@ fn locate(field: TallyField, learners: usize) -> (Word, FieldEncoding) {
             tally(offset_of!(Tally, steepest), FieldEncoding::Number)
         }
         TallyField::MixabilityGap => tally(offset_of!(Tally, mixability_gap), FieldEncoding::Sum),
-        TallyField::Traded => trades(offset_of!(Trades, traded), FieldEncoding::Sum),
-        TallyField::NetExcess => trades(offset_of!(Trades, net_excess), FieldEncoding::Sum),
-        TallyField::Active => trades(offset_of!(Trades, active_sum), FieldEncoding::Sum),
-        TallyField::ActiveSquares => trades(offset_of!(Trades, active_squares), FieldEncoding::Sum),
-        TallyField::Holdings => trades(offset_of!(Trades, holdings), FieldEncoding::Sum),
-        TallyField::Drawdown => trades(offset_of!(Trades, drawdown), FieldEncoding::Number),
-        TallyField::Deepest => trades(offset_of!(Trades, deepest), FieldEncoding::Number),
+        TallyField::Traded => trades(offset_of!(BacktestSums, traded), FieldEncoding::Sum),
+        TallyField::NetExcess => trades(offset_of!(BacktestSums, net_excess), FieldEncoding::Sum),
+        TallyField::Active => trades(offset_of!(BacktestSums, active_sum), FieldEncoding::Sum),
+        TallyField::ActiveSquares => {
+            trades(offset_of!(BacktestSums, active_squares), FieldEncoding::Sum)
+        }
+        TallyField::Holdings => trades(offset_of!(BacktestSums, holdings), FieldEncoding::Sum),
+        TallyField::Drawdown => trades(offset_of!(BacktestSums, drawdown), FieldEncoding::Number),
+        TallyField::Deepest => trades(offset_of!(BacktestSums, deepest), FieldEncoding::Number),
         TallyField::Against(point) => {
             let earlier_points = point as usize * learners * size_of::<GridPoint>();
             (

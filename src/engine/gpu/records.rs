@@ -3,9 +3,9 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::data::Synthetic;
+use crate::data::SyntheticStream;
 use crate::data::market::Asset;
-use crate::engine::Coefficients;
+use crate::engine::Float32Parameters;
 use crate::learner::PenaltyTerms;
 use crate::values::Values;
 
@@ -34,7 +34,7 @@ macro_rules! records {
 }
 
 records! {
-    pub struct Chunk {
+    pub struct RoundChunk {
         pub first_round: u32,
         pub rounds: u32,
         pub settings: u32,
@@ -94,7 +94,7 @@ records! {
         pub faults: u32,
     }
 
-    pub struct Trades {
+    pub struct BacktestSums {
         pub traded: KahanSum,
         pub net_excess: KahanSum,
         pub active_sum: KahanSum,
@@ -109,7 +109,7 @@ records! {
         pub regret: KahanSum,
     }
 
-    pub struct Word {
+    pub struct GatheredWord {
         pub source: u32,
         pub first: u32,
         pub stride: u32,
@@ -148,7 +148,7 @@ impl RowSummary {
 
 impl Setting {
     /// The column of each field, in the order of the fields.
-    pub fn columns(coefficients: &Coefficients) -> [&Values<f32>; size_of::<Self>() / 4] {
+    pub fn columns(coefficients: &Float32Parameters) -> [&Values<f32>; size_of::<Self>() / 4] {
         [
             &coefficients.initial_epsilon,
             &coefficients.initial_weight,
@@ -186,7 +186,7 @@ impl TermQuad {
 
 impl TruthQuad {
     /// The quads of all the features. The padding is all zeros.
-    pub fn all(stream: &Synthetic, padded_features: usize) -> Vec<Self> {
+    pub fn all(stream: &SyntheticStream, padded_features: usize) -> Vec<Self> {
         let mut quads = vec![Self::default(); padded_features / 4];
         for (at, (&truth, &scale)) in stream.truth.iter().zip(&stream.scales).enumerate() {
             (quads[at / 4].truth[at % 4], quads[at / 4].scale[at % 4]) = (truth, scale);

@@ -10,8 +10,8 @@ use wgpu::{Buffer, BufferUsages};
 
 use super::buffers::BufferLoan;
 use super::device::Device;
-use super::records::{AssetQuad, Chunk, RowSummary, TruthQuad};
-use super::source::{Generator, KernelKind, RowOptions};
+use super::records::{AssetQuad, RoundChunk, RowSummary, TruthQuad};
+use super::source::{DataGenerator, FeedOptions, KernelKind};
 use super::team::Team;
 use super::{GpuEngine, Kernel};
 use crate::data::{Feed, Market, Source, Table};
@@ -63,7 +63,7 @@ impl<'a> DeviceRows<'a> {
             streams: seeds.to_vec(),
             row_kernel: None,
             capacity: capacity as u32,
-            chunk: loan.buffer(BufferUsages::UNIFORM, size_of::<Chunk>())?,
+            chunk: loan.buffer(BufferUsages::UNIFORM, size_of::<RoundChunk>())?,
             features: loan.storage(rows * team.vector_bytes())?,
             summaries: loan.storage(rows * size_of::<RowSummary>())?,
             seeds: loan.upload(seeds)?,
@@ -78,20 +78,20 @@ impl<'a> DeviceRows<'a> {
         let (generator, constants, loadings) = match feed.source {
             Source::Table(_) => return Ok(None),
             Source::Market(market) => {
-                (Generator::Market(market.form()), constants(market, team), market.loadings())
+                (DataGenerator::Market(market.form()), constants(market, team), market.loadings())
             }
             Source::Synthetic(stream) => {
                 let quads = TruthQuad::all(stream, team.padded_features());
                 let header = [stream.noise, feed.margin as f32, 0.0, 0.0];
                 (
-                    Generator::Synthetic(stream.kind),
+                    DataGenerator::Synthetic(stream.kind),
                     [&header, bytemuck::cast_slice(&quads)].concat(),
                     None,
                 )
             }
         };
         let is_reordered = feed.is_reordered();
-        let row_options = RowOptions { has_intercept: feed.has_intercept, is_reordered };
+        let row_options = FeedOptions { has_intercept: feed.has_intercept, is_reordered };
         let kernel = engine.kernel(KernelKind::Rows(generator, row_options), team)?;
 
         let constants = self.loan.upload(&constants)?;
@@ -113,7 +113,7 @@ impl<'a> DeviceRows<'a> {
     }
 
     /// Makes `chunk` current, and has its rows ready for whatever `pass` dispatches next.
-    pub fn prepare(&self, chunk: Chunk, pass: &mut wgpu::ComputePass) {
+    pub fn prepare(&self, chunk: RoundChunk, pass: &mut wgpu::ComputePass) {
         self.device.write(&self.chunk, &[chunk]);
         let rounds = chunk.first_round..chunk.first_round + chunk.rounds;
         let Some(RowKernel { kernel, bindings, positions }) = &self.row_kernel else {
@@ -152,11 +152,11 @@ impl<'a> DeviceRows<'a> {
         let padded_width = self.team.padded_features();
         let (mut features, mut targets) = (Vec::new(), Vec::new());
         for window in windows(rounds, self.capacity) {
-            let chunk = Chunk {
+            let chunk = RoundChunk {
                 first_round: window.start,
                 rounds: window.len() as u32,
                 streams: 1,
-                ..Chunk::default()
+                ..RoundChunk::default()
             };
             self.device.submit(|encoder| {
                 self.prepare(chunk, &mut encoder.begin_compute_pass(&Default::default()))

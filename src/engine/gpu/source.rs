@@ -1,14 +1,14 @@
 //! Chooses the constants and the shader modules that make up each kernel. `GpuEngine` compiles the
 //! WGSL that `join` returns, and `commands::bench::probes` hands it to the spills benchmark.
 
-use super::joiner::Joiner;
+use super::joiner::ShaderJoiner;
 use super::records::{FAULT_LANES, FAULT_LOOPS};
 use super::team::Team;
 use crate::data::market::{self, MarketKind};
 use crate::data::student::LEAST_CHI_SQUARED;
 use crate::data::synthetic::{self, StreamKind};
 use crate::engine::Observers;
-use crate::engine::numerics::{self, Solver, WeightMap};
+use crate::engine::numerics::{self, NestedProxKind, ProxSolver};
 use crate::learner::Structure;
 
 /// Rows in a workgroup of the gather kernel. No race has more learners in a workgroup, so a batch
@@ -19,20 +19,20 @@ pub const GATHER_WORKGROUP: u32 = 256;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum KernelKind {
     Race(Structure, Observers),
-    Rows(Generator, RowOptions),
+    Rows(DataGenerator, FeedOptions),
     Gather,
 }
 
 /// The kind of data that a rows kernel draws.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Generator {
+pub enum DataGenerator {
     Market(MarketKind),
     Synthetic(StreamKind),
 }
 
 /// What is done to a generator's rows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct RowOptions {
+pub struct FeedOptions {
     pub has_intercept: bool,
     pub is_reordered: bool,
 }
@@ -46,7 +46,7 @@ impl KernelKind {
 
 /// The WGSL of one kernel.
 pub fn join(program: KernelKind, team: Team) -> String {
-    let mut joiner = Joiner::default();
+    let mut joiner = ShaderJoiner::default();
     team.constants().into_iter().for_each(|(name, value)| joiner.count(name, value));
     joiner.fill("<lanes>", if team.shuffled.is_some() { "lanes/subgroup" } else { "lanes/alone" });
     match program {
@@ -58,22 +58,22 @@ pub fn join(program: KernelKind, team: Team) -> String {
             joiner.fill("<kernel>", "race");
             offer_structure(&mut joiner, structure);
             offer_observers(&mut joiner, observers);
-            offer_numerics(&mut joiner, Solver::of(structure));
+            offer_numerics(&mut joiner, ProxSolver::of(structure));
         }
-        KernelKind::Rows(generator, RowOptions { has_intercept, is_reordered }) => {
+        KernelKind::Rows(generator, FeedOptions { has_intercept, is_reordered }) => {
             joiner.fill("<kernel>", "rows");
             joiner.count("DRAWN", team.features - u32::from(has_intercept));
             joiner.flag("IS_REORDERED", is_reordered);
             match generator {
-                Generator::Market(form) => offer_market(&mut joiner, form),
-                Generator::Synthetic(kind) => offer_synthetic(&mut joiner, kind),
+                DataGenerator::Market(form) => offer_market(&mut joiner, form),
+                DataGenerator::Synthetic(kind) => offer_synthetic(&mut joiner, kind),
             }
         }
     }
     joiner.join()
 }
 
-fn offer_market(joiner: &mut Joiner, form: MarketKind) {
+fn offer_market(joiner: &mut ShaderJoiner, form: MarketKind) {
     joiner.fill("<generator>", "market/returns");
     joiner.fill("<market>", if form.is_fitted { "market/fitted" } else { "market/factors" });
     joiner.count("RETURNS_DF", form.tails.returns_df.unwrap_or(0));
@@ -86,14 +86,14 @@ fn offer_market(joiner: &mut Joiner, form: MarketKind) {
     joiner.number("LEAST_CHI_SQUARED", LEAST_CHI_SQUARED);
 }
 
-fn offer_synthetic(joiner: &mut Joiner, kind: StreamKind) {
+fn offer_synthetic(joiner: &mut ShaderJoiner, kind: StreamKind) {
     joiner.fill("<generator>", "synthetic");
     joiner.choice("KIND", kind);
     joiner.count("FIRST_FEATURE_BLOCK", synthetic::FIRST_FEATURE_BLOCK);
     joiner.number("LEAST_SQUARED_NORM", synthetic::LEAST_SQUARED_NORM);
 }
 
-fn offer_structure(joiner: &mut Joiner, structure: Structure) {
+fn offer_structure(joiner: &mut ShaderJoiner, structure: Structure) {
     let family = if structure.is_gradient() { "gradient/round" } else { "passive_aggressive" };
     joiner.fill("<family>", family);
     joiner.choice("VARIANT", structure.variant);
@@ -111,7 +111,7 @@ fn offer_structure(joiner: &mut Joiner, structure: Structure) {
     joiner.count("VECTORS", structure.vectors().len() as u32);
 }
 
-fn offer_observers(joiner: &mut Joiner, observers: Observers) {
+fn offer_observers(joiner: &mut ShaderJoiner, observers: Observers) {
     joiner.fill("<backtest>", if observers.trades { "trades" } else { "no_trades" });
     joiner.count("GRID", observers.regret_grid);
     joiner.flag("OBSERVES_COST", observers.cost);
@@ -122,11 +122,11 @@ fn offer_observers(joiner: &mut Joiner, observers: Observers) {
     joiner.count("FAULT_LOOPS", FAULT_LOOPS);
 }
 
-fn offer_numerics(joiner: &mut Joiner, solver: Solver) {
+fn offer_numerics(joiner: &mut ShaderJoiner, solver: ProxSolver) {
     let (module, map) = match solver {
-        Solver::Free => ("set/free", None),
-        Solver::Simplex => ("set/simplex", None),
-        Solver::Nested(map) => ("set/nested/search", Some(map)),
+        ProxSolver::Free => ("set/free", None),
+        ProxSolver::Simplex => ("set/simplex", None),
+        ProxSolver::Nested(map) => ("set/nested/search", Some(map)),
     };
     joiner.fill("<solver>", module);
     map.into_iter().for_each(|map| joiner.fill("<map>", module_of(map)));
@@ -151,12 +151,12 @@ fn offer_numerics(joiner: &mut Joiner, solver: Solver) {
     joiner.number("SUM_SLACK", numerics::SUM_SLACK);
 }
 
-fn module_of(map: WeightMap) -> &'static str {
+fn module_of(map: NestedProxKind) -> &'static str {
     match map {
-        WeightMap::Clip => "set/nested/map/clip",
-        WeightMap::Soft => "set/nested/map/soft",
-        WeightMap::Group => "set/nested/map/group",
-        WeightMap::L1Ball => "set/nested/map/l1_ball",
-        WeightMap::L2Ball => "set/nested/map/l2_ball",
+        NestedProxKind::Clip => "set/nested/map/clip",
+        NestedProxKind::Soft => "set/nested/map/soft",
+        NestedProxKind::Group => "set/nested/map/group",
+        NestedProxKind::L1Ball => "set/nested/map/l1_ball",
+        NestedProxKind::L2Ball => "set/nested/map/l2_ball",
     }
 }

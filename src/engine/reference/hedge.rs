@@ -3,8 +3,8 @@
 
 use ndarray::Array1;
 
-use super::round::Trial;
-use crate::engine::Regret;
+use super::round::EpsilonTrial;
+use crate::engine::ThresholdRegret;
 use crate::engine::numerics::LEAST_MIXABILITY_GAP;
 
 /// One round's probability distribution over the grid.
@@ -15,7 +15,7 @@ pub struct Hedge {
 }
 
 impl Hedge {
-    pub fn new(regret: &Regret) -> Self {
+    pub fn new(regret: &ThresholdRegret) -> Self {
         let points = regret.against.len() as f64;
         let rate = points.ln() / regret.mixability_gap.max(LEAST_MIXABILITY_GAP.into());
         Self {
@@ -37,7 +37,7 @@ impl Hedge {
     }
 
     /// The round's expected loss, less its mix loss.
-    pub fn mixability_gap(&self, trials: &[Trial]) -> f64 {
+    pub fn mixability_gap(&self, trials: &[EpsilonTrial]) -> f64 {
         let losses: Array1<f64> = trials.iter().map(|trial| trial.loss - trials[0].loss).collect();
         let mix_loss =
             self.soft_minimum(&self.behind + &losses) - self.soft_minimum(self.behind.clone());

@@ -7,11 +7,11 @@ use ndarray::{Array1, ArrayView1, Zip};
 
 use super::hedge::Hedge;
 use super::penalty::Regulariser;
-use super::round::{Round, Trial};
+use super::round::{EpsilonTrial, PaRound};
 use super::set::project;
 use super::{loss, regret, scores, threshold, trades};
 use crate::engine::numerics::DIVERGED;
-use crate::engine::{Batch, Cost, Observers, Regret, Tally};
+use crate::engine::{Batch, Observers, Tally, ThresholdRegret, WeightRegretSums};
 use crate::learner::{Parameter, Parameters, PenaltyTerms, Structure, Threshold, Vector};
 
 /// Two numbers this near, as a share of their terms' size, may compare either way in float32.
@@ -53,8 +53,8 @@ pub struct RoundInput<'a> {
 /// them, and counts the branches.
 #[derive(Clone, Debug)]
 pub struct RoundTrace {
-    pub taken: Trial,
-    pub grid: Vec<Trial>,
+    pub taken: EpsilonTrial,
+    pub grid: Vec<EpsilonTrial>,
     pub threshold: Option<threshold::ThresholdUpdate>,
 }
 
@@ -62,12 +62,14 @@ impl Learner {
     pub fn new(batch: &Batch, parameters: Parameters) -> Self {
         let Batch { structure, observers, .. } = *batch;
         let grid: Vec<f64> = parameters.threshold_grid(observers.regret_grid).collect();
-        let regret = (!grid.is_empty())
-            .then(|| Regret { against: vec![0.0; grid.len()], ..Regret::default() });
+        let regret = (!grid.is_empty()).then(|| ThresholdRegret {
+            against: vec![0.0; grid.len()],
+            ..ThresholdRegret::default()
+        });
         let tally = Tally {
             epsilon: parameters.initial_epsilon(structure),
             regret,
-            cost: observers.cost.then(Cost::default),
+            cost: observers.cost.then(WeightRegretSums::default),
             trades: observers.trades.then(Box::default),
             ..Tally::default()
         };
@@ -168,7 +170,7 @@ impl Learner {
             tally.epsilon = self.grid[hedge.pick(draw)];
         }
         let regulariser = Regulariser { structure, parameters, terms, held: self.weights.view() };
-        let choices = Round { regulariser, x: x.view(), y };
+        let choices = PaRound { regulariser, x: x.view(), y };
         let (taken, grid) = (choices.try_threshold(tally.epsilon), choices.try_grid(&self.grid));
         if !taken.loss.is_finite() {
             // No point of the set has a log return.

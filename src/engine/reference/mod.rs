@@ -29,7 +29,7 @@ use rayon::prelude::*;
 pub use self::learner::{Learner, RoundInput, RoundTrace};
 use self::penalty::Regulariser;
 use self::prox::{MAX_ITERATIONS, Prox};
-pub use self::round::Trial;
+pub use self::round::EpsilonTrial;
 pub use self::set::project;
 pub use self::threshold::ThresholdBranch;
 use super::lone_prox::ProxQuery;

@@ -4,7 +4,7 @@
 use ndarray::{Array1, ArrayView1};
 
 use super::penalty::Regulariser;
-use crate::learner::{Parameter, Side};
+use crate::learner::{Parameter, SideLoss};
 
 /// The limit on iterations, within which bisection alone would exhaust float64.
 pub const MAX_ITERATIONS: u32 = 400;
@@ -28,9 +28,9 @@ impl Prox {
         let descend =
             |multiplier: f64| Self { point: regulariser.prox(v + &(multiplier * &x)), multiplier };
         match regulariser.structure.side {
-            Side::None => descend(0.0),
-            Side::LinearReturn => descend(lambda),
-            Side::LogReturn => {
+            SideLoss::None => descend(0.0),
+            SideLoss::LinearReturn => descend(lambda),
+            SideLoss::LogReturn => {
                 successive_approximation(x, iterations, |growth| descend(lambda / growth))
             }
         }
@@ -45,9 +45,9 @@ pub fn objective(
     u: &Array1<f64>,
 ) -> f64 {
     let side_loss = match regulariser.structure.side {
-        Side::None => 0.0,
-        Side::LogReturn => -x.dot(u).ln_1p(),
-        Side::LinearReturn => -x.dot(u),
+        SideLoss::None => 0.0,
+        SideLoss::LogReturn => -x.dot(u).ln_1p(),
+        SideLoss::LinearReturn => -x.dot(u),
     };
     let squared_distance = (u - v).pow2().sum();
     side_loss

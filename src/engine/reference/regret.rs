@@ -1,11 +1,11 @@
 //! This module sums threshold regret for the reference `Learner`: its loss less the loss that each
 //! fixed ε of a grid would have had from the same weights.
 
-use super::round::Trial;
-use crate::engine::Regret;
+use super::round::EpsilonTrial;
+use crate::engine::ThresholdRegret;
 
 /// Adds a round, counted from 0, in which the learner lost `own_loss`.
-pub fn observe(regret: &mut Regret, round: u32, own_loss: f64, trials: &[Trial]) {
+pub fn observe(regret: &mut ThresholdRegret, round: u32, own_loss: f64, trials: &[EpsilonTrial]) {
     for (total, trial) in regret.against.iter_mut().zip(trials) {
         *total += own_loss - trial.loss;
     }

@@ -6,7 +6,7 @@ use crate::learner::Variant;
 
 /// The step `v = w + size·x`.
 #[derive(Clone, Copy, Debug)]
-pub struct Step {
+pub struct PaStep {
     /// r = y − p
     pub residual: f64,
     /// q, by which the loss is divided; `None` for a row of zeros.
@@ -15,7 +15,7 @@ pub struct Step {
     pub size: f64,
 }
 
-impl Step {
+impl PaStep {
     pub fn new(variant: Variant, c: f64, residual: f64, epsilon: f64, squared_norm: f64) -> Self {
         if squared_norm <= f64::from(NEGLIGIBLE_NORM) {
             return Self { residual, divisor: None, size: 0.0 };

@@ -1,7 +1,7 @@
 //! This module updates ε as APAS does (Shi, Ying and Palomar, NeurIPS 2024), within [ν, D]. The
 //! reference `Learner` calls it after each prox.
 
-use super::round::Trial;
+use super::round::EpsilonTrial;
 use crate::learner::{Parameter, Parameters};
 
 /// The three cases of the paper's surrogate gradient.
@@ -32,7 +32,7 @@ pub fn descend(
     parameters: &Parameters,
     epsilon: f64,
     round: u32,
-    taken: &Trial,
+    taken: &EpsilonTrial,
 ) -> ThresholdUpdate {
     let (nu, d) = (parameters[Parameter::EpsilonMin], parameters[Parameter::EpsilonMax]);
     let size = taken.step.residual.abs();

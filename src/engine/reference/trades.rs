@@ -3,13 +3,13 @@
 
 use ndarray::ArrayView1;
 
-use crate::engine::Trades;
+use crate::engine::BacktestSums;
 use crate::engine::numerics::LEAST_HOLDING;
 
 /// Adds a round in which the portfolio `held` earns the returns x, and is then traded to `next`.
 /// Returns false if it lost everything.
 pub fn observe(
-    trades: &mut Trades,
+    trades: &mut BacktestSums,
     fee: f64,
     [held, next]: [ArrayView1<f64>; 2],
     x: ArrayView1<f64>,

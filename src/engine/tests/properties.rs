@@ -6,9 +6,11 @@ use proptest::sample::select;
 
 use super::{batch, keys, precision, states};
 use crate::data::Source;
-use crate::engine::numerics::Solver;
+use crate::engine::numerics::ProxSolver;
 use crate::engine::{Backend, windows};
-use crate::learner::{Algorithm, Loss, Parameter, Parameters, Part, Side, Structure, Threshold};
+use crate::learner::{
+    Algorithm, Loss, Parameter, Parameters, Part, SideLoss, Structure, Threshold,
+};
 use crate::named::Named;
 use crate::report::terminal;
 use crate::testing::{hard_returns, seeded, sweep_on};
@@ -26,7 +28,7 @@ fn lambdas() -> Vec<Parameters> {
 /// Checks the optimality conditions themselves, so it leans on no other solver.
 pub fn each_prox_is_feasible_and_optimal(backend: &dyn Backend) {
     let rounding = precision(backend, 1e-12, 4e-6);
-    proptest!(seeded(48), |(seed: u64, features in select(&[3, 70][..]), side in select(Side::ALL))| {
+    proptest!(seeded(48), |(seed: u64, features in select(&[3, 70][..]), side in select(SideLoss::ALL))| {
         let table = hard_returns(seed, 30, features);
         let source = Source::Table(table.clone());
         let structure = Structure { side, ..Structure::tracking(Algorithm::Pas) };
@@ -49,7 +51,7 @@ pub fn each_prox_is_feasible_and_optimal(backend: &dyn Backend) {
 /// On the simplex, the objective's gradient must be least on every coordinate that has weight.
 /// Returns the greatest excess, relative to the size of the gradient's terms.
 fn simplex_violation(
-    side: Side,
+    side: SideLoss,
     parameters: &Parameters,
     x: ArrayView1<f64>,
     residual: f64,
@@ -60,9 +62,9 @@ fn simplex_violation(
     let loss = (residual.abs() - parameters[Parameter::Epsilon]).max(0.0);
     let step = if x.dot(&x) > 0.0 { residual.signum() * loss / x.dot(&x) } else { 0.0 };
     let multiplier = match side {
-        Side::None => 0.0,
-        Side::LinearReturn => lambda,
-        Side::LogReturn => lambda / (1.0 + x.dot(&after) / after.sum()),
+        SideLoss::None => 0.0,
+        SideLoss::LinearReturn => lambda,
+        SideLoss::LogReturn => lambda / (1.0 + x.dot(&after) / after.sum()),
     };
     let gradient: Array1<f64> = &after - &before - (step + multiplier) * &x;
     let least = gradient.fold(f64::INFINITY, |least, &value| least.min(value));
@@ -73,7 +75,7 @@ fn simplex_violation(
 }
 
 pub fn hard_steps_match_the_reference(backend: &dyn Backend) {
-    proptest!(seeded(60), |(seed: u64, features in select(&[2, 7, 100, 1100][..]), side in select(Side::ALL))| {
+    proptest!(seeded(60), |(seed: u64, features in select(&[2, 7, 100, 1100][..]), side in select(SideLoss::ALL))| {
         let spec = format!(
             "evaluate = {{ regret = true, regret_grid = 3 }}
              [[learner]]
@@ -89,10 +91,10 @@ pub fn hard_steps_match_the_reference(backend: &dyn Backend) {
 }
 
 pub fn hard_steps_match_the_reference_on_every_set(backend: &dyn Backend) {
-    let is_nested = |prox: &Structure| matches!(Solver::of(*prox), Solver::Nested(_));
+    let is_nested = |prox: &Structure| matches!(ProxSolver::of(*prox), ProxSolver::Nested(_));
     let proxes = Structure::proxes()
         .into_iter()
-        .filter(|prox| prox.side == Side::LogReturn)
+        .filter(|prox| prox.side == SideLoss::LogReturn)
         .filter(is_nested);
     for (prox, features) in proxes.zip([100, 7, 2, 300].into_iter().cycle()) {
         let structure =

@@ -8,7 +8,7 @@ use crate::engine::gpu::GpuEngine;
 use crate::engine::lone_prox::ProxQuery;
 use crate::engine::{cpu, reference};
 use crate::learner::{
-    Algorithm, Parameter, Parameters, Penalty, PenaltyTerms, Set, Side, Structure,
+    Algorithm, Parameter, Parameters, Penalty, PenaltyTerms, Set, SideLoss, Structure,
 };
 use crate::named::Named;
 use crate::testing::case_file;
@@ -21,7 +21,7 @@ const FLOAT32: f64 = 2e-6;
 #[derive(Deserialize)]
 struct Case {
     set: Set,
-    side: Side,
+    side: SideLoss,
     penalty: Penalty,
     v: Vec<f64>,
     x: Vec<f64>,

@@ -4,7 +4,7 @@ use super::{apas, batch, end_state, precision, states};
 use crate::data::csv_file::tests::read_case;
 use crate::data::{Market, Source, ValueKind};
 use crate::engine::{Backend, Batch, Observers, Tally};
-use crate::learner::{Parameter, Parameters, Set, Side, Structure, Threshold};
+use crate::learner::{Parameter, Parameters, Set, SideLoss, Structure, Threshold};
 
 const COUNTEREXAMPLE: &str =
     concat!(env!("CARGO_MANIFEST_DIR"), "/experiments/regret-counterexample.csv");
@@ -17,7 +17,7 @@ fn counterexample(threshold: Threshold, source: &Source) -> Batch<'_> {
         .with(Parameter::EpsilonMin, 1.0)
         .with(Parameter::EpsilonMax, 2.0)
         .with(Parameter::GradientBound, 1.0);
-    let structure = Structure { set: Set::Free, side: Side::LinearReturn, threshold, ..apas() };
+    let structure = Structure { set: Set::Free, side: SideLoss::LinearReturn, threshold, ..apas() };
     Batch {
         observers: Observers { regret_grid: 32, ..Observers::default() },
         ..batch(source, structure, vec![parameters])

@@ -6,7 +6,7 @@ use crate::learner::{Parameter, Parameters, Rule, Schedule, Set, Structure};
 use crate::metrics::hindsight::BestWeights;
 
 /// What a bound may depend on.
-pub struct BoundInputs<'a> {
+pub struct RegretBoundInputs<'a> {
     pub structure: Structure,
     pub parameters: &'a Parameters,
     pub features: usize,
@@ -18,7 +18,7 @@ pub struct BoundInputs<'a> {
     pub best: BestWeights,
 }
 
-impl BoundInputs<'_> {
+impl RegretBoundInputs<'_> {
     /// The bound on regret, or `None` where its assumptions do not hold.
     pub fn bound(&self) -> Option<f64> {
         let Self { structure, parameters, best, .. } = *self;

@@ -10,7 +10,7 @@ use ndarray::Array2;
 use rayon::ThreadPool;
 
 use super::ResultBlock;
-use super::hindsight::{Comparators, HindsightCache};
+use super::hindsight::{BatchBestWeights, HindsightCache};
 use crate::engine::reference::loss;
 use crate::engine::{Batch, Race, ShouldStop, Tallies, TallyField, thread_pool};
 use crate::error::{Error, Result};
@@ -38,7 +38,7 @@ pub struct BatchEvaluator<'a> {
     evaluator: &'a WeightEvaluator<'a>,
     batch: &'a Batch<'a>,
     /// The best weights in hindsight, if the batch takes weight regret.
-    comparators: Option<Comparators>,
+    comparators: Option<BatchBestWeights>,
 }
 
 impl<'a> WeightEvaluator<'a> {
@@ -144,7 +144,7 @@ impl BatchEvaluator<'_> {
         let row = |learner: usize| {
             let (setting, stream) = (learner / batch.seeds.len(), learner % batch.seeds.len());
             let best = comparators.get(setting, stream, stop);
-            let run = bound::BoundInputs {
+            let run = bound::RegretBoundInputs {
                 structure: batch.structure,
                 parameters: &batch.settings.get(setting),
                 features: batch.feed.features(),

@@ -73,14 +73,14 @@ pub struct HindsightCache {
 }
 
 /// The best weights for every learner of one batch.
-pub struct Comparators {
+pub struct BatchBestWeights {
     /// The problem of each setting.
     problems: Vec<HindsightProblem>,
     /// The solved problems of each stream.
     curves: Vec<HashMap<HindsightProblem, BestByStop>>,
 }
 
-impl Comparators {
+impl BatchBestWeights {
     pub fn get(&self, setting: usize, stream: usize, stop: usize) -> BestWeights {
         self.curves[stream][&self.problems[setting]][stop]
     }
@@ -94,7 +94,7 @@ impl HindsightCache {
         batch: &Batch,
         stops: &[u32],
         should_stop: ShouldStop,
-    ) -> Comparators {
+    ) -> BatchBestWeights {
         let settings = batch.settings.iter().collect_vec();
         let problems = settings
             .iter()
@@ -110,7 +110,7 @@ impl HindsightCache {
             .seeds
             .par_iter()
             .map(|&seed| self.of_stream(batch, &distinct, seed, stops, should_stop));
-        Comparators { curves: curves.collect(), problems }
+        BatchBestWeights { curves: curves.collect(), problems }
     }
 
     fn of_stream(

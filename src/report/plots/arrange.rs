@@ -9,7 +9,7 @@ use crate::analysis::RegretVerdict;
 use crate::learner::Metric;
 use crate::report::words::{self, metric_label, parameter_label, quantity_label};
 use crate::report::{ShownSettings, ShownValue, StoredRun};
-use crate::spec::{Compare, Plot, PlotKind, Quantity};
+use crate::spec::{CompareSpec, PlotKind, PlotQuantity, PlotSpec};
 
 /// Positive values that span this ratio get a logarithmic axis.
 const LOG_SPAN: f64 = 15.0;
@@ -18,7 +18,7 @@ const BLOWN_UP: f64 = 1000.0;
 
 /// Builds the chart of `plot`, or returns `None` if there is nothing to draw.
 pub fn arrange(
-    plot: &Plot,
+    plot: &PlotSpec,
     selection: &PlotSettings,
     run: &StoredRun,
     shown_settings: &ShownSettings,
@@ -46,10 +46,10 @@ pub fn arrange(
                 })
             };
             let mut series = along(SeriesStyle::Band, value);
-            if value == Quantity::Metric(Metric::Mistakes) {
+            if value == PlotQuantity::Metric(Metric::Mistakes) {
                 series.extend(as_bounds(along(
                     SeriesStyle::Dashed,
-                    Quantity::Metric(Metric::MistakeBound),
+                    PlotQuantity::Metric(Metric::MistakeBound),
                 )));
             }
             let note = leave_out_blow_ups(&mut series, value);
@@ -80,8 +80,8 @@ pub fn arrange(
 
     let shows_difference = matches!(
         plot.kind,
-        PlotKind::Profile { value: Quantity::Difference, .. }
-            | PlotKind::TradeOff { y: Quantity::Difference, .. }
+        PlotKind::Profile { value: PlotQuantity::Difference, .. }
+            | PlotKind::TradeOff { y: PlotQuantity::Difference, .. }
     );
     if let Some(compare) = run.spec.compare.as_ref().filter(|_| shows_difference) {
         mark_baseline(&mut chart, compare);
@@ -106,7 +106,7 @@ pub fn arrange(
 }
 
 /// Draws the baseline as the line at 0, and says what is measured from it.
-fn mark_baseline(chart: &mut Chart, compare: &Compare) {
+fn mark_baseline(chart: &mut Chart, compare: &CompareSpec) {
     let ChartBody::Lines { series, is_log } = &mut chart.body else { return };
     let along = series.iter().flat_map(|series| &series.points).map(|[x, _]| x.value);
     let (first, last) = along.minmax().into_option().unwrap_or_default();
@@ -191,12 +191,12 @@ fn curves(
 
 /// Drops the points with errors so large that they would flatten all the others. Returns a note if
 /// there were any.
-fn leave_out_blow_ups(series: &mut [ChartSeries], value: Quantity) -> Option<String> {
+fn leave_out_blow_ups(series: &mut [ChartSeries], value: PlotQuantity) -> Option<String> {
     use Metric::{MeanLoss, Objective, Rmse, TestRmse};
     let values = || series.iter().flat_map(|series| &series.points).map(|[_, y]| y.value.abs());
     let ceiling =
         BLOWN_UP * values().sorted_unstable_by(f64::total_cmp).nth(values().count() / 2)?;
-    let is_error = matches!(value, Quantity::Metric(Rmse | MeanLoss | Objective | TestRmse));
+    let is_error = matches!(value, PlotQuantity::Metric(Rmse | MeanLoss | Objective | TestRmse));
     (is_error && ceiling > 0.0 && values().any(|value| value > ceiling)).then(|| {
         series.iter_mut().for_each(|series| series.points.retain(|[_, y]| y.value <= ceiling));
         format!("Values above {} are left out.", words::number(ceiling))
@@ -262,7 +262,7 @@ fn regret(selection: &PlotSettings, shown_settings: &ShownSettings) -> Option<Ch
 fn heat_map(
     selection: &PlotSettings,
     shown_settings: &ShownSettings,
-    value: Quantity,
+    value: PlotQuantity,
 ) -> Option<ChartBody> {
     let cell = |&(_, setting): &(f64, Option<u64>)| match setting {
         Some(setting) if shown_settings.has_diverged(setting) => HeatCell::Diverged,
@@ -277,7 +277,7 @@ fn heat_map(
     let labels = selection.lines.iter().map(|line| line.label.clone()).collect();
     let values = || cells.iter().flatten().filter_map(|cell| cell.value());
     // An exponent is a logarithm already.
-    let is_log = value != Quantity::Exponent && suits_log_scale(values());
+    let is_log = value != PlotQuantity::Exponent && suits_log_scale(values());
     let has_values = values().next().is_some();
     has_values.then_some(ChartBody::HeatMap { columns, rows: labels, cells, is_log })
 }

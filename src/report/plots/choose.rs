@@ -4,18 +4,19 @@
 use itertools::Itertools;
 
 use crate::learner::{Metric, Parameter, Threshold};
-use crate::spec::{Grid, Plot, PlotKind, Quantity, Spec, Task};
+use crate::spec::{Grid, PlotKind, PlotQuantity, PlotSpec, Spec, Task};
 use crate::values::sorted_by_number;
 
 /// The plots that the spec declares, or else defaults that suit what it measures and varies.
-pub fn plots_for(spec: &Spec) -> Vec<Plot> {
+pub fn plots_for(spec: &Spec) -> Vec<PlotSpec> {
     if !spec.plots.is_empty() {
         return spec.plots.clone();
     }
     let grids = spec.settings.grids();
     let (is_tracking, takes_regret) = (spec.task == Task::Tracking, spec.evaluate.takes_regret());
     let leading = spec.leading_metrics();
-    let values = [Some(Quantity::Metric(leading[0])), takes_regret.then_some(Quantity::Exponent)];
+    let values =
+        [Some(PlotQuantity::Metric(leading[0])), takes_regret.then_some(PlotQuantity::Exponent)];
     let values = || values.into_iter().flatten();
     let mut kinds = Vec::new();
 
@@ -25,11 +26,11 @@ pub fn plots_for(spec: &Spec) -> Vec<Plot> {
         } else {
             [Metric::TrackingError, Metric::ExcessReturn]
         };
-        let [x, y] = axes.map(Quantity::Metric);
+        let [x, y] = axes.map(PlotQuantity::Metric);
         kinds.push(PlotKind::TradeOff { x, y });
     }
     if let Some(at) = spec.compare.as_ref().and_then(|compare| compare.at) {
-        kinds.push(PlotKind::TradeOff { x: Quantity::Metric(at), y: Quantity::Difference });
+        kinds.push(PlotKind::TradeOff { x: PlotQuantity::Metric(at), y: PlotQuantity::Difference });
     }
     if spec.evaluate.curve_points.is_some() {
         let learns_epsilon = grids.iter().any(|grid| grid.structure.threshold != Threshold::Fixed);
@@ -53,7 +54,7 @@ pub fn plots_for(spec: &Spec) -> Vec<Plot> {
             kinds.extend(values().map(|value| PlotKind::HeatMap { value, x, y }));
         }
     }
-    kinds.into_iter().map(Plot::from).unique_by(|plot| plot.name.clone()).collect()
+    kinds.into_iter().map(PlotSpec::from).unique_by(|plot| plot.name.clone()).collect()
 }
 
 /// The parameters that a grid varies, the one with the most values first.

@@ -3,7 +3,7 @@
 
 use super::arrange::{exactly, lines};
 use super::chart::{Chart, ChartBody, ChartSeries, SeriesStyle};
-use crate::analysis::Strategy;
+use crate::analysis::WalkForwardStrategy;
 use crate::error::Result;
 use crate::learner::Metric;
 use crate::named::Named;
@@ -30,7 +30,7 @@ pub fn charts(run: &StoredRun) -> Result<Vec<(&'static str, Chart)>> {
     if select.folds > 0 {
         let rows = run.table(OutputFile::Paths, MOST_POINTS)?;
         let path = |(colour, name)| series(&rows, ["round", name], name, SeriesStyle::Band, colour);
-        let paths = Strategy::names().into_iter().enumerate().map(path).collect();
+        let paths = WalkForwardStrategy::names().into_iter().enumerate().map(path).collect();
         let chart = lines("round", metric_label(Metric::NetExcessReturn), paths);
         charts.extend(chart.map(|chart| {
             ("walk-forward", Chart { notes: vec![words::WALK_FORWARD.into()], ..linear(chart) })

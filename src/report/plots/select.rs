@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::choose::varied_axes;
 use crate::learner::Parameter;
 use crate::report::{ShownSettings, words};
-use crate::spec::{Axis, Coordinates, Grid, Plot, PlotKind, Spec};
+use crate::spec::{Axis, Coordinates, Grid, PlotKind, PlotSpec, Spec};
 use crate::sweep::spread;
 use crate::values::sorted_by_number;
 
@@ -35,7 +35,7 @@ pub struct PlotSettings {
 }
 
 impl PlotSettings {
-    pub fn new(plot: &Plot, spec: &Spec) -> Self {
+    pub fn new(plot: &PlotSpec, spec: &Spec) -> Self {
         let grids: Vec<&Grid> = plot.grids(spec).collect();
         let (lines, subject) = match plot.kind {
             PlotKind::Curves { .. } | PlotKind::Regret => (lines(&grids, |_| None, 1), None),

@@ -6,7 +6,7 @@ use itertools::{Itertools, iproduct};
 use super::description::SettingColumns;
 use super::{CsvBuffer, TableBlock};
 use crate::analysis::{
-    BaselineDifference, MeanDifference, RegretAnalysis, Summariser, SummaryColumns,
+    BaselineDifference, MeanDifference, RegretAnalysis, SeedSummariser, SummaryColumns,
 };
 use crate::engine::EngineKind;
 use crate::learner::{Metric, MetricColumns};
@@ -39,7 +39,7 @@ impl<'a> TableBuilder<'a> {
     pub fn headers(&self) -> Vec<TableBlock<'a>> {
         let mut nobody = ResultBlock::new(Vec::new(), Vec::new());
         nobody.stops.push(MetricColumns::default());
-        let others = self.summaries(&Summariser::new(self.sweep).blank(&[]));
+        let others = self.summaries(&SeedSummariser::new(self.sweep).blank(&[]));
         [vec![self.results(&nobody)], others].concat()
     }
 

@@ -20,9 +20,9 @@ use crate::spec::TableFormat;
 
 /// The next rows of some tables, encoded as far as they can be without access to the files.
 #[derive(Default)]
-pub struct EncodedRows<'a>(Vec<(OutputFile, Encoded<'a>)>);
+pub struct EncodedRows<'a>(Vec<(OutputFile, EncodedBlock<'a>)>);
 
-enum Encoded<'a> {
+enum EncodedBlock<'a> {
     Csv(CsvBuffer),
     /// Rows still to be encoded, as Parquet's row groups do not line up with the blocks.
     Parquet(TableBlock<'a>),
@@ -31,8 +31,8 @@ enum Encoded<'a> {
 impl<'a> EncodedRows<'a> {
     pub fn new(blocks: impl Iterator<Item = TableBlock<'a>>, format: TableFormat) -> Self {
         let encode = |block: TableBlock<'a>| match format {
-            TableFormat::Csv => (block.table, Encoded::Csv(CsvBuffer::of(&block))),
-            TableFormat::Parquet => (block.table, Encoded::Parquet(block)),
+            TableFormat::Csv => (block.table, EncodedBlock::Csv(CsvBuffer::of(&block))),
+            TableFormat::Parquet => (block.table, EncodedBlock::Parquet(block)),
         };
         Self(blocks.map(encode).collect())
     }
@@ -45,14 +45,14 @@ pub fn write_csv(block: &TableBlock, folder: &mut RunFolder) -> Result<()> {
 }
 
 /// The open files of a sweep's large tables: the results, and any summary, curves and regrets.
-pub struct Tables<'a>(Vec<(OutputFile, TableFile<'a>)>);
+pub struct TableWriters<'a>(Vec<(OutputFile, TableFile<'a>)>);
 
 enum TableFile<'a> {
     Csv(CsvWriter),
     Parquet(Box<ParquetFile<'a>>),
 }
 
-impl<'a> Tables<'a> {
+impl<'a> TableWriters<'a> {
     /// Starts a file for each table. `pool` encodes Parquet's columns in parallel.
     pub fn new(
         columns: &TableBuilder<'a>,
@@ -75,8 +75,10 @@ impl<'a> Tables<'a> {
     pub fn add(&mut self, rows: EncodedRows<'a>) -> Result<()> {
         rows.0.into_iter().try_for_each(|(table, encoded)| {
             match (self.0.iter_mut().find(|(own, _)| *own == table), encoded) {
-                (Some((_, TableFile::Csv(file))), Encoded::Csv(rows)) => file.add_rows(&rows),
-                (Some((_, TableFile::Parquet(file))), Encoded::Parquet(rows)) => file.add(&rows),
+                (Some((_, TableFile::Csv(file))), EncodedBlock::Csv(rows)) => file.add_rows(&rows),
+                (Some((_, TableFile::Parquet(file))), EncodedBlock::Parquet(rows)) => {
+                    file.add(&rows)
+                }
                 _ => unreachable!("the files and the rows follow the same spec"),
             }
         })

@@ -10,8 +10,8 @@ use crate::data::csv_file::{CsvOptions, GapPolicy};
 use crate::error::Result;
 use crate::spec::Task;
 use crate::spec::axis::one_or_more_json;
-use crate::spec::document::{Node, Value};
-use crate::spec::fields::Section;
+use crate::spec::document::{TomlNode, TomlValue};
+use crate::spec::fields::TomlSection;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct DataFile {
@@ -36,8 +36,8 @@ pub enum FileFormat {
 }
 
 impl DataFile {
-    pub(super) fn read(section: &mut Section, task: Task, folder: &Path) -> Result<Self> {
-        let resolve = |node: &Node| Ok(folder.join(node.text()?));
+    pub(super) fn read(section: &mut TomlSection, task: Task, folder: &Path) -> Result<Self> {
+        let resolve = |node: &TomlNode| Ok(folder.join(node.text()?));
         let written = section.require("path", "the file to read")?;
         let is_libsvm = section.read_or("format", false, |node| {
             match node.word_among(&["csv", "libsvm"])? {
@@ -62,21 +62,21 @@ impl DataFile {
     }
 }
 
-fn read_options(section: &mut Section, task: Task) -> Result<CsvOptions> {
+fn read_options(section: &mut TomlSection, task: Task) -> Result<CsvOptions> {
     let meaning = "the name of the column to predict, unless format = \"libsvm\"";
     let target = section.require("target", meaning)?.text()?.into();
     let values = read_values(section, task)?;
-    let name = |node: &Node| node.text().map(String::from);
-    let code = |node: &Node| {
-        if let Value::Number(code) = node.value { Ok(code.to_string()) } else { name(node) }
+    let name = |node: &TomlNode| node.text().map(String::from);
+    let code = |node: &TomlNode| {
+        if let TomlValue::Number(code) = node.value { Ok(code.to_string()) } else { name(node) }
     };
-    let date = |node: &Node| {
+    let date = |node: &TomlNode| {
         node.text()
             .ok()
             .and_then(|text| text.parse::<Date>().ok())
             .ok_or_else(|| node.origin.fault("expected a date like 2024-01-31"))
     };
-    let remedy = |node: &Node| match node.choice()? {
+    let remedy = |node: &TomlNode| match node.choice()? {
         GapPolicy::Hold if values == ValueKind::Features => {
             Err(node.origin.fault("only a price can be held"))
         }
@@ -85,9 +85,9 @@ fn read_options(section: &mut Section, task: Task) -> Result<CsvOptions> {
     Ok(CsvOptions {
         target,
         values,
-        header: section.read_if_any("header", Node::flag)?,
-        decimal: section.read_if_any("decimal", Node::choice)?,
-        dates: section.read_if_any("dates", Node::choice)?,
+        header: section.read_if_any("header", TomlNode::flag)?,
+        decimal: section.read_if_any("decimal", TomlNode::choice)?,
+        dates: section.read_if_any("dates", TomlNode::choice)?,
         field: section.read_if_any("field", name)?,
         columns: section.read_or("columns", Vec::new(), |node| node.one_or_more(name))?,
         exclude: section.read_or("exclude", Vec::new(), |node| node.one_or_more(name))?,
@@ -102,9 +102,9 @@ fn read_options(section: &mut Section, task: Task) -> Result<CsvOptions> {
     })
 }
 
-fn read_values(section: &mut Section, task: Task) -> Result<ValueKind> {
+fn read_values(section: &mut TomlSection, task: Task) -> Result<ValueKind> {
     match task {
-        Task::Regression => section.read_or("values", ValueKind::Features, Node::choice),
+        Task::Regression => section.read_or("values", ValueKind::Features, TomlNode::choice),
         Task::Classification => section.read_or("values", ValueKind::Features, |node| {
             node.choice_among(&[ValueKind::Features])
         }),

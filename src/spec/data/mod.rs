@@ -10,11 +10,11 @@ use serde::Serialize;
 
 pub use self::file::{DataFile, FileFormat};
 use self::stream::StreamSpec;
-use super::document::{Node, Origin, Value};
-use super::fields::Section;
+use super::document::{SourceSpan, TomlNode, TomlValue};
+use super::fields::TomlSection;
 use super::{Axis, Task};
-use crate::data::Split;
-use crate::data::market::Tails;
+use crate::data::HoldoutSplit;
+use crate::data::market::StudentTails;
 use crate::data::synthetic::StreamKind;
 use crate::error::Result;
 use crate::learner::rounds_of;
@@ -42,7 +42,7 @@ named_enum! {
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Data {
+pub struct DataSpec {
     #[serde(flatten)]
     pub source: DataSource,
     /// The seeds, or `None` when tracking a file or a table, whose rounds are fixed.
@@ -56,7 +56,7 @@ pub struct Data {
     #[serde(skip_serializing_if = "Option::is_none")]
     holdout: Option<f64>,
     #[serde(skip)]
-    origin: Origin,
+    origin: SourceSpan,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -65,7 +65,7 @@ pub enum DataSource {
     Market {
         assets: u32,
         #[serde(flatten)]
-        simulation: Simulation,
+        simulation: MarketSpec,
     },
     /// A market with the moments of a file's returns.
     Fitted {
@@ -75,7 +75,7 @@ pub enum DataSource {
         #[serde(skip_serializing_if = "Option::is_none")]
         assets: Option<u32>,
         #[serde(flatten)]
-        simulation: Simulation,
+        simulation: MarketSpec,
     },
     File(DataFile),
     Linear(StreamSpec),
@@ -87,12 +87,12 @@ pub enum DataSource {
 
 /// The keys that the built-in market and a fitted one share.
 #[derive(Clone, Debug, Serialize)]
-pub struct Simulation {
+pub struct MarketSpec {
     pub rounds: u32,
     pub market_seed: u32,
     pub noise: f64,
     #[serde(flatten)]
-    pub tails: Tails,
+    pub tails: StudentTails,
 }
 
 /// The seeds on which each setting runs.
@@ -119,9 +119,9 @@ impl Seeds {
         }
     }
 
-    fn read(node: &Node) -> Result<Self> {
+    fn read(node: &TomlNode) -> Result<Self> {
         match node.value {
-            Value::List(_) => {
+            TomlValue::List(_) => {
                 node.distinct(|seed| seed.count("a seed", 0..=u32::MAX)).map(Self::List)
             }
             _ => node.count("seeds", 1..=limits::LEARNERS as u32).map(Self::Count),
@@ -129,10 +129,10 @@ impl Seeds {
     }
 }
 
-impl Data {
+impl DataSpec {
     /// Reads the section. A relative `path` is taken from `folder`.
-    pub fn read(node: Node, task: Task, folder: &Path) -> Result<Self> {
-        let mut section = Section::new(node, &KEYS.concat())?;
+    pub fn read(node: TomlNode, task: Task, folder: &Path) -> Result<Self> {
+        let mut section = TomlSection::new(node, &KEYS.concat())?;
         let implied = match task {
             _ if section.has("path") => SourceName::File,
             Task::Classification => SourceName::Separable,
@@ -151,7 +151,7 @@ impl Data {
             data.seeds = Some(section.read_or("seeds", Seeds::Count(1), Seeds::read)?);
         }
         if is_free && is_stored {
-            data.shuffle = section.read_or("shuffle", false, Node::flag)?;
+            data.shuffle = section.read_or("shuffle", false, TomlNode::flag)?;
         }
         if is_free {
             data.read_passes_and_holdout(&mut section)?;
@@ -160,7 +160,7 @@ impl Data {
         Ok(data)
     }
 
-    fn read_passes_and_holdout(&mut self, section: &mut Section) -> Result<()> {
+    fn read_passes_and_holdout(&mut self, section: &mut TomlSection) -> Result<()> {
         self.passes = section
             .read_or("passes", None, |node| node.count("passes", 1..=limits::ROUNDS).map(Some))?;
         self.holdout = section.read_or("holdout", None, |node| match self.holds_out() {
@@ -185,7 +185,7 @@ impl Data {
     }
 
     /// Splits the source's `rows` into training and held-out rows. Any `test_rows` follow them.
-    pub fn split(&self, rows: u32, test_rows: u32) -> Result<Split> {
+    pub fn split(&self, rows: u32, test_rows: u32) -> Result<HoldoutSplit> {
         let taken = self.holdout.map_or(0, |holdout| rounds_of(holdout, rows).max(1));
         let (training, passes) = (rows.saturating_sub(taken), self.passes.unwrap_or(1));
         let fault = if training == 0 {
@@ -197,13 +197,13 @@ impl Data {
             )
         } else {
             let shuffled = if self.shuffle { rows } else { 0 };
-            return Ok(Split { training, held_out: taken + test_rows, shuffled, passes });
+            return Ok(HoldoutSplit { training, held_out: taken + test_rows, shuffled, passes });
         };
         Err(self.origin.fault(fault))
     }
 }
 
-fn read_name(node: &Node, task: Task) -> Result<SourceName> {
+fn read_name(node: &TomlNode, task: Task) -> Result<SourceName> {
     use SourceName::*;
     match (node.choice()?, task) {
         (Market | Fitted, Task::Classification) => {
@@ -217,14 +217,19 @@ fn read_name(node: &Node, task: Task) -> Result<SourceName> {
 }
 
 impl DataSource {
-    fn read(section: &mut Section, name: SourceName, task: Task, folder: &Path) -> Result<Self> {
-        let assets = |most| move |node: &Node| node.count("assets", 1..=most);
+    fn read(
+        section: &mut TomlSection,
+        name: SourceName,
+        task: Task,
+        folder: &Path,
+    ) -> Result<Self> {
+        let assets = |most| move |node: &TomlNode| node.count("assets", 1..=most);
         let linear =
             if task == Task::Classification { StreamKind::NoisyLabels } else { StreamKind::Linear };
         Ok(match name {
             SourceName::Market => Self::Market {
                 assets: section.read_or("assets", 100, assets(limits::FEATURES as u32))?,
-                simulation: Simulation::read(section)?,
+                simulation: MarketSpec::read(section)?,
             },
             SourceName::Fitted => Self::Fitted {
                 file: DataFile::read(section, Task::Tracking, folder)?,
@@ -233,7 +238,7 @@ impl DataSource {
                     .as_ref()
                     .map(assets(limits::FITTED_ASSETS))
                     .transpose()?,
-                simulation: Simulation::read(section)?,
+                simulation: MarketSpec::read(section)?,
             },
             SourceName::File => Self::File(DataFile::read(section, task, folder)?),
             SourceName::Linear => Self::Linear(StreamSpec::read(section, linear)?),
@@ -248,8 +253,8 @@ impl DataSource {
     }
 }
 
-impl Simulation {
-    fn read(section: &mut Section) -> Result<Self> {
+impl MarketSpec {
+    fn read(section: &mut TomlSection) -> Result<Self> {
         // With fewer degrees of freedom there is no variance to keep.
         let mut freedom = |key| {
             section.read_or(key, None, |node| {
@@ -257,7 +262,10 @@ impl Simulation {
             })
         };
         Ok(Self {
-            tails: Tails { returns_df: freedom("returns_df")?, noise_df: freedom("noise_df")? },
+            tails: StudentTails {
+                returns_df: freedom("returns_df")?,
+                noise_df: freedom("noise_df")?,
+            },
             rounds: section
                 .read_or("rounds", 200, |node| node.count("rounds", 1..=limits::ROUNDS))?,
             market_seed: section

@@ -8,8 +8,8 @@ use crate::error::Result;
 use crate::learner::Parameter;
 use crate::limits;
 use crate::spec::Axis;
-use crate::spec::document::Node;
-use crate::spec::fields::Section;
+use crate::spec::document::TomlNode;
+use crate::spec::fields::TomlSection;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct StreamSpec {
@@ -40,7 +40,7 @@ struct LinearSpec {
 }
 
 impl StreamSpec {
-    pub(super) fn read(section: &mut Section, kind: StreamKind) -> Result<Self> {
+    pub(super) fn read(section: &mut TomlSection, kind: StreamKind) -> Result<Self> {
         let mut count =
             |key, default, domain| section.read_or(key, default, |node| node.count(key, domain));
         let features = count("features", 20, 1..=limits::FEATURES as u32)?;
@@ -80,7 +80,7 @@ impl StreamSpec {
     }
 }
 
-fn read_margins(node: &Node) -> Result<Axis> {
+fn read_margins(node: &TomlNode) -> Result<Axis> {
     let margins = Axis::read(node.clone(), Parameter::Margin, None)?;
     let fault = || node.origin.fault(format!("a sweep takes at most {} margins", limits::MARGINS));
     (margins.len() <= limits::MARGINS).then_some(margins).ok_or_else(fault)

@@ -3,7 +3,7 @@
 
 use super::{ComparedValue, StepCheck};
 use crate::engine::reference::{Learner, RoundInput, RoundTrace, ThresholdBranch};
-use crate::engine::{Regret, Tally};
+use crate::engine::{Tally, ThresholdRegret};
 use crate::learner::{Parameter, Threshold, Variant};
 use crate::verify::Verification;
 use crate::verify::tolerance::{self, PROBABILITY, ROUNDING, SUM_ROUNDING, Tolerances, greatest};
@@ -134,8 +134,8 @@ impl StepCheck<'_> {
 
     fn compare_regret(
         &self,
-        found: &Regret,
-        wanted: &Regret,
+        found: &ThresholdRegret,
+        wanted: &ThresholdRegret,
         trace: &RoundTrace,
         allowed: &Tolerances,
     ) -> Vec<ComparedValue> {

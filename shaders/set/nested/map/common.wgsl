@@ -9,7 +9,7 @@
 // from race import setting, w, x
 
 // What happens to four weights.
-struct WeightChange {
+struct ProxWeightChange {
     // w⁺ − w, taken directly, since the difference would lose its digits to those of w.
     amount: vec4f,
     // The derivative of each weight by its own push. It is 0 at a kink, or Newton's steps would
@@ -25,7 +25,7 @@ struct WeightChange {
 }
 
 // Sums over the groups.
-struct GroupTerms {
+struct GroupPenaltyTerms {
     // What the coupling between a group's members adds to Σ rate, Σ rate·d and Σ rate·d².
     coupling: vec3f,
     penalty: f32,
@@ -39,8 +39,8 @@ struct TermQuad {
 
 @group(0) @binding(10) var<storage, read> terms: array<TermQuad>;
 
-fn plain_change(amount: vec4f, rate: vec4f) -> WeightChange {
-    return WeightChange(amount, rate, vec4f(1.0), amount, vec4f(), vec4f());
+fn plain_change(amount: vec4f, rate: vec4f) -> ProxWeightChange {
+    return ProxWeightChange(amount, rate, vec4f(1.0), amount, vec4f(), vec4f());
 }
 
 // The push without the shift.

@@ -8,14 +8,15 @@
 // from math import sum_of
 // from prox import Prox
 // from race import setting, w, x
-// from set/nested/map/common import WeightChange, GroupTerms, plain_change, rough_push, terms
+// from set/nested/map/common import ProxWeightChange, GroupPenaltyTerms, plain_change, rough_push
+// from set/nested/map/common import terms
 // from set/nested/map/common import threshold
 // from team import quad_index, team_sum
 
 var<private> lost: array<vec4f, QUADS>;
 
-fn share(prox: Prox) -> GroupTerms {
-    var groups = GroupTerms();
+fn share(prox: Prox) -> GroupPenaltyTerms {
+    var groups = GroupPenaltyTerms();
     for (var group = 0u; group < chunk.groups; group++) {
         var sums = vec3f();
         for (var quad = 0u; quad < QUADS; quad++) { // unroll
@@ -38,7 +39,7 @@ fn share(prox: Prox) -> GroupTerms {
     return groups;
 }
 
-fn change(prox: Prox, quad: u32) -> WeightChange {
+fn change(prox: Prox, quad: u32) -> ProxWeightChange {
     let push = conceal(rough_push(prox, quad) + prox.shift);
     let z = w[quad] + push;
     let is_held = (z > vec4f(setting.lower)) & (lost[quad] < vec4f(1.0));

@@ -4,13 +4,13 @@
 // from chunk import conceal
 // from prox import Prox
 // from race import w, x
-// from set/nested/map/common import WeightChange, GroupTerms, plain_change, rough_push
+// from set/nested/map/common import ProxWeightChange, GroupPenaltyTerms, plain_change, rough_push
 
-fn share(prox: Prox) -> GroupTerms {
-    return GroupTerms();
+fn share(prox: Prox) -> GroupPenaltyTerms {
+    return GroupPenaltyTerms();
 }
 
-fn change(prox: Prox, quad: u32) -> WeightChange {
+fn change(prox: Prox, quad: u32) -> ProxWeightChange {
     let least = rough_push(prox, quad) + prox.shift;
     let greatest = conceal(fma(vec4f(prox.slope), x[quad], vec4f(-prox.coarse))) - prox.shift;
     let amount = min(max(-w[quad], least), greatest);

@@ -4,12 +4,12 @@
 // from chunk import opaque
 // from prox import Prox
 // from race import setting, w, x
-// from set/nested/map/common import WeightChange, GroupTerms, plain_change, rough_push
+// from set/nested/map/common import ProxWeightChange, GroupPenaltyTerms, plain_change, rough_push
 // from team import team_sum
 
 var<private> kept: f32;
 
-fn share(prox: Prox) -> GroupTerms {
+fn share(prox: Prox) -> GroupPenaltyTerms {
     var sums = vec2f();
     for (var quad = 0u; quad < QUADS; quad++) { // unroll
         let z = w[quad] + rough_push(prox, quad);
@@ -19,9 +19,9 @@ fn share(prox: Prox) -> GroupTerms {
     let squared_norm = sums.x + NEGLIGIBLE_NORM;
     kept = min(setting.radius / sqrt(squared_norm), 1.0);
     let tie = select(0.0, -kept / squared_norm, kept < 1.0);
-    return GroupTerms(vec3f(0.0, 0.0, tie * sums.y * sums.y), 0.0);
+    return GroupPenaltyTerms(vec3f(0.0, 0.0, tie * sums.y * sums.y), 0.0);
 }
 
-fn change(prox: Prox, quad: u32) -> WeightChange {
+fn change(prox: Prox, quad: u32) -> ProxWeightChange {
     return plain_change(kept * rough_push(prox, quad) + opaque(kept - 1.0) * w[quad], vec4f(kept));
 }

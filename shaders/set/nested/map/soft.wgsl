@@ -5,16 +5,17 @@
 // from chunk import conceal
 // from prox import Prox
 // from race import w
-// from set/nested/map/common import WeightChange, GroupTerms, is_clear_of_bounds, plain_change
+// from set/nested/map/common import ProxWeightChange, GroupPenaltyTerms, is_clear_of_bounds
+// from set/nested/map/common import plain_change
 // from set/nested/map/common import rough_push
 // from set/nested/map/common import terms, threshold, within_bounds
 // from team import quad_index
 
-fn share(prox: Prox) -> GroupTerms {
-    return GroupTerms();
+fn share(prox: Prox) -> GroupPenaltyTerms {
+    return GroupPenaltyTerms();
 }
 
-fn change(prox: Prox, quad: u32) -> WeightChange {
+fn change(prox: Prox, quad: u32) -> ProxWeightChange {
     // The change at which a weight's penalty is 0.
     let anchor = select(-w[quad], vec4f(), PENALTY == PENALTY_SWITCHING);
     let rho = terms[quad_index(0u, quad)].rho;

@@ -5,7 +5,7 @@
 use fearless_simd::prelude::*;
 
 use super::rates::{RuleParameters, soft};
-use crate::engine::cpu::dot::{BLOCK, Cell, SUMS};
+use crate::engine::cpu::dot::{BLOCK, RowValue, SUMS};
 
 /// One round's scalars. Without a penalty, l1 and l2 are 0, and skipping them changes no bit.
 pub struct AdagradPass<S: Simd, const HAS_PENALTY: bool> {
@@ -16,7 +16,7 @@ pub struct AdagradPass<S: Simd, const HAS_PENALTY: bool> {
 impl<S: Simd, const HAS_PENALTY: bool> AdagradPass<S, HAS_PENALTY> {
     /// Takes the step, and returns what `dot` would with `next`, bit for bit.
     #[inline(always)]
-    pub fn update_and_dot<X: Cell<S>>(
+    pub fn update_and_dot<X: RowValue<S>>(
         &self,
         weights: &mut [S::f32s],
         squares: &mut [S::f32s],
@@ -58,7 +58,12 @@ impl<S: Simd, const HAS_PENALTY: bool> AdagradPass<S, HAS_PENALTY> {
 
     /// Adds a weight's squared gradient to `squares`. Returns the gradient and the new divisor.
     #[inline(always)]
-    fn observe<X: Cell<S>>(&self, w: S::f32s, squares: &mut S::f32s, x: X) -> (S::f32s, S::f32s) {
+    fn observe<X: RowValue<S>>(
+        &self,
+        w: S::f32s,
+        squares: &mut S::f32s,
+        x: X,
+    ) -> (S::f32s, S::f32s) {
         let x: S::f32s = x.simd_into(w.token());
         let gradient =
             if HAS_PENALTY { self.slope.mul_add(x, self.rates.l2 * w) } else { self.slope * x };

@@ -12,13 +12,13 @@ use crate::engine::cpu::rows::RowSummary;
 use crate::engine::cpu::sum::KahanSum;
 use crate::learner::{Rule, Structure};
 
-/// The sums of a [`Cost`](crate::engine::Cost), a lane for each learner.
-pub struct Cost<S: Simd> {
+/// The sums of a [`WeightRegretSums`](crate::engine::WeightRegretSums), a lane for each learner.
+pub struct WeightRegretSums<S: Simd> {
     total: KahanSum<S>,
     steepest: S::f32s,
 }
 
-impl<S: Simd> Cost<S> {
+impl<S: Simd> WeightRegretSums<S> {
     pub fn new(simd: S) -> Self {
         Self { total: KahanSum::zero(simd), steepest: S::f32s::splat(simd, 0.0) }
     }

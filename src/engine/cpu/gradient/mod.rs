@@ -13,20 +13,20 @@ use fearless_simd::prelude::*;
 use ndarray::Array1;
 
 use self::carry::{Carries, accrue, settle};
-use self::cost::Cost;
+use self::cost::WeightRegretSums;
 use self::projection::project;
 use self::rates::RuleParameters;
 use self::rule::{GradientStep, RoundSchedule};
-use super::dot::{Cell, dot};
+use super::dot::{RowValue, dot};
 use super::loss;
-use super::pack::{Lanes, Pack, lane_of};
+use super::pack::{LaneSettings, Pack, lane_of};
 use super::rows::{Row, Rows};
-use super::scores::Scores;
+use super::scores::ScoreSums;
 use super::set::Regulariser;
 use super::setting::LaneParameters;
-use super::trades::Trades;
-use crate::engine::numerics::{DIVERGED, NEGLIGIBLE_NORM, Solver};
-use crate::engine::{Batch, Coefficients, TallyField};
+use super::trades::BacktestSums;
+use crate::engine::numerics::{DIVERGED, NEGLIGIBLE_NORM, ProxSolver};
+use crate::engine::{Batch, Float32Parameters, TallyField};
 use crate::learner::{Rule, Set, Vector};
 
 /// The number of packs that play each round in turn, and so fill each other's waits.
@@ -43,14 +43,19 @@ pub struct GradientPack<S: Simd> {
     lag: Vec<S::f32s>,
     /// What rounding has lost of the vectors above. Only a long run keeps it.
     carries: Option<Box<Carries<S>>>,
-    scores: Scores<S>,
-    cost: Option<Cost<S>>,
-    trades: Option<Box<Trades<S>>>,
+    scores: ScoreSums<S>,
+    cost: Option<WeightRegretSums<S>>,
+    trades: Option<Box<BacktestSums<S>>>,
 }
 
 impl<S: Simd> Pack<S> for GradientPack<S> {
     #[inline(always)]
-    fn new(lanes: &Lanes<S>, batch: &Batch, coefficients: &Coefficients, _seeds: &[u32]) -> Self {
+    fn new(
+        lanes: &LaneSettings<S>,
+        batch: &Batch,
+        coefficients: &Float32Parameters,
+        _seeds: &[u32],
+    ) -> Self {
         let (simd, structure, features) = (lanes.simd, batch.structure, batch.feed.features());
         let zeros = |vector| {
             let length = if structure.vectors().contains(&vector) { features } else { 0 };
@@ -60,7 +65,7 @@ impl<S: Simd> Pack<S> for GradientPack<S> {
         Self {
             setting: LaneParameters::new(lanes, coefficients),
             rates: RuleParameters::new(lanes, coefficients),
-            trades: Trades::new(batch, &weights),
+            trades: BacktestSums::new(batch, &weights),
             weights,
             memory: zeros(Vector::Memory),
             lag: zeros(Vector::Average),
@@ -69,12 +74,12 @@ impl<S: Simd> Pack<S> for GradientPack<S> {
                     [Vector::Weights, Vector::Memory, Vector::Average].map(zeros);
                 Box::new(Carries { weights, memory, lag })
             }),
-            scores: Scores::new(simd),
-            cost: batch.observers.cost.then(|| Cost::new(simd)),
+            scores: ScoreSums::new(simd),
+            cost: batch.observers.cost.then(|| WeightRegretSums::new(simd)),
         }
     }
 
-    fn play<X: Cell<S>>(
+    fn play<X: RowValue<S>>(
         simd: S,
         packs: &mut [Self],
         batch: &Batch,
@@ -131,7 +136,7 @@ impl<S: Simd> Pack<S> for GradientPack<S> {
 
 impl<S: Simd> GradientPack<S> {
     #[inline(always)]
-    fn play_singles<X: Cell<S>>(
+    fn play_singles<X: RowValue<S>>(
         simd: S,
         packs: &mut [Self],
         batch: &Batch,
@@ -154,7 +159,7 @@ impl<S: Simd> GradientPack<S> {
 
     /// Plays one round. Returns the next round's prediction, if it was found on the way.
     #[inline(always)]
-    fn play_round<X: Cell<S>>(
+    fn play_round<X: RowValue<S>>(
         &mut self,
         batch: &Batch,
         row: &Row<S, X>,
@@ -186,7 +191,7 @@ impl<S: Simd> GradientPack<S> {
             next = step.apply(structure, &mut self.weights, &mut self.memory, row);
         }
         if structure.set != Set::Free {
-            let set = Regulariser::new(batch, Solver::of(structure), &self.setting);
+            let set = Regulariser::new(batch, ProxSolver::of(structure), &self.setting);
             if self.carries.is_some() {
                 unprojected.copy_from_slice(&self.weights);
             }

@@ -7,11 +7,11 @@ use fearless_simd::prelude::*;
 use super::GradientPack;
 use super::rule::RoundSchedule;
 use crate::engine::Batch;
-use crate::engine::cpu::dot::{Cell, dot, update_and_dot, visit_and_dot};
+use crate::engine::cpu::dot::{RowValue, dot, update_and_dot, visit_and_dot};
 use crate::engine::cpu::rows::Rows;
 
 #[inline(always)]
-pub fn play<S: Simd, X: Cell<S>>(
+pub fn play<S: Simd, X: RowValue<S>>(
     simd: S,
     pair: &mut [GradientPack<S>; 2],
     batch: &Batch,

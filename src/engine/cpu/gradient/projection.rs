@@ -3,12 +3,12 @@
 
 use fearless_simd::prelude::*;
 
-use crate::engine::cpu::dot::{Cell, dot, total};
+use crate::engine::cpu::dot::{RowValue, dot, total};
 use crate::engine::cpu::prox::ProxProblem;
 use crate::engine::cpu::rows::Row;
 use crate::engine::cpu::set::Regulariser;
 use crate::engine::numerics::{FAR, NEARLY_ONE};
-use crate::learner::{Set, Side};
+use crate::learner::{Set, SideLoss};
 
 /// What a projection meant to add to each weight that no bound holds: `shift + scale·w`, where on
 /// the ℓ1 ball the shift takes the weight's sign.
@@ -20,7 +20,7 @@ pub struct ProjectionShift<S: Simd> {
 
 /// Projects the lanes that have moved. The returned mask is false where float32 could not.
 #[inline(always)]
-pub fn project<S: Simd, X: Cell<S>>(
+pub fn project<S: Simd, X: RowValue<S>>(
     set: Regulariser<S>,
     weights: &mut [S::f32s],
     row: &Row<S, X>,
@@ -48,7 +48,7 @@ pub fn project<S: Simd, X: Cell<S>>(
         }
         Set::Simplex | Set::L1Ball => {
             let problem = ProxProblem {
-                side: Side::None,
+                side: SideLoss::None,
                 lambda: setting.lambda,
                 prediction: zero,
                 step: zero,

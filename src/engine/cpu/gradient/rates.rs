@@ -3,8 +3,8 @@
 
 use fearless_simd::prelude::*;
 
-use crate::engine::Coefficients;
-use crate::engine::cpu::pack::Lanes;
+use crate::engine::Float32Parameters;
+use crate::engine::cpu::pack::LaneSettings;
 
 /// The rules' parameters, a lane each.
 #[derive(Clone, Copy)]
@@ -18,7 +18,7 @@ pub struct RuleParameters<S: Simd> {
 
 impl<S: Simd> RuleParameters<S> {
     #[inline(always)]
-    pub fn new(lanes: &Lanes<S>, coefficients: &Coefficients) -> Self {
+    pub fn new(lanes: &LaneSettings<S>, coefficients: &Float32Parameters) -> Self {
         Self {
             rate: lanes.load(&coefficients.rate),
             l1: lanes.load(&coefficients.l1),

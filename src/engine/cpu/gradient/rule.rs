@@ -7,7 +7,7 @@ use itertools::izip;
 use super::adagrad;
 use super::carry::{Carries, accrue, accrue_and_shrink};
 use super::rates::{RuleParameters, soft};
-use crate::engine::cpu::dot::{Cell, update_and_dot};
+use crate::engine::cpu::dot::{RowValue, update_and_dot};
 use crate::engine::cpu::rows::Row;
 use crate::learner::{Rule, Structure};
 
@@ -62,7 +62,7 @@ impl<S: Simd> GradientStep<S> {
 
     /// Takes the step. Returns the next round's prediction, if the rule finds it on the way.
     #[inline(always)]
-    pub fn apply<X: Cell<S>>(
+    pub fn apply<X: RowValue<S>>(
         &self,
         structure: Structure,
         weights: &mut [S::f32s],
@@ -112,7 +112,7 @@ impl<S: Simd> GradientStep<S> {
 
     /// Takes the step of [`Self::apply`], with nothing lost to rounding.
     #[inline(always)]
-    pub fn apply_with_carries<X: Cell<S>>(
+    pub fn apply_with_carries<X: RowValue<S>>(
         &self,
         rule: Rule,
         [weights, memory]: [&mut [S::f32s]; 2],

@@ -3,17 +3,17 @@
 
 use fearless_simd::prelude::*;
 
-use crate::engine::cpu::dot::{BLOCK, Cell, SUMS};
+use crate::engine::cpu::dot::{BLOCK, RowValue, SUMS};
 use crate::engine::cpu::rows::Row;
 
 /// A rule that keeps the coordinates where `w + slope·d + shift ≥ 0`, and clips the rest to zero.
 #[derive(Clone, Copy)]
-pub struct Cut<S: Simd> {
+pub struct ClipRule<S: Simd> {
     pub slope: S::f32s,
     pub shift: S::f32s,
 }
 
-impl<S: Simd> Cut<S> {
+impl<S: Simd> ClipRule<S> {
     /// What a weight loses if it is kept. With one rounding, it is monotonic in slope and shift.
     #[inline(always)]
     pub fn fall(self, d: S::f32s) -> S::f32s {
@@ -42,7 +42,7 @@ pub struct CentredWeights<'a, S: Simd, X> {
 
 /// Sums over the coordinates that a cut keeps, and over those that it clips.
 #[derive(Clone, Copy)]
-pub struct Face<S: Simd> {
+pub struct FaceSums<S: Simd> {
     pub kept: S::i32s,
     pub kept_d: S::f32s,
     pub kept_dd: S::f32s,
@@ -50,7 +50,7 @@ pub struct Face<S: Simd> {
     pub clipped_wd: S::f32s,
 }
 
-impl<'a, S: Simd, X: Cell<S>> CentredWeights<'a, S, X> {
+impl<'a, S: Simd, X: RowValue<S>> CentredWeights<'a, S, X> {
     #[inline(always)]
     pub fn about_mean(weights: &'a [S::f32s], row: &Row<'a, S, X>) -> Self {
         Self { weights, cells: row.centred, centre: None }
@@ -62,8 +62,8 @@ impl<'a, S: Simd, X: Cell<S>> CentredWeights<'a, S, X> {
     }
 
     #[inline(always)]
-    pub fn measure(&self, cut: Cut<S>) -> Face<S> {
-        let mut face = Face::empty(cut.slope.token());
+    pub fn measure(&self, cut: ClipRule<S>) -> FaceSums<S> {
+        let mut face = FaceSums::empty(cut.slope.token());
         for (weights, cells) in self.weights.chunks(BLOCK).zip(self.cells.chunks(BLOCK)) {
             face = face.plus(self.measure_block(weights, cells, cut));
         }
@@ -72,7 +72,7 @@ impl<'a, S: Simd, X: Cell<S>> CentredWeights<'a, S, X> {
 
     /// The number of coordinates that `cut` keeps.
     #[inline(always)]
-    pub fn count(&self, cut: Cut<S>) -> S::i32s {
+    pub fn count(&self, cut: ClipRule<S>) -> S::i32s {
         let simd = cut.slope.token();
         let mut kept = S::i32s::splat(simd, 0);
         for (&w, &cell) in self.weights.iter().zip(self.cells) {
@@ -84,7 +84,12 @@ impl<'a, S: Simd, X: Cell<S>> CentredWeights<'a, S, X> {
     /// Writes the weights that `cut` gives to `updated`. Returns what [`Self::count`] would, and
     /// what [`dot`](crate::engine::cpu::dot::dot) would of `updated` and `next`, bit for bit.
     #[inline(always)]
-    pub fn update(&self, cut: Cut<S>, updated: &mut [S::f32s], next: &[X]) -> (S::i32s, S::f32s) {
+    pub fn update(
+        &self,
+        cut: ClipRule<S>,
+        updated: &mut [S::f32s],
+        next: &[X],
+    ) -> (S::i32s, S::f32s) {
         let simd = cut.slope.token();
         let zero = S::f32s::splat(simd, 0.0);
         let (mut kept, mut prediction) = ([S::i32s::splat(simd, 0); SUMS], zero);
@@ -122,13 +127,13 @@ impl<'a, S: Simd, X: Cell<S>> CentredWeights<'a, S, X> {
     /// Takes the coordinates in pairs. A multiply-add has to wait for the one before it, so those
     /// sums are kept twice; the others would then not fit AVX2's sixteen registers.
     #[inline(always)]
-    fn measure_block(&self, weights: &[S::f32s], cells: &[X], cut: Cut<S>) -> Face<S> {
+    fn measure_block(&self, weights: &[S::f32s], cells: &[X], cut: ClipRule<S>) -> FaceSums<S> {
         let simd = cut.slope.token();
-        let (mut face, mut odd) = (Face::<S>::empty(simd), Face::<S>::empty(simd));
+        let (mut face, mut odd) = (FaceSums::<S>::empty(simd), FaceSums::<S>::empty(simd));
         let ((weights, last_weight), (cells, last_cell)) = (weights.as_chunks(), cells.as_chunks());
         for (&[w0, w1], &[x0, x1]) in weights.iter().zip(cells) {
             let (d0, d1) = (self.offset(simd, x0), self.offset(simd, x1));
-            let (a, b) = (Face::of_one(w0, d0, cut), Face::of_one(w1, d1, cut));
+            let (a, b) = (FaceSums::of_one(w0, d0, cut), FaceSums::of_one(w1, d1, cut));
             face.kept += a.kept + b.kept;
             face.kept_d += a.kept_d + b.kept_d;
             face.clipped_w += a.clipped_w + b.clipped_w;
@@ -138,7 +143,7 @@ impl<'a, S: Simd, X: Cell<S>> CentredWeights<'a, S, X> {
             odd.clipped_wd = b.clipped_w.mul_add(d1, odd.clipped_wd);
         }
         if let (&[w], &[x]) = (last_weight, last_cell) {
-            odd = odd.plus(Face::of_one(w, self.offset(simd, x), cut));
+            odd = odd.plus(FaceSums::of_one(w, self.offset(simd, x), cut));
         }
         face.plus(odd)
     }
@@ -153,7 +158,7 @@ impl<'a, S: Simd, X: Cell<S>> CentredWeights<'a, S, X> {
     }
 }
 
-impl<S: Simd> Face<S> {
+impl<S: Simd> FaceSums<S> {
     /// The face that keeps every coordinate, about the row's mean. It takes no pass.
     #[inline(always)]
     pub fn whole<X>(row: &Row<S, X>) -> Self {
@@ -179,7 +184,7 @@ impl<S: Simd> Face<S> {
     }
 
     #[inline(always)]
-    fn of_one(w: S::f32s, d: S::f32s, cut: Cut<S>) -> Self {
+    fn of_one(w: S::f32s, d: S::f32s, cut: ClipRule<S>) -> Self {
         // Masking the bits is cheaper than `select`, which blends.
         let mask: S::i32s = cut.keeps(w, d).to_vector();
         let kept_d = S::f32s::from_bits(d.to_bits() & mask.cast_unsigned());

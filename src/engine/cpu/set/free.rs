@@ -3,7 +3,7 @@
 
 use fearless_simd::prelude::*;
 
-use crate::engine::cpu::dot::{Cell, update_and_dot};
+use crate::engine::cpu::dot::{RowValue, update_and_dot};
 use crate::engine::cpu::prox::{Displacement, Prox, ProxProblem};
 use crate::engine::cpu::rows::Row;
 use crate::engine::cpu::side;
@@ -34,7 +34,7 @@ pub fn displacement<S: Simd, X>(row: &Row<S, X>, prox: &Prox<S>) -> Displacement
 }
 
 #[inline(always)]
-pub fn adopt<S: Simd, X: Cell<S>, const PACKS: usize>(
+pub fn adopt<S: Simd, X: RowValue<S>, const PACKS: usize>(
     weights: [&mut [S::f32s]; PACKS],
     row: &Row<S, X>,
     proxes: &[Prox<S>; PACKS],

@@ -8,19 +8,19 @@ pub mod simplex;
 
 use fearless_simd::prelude::*;
 
-use super::dot::Cell;
+use super::dot::RowValue;
 use super::prox::{Prox, ProxProblem};
 use super::rows::Row;
 use super::setting::LaneParameters;
 use super::side;
 use crate::engine::Batch;
-use crate::engine::numerics::{Solver, WeightMap};
+use crate::engine::numerics::{NestedProxKind, ProxSolver};
 use crate::learner::{PenaltyTerms, Structure};
 
 /// A set and a penalty, with the solver for them.
 #[derive(Clone, Copy)]
 pub struct Regulariser<'a, S: Simd> {
-    pub solver: Solver,
+    pub solver: ProxSolver,
     pub structure: &'a Structure,
     pub setting: &'a LaneParameters<S>,
     pub terms: &'a PenaltyTerms,
@@ -30,27 +30,27 @@ pub struct Regulariser<'a, S: Simd> {
 
 impl<'a, S: Simd> Regulariser<'a, S> {
     #[inline(always)]
-    pub fn new(batch: &'a Batch, solver: Solver, setting: &'a LaneParameters<S>) -> Self {
+    pub fn new(batch: &'a Batch, solver: ProxSolver, setting: &'a LaneParameters<S>) -> Self {
         Self { solver, structure: &batch.structure, setting, terms: &batch.terms, held: None }
     }
 
     #[inline(always)]
-    pub fn prox<X: Cell<S>>(
+    pub fn prox<X: RowValue<S>>(
         self,
         weights: &[S::f32s],
         row: &Row<S, X>,
         problem: &ProxProblem<S>,
     ) -> Prox<S> {
         match self.solver {
-            Solver::Free => free::prox(row, problem),
-            Solver::Simplex => simplex::prox(weights, row, problem),
-            Solver::Nested(map) => nested::prox(&self.solver(map), weights, row, problem),
+            ProxSolver::Free => free::prox(row, problem),
+            ProxSolver::Simplex => simplex::prox(weights, row, problem),
+            ProxSolver::Nested(map) => nested::prox(&self.solver(map), weights, row, problem),
         }
     }
 
     /// The Moreau envelope at a prox, less a constant of the round.
     #[inline(always)]
-    pub fn envelope<X: Cell<S>>(
+    pub fn envelope<X: RowValue<S>>(
         self,
         weights: &[S::f32s],
         row: &Row<S, X>,
@@ -58,9 +58,9 @@ impl<'a, S: Simd> Regulariser<'a, S> {
         prox: &Prox<S>,
     ) -> S::f32s {
         let moved = match self.solver {
-            Solver::Free => free::displacement(row, prox),
-            Solver::Simplex => simplex::displacement(weights, row, problem, prox),
-            Solver::Nested(map) => {
+            ProxSolver::Free => free::displacement(row, prox),
+            ProxSolver::Simplex => simplex::displacement(weights, row, problem, prox),
+            ProxSolver::Nested(map) => {
                 nested::displacement(&self.solver(map), weights, row, problem, prox)
             }
         };
@@ -70,7 +70,7 @@ impl<'a, S: Simd> Regulariser<'a, S> {
 
     /// Replaces the weights by `prox`, and returns their prediction for the next round.
     #[inline(always)]
-    pub fn adopt<X: Cell<S>>(
+    pub fn adopt<X: RowValue<S>>(
         self,
         weights: &mut [S::f32s],
         row: &Row<S, X>,
@@ -78,14 +78,14 @@ impl<'a, S: Simd> Regulariser<'a, S> {
         round: u32,
     ) -> S::f32s {
         match self.solver {
-            Solver::Free => free::adopt([weights], row, &[*prox])[0],
-            Solver::Simplex => simplex::adopt(weights, row, prox, round),
-            Solver::Nested(map) => nested::adopt(&self.solver(map), weights, row, prox),
+            ProxSolver::Free => free::adopt([weights], row, &[*prox])[0],
+            ProxSolver::Simplex => simplex::adopt(weights, row, prox, round),
+            ProxSolver::Nested(map) => nested::adopt(&self.solver(map), weights, row, prox),
         }
     }
 
     #[inline(always)]
-    fn solver(self, map: WeightMap) -> nested::NestedSolver<'a, S> {
+    fn solver(self, map: NestedProxKind) -> nested::NestedSolver<'a, S> {
         let Self { structure, setting, terms, held, .. } = self;
         nested::NestedSolver { structure: *structure, map, setting, terms, held }
     }

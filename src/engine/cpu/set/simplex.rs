@@ -9,8 +9,8 @@
 
 use fearless_simd::prelude::*;
 
-use super::face::{CentredWeights, Cut, Face};
-use crate::engine::cpu::dot::{BLOCK, Cell, total, update_and_dot};
+use super::face::{CentredWeights, ClipRule, FaceSums};
+use crate::engine::cpu::dot::{BLOCK, RowValue, total, update_and_dot};
 use crate::engine::cpu::prox::{Displacement, Prox, ProxProblem};
 use crate::engine::cpu::rows::{Row, RowSummary};
 use crate::engine::cpu::side;
@@ -18,7 +18,7 @@ use crate::engine::numerics::{NEWTON_PASSES, RECENTRE_ABOVE, RENORMALISE_EVERY, 
 
 /// Finds the prox, and leaves the weights alone.
 #[inline(always)]
-pub fn prox<S: Simd, X: Cell<S>>(
+pub fn prox<S: Simd, X: RowValue<S>>(
     weights: &[S::f32s],
     row: &Row<S, X>,
     problem: &ProxProblem<S>,
@@ -48,7 +48,7 @@ pub fn prox<S: Simd, X: Cell<S>>(
 /// `was_whole` tells whether the last round kept every coordinate. It decides only when a guess is
 /// tried, and never what the answer is.
 #[inline(always)]
-pub fn advance<S: Simd, X: Cell<S>>(
+pub fn advance<S: Simd, X: RowValue<S>>(
     weights: &[S::f32s],
     updated: &mut [S::f32s],
     row: &Row<S, X>,
@@ -78,7 +78,7 @@ pub fn advance<S: Simd, X: Cell<S>>(
 /// Measures how far a prox moves. Each weight's change is taken directly, since `w⁺ − w` would lose
 /// its digits to those of w.
 #[inline(always)]
-pub fn displacement<S: Simd, X: Cell<S>>(
+pub fn displacement<S: Simd, X: RowValue<S>>(
     weights: &[S::f32s],
     row: &Row<S, X>,
     problem: &ProxProblem<S>,
@@ -93,7 +93,7 @@ pub fn displacement<S: Simd, X: Cell<S>>(
         for (&w, &x) in weights.iter().zip(features) {
             let x: S::f32s = x.simd_into(simd);
             let d = x - prox.centre;
-            let fall = Cut::<S> { slope: prox.slope, shift: prox.shift }.fall(d).min(w);
+            let fall = ClipRule::<S> { slope: prox.slope, shift: prox.shift }.fall(d).min(w);
             let distance = problem.step.mul_add(x, fall);
             losses = [losses[1], fall.mul_add(d, losses[0])];
             squares = [squares[1], distance.mul_add(distance, squares[0])];
@@ -105,13 +105,13 @@ pub fn displacement<S: Simd, X: Cell<S>>(
 }
 
 #[inline(always)]
-pub fn adopt<S: Simd, X: Cell<S>>(
+pub fn adopt<S: Simd, X: RowValue<S>>(
     weights: &mut [S::f32s],
     row: &Row<S, X>,
     prox: &Prox<S>,
     round: u32,
 ) -> S::f32s {
-    let cut = Cut::<S> { slope: prox.slope, shift: prox.shift };
+    let cut = ClipRule::<S> { slope: prox.slope, shift: prox.shift };
     let [prediction] = update_and_dot(
         prox.slope.token(),
         [&mut *weights],
@@ -124,7 +124,7 @@ pub fn adopt<S: Simd, X: Cell<S>>(
 
 /// Scales the weights to sum to 1 and returns their new prediction, if this round is due for it.
 #[inline(always)]
-pub fn renormalise<S: Simd, X: Cell<S>>(
+pub fn renormalise<S: Simd, X: RowValue<S>>(
     weights: &mut [S::f32s],
     row: &Row<S, X>,
     round: u32,
@@ -168,7 +168,7 @@ impl<S: Simd> FaceSearch<S> {
     #[inline(always)]
     fn new<X>(row: &Row<S, X>, problem: &ProxProblem<S>) -> Self {
         let simd = row.summary.mean.token();
-        let (zero, whole) = (S::f32s::splat(simd, 0.0), Face::whole(row));
+        let (zero, whole) = (S::f32s::splat(simd, 0.0), FaceSums::whole(row));
         let mut search = Self {
             multiplier: zero,
             shift: zero,
@@ -189,8 +189,8 @@ impl<S: Simd> FaceSearch<S> {
     }
 
     #[inline(always)]
-    fn cut(&self, problem: &ProxProblem<S>) -> Cut<S> {
-        Cut { slope: problem.step + self.multiplier, shift: self.shift }
+    fn cut(&self, problem: &ProxProblem<S>) -> ClipRule<S> {
+        ClipRule { slope: problem.step + self.multiplier, shift: self.shift }
     }
 
     #[inline(always)]
@@ -225,7 +225,7 @@ impl<S: Simd> FaceSearch<S> {
     /// Measures the face that the guess picks, and moves to the solution on it. Returns whether
     /// that is so likely to be the answer in every lane that a count should come next.
     #[inline(always)]
-    fn pass<X: Cell<S>>(
+    fn pass<X: RowValue<S>>(
         &mut self,
         weights: &[S::f32s],
         row: &Row<S, X>,
@@ -268,7 +268,7 @@ impl<S: Simd> FaceSearch<S> {
     #[inline(always)]
     fn refine(
         &mut self,
-        face: &Face<S>,
+        face: &FaceSums<S>,
         problem: &ProxProblem<S>,
         row: &RowSummary<S::f32s>,
         is_careful: bool,

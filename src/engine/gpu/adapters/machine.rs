@@ -24,7 +24,7 @@ const DRIVER_FILTERS: [&str; 5] = [
 ];
 
 /// The adapters, NVIDIA driver and environment variables that decide where a run may go.
-pub struct Machine {
+pub struct SystemGpus {
     /// Every adapter that wgpu finds. Elsewhere an adapter is known by its position here.
     adapters: Vec<AdapterInfo>,
     /// The adapters that may be used, the most capable first.
@@ -39,7 +39,7 @@ pub struct Machine {
     has_slurm_gpu: bool,
 }
 
-impl Machine {
+impl SystemGpus {
     /// Reads the files under `root`, and the environment through `variable`.
     pub fn new(
         adapters: Vec<AdapterInfo>,

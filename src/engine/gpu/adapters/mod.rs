@@ -9,14 +9,14 @@ use std::path::Path;
 
 use wgpu::{Adapter, AdapterInfo, DeviceType, Features};
 
-use self::machine::Machine;
+use self::machine::SystemGpus;
 use crate::error::Result;
 
 /// The adapters that wgpu finds, and the machine around them. Finding them starts every driver,
 /// so it is done once for an engine.
 pub struct Adapters {
     found: Vec<Adapter>,
-    machine: Machine,
+    machine: SystemGpus,
 }
 
 /// What `regretta devices` says of an adapter.
@@ -36,7 +36,7 @@ impl Adapters {
             pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(backends));
         let variable = |name: &str| Some(std::env::var_os(name)?.to_string_lossy().into_owned());
         let infos = found.iter().map(Adapter::get_info).collect();
-        Self { found, machine: Machine::new(infos, Path::new("/"), &variable) }
+        Self { found, machine: SystemGpus::new(infos, Path::new("/"), &variable) }
     }
 
     /// The adapters that `--device` lists; by default the first.

@@ -5,7 +5,7 @@ use std::fs;
 
 use wgpu::{AdapterInfo, Backend, DeviceType};
 
-use super::machine::Machine;
+use super::machine::SystemGpus;
 use crate::error::Error;
 
 /// Each card's PCI address, minor number and UUID, in order of address. The minor numbers, which
@@ -36,7 +36,7 @@ fn machine(
     cards: &[(&str, u32, &str)],
     files: &[&str],
     variables: &[(&str, &str)],
-) -> Machine {
+) -> SystemGpus {
     let root = tempfile::tempdir().unwrap();
     let write = |path: &str, text: &str| {
         let path = root.path().join(path);
@@ -54,7 +54,7 @@ fn machine(
     }
     files.iter().for_each(|file| write(file, ""));
     let variable = |name: &str| variables.iter().find(|set| set.0 == name).map(|set| set.1.into());
-    Machine::new(adapters.to_vec(), root.path(), &variable)
+    SystemGpus::new(adapters.to_vec(), root.path(), &variable)
 }
 
 #[track_caller]
@@ -119,7 +119,7 @@ fn cards_that_may_not_be_opened_call_for_permission_and_not_for_a_driver() {
     let root = tempfile::tempdir().unwrap();
     fs::create_dir(root.path().join("dev")).unwrap();
     std::os::unix::fs::symlink("nowhere", root.path().join("dev/nvidia0")).unwrap();
-    let warnings = Machine::new(vec![software()], root.path(), &|_| None).warnings();
+    let warnings = SystemGpus::new(vec![software()], root.path(), &|_| None).warnings();
     assert_says(&warnings.concat(), &["may not open", "--gres"]);
 }
 

@@ -6,12 +6,12 @@ use itertools::Itertools;
 use naga::back::{hlsl, msl};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
-use crate::data::market::{MarketKind, Tails};
+use crate::data::market::{MarketKind, StudentTails};
 use crate::data::synthetic::StreamKind;
 use crate::engine::Observers;
 use crate::engine::gpu::joiner::{MODULES, imports};
 use crate::engine::gpu::records::LAYOUTS;
-use crate::engine::gpu::source::{Generator, KernelKind, RowOptions, join};
+use crate::engine::gpu::source::{DataGenerator, FeedOptions, KernelKind, join};
 use crate::engine::gpu::team::{SubgroupSizes, Team};
 use crate::learner::{Algorithm, Structure};
 use crate::named::Named;
@@ -83,13 +83,13 @@ fn programs() -> Vec<KernelKind> {
     let unobserved = [Algorithm::Apas, Algorithm::Ogd]
         .map(|algorithm| KernelKind::race(Structure::plain(algorithm), Observers::default()));
     let races = observed.chain(unobserved);
-    let tails = Tails { returns_df: Some(3), noise_df: Some(5) };
+    let tails = StudentTails { returns_df: Some(3), noise_df: Some(5) };
     let markets =
-        [MarketKind::default(), MarketKind { is_fitted: true, tails }].map(Generator::Market);
+        [MarketKind::default(), MarketKind { is_fitted: true, tails }].map(DataGenerator::Market);
     let generators =
-        markets.into_iter().chain(StreamKind::ALL.iter().copied().map(Generator::Synthetic));
+        markets.into_iter().chain(StreamKind::ALL.iter().copied().map(DataGenerator::Synthetic));
     let arrangements =
-        [false, true].map(|flag| RowOptions { has_intercept: flag, is_reordered: flag });
+        [false, true].map(|flag| FeedOptions { has_intercept: flag, is_reordered: flag });
     let rows = generators.zip(arrangements.into_iter().cycle());
     races
         .chain(rows.map(|(generator, row_options)| KernelKind::Rows(generator, row_options)))

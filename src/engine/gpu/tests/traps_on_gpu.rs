@@ -32,8 +32,8 @@ fn evaluate(body: &str, words: &[u32]) -> Vec<u32> {
         include_str!("../../../../shaders/math.wgsl"),
         include_str!("../../../../shaders/threefry.wgsl"),
         include_str!("../../../../shaders/canary.wgsl"),
-        "struct Chunk { zero: u32 }
-         var<private> chunk: Chunk;
+        "struct RoundChunk { zero: u32 }
+         var<private> chunk: RoundChunk;
          @group(0) @binding(0) var<storage, read_write> io: array<u32>;
          @compute @workgroup_size(1) fn main() { chunk.zero = io[0];",
         body,

@@ -13,7 +13,7 @@ mod tracking_error;
 
 use ndarray::Array1;
 
-use self::tracking_error::TrackingError;
+use self::tracking_error::SlaitObjective;
 use crate::data::Table;
 use crate::engine::ShouldStop;
 use crate::learner::ErrorMeasure;
@@ -36,7 +36,7 @@ pub fn fit(
     should_stop: ShouldStop,
 ) -> Array1<f64> {
     let assets = rows.features().ncols();
-    let mut error = TrackingError::new(rows, measure);
+    let mut error = SlaitObjective::new(rows, measure);
     let mut weights = vec![1.0 / assets as f64; assets];
     let first_stage = if sparsity > 0.0 { 0 } else { STAGES };
     for stage in first_stage..=STAGES {
@@ -58,7 +58,7 @@ pub fn fit(
 /// Projected gradient steps with Nesterov's momentum, which restarts when it points uphill
 /// (O'Donoghue and Candès, 2015). `tangent` is the sparsity term's slope at a weight.
 fn descend(
-    error: &mut TrackingError,
+    error: &mut SlaitObjective,
     weights: &mut Vec<f64>,
     cap: f64,
     tolerance: f64,

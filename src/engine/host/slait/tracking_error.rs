@@ -12,7 +12,7 @@ const POWER_STEPS: u32 = 30;
 /// The factor by which that estimate is raised, as the power method approaches from below.
 const MARGIN: f64 = 1.1;
 
-pub struct TrackingError {
+pub struct SlaitObjective {
     measure: ErrorMeasure,
     /// Each round's returns less their mean. Where Σw = 1 that changes no residual, and it takes
     /// out the market's common move, which would make every step several times shorter.
@@ -25,7 +25,7 @@ pub struct TrackingError {
     pub curvature: f64,
 }
 
-impl TrackingError {
+impl SlaitObjective {
     pub fn new(rows: &Table, measure: ErrorMeasure) -> Self {
         let means = rows.features().sum_axis(Axis(1)) / rows.features().ncols() as f64;
         let centred = &rows.features() - &means.view().insert_axis(Axis(1));

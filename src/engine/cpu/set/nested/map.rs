@@ -7,9 +7,9 @@
 use fearless_simd::prelude::*;
 
 use super::NestedSolver;
-use crate::engine::cpu::dot::{BLOCK, Cell};
+use crate::engine::cpu::dot::{BLOCK, RowValue};
 use crate::engine::cpu::prox::Prox;
-use crate::engine::numerics::{NEGLIGIBLE_NORM, WeightMap};
+use crate::engine::numerics::{NEGLIGIBLE_NORM, NestedProxKind};
 use crate::learner::{Penalty, Set};
 
 /// A guess at the prox.
@@ -20,7 +20,7 @@ pub struct ProxGuess<'a, S: Simd, X> {
 }
 
 /// What happens to one weight.
-pub struct WeightChange<S: Simd> {
+pub struct ProxWeightChange<S: Simd> {
     /// w⁺ − w, taken directly, since the difference would lose its digits to those of w.
     pub amount: S::f32s,
     /// The derivative of `amount` by this weight's push; 0 at a kink, or Newton's steps would
@@ -37,7 +37,7 @@ pub struct WeightChange<S: Simd> {
 }
 
 /// What the members of a group have in common.
-pub struct GroupTerms<S: Simd> {
+pub struct GroupPenaltyTerms<S: Simd> {
     /// The share of z = w + push that a group loses, or that a ball keeps.
     factor: S::f32s,
     /// What the members' dependence on each other adds to Σ rate, Σ rate·d and Σ rate·d².
@@ -45,7 +45,7 @@ pub struct GroupTerms<S: Simd> {
     pub penalty: S::f32s,
 }
 
-impl<S: Simd, X: Cell<S>> ProxGuess<'_, S, X> {
+impl<S: Simd, X: RowValue<S>> ProxGuess<'_, S, X> {
     /// d = x − centre
     #[inline(always)]
     pub fn offset(&self, at: usize) -> S::f32s {
@@ -54,70 +54,79 @@ impl<S: Simd, X: Cell<S>> ProxGuess<'_, S, X> {
     }
 
     #[inline(always)]
-    pub fn share(&self, weights: &[S::f32s], group: usize) -> GroupTerms<S> {
+    pub fn share(&self, weights: &[S::f32s], group: usize) -> GroupPenaltyTerms<S> {
         let zero = S::f32s::splat(self.prox.slope.token(), 0.0);
         match self.solver.map {
-            WeightMap::Clip | WeightMap::Soft | WeightMap::L1Ball => {
-                GroupTerms { factor: zero, coupling: [zero; 3], penalty: zero }
+            NestedProxKind::Clip | NestedProxKind::Soft | NestedProxKind::L1Ball => {
+                GroupPenaltyTerms { factor: zero, coupling: [zero; 3], penalty: zero }
             }
-            WeightMap::Group => {
+            NestedProxKind::Group => {
                 let [squared_norm, z, zd] = self.radial_sums(weights, group);
                 let (norm, rho) = (squared_norm.sqrt(), self.solver.terms.rho[group] as f32);
                 let lost = (self.solver.threshold() * rho / norm).min(1.0);
                 let tie = lost.simd_lt(1.0).select(lost / squared_norm, zero);
                 let coupling = [tie * z * z, tie * z * zd, tie * zd * zd];
-                GroupTerms { factor: lost, coupling, penalty: (norm - lost * norm) * rho }
+                GroupPenaltyTerms { factor: lost, coupling, penalty: (norm - lost * norm) * rho }
             }
-            WeightMap::L2Ball => {
+            NestedProxKind::L2Ball => {
                 let [squared_norm, _, zd] = self.radial_sums(weights, group);
                 let kept = (self.solver.setting.radius / squared_norm.sqrt()).min(1.0);
                 let tie = kept.simd_lt(1.0).select(-kept / squared_norm, zero);
-                GroupTerms { factor: kept, coupling: [zero, zero, tie * zd * zd], penalty: zero }
+                GroupPenaltyTerms {
+                    factor: kept,
+                    coupling: [zero, zero, tie * zd * zd],
+                    penalty: zero,
+                }
             }
         }
     }
 
     #[inline(always)]
-    pub fn change(&self, shared: &GroupTerms<S>, at: usize, w: S::f32s) -> WeightChange<S> {
+    pub fn change(
+        &self,
+        shared: &GroupPenaltyTerms<S>,
+        at: usize,
+        w: S::f32s,
+    ) -> ProxWeightChange<S> {
         let (NestedSolver { setting, terms, .. }, Prox { slope, coarse, shift, .. }) =
             (self.solver, *self.prox);
         let (zero, one) = (S::f32s::splat(w.token(), 0.0), S::f32s::splat(w.token(), 1.0));
         let d = self.offset(at);
         let rough = slope.mul_add(d, coarse);
         match self.solver.map {
-            WeightMap::Clip => {
+            NestedProxKind::Clip => {
                 let (amount, is_free) = self.within_bounds(rough + shift, w);
-                WeightChange::new(amount, is_free.select(one, zero))
+                ProxWeightChange::new(amount, is_free.select(one, zero))
             }
-            WeightMap::Soft => {
+            NestedProxKind::Soft => {
                 let (anchor, rho) = (self.anchor(at, w), terms.rho[at] as f32);
                 let threshold = self.solver.threshold() * rho;
                 let (least, greatest) = (rough - threshold + shift, rough + threshold + shift);
                 let (amount, is_free) = self.within_bounds(anchor.max(least).min(greatest), w);
                 let rate = (is_free & amount.simd_ne(anchor)).select(one, zero);
-                WeightChange {
+                ProxWeightChange {
                     penalty: (amount - anchor).abs() * rho,
-                    ..WeightChange::new(amount, rate)
+                    ..ProxWeightChange::new(amount, rate)
                 }
             }
-            WeightMap::Group => {
+            NestedProxKind::Group => {
                 let push = rough + shift;
                 let z = w + push;
                 let is_held = z.simd_gt(setting.lower) & shared.factor.simd_lt(1.0);
                 let loss = is_held.select(shared.factor * z, zero);
                 let rate = is_held.select(one - shared.factor, zero);
-                let change = WeightChange::new(is_held.select(push - loss, -w), rate);
-                WeightChange { cancelled: loss.abs(), ..change }
+                let change = ProxWeightChange::new(is_held.select(push - loss, -w), rate);
+                ProxWeightChange { cancelled: loss.abs(), ..change }
             }
             // The shift is minus the threshold, so it pulls towards 0 from either side.
-            WeightMap::L1Ball => {
+            NestedProxKind::L1Ball => {
                 let (least, greatest) = (rough + shift, slope.mul_sub(d, coarse) - shift);
                 let amount = (-w).max(least).min(greatest);
                 let rate = amount.simd_ne(-w).select(one, zero);
                 let (normal, excess) = (one.copysign(w + amount), (w + amount).abs());
-                WeightChange { normal, excess, ..WeightChange::new(amount, rate) }
+                ProxWeightChange { normal, excess, ..ProxWeightChange::new(amount, rate) }
             }
-            WeightMap::L2Ball => WeightChange::new(
+            NestedProxKind::L2Ball => ProxWeightChange::new(
                 shared.factor.mul_add(rough, (shared.factor - 1.0) * w),
                 shared.factor,
             ),
@@ -163,7 +172,7 @@ impl<S: Simd, X: Cell<S>> ProxGuess<'_, S, X> {
     }
 }
 
-impl<S: Simd> WeightChange<S> {
+impl<S: Simd> ProxWeightChange<S> {
     #[inline(always)]
     fn new(amount: S::f32s, rate: S::f32s) -> Self {
         let zero = S::f32s::splat(amount.token(), 0.0);

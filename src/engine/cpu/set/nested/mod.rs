@@ -11,19 +11,19 @@ mod search;
 
 use fearless_simd::prelude::*;
 
-use self::map::{ProxGuess, WeightChange};
-use self::search::{GuessResponse, NewtonSearch};
-use crate::engine::cpu::dot::{BLOCK, Cell, dot};
+use self::map::{ProxGuess, ProxWeightChange};
+use self::search::{NewtonSearch, ProxGuessSums};
+use crate::engine::cpu::dot::{BLOCK, RowValue, dot};
 use crate::engine::cpu::prox::{Displacement, Prox, ProxProblem};
 use crate::engine::cpu::rows::Row;
 use crate::engine::cpu::setting::LaneParameters;
-use crate::engine::numerics::{SUM_SLACK, WeightMap};
+use crate::engine::numerics::{NestedProxKind, SUM_SLACK};
 use crate::learner::{PenaltyTerms, Set, Structure};
 
 /// The set and the penalty over which the nested solver searches.
 pub struct NestedSolver<'a, S: Simd> {
     pub structure: Structure,
-    pub map: WeightMap,
+    pub map: NestedProxKind,
     pub setting: &'a LaneParameters<S>,
     pub terms: &'a PenaltyTerms,
     /// The weights from which the switching penalty is measured, if not the current ones.
@@ -39,7 +39,7 @@ impl<S: Simd> NestedSolver<'_, S> {
 }
 
 #[inline(never)]
-pub fn prox<S: Simd, X: Cell<S>>(
+pub fn prox<S: Simd, X: RowValue<S>>(
     solver: &NestedSolver<S>,
     weights: &[S::f32s],
     row: &Row<S, X>,
@@ -62,24 +62,24 @@ pub fn prox<S: Simd, X: Cell<S>>(
 }
 
 #[inline(always)]
-fn measure<S: Simd, X: Cell<S>>(
+fn measure<S: Simd, X: RowValue<S>>(
     candidate: &ProxGuess<S, X>,
     weights: &[S::f32s],
-) -> GuessResponse<S> {
+) -> ProxGuessSums<S> {
     let ([excess, size, gain, rate, rate_d, rate_dd], coupling, _) = total(
         candidate,
         weights,
         #[inline(always)]
-        |d, WeightChange { amount, rate, normal, excess, cancelled, .. }| {
+        |d, ProxWeightChange { amount, rate, normal, excess, cancelled, .. }| {
             [excess, amount.abs() + cancelled, amount * d, rate, rate * d * normal, rate * d * d]
         },
     );
     let (rate, rate_d, rate_dd) = (rate + coupling[0], rate_d + coupling[1], rate_dd + coupling[2]);
-    GuessResponse { excess, size, gain, rate, rate_d, rate_dd }
+    ProxGuessSums { excess, size, gain, rate, rate_d, rate_dd }
 }
 
 #[inline(never)]
-pub fn displacement<S: Simd, X: Cell<S>>(
+pub fn displacement<S: Simd, X: RowValue<S>>(
     solver: &NestedSolver<S>,
     weights: &[S::f32s],
     row: &Row<S, X>,
@@ -93,7 +93,7 @@ pub fn displacement<S: Simd, X: Cell<S>>(
                 &ProxGuess { solver, features: row.features, prox },
                 weights,
                 #[inline(always)]
-                |d, WeightChange { amount, penalty, .. }| {
+                |d, ProxWeightChange { amount, penalty, .. }| {
                     let from_v = amount - problem.step * (d + prox.centre);
                     [amount * d, from_v * from_v, penalty]
                 },
@@ -106,7 +106,7 @@ pub fn displacement<S: Simd, X: Cell<S>>(
 
 /// Replaces the weights by `prox`, and returns their prediction for the next round.
 #[inline(never)]
-pub fn adopt<S: Simd, X: Cell<S>>(
+pub fn adopt<S: Simd, X: RowValue<S>>(
     solver: &NestedSolver<S>,
     weights: &mut [S::f32s],
     row: &Row<S, X>,
@@ -163,10 +163,10 @@ fn repair<S: Simd>(solver: &NestedSolver<S>, weights: &mut [S::f32s], sum: S::f3
 
 /// The sums of `terms(d, change)` over the weights, and of the groups' couplings and penalties.
 #[inline(always)]
-fn total<S: Simd, X: Cell<S>, const SUMS: usize>(
+fn total<S: Simd, X: RowValue<S>, const SUMS: usize>(
     candidate: &ProxGuess<S, X>,
     weights: &[S::f32s],
-    terms: impl Fn(S::f32s, WeightChange<S>) -> [S::f32s; SUMS],
+    terms: impl Fn(S::f32s, ProxWeightChange<S>) -> [S::f32s; SUMS],
 ) -> ([S::f32s; SUMS], [S::f32s; 3], S::f32s) {
     let zero = S::f32s::splat(candidate.prox.slope.token(), 0.0);
     let (mut whole, mut coupling, mut penalty) = ([zero; SUMS], [zero; 3], zero);

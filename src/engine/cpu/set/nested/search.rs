@@ -13,7 +13,7 @@ use crate::engine::numerics::{JOINT_PASSES, LEAST_RATE, NESTED_TOLERANCE, UNBOUN
 use crate::learner::Set;
 
 /// What a guess does to the weights, and how that would change with it.
-pub struct GuessResponse<S: Simd> {
+pub struct ProxGuessSums<S: Simd> {
     /// The change in Σw, or on the ℓ1 ball the new norm.
     pub excess: S::f32s,
     /// The size of that sum's terms.
@@ -29,7 +29,7 @@ pub struct GuessResponse<S: Simd> {
 }
 
 /// The set's bound on a sum, if it has one.
-struct Constraint<S: Simd> {
+struct SumConstraint<S: Simd> {
     /// How far the guess is past the bound, and the size of that sum's terms.
     excess: S::f32s,
     size: S::f32s,
@@ -94,9 +94,9 @@ impl<'a, S: Simd> NewtonSearch<'a, S> {
     }
 
     #[inline(always)]
-    pub fn refine(&mut self, response: &GuessResponse<S>, pass: u32) {
+    pub fn refine(&mut self, response: &ProxGuessSums<S>, pass: u32) {
         let zero = S::f32s::splat(self.shift.token(), 0.0);
-        let Constraint { excess, size, bound, binds } = self.constraint(response);
+        let SumConstraint { excess, size, bound, binds } = self.constraint(response);
         let is_sloped = binds & response.rate.simd_gt(LEAST_RATE);
         let share = is_sloped.select(response.rate.recip(), zero);
         let mean_d = response.rate_d * share;
@@ -138,7 +138,10 @@ impl<'a, S: Simd> NewtonSearch<'a, S> {
     }
 
     #[inline(always)]
-    fn constraint(&self, &GuessResponse { excess, size, .. }: &GuessResponse<S>) -> Constraint<S> {
+    fn constraint(
+        &self,
+        &ProxGuessSums { excess, size, .. }: &ProxGuessSums<S>,
+    ) -> SumConstraint<S> {
         let (simd, set) = (self.shift.token(), self.solver.structure.set);
         let (excess, size, bound, binds) = if set == Set::L1Ball {
             let radius = self.solver.setting.radius;
@@ -147,7 +150,12 @@ impl<'a, S: Simd> NewtonSearch<'a, S> {
         } else {
             (excess, size, S::f32s::splat(simd, 1.0), S::mask32s::splat(simd, set.sums_to_one()))
         };
-        Constraint { excess: binds.select(excess, S::f32s::splat(simd, 0.0)), size, bound, binds }
+        SumConstraint {
+            excess: binds.select(excess, S::f32s::splat(simd, 0.0)),
+            size,
+            bound,
+            binds,
+        }
     }
 
     /// Returns the next multiplier and whether it is final. Only a feasible guess says on which
