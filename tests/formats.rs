@@ -70,3 +70,16 @@ fn a_parquet_run_and_shards_under_keep_of_version_1_open() {
     // The weights are found anew, and another system's logarithms may differ in their last bits.
     assert_eq!(format!("{:?}", &stored[..5]), format!("{:?}", &merged[..5]));
 }
+
+/// The first release called a metric a figure.
+#[test]
+fn the_first_releases_names_still_work() {
+    use regretta::Figure::{self, Rmse};
+    use regretta::{EngineKind, Metric, Spec, Sweep};
+
+    let spec = Spec::parse("data.rounds = 5\nlearner = [{ algorithm = 'pa' }]").unwrap();
+    let sweep = Sweep::new(spec).unwrap();
+    let outcome = sweep.run(&sweep.engine(EngineKind::Cpu).unwrap()).unwrap().remove(0);
+    let figure: Figure = Rmse;
+    assert_eq!(outcome.figure(figure).unwrap(), outcome.metric(Metric::Rmse).unwrap());
+}
