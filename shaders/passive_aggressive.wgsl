@@ -2,18 +2,20 @@
 // src/engine/cpu/passive_aggressive.rs.
 
 // from host import DIVERGED, GRID, LOSS, LOSS_HINGE, THRESHOLD, THRESHOLD_GRADIENT
-// from host import THRESHOLD_HEDGE
+// from host import THRESHOLD_HEDGE, THRESHOLD_RULE
+// from functions import RuleInputs
 // from hedge import Hedge, mixability_gap, new_hedge, pick
 // from loss import loss_value
 // from math import is_within
 // from prox import ProxProblem
-// from race import place, predict, row, tally, w
+// from race import place, predict, row, setting, tally, w
 // from regret import compare_with_grid, settle_regret
 // from scores import close_round, observe_scores
 // from step import passive_aggressive
 // from sum import add
 // from team import team_sum
-// from threshold import descend
+// from threshold import descend, threshold_gradient
+// from <rule> import apply_rule
 // from <solver> import adopt, find_prox
 
 fn play(round: u32) {
@@ -49,8 +51,14 @@ fn play(round: u32) {
     }
     adopt(prox, round);
 
-    if THRESHOLD == THRESHOLD_GRADIENT {
-        tally.epsilon = descend(tally.epsilon, round, taken, prox.pull);
+    if THRESHOLD == THRESHOLD_GRADIENT || THRESHOLD == THRESHOLD_RULE {
+        let gradient = threshold_gradient(tally.epsilon, taken, prox.pull);
+        if THRESHOLD == THRESHOLD_RULE {
+            is_solved &= apply_rule(RuleInputs(f32(round + 1u), 0.0, 0.0, residual, gradient));
+        } else {
+            tally.epsilon = descend(tally.epsilon, round, residual, gradient);
+        }
+        tally.epsilon = clamp(tally.epsilon, setting.epsilon_min, setting.epsilon_max);
     }
     close_round(round, prediction, taken.size, is_sound & is_solved);
 }

@@ -2,7 +2,7 @@
 // registers from the chunk's first round to its last. src/engine/gpu/race.rs dispatches it.
 //
 // The `<family>` module supplies `play(round)`, the `predictor(quad)` that is scored, and
-// `load_vectors` and `store_vectors` for any vectors other than the weights.
+// `load_vectors` and `store_vectors` for any vectors beside the weights and the rule's.
 
 // from host import FAULT_LANES, FAULT_LOOPS, GRID, HAS_LOSS, OBSERVES_COST, OBSERVES_EXCESS_RETURN
 // from host import OBSERVES_MISTAKES, QUADS, THRESHOLD, THRESHOLD_HEDGE
@@ -14,8 +14,9 @@
 // from <backtest> import load_trades, observe_trades, store_trades
 // from <family> import load_vectors, play, store_vectors
 // from <lanes> import Invocation, lanes_are_sound
+// from <rule> import load_rule, store_rule
 
-// One setting's parameters, filled from the host's `Coefficients`.
+// One setting's parameters, filled from the host's `Float32Parameters`.
 struct Setting {
     initial_epsilon: f32,
     initial_weight: f32,
@@ -28,11 +29,8 @@ struct Setting {
     upper: f32,
     radius: f32,
     penalty_weight: f32,
-    rate: f32,
     l1: f32,
     l2: f32,
-    delta: f32,
-    momentum: f32,
 }
 
 // A learner's running sums. src/engine/tally.rs explains the fields.
@@ -133,6 +131,7 @@ fn load_learner() {
         let initial = select(vec4f(), vec4f(setting.initial_weight), is_feature(quad));
         w[quad] = select(weights[quad_index(place.learner, quad)], initial, is_new);
     }
+    load_rule(is_new);
     load_vectors();
     load_trades();
     // The writing lane must not store the tally before the other lanes have read it.
@@ -156,6 +155,7 @@ fn store_learner() {
     for (var quad = 0u; quad < QUADS; quad++) { // unroll
         weights[quad_index(place.learner, quad)] = w[quad];
     }
+    store_rule();
     store_vectors();
     if place.is_writer {
         tallies[place.learner] = tally;

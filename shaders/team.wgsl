@@ -8,7 +8,7 @@
 
 // from host import EXCHANGE_SLOTS, FAR_GROUPS, FEATURES, LANES, NEAR_GROUPS, QUADS, SHUFFLED
 // from host import SHUFFLE_STAGES, WORKGROUP_SIZE
-// from chunk import conceal
+// from chunk import chunk, conceal
 // from math import LARGEST
 // from <lanes> import Invocation, all_shuffling, seat_of, shuffle_xor
 
@@ -35,6 +35,12 @@ fn join_team(invocation: Invocation) -> u32 {
 // Where this lane's quad number `quad` lies in vector number `vector` of a buffer.
 fn quad_index(vector: u32, quad: u32) -> u32 {
     return (vector * QUADS + quad) * LANES + lane;
+}
+
+// The same, for a learner's vector number `number`. The buffer of the race holds the first vector
+// of every learner, then the second, and so on.
+fn vector_index(number: u32, learner: u32, quad: u32) -> u32 {
+    return quad_index(number * chunk.settings * chunk.streams + learner, quad);
 }
 
 // Which components of this lane's quad number `quad` are features, not padding.

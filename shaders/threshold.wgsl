@@ -9,15 +9,17 @@ fn derivative(taken: PaStep, pull: f32) -> f32 {
     return sign(taken.residual) * (pull / taken.divisor) / setting.lambda;
 }
 
-// The next ε. `round` counts from 0.
-fn descend(epsilon: f32, round: u32, taken: PaStep, pull: f32) -> f32 {
+// The paper's surrogate gradient of the round's loss in ε.
+fn threshold_gradient(epsilon: f32, taken: PaStep, pull: f32) -> f32 {
     let size = abs(taken.residual);
-    if !taken.has_direction || size <= setting.epsilon_min {
-        return epsilon;
-    }
     let zeta = clamp(size, setting.epsilon_min, setting.epsilon_max);
     let slope = derivative(taken, pull);
-    let gradient = select(max(slope, 0.0), slope, epsilon < zeta);
-    let rate = zeta * setting.threshold_rate * inverseSqrt(f32(round + 1u));
-    return clamp(epsilon - rate * gradient, setting.epsilon_min, setting.epsilon_max);
+    let is_flat = !taken.has_direction || size <= setting.epsilon_min;
+    return select(select(max(slope, 0.0), slope, epsilon < zeta), 0.0, is_flat);
+}
+
+// The next ε by the paper's rule, before it is clamped. `round` counts from 0.
+fn descend(epsilon: f32, round: u32, residual: f32, gradient: f32) -> f32 {
+    let zeta = clamp(abs(residual), setting.epsilon_min, setting.epsilon_max);
+    return epsilon - zeta * setting.threshold_rate * inverseSqrt(f32(round + 1u)) * gradient;
 }

@@ -40,6 +40,7 @@ mod limits;
 mod metrics;
 mod named;
 mod report;
+mod rule;
 mod spec;
 mod sweep;
 #[cfg(test)]

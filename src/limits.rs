@@ -52,6 +52,25 @@ pub const FOLDS: u32 = 100;
 /// round.
 pub const REPLAYED_ROUNDS: u32 = 1_000_000;
 
+/// Features for `rls`. Every learner under way keeps a matrix of their square.
+pub const RLS_FEATURES: usize = 2048;
+/// Bytes in one of a rule's texts.
+pub const RULE_BYTES: usize = 1 << 15;
+pub const RULE_ASSIGNMENTS: usize = 200;
+/// Operations in a rule. A GPU's compiler sees a copy of each for every four weights of a lane.
+pub const RULE_OPERATIONS: usize = 2000;
+/// Levels of brackets, signs and exponents within each other. The parser recurses at each.
+pub const RULE_NESTING: usize = 64;
+pub const RULE_PARAMETERS: usize = 16;
+pub const RULE_VECTORS: usize = 16;
+pub const RULE_SCALARS: usize = 64;
+/// Vectors that a rule holds at once: its state, and what it keeps across a sum.
+pub const RULE_LIVE_VECTORS: usize = 48;
+/// Bytes in a parameter's name, which must fit in the key of its random search.
+pub const RULE_NAME_BYTES: usize = 28;
+/// Rules in a spec, with those that it includes.
+pub const RULES: usize = 1000;
+
 /// Refuses a table with too many cells, before it is allocated.
 pub fn check_cells(rows: usize, columns: usize) -> Result<(), String> {
     match rows.saturating_mul(columns) {

@@ -16,6 +16,23 @@ pub trait Named: Copy + PartialEq + 'static {
     }
 }
 
+/// The `known` word that is most like an unknown one, if any is near.
+pub fn nearest_name<'a>(found: &str, known: &[&'a str]) -> Option<&'a str> {
+    let found = found.to_lowercase();
+    let distance = |name: &&str| strsim::damerau_levenshtein(&found, &name.to_lowercase());
+    known.iter().copied().min_by_key(distance).filter(|name| 3 * distance(name) <= name.len())
+}
+
+/// A hint for an unknown word: the nearest `known` word, or else a list of them.
+pub fn advice(found: &str, known: &[&str]) -> String {
+    const MOST_LISTED: usize = 40;
+    match nearest_name(found, known) {
+        Some(name) => format!("did you mean `{name}`?"),
+        None if known.len() > MOST_LISTED => format!("the first are {}", known[..5].join(", ")),
+        None => format!("expected one of {}", known.join(", ")),
+    }
+}
+
 /// Declares an enum together with its [`Named`] table, so that the two cannot disagree.
 macro_rules! named_enum {
     (

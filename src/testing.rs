@@ -27,33 +27,38 @@ pub fn case_file(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases").join(name)
 }
 
-/// Data and scikit-learn's weights for it, as `benches/peers/scikit_cases.py` wrote them.
+/// Data, and other programs' weights for it, as a script in `benches/peers` wrote them.
 #[derive(Deserialize)]
-pub struct ScikitCases {
+pub struct OracleCases {
     rows: Vec<Vec<f64>>,
     targets: Vec<f64>,
     /// Cases with the weights after one pass in the given order.
-    pub online: Vec<ScikitCase>,
+    pub online: Vec<OracleCase>,
     /// Cases with the weights at the optimum.
-    pub batch: Vec<ScikitCase>,
+    #[serde(default)]
+    pub batch: Vec<OracleCase>,
 }
 
 #[derive(Deserialize)]
-pub struct ScikitCase {
+pub struct OracleCase {
     pub task: String,
     pub learner: toml::Table,
     pub weights: Vec<f64>,
+    #[serde(default)]
+    pub is_float32: bool,
+    /// The case's own rows, if it does not take the common ones.
+    rows: Option<Vec<Vec<f64>>>,
 }
 
-impl ScikitCases {
-    pub fn read() -> Self {
-        serde_json::from_slice(&std::fs::read(case_file("scikit-learn.json")).unwrap()).unwrap()
+impl OracleCases {
+    pub fn read(name: &str) -> Self {
+        serde_json::from_slice(&std::fs::read(case_file(name)).unwrap()).unwrap()
     }
 
     /// The data for `case`. A classifier's labels are the signs of the targets.
-    pub fn table(&self, case: &ScikitCase) -> Table {
-        let rows =
-            Array2::from_shape_vec((self.rows.len(), self.rows[0].len()), self.rows.concat());
+    pub fn table(&self, case: &OracleCase) -> Table {
+        let rows = case.rows.as_ref().unwrap_or(&self.rows);
+        let rows = Array2::from_shape_vec((rows.len(), rows[0].len()), rows.concat());
         let targets = Array1::from(self.targets.clone());
         Table::new(
             rows.unwrap(),

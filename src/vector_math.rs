@@ -51,7 +51,10 @@ fn twice_atanh<S: Simd>(s: S::f32s) -> S::f32s {
     s * ((((z * (2.0 / 9.0) + 2.0 / 7.0) * z + 2.0 / 5.0) * z + 2.0 / 3.0) * z + 2.0)
 }
 
-/// eˣ for x up to 88, and 0 below −87.
+/// The greatest x for [`exp`], which is near the greatest whose result fits float32.
+pub const GREATEST_EXP: f32 = 88.0;
+
+/// eˣ for x up to [`GREATEST_EXP`], and 0 below −87.
 #[inline(always)]
 pub fn exp<S: Simd>(x: S::f32s) -> S::f32s {
     // ln 2 in two parts, the first so short that its multiples are exact.

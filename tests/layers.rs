@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 /// A module may import only from those on earlier lines. Those on the first line may import each other.
 const LAYERS: &str = "error named limits values vector_math
+                      rule
                       learner
                       data
                       engine spec

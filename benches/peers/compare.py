@@ -29,6 +29,17 @@ TOLERANCE = 1e-5
 # For a peer that draws a market of its own, and so can agree only on average.
 STATISTICAL_TOLERANCE = 0.15
 
+USERS_ADAM = '''
+[rule.my-adam]
+parameters = { rate = 0.01, beta1 = 0.9, beta2 = 0.999 }
+vectors = { m = 0, v = 0 }
+update = """
+m = beta1 * m + (1 - beta1) * g
+v = beta2 * v + (1 - beta2) * g**2
+w = w - rate * m / (1 - beta1**t) / (sqrt(v / (1 - beta2**t)) + 1e-8)
+"""
+'''
+
 
 @dataclass(frozen=True)
 class Peer:
@@ -128,11 +139,12 @@ def on_one_core(contest: Contest, settings: int) -> list[bool]:
     for name, last, with_numba, with_jax in [
         ("ogd", 10, numba_peer.ogd, jax_peer.ogd),
         ("adagrad", 1e-2, numba_peer.adagrad, jax_peer.adagrad),
+        ("my-adam", 1e-2, numba_peer.adam, jax_peer.adam),
     ]:
         text, rates = log_range(last / 100, last, settings)
         peers = [Peer("Numba", partial(with_numba, x, y, rates))]
         peers += jax_peers(partial(with_jax, x, y), rates, sizes)
-        job = spec(f"algorithm = '{name}', rate = {text}", "regression")
+        job = spec(f"algorithm = '{name}', rate = {text}", "regression") + USERS_ADAM
         agree.append(contest.race(f"{name} on the free set", job, peers))
 
     seeds = settings // 16

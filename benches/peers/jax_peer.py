@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from job import DELTA, EPSILON, EPSILON_MAX, EPSILON_MIN, GRADIENT_BOUND, MAX_PASSES
+from job import BETA1, BETA2, DELTA, EPSILON, EPSILON_MAX, EPSILON_MIN, GRADIENT_BOUND, MAX_PASSES
 
 RATE = (EPSILON_MAX / EPSILON_MIN) ** 0.5 / GRADIENT_BOUND
 
@@ -104,8 +104,27 @@ def one_adagrad(x: Array, y: Array, rate: Array) -> Array:
     return jnp.sqrt(squared_error / len(y))
 
 
+def one_adam(x: Array, y: Array, rate: Array) -> Array:
+    State = tuple[Array, Array, Array, Array]
+
+    def play(state: State, row: tuple[Array, Array, Array, Array]) -> tuple[State, None]:
+        (w, m, v, squared_error), (x, y, of_mean, of_square) = state, row
+        r = y - w @ x
+        gradient = -2 * r * x
+        m = BETA1 * m + (1 - BETA1) * gradient
+        v = BETA2 * v + (1 - BETA2) * gradient * gradient
+        w -= rate * of_mean * m / (jnp.sqrt(v * of_square) + DELTA)
+        return (w, m, v, squared_error + r * r), None
+
+    zeros, counts = jnp.zeros(x.shape[1]), range(1, len(y) + 1)
+    of_means, of_squares = (jnp.array([1 / (1 - it**t) for t in counts]) for it in (BETA1, BETA2))
+    start = (zeros, zeros, zeros, jnp.float32(0))
+    (*_, squared_error), _ = jax.lax.scan(play, start, (x, y, of_means, of_squares))
+    return jnp.sqrt(squared_error / len(y))
+
+
 # The rmse on one stream, for each λ, C or rate.
-apas, pa2, ogd, adagrad = (
+apas, pa2, ogd, adagrad, adam = (
     jax.jit(jax.vmap(one, in_axes=(None, None, 0)))
-    for one in (one_apas, one_pa2, one_ogd, one_adagrad)
+    for one in (one_apas, one_pa2, one_ogd, one_adagrad, one_adam)
 )

@@ -3,7 +3,17 @@
 import numpy as np
 from numba import njit
 
-from job import DELTA, EPSILON, EPSILON_MAX, EPSILON_MIN, GRADIENT_BOUND, MAX_PASSES, Floats
+from job import (
+    BETA1,
+    BETA2,
+    DELTA,
+    EPSILON,
+    EPSILON_MAX,
+    EPSILON_MIN,
+    GRADIENT_BOUND,
+    MAX_PASSES,
+    Floats,
+)
 
 ZERO, HALF, ONE, TWO, FOUR = (np.float32(value) for value in (0, 0.5, 1, 2, 4))
 NU, D, FIRST_EPSILON = np.float32(EPSILON_MIN), np.float32(EPSILON_MAX), np.float32(EPSILON)
@@ -136,5 +146,32 @@ def adagrad(x: Floats, y: Floats, rates: Floats) -> Floats:
                 gradient = -TWO * r * x[t, i]
                 squares[i] += gradient * gradient
                 w[i] -= rate * gradient / (np.sqrt(squares[i]) + delta)
+        rmse[learner] = np.sqrt(squared_error / rounds)
+    return rmse
+
+
+@compiled
+def adam(x: Floats, y: Floats, rates: Floats) -> Floats:
+    """The rmse of Adam on the free set, on one stream, for each η."""
+    rounds, assets = x.shape
+    counts = np.arange(1, rounds + 1)
+    of_means = (1 / (1 - BETA1**counts)).astype(np.float32)
+    of_squares = (1 / (1 - BETA2**counts)).astype(np.float32)
+    keep1, keep2, delta = np.float32(BETA1), np.float32(BETA2), np.float32(DELTA)
+    take1, take2 = np.float32(1 - BETA1), np.float32(1 - BETA2)
+    rmse, w = np.empty_like(rates), np.empty(assets, np.float32)
+    m, v = np.empty(assets, np.float32), np.empty(assets, np.float32)
+    for learner, rate in enumerate(rates):
+        w[:] = m[:] = v[:] = 0
+        squared_error = ZERO
+        for t in range(rounds):
+            r = y[t] - dot(w, x[t])
+            squared_error += r * r
+            step, correction = rate * of_means[t], of_squares[t]
+            for i in range(assets):
+                gradient = -TWO * r * x[t, i]
+                m[i] = keep1 * m[i] + take1 * gradient
+                v[i] = keep2 * v[i] + take2 * gradient * gradient
+                w[i] -= step * m[i] / (np.sqrt(v[i] * correction) + delta)
         rmse[learner] = np.sqrt(squared_error / rounds)
     return rmse

@@ -20,6 +20,22 @@ OUTPUTS = {
 }
 
 
+# The classic gradient learners, each by the keys that choose its code.
+CLASSICS = {
+    "perceptron": "algorithm = 'perceptron'",
+    "ogd": "algorithm = 'ogd'",
+    "ogd, l2": "algorithm = 'ogd', l2 = 0.1",
+    "ogd, l2 ball": "algorithm = 'ogd', set = 'l2-ball'",
+    "ogd, simplex": "algorithm = 'ogd', set = 'simplex'",
+    "truncated-gradient": "algorithm = 'truncated-gradient', l1 = 1e-4",
+    "dual-averaging": "algorithm = 'dual-averaging', l1 = 1e-4",
+    "adagrad": "algorithm = 'adagrad'",
+    "adagrad, l1": "algorithm = 'adagrad', l1 = 1e-4",
+    "sgd, average": "algorithm = 'sgd', average = true",
+    "sgd, momentum": "algorithm = 'sgd', momentum = 0.9",
+}
+
+
 def spec(settings: int, assets: int = 100, rounds: int = 200) -> str:
     """The standard job, or one like it at another size."""
     lambdas = f"{{ log = [1e-3, 0.2], count = {settings} }}"
@@ -48,6 +64,21 @@ def on_one_core(old: Regretta, new: Regretta, settings: int, pairs: int) -> None
     os.sched_setaffinity(0, cores)
 
 
+def on_classics(old: Regretta, new: Regretta, settings: int, pairs: int) -> None:
+    for title, keys in CLASSICS.items():
+        task, seeds, rates = (
+            "regression",
+            1,
+            f", rate = {{ log = [1e-4, 1e-2], count = {settings} }}",
+        )
+        if title == "perceptron":  # It has no parameter to sweep.
+            task, seeds, rates = "classification", settings // 8, ""
+        data = f"data = {{ source = 'linear', features = 100, rounds = 200, seeds = {seeds} }}"
+        job = f"task = '{task}'\n{data}\nlearner = [{{ {keys}{rates} }}]"
+        timer = {f"{title}: engine": partial(new.engine_seconds, job)}
+        compare(partial(old.engine_seconds, job), timer, settings if rates else seeds, pairs)
+
+
 def on_tiny_learners(old: Regretta, new: Regretta, settings: int, pairs: int) -> None:
     """With two assets and one round, nearly all the time is spent outside the engine."""
     old, new = (replace(each, engine=("--engine", "cpu")) for each in (old, new))
@@ -73,6 +104,7 @@ def main() -> None:
             for program in (arguments.old, arguments.new)
         )
         on_one_core(old, new, 65_536 // arguments.shrink, arguments.pairs)
+        on_classics(old, new, 16_384 // arguments.shrink, arguments.pairs)
         on_tiny_learners(old, new, 2_000_000 // arguments.shrink, arguments.pairs)
 
 

@@ -21,8 +21,9 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 const CHOSEN_DRIVER: &str = "REGRETTA_SPILLS_DRIVER";
 const SUBGROUP_SIZE: u32 = 32;
 
-/// An APAS learner with some number of features, and the budget of its race kernel.
+/// A learner with some number of features, and the budget of its race kernel.
 struct Case {
+    algorithm: &'static str,
     features: u32,
     /// The lanes in a team, or `None` for the default.
     lanes: Option<u32>,
@@ -41,17 +42,73 @@ enum Budget {
 }
 
 /// An NVIDIA multiprocessor holds 16 warps at 128 registers, and 12 at 168.
-const CASES: [Case; 10] = [
-    Case { features: 100, lanes: None, regret: false, budget: Budget::Registers(128) },
-    Case { features: 500, lanes: None, regret: false, budget: Budget::Registers(128) },
-    Case { features: 1024, lanes: None, regret: false, budget: Budget::NoSpills },
-    Case { features: 5000, lanes: None, regret: false, budget: Budget::NoSpills },
-    Case { features: 8192, lanes: None, regret: false, budget: Budget::NoSpills },
-    Case { features: 100, lanes: None, regret: true, budget: Budget::Registers(168) },
-    Case { features: 500, lanes: None, regret: true, budget: Budget::Registers(168) },
-    Case { features: 5000, lanes: None, regret: true, budget: Budget::NoSpills },
-    Case { features: 100, lanes: Some(8), regret: false, budget: Budget::NoSpills },
-    Case { features: 128, lanes: Some(1), regret: false, budget: Budget::MustSpill },
+const CASES: [Case; 12] = [
+    Case {
+        algorithm: "apas",
+        features: 100,
+        lanes: None,
+        regret: false,
+        budget: Budget::Registers(128),
+    },
+    Case {
+        algorithm: "apas",
+        features: 500,
+        lanes: None,
+        regret: false,
+        budget: Budget::Registers(128),
+    },
+    Case {
+        algorithm: "apas",
+        features: 1024,
+        lanes: None,
+        regret: false,
+        budget: Budget::NoSpills,
+    },
+    Case {
+        algorithm: "apas",
+        features: 5000,
+        lanes: None,
+        regret: false,
+        budget: Budget::NoSpills,
+    },
+    Case {
+        algorithm: "apas",
+        features: 8192,
+        lanes: None,
+        regret: false,
+        budget: Budget::NoSpills,
+    },
+    Case {
+        algorithm: "apas",
+        features: 100,
+        lanes: None,
+        regret: true,
+        budget: Budget::Registers(168),
+    },
+    Case {
+        algorithm: "apas",
+        features: 500,
+        lanes: None,
+        regret: true,
+        budget: Budget::Registers(168),
+    },
+    Case { algorithm: "apas", features: 5000, lanes: None, regret: true, budget: Budget::NoSpills },
+    Case {
+        algorithm: "apas",
+        features: 100,
+        lanes: Some(8),
+        regret: false,
+        budget: Budget::NoSpills,
+    },
+    Case {
+        algorithm: "apas",
+        features: 128,
+        lanes: Some(1),
+        regret: false,
+        budget: Budget::MustSpill,
+    },
+    Case { algorithm: "adam", features: 100, lanes: None, regret: false, budget: Budget::NoSpills },
+    Case { algorithm: "adam", features: 500, lanes: None, regret: false, budget: Budget::NoSpills },
 ];
 
 fn main() -> ExitCode {
@@ -80,20 +137,20 @@ fn measure(driver: Driver) -> Result<bool> {
     println!("\n{}", compiler.description);
     println!("kernel         N  lanes  regret  registers  spilled bytes  in the loop  × lanes");
     let mut all_hold = true;
-    for Case { features, lanes, regret, budget } in CASES {
+    for Case { algorithm, features, lanes, regret, budget } in CASES {
         let spec = format!(
-            "data.assets = {features}\nevaluate.regret = {regret}\nlearner = [{{ algorithm = 'apas' }}]"
+            "data.assets = {features}\nevaluate.regret = {regret}\nlearner = [{{ algorithm = '{algorithm}' }}]"
         );
         let (lanes, [race, rows]) =
             probes::kernels(&Sweep::new(Spec::parse(&spec)?)?, lanes, SUBGROUP_SIZE)?;
-        let kernels = [("race", race, budget), ("draw_rows", rows, Budget::NoSpills)];
+        let kernels = [(algorithm, race, budget), ("draw_rows", rows, Budget::NoSpills)];
         // Regret does not change how rows are drawn.
         for (name, wgsl, budget) in kernels.into_iter().take(if regret { 1 } else { 2 }) {
             let executable = compiler.compile(&wgsl)?;
             let (registers, spilled) = driver.registers_and_spills(&executable)?;
             let regret = if regret { "yes" } else { "no" };
             print!("{name:<9}{features:>7}{lanes:>7}{regret:>8}{registers:>11}{spilled:>15}");
-            if name == "race" {
+            if name == algorithm {
                 let in_loop = driver.loop_length(&executable)?;
                 print!("{in_loop:>13}{:>9}", in_loop * lanes as usize);
             }

@@ -10,6 +10,7 @@ mod interrupt;
 mod merge;
 mod report;
 mod reproduce;
+mod rules;
 mod run;
 mod track;
 mod verify;
@@ -32,6 +33,8 @@ enum Command {
     Track(Box<track::Arguments>),
     /// Check an engine against the float64 reference on a sweep
     Verify(arguments::SweepArguments),
+    /// List the learners that ship as rules, or print one to copy and change
+    Rules(rules::Arguments),
     /// Draw a finished run's figures and page again, from its tables
     Report(report::Arguments),
     /// Rebuild the APAS paper's results and the textbooks', and set our numbers beside theirs
@@ -54,6 +57,7 @@ pub fn main() -> ExitCode {
         Command::Merge(arguments) => merge::run(&arguments),
         Command::Track(arguments) => track::run(&arguments),
         Command::Verify(arguments) => verify::run(&arguments),
+        Command::Rules(arguments) => rules::run(&arguments),
         Command::Report(arguments) => report::run(&arguments),
         Command::Reproduce(arguments) => reproduce::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments),

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::Float32Parameters;
 use crate::data::Feed;
-use crate::learner::{ParameterColumns, PenaltyTerms, Structure};
+use crate::learner::{ParameterColumns, PenaltyTerms, Structure, Vector};
+use crate::rule::Program;
 
 /// What is measured of each learner as it runs. What is not asked for costs nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -22,15 +23,21 @@ pub struct Observers {
     pub trades: bool,
     /// How many fixed values of ε to take regret against; 0 for none. Hedge needs them too.
     pub regret_grid: u32,
-    /// Whether each number of a gradient learner's vectors has a carry: a second float that keeps
-    /// what rounding would lose in a long run.
+    /// Whether each number that a rule adds to has a carry: a second float that keeps what
+    /// rounding would lose in a long run.
     pub is_compensated: bool,
 }
 
 impl Observers {
     /// How many numbers an engine stores for each feature of a learner.
     pub fn stored_vectors(self, structure: Structure) -> usize {
-        structure.vectors().len() * (1 + usize::from(self.is_compensated))
+        let average = usize::from(structure.is_averaged) * (1 + usize::from(self.is_compensated));
+        self.program(structure).map_or(0, |it| it.vectors).max(1) + average
+    }
+
+    /// The program of a learner's rule, if it has one.
+    pub fn program(self, structure: Structure) -> Option<&'static Program> {
+        Some(structure.rule()?.program(self.is_compensated))
     }
 }
 
@@ -66,12 +73,17 @@ impl Batch<'_> {
     }
 
     pub fn coefficients(&self) -> Float32Parameters {
-        Float32Parameters::new(
-            &self.settings,
-            self.structure,
-            self.feed.features(),
-            self.grid_points(),
-        )
+        Float32Parameters::new(self)
+    }
+
+    pub fn program(&self) -> Option<&'static Program> {
+        self.observers.program(self.structure)
+    }
+
+    /// How many numbers each learner has in one of its vectors.
+    pub fn length(&self, vector: Vector) -> usize {
+        let scalars = self.structure.rule().filter(|_| vector == Vector::Scalars);
+        scalars.map_or(self.feed.features(), |rule| rule.script.scalars())
     }
 
     /// A learner's index in the batch, given its indices in `settings` and `seeds`.

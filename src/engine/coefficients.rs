@@ -1,8 +1,8 @@
 //! This module converts a batch's parameters to the float32 numbers that a round needs. The CPU and
 //! GPU engines both start from these, so they round alike.
 
-use super::numerics;
-use crate::learner::{Parameter, ParameterColumns, Parameters, Structure};
+use super::{Batch, numerics};
+use crate::learner::{Parameter, Parameters};
 use crate::values::Values;
 
 /// A batch's parameters and the numbers derived from them, as columns with a row for each setting.
@@ -22,23 +22,23 @@ pub struct Float32Parameters {
     pub upper: Values<f32>,
     pub radius: Values<f32>,
     pub penalty_weight: Values<f32>,
-    pub rate: Values<f32>,
     pub l1: Values<f32>,
     pub l2: Values<f32>,
-    pub delta: Values<f32>,
-    pub momentum: Values<f32>,
+    /// Each of the coefficients of the rule's program.
+    pub rule: Vec<Values<f32>>,
     /// Each fixed ε against which threshold regret is taken, in ascending order.
     pub grid: Vec<Values<f32>>,
 }
 
 impl Float32Parameters {
-    pub fn new(
-        settings: &ParameterColumns,
-        structure: Structure,
-        features: usize,
-        grid_points: u32,
-    ) -> Self {
+    pub fn new(batch: &Batch) -> Self {
         use Parameter::*;
+        let (&Batch { ref settings, structure, feed, .. }, grid_points) =
+            (batch, batch.grid_points());
+        let features = feed.features();
+        let of_rule = structure.rule().zip(batch.program()).map(|(rule, program)| {
+            settings.evaluate(rule, &program.graph, &program.coefficients, features)
+        });
         let plain = |parameter: Parameter| settings[parameter].map(|value| value as f32);
         let derived = |inputs: &[Parameter], formula: &dyn Fn(&Parameters) -> f64| {
             settings.derive(inputs, |parameters| formula(parameters) as f32)
@@ -69,11 +69,9 @@ impl Float32Parameters {
             upper,
             radius: plain(Radius),
             penalty_weight: plain(PenaltyWeight),
-            rate: derived(&[Rate], &|it| it.rate(structure)),
             l1: plain(L1),
             l2: plain(L2),
-            delta: derived(&[Delta], &numerics::delta),
-            momentum: plain(Momentum),
+            rule: of_rule.iter().flatten().map(|column| column.map(|value| value as f32)).collect(),
             grid: (0..grid_points).map(grid_point).collect(),
         }
     }
@@ -82,10 +80,23 @@ impl Float32Parameters {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::data::{Feed, Market, Source};
+    use crate::engine::Observers;
+    use crate::learner::{ParameterColumns, PenaltyTerms, Structure};
     use crate::named::Named;
 
     /// The numbers of the last setting, without the others or the form of their columns.
     fn last_numbers(settings: &ParameterColumns, structure: Structure) -> Vec<f32> {
+        let source = Source::Market(Market::new(4, 0, 0.0));
+        let batch = Batch {
+            feed: Feed::plain(&source, 1),
+            structure,
+            terms: PenaltyTerms::plain(4).into(),
+            observers: Observers { regret_grid: 3, ..Observers::default() },
+            trading: Default::default(),
+            settings: settings.clone(),
+            seeds: vec![0],
+        };
         let Float32Parameters {
             initial_epsilon,
             initial_weight,
@@ -93,14 +104,12 @@ mod tests {
             threshold_rate,
             lower,
             upper,
-            rate,
-            delta,
+            rule,
             grid,
             ..
-        } = Float32Parameters::new(settings, structure, 4, 3);
-        let derived =
-            [initial_epsilon, initial_weight, damping, threshold_rate, lower, upper, rate, delta];
-        derived.iter().chain(&grid).map(|column| column[settings.len() - 1]).collect()
+        } = Float32Parameters::new(&batch);
+        let derived = [initial_epsilon, initial_weight, damping, threshold_rate, lower, upper];
+        derived.iter().chain(&grid).chain(&rule).map(|column| column[settings.len() - 1]).collect()
     }
 
     #[test]
@@ -116,10 +125,8 @@ mod tests {
                 {
                     continue;
                 }
-                let both = ParameterColumns::new(2, |parameter| match parameter == varied {
-                    true => Values::Each(vec![first[varied], second[varied]]),
-                    false => Values::Same(first[parameter]),
-                });
+                let column = Values::Each(vec![first[varied], second[varied]]);
+                let both = ParameterColumns::new(2, first, [(varied.into(), column)]);
                 assert_eq!(
                     last_numbers(&both, structure),
                     last_numbers(&[second].into_iter().collect(), structure),

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use ndarray::{Array1, Axis, stack};
 
-use crate::data::{Source, Table};
+use super::{Batch, Observers};
+use crate::data::{Feed, Source, Table};
 use crate::learner::{Parameters, PenaltyTerms, Structure};
 
 /// A request for the prox at `v`.
@@ -24,6 +25,19 @@ pub struct ProxQuery {
 impl ProxQuery {
     /// The step that leads to v. With none, a solver could take the weights to be in the set.
     pub const STEP: f64 = 0.25;
+
+    /// The batch of this one learner, on the `source` that [`Self::rows`] made.
+    pub fn batch<'a>(&self, source: &'a Source) -> Batch<'a> {
+        Batch {
+            feed: Feed::plain(source, 3),
+            structure: self.structure,
+            terms: self.terms.clone(),
+            observers: Observers::default(),
+            trading: Default::default(),
+            settings: [self.parameters].into_iter().collect(),
+            seeds: vec![0],
+        }
+    }
 
     /// Three rows for a float32 engine: w, `held` and x. Its solvers take v as `w + STEP·x`, and
     /// keep the sum of w. Where that must be 1, a common shift of v changes no answer.

@@ -94,10 +94,10 @@ pub trait Race {
     fn restore(&mut self, rounds: u32, state: &[u8]) -> Result<()>;
 }
 
-/// The version number of a saved state's layout: 1 without carries, and 2 with them. Any change
+/// The version number of a saved state's layout: 1 without carries, and 3 with them. Any change
 /// needs a new number, as state of another layout is not restored.
 pub fn state_layout(observers: Observers) -> u32 {
-    1 + u32::from(observers.is_compensated)
+    if observers.is_compensated { 3 } else { 1 }
 }
 
 /// The error for a saved state that does not match its batch.

@@ -1,7 +1,7 @@
 //! This module holds the constants and the choice of solver on which the engines must agree.
 //! `gpu::source` gives the shaders these same values, and `verify` and `metrics` read a few.
 
-use crate::learner::{Parameter, Parameters, Penalty, Set, Structure};
+use crate::learner::{Parameters, Penalty, Set, Structure};
 
 /// How the float32 engines find a prox.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,21 +52,12 @@ impl ProxSolver {
     }
 }
 
-/// A prediction or a gradient this large marks a learner as diverged. A billion such numbers can
+/// A prediction, a gradient or a rule's state this large marks a learner as diverged. A billion such numbers can
 /// still be squared and summed in float32.
 pub const DIVERGED: f32 = 1e14;
 
 /// A row whose ‖x‖² is at most this counts as zero, since float32 underflows soon after.
 pub const NEGLIGIBLE_NORM: f32 = 1e-30;
-
-/// The floor on AdaGrad's δ, for a weight that has had no gradient. The greatest rate over the
-/// square of this floor still fits a float32.
-const LEAST_DELTA: f64 = 1e-13;
-
-/// AdaGrad's δ, raised to its floor.
-pub fn delta(parameters: &Parameters) -> f64 {
-    parameters[Parameter::Delta].max(LEAST_DELTA)
-}
 
 /// The number of rounds above which a gradient learner's steps can fall below its weights'
 /// rounding. Each of its numbers then has a second float, the carry, which keeps what rounding

@@ -2,7 +2,7 @@
 //! a learner against its parts, and the family decides which code runs it.
 
 use super::Part;
-use crate::named::named_enum;
+use crate::named::{Named, named_enum};
 
 named_enum! {
     /// A learning algorithm, as a spec names it.
@@ -25,6 +25,10 @@ named_enum! {
         Sgd = "sgd",
         /// Hsieh et al. (2008); Shalev-Shwartz and Zhang (2013).
         DualCoordinateDescent = "dual-coordinate-descent",
+        /// Recursive least squares.
+        Rls = "rls",
+        /// Any update that is written as a rule. A spec names the rule, and not this.
+        Rule = "rule",
     }
 }
 
@@ -33,13 +37,18 @@ named_enum! {
 pub enum Family {
     /// A step along x that is as long as the residual asks, and then a prox.
     PassiveAggressive,
-    /// A step against the loss's gradient, and then a projection.
+    /// A [rule](crate::rule)'s step, and then a projection.
     Gradient,
     /// Algorithms that run in float64 on the host's cores, whatever the engine.
     Host,
 }
 
 impl Algorithm {
+    /// The algorithms that are complete without a rule.
+    pub fn built_in() -> impl Iterator<Item = Self> + Clone {
+        Self::ALL.iter().copied().filter(|&it| it != Self::Rule)
+    }
+
     /// The parts that a spec may choose.
     pub fn parts(self) -> &'static [Part] {
         use Part::*;
@@ -56,6 +65,8 @@ impl Algorithm {
             Self::Adagrad => &[Set, Loss, Intercept],
             Self::Sgd => &[Loss, Schedule, Order, Average, Intercept],
             Self::DualCoordinateDescent => &[Loss, Order, Intercept],
+            Self::Rls => &[Intercept],
+            Self::Rule => &[Set, Loss, Order, Average, Intercept],
         }
     }
 
@@ -67,8 +78,11 @@ impl Algorithm {
             | Self::TruncatedGradient
             | Self::DualAveraging
             | Self::Adagrad
-            | Self::Sgd => Family::Gradient,
-            Self::Slait | Self::EqualWeight | Self::DualCoordinateDescent => Family::Host,
+            | Self::Sgd
+            | Self::Rule => Family::Gradient,
+            Self::Slait | Self::EqualWeight | Self::DualCoordinateDescent | Self::Rls => {
+                Family::Host
+            }
         }
     }
 

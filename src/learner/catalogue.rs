@@ -6,17 +6,30 @@ use super::{
     Algorithm, Family, Loss, Part, Penalty, Schedule, Set, SideLoss, Structure, Threshold, Variant,
 };
 use crate::named::Named;
+use crate::rule::catalogue;
 
 impl Structure {
+    /// The plain structure of each built-in algorithm, and of each rule in the catalogue.
+    pub fn of_each_algorithm() -> impl Iterator<Item = Self> {
+        let rules = catalogue::ALL.iter().filter(|it| !it.is_classic).map(|it| it.rule().into());
+        Algorithm::built_in().map(Self::plain).chain(rules)
+    }
+
     /// Every algorithm, in as many structures as it takes to make each choice of each of its parts.
     /// A new algorithm or part is in this list as soon as it is declared.
     pub fn of_every_learner() -> Vec<Self> {
         let mut structures = Vec::new();
-        for &algorithm in Algorithm::ALL {
+        for plain in Self::of_each_algorithm() {
+            let algorithm = plain.algorithm;
             let choices = |&part: &Part| part.choices().into_iter().map(move |it| (part, it));
             let mut untried = algorithm.parts().iter().flat_map(choices).collect_vec();
-            let plain = Self::regression(algorithm);
-            structures.extend([Self::tracking(algorithm), plain.capped().accelerated()]);
+            let (tracking, plain) = (Self::tracking(plain), Self::regression(plain));
+            // The frame is the same around every rule, so one rule tries all its parts.
+            if algorithm == Algorithm::Rule && plain.name() != "adam" {
+                structures.push(plain);
+                continue;
+            }
+            structures.extend([tracking, plain.capped().accelerated()]);
             while let Some((part, choice)) = untried.pop() {
                 let with = |it: Self, &(part, choice): &(Part, &str)| {
                     Some(it.with(part, choice)).filter(|it| it.fault().is_none()).unwrap_or(it)
@@ -42,8 +55,9 @@ impl Structure {
     /// Every prox, with step and threshold rules assigned in rotation. These parts do not depend on
     /// each other, and all their combinations would be 400 kernels. `pa` runs the code of `pas`.
     pub fn all() -> Vec<Self> {
-        let rules = iproduct!(Variant::ALL, Threshold::ALL)
-            .filter(|rule| *rule.0 != Variant::Pa1 || *rule.1 == Threshold::Fixed);
+        let rules =
+            iproduct!(Variant::ALL, &[Threshold::Fixed, Threshold::Gradient, Threshold::Hedge])
+                .filter(|rule| *rule.0 != Variant::Pa1 || *rule.1 == Threshold::Fixed);
         let combine = |(prox, (&variant, &threshold))| {
             let is_fixed = threshold == Threshold::Fixed;
             let algorithm = if is_fixed { Algorithm::Pas } else { Algorithm::Apas };
@@ -52,11 +66,11 @@ impl Structure {
         Self::proxes().into_iter().zip(rules.cycle()).map(combine).collect()
     }
 
-    /// Every gradient rule on each set that it takes, with losses and schedules in rotation.
+    /// Every classic gradient learner on each set that it takes, with losses and schedules in rotation.
     pub fn gradient_rules() -> Vec<Self> {
-        let algorithms = Algorithm::ALL.iter().filter(|each| each.family() == Family::Gradient);
+        let algorithms = Algorithm::built_in().filter(|each| each.family() == Family::Gradient);
         let on_sets = iproduct!(algorithms, Set::names())
-            .map(|(&algorithm, set)| Self::classification(algorithm).with(Part::Set, set));
+            .map(|(algorithm, set)| Self::classification(algorithm).with(Part::Set, set));
         let rules = on_sets.flat_map(|rule| [rule, rule.capped(), rule.accelerated()]);
         let rules = rules.flat_map(|rule| [rule, rule.with(Part::Average, "true")]).unique();
         let (mut losses, mut schedules) =

@@ -3,20 +3,29 @@
 
 use std::ops::Index;
 
-use super::{Parameter, Parameters};
-use crate::named::Named;
+use super::{Parameter, ParameterKey, Parameters};
+use crate::rule::{Graph, Input, NodeId, Rule, Stage, Variable};
 use crate::values::Values;
 
-/// A column for each [`Parameter`], with a row for each setting. There is at least one setting.
+/// A column for each parameter, with a row for each setting. There is at least one setting, and all
+/// have the same rule.
 #[derive(Clone, Debug)]
 pub struct ParameterColumns {
     settings: usize,
-    columns: [Values<f64>; Parameter::COUNT],
+    defaults: Parameters,
+    columns: [Values<f64>; Parameters::SLOTS],
 }
 
 impl ParameterColumns {
-    pub fn new(settings: usize, mut column: impl FnMut(Parameter) -> Values<f64>) -> Self {
-        Self { settings, columns: std::array::from_fn(|at| column(Parameter::ALL[at])) }
+    /// Columns with the values of `defaults`, but for those that are `given`.
+    pub fn new(
+        settings: usize,
+        defaults: Parameters,
+        given: impl IntoIterator<Item = (ParameterKey, Values<f64>)>,
+    ) -> Self {
+        let mut columns = defaults.values.map(Values::Same);
+        given.into_iter().for_each(|(key, column)| columns[defaults.slot(key)] = column);
+        Self { settings, defaults, columns }
     }
 
     pub fn len(&self) -> usize {
@@ -24,9 +33,28 @@ impl ParameterColumns {
     }
 
     pub fn get(&self, setting: usize) -> Parameters {
-        let mut parameters = Parameters::default();
-        Parameter::ALL.iter().for_each(|&each| parameters[each] = self[each][setting]);
+        let mut parameters = self.defaults;
+        parameters.values = self.columns.each_ref().map(|column| column[setting]);
         parameters
+    }
+
+    /// Each of a rule's `nodes` for every setting. A setting alone must decide them.
+    pub fn evaluate(
+        &self,
+        rule: &'static Rule,
+        graph: &Graph,
+        nodes: &[NodeId],
+        features: usize,
+    ) -> Vec<Values<f64>> {
+        let values = graph.evaluate_within(Stage::Setting, |variable| match variable {
+            Variable::Input(Input::Features) => vec![features as f64],
+            _ => self[ParameterKey::of_rule(rule.name_of(variable))].expanded(1).into(),
+        });
+        let column = |&id: &NodeId| match values[id][..] {
+            [same] => Values::Same(same),
+            _ => Values::Each(values[id].clone()),
+        };
+        nodes.iter().map(column).collect()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Parameters> + Clone {
@@ -52,17 +80,18 @@ impl ParameterColumns {
     }
 }
 
-impl Index<Parameter> for ParameterColumns {
+impl<K: Into<ParameterKey>> Index<K> for ParameterColumns {
     type Output = Values<f64>;
 
-    fn index(&self, parameter: Parameter) -> &Values<f64> {
-        &self.columns[parameter as usize]
+    fn index(&self, key: K) -> &Values<f64> {
+        &self.columns[self.defaults.slot(key.into())]
     }
 }
 
 impl FromIterator<Parameters> for ParameterColumns {
     fn from_iter<I: IntoIterator<Item = Parameters>>(settings: I) -> Self {
-        let settings: Vec<Parameters> = settings.into_iter().collect();
-        Self::new(settings.len(), |parameter| settings.iter().map(|each| each[parameter]).collect())
+        let all: Vec<Parameters> = settings.into_iter().collect();
+        let columns = std::array::from_fn(|slot| all.iter().map(|it| it.values[slot]).collect());
+        Self { settings: all.len(), defaults: all[0], columns }
     }
 }

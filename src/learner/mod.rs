@@ -8,19 +8,23 @@ mod algorithm;
 #[cfg(test)]
 mod catalogue;
 mod columns;
+mod key;
 mod metric;
 mod parameters;
 mod parts;
+mod rules;
 mod structure;
 mod terms;
 
 pub use self::algorithm::{Algorithm, Family};
 pub use self::columns::ParameterColumns;
+pub use self::key::ParameterKey;
 pub use self::metric::{Metric, MetricColumns, PerMetric};
 pub use self::parameters::{Parameter, Parameters, rounds_of};
 pub use self::parts::{
     ErrorMeasure, Loss, Order, Part, Penalty, Schedule, Set, SideLoss, Threshold, Variant,
     flag_name,
 };
-pub use self::structure::{Rule, Structure, Vector};
+pub use self::rules::Vector;
+pub use self::structure::Structure;
 pub use self::terms::PenaltyTerms;

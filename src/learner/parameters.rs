@@ -3,9 +3,10 @@
 
 use std::ops::{Index, IndexMut, RangeInclusive};
 
-use super::{Algorithm, Part, Penalty, Set, Structure, Threshold, Variant};
+use super::{ParameterKey, Set, Structure, Threshold};
 use crate::limits;
 use crate::named::{Named, named_enum};
+use crate::rule::{Input, Rule, Variable};
 
 named_enum! {
     /// One of a learner's numbers.
@@ -45,12 +46,14 @@ named_enum! {
         L1 = "l1",
         /// The weight of ‖w‖²/2 in the loss.
         L2 = "l2",
-        /// δ, which AdaGrad adds to each weight's divisor.
+        /// δ, which AdaGrad adds to each weight's divisor; or the ridge of recursive least squares.
         Delta = "delta",
         /// μ: the share of Nesterov's momentum that a round keeps.
         Momentum = "momentum",
         /// γ: the least distance of a separable stream's rows from its boundary.
         Margin = "margin",
+/// The share of its weight that each earlier round keeps in recursive least squares.
+Forgetting = "forgetting",
     }
 }
 
@@ -76,6 +79,7 @@ impl Parameter {
             Self::L1 | Self::L2 | Self::Momentum => 0.0,
             Self::Delta => 1e-8,
             Self::Margin => 0.1,
+            Self::Forgetting => 1.0,
         }
     }
 
@@ -88,7 +92,7 @@ impl Parameter {
             // Float32 must tell a row's side of the boundary, and have room for the rest of it.
             Self::Margin => 1e-4..=0.9,
             Self::Lower | Self::Upper => -greatest..=greatest,
-            Self::Cap => least..=1.0,
+            Self::Cap | Self::Forgetting => least..=1.0,
             Self::Window => least..=limits::ROUNDS.into(),
             Self::Rebalance => 1.0..=limits::ROUNDS.into(),
             _ => least..=greatest,
@@ -107,26 +111,56 @@ pub fn rounds_of(count_or_share: f64, horizon: u32) -> u32 {
     (count_or_share * scale).round() as u32
 }
 
-/// A value for every [`Parameter`]. Parameters that a structure does not use keep their defaults.
+/// A value for every [`Parameter`], and for each of a rule's own. Parameters that a structure does
+/// not use keep their defaults.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Parameters([f64; Parameter::COUNT]);
+pub struct Parameters {
+    pub(super) values: [f64; Self::SLOTS],
+    /// The rule whose own parameters follow the common ones.
+    rule: Option<&'static Rule>,
+}
 
 impl Parameters {
+    pub const SLOTS: usize = Parameter::COUNT + limits::RULE_PARAMETERS;
+
+    /// The defaults of a structure's learners.
+    pub fn of(structure: Structure) -> Self {
+        let mut parameters = Self { rule: structure.own_rule, ..Self::default() };
+        for key in structure.declared_keys().chain([Parameter::Delta.into()]) {
+            parameters[key] = structure.default_of(key);
+        }
+        parameters
+    }
+
+    /// A key's place among the values.
+    #[inline]
+    pub fn slot(&self, key: ParameterKey) -> usize {
+        match key {
+            ParameterKey::Common(parameter) => parameter as usize,
+            ParameterKey::Own(name) => {
+                let own = self.rule.and_then(|rule| rule.parameter(name));
+                Parameter::COUNT + own.expect("the learner's rule has the parameter")
+            }
+        }
+    }
+
+    /// The value of the parameter of this name, if it is a common one or the rule's own.
+    pub fn named(&self, name: &str) -> Option<f64> {
+        let own = self.rule.and_then(|rule| rule.definition.parameters.get_key_value(name));
+        let common = || Parameter::from_name(name).map(Into::into);
+        own.map(|(name, _)| ParameterKey::of_rule(name)).or_else(common).map(|key| self[key])
+    }
+
     /// ε in the first round, unless it is drawn.
     pub fn initial_epsilon(&self, structure: Structure) -> f64 {
         let epsilon = self[Parameter::Epsilon];
         match structure.threshold {
             _ if !structure.has_epsilon() => 0.0,
             Threshold::Fixed | Threshold::Hedge => epsilon,
-            Threshold::Gradient => {
+            Threshold::Gradient | Threshold::Rule => {
                 epsilon.clamp(self[Parameter::EpsilonMin], self[Parameter::EpsilonMax])
             }
         }
-    }
-
-    /// The rate η. The perceptron's is 1, as any other would only scale its weights.
-    pub fn rate(&self, structure: Structure) -> f64 {
-        if structure.uses(Parameter::Rate, false) { self[Parameter::Rate] } else { 1.0 }
     }
 
     /// The least and the greatest value that the set allows each weight by itself.
@@ -173,13 +207,26 @@ impl Parameters {
         2.0 * self[Parameter::GradientBound] * (cubed_range * f64::from(rounds)).sqrt()
     }
 
-    /// The parameters as a float32 engine sees them.
-    pub fn rounded_to_f32(&self) -> Self {
-        self.map(|value| f64::from(value as f32))
+    /// The value that a rule's text or bound reads, if a setting alone decides it.
+    pub fn read(&self, rule: &'static Rule, variable: Variable, features: usize) -> f64 {
+        match variable {
+            Variable::Input(Input::Features) => features as f64,
+            _ => self[ParameterKey::of_rule(rule.name_of(variable))],
+        }
     }
 
-    pub fn map(&self, change: impl Fn(f64) -> f64) -> Self {
-        Self(self.0.map(change))
+    /// The parameters as a float32 engine sees them. It takes a rule's in float64, and rounds only
+    /// the coefficients that it makes of them.
+    pub fn rounded_to_f32(mut self, structure: Structure) -> Self {
+        use Parameter::{Delta, L1, L2, Momentum, Rate};
+        let is_rounded = |it: &&Parameter| {
+            structure.builds_in(**it, true) && ![Rate, L1, L2, Delta, Momentum].contains(it)
+        };
+        Parameter::ALL
+            .iter()
+            .filter(is_rounded)
+            .for_each(|&it| self[it] = f64::from(self[it] as f32));
+        self
     }
 
     #[cfg(test)]
@@ -193,55 +240,28 @@ impl Default for Parameters {
     fn default() -> Self {
         // A sweep needs the defaults for every setting, so they are computed at compile time.
         const {
-            let (mut values, mut index) = ([0.0; Parameter::COUNT], 0);
+            let (mut values, mut index) = ([0.0; Self::SLOTS], 0);
             while index < Parameter::COUNT {
                 values[index] = Parameter::ALL[index].default_value();
                 index += 1;
             }
-            Self(values)
+            Self { values, rule: None }
         }
     }
 }
 
-impl Index<Parameter> for Parameters {
+impl<K: Into<ParameterKey>> Index<K> for Parameters {
     type Output = f64;
 
-    fn index(&self, parameter: Parameter) -> &f64 {
-        &self.0[parameter as usize]
+    #[inline]
+    fn index(&self, key: K) -> &f64 {
+        &self.values[self.slot(key.into())]
     }
 }
 
-impl IndexMut<Parameter> for Parameters {
-    fn index_mut(&mut self, parameter: Parameter) -> &mut f64 {
-        &mut self.0[parameter as usize]
-    }
-}
-
-impl Structure {
-    /// Whether a parameter has any bearing on these learners, or on their regret if it is taken.
-    pub fn uses(self, parameter: Parameter, takes_regret: bool) -> bool {
-        match parameter {
-            Parameter::Epsilon => self.has_epsilon() && self.threshold != Threshold::Hedge,
-            Parameter::Lambda => self.has_envelope(),
-            Parameter::C => self.variant != Variant::Pa,
-            Parameter::EpsilonMin | Parameter::EpsilonMax => {
-                self.threshold != Threshold::Fixed || (takes_regret && self.has_envelope())
-            }
-            Parameter::GradientBound => self.threshold == Threshold::Gradient,
-            Parameter::Cap => self.is_capped,
-            Parameter::Radius => self.set.is_ball(),
-            Parameter::Lower | Parameter::Upper => self.set == Set::Box,
-            Parameter::PenaltyWeight => self.penalty != Penalty::None,
-            Parameter::Sparsity | Parameter::Window | Parameter::Rebalance => {
-                self.algorithm == Algorithm::Slait
-            }
-            Parameter::Rate => self.is_gradient() && self.has(Part::Loss),
-            Parameter::L1 => self.algorithm.has_l1(),
-            Parameter::L2 => self.has(Part::Loss),
-            Parameter::Delta => self.algorithm == Algorithm::Adagrad,
-            Parameter::Momentum => self.has_momentum,
-            // The margin belongs to the data, not to the learner.
-            Parameter::Margin => false,
-        }
+impl<K: Into<ParameterKey>> IndexMut<K> for Parameters {
+    #[inline]
+    fn index_mut(&mut self, key: K) -> &mut f64 {
+        &mut self.values[self.slot(key.into())]
     }
 }

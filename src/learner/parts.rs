@@ -123,6 +123,15 @@ named_enum! {
         Gradient = "gradient",
         /// Drawn each round from AdaHedge over a grid of values.
         Hedge = "hedge",
+        /// Whatever a threshold rule makes of the paper's gradient. A spec names the rule.
+        Rule = "rule",
+    }
+}
+
+impl Threshold {
+    /// Whether ε starts from its parameter, and moves by the paper's gradient.
+    pub fn follows_gradient(self) -> bool {
+        matches!(self, Self::Gradient | Self::Rule)
     }
 }
 
@@ -178,13 +187,12 @@ named_enum! {
 }
 
 impl Schedule {
-    /// ηₜ/η, where `round` counts from 0.
-    pub fn factor(self, round: u32) -> f64 {
-        let t = f64::from(round + 1);
+    /// The power of t by which the rate is divided.
+    pub fn decay(self) -> f64 {
         match self {
-            Self::Constant => 1.0,
-            Self::InverseSqrt => 1.0 / t.sqrt(),
-            Self::Inverse => 1.0 / t,
+            Self::Constant => 0.0,
+            Self::InverseSqrt => 0.5,
+            Self::Inverse => 1.0,
         }
     }
 }

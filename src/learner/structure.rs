@@ -2,16 +2,19 @@
 //! batches learners by it, and the engines pick their code by it.
 
 use super::{
-    Algorithm, ErrorMeasure, Family, Loss, Order, Part, Penalty, Schedule, Set, SideLoss,
-    Threshold, Variant, flag_name,
+    Algorithm, ErrorMeasure, Family, Loss, Order, Parameter, Part, Penalty, Schedule, Set,
+    SideLoss, Threshold, Variant, flag_name,
 };
-use crate::named::{Named, named_enum};
+use crate::named::Named;
+use crate::rule::Rule;
 
 /// A learner's choices of code, without its numbers. A part that the algorithm lacks keeps its
 /// value from [`Self::plain`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Structure {
     pub algorithm: Algorithm,
+    /// The update of [`Algorithm::Rule`], or the rule of [`Threshold::Rule`].
+    pub own_rule: Option<&'static Rule>,
     pub variant: Variant,
     pub set: Set,
     /// Whether the simplex has a cap.
@@ -31,35 +34,29 @@ pub struct Structure {
     pub has_intercept: bool,
 }
 
-named_enum! {
-    /// How a learner of the gradient family turns gradients into weights.
-    pub enum Rule {
-        Descent = "descent",
-        Nesterov = "nesterov",
-        DualAveraging = "dual-averaging",
-        Adagrad = "adagrad",
+impl From<Algorithm> for Structure {
+    fn from(algorithm: Algorithm) -> Self {
+        Self::plain(algorithm)
     }
 }
 
-/// One of a learner's vectors, with a number for each feature.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Vector {
-    Weights,
-    /// A [`Rule`]'s record of past gradients: their momentum, their sum, or their squares' sum.
-    Memory,
-    /// The mean of the weights after each round.
-    Average,
+impl From<&'static Rule> for Structure {
+    fn from(rule: &'static Rule) -> Self {
+        Self { own_rule: Some(rule), ..Self::plain(Algorithm::Rule) }
+    }
 }
 
 impl Structure {
     /// The algorithm with no side loss, on the simplex if that suits it, and otherwise as its
     /// paper has it.
     pub fn plain(algorithm: Algorithm) -> Self {
-        use Algorithm::*;
-        let is_portfolio = matches!(algorithm, Pa | Pas | Apas | Slait | EqualWeight | Ogd);
+        use Algorithm::{Apas, EqualWeight, Ogd, Pa, Pas, Perceptron, Slait};
+        let is_portfolio =
+            matches!(algorithm, Pa | Pas | Apas | Slait | EqualWeight | Ogd | Algorithm::Rule);
         let has_schedule = algorithm.parts().contains(&Part::Schedule);
         Self {
             algorithm,
+            own_rule: None,
             variant: Variant::Pa,
             set: if is_portfolio { Set::Simplex } else { Set::Free },
             is_capped: false,
@@ -76,21 +73,35 @@ impl Structure {
         }
     }
 
-    /// The algorithm's default structure for index tracking.
-    pub fn tracking(algorithm: Algorithm) -> Self {
-        Self::plain(algorithm).with(Part::Side, SideLoss::LogReturn.name())
+    /// The default structure of an algorithm or a rule for index tracking.
+    pub fn tracking(plain: impl Into<Self>) -> Self {
+        plain.into().with(Part::Side, SideLoss::LogReturn.name()).as_its_rule_needs()
     }
 
-    /// The algorithm's default structure for regression.
-    pub fn regression(algorithm: Algorithm) -> Self {
-        let order = if algorithm == Algorithm::Sgd { Order::Random } else { Order::Shuffled };
-        Self::plain(algorithm).with(Part::Set, Set::Free.name()).with(Part::Order, order.name())
+    /// The default structure for regression.
+    pub fn regression(plain: impl Into<Self>) -> Self {
+        let plain: Self = plain.into();
+        let order = match plain.algorithm {
+            Algorithm::Sgd => Order::Random,
+            Algorithm::DualCoordinateDescent => Order::Shuffled,
+            _ => Order::Given,
+        };
+        Self { order, ..plain.with(Part::Set, Set::Free.name()) }.as_its_rule_needs()
     }
 
-    /// The algorithm's default structure for classification.
-    pub fn classification(algorithm: Algorithm) -> Self {
-        let loss = if algorithm == Algorithm::Perceptron { Loss::Perceptron } else { Loss::Hinge };
-        Self { loss, ..Self::regression(algorithm) }
+    /// The default structure for classification.
+    pub fn classification(plain: impl Into<Self>) -> Self {
+        let regression = Self::regression(plain);
+        let loss = match regression.algorithm {
+            Algorithm::Perceptron | Algorithm::Rls => regression.loss,
+            _ => Loss::Hinge,
+        };
+        Self { loss, ..regression }.as_its_rule_needs()
+    }
+
+    /// The name by which a spec chooses the algorithm.
+    pub fn name(self) -> &'static str {
+        self.own_rule.filter(|_| self.is_gradient()).map_or(self.algorithm.name(), |it| &it.name)
     }
 
     /// Sets `part` to `choice`, one of [`Part::choices`], if the algorithm has that part.
@@ -135,7 +146,10 @@ impl Structure {
             Part::Variant => self.variant.name(),
             Part::Set => self.set.name(),
             Part::Side => self.side.name(),
-            Part::Threshold => self.threshold.name(),
+            Part::Threshold => {
+                let rule = self.own_rule.filter(|_| self.threshold == Threshold::Rule);
+                rule.map_or(self.threshold.name(), |rule| &rule.name)
+            }
             Part::Penalty => self.penalty.name(),
             Part::Measure => self.measure.name(),
             Part::Loss => self.loss.name(),
@@ -172,34 +186,20 @@ impl Structure {
             Algorithm::DualCoordinateDescent if !matches!(loss, Loss::Hinge | Loss::Squared) => {
                 "dual-coordinate-descent needs loss \"hinge\" or \"squared\"".into()
             }
-            _ => return None,
+            _ if self.is_averaged && set != Set::Free => "an average needs set \"free\"".into(),
+            _ if self.builds_in(Parameter::L1, false) && set.sums_to_one() => {
+                format!("a rule that reads l1 is not available on set \"{set}\"")
+            }
+            _ => {
+                let (part, choice) =
+                    self.needs().find(|&(part, choice)| self.choice(part) != choice)?;
+                format!("{} needs {part} \"{choice}\"", self.name())
+            }
         })
     }
 
     pub fn is_gradient(self) -> bool {
         self.algorithm.family() == Family::Gradient
-    }
-
-    /// The update rule, which has meaning only in the gradient family.
-    pub fn rule(self) -> Rule {
-        match self.algorithm {
-            Algorithm::DualAveraging => Rule::DualAveraging,
-            Algorithm::Adagrad => Rule::Adagrad,
-            _ if self.has_momentum => Rule::Nesterov,
-            _ => Rule::Descent,
-        }
-    }
-
-    /// The learner's vectors, in the order in which engines store them.
-    pub fn vectors(self) -> Vec<Vector> {
-        let memory = (self.rule() != Rule::Descent).then_some(Vector::Memory);
-        let average = self.is_averaged.then_some(Vector::Average);
-        [Vector::Weights].into_iter().chain(memory).chain(average).collect()
-    }
-
-    /// The vector with which the learner predicts.
-    pub fn predictor(self) -> Vector {
-        if self.is_averaged { Vector::Average } else { Vector::Weights }
     }
 
     /// Whether [`Self::loss`] means anything, and is summed.

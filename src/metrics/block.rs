@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Outcome, from_tallies};
+use super::{Outcome, from_tallies, own_bound};
 use crate::engine::{Batch, Tallies, TallyField};
 use crate::learner::{Metric, MetricColumns, ParameterColumns, Parameters};
 use crate::named::Named;
@@ -39,6 +39,7 @@ impl ResultBlock {
             self.diverged_in = diverged_in.map(|round| if round > 0.0 { round } else { f64::NAN });
         }
         let mut metrics = from_tallies::of_tallies(batch, tallies, rounds);
+        own_bound::add_threshold_bound(&mut metrics, self.stops.last(), batch, rounds);
         self.stops.push(MetricColumns::default());
         for &metric in Metric::ALL {
             self.set(metric, std::mem::replace(&mut metrics[metric], Values::MISSING));

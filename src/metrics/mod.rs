@@ -9,6 +9,7 @@ mod evaluator;
 mod from_tallies;
 mod hindsight;
 mod outcome;
+mod own_bound;
 mod stops;
 
 pub use self::backtest::HostBacktest;

@@ -25,6 +25,11 @@ impl Outcome {
         self.parameters[parameter]
     }
 
+    /// The value of the parameter with this key in the spec, which may be a rule's own.
+    pub fn parameter_named(&self, name: &str) -> Option<f64> {
+        self.parameters.named(name)
+    }
+
     /// The value of a metric after the last round. `None` if the learner diverged, or if the sweep
     /// does not measure this metric for it.
     pub fn metric(&self, metric: Metric) -> Option<f64> {

@@ -3,7 +3,7 @@
 
 use itertools::Itertools;
 
-use crate::learner::{Metric, Parameter};
+use crate::learner::{Metric, Parameter, ParameterKey};
 use crate::named::Named;
 use crate::spec::{CompareSpec, Grid, PlotQuantity, SelectSpec, Spec};
 
@@ -46,10 +46,10 @@ pub fn exponent(exponent: f64, interval: Option<[f64; 2]>) -> String {
 }
 
 /// A setting's name, and the values that tell it from others, apart from those in `unsaid`.
-pub fn learner(grid: &Grid, setting: u64, unsaid: &[Parameter]) -> String {
+pub fn learner(grid: &Grid, setting: u64, unsaid: &[ParameterKey]) -> String {
     let parameters = grid.parameters(setting);
-    let tells = |&parameter: &Parameter| {
-        let is_unusual = !grid.is_named && parameters[parameter] != parameter.default_value();
+    let tells = |&parameter: &ParameterKey| {
+        let is_unusual = !grid.is_named && parameters[parameter] != grid.defaults[parameter];
         !unsaid.iter().any(|&unsaid| grid.are_tied(unsaid, parameter))
             && (grid.varies(parameter) || is_unusual)
     };
@@ -100,7 +100,8 @@ pub fn comparison(compare: &CompareSpec) -> String {
     )
 }
 
-pub fn parameter_label(parameter: Parameter) -> &'static str {
+pub fn parameter_label(key: ParameterKey) -> &'static str {
+    let ParameterKey::Common(parameter) = key else { return key.name() };
     match parameter {
         Parameter::Epsilon => "ε",
         Parameter::Lambda => "λ",

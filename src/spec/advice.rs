@@ -48,6 +48,7 @@ fn idle_lambda(grid: &Grid) -> Option<&'static str> {
 }
 
 fn epsilon_outside_its_range(grid: &Grid) -> Option<&'static str> {
+    grid.structure.has_envelope().then_some(())?;
     let [epsilon, nu, d] = [Parameter::Epsilon, Parameter::EpsilonMin, Parameter::EpsilonMax]
         .map(|parameter| grid.axis(parameter));
     let ([least, greatest], [_, greatest_nu], [least_d, _]) =

@@ -1,6 +1,8 @@
 //! An axis holds the values that one parameter takes: a number, a list, or a range whose points are
 //! never stored. `block` reads the axes, and `grid` combines them into settings.
 
+use std::ops::RangeInclusive;
+
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use serde_json::json;
@@ -9,13 +11,14 @@ use super::document::{TomlNode, TomlValue};
 use super::fields::TomlSection;
 use super::spacing::{LogSpacing, Rounding};
 use crate::error::Result;
-use crate::learner::Parameter;
+use crate::learner::ParameterKey;
 use crate::limits;
-use crate::named::Named;
 
 #[derive(Clone, Debug)]
 pub struct Axis {
-    pub parameter: Parameter,
+    pub parameter: ParameterKey,
+    /// Whether the values from 1 on are whole numbers of rounds.
+    counts_rounds: bool,
     points: AxisPoints,
 }
 
@@ -39,21 +42,27 @@ pub struct RandomSearch {
 }
 
 impl Axis {
-    pub fn default_of(parameter: Parameter) -> Self {
-        Self { parameter, points: AxisPoints::List(vec![parameter.default_value()]) }
+    pub fn single(parameter: ParameterKey, value: f64) -> Self {
+        Self { parameter, counts_rounds: false, points: AxisPoints::List(vec![value]) }
     }
 
     pub fn read(
         node: TomlNode,
-        parameter: Parameter,
+        parameter: ParameterKey,
+        domain: RangeInclusive<f64>,
         search: Option<RandomSearch>,
     ) -> Result<Self> {
-        let number = |node: &TomlNode| match parameter.counts_rounds() {
-            true => node.rounds(parameter.name(), parameter.domain()),
-            false => node.number(parameter.name(), parameter.domain()),
+        let counts_rounds = matches!(parameter, ParameterKey::Common(it) if it.counts_rounds() && it.domain() == domain);
+        let number = |node: &TomlNode| match counts_rounds {
+            true => node.rounds(parameter.name(), domain.clone()),
+            false => node.number(parameter.name(), domain.clone()),
         };
         if !matches!(node.value, TomlValue::Table(_)) {
-            return Ok(Self { parameter, points: AxisPoints::List(node.one_or_more(number)?) });
+            return Ok(Self {
+                parameter,
+                counts_rounds,
+                points: AxisPoints::List(node.one_or_more(number)?),
+            });
         }
 
         let mut range = TomlSection::new(node, &["log", "linear", "count"])?;
@@ -78,7 +87,11 @@ impl Axis {
             }
         };
         range.finish("beside `log`")?;
-        Ok(Self { parameter, points: AxisPoints::Range { is_log, ends, count, seed } })
+        Ok(Self {
+            parameter,
+            counts_rounds,
+            points: AxisPoints::Range { is_log, ends, count, seed },
+        })
     }
 
     pub fn is_drawn(&self) -> bool {
@@ -116,7 +129,7 @@ impl Axis {
         }
         let mut spacing = match self.points {
             AxisPoints::Range { is_log: true, ends, count, seed: None }
-                if indices.len() > LogSpacing::PAYS_FROM && !self.parameter.counts_rounds() =>
+                if indices.len() > LogSpacing::PAYS_FROM && !self.counts_rounds =>
             {
                 Some(LogSpacing::new(ends, count))
             }
@@ -149,7 +162,7 @@ impl Axis {
                 } else {
                     first + (last - first) * share
                 };
-                if self.parameter.counts_rounds() && value >= 1.0 {
+                if self.counts_rounds && value >= 1.0 {
                     value.round()
                 } else {
                     rounding.apply(value, first.abs().min(last.abs()))

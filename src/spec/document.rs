@@ -9,6 +9,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::error::{Error, Result};
+use crate::limits;
 
 /// A stretch of a spec file or of a `--set`.
 #[derive(Clone, Debug)]
@@ -25,6 +26,30 @@ impl SourceSpan {
 
     fn at(&self, span: Range<usize>) -> Self {
         Self { span, ..self.clone() }
+    }
+
+    /// The stretch that holds some bytes of the string that this one spells. Quotes and escapes make
+    /// the two differ, so TOML's own parser is asked how much each start of the string decodes to.
+    pub fn within_text(&self, bytes: Range<usize>) -> Self {
+        let written = self.text[self.span.clone()].trim();
+        let quotes = ["\"\"\"", "'''", "\"", "'"].into_iter().find(|it| written.starts_with(it));
+        let Some(quotes) = quotes.filter(|_| written.len() <= 2 * limits::RULE_BYTES) else {
+            return self.clone();
+        };
+        let decoded_length = |end: usize| {
+            let closed = format!("{}{quotes}", written.get(..end)?);
+            Some(DeValue::parse(&closed).ok()?.get_ref().as_str()?.len())
+        };
+        let ends: Vec<usize> = (quotes.len()..=written.len() - quotes.len()).collect();
+        // The last end up to which the string decodes to at most `length` bytes.
+        let place = |length: usize| {
+            let fits = |&end: &usize| {
+                (end..written.len()).find_map(decoded_length).is_some_and(|it| it <= length)
+            };
+            ends[ends.partition_point(fits).max(1) - 1]
+        };
+        let start = self.span.end - self.text[self.span.clone()].trim_start().len();
+        self.at(start + place(bytes.start)..start + place(bytes.end))
     }
 
     /// An error that shows and underlines this stretch.

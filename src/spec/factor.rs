@@ -8,7 +8,7 @@ use super::axis::{Axis, RandomSearch};
 use super::document::{SourceSpan, TomlNode, TomlValue};
 use super::fields::TomlSection;
 use crate::error::Result;
-use crate::learner::Parameter;
+use crate::learner::{Parameter, ParameterKey, Parameters};
 use crate::limits;
 
 /// One dimension of a grid, whose settings are the Cartesian product of its factors.
@@ -24,8 +24,9 @@ impl GridFactor {
     /// Why some crossings of the factor's axes are left out, if any are.
     pub fn fault(&self) -> Option<String> {
         let Self::Pairs([outer, inner], valid) = self else { return None };
-        let [low, high] =
-            Parameter::ORDERED.into_iter().find(|ends| ends.contains(&outer.parameter))?;
+        let [low, high] = Parameter::ORDERED
+            .into_iter()
+            .find(|ends| ends.iter().any(|&end| outer.parameter == end))?;
         (valid.len() < outer.len() as usize * inner.len() as usize)
             .then(|| format!("{low} is above {high}"))
     }
@@ -52,8 +53,8 @@ impl GridFactor {
         }
     }
 
-    pub fn find(&self, coordinates: &Coordinates) -> Option<u64> {
-        let position = |axis: &Axis| coordinates[axis.parameter as usize];
+    /// The factor's point at which each axis has its `position`, unless that was left out.
+    pub fn find(&self, position: impl Fn(&Axis) -> u32) -> Option<u64> {
         match self {
             Self::Tied(axes) => axes.iter().map(position).all_equal_value().ok().map(u64::from),
             Self::Pairs(axes, valid) => {
@@ -65,14 +66,15 @@ impl GridFactor {
 
 /// The axes of a block that move together.
 pub struct TiedAxes {
-    zips: Vec<Vec<Parameter>>,
+    zips: Vec<Vec<ParameterKey>>,
     pub search: Option<RandomSearch>,
 }
 
 impl TiedAxes {
-    pub fn read(section: &mut TomlSection) -> Result<Self> {
+    /// `keys` are those that the block's learners use.
+    pub fn read(section: &mut TomlSection, keys: &[ParameterKey]) -> Result<Self> {
         let zips = section.read_or("zip", Vec::new(), |node| {
-            let zip = |node: &TomlNode| node.distinct(TomlNode::choice);
+            let zip = |node: &TomlNode| node.distinct(|it| it.key_among(keys));
             match &node.value {
                 TomlValue::List(items)
                     if items.iter().all(|item| matches!(item.value, TomlValue::List(_))) =>
@@ -91,10 +93,10 @@ impl TiedAxes {
 
     /// Refuses ties that the block's axes cannot keep.
     pub fn check(&self, axes: &[Axis], block: &SourceSpan) -> Result<()> {
-        let length = |parameter: &Parameter| {
+        let length = |parameter: &ParameterKey| {
             axes.iter().find(|axis| axis.parameter == *parameter && !axis.is_drawn()).map(Axis::len)
         };
-        let is_uneven = |zip: &&Vec<Parameter>| {
+        let is_uneven = |zip: &&Vec<ParameterKey>| {
             zip.len() < 2 || !matches!(zip.iter().map(length).all_equal_value(), Ok(Some(2..)))
         };
         let fault = if let Some(zip) = self.zips.iter().find(is_uneven) {
@@ -119,7 +121,7 @@ impl TiedAxes {
     fn groups(&self, axes: &[&Axis]) -> Vec<Vec<Axis>> {
         let are_tied = |a: &Axis, b: &Axis| {
             let is_in_both =
-                |zip: &Vec<Parameter>| zip.contains(&a.parameter) && zip.contains(&b.parameter);
+                |zip: &Vec<ParameterKey>| zip.contains(&a.parameter) && zip.contains(&b.parameter);
             (a.is_drawn() && b.is_drawn()) || self.zips.iter().any(is_in_both)
         };
         let mut groups: Vec<Vec<Axis>> = Vec::new();
@@ -142,7 +144,7 @@ impl TiedAxes {
     pub fn factors(&self, axes: &[&Axis], block: &SourceSpan) -> Result<Vec<GridFactor>> {
         let mut factors = self.groups(axes).into_iter().map(GridFactor::Tied).collect_vec();
         for ends in Parameter::ORDERED {
-            let find = |end| {
+            let find = |end: Parameter| {
                 factors.iter().enumerate().find_map(|(place, factor)| {
                     Some((place, factor.axes().iter().find(|axis| axis.parameter == end)?))
                 })
@@ -194,5 +196,5 @@ fn pairs(
     Ok(GridFactor::Pairs([outer.clone(), inner.clone()], valid.map(<[u32; 2]>::from).collect()))
 }
 
-/// A setting's position along each parameter's axis, indexed by `Parameter as usize`.
-pub type Coordinates = [u32; Parameter::COUNT];
+/// A setting's position along each parameter's axis, indexed by [`Parameters::slot`].
+pub type Coordinates = [u32; Parameters::SLOTS];

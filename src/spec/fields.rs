@@ -5,7 +5,8 @@ use std::ops::RangeInclusive;
 
 use super::document::{SourceSpan, TomlEntry, TomlNode, TomlValue};
 use crate::error::{Error, Result};
-use crate::named::Named;
+use crate::learner::ParameterKey;
+use crate::named::{Named, advice};
 
 /// A table whose entries are taken out as they are understood.
 pub struct TomlSection {
@@ -160,6 +161,24 @@ impl TomlNode {
         })
     }
 
+    /// The entries of a table. `advice` is the error for anything else.
+    pub fn entries(&self, advice: &str) -> Result<&[TomlEntry]> {
+        match &self.value {
+            TomlValue::Table(entries) => Ok(entries),
+            _ => Err(self.origin.fault(advice)),
+        }
+    }
+
+    pub fn entry(&self, key: &str) -> Option<&TomlEntry> {
+        let TomlValue::Table(entries) = &self.value else { return None };
+        entries.iter().find(|entry| entry.key == key)
+    }
+
+    pub fn key_among(&self, keys: &[ParameterKey]) -> Result<ParameterKey> {
+        let name = self.word_among(&keys.iter().map(|key| key.name()).collect::<Vec<_>>())?;
+        Ok(*keys.iter().find(|key| key.name() == name).expect("the name is a key's"))
+    }
+
     /// The tables of an array written as `[[name]]`.
     pub fn blocks(self, name: &str) -> Result<Vec<Self>> {
         match self.value {
@@ -195,17 +214,5 @@ impl TomlNode {
                 Err(node.origin.fault("the value is repeated"))
             }
         })
-    }
-}
-
-/// A hint for an unknown word: the nearest `known` word, or else a list of them.
-pub fn advice(found: &str, known: &[&str]) -> String {
-    const MOST_LISTED: usize = 40;
-    let found = found.to_lowercase();
-    let distance = |name: &&&str| strsim::damerau_levenshtein(&found, &name.to_lowercase());
-    match known.iter().min_by_key(distance).filter(|name| 3 * distance(name) <= name.len()) {
-        Some(name) => format!("did you mean `{name}`?"),
-        None if known.len() > MOST_LISTED => format!("the first are {}", known[..5].join(", ")),
-        None => format!("expected one of {}", known.join(", ")),
     }
 }

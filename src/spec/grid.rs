@@ -11,7 +11,8 @@ use super::choices::PartChoices;
 use super::document::SourceSpan;
 use super::factor::{Coordinates, GridFactor};
 use super::terms::PenaltyTermsSpec;
-use crate::learner::{Parameter, ParameterColumns, Parameters, Structure};
+use crate::learner::{Parameter, ParameterColumns, ParameterKey, Parameters, Structure};
+use crate::named::Named;
 use crate::values::Values;
 
 /// The settings of one block that share a structure. The last factor varies fastest.
@@ -27,6 +28,7 @@ pub struct Grid {
     /// Where the grid's block was written.
     pub(super) origin: SourceSpan,
     factors: Vec<GridFactor>,
+    pub defaults: Parameters,
     /// The number of the grid's first setting in the whole sweep.
     first: u64,
 }
@@ -40,13 +42,14 @@ impl Grid {
         origin: SourceSpan,
     ) -> Self {
         Self {
-            name: choices.name.clone().unwrap_or_else(|| structure.algorithm.to_string()),
+            name: choices.name.clone().unwrap_or_else(|| structure.name().into()),
             is_named: choices.name.is_some(),
             label: choices.label(structure),
             structure,
             terms,
             origin,
             factors,
+            defaults: Parameters::of(structure),
             first: 0,
         }
     }
@@ -80,13 +83,16 @@ impl Grid {
         self.factors.iter().flat_map(GridFactor::axes)
     }
 
-    pub fn axis(&self, parameter: Parameter) -> Option<&Axis> {
+    pub fn axis(&self, parameter: impl Into<ParameterKey>) -> Option<&Axis> {
+        let parameter = parameter.into();
         self.axes().find(|axis| axis.parameter == parameter)
     }
 
     /// Whether two parameters are the same, or are zipped or drawn together.
-    pub fn are_tied(&self, a: Parameter, b: Parameter) -> bool {
-        let has = |axes: &[Axis], parameter| axes.iter().any(|axis| axis.parameter == parameter);
+    pub fn are_tied(&self, a: ParameterKey, b: ParameterKey) -> bool {
+        let has = |axes: &[Axis], parameter: ParameterKey| {
+            axes.iter().any(|axis| axis.parameter == parameter)
+        };
         a == b
             || self.factors.iter().any(
                 |factor| matches!(factor, GridFactor::Tied(axes) if has(axes, a) && has(axes, b)),
@@ -100,20 +106,24 @@ impl Grid {
     }
 
     /// Moves `coordinates` to a position along a parameter's axis, and along those tied to it.
-    pub fn shift(&self, coordinates: &mut Coordinates, parameter: Parameter, position: u32) {
+    pub fn shift(&self, coordinates: &mut Coordinates, parameter: ParameterKey, position: u32) {
         let tied = self.axes().filter(|axis| self.are_tied(axis.parameter, parameter));
-        tied.for_each(|axis| coordinates[axis.parameter as usize] = position);
+        tied.for_each(|axis| coordinates[self.slot(axis)] = position);
     }
 
-    pub fn varies(&self, parameter: Parameter) -> bool {
+    pub fn varies(&self, parameter: impl Into<ParameterKey>) -> bool {
         self.axis(parameter).is_some_and(|axis| axis.len() > 1)
     }
 
+    fn slot(&self, axis: &Axis) -> usize {
+        self.defaults.slot(axis.parameter)
+    }
+
     pub fn coordinates(&self, setting: u64) -> Coordinates {
-        let (mut index, mut coordinates) = (setting - self.first, Coordinates::default());
+        let (mut index, mut coordinates) = (setting - self.first, [0; _]);
         for factor in self.factors.iter().rev() {
             for (number, axis) in factor.axes().iter().enumerate() {
-                coordinates[axis.parameter as usize] =
+                coordinates[self.slot(axis)] =
                     factor.position((index % factor.len()) as u32, number);
             }
             index /= factor.len();
@@ -124,21 +134,21 @@ impl Grid {
     /// The setting at `coordinates`, unless it was left out as invalid.
     pub fn find(&self, coordinates: &Coordinates) -> Option<u64> {
         let step = |index: u64, factor: &GridFactor| {
-            Some(index * factor.len() + factor.find(coordinates)?)
+            Some(index * factor.len() + factor.find(|axis| coordinates[self.slot(axis)])?)
         };
         Some(self.first + self.factors.iter().try_fold(0, step)?)
     }
 
     pub fn parameters(&self, setting: u64) -> Parameters {
-        let (coordinates, mut parameters) = (self.coordinates(setting), Parameters::default());
+        let (coordinates, mut parameters) = (self.coordinates(setting), self.defaults);
         for axis in self.axes() {
-            parameters[axis.parameter] = axis.get(coordinates[axis.parameter as usize]);
+            parameters[axis.parameter] = axis.get(coordinates[self.slot(axis)]);
         }
         parameters
     }
 
     /// A parameter's value in each of some of the grid's `settings`, if it bears on them.
-    pub fn column(&self, parameter: Parameter, settings: &[u64]) -> Option<Values<f64>> {
+    pub fn column(&self, parameter: ParameterKey, settings: &[u64]) -> Option<Values<f64>> {
         let (place, number) = self.factors.iter().enumerate().find_map(|(place, factor)| {
             Some((place, factor.axes().iter().position(|axis| axis.parameter == parameter)?))
         })?;
@@ -211,14 +221,31 @@ impl Settings {
         Values::Each(all)
     }
 
-    /// The parameters of ascending `settings`.
+    /// The parameters of ascending `settings`, which must have one structure.
     pub fn columns(&self, settings: &[u64]) -> ParameterColumns {
-        ParameterColumns::new(settings.len(), |parameter| {
-            self.gather(settings, |grid, own| {
-                let column = self.grids[grid].column(parameter, own);
-                column.unwrap_or(Values::Same(parameter.default_value()))
-            })
-        })
+        let first = self.grid(settings[0]);
+        let column = |axis: &Axis| {
+            let of_grid = |grid: usize, own: &[u64]| {
+                self.grids[grid]
+                    .column(axis.parameter, own)
+                    .expect("one structure has one set of keys")
+            };
+            (axis.parameter, self.gather(settings, of_grid))
+        };
+        ParameterColumns::new(settings.len(), first.defaults, first.axes().map(column))
+    }
+
+    /// The keys that bear on some setting: the common ones in their order, and then the rules' own.
+    pub fn keys(&self) -> Vec<ParameterKey> {
+        let used = self
+            .grids
+            .iter()
+            .flat_map(Grid::axes)
+            .map(|axis| axis.parameter)
+            .unique()
+            .collect_vec();
+        let common = Parameter::ALL.iter().map(|&it| it.into()).filter(|key| used.contains(key));
+        common.chain(used.iter().copied()).unique().collect()
     }
 
     /// The longest runs of consecutive settings that can share a batch.

@@ -48,9 +48,12 @@ impl Spec {
             Metric::TestError => holds_out && classifies,
             Metric::TestRmse => holds_out && !classifies,
             Metric::Regret | Metric::BoundRatio | Metric::ObservedGradient => takes_regret,
-            Metric::RegretBound | Metric::HindsightGap => {
-                takes_regret && any(Structure::has_weight_regret)
+            Metric::RegretBound => {
+                let states_bound =
+                    |it: Structure| it.own_rule.is_some_and(|rule| rule.bound.is_some());
+                takes_regret && (any(Structure::has_weight_regret) || any(states_bound))
             }
+            Metric::HindsightGap => takes_regret && any(Structure::has_weight_regret),
         }
     }
 

@@ -20,6 +20,7 @@ pub mod loading;
 mod metrics;
 mod output;
 mod plot;
+mod rules;
 mod select;
 mod spacing;
 mod suitability;
@@ -29,6 +30,7 @@ mod writing;
 
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 use serde_json::json;
 
@@ -45,12 +47,14 @@ pub(crate) use self::grid::{Grid, Settings};
 use self::output::OutputSpec;
 pub(crate) use self::output::TableFormat;
 pub(crate) use self::plot::{PlotKind, PlotQuantity, PlotSpec};
+use self::rules::RuleBook;
 pub(crate) use self::select::{Goal, SelectSpec};
 pub(crate) use self::task::Task;
 pub(crate) use self::writing::to_toml;
 use crate::data::{csv_file, text_file};
 use crate::error::{Error, Result};
 use crate::limits;
+use crate::rule::RuleDefinition;
 
 /// A validated description of a sweep: its task, its data and its learners' settings.
 #[derive(Clone, Debug)]
@@ -66,6 +70,9 @@ pub struct Spec {
     /// The declared plots. If there are none, the report chooses some.
     pub(crate) plots: Vec<PlotSpec>,
     pub(crate) warnings: Vec<String>,
+    rules: RuleBook,
+    /// The rules that the blocks name, whose texts a run's results depend on.
+    named_rules: IndexMap<&'static str, &'static RuleDefinition>,
     /// The `[[learner]]` blocks with their defaults filled in.
     resolved_blocks: Vec<serde_json::Value>,
     /// The file that the spec was read from, if any.
@@ -144,7 +151,7 @@ impl Spec {
             document,
             &[
                 "task", "data", "evaluate", "backtest", "learner", "compare", "select", "output",
-                "figure",
+                "figure", "include", "rule",
             ],
         )?;
         let task = root.read_or("task", Task::Tracking, TomlNode::choice)?;
@@ -162,6 +169,8 @@ impl Spec {
             output: root.read_or("output", OutputSpec::default(), OutputSpec::read)?,
             plots: Vec::new(),
             warnings: Vec::new(),
+            rules: RuleBook::read(&mut root, folder)?,
+            named_rules: IndexMap::new(),
             resolved_blocks: Vec::new(),
             path: None,
         };
@@ -208,6 +217,8 @@ impl Spec {
             self.warnings
                 .push(format!("learner.{number}: left out {count} invalid settings: {cause}"));
         }
+        self.named_rules
+            .extend(block.rules.into_iter().map(|it| (it.name.as_str(), &it.definition)));
         self.resolved_blocks.push(block.resolved);
         Ok(())
     }
@@ -220,7 +231,7 @@ impl Spec {
         self.settings.len().saturating_mul(self.seeds().len().into())
     }
 
-    /// The spec's own file and its data files. A run never replaces one.
+    /// The spec's own file, the files that it includes, and its data files. A run never replaces one.
     pub(crate) fn inputs(&self) -> Vec<PathBuf> {
         let of_data = match self.data.as_ref().map(|data| &data.source) {
             Some(DataSource::File(file) | DataSource::Fitted { file, .. }) => {
@@ -229,7 +240,7 @@ impl Spec {
             }
             _ => Vec::new(),
         };
-        self.path.iter().cloned().chain(of_data).collect()
+        self.path.iter().chain(&self.rules.included).cloned().chain(of_data).collect()
     }
 
     /// How many leading settings to keep by each ranked metric, unless that is all of them.
@@ -244,6 +255,7 @@ impl Spec {
             ("data", json!(self.data)),
             ("evaluate", self.evaluate.to_json(&self.settings)),
             ("backtest", json!(self.backtest)),
+            ("rule", json!(Some(&self.named_rules).filter(|rules| !rules.is_empty()))),
             ("learner", json!(self.resolved_blocks)),
             ("compare", json!(self.compare)),
             ("select", json!(self.select.as_ref().map(SelectSpec::to_json))),

@@ -7,7 +7,7 @@ use super::document::TomlNode;
 use super::fields::TomlSection;
 use super::grid::Grid;
 use crate::error::Result;
-use crate::learner::{Metric, Parameter, Threshold};
+use crate::learner::{Metric, Parameter, ParameterKey, Threshold};
 use crate::named::{Named, named_enum};
 
 named_enum! {
@@ -58,7 +58,7 @@ pub enum PlotKind {
     /// A quantity along one parameter.
     Profile {
         value: PlotQuantity,
-        x: Parameter,
+        x: ParameterKey,
     },
     /// Two quantities against each other, along each learner's longest axis.
     TradeOff {
@@ -67,8 +67,8 @@ pub enum PlotKind {
     },
     HeatMap {
         value: PlotQuantity,
-        x: Parameter,
-        y: Parameter,
+        x: ParameterKey,
+        y: ParameterKey,
     },
 }
 
@@ -164,19 +164,21 @@ fn read_kind(section: &mut TomlSection, spec: &Spec) -> Result<PlotKind> {
         "difference" if spec.compare.is_some() => Ok(PlotQuantity::Difference),
         _ => metric(node).map(PlotQuantity::Metric),
     };
+    let common = Parameter::ALL.iter().map(|&it| it.into());
+    let keys: Vec<_> = spec.settings.keys().into_iter().chain(common).collect();
     Ok(match kind {
         PlotKindName::Curves => PlotKind::Curves { value: metric(key("value")?)? },
         PlotKindName::Regret => PlotKind::Regret,
         PlotKindName::Profile => {
-            PlotKind::Profile { value: quantity(key("value")?)?, x: key("x")?.choice()? }
+            PlotKind::Profile { value: quantity(key("value")?)?, x: key("x")?.key_among(&keys)? }
         }
         PlotKindName::TradeOff => {
             PlotKind::TradeOff { x: quantity(key("x")?)?, y: quantity(key("y")?)? }
         }
         PlotKindName::HeatMap => PlotKind::HeatMap {
             value: quantity(key("value")?)?,
-            x: key("x")?.choice()?,
-            y: key("y")?.choice()?,
+            x: key("x")?.key_among(&keys)?,
+            y: key("y")?.key_among(&keys)?,
         },
     })
 }

@@ -39,6 +39,8 @@ fn check_size(grid: &Grid, features: usize, split: HoldoutSplit, takes_regret: b
         format!("with the intercept there are more than {} features", limits::FEATURES)
     } else if solves_squares && features > limits::HINDSIGHT_FEATURES {
         format!("regret under squared loss takes at most {} features", limits::HINDSIGHT_FEATURES)
+    } else if structure.algorithm == Algorithm::Rls && features > limits::RLS_FEATURES {
+        format!("rls takes at most {} features", limits::RLS_FEATURES)
     } else if has_duals && split.training > limits::DUAL_ROWS {
         format!("dual-coordinate-descent takes at most {} training rows", limits::DUAL_ROWS)
     } else {
@@ -49,7 +51,11 @@ fn check_size(grid: &Grid, features: usize, split: HoldoutSplit, takes_regret: b
 
 fn check_cap(grid: &Grid, features: usize) -> Result<()> {
     let least = 1.0 / features as f64;
-    match grid.axis(Parameter::Cap).map(|axis| axis.extremes()[0]) {
+    match grid
+        .axis(Parameter::Cap)
+        .filter(|_| grid.structure.is_capped)
+        .map(|axis| axis.extremes()[0])
+    {
         // Allow for a range's points being rounded to twelve digits.
         Some(cap) if cap < least * (1.0 - 1e-11) => Err(grid.origin.fault(format!(
             "the set is empty: {features} weights of at most cap = {cap} cannot sum to 1; the cap \
@@ -60,7 +66,8 @@ fn check_cap(grid: &Grid, features: usize) -> Result<()> {
 }
 
 fn longest_window(grid: &Grid, features: usize, rounds: u32) -> Result<Option<u32>> {
-    let Some(axis) = grid.axis(Parameter::Window) else { return Ok(None) };
+    let is_slait = grid.structure.algorithm == Algorithm::Slait;
+    let Some(axis) = grid.axis(Parameter::Window).filter(|_| is_slait) else { return Ok(None) };
     let windows = (0..axis.len()).map(|position| rounds_of(axis.get(position), rounds));
     let window = windows.max().unwrap_or_default();
     let fault = if window >= rounds {

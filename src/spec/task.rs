@@ -14,11 +14,11 @@ named_enum! {
 }
 
 impl Task {
-    pub(super) fn default_structure(self, algorithm: Algorithm) -> Structure {
+    pub(super) fn default_structure(self, plain: Structure) -> Structure {
         match self {
-            Self::Tracking => Structure::tracking(algorithm),
-            Self::Regression => Structure::regression(algorithm),
-            Self::Classification => Structure::classification(algorithm),
+            Self::Tracking => Structure::tracking(plain),
+            Self::Regression => Structure::regression(plain),
+            Self::Classification => Structure::classification(plain),
         }
     }
 

@@ -2,10 +2,11 @@
 //! `Sweep` resolves them once the data are loaded.
 
 use super::document::{SourceSpan, TomlEntry, TomlNode, TomlValue};
-use super::fields::{TomlSection, advice};
+use super::fields::TomlSection;
 use crate::error::Result;
 use crate::learner::{Penalty, PenaltyTerms, Structure};
 use crate::limits;
+use crate::named::advice;
 
 const GROUPS_EXAMPLE: &str = "each asset's group, as in [0, 0, 1], or each group's assets, as in { oil = [\"XOM\", \"CVX\"] }";
 

@@ -184,7 +184,7 @@ impl Sweep {
             trades: self.spec.backtest.is_some(),
             mistakes: self.spec.task == Task::Classification,
             cost: evaluate.takes_regret() && structure.has_weight_regret(),
-            is_compensated: structure.is_gradient() && self.rounds > COMPENSATED_ABOVE,
+            is_compensated: structure.rule().is_some() && self.rounds > COMPENSATED_ABOVE,
             regret_grid: if evaluate.needs_grid(structure) { evaluate.regret_grid() } else { 0 },
         }
     }

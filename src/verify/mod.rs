@@ -11,6 +11,7 @@
 mod discrepancy;
 mod findings;
 mod recheck;
+mod rule_error;
 mod sample;
 mod step;
 mod stepping;

@@ -7,6 +7,7 @@ use crate::engine::{Backend, Batch, Race, ShouldStop, Tallies, Tally, TallyField
 use crate::error::Result;
 use crate::learner::{Parameter, Parameters, Penalty, Structure};
 use crate::metrics::{Outcome, ResultBlock, WeightEvaluator};
+use crate::named::Named;
 use crate::spec::Grid;
 use crate::sweep::slicer::{SLICE, TimeSlicer};
 use crate::sweep::{Sweep, spread};
@@ -99,10 +100,17 @@ impl<'a> LearnerSample<'a> {
         vec![0..2 * quarter, middle..middle + quarter, rounds - quarter..rounds]
     }
 
-    /// The same learners with all their parameters multiplied by `factor`.
+    /// The same learners with all their parameters multiplied by `factor`. What matters of a rule's
+    /// parameter may be its distance from 1, as in `1 - beta`, so that moves no more in proportion.
     pub fn scaled(&self, factor: f64) -> Self {
         let scale = |parameters: Parameters| {
-            let mut scaled = parameters.map(|value| value * factor);
+            let mut scaled = parameters;
+            Parameter::ALL.iter().for_each(|&parameter| scaled[parameter] *= factor);
+            for key in self.batch.structure.declared_keys() {
+                let value = parameters[key];
+                scaled[key] =
+                    value + (factor - 1.0) * value.abs().min((1.0 - value).abs()).copysign(value);
+            }
             // A smaller cap might leave no weights that sum to 1.
             scaled[Parameter::Cap] = scaled[Parameter::Cap].max(parameters[Parameter::Cap]);
             scaled
@@ -153,7 +161,11 @@ impl<'a> LearnerSample<'a> {
 
 /// The cost of the structure's prox on the reference, relative to a prox on the simplex.
 pub fn cost(structure: Structure) -> f64 {
-    if structure.is_capped || structure.penalty != Penalty::None { 8.0 } else { 1.0 }
+    /// Walking so many of a rule's operations takes as long as such a prox.
+    const OPERATIONS: f64 = 30.0;
+    let of_rule =
+        structure.rule().map_or(0.0, |it| it.script.graph.nodes.len() as f64 / OPERATIONS);
+    of_rule.max(if structure.is_capped || structure.penalty != Penalty::None { 8.0 } else { 1.0 })
 }
 
 fn nth(runs: &[Range<u64>], rank: u64) -> u64 {

@@ -24,8 +24,10 @@ pub fn check(
     let batch = &sample.batch;
     // The engine starts from 1/N in float32. On a quiet round, that rounding is most of a trade.
     let new = |parameters: Parameters| {
-        let mut learner = Learner::new(batch, parameters.rounded_to_f32());
+        let mut learner = Learner::new(batch, parameters.rounded_to_f32(batch.structure));
         learner.weights.mapv_inplace(|weight| f64::from(weight as f32));
+        let declared = learner.declared.iter_mut().chain([&mut learner.scalars]);
+        declared.for_each(|vector| vector.mapv_inplace(|value| f64::from(value as f32)));
         learner.average.assign(&learner.weights);
         learner
     };

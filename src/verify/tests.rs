@@ -7,6 +7,7 @@ use ndarray::{Array2, array};
 
 use super::*;
 use crate::data::{Feed, Table};
+use crate::engine::cpu::CpuEngine;
 use crate::engine::gpu::GpuEngine;
 use crate::engine::{Batch, EngineInfo, EngineOptions, Observers, Race, Tally};
 use crate::learner::{Structure, Vector};
@@ -32,6 +33,39 @@ fn assert_caught(backend: &dyn Backend, check: &str) {
     {
         let failures = failures(&verification.unwrap());
         assert!(failures.contains(&check), "only {failures:?} failed");
+    }
+}
+
+/// The checks that must fail on Adam, and no others.
+#[track_caller]
+fn assert_names_the_variable(backend: &dyn Backend, checks: &[&str]) {
+    let sweep =
+        sweep("task = 'regression'\ndata.source = 'linear'\nlearner = [{ algorithm = 'adam' }]");
+    assert_eq!(failures(&briefly(&sweep, backend).unwrap()), checks);
+}
+
+#[test]
+fn a_thousandth_in_the_interpreter_is_caught_and_its_variable_is_named() {
+    let mut engine = CpuEngine::new(None, fearless_simd::Level::new()).unwrap();
+    assert_names_the_variable(&engine, &[]);
+    engine.is_skewed = true;
+    assert_names_the_variable(&engine, &["w of adam", "m of adam", "v of adam"]);
+}
+
+#[test]
+fn a_rule_that_leaves_its_set_or_overflows_is_said_to_be_unjudged() {
+    let cases = [
+        ("projected = false\nupdate = 'w -= 100 * g'", "leave their set"),
+        ("update = 'w -= g / (1 + exp(99 + y))'", "overflows"),
+    ];
+    for (keys, doubt) in cases {
+        let sweep =
+            sweep(&format!("data = {{}}\nlearner = [{{ algorithm = 'r' }}]\n[rule.r]\n{keys}"));
+        let verification = briefly(&sweep, &*crate::Engine::cpu(None).unwrap().backend).unwrap();
+        assert!(
+            verification.holds() && verification.warnings()[0].contains(doubt),
+            "{verification:?}"
+        );
     }
 }
 
@@ -70,9 +104,9 @@ mod on_gpu {
              learner = [{ algorithm = 'adagrad', l1 = 0.1 }, { algorithm = 'sgd', average = true }]",
         );
         let faults = [
-            ("rate *= inverseSqrt(t);", "rate *= inverseSqrt(t + 0.01);", "weights"),
-            ("+= gradient * gradient;", "+= gradient * gradient * 1.001;", "memory"),
-            ("-1.0 / taken.round", "-1.0 / (taken.round + 0.01)", "average"),
+            ("RuleInputs(f32(round + 1u),", "RuleInputs(f32(round + 1u) + 0.01,", "weights"),
+            ("prediction, slope, 0.0, 0.0)", "prediction, slope * 1.001, 0.0, 0.0)", "memory"),
+            ("share = -1.0 / t;", "share = -1.0 / (t + 0.01);", "average"),
             ("setting.l1 * sums.x", "0.0", "cost"),
             (
                 "add(tally.loss, loss_value(prediction))",
@@ -84,6 +118,21 @@ mod on_gpu {
             let found = failures(&briefly(&sweep, &GpuEngine::with_patch(old, new)).unwrap());
             assert!(found.contains(&check), "only {found:?} failed, not {check}");
         }
+    }
+
+    #[test]
+    fn a_thousandth_in_the_generated_code_is_caught_and_its_variable_is_named() {
+        assert_names_the_variable(
+            &GpuEngine::with_patch(
+                "vector1[quad] = select(vec4f(), ",
+                "vector1[quad] = 1.001 * select(vec4f(), ",
+            ),
+            &["m of adam"],
+        );
+        assert_names_the_variable(
+            &GpuEngine::with_patch(" = sqrt(n", " = 1.001 * sqrt(n"),
+            &["w of adam"],
+        );
     }
 
     #[test]

@@ -102,6 +102,8 @@ impl WholeRunCheck<'_> {
         let factors = [1.0 + NUDGE, 1.0 - NUDGE].into_iter().filter(|_| needs_nudges);
         let nudged: Vec<Vec<Outcome>> = factors.map(nudge).try_collect()?;
 
+        // A rule's own comparisons are such kinks too, and one step at a time is their check.
+        let can_jump = batch.structure.own_rule.is_some_and(|rule| rule.script.can_jump());
         let compare =
             |(at, (scales, found, learner)): (usize, (&ErrorScales, &Outcome, &Learner))| {
                 let is_chaos = |own: &Discrepancy| {
@@ -114,7 +116,8 @@ impl WholeRunCheck<'_> {
                     is_notable(own)
                         && ((moved > CHAOTIC_GAIN * NUDGE && own.unexplained <= reach)
                             || own.unexplained <= CHAOTIC_REACH * scales.tied_share
-                            || learner.nearest_kink < NEAR_KINK)
+                            || learner.nearest_kink < NEAR_KINK
+                            || can_jump)
                 };
                 let all = scales.measure(found).collect_vec();
                 let groups = |holds: &dyn Fn(&Discrepancy) -> bool| {

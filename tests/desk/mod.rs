@@ -68,6 +68,29 @@ impl Desk {
         names
     }
 
+    /// Does as a page of the manual says, and returns what each command printed. A block of TOML that
+    /// begins with a file's name is saved as that file.
+    pub fn follow(&self, page: &str) -> Vec<String> {
+        let text = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(page)).unwrap();
+        let mut printed = Vec::new();
+        for block in text.split("```").skip(1).step_by(2) {
+            if let Some((name, _)) =
+                block.strip_prefix("toml\n# ").and_then(|it| it.split_once('\n'))
+            {
+                self.write(name, &block["toml\n".len()..]);
+            }
+            let lines = block.strip_prefix("sh\n").into_iter().flat_map(str::lines);
+            for line in
+                lines.filter_map(|line| line.split(" #").next()?.trim().strip_prefix("regretta "))
+            {
+                let (arguments, file) = line.split_once(" > ").unwrap_or((line, "printed.txt"));
+                printed.push(self.expect(0, &arguments.replace('\'', "")).stdout);
+                self.write(file, &printed[printed.len() - 1]);
+            }
+        }
+        printed
+    }
+
     #[track_caller]
     pub fn expect(&self, code: i32, arguments: &str) -> Run {
         self.expect_with(&[], code, arguments)

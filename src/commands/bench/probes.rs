@@ -48,7 +48,8 @@ pub fn kernels(
 ) -> Result<(u32, [String; 2])> {
     let batch = sweep.first_batch();
     let sizes = SubgroupSizes { least: subgroup_size, greatest: subgroup_size };
-    let team = Team::new(sweep.source.features() as u32, lanes, Some(sizes))?;
+    let team =
+        Team::new(sweep.source.features() as u32, lanes, Some(sizes))?.widened_for(batch.structure);
     let programs = [
         KernelKind::race(batch.structure, batch.observers),
         KernelKind::Rows(DataGenerator::Market(Default::default()), FeedOptions::default()),

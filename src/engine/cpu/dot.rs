@@ -1,12 +1,31 @@
 //! This module takes dot products and other sums over a learner's features, for the CPU engine's
 //! packs and solvers. Terms are added in one fixed order, so that every loop gives the same bits.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 
 /// One value of a row: an `f32` that all lanes share, or a vector with one for each.
 pub trait RowValue<S: Simd>: SimdInto<S::f32s, S> + Copy {}
 
 impl<S: Simd, X: SimdInto<S::f32s, S> + Copy> RowValue<S> for X {}
+
+/// Features under either packing, for code that is too long to compile once for each.
+#[derive(Clone, Copy)]
+pub enum RowCells<'a, S: Simd> {
+    Shared(&'a [f32]),
+    ByLane(&'a [S::f32s]),
+}
+
+impl<S: Simd> RowCells<'_, S> {
+    #[inline(always)]
+    pub fn slice(self, cells: Range<usize>) -> Self {
+        match self {
+            Self::Shared(all) => Self::Shared(&all[cells]),
+            Self::ByLane(all) => Self::ByLane(&all[cells]),
+        }
+    }
+}
 
 /// Long sums are taken in blocks of this many terms, or their rounding would add up.
 pub const BLOCK: usize = 128;

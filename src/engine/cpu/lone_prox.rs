@@ -10,8 +10,6 @@ use super::prox::ProxProblem;
 use super::rows::Rows;
 use super::set::Regulariser;
 use super::setting::LaneParameters;
-use crate::data::Feed;
-use crate::engine::Float32Parameters;
 use crate::engine::lone_prox::ProxQuery;
 use crate::engine::numerics::ProxSolver;
 
@@ -23,14 +21,14 @@ pub fn solve_prox<S: Simd>(
     passes: u32,
     repeats: u32,
 ) -> (Array1<f64>, usize) {
-    let mut rows = Rows::new(query.v.len());
-    rows.fill_from_one_stream(simd, Feed::plain(&query.rows(), 3), 0, 0..3);
+    let (source, mut rows) = (query.rows(), Rows::new(query.v.len()));
+    let batch = query.batch(&source);
+    rows.fill_from_one_stream(simd, batch.feed, 0, 0..3);
     let [start, held] = [0, 1].map(|index| -> Vec<S::f32s> {
         rows.row(simd, index).features.iter().map(|&cell| S::f32s::splat(simd, cell)).collect()
     });
     let ProxQuery { structure, terms, .. } = query;
-    let settings = [query.parameters].into_iter().collect();
-    let coefficients = Float32Parameters::new(&settings, *structure, query.v.len(), 0);
+    let coefficients = batch.coefficients();
     let setting = &LaneParameters::new(&LaneSettings { simd, settings: 0..1 }, &coefficients);
     let solver = ProxSolver::of(*structure);
     let regulariser = Regulariser { solver, structure, setting, terms, held: Some(&held) };

@@ -16,6 +16,7 @@ mod prox;
 mod regret;
 mod round;
 mod rows;
+mod rule;
 mod scores;
 mod set;
 mod setting;
@@ -27,6 +28,7 @@ mod trades;
 
 use std::num::NonZeroUsize;
 use std::ops::Range;
+use std::sync::Arc;
 
 use fearless_simd::Level;
 use fearless_simd::prelude::*;
@@ -35,12 +37,14 @@ use rayon::ThreadPool;
 use rayon::prelude::*;
 
 use self::gradient::GradientPack;
+use self::pack::BatchSetup;
 use self::pack_group::{GroupMembers, PackGroup};
 use self::passive_aggressive::PaPack;
+use self::rule::Bytecode;
 use super::lone_prox::ProxQuery;
 use super::{
-    Backend, Batch, EngineInfo, EngineKind, Float32Parameters, Observers, Progress, Race, Tallies,
-    Tally, TallyField, state_mismatch, thread_pool,
+    Backend, Batch, EngineInfo, EngineKind, Observers, Progress, Race, Tallies, Tally, TallyField,
+    state_mismatch, thread_pool,
 };
 use crate::data::{Feed, Table};
 use crate::error::Result;
@@ -55,11 +59,19 @@ const MOST_IN_FLIGHT: usize = 8;
 pub struct CpuEngine {
     pool: ThreadPool,
     level: Level,
+    /// Whether tests have planted a fault in the interpreter.
+    #[cfg(test)]
+    pub is_skewed: bool,
 }
 
 impl CpuEngine {
     pub fn new(threads: Option<NonZeroUsize>, level: Level) -> Result<Self> {
-        Ok(Self { pool: thread_pool(threads)?, level })
+        Ok(Self {
+            pool: thread_pool(threads)?,
+            level,
+            #[cfg(test)]
+            is_skewed: false,
+        })
     }
 }
 
@@ -94,10 +106,13 @@ impl Backend for CpuEngine {
     }
 
     fn start<'a>(&'a self, batch: &'a Batch) -> Result<Box<dyn Race + 'a>> {
-        let (Self { pool, level }, coefficients) = (self, &batch.coefficients());
+        let (Self { pool, level, .. }, code) = (self, Bytecode::of(batch));
+        #[cfg(test)]
+        let code = if self.is_skewed { code.map(Bytecode::skewed) } else { code };
+        let setup = &BatchSetup { parameters: batch.coefficients(), code: code.map(Arc::new) };
         let lanes = with_simd!(*level, simd => lanes(simd));
         let members = GroupMembers::cover(batch, lanes, pool.current_num_threads()).into_par_iter();
-        let start = |it| with_simd!(*level, simd => start_group(simd, batch, coefficients, it));
+        let start = |it| with_simd!(*level, simd => start_group(simd, batch, setup, it));
         Ok(Box::new(CpuRace { pool, batch, groups: pool.install(|| members.map(start).collect()) }))
     }
 
@@ -119,12 +134,12 @@ fn lanes<S: Simd>(_: S) -> usize {
 fn start_group<S: Simd>(
     simd: S,
     batch: &Batch,
-    coefficients: &Float32Parameters,
+    setup: &BatchSetup,
     members: GroupMembers,
 ) -> Box<dyn PackGroup> {
     match batch.structure.is_gradient() {
-        true => pack_group::start::<S, GradientPack<S>>(simd, batch, coefficients, members),
-        false => pack_group::start::<S, PaPack<S>>(simd, batch, coefficients, members),
+        true => pack_group::start::<S, GradientPack<S>>(simd, batch, setup, members),
+        false => pack_group::start::<S, PaPack<S>>(simd, batch, setup, members),
     }
 }
 
@@ -148,7 +163,7 @@ impl Race for CpuRace<'_> {
     }
 
     fn vectors(&self, vector: Vector) -> Result<Array2<f64>> {
-        let mut weights = Array2::zeros((self.batch.learners(), self.batch.feed.features()));
+        let mut weights = Array2::zeros((self.batch.learners(), self.batch.length(vector)));
         self.groups.iter().for_each(|group| group.read_vectors(self.batch, vector, &mut weights));
         Ok(weights)
     }

@@ -2,32 +2,37 @@
 //! and plays them.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use fearless_simd::prelude::*;
 use ndarray::Array1;
 
-use super::dot::RowValue;
+use super::dot::{RowCells, RowValue};
 use super::rows::Rows;
+use super::rule::Bytecode;
 use crate::engine::{Batch, Float32Parameters, TallyField};
 use crate::learner::Vector;
 use crate::values::Values;
 
+/// What is prepared once for all the packs of a batch.
+pub struct BatchSetup {
+    pub parameters: Float32Parameters,
+    /// The code of the learners' rule, if they have one.
+    pub code: Option<Arc<Bytecode>>,
+}
+
 /// As many learners as a vector has lanes, playing rounds in step.
 pub trait Pack<S: Simd>: Send + Sized + 'static {
     /// Creates a pack at round 0. `seeds` are dealt to the lanes as `lanes` deals the settings.
-    fn new(
-        lanes: &LaneSettings<S>,
-        batch: &Batch,
-        coefficients: &Float32Parameters,
-        seeds: &[u32],
-    ) -> Self;
+    fn new(lanes: &LaneSettings<S>, batch: &Batch, setup: &BatchSetup, seeds: &[u32]) -> Self;
 
-    /// Plays all of `rows` on each of `packs`.
+    /// Plays all of `rows` on each of `packs`. `cells` are the same rows' features.
     fn play<X: RowValue<S>>(
         simd: S,
         packs: &mut [Self],
         batch: &Batch,
         rows: &Rows<X>,
+        cells: RowCells<S>,
         first_round: u32,
     );
 

@@ -5,11 +5,12 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 use itertools::iproduct;
-use ndarray::Array2;
+use ndarray::{Array2, s};
 
-use super::pack::{LaneSettings, Pack};
+use super::dot::RowCells;
+use super::pack::{BatchSetup, LaneSettings, Pack};
 use super::rows::Rows;
-use crate::engine::{Batch, Float32Parameters, Progress, TallyField, windows};
+use crate::engine::{Batch, Progress, TallyField, windows};
 use crate::learner::Vector;
 
 /// The number of pack groups per thread, so that no thread idles long at the end of a batch.
@@ -97,7 +98,7 @@ struct Packs<S, P> {
 pub fn start<S: Simd, P: Pack<S>>(
     simd: S,
     batch: &Batch,
-    coefficients: &Float32Parameters,
+    setup: &BatchSetup,
     members: GroupMembers,
 ) -> Box<dyn PackGroup> {
     let (settings, per_pack) = (&members.settings, members.settings_per_pack());
@@ -109,7 +110,7 @@ pub fn start<S: Simd, P: Pack<S>>(
                 let lanes =
                     LaneSettings { simd, settings: first..settings.end.min(first + per_pack) };
                 let seeds = &batch.seeds[members.streams.clone()];
-                packs.push(P::new(&lanes, batch, coefficients, seeds));
+                packs.push(P::new(&lanes, batch, setup, seeds));
             }
         },
     );
@@ -126,7 +127,8 @@ impl<S: Simd, P: Pack<S>> PackGroup for Packs<S, P> {
                 let mut rows = Rows::new(feed.features());
                 for window in windows(rounds, window_length::<f32>(batch).next_multiple_of(16)) {
                     rows.fill_from_one_stream(simd, feed, seeds[0], window.clone());
-                    P::play(simd, &mut self.packs, batch, &rows, window.start);
+                    let cells = RowCells::Shared(rows.features());
+                    P::play(simd, &mut self.packs, batch, &rows, cells, window.start);
                     progress(learners * window.len() as u64);
                 }
             }
@@ -134,7 +136,8 @@ impl<S: Simd, P: Pack<S>> PackGroup for Packs<S, P> {
                 let mut rows = Rows::new(feed.features());
                 for window in windows(rounds, window_length::<S::f32s>(batch)) {
                     rows.fill_from_many_streams(simd, feed, seeds, window.clone());
-                    P::play(simd, &mut self.packs, batch, &rows, window.start);
+                    let cells = RowCells::ByLane(rows.features());
+                    P::play(simd, &mut self.packs, batch, &rows, cells, window.start);
                     progress(learners * window.len() as u64);
                 }
             }
@@ -174,7 +177,10 @@ impl<S: Simd, P: Pack<S>> PackGroup for Packs<S, P> {
 
     fn read_vectors(&self, batch: &Batch, vector: Vector, rows: &mut Array2<f64>) {
         for (position, pack, lane) in self.members.places(batch) {
-            rows.row_mut(position).assign(&self.packs[pack].vector(vector, lane));
+            // Carries follow the declared scalars, and are left out.
+            let entries = self.packs[pack].vector(vector, lane);
+            let length = rows.ncols();
+            rows.row_mut(position).assign(&entries.slice(s![..length]));
         }
     }
 

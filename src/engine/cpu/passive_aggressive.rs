@@ -4,9 +4,9 @@
 use fearless_simd::prelude::*;
 use ndarray::Array1;
 
-use super::dot::{RowValue, dot};
+use super::dot::{RowCells, RowValue, dot};
 use super::hedge::Hedge;
-use super::pack::{LaneSettings, Pack, lane_of, widen};
+use super::pack::{BatchSetup, LaneSettings, Pack, lane_of, widen};
 use super::prox::{Prox, ProxProblem};
 use super::regret::ThresholdRegret;
 use super::round::{PaRound, PaSolution};
@@ -14,11 +14,12 @@ use super::rows::{Row, Rows};
 use super::scores::ScoreSums;
 use super::set::{Regulariser, free, simplex};
 use super::setting::LaneParameters;
+use super::threshold::ThresholdRule;
 use super::trades::BacktestSums;
 use super::{loss, threshold};
 use crate::data::uniform::learner_draws;
 use crate::engine::numerics::{DIVERGED, ProxSolver};
-use crate::engine::{Batch, Float32Parameters, TallyField};
+use crate::engine::{Batch, TallyField};
 use crate::learner::{Loss, Threshold, Vector};
 
 pub struct PaPack<S: Simd> {
@@ -31,17 +32,13 @@ pub struct PaPack<S: Simd> {
     trades: Option<Box<BacktestSums<S>>>,
     /// Threshold regret, whose grid is empty if none is taken.
     regret: ThresholdRegret<S>,
+    rule: Option<Box<ThresholdRule<S>>>,
 }
 
 impl<S: Simd> Pack<S> for PaPack<S> {
     #[inline(always)]
-    fn new(
-        lanes: &LaneSettings<S>,
-        batch: &Batch,
-        coefficients: &Float32Parameters,
-        seeds: &[u32],
-    ) -> Self {
-        let simd = lanes.simd;
+    fn new(lanes: &LaneSettings<S>, batch: &Batch, setup: &BatchSetup, seeds: &[u32]) -> Self {
+        let (simd, coefficients) = (lanes.simd, &setup.parameters);
         let weights = vec![lanes.load(&coefficients.initial_weight); batch.feed.features()];
         Self {
             simd,
@@ -54,6 +51,7 @@ impl<S: Simd> Pack<S> for PaPack<S> {
             weights,
             epsilon: lanes.load(&coefficients.initial_epsilon),
             scores: ScoreSums::new(simd),
+            rule: ThresholdRule::new(lanes, setup),
             regret: ThresholdRegret::new(
                 simd,
                 coefficients.grid.iter().map(|point| lanes.load(point)),
@@ -67,6 +65,7 @@ impl<S: Simd> Pack<S> for PaPack<S> {
         packs: &mut [Self],
         batch: &Batch,
         rows: &Rows<X>,
+        _: RowCells<S>,
         first_round: u32,
     ) {
         let takes_regret = batch.observers.regret_grid > 0;
@@ -104,7 +103,8 @@ impl<S: Simd> Pack<S> for PaPack<S> {
         self.scores.visit_state(visit);
         self.regret.visit_state(visit);
         self.trades.iter_mut().for_each(|trades| trades.visit_state(visit));
-        self.weights.iter_mut().chain([&mut self.epsilon]).for_each(visit);
+        let scalars = self.rule.iter_mut().flat_map(|rule| rule.scalars_mut());
+        self.weights.iter_mut().chain([&mut self.epsilon]).chain(scalars).for_each(visit);
     }
 
     #[inline(always)]
@@ -117,8 +117,10 @@ impl<S: Simd> Pack<S> for PaPack<S> {
         self.trades.iter().for_each(|trades| trades.read(field, into));
     }
 
-    fn vector(&self, _only_weights: Vector, lane: usize) -> Array1<f64> {
-        lane_of::<S>(&self.weights, lane)
+    fn vector(&self, vector: Vector, lane: usize) -> Array1<f64> {
+        let scalars =
+            self.rule.as_ref().filter(|_| vector == Vector::Scalars).map(|it| it.scalars());
+        lane_of::<S>(scalars.unwrap_or(&self.weights), lane)
     }
 }
 
@@ -285,6 +287,10 @@ impl<S: Simd> PaPack<S> {
         }
         if structure.threshold == Threshold::Gradient {
             self.epsilon = threshold::descend(&self.setting, self.epsilon, round, &step, prox.pull);
+        } else if let Some(rule) = &mut self.rule {
+            let gradient = threshold::gradient(&self.setting, self.epsilon, &step, prox.pull);
+            is_solved &=
+                rule.apply(&self.setting, &mut self.epsilon, round, [step.residual, gradient]);
         }
         self.scores.close(round, prediction, step.size, is_sound & is_solved);
         prox

@@ -67,6 +67,18 @@ impl<X> Rows<X> {
         2 * width * size_of::<X>() + size_of::<RowSummary<X>>()
     }
 
+    /// The features of all the rounds.
+    pub fn features(&self) -> &[X] {
+        &self.features
+    }
+
+    /// Where the features of a round, and those of the next, lie in [`Self::features`].
+    #[inline(always)]
+    pub fn spans(&self, index: usize) -> [Range<usize>; 2] {
+        let span = |index: usize| index * self.width..(index + 1) * self.width;
+        [span(index), span((index + 1).min(self.len() - 1))]
+    }
+
     pub fn len(&self) -> usize {
         self.summaries.len()
     }
@@ -76,11 +88,11 @@ impl<X> Rows<X> {
     where
         X: RowValue<S>,
     {
-        let cells = |index: usize| index * self.width..(index + 1) * self.width;
+        let [own, next] = self.spans(index);
         Row {
-            features: &self.features[cells(index)],
-            centred: &self.centred[cells(index)],
-            next_features: &self.features[cells((index + 1).min(self.len() - 1))],
+            features: &self.features[own.clone()],
+            centred: &self.centred[own],
+            next_features: &self.features[next],
             summary: self.summaries[index].map(
                 #[inline(always)]
                 |cell| cell.simd_into(simd),

@@ -13,13 +13,14 @@ macro_rules! modules {
 
 /// Each shader module's name and text.
 pub const MODULES: &[(&str, &str)] = modules! {
-    "canary" "chunk" "gather" "gradient/carry" "gradient/cost" "gradient/projection"
-    "gradient/round" "gradient/rule" "hedge" "lanes/alone" "lanes/subgroup" "loss" "market/factors"
-    "market/fitted" "market/returns" "math" "no_trades" "normal" "passive_aggressive" "prox" "race"
-    "regret" "rows" "scores" "set/face" "set/free" "set/nested/bracket" "set/nested/map/clip"
-    "set/nested/map/common" "set/nested/map/group" "set/nested/map/l1_ball" "set/nested/map/l2_ball"
-    "set/nested/map/soft" "set/nested/passes" "set/nested/search" "set/simplex" "side" "step"
-    "student" "sum" "synthetic" "team" "threefry" "threshold" "trades" "uniform"
+    "canary" "chunk" "functions" "gather" "gradient/average" "gradient/carry" "gradient/cost"
+    "gradient/projection" "gradient/round" "hedge" "lanes/alone" "lanes/subgroup" "loss"
+    "market/factors" "market/fitted" "market/returns" "math" "no_rule" "no_trades" "normal"
+    "passive_aggressive" "prox" "race" "regret" "rows" "scores" "set/face" "set/free"
+    "set/nested/bracket" "set/nested/map/clip" "set/nested/map/common" "set/nested/map/group"
+    "set/nested/map/l1_ball" "set/nested/map/l2_ball" "set/nested/map/soft" "set/nested/passes"
+    "set/nested/search" "set/simplex" "side" "step" "student" "sum" "synthetic" "team" "threefry"
+    "threshold" "trades" "uniform"
 };
 
 /// The (module, name) pairs in a shader's lines `// from MODULE import NAME, NAME`.
@@ -34,6 +35,8 @@ pub struct ShaderJoiner {
     constants: HashMap<String, String>,
     /// The module that fills each slot, such as `<solver>`.
     slots: HashMap<&'static str, &'static str>,
+    /// The text of each slot that is filled by a module that the host has printed.
+    printed: HashMap<&'static str, String>,
 }
 
 impl ShaderJoiner {
@@ -65,6 +68,10 @@ impl ShaderJoiner {
         self.slots.insert(slot, module);
     }
 
+    pub fn fill_with_text(&mut self, slot: &'static str, wgsl: String) {
+        self.printed.insert(slot, wgsl);
+    }
+
     /// The WGSL of the module in the slot `<kernel>`, and of all that it imports.
     pub fn join(&self) -> String {
         let (mut wgsl, mut pending) = (String::new(), vec![("<kernel>", "")]);
@@ -74,8 +81,9 @@ impl ShaderJoiner {
             if module == "host" && joined.insert(name) {
                 wgsl += &format!("const {name} = {};\n", self.constant(name));
             } else if module != "host" && joined.insert(module) {
-                let found = MODULES.iter().find(|(name, _)| *name == module);
-                let (_, text) = found.unwrap_or_else(|| panic!("there is no shader {module}"));
+                let file = MODULES.iter().find(|(name, _)| *name == module).map(|&(_, text)| text);
+                let found = file.or(self.printed.get(module).map(String::as_str));
+                let text = found.unwrap_or_else(|| panic!("there is no shader {module}"));
                 self.append_unrolled(text, &mut wgsl);
                 pending.extend(imports(text));
             }

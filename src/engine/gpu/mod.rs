@@ -13,6 +13,7 @@ mod race;
 mod readout;
 mod records;
 mod rows;
+mod rule;
 mod sizer;
 pub mod source;
 mod spares;
@@ -119,12 +120,19 @@ impl Backend for GpuEngine {
 
     fn batch_limit(&self, features: usize, structure: Structure, observers: Observers) -> usize {
         // `start` reports a team that cannot be formed.
-        let Ok(team) = self.team(features) else { return 1 };
+        let Ok(team) = self.team(features).map(|team| team.widened_for(structure)) else {
+            return 1;
+        };
         let weights =
             if self.device.is_discrete() { BATCH_WEIGHTS_DISCRETE } else { BATCH_WEIGHTS_SHARED };
         let points = observers.regret_grid as usize;
         let bytes_each = (team.vector_bytes() * observers.stored_vectors(structure))
-            .max(readout::most_bytes(points));
+            .max(readout::most_bytes(points))
+            .max(
+                observers
+                    .program(structure)
+                    .map_or(0, |it| 4 * it.coefficients.len().max(it.scalars)),
+            );
         // One round of a batch must stay short, though it solves a prox for each grid point.
         let cost_each = team.padded_features().max(64) * points.div_ceil(8).max(1);
         (weights / cost_each).clamp(1, self.device.most_teams(team, bytes_each))
@@ -140,7 +148,7 @@ impl Backend for GpuEngine {
     }
 
     fn rows(&self, feed: Feed, seed: u32, rounds: Range<u32>) -> Result<Table> {
-        DeviceRows::new(self, feed, &[seed])?.read_back(rounds)
+        DeviceRows::new(self, self.team(feed.features())?, feed, &[seed])?.read_back(rounds)
     }
 
     fn take_kernel_time(&self) -> Option<Duration> {

@@ -45,6 +45,8 @@ pub struct GpuRace<'a> {
     trades: Buffer,
     /// The regret grid's sums: the first point of every learner, then the second, and so on.
     points: Buffer,
+    /// The rule's scalars, learner by learner, if it has any.
+    scalars: Option<Buffer>,
     bindings: wgpu::BindGroup,
     gatherer: GatherBuilder<'a>,
     stopwatch: Option<Stopwatch<'a>>,
@@ -64,15 +66,17 @@ struct Submission {
 impl<'a> GpuRace<'a> {
     pub fn new(engine: &'a GpuEngine, batch: &'a Batch) -> Result<Self> {
         let busy = RaceGuard::new(engine);
-        let (device, team) = (&engine.device, engine.team(batch.feed.features())?);
+        let device = &engine.device;
+        let team = engine.team(batch.feed.features())?.widened_for(batch.structure);
         let kernel = engine.kernel(KernelKind::race(batch.structure, batch.observers), team)?;
-        let rows = DeviceRows::new(engine, batch.feed, &batch.seeds)?;
+        let rows = DeviceRows::new(engine, team, batch.feed, &batch.seeds)?;
         let (mut loan, learners) = (BufferLoan::new(device), batch.learners());
 
         let (gatherer, coefficients) = (GatherBuilder { engine, team }, batch.coefficients());
         let mut spread = |columns: &[_]| gatherer.records(&mut loan, columns, batch.settings.len());
         let settings = spread(&Setting::columns(&coefficients))?;
         let grids = spread(&coefficients.grid.iter().collect_vec())?;
+        let of_rule = spread(&coefficients.rule.iter().collect_vec())?;
         let terms = (batch.structure.penalty != Penalty::None)
             .then(|| loan.upload(&TermQuad::all(&batch.terms, team.padded_features())))
             .transpose()?;
@@ -85,9 +89,11 @@ impl<'a> GpuRace<'a> {
         let trades = loan.storage(traders * size_of::<BacktestSums>())?;
         let points =
             loan.storage(learners * batch.observers.regret_grid as usize * size_of::<GridPoint>())?;
+        let scalars_each = batch.program().map_or(0, |program| program.scalars);
+        let scalars = loan.storage(learners * scalars_each * size_of::<f32>())?;
         device.submit(|encoder| {
-            [&settings, &grids].into_iter().for_each(|gather| gather.dispatch(encoder));
-            for buffer in [&weights, &tallies, &trades, &points] {
+            [&settings, &grids, &of_rule].into_iter().for_each(|gather| gather.dispatch(encoder));
+            for buffer in [&weights, &tallies, &trades, &points, &scalars] {
                 encoder.clear_buffer(buffer, 0, None);
             }
         })?;
@@ -95,6 +101,7 @@ impl<'a> GpuRace<'a> {
         let mut buffers = rows.buffers();
         buffers.extend([("settings", &settings.destination), ("grids", &grids.destination)]);
         buffers.extend([("weights", &weights), ("tallies", &tallies), ("points", &points)]);
+        buffers.extend([("coefficients", &of_rule.destination), ("scalars", &scalars)]);
         buffers.push(("all_trades", &trades));
         buffers.extend(terms.iter().map(|terms| ("terms", terms)));
         let bindings = device.bind(&kernel.pipeline, &buffers);
@@ -108,6 +115,7 @@ impl<'a> GpuRace<'a> {
             tallies,
             trades,
             points,
+            scalars: (scalars_each > 0).then_some(scalars),
             bindings,
             gatherer,
             stopwatch: Stopwatch::new(device, &mut loan)?,
@@ -157,8 +165,8 @@ impl<'a> GpuRace<'a> {
     }
 
     /// The buffers that the kernel writes, which are all that a snapshot needs.
-    fn state(&self) -> [&Buffer; 4] {
-        [&self.weights, &self.tallies, &self.trades, &self.points]
+    fn state(&self) -> impl Iterator<Item = &Buffer> {
+        [&self.weights, &self.tallies, &self.trades, &self.points].into_iter().chain(&self.scalars)
     }
 
     /// Waits for the latest submission, and learns the kernel's speed from it.
@@ -239,7 +247,7 @@ impl Race for GpuRace<'_> {
         // A state that the driver got wrong must not be kept.
         self.read(&[])?;
         let read = |buffer: &Buffer| self.device.read::<u8>(buffer, buffer.size() as usize);
-        Ok(self.state().into_iter().map(read).collect::<Result<Vec<_>>>()?.concat())
+        Ok(self.state().map(read).collect::<Result<Vec<_>>>()?.concat())
     }
 
     fn restore(&mut self, rounds: u32, mut state: &[u8]) -> Result<()> {
@@ -254,9 +262,19 @@ impl Race for GpuRace<'_> {
     }
 
     fn vectors(&self, vector: Vector) -> Result<Array2<f64>> {
-        let stored = self.batch.structure.vectors();
-        let number = stored.iter().position(|&each| each == vector).expect("the learner has it");
-        let learners = self.batch.learners();
+        let (learners, program) = (self.batch.learners(), self.batch.program());
+        let number = match vector {
+            Vector::Weights => 0,
+            Vector::Declared(at) => 1 + at,
+            Vector::Average => program.map_or(1, |it| it.vectors),
+            Vector::Scalars => {
+                let each = program.map_or(0, |it| it.scalars);
+                let read = |buffer| self.device.read::<f32>(buffer, learners * each);
+                let all = self.scalars.as_ref().map(read).transpose()?.unwrap_or_default();
+                let scalar = |(learner, at)| f64::from(all[learner * each + at]);
+                return Ok(Array2::from_shape_fn((learners, self.batch.length(vector)), scalar));
+            }
+        };
         let count = (number + 1) * learners * self.team.padded_features();
         let all = unpad(self.device.read(&self.weights, count)?, self.team);
         let own = all.slice(s![number * learners.., ..]);

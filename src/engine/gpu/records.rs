@@ -65,11 +65,8 @@ records! {
         pub upper: f32,
         pub radius: f32,
         pub penalty_weight: f32,
-        pub rate: f32,
         pub l1: f32,
         pub l2: f32,
-        pub delta: f32,
-        pub momentum: f32,
     }
 
     pub struct KahanSum {
@@ -161,11 +158,8 @@ impl Setting {
             &coefficients.upper,
             &coefficients.radius,
             &coefficients.penalty_weight,
-            &coefficients.rate,
             &coefficients.l1,
             &coefficients.l2,
-            &coefficients.delta,
-            &coefficients.momentum,
         ]
     }
 }

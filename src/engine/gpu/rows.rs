@@ -48,8 +48,8 @@ struct RowKernel {
 }
 
 impl<'a> DeviceRows<'a> {
-    pub fn new(engine: &'a GpuEngine, feed: Feed<'a>, seeds: &[u32]) -> Result<Self> {
-        let (device, team) = (&engine.device, engine.team(feed.features())?);
+    pub fn new(engine: &'a GpuEngine, team: Team, feed: Feed<'a>, seeds: &[u32]) -> Result<Self> {
+        let device = &engine.device;
         let budget = if device.is_discrete() { WINDOW_BYTES_DISCRETE } else { WINDOW_BYTES_SHARED };
         let row_bytes = team.vector_bytes().max(size_of::<RowSummary>());
         let most_rows = device.most_teams(team, row_bytes).min(budget / row_bytes);

@@ -3,6 +3,7 @@
 
 use super::joiner::ShaderJoiner;
 use super::records::{FAULT_LANES, FAULT_LOOPS};
+use super::rule;
 use super::team::Team;
 use crate::data::market::{self, MarketKind};
 use crate::data::student::LEAST_CHI_SQUARED;
@@ -10,6 +11,7 @@ use crate::data::synthetic::{self, StreamKind};
 use crate::engine::Observers;
 use crate::engine::numerics::{self, NestedProxKind, ProxSolver};
 use crate::learner::Structure;
+use crate::vector_math::GREATEST_EXP;
 
 /// Rows in a workgroup of the gather kernel. No race has more learners in a workgroup, so a batch
 /// that fits one dispatch of the race also fits one of the gather.
@@ -57,6 +59,7 @@ pub fn join(program: KernelKind, team: Team) -> String {
         KernelKind::Race(structure, observers) => {
             joiner.fill("<kernel>", "race");
             offer_structure(&mut joiner, structure);
+            offer_rule(&mut joiner, structure, observers);
             offer_observers(&mut joiner, observers);
             offer_numerics(&mut joiner, ProxSolver::of(structure));
         }
@@ -102,13 +105,21 @@ fn offer_structure(joiner: &mut ShaderJoiner, structure: Structure) {
     joiner.choice("PENALTY", structure.penalty);
     joiner.choice("LOSS", structure.loss);
     joiner.choice("THRESHOLD", structure.threshold);
-    joiner.choice("RULE", structure.rule());
-    joiner.choice("SCHEDULE", structure.schedule);
     joiner.flag("HAS_LOSS", structure.has_loss());
-    joiner.flag("HAS_L1", structure.algorithm.has_l1());
+    joiner.flag("HAS_L2_IN_GRADIENT", structure.has_l2_in_gradient());
+    joiner.flag("IS_PROJECTED", structure.is_projected());
+    joiner.flag("SKIPS_ROWS_OF_ZEROS", structure.skips_rows_of_zeros());
     joiner.flag("IS_CAPPED", structure.is_capped);
     joiner.flag("IS_AVERAGED", structure.is_averaged);
-    joiner.count("VECTORS", structure.vectors().len() as u32);
+}
+
+fn offer_rule(joiner: &mut ShaderJoiner, structure: Structure, observers: Observers) {
+    joiner.number("GREATEST_EXP", GREATEST_EXP);
+    let Some(program) = observers.program(structure) else {
+        return joiner.fill("<rule>", "no_rule");
+    };
+    joiner.count("VECTORS", program.vectors as u32);
+    joiner.fill_with_text("<rule>", rule::print(program, structure.watches_state()));
 }
 
 fn offer_observers(joiner: &mut ShaderJoiner, observers: Observers) {

@@ -2,9 +2,12 @@
 //! choice for each number of features, and `shaders/team.wgsl` carries it out.
 
 use crate::error::{Error, Result};
+use crate::learner::Structure;
 
 /// A quad is four numbers. 32 weights and their 32 features fit a lane's registers on current GPUs.
 const QUADS_IN_REGISTERS: u32 = 8;
+/// The vectors of that length that fit, with the features as one of them.
+const VECTORS_IN_REGISTERS: u32 = 3;
 /// The most quads in a lane, even under `--lanes`: the unrolled code grows with them, and the
 /// simplex solver has 128 bits to mark a lane's weights with.
 const MAX_QUADS: u32 = 32;
@@ -17,7 +20,7 @@ const APPLE_SUBGROUP_SIZE: u32 = 32;
 
 /// The range of an adapter's subgroup sizes. wgpu cannot fix the size, so a kernel must work
 /// anywhere in this range.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SubgroupSizes {
     pub least: u32,
     pub greatest: u32,
@@ -41,6 +44,7 @@ pub struct Team {
     /// Lanes that sum by shuffles before workgroup memory takes over; `None` without subgroups.
     pub shuffled: Option<u32>,
     pub workgroup_size: u32,
+    pub subgroups: Option<SubgroupSizes>,
 }
 
 impl Team {
@@ -60,12 +64,29 @@ impl Team {
                 "--lanes is {lanes}, but {features} features need a power of two from {least} to {greatest}"
             )));
         }
-        Ok(Self {
+        Ok(Self::with_lanes(features, lanes, subgroups))
+    }
+
+    fn with_lanes(features: u32, lanes: u32, subgroups: Option<SubgroupSizes>) -> Self {
+        Self {
             features,
             lanes,
+            subgroups,
             shuffled: subgroups.map(|sizes| sizes.least.min(lanes)),
             workgroup_size: lanes.max(64).max(subgroups.map_or(0, |sizes| sizes.greatest)),
-        })
+        }
+    }
+
+    /// This team, with as many more lanes as keep the vectors of a learner's rule in registers.
+    pub fn widened_for(self, structure: Structure) -> Self {
+        let vectors = structure.rule().map_or(0, |rule| rule.program(false).live_vectors as u32);
+        if vectors <= VECTORS_IN_REGISTERS {
+            return self;
+        }
+        let quads_each = (QUADS_IN_REGISTERS * VECTORS_IN_REGISTERS / vectors).max(1);
+        let wanted = self.features.div_ceil(4 * quads_each).next_power_of_two();
+        let lanes = wanted.clamp(self.lanes, Self::most_lanes(self.features));
+        Self::with_lanes(self.features, lanes, self.subgroups)
     }
 
     /// The widest team allowed for `features`. A wider one would only add lanes of padding, or

@@ -1,8 +1,9 @@
-//! The host engine runs SLAIT, equal weights and dual coordinate descent in float64 on the CPU.
-//! `sweep` sends their batches here whichever engine was chosen.
+//! The host engine runs SLAIT, equal weights, dual coordinate descent and recursive least squares in
+//! float64 on the CPU. `sweep` sends their batches here whichever engine was chosen.
 
 mod dual;
 mod rebalancer;
+mod rls;
 mod slait;
 
 use std::num::NonZeroUsize;
@@ -14,6 +15,8 @@ use rayon::prelude::*;
 
 use self::dual::DualAscent;
 use self::rebalancer::Rebalancer;
+use self::rls::RecursiveLeastSquares;
+use super::numerics::DIVERGED;
 use super::reference::{scores, trades};
 use super::{
     Backend, Batch, EngineInfo, EngineKind, Observers, Progress, Race, ShouldStop, Tally, encode,
@@ -68,25 +71,24 @@ impl Backend for HostEngine<'_> {
     }
 
     fn batch_limit(&self, _features: usize, structure: Structure, _observers: Observers) -> usize {
-        // Dual variables take memory for every row.
-        let per_thread = if has_duals(structure) { 2 } else { 64 };
+        // Dual variables take memory for every row, and least squares for every pair of features.
+        let is_large =
+            matches!(structure.algorithm, Algorithm::DualCoordinateDescent | Algorithm::Rls);
+        let per_thread = if is_large { 2 } else { 64 };
         per_thread * self.pool.current_num_threads()
     }
 
     fn start<'a>(&'a self, batch: &'a Batch) -> Result<Box<dyn Race + 'a>> {
-        Ok(match has_duals(batch.structure) {
-            true => Box::new(HostRace::<DualAscent>::new(self, batch)),
-            false => Box::new(HostRace::<Rebalancer>::new(self, batch)),
+        Ok(match batch.structure.algorithm {
+            Algorithm::DualCoordinateDescent => Box::new(HostRace::<DualAscent>::new(self, batch)),
+            Algorithm::Rls => Box::new(HostRace::<RecursiveLeastSquares>::new(self, batch)),
+            _ => Box::new(HostRace::<Rebalancer>::new(self, batch)),
         })
     }
 
     fn rows(&self, feed: Feed, seed: u32, rounds: Range<u32>) -> Result<Table> {
         Ok(feed.rows(seed, rounds))
     }
-}
-
-fn has_duals(structure: Structure) -> bool {
-    structure.algorithm == Algorithm::DualCoordinateDescent
 }
 
 struct HostRace<'a, J> {
@@ -153,6 +155,9 @@ impl<'a, J: HostLearner<'a>> Race for HostRace<'a, J> {
             return Err(state_mismatch());
         }
         for ((learner, _, tally), (numbers, saved)) in self.learners.iter_mut().zip(states) {
+            if learner.numbers().count() != numbers.len() {
+                return Err(state_mismatch());
+            }
             learner.numbers().zip(numbers).for_each(|(number, saved)| *number = saved);
             *tally = saved;
         }
@@ -171,7 +176,8 @@ fn play<'a>(
     let Batch { structure, observers, trading, .. } = *batch;
     let prediction = learner.weights().dot(&x);
     tally.prediction = prediction;
-    let mut is_sound = scores::observe(tally, structure, observers, round, prediction, y);
+    let mut is_sound = scores::observe(tally, structure, observers, round, prediction, y)
+        && prediction.abs() < f64::from(DIVERGED);
     let held = (observers.trades && round >= observers.warmup).then(|| learner.weights().clone());
     learner.learn(round, x, y, tally);
     if let Some((sums, held)) = tally.trades.as_mut().zip(held) {

@@ -7,7 +7,7 @@ use crate::data::{Market, Table};
 use crate::engine::reference::loss;
 use crate::learner::{ErrorMeasure, Parameter};
 use crate::named::Named;
-use crate::testing::{ScikitCases, sweep, sweep_on};
+use crate::testing::{OracleCases, sweep, sweep_on};
 use crate::{EngineKind, Metric};
 
 fn window(assets: usize, rounds: u32) -> Table {
@@ -112,7 +112,7 @@ fn a_baselines_bits_depend_on_neither_engine_nor_threads() {
 
 #[test]
 fn dual_coordinate_descent_reaches_scikit_learns_optimum_and_its_gap_says_how_far_it_is() {
-    let cases = ScikitCases::read();
+    let cases = OracleCases::read("scikit-learn.json");
     for case in &cases.batch {
         let spec = format!(
             "task = '{}'

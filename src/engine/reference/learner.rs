@@ -8,6 +8,7 @@ use ndarray::{Array1, ArrayView1, Zip};
 use super::hedge::Hedge;
 use super::penalty::Regulariser;
 use super::round::{EpsilonTrial, PaRound};
+use super::rule::RuleWalk;
 use super::set::project;
 use super::{loss, regret, scores, threshold, trades};
 use crate::engine::numerics::DIVERGED;
@@ -27,7 +28,9 @@ pub struct Learner {
     /// The values of ε against which threshold regret is taken; empty if none is taken.
     grid: Vec<f64>,
     pub weights: Array1<f64>,
-    pub memory: Array1<f64>,
+    /// The vectors that the learner's rule declares.
+    pub declared: Vec<Array1<f64>>,
+    pub scalars: Array1<f64>,
     pub average: Array1<f64>,
     pub tally: Tally,
     /// The least distance so far of a prediction from the loss's kink, as a share of the size of
@@ -55,7 +58,9 @@ pub struct RoundInput<'a> {
 pub struct RoundTrace {
     pub taken: EpsilonTrial,
     pub grid: Vec<EpsilonTrial>,
+    /// The paper's step in ε. A threshold rule takes only its gradient.
     pub threshold: Option<threshold::ThresholdUpdate>,
+    pub walk: Option<RuleWalk>,
 }
 
 impl Learner {
@@ -74,26 +79,30 @@ impl Learner {
             ..Tally::default()
         };
         let weights = project(structure, &parameters, Array1::zeros(batch.feed.features()));
-        Self {
+        let mut learner = Self {
             structure,
             parameters,
             observers,
             fee: batch.trading.fee,
             terms: batch.terms.clone(),
             grid,
-            memory: Array1::zeros(weights.len()),
+            declared: Vec::new(),
+            scalars: Array1::zeros(0),
             average: weights.clone(),
             weights,
             tally,
             nearest_kink: f64::INFINITY,
             ties: 0,
-        }
+        };
+        learner.start_rule();
+        learner
     }
 
     pub fn vector(&self, vector: Vector) -> &Array1<f64> {
         match vector {
             Vector::Weights => &self.weights,
-            Vector::Memory => &self.memory,
+            Vector::Declared(at) => &self.declared[at],
+            Vector::Scalars => &self.scalars,
             Vector::Average => &self.average,
         }
     }
@@ -101,7 +110,8 @@ impl Learner {
     pub fn vector_mut(&mut self, vector: Vector) -> &mut Array1<f64> {
         match vector {
             Vector::Weights => &mut self.weights,
-            Vector::Memory => &mut self.memory,
+            Vector::Declared(at) => &mut self.declared[at],
+            Vector::Scalars => &mut self.scalars,
             Vector::Average => &mut self.average,
         }
     }
@@ -145,7 +155,7 @@ impl Learner {
             let size = (&self.weights * &x).abs().sum();
             self.nearest_kink = self.nearest_kink.min((prediction - kink).abs() / size);
         }
-        if structure.threshold == Threshold::Gradient {
+        if structure.threshold.follows_gradient() {
             let size =
                 Zip::from(&self.weights).and(x).fold(y.abs(), |sum, w, x| sum + (w * x).abs());
             let is_tied = |edge: f64| ((y - prediction).abs() - edge).abs() < TIE * size;
@@ -180,13 +190,23 @@ impl Learner {
             totals.mixability_gap += hedge.map_or(0.0, |hedge| hedge.mixability_gap(&grid));
             regret::observe(totals, round, taken.loss, &grid);
         }
-        let threshold = (structure.threshold == Threshold::Gradient)
+        let threshold = structure
+            .threshold
+            .follows_gradient()
             .then(|| threshold::descend(parameters, tally.epsilon, round, &taken));
-        if let Some(update) = threshold {
-            tally.epsilon = update.epsilon;
-        }
         tally.updates += u32::from(taken.step.size != 0.0);
         self.weights.assign(&taken.weights);
-        Some(RoundTrace { taken, grid, threshold })
+
+        let ruled = threshold.filter(|_| structure.threshold == Threshold::Rule);
+        let walk = ruled.map(|it| self.walk_threshold(round, taken.step.residual, it.gradient));
+        if let Some(walk) = &walk {
+            self.adopt(walk).then_some(())?;
+            let [least, greatest] =
+                [Parameter::EpsilonMin, Parameter::EpsilonMax].map(|it| self.parameters[it]);
+            self.tally.epsilon = self.tally.epsilon.clamp(least, greatest);
+        } else if let Some(update) = threshold {
+            self.tally.epsilon = update.epsilon;
+        }
+        Some(RoundTrace { taken, grid, threshold, walk })
     }
 }

@@ -13,6 +13,7 @@ mod penalty;
 mod prox;
 mod regret;
 mod round;
+mod rule;
 pub mod scores;
 mod set;
 mod step;
@@ -30,6 +31,7 @@ pub use self::learner::{Learner, RoundInput, RoundTrace};
 use self::penalty::Regulariser;
 use self::prox::{MAX_ITERATIONS, Prox};
 pub use self::round::EpsilonTrial;
+pub use self::rule::RuleWalk;
 pub use self::set::project;
 pub use self::threshold::ThresholdBranch;
 use super::lone_prox::ProxQuery;
@@ -44,7 +46,6 @@ use crate::learner::{Structure, Vector};
 
 /// The number of a stream's rounds that are held in memory at a time.
 const WINDOW: u32 = 256;
-const VECTORS: [Vector; 3] = [Vector::Weights, Vector::Memory, Vector::Average];
 
 pub struct ReferenceEngine {
     pool: ThreadPool,
@@ -139,7 +140,7 @@ impl Race for ReferenceRace<'_> {
     }
 
     fn vectors(&self, vector: Vector) -> Result<Array2<f64>> {
-        let mut weights = Array2::zeros((self.batch.learners(), self.batch.feed.features()));
+        let mut weights = Array2::zeros((self.batch.learners(), self.batch.length(vector)));
         for (mut row, learner) in weights.outer_iter_mut().zip(self.learners()) {
             row.assign(learner.vector(vector));
         }
@@ -148,7 +149,9 @@ impl Race for ReferenceRace<'_> {
 
     fn save(&mut self) -> Result<Vec<u8>> {
         let state = |learner: &Learner| {
-            (VECTORS.map(|vector| learner.vector(vector).to_vec()), learner.tally.clone())
+            let Learner { weights, declared, scalars, average, tally, .. } = learner;
+            let of_rule = declared.iter().flatten().chain(scalars).copied().collect();
+            ([weights.to_vec(), of_rule, average.to_vec()], tally.clone())
         };
         Ok(encode(&self.streams.iter().flatten().map(state).collect::<Vec<_>>()))
     }
@@ -159,11 +162,16 @@ impl Race for ReferenceRace<'_> {
         if states.len() != self.batch.learners() {
             return Err(state_mismatch());
         }
-        for (learner, (vectors, tally)) in self.streams.iter_mut().flatten().zip(states) {
-            VECTORS
-                .into_iter()
-                .zip(vectors)
-                .for_each(|(vector, values)| *learner.vector_mut(vector) = values.into());
+        for (learner, (saved, tally)) in self.streams.iter_mut().flatten().zip(states) {
+            let Learner { weights, declared, scalars, average, .. } = learner;
+            let of_rule = declared.iter_mut().flatten().chain(scalars).collect();
+            let own: [Vec<_>; 3] =
+                [weights.iter_mut().collect(), of_rule, average.iter_mut().collect()];
+            // The first release saved a second vector even for learners that have none.
+            for (own, saved) in own.into_iter().zip(saved) {
+                let saved = saved.get(..own.len()).ok_or_else(state_mismatch)?;
+                own.into_iter().zip(saved).for_each(|(number, &saved)| *number = saved);
+            }
             learner.tally = tally;
         }
         Ok(())

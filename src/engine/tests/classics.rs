@@ -6,10 +6,10 @@ use super::{batch, end_state, precision};
 use crate::data::{Source, Table};
 use crate::engine::{Backend, Tally};
 use crate::learner::{Parameter, Parameters, Structure};
-use crate::testing::{ScikitCases, sweep_on};
+use crate::testing::{OracleCases, sweep_on};
 
 /// Races a `[[learner]]` block on a table. Returns the tallies and the final predicting weights.
-fn race(
+pub fn race(
     backend: &dyn Backend,
     task: &str,
     table: &Table,
@@ -34,7 +34,7 @@ fn assert_near(backend: &dyn Backend, found: &Array2<f64>, expected: &[f64], blo
 }
 
 pub fn end_with_scikit_learns_weights(backend: &dyn Backend) {
-    let cases = ScikitCases::read();
+    let cases = OracleCases::read("scikit-learn.json");
     for case in &cases.online {
         let block = case.learner.to_string();
         let (_, weights) = race(backend, &case.task, &cases.table(case), &block);

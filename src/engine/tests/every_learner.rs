@@ -8,7 +8,7 @@ use crate::data::{Feed, Market, Source, Table};
 use crate::engine::host::HostEngine;
 use crate::engine::{Backend, Batch, EngineKind, Observers};
 use crate::learner::Parameter::{self, Cap, L1, L2, Lambda, Momentum, Rate, Rebalance, Window};
-use crate::learner::{Order, Parameters, PenaltyTerms, Structure};
+use crate::learner::{Order, Parameters, Part, PenaltyTerms, Structure};
 use crate::testing::assert_restores;
 
 const ROUNDS: u32 = 40;
@@ -39,7 +39,12 @@ fn batch_of(source: &Source, structure: Structure) -> Batch<'_> {
     let setting = |power: i32| {
         let size = 1e-4 * 1.4_f64.powi(power);
         // Only one setting has an l2 term, as the CPU takes another loop for packs without any.
-        let l2 = if power == 2 || structure.algorithm.runs_on_host() { 0.1 } else { 0.0 };
+        let l2 = if structure.has(Part::Loss) && (power == 2 || structure.algorithm.runs_on_host())
+        {
+            0.1
+        } else {
+            0.0
+        };
         let numbers: [(Parameter, f64); 9] = [
             (Parameter::PenaltyWeight, 1e-3),
             (Lambda, size),
@@ -52,7 +57,7 @@ fn batch_of(source: &Source, structure: Structure) -> Batch<'_> {
             (Rebalance, 13.0),
         ];
         let used = numbers.into_iter().filter(|&(parameter, _)| structure.uses(parameter, false));
-        used.fold(Parameters::default(), |all, (parameter, value)| all.with(parameter, value))
+        used.fold(Parameters::of(structure), |all, (parameter, value)| all.with(parameter, value))
     };
     let Structure { order, has_intercept, .. } = structure;
     let feed = Feed { order, has_intercept, ..Feed::plain(source, ROUNDS) };

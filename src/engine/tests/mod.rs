@@ -9,6 +9,7 @@ mod every_learner;
 mod properties;
 mod proxes;
 mod regret;
+mod rules;
 mod trades;
 
 use std::ops::Range;
@@ -53,7 +54,7 @@ fn keys(structure: Structure, features: usize) -> String {
             word => format!("{part} = '{word}'"),
         })
         .collect();
-    keys.push(format!("algorithm = '{}'", structure.algorithm));
+    keys.push(format!("algorithm = '{}'", structure.name()));
     let even = 1.0 / features as f64;
     let numbers = [
         (Parameter::C, "[0.2, 100]".into()),
@@ -140,6 +141,10 @@ macro_rules! suite {
                 regret::the_counterexample_crosses_the_bound,
                 regret::hedge_settles_on_the_best_threshold,
                 regret::taking_regret_changes_no_learner,
+                rules::the_catalogue_agrees_with_its_oracles,
+                rules::the_classic_texts_follow_their_formulas,
+                rules::the_papers_threshold_rule_as_text_is_apas,
+                rules::bad_state_is_a_divergence_in_its_round_and_an_unselected_value_is_harmless,
                 trades::are_as_worked_by_hand,
                 trades::change_no_learner,
                 $($module::$test,)*
@@ -160,6 +165,7 @@ macro_rules! float32_suite {
             accuracy::every_gradient_rule_matches_the_reference,
             accuracy::every_stream_matches_the_reference,
             accuracy::every_rule_with_carries_matches_the_reference_and_is_restored,
+            rules::random_rules_match_the_reference,
             trades::match_the_reference,
             properties::hard_gradient_steps_match_the_reference,
             properties::hard_steps_match_the_reference,

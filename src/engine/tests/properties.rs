@@ -4,7 +4,7 @@ use ndarray::{Array1, ArrayView1};
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::{batch, keys, precision, states};
+use super::{apas, batch, keys, precision, states};
 use crate::data::Source;
 use crate::engine::numerics::ProxSolver;
 use crate::engine::{Backend, windows};
@@ -20,7 +20,7 @@ use crate::verify;
 fn lambdas() -> Vec<Parameters> {
     (-6..=3)
         .map(|power| {
-            Parameters::default().with(Parameter::Lambda, 10_f64.powi(power)).rounded_to_f32()
+            Parameters::default().with(Parameter::Lambda, 10_f64.powi(power)).rounded_to_f32(apas())
         })
         .collect()
 }

@@ -11,10 +11,11 @@ use rayon::ThreadPool;
 
 use super::ResultBlock;
 use super::hindsight::{BatchBestWeights, HindsightCache};
+use super::own_bound::greatest_ratio;
 use crate::engine::reference::loss;
 use crate::engine::{Batch, Race, ShouldStop, Tallies, TallyField, thread_pool};
 use crate::error::{Error, Result};
-use crate::learner::{Metric, Parameter, Rule, Vector};
+use crate::learner::{Algorithm, Metric, Parameter, Vector};
 use crate::spec::Spec;
 use crate::values::Values;
 
@@ -136,8 +137,8 @@ impl BatchEvaluator<'_> {
         block: &mut ResultBlock,
     ) -> Result<()> {
         let (Some(comparators), batch) = (&self.comparators, self.batch) else { return Ok(()) };
-        let squares = (batch.structure.rule() == Rule::Adagrad)
-            .then(|| race.vectors(Vector::Memory))
+        let squares = (batch.structure.algorithm == Algorithm::Adagrad)
+            .then(|| race.vectors(Vector::Declared(0)))
             .transpose()?;
         let stop = block.stops.len() - 1;
         let earlier_ratios = stop.checked_sub(1).map(|stop| &block.stops[stop][Metric::BoundRatio]);
@@ -156,7 +157,7 @@ impl BatchEvaluator<'_> {
             let (regret, bound) =
                 (tallies.get(TallyField::Cost)[learner] - best.value, run.bound());
             let earlier = earlier_ratios.and_then(|ratios| ratios.number(learner));
-            let ratio = bound.map(|bound| (regret / bound).max(earlier.unwrap_or(0.0)));
+            let ratio = bound.map(|bound| greatest_ratio(regret, bound, earlier));
             [regret, bound.unwrap_or(f64::NAN), ratio.unwrap_or(f64::NAN), best.gap]
         };
         let rows: Vec<_> = (0..batch.learners()).map(row).collect();

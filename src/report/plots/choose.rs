@@ -3,7 +3,7 @@
 
 use itertools::Itertools;
 
-use crate::learner::{Metric, Parameter, Threshold};
+use crate::learner::{Metric, ParameterKey, Threshold};
 use crate::spec::{Grid, PlotKind, PlotQuantity, PlotSpec, Spec, Task};
 use crate::values::sorted_by_number;
 
@@ -58,7 +58,7 @@ pub fn plots_for(spec: &Spec) -> Vec<PlotSpec> {
 }
 
 /// The parameters that a grid varies, the one with the most values first.
-pub fn varied_axes(grid: &Grid) -> Vec<Parameter> {
+pub fn varied_axes(grid: &Grid) -> Vec<ParameterKey> {
     let varied = grid.varied().into_iter();
     sorted_by_number(varied, |axis| -f64::from(axis.len())).map(|axis| axis.parameter).collect()
 }

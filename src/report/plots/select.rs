@@ -4,7 +4,7 @@
 use itertools::Itertools;
 
 use super::choose::varied_axes;
-use crate::learner::Parameter;
+use crate::learner::ParameterKey;
 use crate::report::{ShownSettings, words};
 use crate::spec::{Axis, Coordinates, Grid, PlotKind, PlotSpec, Spec};
 use crate::sweep::spread;
@@ -67,7 +67,7 @@ impl PlotSettings {
 /// Shares the lines out among the grids, and spreads each grid's over its settings.
 fn lines<'a>(
     grids: &[&'a Grid],
-    along: impl Fn(&Grid) -> Option<Parameter>,
+    along: impl Fn(&Grid) -> Option<ParameterKey>,
     most_points: u32,
 ) -> Vec<PlotLine> {
     let axis = |grid: &'a Grid| along(grid).and_then(|parameter| grid.axis(parameter));
@@ -114,7 +114,7 @@ fn line_starts(grid: &Grid, axis: Option<&Axis>) -> Vec<(Coordinates, u64)> {
         .collect()
 }
 
-fn rows(grid: &Grid, x: Parameter, y: Parameter) -> Vec<PlotLine> {
+fn rows(grid: &Grid, x: ParameterKey, y: ParameterKey) -> Vec<PlotLine> {
     let (Some(x_axis), Some(y_axis)) = (grid.axis(x), grid.axis(y)) else { return Vec::new() };
     let row = |(value, position)| {
         let mut coordinates = grid.coordinates(grid.settings().start);

@@ -1,8 +1,10 @@
 //! Makes the columns that describe a setting, with which `TableBuilder` begins several tables.
 
+use itertools::Itertools;
+
 use super::TableBlock;
 use crate::engine::EngineKind;
-use crate::learner::{Parameter, Part, Penalty, Structure, flag_name};
+use crate::learner::{Parameter, ParameterKey, Part, Penalty, Structure, flag_name};
 use crate::named::Named;
 use crate::spec::{Grid, Settings};
 use crate::values::Values;
@@ -24,7 +26,7 @@ const COMMON_PARAMETERS: [Parameter; 6] = [
 pub struct SettingColumns<'a> {
     settings: &'a Settings,
     parts: Vec<Part>,
-    parameters: Vec<Parameter>,
+    parameters: Vec<ParameterKey>,
     engine: EngineKind,
 }
 
@@ -38,14 +40,11 @@ impl<'a> SettingColumns<'a> {
                     ![Penalty::None.name(), flag_name(false)].contains(&grid.structure.choice(part))
                 })
         };
-        let is_used = |&parameter: &Parameter| {
-            COMMON_PARAMETERS.contains(&parameter)
-                || grids().any(|grid| grid.axis(parameter).is_some())
-        };
+        let parameters = COMMON_PARAMETERS.map(Into::into).into_iter().chain(settings.keys());
         Self {
             settings,
             parts: Part::ALL.iter().copied().filter(is_chosen).collect(),
-            parameters: Parameter::ALL.iter().copied().filter(is_used).collect(),
+            parameters: parameters.unique().collect(),
             engine,
         }
     }
@@ -65,7 +64,7 @@ impl<'a> SettingColumns<'a> {
             block.texts(name, column.repeat_each(rows_each));
         };
         add_texts("name", &|grid| &grid.name);
-        add_texts("algorithm", &|grid| grid.structure.algorithm.name());
+        add_texts("algorithm", &|grid| grid.structure.name());
         for &part in &self.parts {
             add_texts(part.name(), &|grid| cell(grid.structure, part));
         }

@@ -55,7 +55,7 @@ impl StreamSpec {
         if kind == StreamKind::Separable {
             stream.margin = Some(section.read_or(
                 "margin",
-                Axis::default_of(Parameter::Margin),
+                Axis::single(Parameter::Margin.into(), Parameter::Margin.default_value()),
                 read_margins,
             )?);
         } else {
@@ -81,7 +81,8 @@ impl StreamSpec {
 }
 
 fn read_margins(node: &TomlNode) -> Result<Axis> {
-    let margins = Axis::read(node.clone(), Parameter::Margin, None)?;
+    let margins =
+        Axis::read(node.clone(), Parameter::Margin.into(), Parameter::Margin.domain(), None)?;
     let fault = || node.origin.fault(format!("a sweep takes at most {} margins", limits::MARGINS));
     (margins.len() <= limits::MARGINS).then_some(margins).ok_or_else(fault)
 }

@@ -3,6 +3,7 @@
 
 mod gradient;
 mod passive_aggressive;
+mod rule;
 mod trades;
 
 use super::Verification;
@@ -10,6 +11,7 @@ use super::tolerance::{self, NOTABLE_ERROR, Tolerances, greatest};
 use crate::engine::Tally;
 use crate::engine::reference::{Learner, RoundInput};
 use crate::learner::{Parameter, Set};
+use crate::rule::Variable;
 
 /// One learner's state on the engine before and after a round, with that round's input.
 pub struct StepCheck<'a> {
@@ -21,17 +23,33 @@ pub struct StepCheck<'a> {
 /// A comparison's name, error and tolerance.
 type ComparedValue = (&'static str, f64, f64);
 
+/// Stands for the comparisons of a step in which float32 may give anything.
+const LOST_STEP: ComparedValue = ("", 0.0, f64::INFINITY);
+
 impl StepCheck<'_> {
     pub fn check(&self, findings: &mut Verification, place: impl Fn() -> String) {
         let comparisons = match self.before.structure.is_gradient() {
             true => self.compare_gradient(findings),
             false => self.compare_passive_aggressive(findings),
         };
+        let of_weights = self.name_of(Variable::WEIGHTS);
+        if self.has_left_its_set() {
+            findings.doubt("a rule with projected = false, whose weights leave their set", &place);
+        }
         for (name, error, tolerance) in comparisons.into_iter().chain(self.compare_trades()) {
+            if tolerance == f64::INFINITY {
+                findings.doubt(
+                    "a step in which a rule overflows float32, or divides by a rounding error",
+                    &place,
+                );
+                continue;
+            }
             findings.record(name, error.abs(), tolerance, &place);
             let size =
                 || greatest(self.before.weights.view()).max(greatest(self.after.weights.view()));
-            if name == "weights" && error.abs() <= tolerance && error.abs() > NOTABLE_ERROR * size()
+            if [of_weights, "weights"].contains(&name)
+                && error.abs() <= tolerance
+                && error.abs() > NOTABLE_ERROR * size()
             {
                 findings.doubt(
                     "a step so long that float32's rounding moves the weights by over 1%",
@@ -47,8 +65,7 @@ impl StepCheck<'_> {
 
     /// Compares the scores that all learners have, and checks that the weights stay in their set.
     fn compare_scores(&self, wanted: &Tally, allowed: &Tolerances) -> Vec<ComparedValue> {
-        let (found, weights, RoundInput { x, y, .. }) =
-            (&self.after.tally, self.after.weights.view(), self.input);
+        let (found, RoundInput { x, y, .. }) = (&self.after.tally, self.input);
         let Learner { structure, observers, .. } = *self.before;
         let scored = self.before.vector(structure.predictor()).dot(&x);
         let mut comparisons = vec![
@@ -83,7 +100,24 @@ impl StepCheck<'_> {
                 tolerance,
             ));
         }
-        if structure.set.sums_to_one() {
+        // Whether a rule that is not projected keeps to its set is no matter of the engine's.
+        if !structure.is_gradient() || structure.is_projected() {
+            comparisons.extend(self.compare_with_set());
+        }
+        comparisons
+    }
+
+    fn has_left_its_set(&self) -> bool {
+        let structure = self.before.structure;
+        let is_own_duty = structure.is_gradient() && !structure.is_projected();
+        is_own_duty
+            && self.after.tally.diverged_in.is_none()
+            && self.compare_with_set().iter().any(|(_, error, tolerance)| error.abs() > *tolerance)
+    }
+
+    fn compare_with_set(&self) -> Vec<ComparedValue> {
+        let (weights, mut comparisons) = (self.after.weights.view(), Vec::new());
+        if self.before.structure.set.sums_to_one() {
             comparisons.push((
                 "sum of weights",
                 weights.sum() - 1.0,
@@ -91,7 +125,7 @@ impl StepCheck<'_> {
             ));
         }
         if let Some(excess) = self.excess_over_set() {
-            comparisons.push(("bounds of the set", excess, tolerance::of_bound(x.len())));
+            comparisons.push(("bounds of the set", excess, tolerance::of_bound(weights.len())));
         }
         comparisons
     }

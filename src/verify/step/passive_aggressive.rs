@@ -2,10 +2,12 @@
 //! way within rounding, so a mismatch is tried again on the other branches.
 
 use super::{ComparedValue, StepCheck};
-use crate::engine::reference::{Learner, RoundInput, RoundTrace, ThresholdBranch};
+use crate::engine::reference::{Learner, RoundInput, RoundTrace, RuleWalk, ThresholdBranch};
 use crate::engine::{Tally, ThresholdRegret};
 use crate::learner::{Parameter, Threshold, Variant};
+use crate::rule::{Input, Variable};
 use crate::verify::Verification;
+use crate::verify::rule_error::{RuleErrors, rounding};
 use crate::verify::tolerance::{self, PROBABILITY, ROUNDING, SUM_ROUNDING, Tolerances, greatest};
 
 impl StepCheck<'_> {
@@ -21,7 +23,7 @@ impl StepCheck<'_> {
         let allowed = Tolerances::new(self.before, input.x, input.y);
         let jumps =
             |learner: &Learner, trace: &RoundTrace| self.compare_jumps(learner, trace, &allowed);
-        let all_hold = |comparisons: &[ComparedValue; 3]| {
+        let all_hold = |comparisons: &Vec<ComparedValue>| {
             comparisons.iter().all(|(_, error, allowed)| error.abs() <= *allowed)
         };
         let direct = jumps(&expected, &trace);
@@ -40,7 +42,7 @@ impl StepCheck<'_> {
             allowed.weights(self.before.weights.view(), &expected, input.x, &trace),
         ));
         comparisons.extend(self.compare_scores(&expected.tally, &allowed));
-        comparisons.extend(&tie.unwrap_or(direct)[..if trace.grid.is_empty() { 2 } else { 3 }]);
+        comparisons.extend(tie.as_ref().unwrap_or(&direct));
         if let (Some(found), Some(wanted)) = (&self.after.tally.regret, &expected.tally.regret) {
             comparisons.extend(self.compare_regret(found, wanted, &trace, &allowed));
         }
@@ -116,20 +118,52 @@ impl StepCheck<'_> {
         expected: &Learner,
         trace: &RoundTrace,
         allowed: &Tolerances,
-    ) -> [ComparedValue; 3] {
+    ) -> Vec<ComparedValue> {
         let (wanted, lambda) = (&expected.tally, expected.parameters[Parameter::Lambda]);
         let steepest = |tally: &Tally| tally.regret.as_ref().map_or(0.0, |regret| regret.steepest);
         let of_steepest =
             trace.grid.iter().map(|trial| allowed.derivative(trial, lambda)).fold(0.0, f64::max);
-        [
-            (
-                "epsilon",
-                self.after.tally.epsilon - wanted.epsilon,
-                allowed.epsilon(self.before.tally.epsilon, expected, trace),
-            ),
-            ("updates", (self.after.tally.updates != wanted.updates).into(), 0.0),
-            ("observed gradient", steepest(&self.after.tally) - steepest(wanted), of_steepest),
-        ]
+        let mut comparisons = match trace
+            .walk
+            .as_ref()
+            .map(|it| self.errors_of_rule(it, trace, allowed))
+        {
+            Some(errors) => {
+                let (epsilon, _, tolerance) =
+                    errors.results().next().expect("ε is the first result");
+                let error = self.after.tally.epsilon - wanted.epsilon;
+                [vec![(self.name_of(epsilon), error, tolerance[0])], self.compare_declared(&errors)]
+                    .concat()
+            }
+            None => {
+                let tolerance = allowed.epsilon(self.before.tally.epsilon, expected, trace);
+                vec![("epsilon", self.after.tally.epsilon - wanted.epsilon, tolerance)]
+            }
+        };
+        comparisons.push(("updates", (self.after.tally.updates != wanted.updates).into(), 0.0));
+        if !trace.grid.is_empty() {
+            let error = steepest(&self.after.tally) - steepest(wanted);
+            comparisons.push(("observed gradient", error, of_steepest));
+        }
+        comparisons
+    }
+
+    fn errors_of_rule<'a>(
+        &self,
+        walk: &'a RuleWalk,
+        trace: &RoundTrace,
+        allowed: &Tolerances,
+    ) -> RuleErrors<'a> {
+        let is_flat = trace.threshold.is_some_and(|it| it.branch == ThresholdBranch::Flat);
+        RuleErrors::new(walk, |variable, value| match variable {
+            Variable::Input(Input::Residual) => allowed.prediction,
+            Variable::Input(Input::ThresholdGradient) if !is_flat => {
+                allowed.derivative(&trace.taken, self.before.parameters[Parameter::Lambda])
+            }
+            // The first ε is rounded as it is loaded.
+            Variable::Input(Input::Epsilon) => rounding(value),
+            _ => self.error_of_state(variable, value),
+        })
     }
 
     fn compare_regret(

@@ -3,31 +3,42 @@
 
 use fearless_simd::prelude::*;
 
-use super::rates::RuleParameters;
-use crate::engine::TallyField;
 use crate::engine::cpu::dot::BLOCK;
 use crate::engine::cpu::loss;
-use crate::engine::cpu::pack::widen;
+use crate::engine::cpu::pack::{LaneSettings, widen};
 use crate::engine::cpu::rows::RowSummary;
 use crate::engine::cpu::sum::KahanSum;
-use crate::learner::{Rule, Structure};
+use crate::engine::{Batch, Float32Parameters, TallyField};
+use crate::learner::Structure;
 
 /// The sums of a [`WeightRegretSums`](crate::engine::WeightRegretSums), a lane for each learner.
 pub struct WeightRegretSums<S: Simd> {
+    l1: S::f32s,
+    l2: S::f32s,
     total: KahanSum<S>,
     steepest: S::f32s,
 }
 
 impl<S: Simd> WeightRegretSums<S> {
-    pub fn new(simd: S) -> Self {
-        Self { total: KahanSum::zero(simd), steepest: S::f32s::splat(simd, 0.0) }
+    /// The sums before the first round, or `None` if the batch takes no weight regret.
+    #[inline(always)]
+    pub fn new(
+        lanes: &LaneSettings<S>,
+        batch: &Batch,
+        parameters: &Float32Parameters,
+    ) -> Option<Self> {
+        batch.observers.cost.then_some(Self {
+            l1: lanes.load(&parameters.l1),
+            l2: lanes.load(&parameters.l2),
+            total: KahanSum::zero(lanes.simd),
+            steepest: S::f32s::splat(lanes.simd, 0.0),
+        })
     }
 
     #[inline(always)]
     pub fn observe(
         &mut self,
         structure: Structure,
-        rates: &RuleParameters<S>,
         [weights, lag]: [&[S::f32s]; 2],
         row: &RowSummary<S::f32s>,
         prediction: S::f32s,
@@ -43,9 +54,9 @@ impl<S: Simd> WeightRegretSums<S> {
             }
             (size, squares) = (size + block_size, squares + block_squares);
         }
-        let penalty = rates.l1 * size + rates.l2 * squares * 0.5;
+        let penalty = self.l1 * size + self.l2 * squares * 0.5;
         self.total.add(loss::value::<S>(structure.loss, prediction, row.target) + penalty);
-        let decay = if structure.rule() == Rule::DualAveraging { zero } else { rates.l2 };
+        let decay = if structure.has_l2_in_gradient() { self.l2 } else { zero };
         let steepness = slope.abs() * row.squared_norm.sqrt() + decay * squares.sqrt();
         self.steepest = self.steepest.max(steepness);
     }

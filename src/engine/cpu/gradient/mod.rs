@@ -1,81 +1,86 @@
-//! This folder plays the rounds of the gradient family (the perceptron, gradient descent and their
-//! kin), in packs that `PackGroup` runs. Its twin is `shaders/gradient/`.
+//! This folder plays the rounds of the gradient family, whose updates are rules, in packs that
+//! `PackGroup` runs. It is the frame around a rule: scores, the projection and the observers. Its
+//! twin is `shaders/gradient/`.
 
-mod adagrad;
+mod average;
 mod carry;
 mod cost;
-mod plain;
+mod descent;
 mod projection;
-mod rates;
-mod rule;
+
+use std::sync::Arc;
 
 use fearless_simd::prelude::*;
 use ndarray::Array1;
 
-use self::carry::{Carries, accrue, settle};
+use self::average::Average;
+use self::carry::settle;
 use self::cost::WeightRegretSums;
 use self::projection::project;
-use self::rates::RuleParameters;
-use self::rule::{GradientStep, RoundSchedule};
-use super::dot::{RowValue, dot};
+use super::dot::{RowCells, RowValue, dot};
 use super::loss;
-use super::pack::{LaneSettings, Pack, lane_of};
+use super::pack::{BatchSetup, LaneSettings, Pack, lane_of};
 use super::rows::{Row, Rows};
+use super::rule::{Bytecode, Machine, RoundTable};
 use super::scores::ScoreSums;
 use super::set::Regulariser;
 use super::setting::LaneParameters;
 use super::trades::BacktestSums;
 use crate::engine::numerics::{DIVERGED, NEGLIGIBLE_NORM, ProxSolver};
-use crate::engine::{Batch, Float32Parameters, TallyField};
-use crate::learner::{Rule, Set, Vector};
+use crate::engine::{Batch, TallyField};
+use crate::learner::Vector;
+use crate::rule::{Input, Variable};
 
 /// The number of packs that play each round in turn, and so fill each other's waits.
 const TURNS: usize = 2;
 
 pub struct GradientPack<S: Simd> {
     setting: LaneParameters<S>,
-    rates: RuleParameters<S>,
-    weights: Vec<S::f32s>,
-    /// The rule's velocity, sum of gradients or sum of their squares; empty for plain descent.
-    memory: Vec<S::f32s>,
-    /// The average less the weights, if it is taken. The average itself would stop moving once a
-    /// round's share of it fell below its rounding.
-    lag: Vec<S::f32s>,
-    /// What rounding has lost of the vectors above. Only a long run keeps it.
-    carries: Option<Box<Carries<S>>>,
+    code: Arc<Bytecode>,
+    /// The weights and the rest of the rule's state.
+    machine: Machine<S>,
+    average: Option<Box<Average<S>>>,
     scores: ScoreSums<S>,
     cost: Option<WeightRegretSums<S>>,
     trades: Option<Box<BacktestSums<S>>>,
 }
 
+/// The rounds that a call of [`Pack::play`] covers.
+struct Window<'a, S: Simd, X> {
+    simd: S,
+    batch: &'a Batch<'a>,
+    code: &'a Bytecode,
+    rows: &'a Rows<X>,
+    cells: RowCells<'a, S>,
+    first_round: u32,
+    table: RoundTable,
+}
+
+/// What is known of a round once its prediction has been scored.
+#[derive(Clone, Copy)]
+struct ScoredRound<S: Simd> {
+    /// φ′, or 0 for a row of zeros.
+    slope: S::f32s,
+    /// The lanes in which the rule runs.
+    is_taken: S::mask32s,
+    is_sound: S::mask32s,
+}
+
 impl<S: Simd> Pack<S> for GradientPack<S> {
     #[inline(always)]
-    fn new(
-        lanes: &LaneSettings<S>,
-        batch: &Batch,
-        coefficients: &Float32Parameters,
-        _seeds: &[u32],
-    ) -> Self {
-        let (simd, structure, features) = (lanes.simd, batch.structure, batch.feed.features());
-        let zeros = |vector| {
-            let length = if structure.vectors().contains(&vector) { features } else { 0 };
-            vec![S::f32s::splat(simd, 0.0); length]
-        };
-        let weights = vec![lanes.load(&coefficients.initial_weight); features];
+    fn new(lanes: &LaneSettings<S>, batch: &Batch, setup: &BatchSetup, _seeds: &[u32]) -> Self {
+        let code = setup.code.clone().expect("every gradient learner has a rule");
+        let mut machine = Machine::new(&code, lanes, &setup.parameters);
+        let weights = machine.get_mut(&code, Variable::WEIGHTS);
+        weights.fill(lanes.load(&setup.parameters.initial_weight));
         Self {
-            setting: LaneParameters::new(lanes, coefficients),
-            rates: RuleParameters::new(lanes, coefficients),
-            trades: BacktestSums::new(batch, &weights),
-            weights,
-            memory: zeros(Vector::Memory),
-            lag: zeros(Vector::Average),
-            carries: batch.observers.is_compensated.then(|| {
-                let [weights, memory, lag] =
-                    [Vector::Weights, Vector::Memory, Vector::Average].map(zeros);
-                Box::new(Carries { weights, memory, lag })
-            }),
-            scores: ScoreSums::new(simd),
-            cost: batch.observers.cost.then(|| WeightRegretSums::new(simd)),
+            setting: LaneParameters::new(lanes, &setup.parameters),
+            trades: BacktestSums::new(batch, weights),
+            average: Average::new(lanes.simd, batch),
+            scores: ScoreSums::new(lanes.simd),
+            cost: WeightRegretSums::new(lanes, batch, &setup.parameters),
+            machine,
+            code,
         }
     }
 
@@ -84,26 +89,27 @@ impl<S: Simd> Pack<S> for GradientPack<S> {
         packs: &mut [Self],
         batch: &Batch,
         rows: &Rows<X>,
+        cells: RowCells<S>,
         first_round: u32,
     ) {
-        let structure = batch.structure;
-        let is_plain = structure.rule() == Rule::Descent
-            && structure.set == Set::Free
-            && !(structure.algorithm.has_l1() || structure.is_averaged)
-            && !(batch.observers.cost || batch.observers.trades || batch.observers.is_compensated);
-        let time = |round| RoundSchedule { round, factor: structure.schedule.factor(round) as f32 };
-        let times: Vec<RoundSchedule> = (first_round..).take(rows.len()).map(time).collect();
-        let (pairs, singles) = if is_plain { packs.as_chunks_mut() } else { (&mut [][..], packs) };
+        let code = &*packs[0].code.clone();
+        let table = RoundTable::new(code, first_round..first_round + rows.len() as u32);
+        let window = &Window { simd, batch, code, rows, cells, first_round, table };
+        let (pairs, singles) = if descent::is_plain(batch, code) {
+            packs.as_chunks_mut()
+        } else {
+            (&mut [][..], packs)
+        };
         for pair in pairs {
             simd.vectorize(
                 #[inline(always)]
-                || plain::play(simd, pair, batch, rows, &times),
+                || descent::play_pair(pair, window),
             );
         }
         for packs in singles.chunks_mut(TURNS) {
             simd.vectorize(
                 #[inline(always)]
-                || Self::play_singles(simd, packs, batch, rows, &times),
+                || Self::play_singles(packs, window),
             );
         }
     }
@@ -112,10 +118,9 @@ impl<S: Simd> Pack<S> for GradientPack<S> {
         self.scores.visit_state(visit);
         self.cost.iter_mut().for_each(|cost| cost.visit_state(visit));
         self.trades.iter_mut().for_each(|trades| trades.visit_state(visit));
-        let carries =
-            self.carries.iter_mut().flat_map(|it| [&mut it.weights, &mut it.memory, &mut it.lag]);
-        let vectors = [&mut self.weights, &mut self.memory, &mut self.lag].into_iter();
-        vectors.chain(carries).flatten().for_each(visit);
+        self.machine.memory[self.code.vectors()].iter_mut().for_each(&mut *visit);
+        self.average.iter_mut().for_each(|average| average.visit_state(visit));
+        self.machine.memory[self.code.scalars()].iter_mut().for_each(visit);
     }
 
     #[inline(always)]
@@ -126,34 +131,38 @@ impl<S: Simd> Pack<S> for GradientPack<S> {
     }
 
     fn vector(&self, vector: Vector, lane: usize) -> Array1<f64> {
+        let of_state = |at| lane_of::<S>(self.machine.get(&self.code, Variable::Vector(at)), lane);
         match vector {
-            Vector::Weights => lane_of::<S>(&self.weights, lane),
-            Vector::Memory => lane_of::<S>(&self.memory, lane),
-            Vector::Average => lane_of::<S>(&self.weights, lane) + lane_of::<S>(&self.lag, lane),
+            Vector::Weights => of_state(0),
+            Vector::Declared(at) => of_state(1 + at),
+            Vector::Average => of_state(0) + lane_of::<S>(Average::lag(&self.average), lane),
+            Vector::Scalars => lane_of::<S>(&self.machine.memory[self.code.scalars()], lane),
         }
     }
 }
 
 impl<S: Simd> GradientPack<S> {
     #[inline(always)]
-    fn play_singles<X: RowValue<S>>(
-        simd: S,
-        packs: &mut [Self],
-        batch: &Batch,
-        rows: &Rows<X>,
-        times: &[RoundSchedule],
-    ) {
-        let (mut predictions, mut scratch) =
-            ([None; TURNS], [(); 2].map(|()| packs[0].weights.clone()));
-        for (index, &time) in times.iter().enumerate() {
-            let row = rows.row(simd, index);
+    fn play_singles<X: RowValue<S>>(packs: &mut [Self], window: &Window<S, X>) {
+        let (mut predictions, mut scratch) = ([None; TURNS], Vec::new());
+        for index in 0..window.rows.len() {
+            let row = window.rows.row(window.simd, index);
             for (pack, known) in packs.iter_mut().zip(&mut predictions) {
                 let prediction = match *known {
                     Some(prediction) => prediction,
-                    None => dot(simd, &pack.weights, row.features),
+                    None => pack.predict(window, index),
                 };
-                *known = pack.play_round(batch, &row, time, prediction, &mut scratch);
+                *known = pack.play_round(window, index, &row, prediction, &mut scratch);
             }
+        }
+    }
+
+    #[inline(always)]
+    fn predict<X: RowValue<S>>(&mut self, window: &Window<S, X>, index: usize) -> S::f32s {
+        let (&Window { simd, code, rows, .. }, [span, _]) = (window, window.rows.spans(index));
+        match self.machine.predict(simd, code, window.cells.slice(span.clone())) {
+            Some(prediction) => prediction,
+            None => dot(simd, self.machine.get(code, Variable::WEIGHTS), &rows.features()[span]),
         }
     }
 
@@ -161,92 +170,122 @@ impl<S: Simd> GradientPack<S> {
     #[inline(always)]
     fn play_round<X: RowValue<S>>(
         &mut self,
-        batch: &Batch,
+        window: &Window<S, X>,
+        index: usize,
         row: &Row<S, X>,
-        time: RoundSchedule,
         prediction: S::f32s,
-        [before, unprojected]: &mut [Vec<S::f32s>; 2],
+        scratch: &mut Vec<S::f32s>,
     ) -> Option<S::f32s> {
-        let (structure, mut scored) = (batch.structure, prediction);
-        if structure.is_averaged {
-            scored += dot(prediction.token(), &self.lag, row.features);
-            before.copy_from_slice(&self.weights);
+        let (&Window { simd, batch, code, .. }, mut scored) = (window, prediction);
+        let round = window.first_round + index as u32;
+        if let Some(average) = &mut self.average {
+            scored += average.begin(self.machine.get(code, Variable::WEIGHTS), row.features);
         }
-        let (step, mut is_sound) = self.decide(batch, row, time, prediction, scored);
+        let scores = self.score(window, index, row, prediction, scored);
         if let Some(cost) = &mut self.cost {
-            cost.observe(
-                structure,
-                &self.rates,
-                [&self.weights, &self.lag],
-                &row.summary,
-                scored,
-                step.slope,
-            );
+            let vectors = [self.machine.get(code, Variable::WEIGHTS), Average::lag(&self.average)];
+            cost.observe(batch.structure, vectors, &row.summary, scored, scores.slope);
         }
-        let mut next = None;
-        if let Some(carries) = &mut self.carries {
-            let vectors = [&mut self.weights[..], &mut self.memory];
-            step.apply_with_carries(structure.rule(), vectors, carries, row.features);
-        } else {
-            next = step.apply(structure, &mut self.weights, &mut self.memory, row);
-        }
-        if structure.set != Set::Free {
-            let set = Regulariser::new(batch, ProxSolver::of(structure), &self.setting);
-            if self.carries.is_some() {
-                unprojected.copy_from_slice(&self.weights);
-            }
-            let (pull, is_solved) = project(set, &mut self.weights, row, step.is_taken & is_sound);
-            if let Some(carries) = &mut self.carries {
-                let weights = [&unprojected[..], &self.weights];
-                settle(structure.set, &self.setting, pull, weights, &mut carries.weights);
-            }
-            is_sound &= is_solved;
+
+        let (mut next, is_within) =
+            match descent::step(&mut self.machine, simd, code, row, scores.is_taken) {
+                Some((next, is_within)) => (Some(next), is_within),
+                None => self.run_rule(window, index, scores.is_taken, scratch),
+            };
+        let mut is_sound = scores.is_sound & is_within;
+        if batch.structure.is_projected() {
+            is_sound &= self.project(window, row, scores.is_taken & is_sound, scratch);
             next = None;
         }
-        if structure.is_averaged {
-            self.update_lag(before, time.round);
+
+        let weights = self.machine.get(code, Variable::WEIGHTS);
+        if let Some(average) = &mut self.average {
+            average.end(weights, round);
         }
         if let Some(trades) = &mut self.trades {
-            is_sound &= trades.observe(batch, time.round, row, [&self.weights, &self.lag]);
+            is_sound &= trades.observe(batch, round, row, [weights, Average::lag(&self.average)]);
         }
-        self.scores.close(time.round, prediction, step.slope, is_sound);
+        self.scores.close(round, prediction, scores.slope, is_sound);
         next
     }
 
-    /// Scores the prediction `scored`, and finds the step and whether the learner is still sound.
+    /// Scores the prediction `scored`, and gives the rule its inputs.
     #[inline(always)]
-    fn decide<X>(
+    fn score<X>(
         &mut self,
-        batch: &Batch,
+        window: &Window<S, X>,
+        index: usize,
         row: &Row<S, X>,
-        time: RoundSchedule,
         prediction: S::f32s,
         scored: S::f32s,
-    ) -> (GradientStep<S>, S::mask32s) {
-        let (structure, y, squared_norm) =
-            (batch.structure, row.summary.target, row.summary.squared_norm);
+    ) -> ScoredRound<S> {
+        let Window { simd, batch: &Batch { structure, observers, .. }, .. } = *window;
+        let (y, squared_norm) = (row.summary.target, row.summary.squared_norm);
         let value = loss::value::<S>(structure.loss, scored, y);
         let slope = loss::slope::<S>(structure.loss, prediction, y);
-        let is_sound = self.scores.observe(batch.observers, time.round, scored, y, Some(value))
+        let round = window.first_round + index as u32;
+        let is_sound = self.scores.observe(observers, round, scored, y, Some(value))
             & prediction.abs().simd_lt(DIVERGED)
             & (slope * squared_norm * slope).simd_lt(DIVERGED * DIVERGED);
-        let is_taken = squared_norm.simd_gt(NEGLIGIBLE_NORM);
-        (self.rates.step(time, slope, is_taken), is_sound)
+
+        self.machine.enter(simd, &window.table, index);
+        self.machine.set(Input::Target, y);
+        self.machine.set(Input::Prediction, prediction);
+        self.machine.set(Input::Slope, slope);
+        self.machine.set(Input::SquaredNorm, squared_norm);
+        let has_direction = squared_norm.simd_gt(NEGLIGIBLE_NORM);
+        ScoredRound {
+            slope: has_direction.select(slope, S::f32s::splat(simd, 0.0)),
+            is_taken: has_direction | S::mask32s::splat(simd, !structure.skips_rows_of_zeros()),
+            is_sound,
+        }
     }
 
+    /// Interprets the rule in the lanes that take a step. Returns the next prediction if it was
+    /// found, and false where the state is beyond the limit.
     #[inline(always)]
-    fn update_lag(&mut self, before: &[S::f32s], round: u32) {
-        let share = 1.0 / (round + 1) as f32;
-        for (at, ((lag, &w), &before)) in
-            self.lag.iter_mut().zip(&self.weights).zip(before).enumerate()
-        {
-            let behind = *lag - (w - before);
-            if let Some(carries) = &mut self.carries {
-                accrue::<S>(lag, &mut carries.lag[at], before - w);
-                accrue::<S>(lag, &mut carries.lag[at], behind * -share);
-            } else {
-                *lag = behind.mul_add(-share, behind);
-            }
+    fn run_rule<X>(
+        &mut self,
+        window: &Window<S, X>,
+        index: usize,
+        is_taken: S::mask32s,
+        earlier: &mut Vec<S::f32s>,
+    ) -> (Option<S::f32s>, S::mask32s) {
+        let (&Window { simd, code, cells, .. }, [own, next]) = (window, window.rows.spans(index));
+        let rows = [cells.slice(own), cells.slice(next)];
+        if is_taken.all_true() {
+            let is_within = self.machine.run(simd, code, rows);
+            return (self.machine.next_prediction(code), is_within);
         }
+        earlier.clone_from(&self.machine.memory);
+        let is_within = self.machine.run(simd, code, rows);
+        for (now, &earlier) in self.machine.memory.iter_mut().zip(&*earlier) {
+            *now = is_taken.select(*now, earlier);
+        }
+        (None, is_within)
+    }
+
+    /// Projects the lanes that have moved. Returns false where float32 could not.
+    #[inline(always)]
+    fn project<X: RowValue<S>>(
+        &mut self,
+        &Window { batch, code, .. }: &Window<S, X>,
+        row: &Row<S, X>,
+        has_moved: S::mask32s,
+        unprojected: &mut Vec<S::f32s>,
+    ) -> S::mask32s {
+        let set = Regulariser::new(batch, ProxSolver::of(batch.structure), &self.setting);
+        let carry = code.program.carry_of_weights.map(|at| code.span(Variable::Vector(at)));
+        let own = code.span(Variable::WEIGHTS);
+        let (weights, rest) = self.machine.memory[own.start..].split_at_mut(own.len());
+        if carry.is_some() {
+            (*weights).clone_into(unprojected);
+        }
+        let (pull, is_solved) = project(set, weights, row, has_moved);
+        if let Some(carry) = carry {
+            let carries = &mut rest[carry.start - own.end..];
+            settle(batch.structure.set, &self.setting, pull, [unprojected, weights], carries);
+        }
+        is_solved
     }
 }

@@ -6,9 +6,8 @@ mod traps_on_gpu;
 use ndarray::Array1;
 
 use super::GpuEngine;
-use crate::data::Feed;
 use crate::engine::lone_prox::ProxQuery;
-use crate::engine::{Backend, Batch, EngineOptions, Observers};
+use crate::engine::{Backend, EngineOptions};
 use crate::learner::{Penalty, Vector};
 
 pub fn patched(wgsl: String, patches: &[(&str, String)]) -> String {
@@ -61,18 +60,10 @@ impl GpuEngine {
         );
         let [plain, switching] = [vec![play.clone()], vec![play, anchor]].map(Self::with_patches);
         move |query| {
-            let ProxQuery { structure, parameters, .. } = *query;
             let source = query.rows();
-            let batch = Batch {
-                feed: Feed::plain(&source, 3),
-                structure,
-                terms: query.terms.clone(),
-                observers: Observers::default(),
-                trading: Default::default(),
-                settings: [parameters].into_iter().collect(),
-                seeds: vec![0],
-            };
-            let engine = if structure.penalty == Penalty::Switching { &switching } else { &plain };
+            let batch = query.batch(&source);
+            let engine =
+                if query.structure.penalty == Penalty::Switching { &switching } else { &plain };
             // The rows must come in one chunk, however slow the last one was.
             engine.kernels.lock().unwrap().values().for_each(|kernel| kernel.sizer.forget());
             let mut race = engine.start(&batch).unwrap();

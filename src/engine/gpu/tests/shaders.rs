@@ -78,7 +78,12 @@ fn programs() -> Vec<KernelKind> {
         regret_grid: 32,
         is_compensated: true,
     };
-    let structures = [Structure::all(), Structure::gradient_rules()].concat();
+    let structures = [
+        Structure::all(),
+        Structure::gradient_rules(),
+        Structure::of_each_algorithm().filter(|it| it.own_rule.is_some()).collect(),
+    ]
+    .concat();
     let observed = structures.into_iter().map(|structure| KernelKind::race(structure, observers));
     let unobserved = [Algorithm::Apas, Algorithm::Ogd]
         .map(|algorithm| KernelKind::race(Structure::plain(algorithm), Observers::default()));

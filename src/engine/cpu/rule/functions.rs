@@ -1,0 +1,95 @@
+//! Gives each operation of a program its meaning in SIMD lanes, for the machine and the
+//! interpreter. As in NumPy, a NaN in an operand makes a NaN. Its twin is `shaders/functions.wgsl`.
+
+use fearless_simd::prelude::*;
+
+use crate::rule::Operation;
+use crate::vector_math::{GREATEST_EXP, exp, exp_remainder, ln, ln_1p};
+
+#[inline(always)]
+pub fn apply<S: Simd>(operation: Operation, [a, b, c]: [S::f32s; 3]) -> S::f32s {
+    let (zero, one) = (S::f32s::splat(a.token(), 0.0), S::f32s::splat(a.token(), 1.0));
+    match operation {
+        Operation::Copy => a,
+        Operation::Abs => a.abs(),
+        Operation::Sign => a.abs().simd_gt(0.0).select(one.copysign(a), a),
+        Operation::Sqrt => a.sqrt(),
+        Operation::Add => a + b,
+        Operation::Subtract => a - b,
+        Operation::Multiply => a * b,
+        Operation::Divide => a / b,
+        Operation::Less => a.simd_lt(b).select(one, zero),
+        Operation::LessOrEqual => a.simd_le(b).select(one, zero),
+        Operation::Equal => a.simd_eq(b).select(one, zero),
+        // On x86 and on Arm, `min` and `max` pass on a NaN in their second operand.
+        Operation::Minimum => a.simd_eq(a).select(a.min(b), a),
+        Operation::Maximum => a.simd_eq(a).select(a.max(b), a),
+        Operation::Soft => {
+            let size = zero.max(a.abs() - b);
+            a.simd_eq(0.0).select(size * 0.0, size.copysign(a))
+        }
+        Operation::Where => a.simd_eq(0.0).select(c, b),
+        Operation::AddProduct => a.mul_add(b, c),
+        Operation::SubtractProduct => (-a).mul_add(b, c),
+        _ => transcendental::<S>(operation, a, b),
+    }
+}
+
+/// `soft(value, threshold)`, in half the time, for a threshold that is not negative.
+#[inline(always)]
+pub fn shrink<S: Simd>(value: S::f32s, threshold: S::f32s) -> S::f32s {
+    value - value.max(-threshold).min(threshold)
+}
+
+/// These are long, and so are compiled once and not into every loop.
+#[inline(never)]
+fn transcendental<S: Simd>(operation: Operation, a: S::f32s, b: S::f32s) -> S::f32s {
+    a.token().vectorize(
+        #[inline(always)]
+        || match operation {
+            Operation::Exp => whole_exp::<S>(a),
+            Operation::Log => whole_ln::<S>(a, ln::<S>(a)),
+            Operation::Log1p => whole_ln::<S>(a + 1.0, ln_1p::<S>(a)),
+            Operation::Expm1 => {
+                a.abs().simd_le(0.35).select(a + exp_remainder::<S>(a), whole_exp::<S>(a) - 1.0)
+            }
+            Operation::SignOfPower => {
+                let one = S::f32s::splat(a.token(), 1.0);
+                let of_whole = (b * 0.5).floor().simd_eq(b * 0.5).select(one, -one);
+                a.simd_lt(0.0).select(b.floor().simd_eq(b).select(of_whole, one * f32::NAN), one)
+            }
+            _ => unreachable!("a program has no {operation:?}"),
+        },
+    )
+}
+
+/// eˣ for any x.
+#[inline(always)]
+fn whole_exp<S: Simd>(x: S::f32s) -> S::f32s {
+    x.simd_le(GREATEST_EXP).select(exp::<S>(x), x * f32::INFINITY)
+}
+
+/// The logarithm of any x, given the `logarithm` that holds for a positive normal one.
+#[inline(always)]
+fn whole_ln<S: Simd>(x: S::f32s, logarithm: S::f32s) -> S::f32s {
+    let [of_zero, of_negative] = [f32::NEG_INFINITY, f32::NAN];
+    let of_small = x
+        .simd_ge(0.0)
+        .select(S::f32s::splat(x.token(), of_zero), S::f32s::splat(x.token(), of_negative));
+    x.simd_ge(f32::MIN_POSITIVE).select(x.simd_le(f32::MAX).select(logarithm, x), of_small)
+}
+
+/// The square root of a number from 0 up, to within a rounding, by Goldschmidt's iteration. This
+/// takes a third of the time of the CPU's own, and leaves its divider free.
+#[inline(always)]
+pub fn iterated_sqrt<S: Simd>(x: S::f32s) -> S::f32s {
+    // Halving and negating the exponent gives 1/√x to 3.5% (Lomont, 2003).
+    let guess = S::f32s::from_bits(S::u32s::splat(x.token(), 0x5f37_5a86) - (x.to_bits() >> 1));
+    let (mut root, mut half_reciprocal) = (x * guess, guess * 0.5);
+    for _ in 0..2 {
+        let shortfall = (-root).mul_add(half_reciprocal, 0.5);
+        root = root.mul_add(shortfall, root);
+        half_reciprocal = half_reciprocal.mul_add(shortfall, half_reciprocal);
+    }
+    (-root).mul_add(root, x).mul_add(half_reciprocal, root)
+}

@@ -1,0 +1,286 @@
+//! Runs a pass's instructions over the entries, for a `Machine`. The accumulator holds a block of
+//! entries in the CPU's registers, so the cost of decoding an instruction is shared by all of them.
+
+use fearless_simd::prelude::*;
+
+use super::bytecode::{
+    Extent, Instruction, NEXT_PREDICTION, Opcode, Operand, PassCode, WATCHED_SQUARES, WIDEST_BLOCK,
+};
+use super::functions::{apply, iterated_sqrt, shrink};
+use crate::engine::cpu::dot::RowCells;
+use crate::rule::Operation;
+
+/// The entries in a block, on a CPU with 16 registers. Sums go by groups of so many on every CPU,
+/// so that all give the same bits.
+const GROUP: usize = 10;
+
+pub fn run<S: Simd>(simd: S, pass: &PassCode, memory: &mut [S::f32s], rows: [RowCells<S>; 2]) {
+    let features = match rows[0] {
+        RowCells::Shared(cells) => cells.len(),
+        RowCells::ByLane(cells) => cells.len(),
+    };
+    let mut done = 0;
+    // Only AVX-512 has the 32 registers for the widest block.
+    if const { S::f32s::LEN == 16 } && features >= WIDEST_BLOCK {
+        done = run_blocks::<S, WIDEST_BLOCK>(simd, pass, memory, rows, done..features);
+    }
+    if features - done >= GROUP {
+        done = run_blocks::<S, GROUP>(simd, pass, memory, rows, done..features);
+    }
+    if features > done {
+        run_blocks::<S, 1>(simd, pass, memory, rows, done..features);
+    }
+}
+
+/// Runs as many whole blocks of `K` as `entries` has, and returns where they end.
+#[inline(never)]
+fn run_blocks<S: Simd, const K: usize>(
+    simd: S,
+    pass: &PassCode,
+    memory: &mut [S::f32s],
+    rows: [RowCells<S>; 2],
+    entries: std::ops::Range<usize>,
+) -> usize {
+    simd.vectorize(
+        #[inline(always)]
+        || {
+            let accumulator = [S::f32s::splat(simd, 0.0); K];
+            let mut block = Block::<S, K> { simd, accumulator, memory, first: entries.start };
+            while block.first + K <= entries.end {
+                for instruction in &pass.instructions {
+                    block.execute(instruction, pass, &rows);
+                }
+                block.first += K;
+            }
+            block.first
+        },
+    )
+}
+
+/// `K` consecutive entries, from `first`.
+struct Block<'a, S: Simd, const K: usize> {
+    simd: S,
+    accumulator: [S::f32s; K],
+    memory: &'a mut [S::f32s],
+    first: usize,
+}
+
+/// Sets each entry `$acc` of the accumulator to `$value`, in which each `$name` is its operand's
+/// entry. The loop is written once for each mix of scalars and vectors.
+macro_rules! update {
+    ($block:ident, $at:ident, |$acc:pat_param| $value:expr) => {
+        for $at in 0..K {
+            let $acc = $block.accumulator[$at];
+            $block.accumulator[$at] = $value;
+        }
+    };
+    ($block:ident, $at:ident, |$acc:pat_param, $name:ident $(, $rest:ident)*| $value:expr) => {
+        if $name.extent == Extent::Scalar {
+            let $name = $block.memory[$name.address as usize];
+            update!($block, $at, |$acc $(, $rest)*| $value)
+        } else {
+            let entries = &$block.memory[$name.at($block.first)..][..K];
+            update!($block, $at, |$acc $(, $rest)*| {
+                let $name = entries[$at];
+                $value
+            })
+        }
+    };
+}
+
+impl<S: Simd, const K: usize> Block<'_, S, K> {
+    #[inline(always)]
+    fn execute(&mut self, instruction: &Instruction, pass: &PassCode, rows: &[RowCells<S>; 2]) {
+        use Operation::{Maximum, Minimum};
+        let (block, [a, b]) = (self, instruction.operands);
+        match instruction.opcode {
+            Opcode::Load => update!(block, at, |_, a| a),
+            Opcode::LoadRow => block.accumulator = block.row(rows[0]),
+            Opcode::ScaleRow => {
+                let (scale, x) = (block.memory[a.address as usize], block.row(rows[0]));
+                update!(block, at, |_| scale * x[at])
+            }
+            Opcode::AddScaledRow => block.add_scaled_row(a, rows[0]),
+            Opcode::Store => block.store(a),
+            Opcode::StoreWatched => {
+                block.store(a);
+                // From 1, no sum is so small that the CPU must slow down for it.
+                block.add_products(WATCHED_SQUARES, 1.0, None);
+            }
+            Opcode::Predict => block.add_products(NEXT_PREDICTION, 0.0, Some(rows[1])),
+            Opcode::Sum => block.reduce(a, Operation::Add),
+            Opcode::Max => block.reduce(a, Maximum),
+            Opcode::Abs => update!(block, at, |acc| acc.abs()),
+            Opcode::Square => update!(block, at, |acc| acc * acc),
+            Opcode::Sqrt => block.sqrt(),
+            Opcode::Add => update!(block, at, |acc, a| acc + a),
+            Opcode::Subtract => update!(block, at, |acc, a| acc - a),
+            Opcode::SubtractFrom => update!(block, at, |acc, a| a - acc),
+            Opcode::Multiply => update!(block, at, |acc, a| acc * a),
+            Opcode::Divide => update!(block, at, |acc, a| acc / a),
+            Opcode::DivideInto => update!(block, at, |acc, a| a / acc),
+            Opcode::Minimum => update!(block, at, |acc, a| apply::<S>(Minimum, [acc, a, a])),
+            Opcode::Maximum => update!(block, at, |acc, a| apply::<S>(Maximum, [acc, a, a])),
+            Opcode::Soft => block.soft(a),
+            Opcode::AddScaledState if block.memory[a.address as usize].simd_eq(0.0).all_true() => {}
+            Opcode::AddProduct | Opcode::AddScaledState => {
+                update!(block, at, |acc, a, b| a.mul_add(b, acc))
+            }
+            Opcode::SubtractProduct => update!(block, at, |acc, a, b| (-a).mul_add(b, acc)),
+            Opcode::ScaleAndAdd => update!(block, at, |acc, a, b| acc.mul_add(a, b)),
+            Opcode::ScaleAndSubtract => update!(block, at, |acc, a, b| (-acc).mul_add(a, b)),
+            Opcode::Call(number) => {
+                let entries = block.first..block.first + K;
+                call(block.simd, &pass.calls[usize::from(number)], a, block.memory, entries);
+                update!(block, at, |_, a| a)
+            }
+            #[cfg(test)]
+            Opcode::Skew => update!(block, at, |acc| acc * 1.001),
+        }
+    }
+
+    #[inline(always)]
+    fn row(&self, row: RowCells<S>) -> [S::f32s; K] {
+        let mut entries = self.accumulator;
+        match row {
+            RowCells::ByLane(cells) => entries.copy_from_slice(&cells[self.first..][..K]),
+            RowCells::Shared(cells) => {
+                for (entry, &cell) in entries.iter_mut().zip(&cells[self.first..][..K]) {
+                    *entry = S::f32s::splat(self.simd, cell);
+                }
+            }
+        }
+        entries
+    }
+
+    #[inline(always)]
+    fn add_scaled_row(&mut self, scale: Operand, row: RowCells<S>) {
+        let (block, scale) = (&mut *self, scale.address as usize);
+        let scale = block.memory[scale];
+        match row {
+            RowCells::Shared(cells) => {
+                let x = &cells[block.first..][..K];
+                update!(block, at, |acc| scale.mul_add(x[at], acc))
+            }
+            RowCells::ByLane(cells) => {
+                let x = &cells[block.first..][..K];
+                update!(block, at, |acc| scale.mul_add(x[at], acc))
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn store(&mut self, place: Operand) {
+        let cells = &mut self.memory[place.at(self.first)..][..K];
+        for (cell, &entry) in cells.iter_mut().zip(&self.accumulator) {
+            *cell = entry;
+        }
+    }
+
+    /// Adds to a register the accumulator's products with `row`, or else with itself.
+    #[inline(always)]
+    fn add_products(&mut self, register: usize, start: f32, row: Option<RowCells<S>>) {
+        let (first, start) = (self.first, S::f32s::splat(self.simd, start));
+        let total = &mut self.memory[register];
+        match row {
+            None => add_dot::<S, _, K>(total, start, &self.accumulator, &self.accumulator),
+            Some(RowCells::Shared(x)) => {
+                add_dot::<S, _, K>(total, start, &self.accumulator, &x[first..])
+            }
+            Some(RowCells::ByLane(x)) => {
+                add_dot::<S, _, K>(total, start, &self.accumulator, &x[first..])
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn reduce(&mut self, register: Operand, operation: Operation) {
+        let total = &mut self.memory[register.address as usize];
+        for group in self.accumulator.chunks(GROUP) {
+            let mut own = group[0];
+            for &entry in &group[1..] {
+                own = apply::<S>(operation, [own, entry, entry]);
+            }
+            *total = apply::<S>(operation, [*total, own, own]);
+        }
+    }
+
+    #[inline(always)]
+    fn sqrt(&mut self) {
+        // As integers, infinities, NaNs and negative numbers all lie above the other floats.
+        let (block, limit) = (&mut *self, f32::INFINITY.to_bits());
+        let mut greatest = block.accumulator[0].to_bits();
+        for entry in &block.accumulator[1..] {
+            greatest = greatest.max(entry.to_bits());
+        }
+        if greatest.simd_lt(limit).all_true() {
+            update!(block, at, |x| iterated_sqrt::<S>(x))
+        } else {
+            update!(block, at, |x| x
+                .to_bits()
+                .simd_lt(limit)
+                .select(iterated_sqrt::<S>(x), x.sqrt()))
+        }
+    }
+
+    #[inline(always)]
+    fn soft(&mut self, threshold: Operand) {
+        let block = &mut *self;
+        let first = block.memory[threshold.address as usize];
+        if threshold.extent == Extent::Scalar && first.simd_ge(0.0).all_true() {
+            update!(block, at, |acc| shrink::<S>(acc, first))
+        } else {
+            update!(block, at, |acc, threshold| apply::<S>(Operation::Soft, [acc, threshold, acc]))
+        }
+    }
+}
+
+#[inline(always)]
+fn add_dot<S: Simd, X: SimdInto<S::f32s, S> + Copy, const K: usize>(
+    total: &mut S::f32s,
+    start: S::f32s,
+    entries: &[S::f32s; K],
+    factors: &[X],
+) {
+    let (factors, mut sum) = (&factors[..K], *total);
+    for first in (0..K).step_by(GROUP) {
+        // Two sums, so that a multiply-add need not wait for the one before it.
+        let mut sums = [start; 2];
+        for at in first..K.min(first + GROUP) {
+            sums[at % 2] = entries[at].mul_add(factors[at], sums[at % 2]);
+        }
+        sum += sums[0] + sums[1];
+    }
+    *total = sum;
+}
+
+/// Runs an operation that has no opcode, from memory to memory.
+#[inline(never)]
+fn call<S: Simd>(
+    simd: S,
+    &(operation, [a, b, c]): &(Operation, [Operand; 3]),
+    result: Operand,
+    memory: &mut [S::f32s],
+    entries: std::ops::Range<usize>,
+) {
+    simd.vectorize(
+        #[inline(always)]
+        || {
+            for offset in 0..entries.len() {
+                let at = |it: Operand| {
+                    it.at(entries.start) + offset * usize::from(it.extent != Extent::Scalar)
+                };
+                memory[at(result)] =
+                    apply::<S>(operation, [memory[at(a)], memory[at(b)], memory[at(c)]]);
+            }
+        },
+    );
+}
+
+impl Operand {
+    /// The address of the operand, for a block that begins at entry `first`.
+    #[inline(always)]
+    fn at(self, first: usize) -> usize {
+        self.address as usize + if self.extent == Extent::Whole { first } else { 0 }
+    }
+}
