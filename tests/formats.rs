@@ -35,7 +35,7 @@ fn assert_like_the_stored_run(desk: &Desk, out: &str) {
 fn a_run_of_version_1_is_drawn_again() {
     let desk = version_1();
     desk.expect(0, "report run");
-    assert!(desk.read("run/report.html").unwrap().contains("apas λ=0.1"));
+    assert!(desk.read("run/report.html").unwrap().contains("apas lambda=0.1"));
     assert_eq!(regretta::read_tables(&desk.path("run")).unwrap().len(), 4);
 }
 
@@ -59,7 +59,10 @@ fn a_checkpoint_of_version_1_is_resumed() {
 fn a_parquet_run_and_shards_under_keep_of_version_1_open() {
     let desk = Desk::with_copy_of("formats/1-keep");
     desk.expect(0, "report run");
-    desk.expect(0, "merge shard-0 shard-1 --out merged --no-report");
+    let merge = desk.expect(0, "merge shard-0 shard-1 --out merged --no-report");
+    assert!(
+        merge.stderr.contains("kept no survey") && desk.rows("merged/importance.csv").is_empty()
+    );
     let [stored, merged] =
         ["run", "merged"].map(|it| regretta::read_tables(&desk.path(it)).unwrap());
     let names: Vec<&str> = stored.iter().map(|table| table.name).collect();
@@ -69,6 +72,24 @@ fn a_parquet_run_and_shards_under_keep_of_version_1_open() {
     );
     // The weights are found anew, and another system's logarithms may differ in their last bits.
     assert_eq!(format!("{:?}", &stored[..5]), format!("{:?}", &merged[..5]));
+}
+
+#[test]
+fn a_survey_of_version_1_and_digests_of_version_2_open() {
+    let desk = Desk::with_copy_of("formats/2-keep");
+    assert_eq!(desk.expect(0, "report run").stderr, "");
+    desk.expect(0, "merge shard-0 shard-1 --out merged");
+    assert_eq!(desk.list("run/figures"), desk.list("merged/figures"));
+    assert_eq!(desk.rows("run/importance.csv"), desk.rows("merged/importance.csv"));
+}
+
+/// The first release knew no `best.toml`, so one beside its run is the user's own.
+#[test]
+fn a_newer_files_name_is_not_taken_for_part_of_an_older_run() {
+    let desk = version_1();
+    desk.write("run/best.toml", "mine");
+    let refusal = desk.expect(2, "run sweep.toml --out run --force").stderr;
+    assert!(refusal.contains("best.toml exists, and no run there recorded it"), "{refusal}");
 }
 
 /// The first release called a metric a figure.

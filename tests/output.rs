@@ -33,7 +33,7 @@ fn tables(desk: &Desk, out: &str) -> String {
 /// The page, without what differs from run to run.
 fn sections(desk: &Desk, out: &str) -> String {
     let page = desk.read(&format!("{out}/report.html")).unwrap();
-    page[page.find("<thead>").unwrap()..page.find("<h2>Spec").unwrap()].into()
+    page[page.find("<thead>").unwrap()..page.find("<h2>The run").unwrap()].into()
 }
 
 fn manifest(desk: &Desk, out: &str) -> serde_json::Value {

@@ -11,7 +11,11 @@ const RETURNS: &str = include_str!("cases/small-returns.csv");
 fn table_2_is_near_the_papers_and_rises_with_lambda() {
     let desk = Desk::new("");
     let run = desk.expect(0, "reproduce table2 --out out");
-    assert!(run.stdout.contains("t-both APAS λ=0.2      3.46e-4"), "{}", run.stdout);
+    assert!(
+        run.stdout.contains("- Reproduced: the paper says that the tracking error rises"),
+        "{}",
+        run.stdout
+    );
     assert!(desk.read("out/table2/beside-the-paper.txt").unwrap().contains("3.46e-4"));
 
     let papers = [

@@ -33,7 +33,7 @@ def test_the_tables_are_the_files(tmp_path):
     spec = tmp_path / "sweep.toml"
     spec.write_text("data.seeds = 3\nlearner = [{ algorithm = 'apas', lambda = [0.01, 0.1] }]")
     tables = regretta.run(spec, out=tmp_path / "out")
-    assert list(tables) == ["results", "summary"]
+    assert list(tables) == ["results", "summary", "importance"]
     for name, table in tables.items():
         stored = pd.read_csv(tmp_path / "out" / f"{name}.csv")
         pd.testing.assert_frame_equal(

@@ -189,7 +189,7 @@ impl ComparedSetting {
 }
 
 /// Estimates a mean difference from each group's size and mean, by the method of batch means.
-fn gap(groups: &[(f64, f64)]) -> MeanDifference {
+pub(super) fn gap(groups: &[(f64, f64)]) -> MeanDifference {
     let seeds: f64 = groups.iter().map(|(size, _)| size).sum();
     let mean = groups.iter().map(|(size, mean)| size * mean).sum::<f64>() / seeds;
     let squares: f64 = groups.iter().map(|(size, own)| size * (own - mean).powi(2)).sum();

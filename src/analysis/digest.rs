@@ -1,14 +1,17 @@
 //! This module builds and merges digests, which are all that stays in memory of a sweep's results
 //! once their rows have passed. The collector in `job` calls it for each block.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
 use super::comparison::BaselineComparison;
 use super::kept::{KeepQuota, KeptRows};
-use super::{LeadersAndCounts, SeedSummariser, Selection, SettingSummary, SummaryColumns};
+use super::{
+    LeadersAndCounts, SeedSummariser, Selection, SettingSummary, Subject, SummaryColumns, Survey,
+    Surveyor,
+};
 use crate::metrics::ResultBlock;
 use crate::spec::{Goal, Spec};
 use crate::sweep::Sweep;
@@ -27,17 +30,26 @@ pub struct Digest {
     pub watched: BTreeMap<u64, SettingSummary>,
     /// The leading settings' rows, which are held only if the spec has `keep`.
     pub kept: KeptRows,
+    /// A checkpoint stores this after the rest, which is all that its first version had.
+    #[serde(skip)]
+    pub survey: Survey,
 }
 
-/// Settings whose summaries are wanted whatever their rank. The flag asks for the curve too.
-pub type Watchlist = BTreeMap<u64, bool>;
+/// What a digest is to hold, beyond what every digest does.
+#[derive(Default)]
+pub struct Watchlist {
+    /// Settings whose summaries are wanted whatever their rank. The flag asks for the curve too.
+    pub settings: BTreeMap<u64, bool>,
+    pub subjects: BTreeSet<Subject>,
+}
 
 /// Makes and merges the digests of one sweep.
 pub struct DigestBuilder<'a> {
     spec: &'a Spec,
     pub summariser: SeedSummariser<'a>,
     goals: Vec<Goal>,
-    watchlist: Watchlist,
+    watched: BTreeMap<u64, bool>,
+    surveyor: Surveyor<'a>,
     /// The cost that a setting must beat in each ranking to be kept. It saves the workers from
     /// copying rows that are beaten already, and changes no result.
     cutoffs: Mutex<Vec<f64>>,
@@ -51,7 +63,11 @@ impl<'a> DigestBuilder<'a> {
             spec: &sweep.spec,
             summariser: SeedSummariser::new(sweep),
             goals,
-            watchlist,
+            watched: watchlist.settings,
+            surveyor: Surveyor::new(
+                &sweep.spec,
+                &(&watchlist.subjects | &Subject::of_every_run(&sweep.spec)),
+            ),
             cutoffs,
         }
     }
@@ -61,7 +77,7 @@ impl<'a> DigestBuilder<'a> {
     pub fn digest(&self, block: &ResultBlock, summaries: &SummaryColumns) -> Digest {
         let Spec { select, compare, .. } = self.spec;
         let settings = summaries.settings;
-        let watched = self.watchlist.range(settings[0]..=settings[settings.len() - 1]);
+        let watched = self.watched.range(settings[0]..=settings[settings.len() - 1]);
         let watched = watched.filter_map(|(&setting, &has_curve)| {
             let row = settings.binary_search(&setting).ok()?;
             Some((
@@ -83,6 +99,7 @@ impl<'a> DigestBuilder<'a> {
                 .unwrap_or_default(),
             watched: watched.collect(),
             kept: kept.unwrap_or_default(),
+            survey: self.surveyor.of_summaries(summaries),
         }
     }
 
@@ -93,6 +110,7 @@ impl<'a> DigestBuilder<'a> {
         }
         digest.comparison.merge(other.comparison);
         digest.watched.extend(other.watched);
+        digest.survey.merge(other.survey);
         digest.kept.merge(other.kept);
         if digest.kept.is_due() {
             self.prune(digest);

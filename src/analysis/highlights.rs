@@ -11,7 +11,7 @@ use crate::spec::Goal;
 use crate::values::sorted_by_number;
 
 /// The number of settings in each ranking.
-const PLACES: usize = 5;
+pub(super) const PLACES: usize = 5;
 /// The most settings whose regret is listed one by one.
 const LISTED_REGRETS: usize = 16;
 

@@ -14,15 +14,21 @@ mod regret;
 mod selection;
 mod summariser;
 mod summary;
+mod survey;
 mod walk_forward;
 
 pub use self::candidate::SelectionCandidate;
 pub use self::comparison::{BaselineDifference, ComparisonVerdict, MeanDifference};
 pub use self::digest::{Digest, DigestBuilder, Watchlist};
+pub use self::growth::GrowthShape;
 pub use self::highlights::{AffectedSettings, LeadersAndCounts};
 pub use self::moments::MeanEstimate;
 pub use self::regret::{RegretAnalysis, RegretVerdict};
 pub use self::selection::Selection;
 pub use self::summariser::{PartialSetting, SeedSummariser};
 pub use self::summary::{SettingSummary, SummaryColumns};
+pub use self::survey::{
+    AxisBins, BestCells, BinSpacing, FrontOutline, Histogram, Importance, Subject, Survey,
+    Surveyor, is_error,
+};
 pub use self::walk_forward::{StrategyMetrics, WalkForwardStrategy, walk_forward};

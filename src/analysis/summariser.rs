@@ -23,6 +23,7 @@ const GROUPS: usize = 64;
 pub struct SeedSummariser<'a> {
     sweep: &'a Sweep,
     metrics: Vec<Metric>,
+    aim: Metric,
     seeds: usize,
     groups: usize,
     margin_factor: f64,
@@ -47,6 +48,7 @@ impl<'a> SeedSummariser<'a> {
         Self {
             sweep,
             metrics: sweep.spec.metrics(),
+            aim: sweep.spec.aim().metric,
             seeds: seeds as usize,
             groups,
             margin_factor: t_quantile(seeds) / f64::from(seeds).sqrt(),
@@ -102,6 +104,7 @@ impl<'a> SeedSummariser<'a> {
             margin_factor: self.margin_factor,
             regrets: Vec::new(),
             groups: Vec::new(),
+            aim_groups: Vec::new(),
         }
     }
 
@@ -155,6 +158,8 @@ impl<'a> SeedSummariser<'a> {
         if let Some(compare) = &self.sweep.spec.compare {
             summaries.groups.push(self.compared_groups(compare, setting));
         }
+        let of_aim = self.groups(setting, summaries.last_stop(), self.aim);
+        summaries.aim_groups.extend(of_aim.iter().map(|group| (group.count, group.mean)));
         setting.moments.clear();
         (setting.seen, setting.diverged) = (0, 0);
     }

@@ -42,6 +42,9 @@ pub struct SummaryColumns<'a> {
     pub regrets: Vec<Option<RegretAnalysis>>,
     /// Each setting's means by group of seeds. The list is empty unless the spec has `[compare]`.
     pub(super) groups: Vec<Vec<GroupMeans>>,
+    /// The size of each group of seeds and its mean of the spec's aim, setting after setting. The
+    /// list may be empty if there is one seed.
+    pub(super) aim_groups: Vec<(u32, f64)>,
 }
 
 impl SummaryColumns<'_> {

@@ -11,13 +11,13 @@ use itertools::Itertools;
 
 use super::arguments::{EngineArguments, in_terms_of_flags, one_of};
 use super::{console, run};
+use crate::analysis::Watchlist;
 use crate::commands::reproduce::{
     ClaimSource, Experiment, ExperimentResults, ExperimentRun, catalogue,
 };
 use crate::data::ValueKind;
 use crate::error::{Error, Result};
-use crate::named::Named;
-use crate::report::{FolderClaim, terminal};
+use crate::report::FolderClaim;
 use crate::spec::Spec;
 use crate::sweep::Sweep;
 
@@ -63,7 +63,6 @@ fn item() -> impl TypedValueParser<Value = &'static Experiment> {
 
 /// One of an experiment's sweeps, ready to run.
 struct PlannedRun {
-    variation: &'static ExperimentRun,
     sweep: Sweep,
     out: PathBuf,
 }
@@ -89,22 +88,20 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         let started = Instant::now();
         let results: Vec<ExperimentResults> =
             plan.iter().map(|planned| arguments.execute(planned)).collect::<Result<_>>()?;
-        let (table, out) = (
-            terminal::table(["", item.source.name(), "ours"], item.rows(&results)),
-            arguments.out.join(item.name),
-        );
+        let sentences = item.sentences(&results).iter().map(|it| format!("- {it}")).join("\n");
+        let out = arguments.out.join(item.name);
         write(
             &out.join(format!("beside-the-{}.txt", item.source)),
-            &format!("{}\n{table}\n", item.title),
+            &format!("{}\n{sentences}\n", item.title),
         )?;
         let seconds = started.elapsed().as_secs_f64();
-        console::print(format_args!("{table}\nResults: {} ({seconds:.1} s)\n", out.display()));
+        console::print(format_args!("{sentences}\nResults: {} ({seconds:.1} s)\n", out.display()));
     }
     Ok(())
 }
 
 impl Arguments {
-    fn plan(&self, item: &Experiment, variation: &'static ExperimentRun) -> Result<PlannedRun> {
+    fn plan(&self, item: &Experiment, variation: &ExperimentRun) -> Result<PlannedRun> {
         let mut overrides: Vec<String> =
             variation.overrides.iter().map(|&each| each.into()).collect();
         let file = self.data.as_ref().zip(self.index.as_ref());
@@ -125,24 +122,17 @@ impl Arguments {
         let sweep = sweep.map_err(|error| in_terms_of_flags(error, &["values"]))?;
         let out = self.out.join(item.name).join(variation.name);
         FolderClaim::new(&out, &sweep.spec, true, self.force).with_spec_file().check()?;
-        Ok(PlannedRun { variation, sweep, out })
+        Ok(PlannedRun { sweep, out })
     }
 
-    fn execute(
-        &self,
-        PlannedRun { variation, sweep, out }: &PlannedRun,
-    ) -> Result<ExperimentResults> {
+    fn execute(&self, PlannedRun { sweep, out }: &PlannedRun) -> Result<ExperimentResults> {
         console::introduce(sweep);
         let (started, engine) = (Instant::now(), self.engine.options());
-        let all = (0..sweep.spec.settings.len()).map(|setting| (setting, true)).collect();
+        let settings = (0..sweep.spec.settings.len()).map(|setting| (setting, true)).collect();
+        let all = Watchlist { settings, ..Watchlist::default() };
         let finished = run::run_at_once(sweep, started, out, engine, self.force, all)?;
         console::warn(&finished.warnings);
-        Ok(ExperimentResults::new(
-            variation,
-            sweep,
-            finished.watched.values(),
-            finished.differences,
-        ))
+        Ok(ExperimentResults::new(sweep, finished.watched.values(), finished.differences))
     }
 }
 

@@ -69,7 +69,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
                 console::print(format_args!("The run in {} has finished already.", out.display()));
                 Ok(())
             }
-            None => job.run(Watchlist::new()).map(|finished| print(sweep, out, &finished)),
+            None => job.run(Watchlist::default()).map(|finished| print(sweep, out, &finished)),
         });
     if !matches!(outcome, Ok(()) | Err(Error::Input(_))) && job::can_resume(out) {
         console::note(format_args!(
@@ -142,7 +142,16 @@ pub fn run_at_once(
 
 pub fn print(sweep: &Sweep, out: &Path, finished: &FinishedRun) {
     let FinishedRun {
-        provenance, highlights, differences, decision, kept, repeated, warnings, ..
+        provenance,
+        highlights,
+        differences,
+        decision,
+        kept,
+        repeated,
+        winner,
+        advice,
+        warnings,
+        ..
     } = finished;
     let Provenance { description, check, timing, .. } = provenance;
     let seconds = timing.wall.as_secs_f64();
@@ -175,5 +184,8 @@ pub fn print(sweep: &Sweep, out: &Path, finished: &FinishedRun) {
         .chain(terminal::regrets(sweep, highlights))
         .chain(terminal::comparison(sweep, differences))
         .for_each(|table| console::print(format_args!("\n{table}")));
+    if let Some(winner) = winner.filter(|_| sweep.spec.settings.len() > 1) {
+        console::print(format_args!("\n{}", terminal::advice(sweep, winner, advice)));
+    }
     console::warn(warnings);
 }

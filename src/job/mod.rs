@@ -92,7 +92,7 @@ impl Job<'_> {
         let engine = self.engine()?;
         let mut checkpoint = self.checkpoint(&engine, shard)?.expect("a shard keeps a checkpoint");
         // Without `keep`, all the reducing is left to the merge.
-        let reducer = self.sweep.spec.keep().map(|_| self.reducer(&engine, Watchlist::new()));
+        let reducer = self.sweep.spec.keep().map(|_| self.reducer(&engine, Watchlist::default()));
         let mut collector = reducer.as_ref().map(|reducer| BlockCollector::new(reducer, None));
         let raced = self.forewarn(&engine, None, Some(&checkpoint)).and_then(|warnings| {
             self.run_remaining(&engine, Some(&mut checkpoint), collector.as_mut(), warnings)
@@ -115,8 +115,10 @@ impl Job<'_> {
         let spec = &self.sweep.spec;
         // Under `keep`, a later report could not find these settings' rows.
         let is_reported = self.options.report || spec.keep().is_some();
-        let mut watchlist = if is_reported { report::watchlist(spec) } else { Watchlist::new() };
-        watchlist.extend(more);
+        let mut watchlist =
+            if is_reported { report::watchlist(spec) } else { Watchlist::default() };
+        watchlist.settings.extend(more.settings);
+        watchlist.subjects.extend(more.subjects);
         BlockReducer::new(self.sweep, engine.backend.describe(1).engine, watchlist)
     }
 

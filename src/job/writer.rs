@@ -17,8 +17,8 @@ use crate::engine::{Engine, EngineInfo, EngineKind, ShouldStop};
 use crate::error::{Error, Result};
 use crate::report::manifest::Manifest;
 use crate::report::{
-    OutputFile, RunFolder, SelectionResult, ShownSettings, StoredRun, TableWriters, publish,
-    warnings, write_csv,
+    OutputFile, RunFolder, SelectionResult, ShownSettings, StoredRun, TableWriters, advice,
+    publish, warnings, write_csv, write_findings,
 };
 use crate::sweep::{Replayer, Timing, tiles};
 use crate::verify::{self, Float64Recheck, Verification};
@@ -48,6 +48,9 @@ pub struct FinishedRun {
     pub kept: Option<u64>,
     /// How many leading learners were repeated in float64.
     pub repeated: usize,
+    /// The chosen setting, or else the best by the first ranked metric.
+    pub winner: Option<u64>,
+    pub advice: Vec<String>,
     /// The warnings that the results gave rise to.
     pub warnings: Vec<String>,
 }
@@ -112,7 +115,9 @@ impl<'a> RunWriter<'a> {
     ) -> Result<FinishedRun> {
         let Self { collector, mut folder, pool, should_stop } = self;
         let BlockReducer { sweep, columns, .. } = collector.reducer;
-        let Digest { highlights, selection, comparison, watched, kept } = collector.finish()?;
+        let Digest { highlights, selection, comparison, watched, kept, survey } =
+            collector.finish()?;
+        let survey = survey.without_gaps(&sweep.spec);
         let differences = comparison.differences(&sweep.spec);
         if sweep.spec.compare.is_some() {
             write_csv(&columns.comparison(&differences), &mut folder)?;
@@ -142,6 +147,11 @@ impl<'a> RunWriter<'a> {
         let mut warnings = warnings::of_settings(&highlights, decision.is_some());
         warnings.extend(decision.iter().flat_map(warnings::of_decision));
         let selected = decision.as_ref().and_then(|decision| Some(decision.best?.setting));
+        let leader = highlights.rankings.first().and_then(|it| Some(it.first()?.setting));
+        let winner = if decision.is_some() { selected } else { leader };
+        write_findings(&sweep.spec, &survey, winner, &mut folder)?;
+        warnings.extend(warnings::of_survey(&sweep.spec, &survey));
+        let advice = winner.map(|it| advice(&sweep.spec, &survey, it)).unwrap_or_default();
         let mut recheck = Float64Recheck::default();
         if provenance.description.engine != EngineKind::Reference {
             warnings.extend(warnings::of_float32(sweep, &highlights));
@@ -164,13 +174,14 @@ impl<'a> RunWriter<'a> {
             selected,
             kept,
             repeated,
+            advice: &advice,
             warnings: &[sweep.warnings(), &provenance.warnings, &warnings].concat(),
         };
         manifest.write(&mut folder)?;
         let out = folder.path().to_owned();
         folder.commit()?;
         if options.report {
-            warnings.extend(publish(&StoredRun::open(&out, &[])?, Some(shown), pool)?);
+            warnings.extend(publish(&StoredRun::open(&out, &[])?, &shown, &survey, pool)?);
         }
         Ok(FinishedRun {
             provenance,
@@ -180,6 +191,8 @@ impl<'a> RunWriter<'a> {
             decision,
             kept,
             repeated,
+            winner,
+            advice,
             warnings,
         })
     }

@@ -13,6 +13,7 @@ named_enum! {
     /// A number that scores a learner. The metrics up to `holdings` cover the T′ rounds after the
     /// warm-up, with residuals r = y − p; the others count from the first round, or score the
     /// latest weights.
+    #[derive(PartialOrd, Ord)]
     #[non_exhaustive]
     pub enum Metric {
         /// √(Σr²/T′)

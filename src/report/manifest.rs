@@ -31,6 +31,7 @@ pub struct Manifest<'a> {
     pub kept: Option<u64>,
     /// How many leading learners were repeated in float64.
     pub repeated: usize,
+    pub advice: &'a [String],
     pub warnings: &'a [String],
 }
 
@@ -65,13 +66,27 @@ impl Manifest<'_> {
             "selected": self.selected,
             "check": self.check,
             "repeated": self.repeated,
+            "advice": self.advice,
             "warnings": self.warnings,
+            "files": folder.drafted().chain([OutputFile::Manifest]).collect::<Vec<_>>(),
         });
+        if let Some(dates) = dates_of_curves(sweep) {
+            manifest["data"]["dates"] = dates;
+        }
         if let Some(kept) = self.kept {
             manifest["kept"] = kept.into();
         }
         folder.write(OutputFile::Manifest, format!("{manifest:#}\n").as_bytes())
     }
+}
+
+/// The date of each round at which the curves have a point, if the rounds are a file's dated rows.
+fn dates_of_curves(sweep: &Sweep) -> Option<serde_json::Value> {
+    let (calendar, curve) = (sweep.source.calendar(), &sweep.stops.curve);
+    let is_in_order = sweep.split.passes == 1 && sweep.split.shuffled == 0;
+    let dates =
+        curve.iter().map(|&round| (round.to_string(), calendar.text(round.saturating_sub(1))));
+    (is_in_order && !calendar.0.is_empty() && !curve.is_empty()).then(|| dates.collect())
 }
 
 fn leaders((metric, leaders): (Metric, &Vec<SettingSummary>)) -> (&'static str, Vec<u64>) {

@@ -1,7 +1,10 @@
 //! Writes a run's results as tables, plots, a page and terminal text, and reads them back. `job`
 //! calls it for the files and `cli` for the text. `docs/outputs.md` describes the files.
 
+mod advice;
 mod decision;
+mod drawing;
+mod findings;
 mod folder;
 pub mod manifest;
 mod output;
@@ -12,13 +15,18 @@ mod shown;
 mod stored;
 mod tables;
 pub mod terminal;
+mod text_table;
 pub mod warnings;
 pub mod words;
 
+pub use self::advice::advice;
 pub use self::decision::SelectionResult;
+pub use self::findings::write_findings;
 pub use self::folder::{FolderClaim, HeldFile, RunFolder, SPEC_FILE, write_durably};
 pub use self::output::{OutputFile, escape_formula};
-pub use self::publish::{publish, watchlist};
+pub use self::page::{leaders_table, listed_settings};
+pub use self::publish::{publish, publish_again, watchlist};
 pub use self::shown::{ShownSettings, ShownValue};
 pub use self::stored::{Column, Frame, StoredRun, read_tables};
 pub use self::tables::{EncodedRows, TableBuilder, TableWriters, write_csv};
+pub use self::text_table::TableMarkup;

@@ -28,6 +28,9 @@ named_enum! {
         Paths = "walk-forward.csv",
         Weights = "weights.csv",
         History = "weight-history.csv",
+        Importance = "importance.csv",
+        Best = "best.toml",
+        Survey = "survey.bin",
         Page = "report.html",
         Manifest = "run.json",
     }
@@ -45,7 +48,7 @@ impl OutputFile {
         }
     }
 
-    /// The files that a run of `spec` writes, apart from its page.
+    /// The files that a run of `spec` writes, apart from its page. It has no best if all diverge.
     pub fn all_of(spec: &Spec) -> Vec<Self> {
         let select = spec.select.as_ref();
         let groups: [(bool, &[Self]); _] = [
@@ -53,7 +56,9 @@ impl OutputFile {
             (spec.seeds().len() > 1, &[Self::Summary]),
             (spec.evaluate.curve_points.is_some(), &[Self::Curves]),
             (spec.evaluate.takes_regret(), &[Self::Regret]),
-            (spec.keep().is_some(), &[Self::Plotted]),
+            (spec.keep().is_some(), &[Self::Plotted, Self::Survey]),
+            (spec.settings.grids().iter().any(|grid| grid.len() > 1), &[Self::Importance]),
+            (spec.settings.len() > 1, &[Self::Best]),
             (spec.compare.is_some(), &[Self::Comparison]),
             (select.is_some(), &[Self::Front, Self::Weights]),
             (select.is_some_and(|it| it.folds > 0), &[Self::Folds, Self::Strategies, Self::Paths]),

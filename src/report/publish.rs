@@ -1,91 +1,148 @@
-//! Writes a stored run's figures and page, which can always be made again from its tables.
+//! Writes a stored run's figures and page, which can always be made again from its files.
 //! `job::writer` calls it at the end of a run, and `regretta report` at any later time.
 
-use std::fs;
-use std::io;
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::{fs, io};
 
 use askama::Template;
+use itertools::Itertools;
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
 use super::OutputFile;
+use super::drawing::Drawing;
 use super::folder::{FIGURES, INDEX, remove_figures, write_durably};
 use super::page::{self, Page, PageFigure};
-use super::plots::{self, PlotSettings};
+use super::plots::{self, Chart, PlotSettings, PlotSource};
 use super::shown::ShownSettings;
 use super::stored::StoredRun;
-use crate::analysis::Watchlist;
+use crate::analysis::{Subject, Survey, Watchlist};
 use crate::error::{Error, Result};
 use crate::named::Named;
 use crate::spec::Spec;
 
-/// The settings that the page and the plots will show, as far as that is known before the run.
+/// A chart, and the stem of its files' names.
+type NamedChart = (String, Chart);
+type Encoder = fn(&Drawing) -> io::Result<Vec<u8>>;
+
+/// The extension of each of a figure's files, and how to make it.
+const FORMATS: [(&str, Encoder); 3] =
+    [("svg", |drawing| Ok(drawing.svg().into())), ("png", Drawing::png), ("pdf", Drawing::pdf)];
+
+/// What the page and the plots will show, as far as that is known before the run.
 pub fn watchlist(spec: &Spec) -> Watchlist {
-    let mut watchlist: Watchlist = page::all_if_few(spec).map(|setting| (setting, false)).collect();
+    let mut watchlist = Watchlist::default();
+    watchlist.settings.extend(page::all_if_few(spec).map(|setting| (setting, false)));
     for plot in plots::plots_for(spec) {
-        let selection = PlotSettings::new(&plot, spec);
-        selection
-            .settings()
-            .for_each(|it| *watchlist.entry(it).or_default() |= selection.is_of_curves);
+        let subjects = plots::subjects(&plot, spec);
+        if subjects.is_empty() {
+            let selection = PlotSettings::new(&plot, spec);
+            for setting in selection.settings() {
+                *watchlist.settings.entry(setting).or_default() |= selection.is_of_curves;
+            }
+        }
+        watchlist.subjects.extend(subjects);
     }
     watchlist
 }
 
-/// Writes the figures and the page, reading the values from the tables if `readings` is `None`.
-/// Returns a warning for each figure that lacks what it should show.
+/// Reads from a run's files what [`publish`] needs, and then calls it.
+pub fn publish_again(run: &StoredRun, pool: &ThreadPool) -> Result<Vec<String>> {
+    // All selections are read, as a plot falls back on its own if the survey lacks its subjects.
+    let selected =
+        plots::plots_for(&run.spec).into_iter().map(|it| PlotSettings::new(&it, &run.spec));
+    let mut settings: BTreeSet<u64> = page::listed_settings(run).into_iter().collect();
+    selected.for_each(|selection| settings.extend(selection.settings()));
+    publish(run, &run.shown(&settings)?, &run.survey(&watchlist(&run.spec).subjects)?, pool)
+}
+
+/// Writes the figures and the page. Returns a warning for each figure that falls short.
 pub fn publish(
     run: &StoredRun,
-    values: Option<ShownSettings>,
+    shown: &ShownSettings,
+    survey: &Survey,
     pool: &ThreadPool,
 ) -> Result<Vec<String>> {
-    let shown = || watchlist(&run.spec).into_keys().chain(page::listed_settings(run)).collect();
-    let values = values.map_or_else(|| run.shown(&shown()), Ok)?;
+    let (charts, mut warnings) = charts(PlotSource { run, shown, survey })?;
+    let drawings = charts.iter().map(|(name, chart)| (name.as_str(), chart.draw())).collect_vec();
+    write_figures(&run.folder, &drawings, pool)?;
+    warnings.extend(of_missing_characters(&drawings));
 
-    let plots = plots::plots_for(&run.spec);
-    let (mut charts, mut warnings) = (plots::decision::charts(run)?, Vec::new());
-    for plot in &plots {
-        let selection = PlotSettings::new(plot, &run.spec);
-        let (wanted, found) = (selection.settings().count(), selection.found_in(&values).count());
-        if found < wanted {
-            warnings.push(format!(
-                "the figure {} lacks {} of its {wanted} settings, as `keep` left their rows out; \
-                 declare it in the spec, and run that again",
-                plot.name,
-                wanted - found
-            ));
-        }
-        match plots::arrange(plot, &selection, run, &values) {
-            Some(chart) => charts.push((plot.name.as_str(), chart)),
-            None if run.spec.plots.is_empty() || found < wanted => {}
-            None => warnings.push(format!("the figure {} has no values to show", plot.name)),
-        }
-    }
-
-    let folder = run.folder.join(FIGURES);
-    remove_figures(&run.folder)?;
-    if !charts.is_empty() {
-        fs::create_dir_all(&folder).map_err(|cause| Error::unwritable(&folder, cause))?;
-        let index: String =
-            charts.iter().map(|(name, _)| format!("{name}.svg\n{name}.png\n")).collect();
-        write_durably(&folder.join(INDEX), index.as_bytes())?;
-    }
-    let draw_svg = |(name, chart): &(&str, _)| {
-        let svg = plots::svg(chart);
-        write_durably(&folder.join(format!("{name}.svg")), svg.as_bytes())?;
-        Ok(PageFigure::new(name, chart, &svg))
-    };
-    let draw_png = |(name, chart): &(&str, _)| {
-        let png = plots::png(chart)
-            .map_err(|cause| Error::unwritable(&folder, io::Error::other(cause)))?;
-        write_durably(&folder.join(format!("{name}.png")), &png)
-    };
-    let pictures = charts.iter().map(draw_svg).collect::<Result<_>>()?;
-    pool.install(|| charts.par_iter().try_for_each(draw_png))?;
-    let page = Page::new(run, &values, pictures)?;
+    let figures = charts.iter().zip(&drawings);
+    let figures =
+        figures.map(|((name, chart), (_, drawing))| PageFigure::new(name, chart, drawing));
     let path = run.folder.join(OutputFile::Page.name());
+    let page = Page::new(run, shown, figures.collect())?.render();
     write_durably(
         &path,
-        page.render().map_err(|cause| Error::unwritable(&path, cause.into_io_error()))?.as_bytes(),
+        page.map_err(|cause| Error::unwritable(&path, cause.into_io_error()))?.as_bytes(),
     )?;
     Ok(warnings)
+}
+
+/// The run's charts by name, and warnings about those that lack something.
+fn charts(source: PlotSource) -> Result<(Vec<NamedChart>, Vec<String>)> {
+    let (spec, mut warnings) = (&source.run.spec, Vec::new());
+    let of_selection = plots::decision::charts(source)?.into_iter();
+    let mut charts = of_selection.map(|(name, chart)| (name.into(), chart)).collect_vec();
+    for plot in plots::plots_for(spec) {
+        let (selection, subjects) = (PlotSettings::new(&plot, spec), plots::subjects(&plot, spec));
+        let (wanted, found) =
+            (selection.settings().count(), selection.found_in(source.shown).count());
+        let is_surveyed = |subject: &Subject| source.survey.has(subject);
+        let lack = match subjects.is_empty() {
+            true => (found < wanted)
+                .then(|| format!("lacks {} of its {wanted} settings", wanted - found)),
+            false => {
+                (!subjects.iter().all(is_surveyed)).then(|| "cannot count all its settings".into())
+            }
+        };
+        let (name, chart) = (&plot.name, plots::arrange(&plot, &selection, source));
+        if let Some(lack) = lack {
+            warnings.push(format!(
+                "the figure {name} {lack}, as `keep` left their rows out; declare it in the spec, \
+                 and run that again"
+            ));
+        } else if chart.is_none() && !spec.plots.is_empty() {
+            warnings.push(format!("the figure {name} has no values to show"));
+        }
+        charts.extend(chart.map(|chart| (plot.name, chart)));
+    }
+    Ok((charts, warnings))
+}
+
+/// Replaces the figures that were drawn before with `drawings`.
+fn write_figures(run_folder: &Path, drawings: &[(&str, Drawing)], pool: &ThreadPool) -> Result<()> {
+    let folder = run_folder.join(FIGURES);
+    remove_figures(run_folder)?;
+    if drawings.is_empty() {
+        return Ok(());
+    }
+    let files = drawings.iter().cartesian_product(FORMATS);
+    let files =
+        files.map(|((name, it), (extension, encode))| (format!("{name}.{extension}"), it, encode));
+    let files = files.collect_vec();
+    fs::create_dir_all(&folder).map_err(|cause| Error::unwritable(&folder, cause))?;
+    write_durably(
+        &folder.join(INDEX),
+        (files.iter().map(|it| &it.0).join("\n") + "\n").as_bytes(),
+    )?;
+    let write = |(name, drawing, encode): &(String, &Drawing, Encoder)| {
+        let path = folder.join(name);
+        write_durably(&path, &encode(drawing).map_err(|cause| Error::unwritable(&path, cause))?)
+    };
+    pool.install(|| files.par_iter().try_for_each(write))
+}
+
+fn of_missing_characters(drawings: &[(&str, Drawing)]) -> Option<String> {
+    const MOST_LISTED: usize = 12;
+    let missing = drawings.iter().flat_map(|(_, drawing)| drawing.missing_characters());
+    let missing: String = missing.unique().take(MOST_LISTED).collect();
+    (!missing.is_empty()).then(|| {
+        format!(
+            "the figures' font lacks letters such as {missing:?}, so the PNG and PDF files show boxes \
+             for them; the SVG files and the page use the reader's own fonts"
+        )
+    })
 }

@@ -2,9 +2,11 @@
 //! summaries and `regretta report` from the stored tables; both give the same numbers.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::words;
 use crate::analysis::{
     BaselineDifference, ComparisonVerdict, MeanEstimate, RegretVerdict, SettingSummary,
 };
@@ -19,7 +21,28 @@ pub struct ShownValue {
     pub interval: Option<[f64; 2]>,
 }
 
+impl fmt::Display for ShownValue {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter
+            .pad(&words::estimate(self.value, self.interval.map(|[_, high]| high - self.value)))
+    }
+}
+
 impl ShownValue {
+    pub fn exactly(value: f64) -> Self {
+        Self { value, interval: None }
+    }
+
+    /// The value without its interval.
+    pub fn alone(self) -> Self {
+        Self::exactly(self.value)
+    }
+
+    /// Another value, with an interval as wide as this one's.
+    pub fn moved_to(self, value: f64) -> Self {
+        Self { value, interval: self.interval.map(|ends| ends.map(|end| end - self.value + value)) }
+    }
+
     fn around(value: f64, margin: Option<f64>) -> Option<Self> {
         let interval = margin.map(|margin| [value - margin, value + margin]);
         value.is_finite().then_some(Self { value, interval })

@@ -91,6 +91,15 @@ pub fn decision(sweep: &Sweep, select: &SelectSpec, decision: &SelectionResult) 
     choice.into_iter().chain(test).collect()
 }
 
+/// The winner, and the advice about it.
+pub fn advice(sweep: &Sweep, winner: u64, advice: &[String]) -> String {
+    let heading = format!(
+        "The winner is {}, and best.toml runs it alone.",
+        words::setting(&sweep.spec, winner)
+    );
+    [&heading].into_iter().chain(advice).join("\n- ")
+}
+
 /// A table of each setting's regret and verdict, or of the first few and a count of all verdicts.
 pub fn regrets(sweep: &Sweep, highlights: &LeadersAndCounts) -> Option<String> {
     let row = |summary: &SettingSummary| {

@@ -2,9 +2,10 @@
 //! prints them.
 
 use super::{SelectionResult, terminal, words};
-use crate::analysis::{AffectedSettings, LeadersAndCounts, SettingSummary};
+use crate::analysis::{AffectedSettings, LeadersAndCounts, SettingSummary, Survey};
 use crate::error::{Error, Result};
 use crate::learner::{Metric, Set};
+use crate::spec::Spec;
 use crate::sweep::Sweep;
 use crate::verify::{Float64Recheck, NOTABLE_ERROR, Verification};
 
@@ -48,6 +49,15 @@ pub fn of_decision(decision: &SelectionResult) -> impl Iterator<Item = String> {
             .then(|| "a pick diverged within its fold, so walk-forward has no metrics".into()),
     };
     of_choice.into_iter().chain(decision.is_front_thinned.then(|| thinned.into()))
+}
+
+/// A warning if the survey missed some settings.
+pub fn of_survey(spec: &Spec, survey: &Survey) -> Option<String> {
+    (survey.settings < spec.settings.len()).then(|| {
+        "an earlier release made part of this run and kept no survey of it, so importance.csv and \
+         the advice leave those learners out; run the sweep again to have them"
+            .into()
+    })
 }
 
 /// Turns a check that does not hold into an error that shows it.

@@ -1,22 +1,64 @@
 //! Formats numbers and names for people, so that the terminal, the page and the plots agree. The
 //! rest of `report`, `commands` and `cli` call it.
 
+use std::fmt::Display;
+
 use itertools::Itertools;
+use jiff::SignedDuration;
+use jiff::civil::{Date, DateTime, date};
 
 use crate::learner::{Metric, Parameter, ParameterKey};
 use crate::named::Named;
-use crate::spec::{CompareSpec, Grid, PlotQuantity, SelectSpec, Spec};
+use crate::spec::{CompareSpec, Goal, Grid, PlotQuantity, SelectSpec, Spec};
 
 pub const WALK_FORWARD: &str = "Only walk-forward could have been followed: it chooses before each fold on the past alone, and pays to switch. The in-sample best was chosen knowing these rounds.";
+
+/// The moment from which an axis of dates counts its days.
+const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
+const DAY: SignedDuration = SignedDuration::from_hours(24);
 
 /// Formats a number to three significant digits.
 pub fn number(value: f64) -> String {
     with_digits(value, 3)
 }
 
-/// Formats an axis's tick, with enough digits to tell ticks apart and too few to show rounding.
-pub fn tick(value: f64) -> String {
-    with_digits(value, 6).replacen('-', "−", usize::from(value < 0.0))
+/// Formats a count with commas between its thousands.
+pub fn count(count: u64) -> String {
+    match count {
+        ..1000 => count.to_string(),
+        _ => format!("{},{:03}", self::count(count / 1000), count % 1000),
+    }
+}
+
+pub fn percent(share: f64) -> String {
+    format!("{:.0}%", 100.0 * share)
+}
+
+/// Joins items as in "a, b and c".
+pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
+    match &items.into_iter().collect_vec()[..] {
+        [most @ .., last] if !most.is_empty() => format!("{} and {last}", most.iter().format(", ")),
+        few => few.iter().join(""),
+    }
+}
+
+/// The day of each of some dates, if all are dates and they span enough days to fill an axis.
+pub fn days<'a>(dates: impl Iterator<Item = &'a str>) -> Option<Vec<f64>> {
+    let days: Vec<f64> =
+        dates.map(|date| date.parse().ok().map(day_of_date)).collect::<Option<_>>()?;
+    days.iter()
+        .minmax()
+        .into_option()
+        .is_some_and(|(first, last)| last - first >= 3.0)
+        .then_some(days)
+}
+
+pub fn day_of_date(date: DateTime) -> f64 {
+    date.duration_since(EPOCH).div_duration_f64(DAY)
+}
+
+pub fn date_of_day(day: f64) -> Option<Date> {
+    Some(EPOCH.checked_add(DAY.checked_mul(day.floor() as i32)?).ok()?.date())
 }
 
 pub fn with_digits(value: f64, digits: usize) -> String {
@@ -45,8 +87,23 @@ pub fn exponent(exponent: f64, interval: Option<[f64; 2]>) -> String {
     text.replace("-0.00", "0.00")
 }
 
-/// A setting's name, and the values that tell it from others, apart from those in `unsaid`.
+/// A setting by its number, its name and its values.
+pub fn setting(spec: &Spec, setting: u64) -> String {
+    format!("setting {setting}, {}", learner(spec.settings.grid(setting), setting, &[]))
+}
+
+/// A setting's name, and the values that tell it from others, apart from those in `unsaid`. Each
+/// value has the spec's key, so that it can be typed back.
 pub fn learner(grid: &Grid, setting: u64, unsaid: &[ParameterKey]) -> String {
+    described(grid, setting, unsaid, |key| key)
+}
+
+/// As [`learner`], but with the parameters' symbols, for a figure.
+pub fn legend(grid: &Grid, setting: u64, unsaid: &[ParameterKey]) -> String {
+    described(grid, setting, unsaid, symbol)
+}
+
+fn described(grid: &Grid, setting: u64, unsaid: &[ParameterKey], name: fn(&str) -> &str) -> String {
     let parameters = grid.parameters(setting);
     let tells = |&parameter: &ParameterKey| {
         let is_unusual = !grid.is_named && parameters[parameter] != grid.defaults[parameter];
@@ -55,7 +112,7 @@ pub fn learner(grid: &Grid, setting: u64, unsaid: &[ParameterKey]) -> String {
     };
     let values = grid.axes().map(|axis| axis.parameter).filter(tells);
     let values = values.map(|parameter| {
-        format!("{}={}", parameter_label(parameter), with_digits(parameters[parameter], 4))
+        format!("{}={}", name(parameter.name()), with_digits(parameters[parameter], 4))
     });
     std::iter::once(grid.label.clone()).chain(values).join(" ")
 }
@@ -64,10 +121,14 @@ pub fn learner(grid: &Grid, setting: u64, unsaid: &[ParameterKey]) -> String {
 pub fn goal(select: &SelectSpec) -> String {
     let limit = select.limit.map(|(goal, bound)| {
         let side = if goal.is_higher_better { "least" } else { "most" };
-        format!(" with {} at {side} {bound}", metric_label(goal.metric))
+        format!(" with {} at {side} {bound}", goal.metric)
     });
-    let side = if select.goal.is_higher_better { "highest" } else { "lowest" };
-    format!("the {side} {}{}", metric_label(select.goal.metric), limit.unwrap_or_default())
+    format!("the {}{}", superlative(select.goal), limit.unwrap_or_default())
+}
+
+/// A phrase such as "lowest rmse".
+pub fn superlative(goal: Goal) -> String {
+    format!("{} {}", if goal.is_higher_better { "highest" } else { "lowest" }, goal.metric)
 }
 
 /// A phrase for which rows the tables have, when `keep` has left only `settings` settings.
@@ -100,21 +161,29 @@ pub fn comparison(compare: &CompareSpec) -> String {
     )
 }
 
-pub fn parameter_label(key: ParameterKey) -> &'static str {
-    let ParameterKey::Common(parameter) = key else { return key.name() };
-    match parameter {
-        Parameter::Epsilon => "ε",
-        Parameter::Lambda => "λ",
-        Parameter::C => "C",
-        Parameter::EpsilonMin => "ν",
-        Parameter::EpsilonMax => "D",
-        Parameter::GradientBound => "G",
-        Parameter::PenaltyWeight => "κ",
-        Parameter::Rate => "η",
-        Parameter::Delta => "δ",
-        Parameter::Momentum => "μ",
-        Parameter::Margin => "γ",
-        _ => parameter.name(),
+/// The symbol that the literature has for the parameter with this key, or else the key.
+pub fn symbol(key: &str) -> &str {
+    match Parameter::from_name(key) {
+        Some(Parameter::Epsilon) => "ε",
+        Some(Parameter::Lambda) => "λ",
+        Some(Parameter::C) => "C",
+        Some(Parameter::EpsilonMin) => "ν",
+        Some(Parameter::EpsilonMax) => "D",
+        Some(Parameter::GradientBound) => "G",
+        Some(Parameter::PenaltyWeight) => "κ",
+        Some(Parameter::Rate) => "η",
+        Some(Parameter::Delta) => "δ",
+        Some(Parameter::Momentum) => "μ",
+        Some(Parameter::Margin) => "γ",
+        _ => key,
+    }
+}
+
+/// A parameter's symbol, after its key unless that only spells the symbol out.
+pub fn axis_label(key: &str) -> String {
+    match symbol(key) {
+        symbol if symbol == key || "ελCδ".contains(symbol) => symbol.into(),
+        symbol => format!("{key} {symbol}"),
     }
 }
 
@@ -161,7 +230,8 @@ mod tests {
 
     #[test]
     fn numbers_are_short_and_free_of_rounding_noise() {
-        assert_eq!([0.1 + 0.2, -0.0, -2.5e-4, 1e5].map(tick), ["0.3", "0", "−2.5e-4", "1e5"]);
+        assert_eq!([0.1 + 0.2, -0.0, -2.5e-4, 1e5].map(number), ["0.3", "0", "-2.5e-4", "1e5"]);
+        assert_eq!([999, 1_048_576].map(count), ["999", "1,048,576"]);
         assert_eq!(estimate(460.0812, Some(0.012_34)), "460.1 ± 0.012");
     }
 }

@@ -98,6 +98,11 @@ impl Axis {
         matches!(self.points, AxisPoints::Range { seed: Some(_), .. })
     }
 
+    /// Whether a range is spaced by ratios, or `None` for a list.
+    pub fn is_log_range(&self) -> Option<bool> {
+        if let AxisPoints::Range { is_log, .. } = self.points { Some(is_log) } else { None }
+    }
+
     /// A uniform draw from [0, 1). It depends on the parameter's name, not on the other axes.
     fn draw(&self, seed: u32, index: u32) -> f64 {
         let (mut key, name) = ([0; 32], self.parameter.name().as_bytes());

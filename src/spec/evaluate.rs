@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::document::{SourceSpan, TomlNode};
 use super::fields::TomlSection;
-use super::grid::Settings;
+use super::grid::{Grid, Settings};
 use crate::error::Result;
 use crate::learner::{Structure, Threshold, rounds_of};
 use crate::limits;
@@ -98,6 +98,14 @@ impl EvaluateSpec {
     /// Whether learners of this structure try every ε of the regret grid in each round.
     pub fn needs_grid(&self, structure: Structure) -> bool {
         structure.threshold == Threshold::Hedge || (self.takes_regret() && structure.has_envelope())
+    }
+
+    /// The section for a spec that has only one of this spec's grids.
+    pub(super) fn to_json_for(&self, grid: &Grid) -> serde_json::Value {
+        let (mut own, mut settings) = (self.clone(), Settings::default());
+        own.regret.0 &= grid.structure.has_regret();
+        settings.push(grid.clone(), 0);
+        own.to_json(&settings)
     }
 
     pub(super) fn to_json(&self, settings: &Settings) -> serde_json::Value {

@@ -27,6 +27,8 @@ pub struct Grid {
     pub(crate) terms: Arc<PenaltyTermsSpec>,
     /// Where the grid's block was written.
     pub(super) origin: SourceSpan,
+    /// The number of the grid's block among the spec's.
+    pub(super) block: usize,
     factors: Vec<GridFactor>,
     pub defaults: Parameters,
     /// The number of the grid's first setting in the whole sweep.
@@ -48,6 +50,7 @@ impl Grid {
             structure,
             terms,
             origin,
+            block: 0,
             factors,
             defaults: Parameters::of(structure),
             first: 0,
@@ -105,6 +108,11 @@ impl Grid {
         varied.dedup_by(|a, b| self.are_tied(a.parameter, b.parameter)).collect()
     }
 
+    /// Whether the grid varies parameters apart from each other, so that one can matter more.
+    pub fn has_rival_axes(&self) -> bool {
+        self.varied().len() > 1 || self.axes().filter(|axis| axis.is_drawn()).count() > 1
+    }
+
     /// Moves `coordinates` to a position along a parameter's axis, and along those tied to it.
     pub fn shift(&self, coordinates: &mut Coordinates, parameter: ParameterKey, position: u32) {
         let tied = self.axes().filter(|axis| self.are_tied(axis.parameter, parameter));
@@ -147,25 +155,39 @@ impl Grid {
         parameters
     }
 
+    /// A setting's value on one of the grid's axes.
+    pub fn value(&self, axis: &Axis, setting: u64) -> f64 {
+        self.column(axis.parameter, &[setting]).expect("the axis is the grid's")[0]
+    }
+
     /// A parameter's value in each of some of the grid's `settings`, if it bears on them.
     pub fn column(&self, parameter: ParameterKey, settings: &[u64]) -> Option<Values<f64>> {
+        let (axis, positions) = self.positions(parameter, settings)?;
+        Some(match axis.len() {
+            1 => Values::Same(axis.get(0)),
+            _ => Values::Each(axis.values(positions)),
+        })
+    }
+
+    /// A parameter's axis, if it has one, and where along it each of some `settings` lies.
+    pub fn positions(
+        &self,
+        parameter: ParameterKey,
+        settings: &[u64],
+    ) -> Option<(&Axis, impl ExactSizeIterator<Item = u32>)> {
         let (place, number) = self.factors.iter().enumerate().find_map(|(place, factor)| {
             Some((place, factor.axes().iter().position(|axis| axis.parameter == parameter)?))
         })?;
         let (factor, faster) = (&self.factors[place], &self.factors[place + 1..]);
-        let axis = &factor.axes()[number];
-        if axis.len() == 1 {
-            return Some(Values::Same(axis.get(0)));
-        }
         // A sweep has fewer than 2³² settings. Most need no division, which is slow.
         let (stride, length) =
             (faster.iter().map(GridFactor::len).product::<u64>() as u32, factor.len() as u32);
-        let position = |&setting: &u64| {
+        let position = move |&setting: &u64| {
             let offset = (setting - self.first) as u32;
             let index = if stride > 1 { offset / stride } else { offset };
             factor.position(if index < length { index } else { index % length }, number)
         };
-        Some(Values::Each(axis.values(settings.iter().map(position))))
+        Some((&factor.axes()[number], settings.iter().map(position)))
     }
 }
 
@@ -176,8 +198,8 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub fn push(&mut self, grid: Grid) {
-        self.grids.push(Grid { first: self.len(), ..grid });
+    pub fn push(&mut self, grid: Grid, block: usize) {
+        self.grids.push(Grid { first: self.len(), block, ..grid });
     }
 
     pub fn len(&self) -> u64 {

@@ -20,12 +20,14 @@ pub mod loading;
 mod metrics;
 mod output;
 mod plot;
+mod plot_style;
 mod rules;
 mod select;
 mod spacing;
 mod suitability;
 mod task;
 mod terms;
+mod winner;
 mod writing;
 
 use std::path::{Path, PathBuf};
@@ -47,6 +49,7 @@ pub(crate) use self::grid::{Grid, Settings};
 use self::output::OutputSpec;
 pub(crate) use self::output::TableFormat;
 pub(crate) use self::plot::{PlotKind, PlotQuantity, PlotSpec};
+pub(crate) use self::plot_style::PlotScale;
 use self::rules::RuleBook;
 pub(crate) use self::select::{Goal, SelectSpec};
 pub(crate) use self::task::Task;
@@ -199,7 +202,7 @@ impl Spec {
         let number = self.resolved_blocks.len();
         let doubts = block.grids.iter().flat_map(advice::doubts).unique();
         self.warnings.extend(doubts.map(|doubt| format!("learner.{number}: {doubt}")));
-        block.grids.into_iter().for_each(|grid| self.settings.push(grid));
+        block.grids.into_iter().for_each(|grid| self.settings.push(grid, number));
         if self.settings.grids().len() > limits::GRIDS {
             return Err(block.origin.fault(format!(
                 "a spec has at most {} [[learner]] blocks, where a list of parts counts as a block for \

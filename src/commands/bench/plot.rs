@@ -1,12 +1,9 @@
 //! Plots the engines' rates against the number of learners. `suite` draws one plot for each ladder
 //! of growing cases.
 
-use itertools::Itertools;
-
 use super::stopwatch::{SweepTiming, engine_label};
 use crate::engine::EngineKind;
-use crate::report::ShownValue;
-use crate::report::plots::{self, Chart, ChartBody, ChartSeries, SeriesStyle};
+use crate::report::plots::{AxisScale, Chart, ChartAxis, ChartSeries, SeriesStyle};
 
 pub struct SpeedPlot {
     /// The name of the plot's files, without the extension.
@@ -21,14 +18,16 @@ impl SpeedPlot {
     /// first.
     pub fn draw(name: String, title: String, spacing: &[SweepTiming]) -> Result<Self, String> {
         let engines = spacing.chunk_by(|a, b| a.engine == b.engine);
-        let chart = Chart {
-            title: title.clone(),
-            x_label: "learners".into(),
-            y_label: "learner-steps a second".into(),
-            body: ChartBody::Lines { series: engines.flat_map(lines).collect(), is_log: [true; 2] },
-            notes: Vec::new(),
-        };
-        Ok(Self { name, title, svg: plots::svg(&chart), png: plots::png(&chart)? })
+        let axes =
+            ["learners", "learner-steps a second"].map(|it| ChartAxis::new(it, AxisScale::Log));
+        let drawing =
+            Chart { title: title.clone(), ..Chart::new(axes, engines.flat_map(lines)) }.draw();
+        Ok(Self {
+            name,
+            title,
+            svg: drawing.svg(),
+            png: drawing.png().map_err(|it| it.to_string())?,
+        })
     }
 }
 
@@ -36,19 +35,16 @@ impl SpeedPlot {
 fn lines(rows: &[SweepTiming]) -> impl Iterator<Item = ChartSeries> {
     let SweepTiming { engine, software, .. } = rows[0];
     let line = |suffix: &str, style, rate: fn(&SweepTiming) -> Option<f64>| {
-        let point = |row: &SweepTiming| {
-            Some(
-                [row.learners as f64, rate(row)?].map(|value| ShownValue { value, interval: None }),
-            )
-        };
-        ChartSeries {
-            label: Some(engine_label(engine, software) + suffix),
+        let point = |row: &SweepTiming| Some([row.learners as f64, rate(row)?].into());
+        let colour = [EngineKind::Cpu, EngineKind::Gpu].iter().position(|&kind| kind == engine);
+        ChartSeries::new(
+            engine_label(engine, software) + suffix,
             style,
-            colour: [EngineKind::Cpu, EngineKind::Gpu].iter().position(|&kind| kind == engine),
-            points: rows.iter().filter_map(point).collect_vec(),
-        }
+            colour,
+            rows.iter().filter_map(point),
+        )
     };
     let end_to_end = line("", SeriesStyle::Band, |row| Some(row.steps_per_second));
     let kernels = line(", kernels alone", SeriesStyle::Dashed, SweepTiming::kernel_rate);
-    [end_to_end, kernels].into_iter().filter(|series| !series.points.is_empty())
+    [end_to_end, kernels].into_iter()
 }

@@ -14,7 +14,7 @@ mod paper;
 mod results;
 mod textbook;
 
-use self::claim::PublishedClaim;
+use self::claim::{PublishedClaim, Verdict};
 pub use self::results::ExperimentResults;
 use crate::named::named_enum;
 
@@ -58,8 +58,13 @@ pub struct ExperimentRun {
 }
 
 impl Experiment {
-    /// Rows of what is compared, what is claimed, and what we find.
-    pub fn rows(&self, results: &[ExperimentResults]) -> Vec<[String; 3]> {
-        self.claims.iter().flat_map(|claim| claim.rows(results)).collect()
+    /// For each claim, a sentence with the verdict, the claim, and what we find.
+    pub fn sentences(&self, results: &[ExperimentResults]) -> Vec<String> {
+        let sentence = |PublishedClaim(claim, test): &PublishedClaim| {
+            let diverged = || ("a learner diverged".into(), Verdict::Untestable);
+            let (found, verdict) = test.apply(results).unwrap_or_else(diverged);
+            format!("{verdict}: the {} says that {claim}, and we find that {found}.", self.source)
+        };
+        self.claims.iter().map(sentence).collect()
     }
 }

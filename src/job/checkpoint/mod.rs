@@ -29,7 +29,7 @@ const STATE: &str = "state.json";
 const JOURNAL: &str = "outcomes.bin";
 const DIGEST_EXTENSION: &str = "digest";
 /// The first byte of a digest's file.
-const DIGEST_VERSION: u8 = 1;
+const DIGEST_VERSION: u8 = 2;
 
 /// A checkpoint that is being written. It holds a lock on the journal.
 pub struct Checkpoint {
@@ -114,8 +114,8 @@ impl Checkpoint {
     pub fn store(&mut self, digest: &Digest, learners: u64) -> Result<()> {
         if learners > self.saved.state.learners {
             self.anchor.check()?;
-            let bytes =
-                postcard::to_stdvec(&(DIGEST_VERSION, digest)).expect("a digest is plain data");
+            let bytes = postcard::to_stdvec(&(DIGEST_VERSION, digest, &digest.survey))
+                .expect("a digest is plain data");
             write_sealed(&self.saved.digest_path(learners), bytes)?;
             self.saved.state.learners = learners;
         }

@@ -102,12 +102,15 @@ impl SavedCheckpoint {
         }
         let path = self.digest_path(self.state.learners);
         let bytes = read_sealed(&path).map_err(|cause| damaged(&path, cause))?;
-        match bytes.split_first() {
+        let digest = match bytes.split_first() {
+            // Version 1 had no survey.
+            Some((1, rest)) => postcard::from_bytes(rest),
             Some((&DIGEST_VERSION, rest)) => {
-                postcard::from_bytes(rest).map_err(|it| damaged(&path, it))
+                postcard::from_bytes(rest).map(|(digest, survey)| Digest { survey, ..digest })
             }
-            _ => Err(Error::unreadable(&path, "a newer regretta wrote it")),
-        }
+            _ => return Err(Error::unreadable(&path, "a newer regretta wrote it")),
+        };
+        digest.map_err(|cause| damaged(&path, cause))
     }
 
     pub(super) fn digest_path(&self, learners: u64) -> PathBuf {

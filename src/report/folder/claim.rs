@@ -65,7 +65,7 @@ impl FolderClaim {
             .collect())
     }
 
-    /// The names of an earlier run's files, which follow from the spec in its manifest. A run that
+    /// The names of an earlier run's files, as its manifest gives them. A run that
     /// was cut off while committing has left two manifests under other names, so those count too.
     fn earlier_names(&self) -> Vec<&'static str> {
         let manifest = OutputFile::Manifest.name();
@@ -74,7 +74,7 @@ impl FolderClaim {
         let text_of = |name: &str| fs::read_to_string(self.path.join(name)).unwrap_or_default();
         let mut names = Vec::new();
         for run in manifests.iter().filter_map(|path| StoredRun::from_manifest(path, &[]).ok()) {
-            names.extend(OutputFile::all_of(&run.spec).into_iter().map(OutputFile::name));
+            names.extend(run.files().into_iter().map(OutputFile::name));
             let page = OutputFile::Page.name();
             names.extend(text_of(page).contains(MARK_OF_PAGE).then_some(page));
             names.extend((text_of(SPEC_FILE) == run.spec_text()).then_some(SPEC_FILE));

@@ -69,6 +69,11 @@ impl RunFolder {
         &self.claim.path
     }
 
+    /// The files that have been started.
+    pub fn drafted(&self) -> impl Iterator<Item = OutputFile> {
+        self.drafts.iter().map(|&(output, _)| output)
+    }
+
     /// Starts a file. A draft that an interrupted run left behind is reused.
     pub fn draft(&mut self, output: OutputFile) -> Result<(File, PathBuf)> {
         self.check_drafts()?;

@@ -1,283 +1,264 @@
-//! Turns a plot's selected settings and their values into a chart. `publish` calls it for each
-//! plot.
+//! Turns a plot into a chart, for `publish`. It draws the selected settings one by one itself, and
+//! leaves the plots of all settings to `overview`.
 
 use itertools::Itertools;
 
-use super::chart::{Chart, ChartBody, ChartSeries, HeatCell, SeriesStyle};
+use super::chart::{AxisScale, Chart, ChartAxis, ChartPoint, ChartSeries, SeriesStyle};
 use super::select::{PlotLine, PlotSettings};
-use crate::analysis::RegretVerdict;
+use super::source::{PlotSource, parameter_axis};
+use super::{overview, regret};
 use crate::learner::Metric;
-use crate::report::words::{self, metric_label, parameter_label, quantity_label};
-use crate::report::{ShownSettings, ShownValue, StoredRun};
-use crate::spec::{CompareSpec, PlotKind, PlotQuantity, PlotSpec};
+use crate::named::Named;
+use crate::report::{ShownValue, words};
+use crate::spec::{CompareSpec, PlotKind, PlotQuantity, PlotScale, PlotSpec};
 
-/// Positive values that span this ratio get a logarithmic axis.
-const LOG_SPAN: f64 = 15.0;
 /// An error this many times the median is that of a learner on its way to diverging.
 const BLOWN_UP: f64 = 1000.0;
 
 /// Builds the chart of `plot`, or returns `None` if there is nothing to draw.
-pub fn arrange(
-    plot: &PlotSpec,
-    selection: &PlotSettings,
-    run: &StoredRun,
-    shown_settings: &ShownSettings,
-) -> Option<Chart> {
-    let mut chart = match plot.kind {
-        PlotKind::Curves { value } => {
-            let label = if value == Metric::FinalEpsilon { "ε" } else { metric_label(value) };
-            let mut series = curves(selection, shown_settings, value);
-            let passes =
-                run.spec.data.as_ref().and_then(|data| data.passes).filter(|&passes| passes > 1);
-            if let Some(passes) = passes {
-                let rounds_a_pass = f64::from(run.manifest.data.rounds / passes);
-                series
-                    .iter_mut()
-                    .flat_map(|series| &mut series.points)
-                    .for_each(|[round, _]| round.value /= rounds_a_pass);
-            }
-            lines(if passes.is_some() { "pass" } else { "round" }, label, series)
-        }
-        PlotKind::Regret => regret(selection, shown_settings),
-        PlotKind::Profile { value, x } => {
-            let along = |style, value| {
-                series(selection, style, |at, setting| {
-                    Some([exactly(at), shown_settings.reading(setting, value)?])
-                })
-            };
-            let mut series = along(SeriesStyle::Band, value);
-            if value == PlotQuantity::Metric(Metric::Mistakes) {
-                series.extend(as_bounds(along(
-                    SeriesStyle::Dashed,
-                    PlotQuantity::Metric(Metric::MistakeBound),
-                )));
-            }
-            let note = leave_out_blow_ups(&mut series, value);
-            let chart = lines(parameter_label(x), quantity_label(value), series);
-            chart.map(|chart| Chart { notes: note.into_iter().collect(), ..chart })
-        }
-        PlotKind::TradeOff { x, y } => {
-            let point = |_, setting| {
-                Some([shown_settings.reading(setting, x)?, shown_settings.reading(setting, y)?])
-            };
-            lines(
-                quantity_label(x),
-                quantity_label(y),
-                series(selection, SeriesStyle::ErrorBars, point),
-            )
-        }
-        PlotKind::HeatMap { value, x, y } => {
-            let title = format!("{}: {}", quantity_label(value), selection.subject.as_deref()?);
-            heat_map(selection, shown_settings, value).map(|body| Chart {
-                title,
-                x_label: parameter_label(x).into(),
-                y_label: parameter_label(y).into(),
-                body,
-                notes: Vec::new(),
-            })
-        }
-    }?;
-
-    let shows_difference = matches!(
-        plot.kind,
-        PlotKind::Profile { value: PlotQuantity::Difference, .. }
-            | PlotKind::TradeOff { y: PlotQuantity::Difference, .. }
-    );
-    if let Some(compare) = run.spec.compare.as_ref().filter(|_| shows_difference) {
-        mark_baseline(&mut chart, compare);
+pub fn arrange(plot: &PlotSpec, selection: &PlotSettings, source: PlotSource) -> Option<Chart> {
+    let sample = Sample { plot, selection, source };
+    let mut chart = overview::chart(plot, source).or_else(|| sample.chart())?;
+    if plot.style.hides_intervals {
+        let points = chart.series.iter_mut().flat_map(|series| &mut series.points);
+        points.for_each(|point| point.at = point.at.map(ShownValue::alone));
     }
-    chart.title = plot.title.clone().unwrap_or(chart.title);
-    let (shown, seeds) = (selection.found_in(shown_settings).count(), run.spec.seeds().len());
-    let diverged =
-        selection.settings().filter(|&setting| shown_settings.has_diverged(setting)).count();
-    let is_map = matches!(chart.body, ChartBody::HeatMap { .. });
-    let notes = [
-        (seeds > 1).then(|| {
-            format!("Means over {seeds} seeds{}.", if is_map { "" } else { ", with 95% intervals" })
-        }),
-        ((shown as u64) < selection.available)
-            .then(|| format!("Shows {shown} of {} settings.", selection.available)),
-        (diverged > 0).then(|| {
-            format!("Settings that diverged{}: {diverged}.", if is_map { ", marked ×" } else { "" })
-        }),
-    ];
-    chart.notes.splice(0..0, notes.into_iter().flatten());
-    Some(chart)
+    let seeds = source.run.spec.seeds().len();
+    if seeds > 1 {
+        let has_intervals = chart.points().any(|it| it.at.iter().any(|it| it.interval.is_some()));
+        let intervals = if has_intervals { ", with 95% intervals" } else { "" };
+        chart.notes.insert(0, format!("Means over {seeds} seeds{intervals}."));
+    }
+    apply_style(&mut chart, plot);
+    (!chart.is_empty()).then_some(chart)
+}
+
+/// Applies the keys of a `[[figure]]` that change how it looks.
+fn apply_style(chart: &mut Chart, plot: &PlotSpec) {
+    chart.title = plot.title.clone().unwrap_or(std::mem::take(&mut chart.title));
+    chart.size = plot.style.size.unwrap_or(chart.size);
+    let bar = chart.cells.iter_mut().map(|layer| &mut layer.axis);
+    for (axis, style) in chart.axes.iter_mut().chain(bar).zip(&plot.style.axes) {
+        if let Some(label) = &style.label {
+            (axis.label, axis.unit) = (label.clone(), None);
+        }
+        if matches!(axis.scale, AxisScale::Names(_) | AxisScale::Dates) {
+            continue;
+        }
+        axis.range = style.range.or(axis.range);
+        match style.scale {
+            Some(PlotScale::Log) => axis.scale = AxisScale::Log,
+            Some(PlotScale::Linear) if axis.scale != AxisScale::Percent => {
+                axis.scale = AxisScale::Linear
+            }
+            _ => {}
+        }
+    }
+    for side in (0..2).filter(|&side| chart.axes[side].scale == AxisScale::Log) {
+        if chart.points().any(|point| point.at[side].value <= 0.0) {
+            chart.notes.push("Values that are not positive are left out.".into());
+            chart.series.iter_mut().for_each(|it| it.points.retain(|it| it.at[side].value > 0.0));
+        }
+    }
+}
+
+/// A plot of selected settings.
+pub(super) struct Sample<'a> {
+    pub plot: &'a PlotSpec,
+    pub selection: &'a PlotSettings,
+    pub source: PlotSource<'a>,
+}
+
+impl Sample<'_> {
+    fn chart(&self) -> Option<Chart> {
+        let Self { plot, selection, source } = *self;
+        let mut chart = match plot.kind {
+            PlotKind::Curves { value } => self.curves_chart(value),
+            PlotKind::Regret => regret::chart(self)?,
+            PlotKind::Profile { value, x } => self.profile(value, x.name()),
+            PlotKind::TradeOff { x, y } => self.trade_off([x, y]),
+            PlotKind::HeatMap { .. } => overview::slice(plot, selection, source)?,
+            PlotKind::Density { .. } | PlotKind::Importance => return None,
+        };
+        let shown = selection.found_in(source.shown).count() as u64;
+        let diverged = selection.settings().filter(|&it| source.shown.has_diverged(it)).count();
+        let notes = [
+            (shown < selection.available)
+                .then(|| format!("Shows {shown} of {} settings.", selection.available)),
+            (diverged > 0).then(|| format!("Settings that diverged: {diverged}.")),
+        ];
+        chart.notes.splice(0..0, notes.into_iter().flatten());
+        Some(chart)
+    }
+
+    fn each_line(
+        &self,
+        style: SeriesStyle,
+        points: impl Fn(&PlotLine) -> Vec<ChartPoint>,
+    ) -> Vec<ChartSeries> {
+        let lines = self.selection.lines.iter().enumerate();
+        lines
+            .map(|(colour, it)| ChartSeries::new(&it.label, style, Some(colour), points(it)))
+            .collect()
+    }
+
+    fn series(
+        &self,
+        style: SeriesStyle,
+        point: impl Fn(f64, u64) -> Option<ChartPoint>,
+    ) -> Vec<ChartSeries> {
+        self.each_line(style, |line| {
+            line.points.iter().filter_map(|&(at, setting)| point(at, setting?)).collect()
+        })
+    }
+
+    /// Each line's metric by round.
+    pub(super) fn curves(&self, metric: Metric) -> Vec<ChartSeries> {
+        self.each_line(SeriesStyle::Band, |line| {
+            let Some(setting) = line.points[0].1 else { return Vec::new() };
+            let points = self.source.shown.curve(setting).iter().filter_map(|&(round, point)| {
+                let (round, own) = (f64::from(round), point[metric]?);
+                let hint =
+                    self.source.hint(setting, &[("round", round), (metric.name(), own.value)]);
+                Some(ChartPoint { at: [ShownValue::exactly(round), own], hint: Some(hint) })
+            });
+            points.collect()
+        })
+    }
+
+    /// A metric by round, or by pass if there are several, or by date if the rounds have dates.
+    fn curves_chart(&self, metric: Metric) -> Chart {
+        let (run, mut series) = (self.source.run, self.curves(metric));
+        let mut y = self.source.axis(self.plot, PlotQuantity::Metric(metric));
+        if metric == Metric::FinalEpsilon {
+            y.label = "ε".into();
+        }
+        let mut rounds = series
+            .iter_mut()
+            .flat_map(|it| &mut it.points)
+            .map(|it| &mut it.at[0].value)
+            .collect_vec();
+        let passes = run.spec.data.as_ref().and_then(|data| data.passes).filter(|&it| it > 1);
+        let dates = rounds.iter().map(|round| run.manifest.data.dates.get(&(**round as u32)));
+        let days = words::days(dates.map(|date| date.map_or("", String::as_str)));
+        let [style, ..] = &self.plot.style.axes;
+        let x = if let Some(passes) = passes {
+            rounds.into_iter().for_each(|it| *it /= f64::from(run.manifest.data.rounds / passes));
+            ChartAxis::new("pass", AxisScale::Fitting)
+        } else if let Some(days) = days.filter(|_| style.scale.is_none() && style.range.is_none()) {
+            rounds.iter_mut().zip(days).for_each(|(round, day)| **round = day);
+            ChartAxis::new("date", AxisScale::Dates)
+        } else {
+            ChartAxis::new("round", AxisScale::Fitting)
+        };
+        let mut chart = Chart::new([x, y], []);
+        if let Some(compare) = self.comparison().filter(|it| it.at.is_none() && it.value == metric)
+        {
+            self.pair_last_points(&mut series);
+            chart.notes.push(paired_bars(compare));
+        }
+        chart.series.extend(series.into_iter().filter(|series| !series.points.is_empty()));
+        chart
+    }
+
+    /// Replaces each curve's band with one bar at its end, for its difference from the baseline.
+    fn pair_last_points(&self, series: &mut [ChartSeries]) {
+        for (series, setting) in series.iter_mut().zip(self.selection.settings()) {
+            series.style = SeriesStyle::ErrorBars;
+            series.points.iter_mut().for_each(|point| point.at[1] = point.at[1].alone());
+            if let Some(ChartPoint { at: [_, last], .. }) = series.points.last_mut() {
+                *last = self.paired(setting, *last);
+            }
+        }
+    }
+
+    /// A setting's value, with the interval of its difference from the baseline in place of its own.
+    /// All learners meet the same seeds, so most of its own is common to them.
+    fn paired(&self, setting: u64, own: ShownValue) -> ShownValue {
+        let difference = self.source.shown.reading(setting, PlotQuantity::Difference);
+        difference.map_or(own.alone(), |difference| difference.moved_to(own.value))
+    }
+
+    fn profile(&self, value: PlotQuantity, parameter: &str) -> Chart {
+        let Self { plot, source, .. } = *self;
+        let along = |style, value| self.series(style, |at, it| source.point_along(at, it, value));
+        let mut series = along(SeriesStyle::Band, value);
+        if value == PlotQuantity::Metric(Metric::Mistakes) {
+            let bound = PlotQuantity::Metric(Metric::MistakeBound);
+            series.extend(regret::as_bounds(along(SeriesStyle::Dashed, bound)));
+        }
+        let note = leave_out_blow_ups(&mut series, value);
+        let axes = [parameter_axis(parameter, AxisScale::Fitting), source.axis(plot, value)];
+        let mut chart = Chart { notes: note.into_iter().collect(), ..Chart::new(axes, series) };
+        if let Some(compare) = self.comparison().filter(|_| value == PlotQuantity::Difference) {
+            mark_baseline(&mut chart, compare);
+        }
+        chart
+    }
+
+    fn trade_off(&self, quantities @ [x, y]: [PlotQuantity; 2]) -> Chart {
+        let Self { plot, source, .. } = *self;
+        let paired = self.comparison().filter(|compare| {
+            compare.at.map(PlotQuantity::Metric) == Some(x)
+                && [PlotQuantity::Metric(compare.value), PlotQuantity::Difference].contains(&y)
+        });
+        let mut series = self.series(SeriesStyle::ErrorBars, |_, setting| {
+            let mut point = source.point_between(setting, quantities)?;
+            if paired.is_some() {
+                point.at = [point.at[0].alone(), self.paired(setting, point.at[1])];
+            }
+            Some(point)
+        });
+        // With a baseline, the question is how the others stand beside it, and not which one won.
+        let winner = source.winner_in(plot).filter(|_| paired.is_none());
+        series.push(source.star(winner.and_then(|(it, _)| source.point_between(it, quantities))));
+        let mut chart = Chart::new(quantities.map(|it| source.axis(plot, it)), series);
+        match self.comparison() {
+            Some(compare) if y == PlotQuantity::Difference => mark_baseline(&mut chart, compare),
+            Some(compare) if paired.is_some() => chart.notes.push(paired_bars(compare)),
+            _ => {}
+        }
+        chart
+    }
+
+    fn comparison(&self) -> Option<&CompareSpec> {
+        self.source.run.spec.compare.as_ref()
+    }
+}
+
+fn paired_bars(CompareSpec { baseline, .. }: &CompareSpec) -> String {
+    format!(
+        "Each bar is that of the difference from {baseline}, paired by seed, so one that misses the \
+         line of {baseline} shows a clear difference."
+    )
 }
 
 /// Draws the baseline as the line at 0, and says what is measured from it.
 fn mark_baseline(chart: &mut Chart, compare: &CompareSpec) {
-    let ChartBody::Lines { series, is_log } = &mut chart.body else { return };
-    let along = series.iter().flat_map(|series| &series.points).map(|[x, _]| x.value);
-    let (first, last) = along.minmax().into_option().unwrap_or_default();
-    let points = vec![[first, 0.0].map(exactly), [last, 0.0].map(exactly)];
-    series.push(ChartSeries {
-        label: Some(compare.baseline.clone()),
-        style: SeriesStyle::Dashed,
-        colour: None,
-        points,
-    });
-    is_log[1] = false;
-    chart.y_label = format!("difference in {}", metric_label(compare.value));
-    chart.notes.push(format!("{}.", words::comparison(compare)));
-}
-
-pub(super) fn exactly(value: f64) -> ShownValue {
-    ShownValue { value, interval: None }
-}
-
-fn suits_log_scale(values: impl Iterator<Item = f64>) -> bool {
-    values
-        .minmax()
-        .into_option()
-        .is_some_and(|(least, greatest)| least > 0.0 && greatest > LOG_SPAN * least)
-}
-
-pub(super) fn lines(x_label: &str, y_label: &str, mut series: Vec<ChartSeries>) -> Option<Chart> {
-    series.retain(|series| !series.points.is_empty());
-    let is_log = [0, 1].map(|axis| {
-        suits_log_scale(
-            series.iter().flat_map(|series| &series.points).map(|point| point[axis].value),
-        )
-    });
-    let has_points = !series.is_empty();
-    let body = ChartBody::Lines { series, is_log };
-    has_points.then(|| Chart {
-        title: String::new(),
-        x_label: x_label.into(),
-        y_label: y_label.into(),
-        body,
-        notes: Vec::new(),
-    })
-}
-
-fn each_line(
-    selection: &PlotSettings,
-    style: SeriesStyle,
-    points: impl Fn(&PlotLine) -> Vec<[ShownValue; 2]>,
-) -> Vec<ChartSeries> {
-    let series = |(colour, line): (_, &PlotLine)| ChartSeries {
-        label: Some(line.label.clone()),
-        style,
-        colour: Some(colour),
-        points: points(line),
-    };
-    selection.lines.iter().enumerate().map(series).collect()
-}
-
-fn series(
-    selection: &PlotSettings,
-    style: SeriesStyle,
-    point: impl Fn(f64, u64) -> Option<[ShownValue; 2]>,
-) -> Vec<ChartSeries> {
-    each_line(selection, style, |line| {
-        line.points.iter().filter_map(|&(at, setting)| point(at, setting?)).collect()
-    })
-}
-
-fn curves(
-    selection: &PlotSettings,
-    shown_settings: &ShownSettings,
-    metric: Metric,
-) -> Vec<ChartSeries> {
-    each_line(selection, SeriesStyle::Band, |line| {
-        let curve = line.points[0].1.map_or(&[][..], |setting| shown_settings.curve(setting));
-        curve
-            .iter()
-            .filter_map(|&(round, point)| Some([exactly(round.into()), point[metric]?]))
-            .collect()
-    })
+    let along = chart.points().map(|point| point.at[0].value);
+    if let Some((first, last)) = along.minmax().into_option() {
+        let points = [[first, 0.0], [last, 0.0]].map(ChartPoint::from);
+        chart
+            .series
+            .insert(0, ChartSeries::new(&compare.baseline, SeriesStyle::Dashed, None, points));
+        chart.notes.push(format!("{}.", words::comparison(compare)));
+    }
 }
 
 /// Drops the points with errors so large that they would flatten all the others. Returns a note if
 /// there were any.
 fn leave_out_blow_ups(series: &mut [ChartSeries], value: PlotQuantity) -> Option<String> {
+    let points = series.iter().flat_map(|series| &series.points);
+    let ceiling = blow_up_ceiling(value, points.map(|point| point.at[1].value))?;
+    series.iter_mut().for_each(|series| series.points.retain(|it| it.at[1].value <= ceiling));
+    Some(format!("Values above {} are left out.", words::number(ceiling)))
+}
+
+/// The value above which an error has blown up, if any of `values` has.
+pub(super) fn blow_up_ceiling(of: PlotQuantity, values: impl Iterator<Item = f64>) -> Option<f64> {
     use Metric::{MeanLoss, Objective, Rmse, TestRmse};
-    let values = || series.iter().flat_map(|series| &series.points).map(|[_, y]| y.value.abs());
-    let ceiling =
-        BLOWN_UP * values().sorted_unstable_by(f64::total_cmp).nth(values().count() / 2)?;
-    let is_error = matches!(value, PlotQuantity::Metric(Rmse | MeanLoss | Objective | TestRmse));
-    (is_error && ceiling > 0.0 && values().any(|value| value > ceiling)).then(|| {
-        series.iter_mut().for_each(|series| series.points.retain(|[_, y]| y.value <= ceiling));
-        format!("Values above {} are left out.", words::number(ceiling))
-    })
-}
-
-/// Styles series as bounds: dashed, with one entry in the legend for all.
-fn as_bounds(bounds: Vec<ChartSeries>) -> impl Iterator<Item = ChartSeries> {
-    let mut label = Some("bound, in the same colour".to_owned());
-    bounds.into_iter().filter(|bound| !bound.points.is_empty()).map(move |mut bound| {
-        bound.points.retain(|[_, bound]| bound.value > 0.0);
-        ChartSeries { label: label.take(), style: SeriesStyle::Dashed, ..bound }
-    })
-}
-
-fn regret(selection: &PlotSettings, shown_settings: &ShownSettings) -> Option<Chart> {
-    let mut series = curves(selection, shown_settings, Metric::Regret);
-    let mut notes = Vec::new();
-    if series.iter().flat_map(|series| &series.points).any(|[_, regret]| regret.value <= 0.0) {
-        notes.push("Regret that is not positive is left out.".into());
-        series.iter_mut().for_each(|series| series.points.retain(|[_, regret]| regret.value > 0.0));
-    }
-    // The √T guide line is placed below every curve.
-    let points = || series.iter().flat_map(|series| &series.points);
-    let horizon = points().map(|[round, _]| round.value).max_by(f64::total_cmp)?;
-    let lowest =
-        points().map(|[round, regret]| regret.value / round.value.sqrt()).min_by(f64::total_cmp)?;
-    let square_root = |[round, value]: [f64; 2]| {
-        vec![[1.0, value / round.sqrt()].map(exactly), [round, value].map(exactly)]
-    };
-
-    let mut bounds = curves(selection, shown_settings, Metric::RegretBound);
-    // The APAS paper's bound has no curve stored, as its value in the last round determines it.
-    for ((bound, line), setting) in
-        bounds.iter_mut().zip(&selection.lines).zip(selection.settings())
-    {
-        let Some(own) = shown_settings.get(setting).filter(|_| bound.points.is_empty()) else {
-            continue;
-        };
-        let last_round = own.curve.last().map(|&(round, _)| f64::from(round));
-        if own.verdict == Some(RegretVerdict::AssumptionBroken) {
-            notes.push(format!("No bound is drawn for {}, as |f′| exceeded G.", line.label));
-        } else if let Some(end) = last_round.zip(own.bound) {
-            bound.points = square_root(end.into());
-        }
-    }
-    series.extend(as_bounds(bounds));
-    series.push(ChartSeries {
-        label: Some("slope of √T".into()),
-        style: SeriesStyle::Dotted,
-        colour: None,
-        points: square_root([horizon, lowest / 2.0 * horizon.sqrt()]),
-    });
-
-    let body = ChartBody::Lines {
-        series: series.into_iter().filter(|series| !series.points.is_empty()).collect(),
-        is_log: [true; 2],
-    };
-    let y_label = metric_label(Metric::Regret).into();
-    Some(Chart { title: String::new(), x_label: "round".into(), y_label, body, notes })
-}
-
-fn heat_map(
-    selection: &PlotSettings,
-    shown_settings: &ShownSettings,
-    value: PlotQuantity,
-) -> Option<ChartBody> {
-    let cell = |&(_, setting): &(f64, Option<u64>)| match setting {
-        Some(setting) if shown_settings.has_diverged(setting) => HeatCell::Diverged,
-        _ => setting
-            .and_then(|setting| shown_settings.reading(setting, value))
-            .map_or(HeatCell::Empty, |reading| HeatCell::Value(reading.value)),
-    };
-    let cells: Vec<Vec<HeatCell>> =
-        selection.lines.iter().map(|line| line.points.iter().map(cell).collect()).collect();
-    let columns =
-        selection.lines.first()?.points.iter().map(|&(at, _)| words::number(at)).collect();
-    let labels = selection.lines.iter().map(|line| line.label.clone()).collect();
-    let values = || cells.iter().flatten().filter_map(|cell| cell.value());
-    // An exponent is a logarithm already.
-    let is_log = value != PlotQuantity::Exponent && suits_log_scale(values());
-    let has_values = values().next().is_some();
-    has_values.then_some(ChartBody::HeatMap { columns, rows: labels, cells, is_log })
+    let sizes = values.map(f64::abs).sorted_unstable_by(f64::total_cmp).collect_vec();
+    let ceiling = BLOWN_UP * sizes.get(sizes.len() / 2)?;
+    let is_error = matches!(of, PlotQuantity::Metric(Rmse | MeanLoss | Objective | TestRmse));
+    (is_error && ceiling > 0.0 && *sizes.last()? > ceiling).then_some(ceiling)
 }

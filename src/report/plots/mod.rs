@@ -1,16 +1,23 @@
-//! Makes plots in four steps: choose those that suit a sweep, select a readable share of its
-//! settings, arrange their values as a chart, and draw that. `publish` takes all four steps, and
-//! `commands::bench` only draws.
+//! Makes plots in four steps: choose those that suit a sweep, gather what each shows, arrange that
+//! as a chart, and lay the chart out as a drawing. `publish` takes all four steps, and
+//! `commands::bench` only the last.
+//!
+//! A plot shows either a readable sample of the settings, one by one (`select` and `arrange`), or
+//! all of them, through the run's survey (`overview`).
 
 mod arrange;
 mod chart;
 mod choose;
 pub mod decision;
-mod draw;
+mod layout;
+mod overview;
+mod regret;
 mod select;
+mod source;
 
 pub use arrange::arrange;
-pub use chart::{Chart, ChartBody, ChartSeries, SeriesStyle};
+pub use chart::{AxisScale, Chart, ChartAxis, ChartSeries, SeriesStyle};
 pub use choose::plots_for;
-pub use draw::{png, svg};
+pub use overview::subjects;
 pub use select::PlotSettings;
+pub use source::PlotSource;

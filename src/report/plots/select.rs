@@ -4,6 +4,7 @@
 use itertools::Itertools;
 
 use super::choose::varied_axes;
+use crate::analysis::AxisBins;
 use crate::learner::ParameterKey;
 use crate::report::{ShownSettings, words};
 use crate::spec::{Axis, Coordinates, Grid, PlotKind, PlotSpec, Spec};
@@ -13,8 +14,6 @@ use crate::values::sorted_by_number;
 /// A plot has at most as many lines as there are colours that everyone can tell apart.
 pub const MOST_LINES: usize = 8;
 const MOST_POINTS: u32 = 48;
-/// More error bars than this hide each other.
-const MOST_ERROR_BARS: u32 = 12;
 
 /// Settings that differ in at most one parameter: a line of a plot, or a row of a heat map.
 pub struct PlotLine {
@@ -38,15 +37,16 @@ impl PlotSettings {
     pub fn new(plot: &PlotSpec, spec: &Spec) -> Self {
         let grids: Vec<&Grid> = plot.grids(spec).collect();
         let (lines, subject) = match plot.kind {
-            PlotKind::Curves { .. } | PlotKind::Regret => (lines(&grids, |_| None, 1), None),
-            PlotKind::Profile { x, .. } => (lines(&grids, |_| Some(x), MOST_POINTS), None),
+            PlotKind::Curves { .. } | PlotKind::Regret => (lines(&grids, |_| None), None),
+            PlotKind::Profile { x, .. } => (lines(&grids, |_| Some(x)), None),
             PlotKind::TradeOff { .. } => {
-                (lines(&grids, |grid| varied_axes(grid).first().copied(), MOST_ERROR_BARS), None)
+                (lines(&grids, |grid| varied_axes(grid).first().copied()), None)
             }
             PlotKind::HeatMap { x, y, .. } => {
-                let subject = words::learner(grids[0], grids[0].settings().start, &[x, y]);
+                let subject = words::legend(grids[0], grids[0].settings().start, &[x, y]);
                 (rows(grids[0], x, y), Some(subject))
             }
+            PlotKind::Density { .. } | PlotKind::Importance => (Vec::new(), None),
         };
         let is_of_curves = matches!(plot.kind, PlotKind::Curves { .. } | PlotKind::Regret);
         Self { lines, subject, available: grids.iter().map(|grid| grid.len()).sum(), is_of_curves }
@@ -64,12 +64,17 @@ impl PlotSettings {
     }
 }
 
+/// Whether a line along each grid's longest axis, for each value of its others, shows all settings.
+pub fn fits_in_lines<'a>(grids: impl IntoIterator<Item = &'a Grid>) -> bool {
+    let lines = grids.into_iter().map(|grid| {
+        let longest = grid.axes().map(Axis::len).max().unwrap_or(1);
+        (longest <= MOST_POINTS).then(|| grid.len().div_ceil(longest.into()))
+    });
+    lines.sum::<Option<u64>>().is_some_and(|lines| lines <= MOST_LINES as u64)
+}
+
 /// Shares the lines out among the grids, and spreads each grid's over its settings.
-fn lines<'a>(
-    grids: &[&'a Grid],
-    along: impl Fn(&Grid) -> Option<ParameterKey>,
-    most_points: u32,
-) -> Vec<PlotLine> {
+fn lines<'a>(grids: &[&'a Grid], along: impl Fn(&Grid) -> Option<ParameterKey>) -> Vec<PlotLine> {
     let axis = |grid: &'a Grid| along(grid).and_then(|parameter| grid.axis(parameter));
     let candidates: Vec<Vec<(Coordinates, u64)>> =
         grids.iter().map(|grid| line_starts(grid, axis(grid))).collect();
@@ -86,10 +91,10 @@ fn lines<'a>(
             spread(starts.len() as u64, share).map(|rank| starts[rank as usize])
         {
             let points = axis(grid).map_or(vec![(0.0, Some(setting))], |axis| {
-                points(grid, coordinates, axis, most_points)
+                points(grid, coordinates, axis, &thinned(axis))
             });
             lines.push(PlotLine {
-                label: words::learner(grid, setting, along(grid).as_slice()),
+                label: words::legend(grid, setting, along(grid).as_slice()),
                 points,
             });
         }
@@ -114,34 +119,35 @@ fn line_starts(grid: &Grid, axis: Option<&Axis>) -> Vec<(Coordinates, u64)> {
         .collect()
 }
 
+/// One setting for each cell of a heat map, with the grid's other axes at their first values.
 fn rows(grid: &Grid, x: ParameterKey, y: ParameterKey) -> Vec<PlotLine> {
-    let (Some(x_axis), Some(y_axis)) = (grid.axis(x), grid.axis(y)) else { return Vec::new() };
-    let row = |(value, position)| {
+    let Some((x_axis, y_axis)) = grid.axis(x).zip(grid.axis(y)).filter(|_| !grid.are_tied(x, y))
+    else {
+        return Vec::new();
+    };
+    let [columns, rows] = [x_axis, y_axis].map(|axis| AxisBins::new(axis).representatives());
+    let row = |position| {
         let mut coordinates = grid.coordinates(grid.settings().start);
         grid.shift(&mut coordinates, y, position);
-        PlotLine {
-            label: words::number(value),
-            points: points(grid, coordinates, x_axis, MOST_POINTS),
-        }
+        PlotLine { label: String::new(), points: points(grid, coordinates, x_axis, &columns) }
     };
-    thinned(y_axis, MOST_POINTS).map(row).collect()
+    rows.into_iter().map(row).collect()
 }
 
+/// The values at some `positions` of an axis in ascending order, each with its setting.
 fn points(
     grid: &Grid,
     mut coordinates: Coordinates,
     axis: &Axis,
-    most: u32,
+    positions: &[u32],
 ) -> Vec<(f64, Option<u64>)> {
-    let point = |(value, position)| {
+    let point = |&position: &u32| {
         grid.shift(&mut coordinates, axis.parameter, position);
-        (value, grid.find(&coordinates))
+        (axis.get(position), grid.find(&coordinates))
     };
-    thinned(axis, most).map(point).collect()
+    sorted_by_number(positions.iter().map(point), |it| it.0).collect()
 }
 
-/// Up to `most` of an axis's values in ascending order, with their positions.
-fn thinned(axis: &Axis, most: u32) -> impl Iterator<Item = (f64, u32)> {
-    let positions = spread(axis.len().into(), most.into()).map(|position| position as u32);
-    sorted_by_number(positions.map(|position| (axis.get(position), position)), |it| it.0)
+fn thinned(axis: &Axis) -> Vec<u32> {
+    spread(axis.len().into(), MOST_POINTS.into()).map(|position| position as u32).collect()
 }

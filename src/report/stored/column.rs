@@ -50,6 +50,7 @@ pub(super) fn is_text(column: &str) -> bool {
         "within_limit",
     ];
     of_settings.contains(&column)
+        || ["metric", "parameter"].contains(&column)
         || of_selection.contains(&column)
         || Part::from_name(column).is_some()
 }

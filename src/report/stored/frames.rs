@@ -9,8 +9,17 @@ use crate::error::{Error, Result};
 use crate::named::Named;
 use crate::report::{OutputFile, escape_formula};
 
-const COUNTS: [&str; 8] =
-    ["setting", "seed", "round", "seeds", "diverged", "fold", "first_round", "last_round"];
+const COUNTS: [&str; 9] = [
+    "setting",
+    "seed",
+    "round",
+    "seeds",
+    "diverged",
+    "fold",
+    "first_round",
+    "last_round",
+    "first_setting",
+];
 /// The number of fixed columns in `weight-history.csv`. The rest are named after the user's assets.
 const OWN_COLUMNS_OF_HISTORY: usize = 4;
 
@@ -82,6 +91,6 @@ fn read_csv(path: &Path, output: OutputFile) -> Result<Vec<(String, Column)>, Re
 }
 
 /// A cell's text without the apostrophe that `escape_formula` added to keep it from being a formula.
-fn as_given(cell: &str) -> &str {
+pub(super) fn as_given(cell: &str) -> &str {
     cell.strip_prefix('\'').filter(|text| escape_formula(text) == cell).unwrap_or(cell)
 }

@@ -5,6 +5,7 @@ mod column;
 mod frames;
 mod parquet;
 mod rows;
+mod survey;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -13,6 +14,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 pub use self::column::Column;
+use self::frames::as_given;
 pub use self::frames::{Frame, read_tables};
 pub use self::rows::StoredRow;
 use super::OutputFile;
@@ -26,6 +28,7 @@ use crate::limits;
 use crate::named::Named;
 use crate::spec::{Spec, to_toml};
 use crate::sweep::spread;
+use crate::values::sorted_by_number;
 
 const ALTERED: &str = "so it is not as regretta wrote it";
 
@@ -43,7 +46,11 @@ pub struct StoredManifest {
     pub selected: Option<u64>,
     /// How many settings have rows, if `keep` left some out.
     pub kept: Option<u64>,
+    #[serde(default)]
+    pub advice: Vec<String>,
     pub warnings: Vec<String>,
+    /// The names of the run's files, which the first release did not record.
+    files: Option<Vec<String>>,
 }
 
 #[derive(Deserialize)]
@@ -51,6 +58,9 @@ pub struct StoredData {
     pub rounds: u32,
     pub sha256: String,
     pub summary: Option<String>,
+    /// The dates of the curves' rounds, if they have any.
+    #[serde(default)]
+    pub dates: BTreeMap<u32, String>,
 }
 
 #[derive(Deserialize)]
@@ -106,6 +116,50 @@ impl StoredRun {
         to_toml(&self.manifest.spec)
     }
 
+    /// The files that the run wrote, apart from its page.
+    pub fn files(&self) -> Vec<OutputFile> {
+        let Some(names) = &self.manifest.files else {
+            let newer = [OutputFile::Importance, OutputFile::Best, OutputFile::Survey];
+            return OutputFile::all_of(&self.spec)
+                .into_iter()
+                .filter(|it| !newer.contains(it))
+                .collect();
+        };
+        names.iter().filter_map(|name| OutputFile::from_name(name)).collect()
+    }
+
+    fn path_of(&self, file: OutputFile) -> PathBuf {
+        self.folder.join(file.in_format(self.spec.output.format).name())
+    }
+
+    /// The table that has one row for each setting.
+    fn totals(&self) -> OutputFile {
+        if self.spec.seeds().len() > 1 { OutputFile::Summary } else { OutputFile::Results }
+    }
+
+    /// The chosen setting, or else the best by the first ranked metric.
+    pub fn winner(&self) -> Option<u64> {
+        let winner = match self.spec.select {
+            Some(_) => self.manifest.selected?,
+            None => *self.manifest.best.get(self.spec.aim().metric.name())?.first()?,
+        };
+        (winner < self.spec.settings.len()).then_some(winner)
+    }
+
+    /// The setting that a row of one of the run's tables is about.
+    pub fn setting_of(&self, row: &StoredRow) -> Option<u64> {
+        Some(row.number("setting")? as u64).filter(|&setting| setting < self.spec.settings.len())
+    }
+
+    /// The chosen setting's weights that are not 0, by name, the largest first.
+    pub fn holdings(&self) -> Result<Vec<(String, f64)>> {
+        let rows = self.table(OutputFile::Weights, u64::MAX)?;
+        let own = rows.iter().filter(|row| self.setting_of(row) == self.winner());
+        let weights =
+            own.filter_map(|row| Some((as_given(row.text("asset")).into(), row.number("weight")?)));
+        Ok(sorted_by_number(weights.filter(|it| it.1 != 0.0), |it| -it.1.abs()).collect())
+    }
+
     /// Reads the rows of one of a selection's tables: all of them, or `most` evenly spread.
     pub fn table(&self, output: OutputFile, most: u64) -> Result<Vec<StoredRow>> {
         let path = self.folder.join(output.name());
@@ -124,7 +178,7 @@ impl StoredRun {
     /// under `keep` may some be missing.
     pub fn shown(&self, settings: &BTreeSet<u64>) -> Result<ShownSettings> {
         let spec = &self.spec;
-        let path = |table: OutputFile| self.folder.join(table.in_format(spec.output.format).name());
+        let path = |table| self.path_of(table);
         let read = |table, columns: &[&str]| rows::read(&path(table), settings, columns);
         let read_all = |table, columns: &[&str]| {
             let rows = read(table, columns)?;
@@ -145,8 +199,7 @@ impl StoredRun {
 
         let mut all =
             if spec.keep().is_some() { self.plotted()? } else { ShownSettings::default() };
-        let totals = if spec.seeds().len() > 1 { OutputFile::Summary } else { OutputFile::Results };
-        for (setting, rows) in read_all(totals, &columns(Metric::name, "status"))? {
+        for (setting, rows) in read_all(self.totals(), &columns(Metric::name, "status"))? {
             let own = all.0.entry(setting).or_default();
             own.has_diverged = rows[0].text("status") == "diverged";
             own.metrics = shown(&rows[0], Metric::name);
