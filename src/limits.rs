@@ -48,6 +48,12 @@ pub const THREADS: usize = 1024;
 pub const PLOTS: usize = 64;
 /// Walk-forward folds. A selection keeps every setting's metrics at the start of each.
 pub const FOLDS: u32 = 100;
+/// Stages of halving, each of which has at least twice the seeds or rounds of the one before.
+pub const STAGES: u32 = 30;
+/// Settings under halving, whose ranking holds 16 bytes for each.
+pub const HALVED_SETTINGS: u64 = 1 << 27;
+/// Seeds of a confirmation, which holds each leader's value on each.
+pub const CONFIRMING_SEEDS: u32 = 1_000_000;
 /// Rounds in a walk-forward test or a history of weights. Both read the weights back after every
 /// round.
 pub const REPLAYED_ROUNDS: u32 = 1_000_000;

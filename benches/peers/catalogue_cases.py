@@ -27,11 +27,11 @@ ROWS = RNG.normal(0, 0.5, (ROUNDS, FEATURES)).round(3)
 TARGETS = (ROWS @ [1, -0.5, 0.3, 0, 0] + RNG.normal(0, 0.2, ROUNDS)).round(3)
 
 
-def case(oracle: str, weights: Floats, task: str = "regression", **learner: Any) -> Case:
+def case(oracle: str, weights: Floats, task: str = "regression", **learner: object) -> Case:
     return {"oracle": oracle, "task": task, "learner": learner, "weights": weights.tolist()}
 
 
-def with_optax(optimiser: Any, l2: float = 0.0) -> Floats:
+def with_optax(optimiser: optax.GradientTransformation, l2: float = 0.0) -> Floats:
     """The weights after one pass under squared loss."""
     w = np.zeros(FEATURES)
     state = optimiser.init(w)

@@ -3,9 +3,11 @@
 
 mod candidate;
 mod comparison;
+mod confirmation;
 mod digest;
 mod front;
 mod growth;
+mod halving;
 mod highlights;
 mod kept;
 mod leaders;
@@ -19,8 +21,10 @@ mod walk_forward;
 
 pub use self::candidate::SelectionCandidate;
 pub use self::comparison::{BaselineDifference, ComparisonVerdict, MeanDifference};
+pub use self::confirmation::{ConfirmedSetting, confirm};
 pub use self::digest::{Digest, DigestBuilder, Watchlist};
 pub use self::growth::GrowthShape;
+pub use self::halving::{StageOutcome, stage_outcomes};
 pub use self::highlights::{AffectedSettings, LeadersAndCounts};
 pub use self::moments::MeanEstimate;
 pub use self::regret::{RegretAnalysis, RegretVerdict};

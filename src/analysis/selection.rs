@@ -1,6 +1,9 @@
 //! This module finds the best setting at each round where `[select]` chooses, from the metrics as
 //! they stood in that round. The digest builder calls it, and `report::decision` reads the picks.
 
+use std::cmp::Ordering;
+
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::front::ParetoFront;
@@ -10,6 +13,8 @@ use crate::spec::{SelectSpec, Spec};
 
 /// A floor on the front's size limit, so that a small `keep` still leaves enough points to draw.
 const LEAST_FRONT_LIMIT: usize = 1000;
+/// The number of leading settings that `confirm` runs again.
+const CONFIRMED: usize = 10;
 
 /// What `[select]` has found among some of a sweep's settings.
 #[derive(Default, Serialize, Deserialize)]
@@ -19,6 +24,9 @@ pub struct Selection {
     /// The summary of the last pick, which has seen all rounds.
     pub chosen: Option<SettingSummary>,
     front: ParetoFront,
+    /// The settings to confirm, best first. A checkpoint stores them after the rest of the digest.
+    #[serde(skip)]
+    pub leaders: Vec<SelectionCandidate>,
 }
 
 impl Selection {
@@ -36,6 +44,7 @@ impl Selection {
         let (all, limit) = (candidates(summaries.last_stop()), front_limit(&summaries.sweep.spec));
         Self {
             picks,
+            leaders: leaders(candidates(summaries.last_stop()), select),
             chosen: chosen.map(|row| summaries.get(row)),
             front: ParetoFront::new(all.collect(), select, limit),
         }
@@ -49,6 +58,7 @@ impl Selection {
         let chosen = self.picks[self.picks.len() - 1].map(|pick| pick.setting);
         let rivals = self.chosen.take().into_iter().chain(other.chosen);
         self.chosen = rivals.into_iter().find(|summary| Some(summary.setting) == chosen);
+        self.leaders = leaders(self.leaders.drain(..).chain(other.leaders), select);
         self.front.merge(other.front, select, front_limit(spec));
     }
 
@@ -62,14 +72,28 @@ impl Selection {
     }
 }
 
-/// The candidate that exceeds the limit least. Ties go to the best by the aim, then to the first.
+/// A candidate is better if it exceeds the limit less. Ties go to the better by the aim, and then to
+/// the first.
+fn compare(a: &SelectionCandidate, b: &SelectionCandidate, select: &SelectSpec) -> Ordering {
+    let rank = |it: &SelectionCandidate| (it.excess, select.goal.cost(it.value), it.setting);
+    order(&rank(a), &rank(b))
+}
+
 fn best(
     candidates: impl Iterator<Item = SelectionCandidate>,
     select: &SelectSpec,
 ) -> Option<SelectionCandidate> {
-    let rank =
-        |each: &SelectionCandidate| (each.excess, select.goal.cost(each.value), each.setting);
-    candidates.min_by(|a, b| order(&rank(a), &rank(b)))
+    candidates.min_by(|a, b| compare(a, b, select))
+}
+
+fn leaders(
+    candidates: impl Iterator<Item = SelectionCandidate>,
+    select: &SelectSpec,
+) -> Vec<SelectionCandidate> {
+    match select.confirm {
+        0 => Vec::new(),
+        _ => candidates.k_smallest_by(CONFIRMED, |a, b| compare(a, b, select)).collect(),
+    }
 }
 
 fn front_limit(spec: &Spec) -> Option<usize> {

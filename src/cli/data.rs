@@ -27,7 +27,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let sweep = Sweep::new(Spec::load(&arguments.spec, &arguments.overrides)?)?;
-    if arguments.seed.is_some() && matches!(sweep.source, Source::Table(_)) {
+    if arguments.seed.is_some() && matches!(*sweep.source, Source::Table(_)) {
         return Err(Error::Input(
             "--seed picks a stream of a generator; a file has only one".into(),
         ));

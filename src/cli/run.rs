@@ -112,7 +112,10 @@ pub fn with_job<T>(
     shard: Option<Shard>,
     act: impl FnOnce(&Job) -> Result<T>,
 ) -> Result<T> {
-    let steps = shard.unwrap_or(Shard::WHOLE).learners(&sweep.spec) * u64::from(sweep.rounds);
+    let steps = match &sweep.spec.halving {
+        Some(halving) => sweep.halved_steps(halving),
+        None => shard.unwrap_or(Shard::WHOLE).learners(&sweep.spec) * u64::from(sweep.rounds),
+    };
     let bar = console::progress_bar(steps);
     let progress = &|done| {
         bar.inc(done);
@@ -150,6 +153,8 @@ pub fn print(sweep: &Sweep, out: &Path, finished: &FinishedRun) {
         repeated,
         winner,
         advice,
+        trials,
+        steps,
         warnings,
         ..
     } = finished;
@@ -163,7 +168,7 @@ pub fn print(sweep: &Sweep, out: &Path, finished: &FinishedRun) {
     ));
     console::print(format_args!(
         "Speed:   {:.2e} learner-steps a second ({seconds:.2} s{software})",
-        sweep.steps() as f64 / seconds
+        *steps as f64 / seconds
     ));
     if let Some(check) = check {
         console::print(format_args!(
@@ -183,6 +188,7 @@ pub fn print(sweep: &Sweep, out: &Path, finished: &FinishedRun) {
         .into_iter()
         .chain(terminal::regrets(sweep, highlights))
         .chain(terminal::comparison(sweep, differences))
+        .chain(trials.iter().map(terminal::text_table))
         .for_each(|table| console::print(format_args!("\n{table}")));
     if let Some(winner) = winner.filter(|_| sweep.spec.settings.len() > 1) {
         console::print(format_args!("\n{}", terminal::advice(sweep, winner, advice)));

@@ -25,7 +25,7 @@ impl<'a> DiskFootprint<'a> {
     pub fn new(sweep: &'a Sweep, columns: Option<&TableBuilder>, journaled: u64) -> Result<Self> {
         let (spec, record) = (&sweep.spec, RecordCodec::new(sweep).size() as f64);
         let kept = spec.keep().map(|keep| (keep * spec.leading_metrics().len()) as u64);
-        let settings = kept.unwrap_or(u64::MAX).min(spec.settings.len()) as f64;
+        let settings = kept.unwrap_or(u64::MAX).min(spec.settings.raced()) as f64;
         let held = settings * f64::from(spec.seeds().len()) * record;
         if kept.is_some() && held > limits::KEPT_BYTES as f64 {
             return Err(Error::Input(format!(

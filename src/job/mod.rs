@@ -8,6 +8,7 @@ mod footprint;
 mod identity;
 mod merge;
 mod options;
+mod stages;
 mod writer;
 
 use std::path::Path;
@@ -79,7 +80,12 @@ impl Job<'_> {
         claim.check()?;
         let engine = self.engine()?;
         let mut checkpoint = self.checkpoint(&engine, Shard::WHOLE)?;
-        let finished = self.write_run(&engine, checkpoint.as_mut(), claim, watchlist);
+        let finished = match &self.sweep.spec.halving {
+            Some(halving) => {
+                self.write_halved_run(halving, &engine, checkpoint.as_mut(), claim, watchlist)
+            }
+            None => self.write_run(&engine, checkpoint.as_mut(), claim, watchlist, Duration::ZERO),
+        };
         match checkpoint {
             Some(checkpoint) if finished.is_ok() => checkpoint.remove()?,
             checkpoint => checkpoint.into_iter().for_each(put_aside),
@@ -89,6 +95,12 @@ impl Job<'_> {
 
     /// Runs one shard, whose checkpoint is its result.
     pub fn run_shard(&self, shard: Shard) -> Result<Provenance> {
+        if self.sweep.spec.halving.is_some() {
+            return Err(Error::Input(
+                "[halving] ranks all settings between its stages, and so cannot run with --shard"
+                    .into(),
+            ));
+        }
         let engine = self.engine()?;
         let mut checkpoint = self.checkpoint(&engine, shard)?.expect("a shard keeps a checkpoint");
         // Without `keep`, all the reducing is left to the merge.
@@ -196,12 +208,14 @@ impl Job<'_> {
         ))
     }
 
+    /// Runs the sweep, after stages of halving that took the time `earlier`.
     fn write_run(
         &self,
         engine: &Engine,
         checkpoint: Option<&mut Checkpoint>,
         claim: FolderClaim,
         watchlist: Watchlist,
+        earlier: Duration,
     ) -> Result<FinishedRun> {
         let (reducer, pool) = (self.reducer(engine, watchlist), thread_pool(engine.threads)?);
         let warnings = self.forewarn(engine, Some(&reducer.columns), checkpoint.as_deref())?;
@@ -212,8 +226,9 @@ impl Job<'_> {
         {
             writer.replay(&mut saved.journal(), 0..saved.state.learners)?;
         }
-        let provenance =
+        let mut provenance =
             self.run_remaining(engine, checkpoint, Some(&mut writer.collector), warnings)?;
+        provenance.timing.wall += earlier;
         writer.finish(engine, provenance, self.options)
     }
 

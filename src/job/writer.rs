@@ -12,13 +12,16 @@ use rayon::prelude::*;
 use super::RunOptions;
 use super::checkpoint::Journal;
 use super::collector::{BlockCollector, BlockReducer};
-use crate::analysis::{BaselineDifference, Digest, LeadersAndCounts, SettingSummary};
+use crate::analysis::{
+    BaselineDifference, Digest, LeadersAndCounts, SettingSummary, confirm, stage_outcomes,
+};
 use crate::engine::{Engine, EngineInfo, EngineKind, ShouldStop};
 use crate::error::{Error, Result};
 use crate::report::manifest::Manifest;
 use crate::report::{
-    OutputFile, RunFolder, SelectionResult, ShownSettings, StoredRun, TableWriters, advice,
-    publish, warnings, write_csv, write_findings,
+    OutputFile, RunFolder, SelectionResult, ShownSettings, StoredRun, TableWriters, TextTable,
+    advice, publish, trial_tables, warnings, words, write_confirmation, write_csv, write_findings,
+    write_stages,
 };
 use crate::sweep::{Replayer, Timing, tiles};
 use crate::verify::{self, Float64Recheck, Verification};
@@ -51,6 +54,10 @@ pub struct FinishedRun {
     /// The chosen setting, or else the best by the first ranked metric.
     pub winner: Option<u64>,
     pub advice: Vec<String>,
+    /// The tables of halving and of confirmation, if the spec has those.
+    pub trials: Vec<TextTable>,
+    /// The learner-steps that were run, in all stages.
+    pub steps: u64,
     /// The warnings that the results gave rise to.
     pub warnings: Vec<String>,
 }
@@ -115,7 +122,7 @@ impl<'a> RunWriter<'a> {
     ) -> Result<FinishedRun> {
         let Self { collector, mut folder, pool, should_stop } = self;
         let BlockReducer { sweep, columns, .. } = collector.reducer;
-        let Digest { highlights, selection, comparison, watched, kept, survey } =
+        let Digest { highlights, mut selection, comparison, watched, kept, survey } =
             collector.finish()?;
         let survey = survey.without_gaps(&sweep.spec);
         let differences = comparison.differences(&sweep.spec);
@@ -129,6 +136,19 @@ impl<'a> RunWriter<'a> {
             let json = serde_json::to_vec(&shown).expect("readings are JSON");
             folder.write(OutputFile::Plotted, &json)?;
         }
+        let stages = sweep
+            .spec
+            .halving
+            .iter()
+            .flat_map(|it| stage_outcomes(sweep, it.goal.metric, &watched))
+            .collect_vec();
+        write_stages(&stages, &mut folder)?;
+        let leaders = std::mem::take(&mut selection.leaders);
+        let confirmed = match sweep.spec.select.as_ref().filter(|_| !leaders.is_empty()) {
+            Some(select) => confirm(sweep, select, &leaders, engine, should_stop)?,
+            None => Vec::new(),
+        };
+        write_confirmation(&sweep.spec, &confirmed, &mut folder)?;
         let decision = sweep
             .spec
             .select
@@ -146,12 +166,14 @@ impl<'a> RunWriter<'a> {
 
         let mut warnings = warnings::of_settings(&highlights, decision.is_some());
         warnings.extend(decision.iter().flat_map(warnings::of_decision));
+        warnings.extend(warnings::of_halving(&sweep.spec, &stages));
         let selected = decision.as_ref().and_then(|decision| Some(decision.best?.setting));
         let leader = highlights.rankings.first().and_then(|it| Some(it.first()?.setting));
         let winner = if decision.is_some() { selected } else { leader };
         write_findings(&sweep.spec, &survey, winner, &mut folder)?;
         warnings.extend(warnings::of_survey(&sweep.spec, &survey));
-        let advice = winner.map(|it| advice(&sweep.spec, &survey, it)).unwrap_or_default();
+        let mut advice = winner.map(|it| advice(&sweep.spec, &survey, it)).unwrap_or_default();
+        advice.splice(..0, words::confirmation(&sweep.spec, &confirmed));
         let mut recheck = Float64Recheck::default();
         if provenance.description.engine != EngineKind::Reference {
             warnings.extend(warnings::of_float32(sweep, &highlights));
@@ -180,8 +202,9 @@ impl<'a> RunWriter<'a> {
         manifest.write(&mut folder)?;
         let out = folder.path().to_owned();
         folder.commit()?;
+        let stored = StoredRun::open(&out, &[])?;
         if options.report {
-            warnings.extend(publish(&StoredRun::open(&out, &[])?, &shown, &survey, pool)?);
+            warnings.extend(publish(&stored, &shown, &survey, pool)?);
         }
         Ok(FinishedRun {
             provenance,
@@ -193,6 +216,8 @@ impl<'a> RunWriter<'a> {
             repeated,
             winner,
             advice,
+            trials: trial_tables(&stored)?,
+            steps: sweep.steps(),
             warnings,
         })
     }

@@ -46,6 +46,11 @@ impl EvaluationRounds {
         Self { all, curve, fit, choices }
     }
 
+    /// One stop, after the last round.
+    pub fn only(rounds: u32) -> Self {
+        Self { all: vec![rounds], curve: Vec::new(), fit: Vec::new(), choices: Vec::new() }
+    }
+
     /// The positions in `all` of some of the stops.
     pub fn positions(&self, some: &[u32]) -> impl Iterator<Item = usize> {
         some.iter().map(|&round| self.all.partition_point(|&stop| stop < round))

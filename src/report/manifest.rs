@@ -51,6 +51,7 @@ impl Manifest<'_> {
             },
             "settings": sweep.spec.settings.len(),
             "learners": sweep.spec.learners(),
+            "steps": sweep.steps(),
             "engine": self.description.engine,
             "device": self.description.device,
             "software": self.description.software,

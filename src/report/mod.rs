@@ -16,6 +16,7 @@ mod stored;
 mod tables;
 pub mod terminal;
 mod text_table;
+mod trials;
 pub mod warnings;
 pub mod words;
 
@@ -29,4 +30,5 @@ pub use self::publish::{publish, publish_again, watchlist};
 pub use self::shown::{ShownSettings, ShownValue};
 pub use self::stored::{Column, Frame, StoredRun, read_tables};
 pub use self::tables::{EncodedRows, TableBuilder, TableWriters, write_csv};
-pub use self::text_table::TableMarkup;
+pub use self::text_table::{TableMarkup, TextTable};
+pub use self::trials::{trial_tables, write_confirmation, write_stages};

@@ -28,6 +28,8 @@ named_enum! {
         Paths = "walk-forward.csv",
         Weights = "weights.csv",
         History = "weight-history.csv",
+        Halving = "halving.csv",
+        Confirmation = "confirmation.csv",
         Importance = "importance.csv",
         Best = "best.toml",
         Survey = "survey.bin",
@@ -51,13 +53,16 @@ impl OutputFile {
     /// The files that a run of `spec` writes, apart from its page. It has no best if all diverge.
     pub fn all_of(spec: &Spec) -> Vec<Self> {
         let select = spec.select.as_ref();
+        let has_axes = spec.settings.grids().iter().any(|grid| grid.len() > 1);
         let groups: [(bool, &[Self]); _] = [
             (true, &[Self::Results]),
             (spec.seeds().len() > 1, &[Self::Summary]),
             (spec.evaluate.curve_points.is_some(), &[Self::Curves]),
             (spec.evaluate.takes_regret(), &[Self::Regret]),
             (spec.keep().is_some(), &[Self::Plotted, Self::Survey]),
-            (spec.settings.grids().iter().any(|grid| grid.len() > 1), &[Self::Importance]),
+            (spec.halving.is_some(), &[Self::Halving]),
+            (select.is_some_and(|it| it.confirm > 0), &[Self::Confirmation]),
+            (has_axes && spec.halving.is_none(), &[Self::Importance]),
             (spec.settings.len() > 1, &[Self::Best]),
             (spec.compare.is_some(), &[Self::Comparison]),
             (select.is_some(), &[Self::Front, Self::Weights]),

@@ -100,10 +100,11 @@ fn charts(source: PlotSource) -> Result<(Vec<NamedChart>, Vec<String>)> {
         };
         let (name, chart) = (&plot.name, plots::arrange(&plot, &selection, source));
         if let Some(lack) = lack {
-            warnings.push(format!(
-                "the figure {name} {lack}, as `keep` left their rows out; declare it in the spec, \
-                 and run that again"
-            ));
+            let cause = match spec.halving {
+                Some(_) => "only the finalists of halving have rows",
+                None => "`keep` left their rows out; declare it in the spec, and run that again",
+            };
+            warnings.push(format!("the figure {name} {lack}, as {cause}"));
         } else if chart.is_none() && !spec.plots.is_empty() {
             warnings.push(format!("the figure {name} has no values to show"));
         }

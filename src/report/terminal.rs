@@ -3,7 +3,7 @@
 
 use itertools::Itertools;
 
-use super::{SelectionResult, words};
+use super::{SelectionResult, TextTable, words};
 use crate::analysis::{
     BaselineDifference, ComparisonVerdict, LeadersAndCounts, MeanDifference, MeanEstimate,
     RegretVerdict, SettingSummary,
@@ -22,6 +22,10 @@ pub fn table<R: Into<comfy_table::Row>>(
     let mut table = comfy_table::Table::new();
     table.load_style(comfy_table::presets::NOTHING).set_header(header).add_rows(rows);
     table.trim_fmt()
+}
+
+pub fn text_table(TextTable { introduction, header, rows, .. }: &TextTable) -> String {
+    format!("{introduction}\n{}", table(header, rows))
 }
 
 pub fn size(sweep: &Sweep) -> String {

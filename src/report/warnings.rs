@@ -2,7 +2,7 @@
 //! prints them.
 
 use super::{SelectionResult, terminal, words};
-use crate::analysis::{AffectedSettings, LeadersAndCounts, SettingSummary, Survey};
+use crate::analysis::{AffectedSettings, LeadersAndCounts, SettingSummary, StageOutcome, Survey};
 use crate::error::{Error, Result};
 use crate::learner::{Metric, Set};
 use crate::spec::Spec;
@@ -51,9 +51,25 @@ pub fn of_decision(decision: &SelectionResult) -> impl Iterator<Item = String> {
     of_choice.into_iter().chain(decision.is_front_thinned.then(|| thinned.into()))
 }
 
+/// A warning about the first stage of halving whose ranking the next stage overturned.
+pub fn of_halving(spec: &Spec, stages: &[StageOutcome]) -> Option<String> {
+    /// Below this, the order of a stage's survivors owes more to chance than to the settings.
+    const LEAST_CORRELATION: f64 = 0.7;
+    let halving = spec.halving.as_ref()?;
+    let mut correlations =
+        (1..).zip(stages).filter_map(|(at, it)| Some((at, it.rank_correlation?)));
+    let (stage, correlation) = correlations.find(|&(_, it)| it < LEAST_CORRELATION)?;
+    Some(format!(
+        "stage {stage} of halving is mostly noise: its ranking by {} has a rank correlation of \
+         {correlation:.2} with the next stage's, so it may have dropped the best setting; give it more \
+         {} by fewer stages or a smaller factor",
+        halving.goal.metric, halving.over
+    ))
+}
+
 /// A warning if the survey missed some settings.
 pub fn of_survey(spec: &Spec, survey: &Survey) -> Option<String> {
-    (survey.settings < spec.settings.len()).then(|| {
+    (survey.settings < spec.settings.raced()).then(|| {
         "an earlier release made part of this run and kept no survey of it, so importance.csv and \
          the advice leave those learners out; run the sweep again to have them"
             .into()

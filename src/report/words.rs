@@ -7,6 +7,7 @@ use itertools::Itertools;
 use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime, date};
 
+use crate::analysis::ConfirmedSetting;
 use crate::learner::{Metric, Parameter, ParameterKey};
 use crate::named::Named;
 use crate::spec::{CompareSpec, Goal, Grid, PlotQuantity, SelectSpec, Spec};
@@ -140,6 +141,30 @@ pub fn kept(spec: &Spec, settings: u64) -> String {
         spec.leading_metrics().iter().join(" and by "),
         if spec.select.is_some() { ", and the selected" } else { "" },
     )
+}
+
+/// A sentence on what became of the chosen setting, the first of `confirmed`, on fresh seeds.
+pub fn confirmation(spec: &Spec, confirmed: &[ConfirmedSetting]) -> Option<String> {
+    let (SelectSpec { goal, confirm, .. }, chosen) = (spec.select.as_ref()?, confirmed.first()?);
+    let Some(fresh) = chosen.fresh else {
+        return Some(format!("On {confirm} fresh seeds, the winner diverged at least once."));
+    };
+    let is_ahead = |other: &&ConfirmedSetting| {
+        other.difference.is_some_and(|it| goal.cost(it.mean) < -it.margin.unwrap_or_default())
+    };
+    let ahead = confirmed.iter().filter(is_ahead).map(|other| other.setting).collect_vec();
+    let rivals = match ahead[..] {
+        [] => "No other leader does clearly better there".into(),
+        [only] => format!("Setting {only} does clearly better there"),
+        _ => format!("Settings {} do clearly better there", list(ahead)),
+    };
+    Some(format!(
+        "The winner's {} was {} in the sweep that chose it. On {confirm} fresh seeds it is {}, which is \
+         the value to expect. {rivals}.",
+        goal.metric,
+        number(chosen.in_sweep),
+        estimate(fresh.mean, fresh.margin)
+    ))
 }
 
 /// Formats a span of rounds, counted from 1, with their dates if they have any.

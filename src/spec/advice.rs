@@ -10,13 +10,21 @@ pub fn doubts(grid: &Grid) -> impl Iterator<Item = &'static str> {
 }
 
 pub fn idle_seeds(spec: &Spec) -> Option<&'static str> {
-    let data = spec.data.as_ref()?;
-    let draws = |grid: &Grid| {
-        grid.structure.order != Order::Given || grid.structure.threshold == Threshold::Hedge
-    };
-    let is_fixed = matches!(data.source, DataSource::File(_) | DataSource::Table) && !data.shuffle;
-    (is_fixed && data.seeds().len() > 1 && !spec.settings.grids().iter().any(draws))
+    (spec.seeds().len() > 1 && !spec.seeds_matter())
         .then_some("data: every seed gives the same results, unless shuffle = true")
+}
+
+impl Spec {
+    /// Whether another seed gives some learner other rows, or other draws.
+    pub(crate) fn seeds_matter(&self) -> bool {
+        let Some(data) = &self.data else { return false };
+        let draws = |grid: &Grid| {
+            grid.structure.order != Order::Given || grid.structure.threshold == Threshold::Hedge
+        };
+        let is_fixed =
+            matches!(data.source, DataSource::File(_) | DataSource::Table) && !data.shuffle;
+        !is_fixed || self.settings.grids().iter().any(draws)
+    }
 }
 
 pub fn selection_on_held_out_rows(spec: &Spec) -> Option<String> {

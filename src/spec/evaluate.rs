@@ -59,6 +59,11 @@ impl EvaluateSpec {
         rounds_of(self.warmup.0, rounds)
     }
 
+    /// These terms without curves, and with the warm-up of a run of `rounds` rounds.
+    pub(super) fn for_trial(&self, rounds: u32) -> Self {
+        Self { warmup: (self.warmup(rounds).into(), None), curve_points: None, ..self.clone() }
+    }
+
     pub fn takes_regret(&self) -> bool {
         self.regret.0
     }

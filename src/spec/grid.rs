@@ -195,6 +195,9 @@ impl Grid {
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     grids: Vec<Grid>,
+    /// The settings that are raced, in ascending order, unless all are. A raced setting's
+    /// *position* is its place among them.
+    chosen: Option<Arc<[u64]>>,
 }
 
 impl Settings {
@@ -204,6 +207,30 @@ impl Settings {
 
     pub fn len(&self) -> u64 {
         self.grids.last().map_or(0, |grid| grid.settings().end)
+    }
+
+    /// These settings, of which only some ascending `chosen` ones are raced, or else all.
+    pub fn only(&self, chosen: Option<Arc<[u64]>>) -> Self {
+        Self { grids: self.grids.clone(), chosen }
+    }
+
+    /// The number of settings that are raced.
+    pub fn raced(&self) -> u64 {
+        self.chosen.as_ref().map_or(self.len(), |chosen| chosen.len() as u64)
+    }
+
+    /// The raced settings at some positions.
+    pub fn at(&self, positions: impl Iterator<Item = u64>) -> Vec<u64> {
+        match &self.chosen {
+            Some(chosen) => positions.map(|position| chosen[position as usize]).collect(),
+            None => positions.collect(),
+        }
+    }
+
+    /// How many raced settings come before `setting`.
+    pub fn position(&self, setting: u64) -> u64 {
+        let among = |chosen: &[u64]| chosen.partition_point(|&other| other < setting) as u64;
+        self.chosen.as_deref().map_or(setting, among)
     }
 
     pub fn grids(&self) -> &[Grid] {
@@ -270,12 +297,15 @@ impl Settings {
         common.chain(used.iter().copied()).unique().collect()
     }
 
-    /// The longest runs of consecutive settings that can share a batch.
+    /// The longest runs of settings that can share a batch, by their positions. A run is empty if
+    /// none of its settings is raced.
     pub fn runs(&self) -> impl Iterator<Item = (Structure, Range<u64>)> {
         let runs = self.grids.chunk_by(Grid::batches_with);
-        runs.flat_map(|run| {
+        runs.flat_map(move |run| {
             let rest = run[1..].iter().map(Grid::len).sum::<u64>();
-            run[0].by_margin().map(move |first| (run[0].structure, first.start..first.end + rest))
+            run[0].by_margin().map(move |first| {
+                (run[0].structure, self.position(first.start)..self.position(first.end + rest))
+            })
         })
     }
 }

@@ -2,6 +2,7 @@
 //! `Sweep::new` and `Sweep::with_table` call this.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::{DataFile, DataSource, FileFormat, MarketSpec, Spec, Task};
 use crate::data::audit::Audit;
@@ -16,7 +17,7 @@ use crate::limits;
 /// A sweep's rows, and their split into training and held-out rows.
 #[derive(Debug)]
 pub struct LoadedData {
-    pub source: Source,
+    pub source: Arc<Source>,
     pub split: HoldoutSplit,
     /// One line on what was read, if anything was.
     pub summary: Option<String>,
@@ -69,7 +70,7 @@ pub fn load(spec: &mut Spec) -> Result<LoadedData> {
             ));
         }
     };
-    Ok(LoadedData { source, split: data.split(rows, 0)?, summary })
+    Ok(LoadedData { source: source.into(), split: data.split(rows, 0)?, summary })
 }
 
 /// Does the work of [`load`] for a table that a program supplies.
@@ -106,7 +107,7 @@ fn store(spec: &Spec, FileRows { table, rows, summary }: FileRows) -> Result<Loa
         Some(data) => data.split(rows, table.rounds() - rows)?,
         None => HoldoutSplit::plain(rows),
     };
-    Ok(LoadedData { source: Source::Table(table), split, summary })
+    Ok(LoadedData { source: Source::Table(table).into(), split, summary })
 }
 
 fn read(

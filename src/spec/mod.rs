@@ -16,6 +16,7 @@ mod evaluate;
 mod factor;
 mod fields;
 mod grid;
+mod halving;
 pub mod loading;
 mod metrics;
 mod output;
@@ -31,6 +32,7 @@ mod winner;
 mod writing;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -46,6 +48,7 @@ pub(crate) use self::evaluate::EvaluateSpec;
 pub(crate) use self::factor::Coordinates;
 use self::fields::TomlSection;
 pub(crate) use self::grid::{Grid, Settings};
+pub(crate) use self::halving::{HalvedResource, HalvingSpec};
 use self::output::OutputSpec;
 pub(crate) use self::output::TableFormat;
 pub(crate) use self::plot::{PlotKind, PlotQuantity, PlotSpec};
@@ -69,6 +72,7 @@ pub struct Spec {
     pub(crate) settings: Settings,
     pub(crate) compare: Option<CompareSpec>,
     pub(crate) select: Option<SelectSpec>,
+    pub(crate) halving: Option<HalvingSpec>,
     pub(crate) output: OutputSpec,
     /// The declared plots. If there are none, the report chooses some.
     pub(crate) plots: Vec<PlotSpec>,
@@ -154,7 +158,7 @@ impl Spec {
             document,
             &[
                 "task", "data", "evaluate", "backtest", "learner", "compare", "select", "output",
-                "figure", "include", "rule",
+                "figure", "include", "rule", "halving",
             ],
         )?;
         let task = root.read_or("task", Task::Tracking, TomlNode::choice)?;
@@ -169,6 +173,7 @@ impl Spec {
             settings: Settings::default(),
             compare: None,
             select: None,
+            halving: None,
             output: root.read_or("output", OutputSpec::default(), OutputSpec::read)?,
             plots: Vec::new(),
             warnings: Vec::new(),
@@ -186,6 +191,13 @@ impl Spec {
         spec.compare =
             root.take("compare").map(|node| CompareSpec::read(node, &spec)).transpose()?;
         spec.select = root.take("select").map(|node| SelectSpec::read(node, &spec)).transpose()?;
+        spec.halving =
+            root.take("halving").map(|node| HalvingSpec::read(node, &spec)).transpose()?;
+        // The finalists' winner must be chosen by the goal that made them finalists.
+        let goal = spec.halving.as_ref().map(|it| it.goal).filter(|&goal| goal != spec.aim());
+        if let Some(goal) = goal.filter(|_| spec.select.is_none()) {
+            spec.select = Some(SelectSpec::by(goal, &spec)?);
+        }
         spec.warnings.extend(advice::selection_on_held_out_rows(&spec));
         for node in root.take("figure").map_or(Ok(Vec::new()), |blocks| blocks.blocks("figure"))? {
             if spec.plots.len() == limits::PLOTS {
@@ -231,7 +243,22 @@ impl Spec {
     }
 
     pub(crate) fn learners(&self) -> u64 {
-        self.settings.len().saturating_mul(self.seeds().len().into())
+        self.settings.raced().saturating_mul(self.seeds().len().into())
+    }
+
+    /// This spec as a bare race of some ascending `settings` on other `seeds`, with the warm-up
+    /// that it has in a run of `rounds` rounds.
+    pub(crate) fn trial(&self, settings: Option<Arc<[u64]>>, seeds: Seeds, rounds: u32) -> Self {
+        Self {
+            data: self.data.clone().map(|data| data.with_seeds(seeds)),
+            evaluate: self.evaluate.for_trial(rounds),
+            settings: self.settings.only(settings),
+            compare: None,
+            select: None,
+            halving: None,
+            output: OutputSpec::default(),
+            ..self.clone()
+        }
     }
 
     /// The spec's own file, the files that it includes, and its data files. A run never replaces one.
@@ -251,6 +278,11 @@ impl Spec {
         self.output.keep.filter(|&keep| u64::from(keep) < self.settings.len()).map(|it| it as usize)
     }
 
+    /// Whether the tables may lack the rows of some settings.
+    pub(crate) fn leaves_out_rows(&self) -> bool {
+        self.keep().is_some() || self.halving.is_some()
+    }
+
     /// The spec with its overrides applied and its defaults filled in.
     pub(crate) fn resolved(&self) -> serde_json::Value {
         let sections = [
@@ -262,6 +294,7 @@ impl Spec {
             ("learner", json!(self.resolved_blocks)),
             ("compare", json!(self.compare)),
             ("select", json!(self.select.as_ref().map(SelectSpec::to_json))),
+            ("halving", json!(self.halving.as_ref().map(HalvingSpec::to_json))),
             ("output", json!(Some(self.output).filter(|&output| output != OutputSpec::default()))),
             ("figure", json!(self.plots)),
         ];

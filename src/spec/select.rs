@@ -12,7 +12,7 @@ use crate::limits;
 use crate::named::Named;
 
 /// A metric, and the direction in which it is wanted.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Goal {
     pub metric: Metric,
     pub is_higher_better: bool,
@@ -21,6 +21,18 @@ pub struct Goal {
 impl Goal {
     pub fn usual(metric: Metric) -> Self {
         Self { metric, is_higher_better: metric.is_higher_better() }
+    }
+
+    /// Reads `minimise` or `maximise`, if the section has one.
+    pub(super) fn read(section: &mut TomlSection, spec: &Spec) -> Result<Option<Self>> {
+        let read = |(node, is_higher_better): (TomlNode, bool)| {
+            Ok(Self { metric: node.choice_among(&spec.metrics())?, is_higher_better })
+        };
+        either(section, ["minimise", "maximise"]).map(read).transpose()
+    }
+
+    pub(super) fn key(self) -> &'static str {
+        if self.is_higher_better { "maximise" } else { "minimise" }
     }
 
     /// Signs a value of the metric so that less is better.
@@ -42,21 +54,24 @@ pub struct SelectSpec {
     pub also: Vec<u64>,
     /// Whether to write the weights of every round.
     pub history: bool,
+    /// The number of unused seeds on which to run the leading settings again, or 0.
+    pub confirm: u32,
     origin: SourceSpan,
 }
 
 impl SelectSpec {
+    /// The selection that a section with only this goal makes.
+    pub(super) fn by(goal: Goal, spec: &Spec) -> Result<Self> {
+        Self::read(TomlNode::parse("select", &format!("{} = '{}'", goal.key(), goal.metric))?, spec)
+    }
+
     /// Reads the section for `spec`, whose learners have been read.
     pub(super) fn read(node: TomlNode, spec: &Spec) -> Result<Self> {
-        let keys = ["maximise", "minimise", "at_most", "at_least", "folds", "also", "history"];
+        let keys =
+            ["maximise", "minimise", "at_most", "at_least", "folds", "also", "history", "confirm"];
         let (mut section, metrics) = (TomlSection::new(node, &keys)?, spec.metrics());
         let leading = spec.leading_metrics();
-        let goal = match either(&mut section, ["minimise", "maximise"]) {
-            Some((node, is_higher_better)) => {
-                Goal { metric: node.choice_among(&metrics)?, is_higher_better }
-            }
-            None => Goal::usual(leading[0]),
-        };
+        let goal = Goal::read(&mut section, spec)?.unwrap_or(Goal::usual(leading[0]));
         let limit =
             either(&mut section, ["at_most", "at_least"]).map(|(node, is_higher_better)| {
                 let (metric, bound) = read_limit(node, &metrics)?;
@@ -77,6 +92,7 @@ impl SelectSpec {
             folds: section.read_or("folds", 0, |node| read_folds(node, spec))?,
             also: section.read_or("also", Vec::new(), |node| node.distinct(setting))?,
             history: section.read_or("history", false, TomlNode::flag)?,
+            confirm: section.read_or("confirm", 0, |node| read_confirm(node, spec))?,
             origin: section.origin.clone(),
         };
         section.finish("beside its opposite").map(|()| select)
@@ -100,14 +116,15 @@ impl SelectSpec {
     }
 
     pub(super) fn to_json(&self) -> serde_json::Value {
-        let key = |goal: Goal, keys: [&'static str; 2]| keys[usize::from(goal.is_higher_better)];
-        let goal = (key(self.goal, ["minimise", "maximise"]), json!(self.goal.metric));
+        let goal = (self.goal.key(), json!(self.goal.metric));
         let limit = self.limit.map(|(goal, bound)| {
-            (key(goal, ["at_most", "at_least"]), json!({ goal.metric.name(): bound }))
+            let key = if goal.is_higher_better { "at_least" } else { "at_most" };
+            (key, json!({ goal.metric.name(): bound }))
         });
         let also = (!self.also.is_empty()).then(|| ("also", json!(self.also)));
+        let confirm = (self.confirm > 0).then(|| ("confirm", json!(self.confirm)));
         let rest = [("folds", json!(self.folds)), ("history", json!(self.history))];
-        [goal].into_iter().chain(limit).chain(rest).chain(also).collect()
+        [goal].into_iter().chain(limit).chain(rest).chain(also).chain(confirm).collect()
     }
 }
 
@@ -141,4 +158,10 @@ fn read_folds(node: &TomlNode, spec: &Spec) -> Result<u32> {
             .fault("a walk-forward test follows one path, so it needs a single seed")),
         folds => Ok(folds),
     }
+}
+
+fn read_confirm(node: &TomlNode, spec: &Spec) -> Result<u32> {
+    let seeds = node.count("confirm", 2..=limits::CONFIRMING_SEEDS)?;
+    let fault = "confirm needs fresh data, and every seed gives the same here";
+    spec.seeds_matter().then_some(seeds).ok_or_else(|| node.origin.fault(fault))
 }

@@ -14,6 +14,7 @@ impl Spec {
         self.evaluate.check_horizon(rounds)?;
         let warmup = self.evaluate.warmup(rounds);
         self.select.iter().try_for_each(|select| select.check_size(features, rounds, warmup))?;
+        self.halving.iter().try_for_each(|halving| halving.check_rounds(rounds - warmup))?;
         for grid in self.settings.grids() {
             let features = features + usize::from(grid.structure.has_intercept);
             check_size(grid, features, split, self.evaluate.takes_regret())?;

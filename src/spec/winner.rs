@@ -10,7 +10,7 @@ use crate::learner::{Metric, Part, Penalty};
 use crate::named::Named;
 
 /// The sections that set settings against each other, which a lone setting has no use for.
-const SECTIONS_OF_MANY: [&str; 4] = ["compare", "select", "output", "figure"];
+const SECTIONS_OF_MANY: [&str; 5] = ["compare", "select", "halving", "output", "figure"];
 /// The shares of a full step by which to try widening an axis, as its domain may end sooner.
 const REACHES: [f64; 4] = [1.0, 0.5, 0.1, 0.01];
 

@@ -5,19 +5,23 @@
 //! and is numbered by that seed's position in the spec.
 
 mod driver;
+mod halving;
 mod plan;
 mod records;
 mod replay;
 mod shard;
 pub mod slicer;
+mod trial;
 
 use std::sync::Arc;
 
 pub use self::driver::{DriveOptions, Driver, SnapshotStore, Timing};
+pub use self::halving::{SeedMeans, Stage};
 pub use self::plan::{Tile, spread, tiles};
 pub use self::records::RecordCodec;
 pub use self::replay::{ReplaySpan, Replayer};
 pub use self::shard::Shard;
+pub use self::trial::survivors;
 use crate::data::{Feed, HoldoutSplit, Source, Table};
 use crate::engine::host::HostEngine;
 use crate::engine::numerics::COMPENSATED_ABOVE;
@@ -32,7 +36,7 @@ use crate::spec::{BacktestSpec, Grid, Spec, Task};
 #[derive(Debug)]
 pub struct Sweep {
     pub(crate) spec: Spec,
-    pub(crate) source: Source,
+    pub(crate) source: Arc<Source>,
     pub(crate) split: HoldoutSplit,
     /// One line on what was read, if anything was.
     pub(crate) data_summary: Option<String>,
@@ -41,6 +45,8 @@ pub struct Sweep {
     pub(crate) stops: EvaluationRounds,
     /// The penalty's weights and groups for each of the spec's grids.
     terms: Vec<Arc<PenaltyTerms>>,
+    /// The stages of halving that chose this sweep's settings, if any did.
+    pub(crate) earlier_stages: Vec<Stage>,
 }
 
 impl Sweep {
@@ -93,6 +99,7 @@ impl Sweep {
             data_summary: summary,
             rounds,
             terms,
+            earlier_stages: Vec::new(),
         })
     }
 
@@ -106,7 +113,8 @@ impl Sweep {
         &self.stops.all
     }
 
-    /// Runs every learner, and returns their outcomes by setting and then by seed.
+    /// Runs every learner, and returns their outcomes by setting and then by seed. Under
+    /// `[halving]`, only the finalists have outcomes.
     ///
     /// # Errors
     ///
@@ -123,7 +131,16 @@ impl Sweep {
     /// # Errors
     ///
     /// As [`Self::run`].
-    pub fn run_each(&self, engine: &Engine, mut receive: impl FnMut(Outcome)) -> Result<()> {
+    pub fn run_each(&self, engine: &Engine, receive: impl FnMut(Outcome)) -> Result<()> {
+        if let Some(halving) = &self.spec.halving {
+            let means =
+                |_, trial: &Self| trial.means(engine, halving.goal.metric, DriveOptions::default());
+            return self.halve(halving, means)?.run_all(engine, receive);
+        }
+        self.run_all(engine, receive)
+    }
+
+    fn run_all(&self, engine: &Engine, mut receive: impl FnMut(Outcome)) -> Result<()> {
         let with_parameters =
             |block: ResultBlock| (self.spec.settings.columns(&block.settings), block);
         let hand_over = |(parameters, block): (_, ResultBlock)| {
@@ -172,8 +189,10 @@ impl Sweep {
         self.spec.settings.grids().iter().any(|grid| grid.structure.algorithm.runs_on_host())
     }
 
+    /// The learner-steps of this sweep, and of the stages that led to it.
     pub(crate) fn steps(&self) -> u64 {
-        self.spec.learners() * u64::from(self.rounds)
+        let earlier: u64 = self.earlier_stages.iter().map(Stage::steps).sum();
+        earlier + self.spec.learners() * u64::from(self.rounds)
     }
 
     pub(crate) fn observers(&self, structure: Structure) -> Observers {
@@ -225,7 +244,10 @@ impl Sweep {
 
     /// The block of a tile's learners, before their first round.
     fn block(&self, tile: &Tile) -> ResultBlock {
-        ResultBlock::new(tile.settings.clone().collect(), self.seeds(tile.streams.clone()))
+        ResultBlock::new(
+            self.spec.settings.at(tile.settings.clone()),
+            self.seeds(tile.streams.clone()),
+        )
     }
 
     /// The batch of some ascending settings, which must be able to share one.

@@ -19,8 +19,8 @@ pub struct SizeLimits {
     pub portion: usize,
 }
 
-/// A rectangle of learners: each of `settings` on each of `streams`, which are positions in the
-/// spec's list of seeds.
+/// A rectangle of learners: each of `settings` on each of `streams`. Both are positions: among the
+/// settings that are raced, and in the spec's list of seeds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tile {
     pub settings: Range<u64>,

@@ -162,7 +162,7 @@ impl Survey {
             let grids = subject.grids().iter().map(|&grid| spec.settings.grids().get(grid));
             grids.map(|grid| Some(grid?.len())).sum::<Option<u64>>() == Some(*settings)
         });
-        if self.settings < spec.settings.len() {
+        if self.settings < spec.settings.raced() {
             self.contenders = Contenders::default();
         }
         self

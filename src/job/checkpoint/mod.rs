@@ -22,6 +22,8 @@ use self::snapshots::{SNAPSHOT_EXTENSION, SnapshotFiles, write_sealed};
 use crate::analysis::Digest;
 use crate::engine::EngineKind;
 use crate::error::{Error, Result};
+use crate::learner::Metric;
+use crate::limits;
 use crate::report::{HeldFile, write_durably};
 
 const FOLDER: &str = "checkpoint";
@@ -76,6 +78,23 @@ impl Checkpoint {
         checkpoint.cut_journal().map(|()| checkpoint)
     }
 
+    /// Opens or starts the checkpoint of a stage of halving, whose records have only its `metric`.
+    pub fn of_stage(&self, stage: u32, metric: Metric) -> Result<Self> {
+        let (out, state) = (self.stage_folder(stage), &self.saved.state);
+        if Self::is_in(&out) {
+            return Self::resume(&out);
+        }
+        let limits = state.batch_limits.clone();
+        Self::create(
+            &out,
+            CheckpointState::new(state.identity.clone(), state.shard, vec![metric], limits),
+        )
+    }
+
+    fn stage_folder(&self, stage: u32) -> PathBuf {
+        self.saved.folder.join(format!("stage-{stage}"))
+    }
+
     /// Reads the checkpoint in `out`, and fails if a run is using it.
     pub fn read(out: &Path) -> Result<SavedCheckpoint> {
         let folder = out.join(FOLDER);
@@ -114,7 +133,8 @@ impl Checkpoint {
     pub fn store(&mut self, digest: &Digest, learners: u64) -> Result<()> {
         if learners > self.saved.state.learners {
             self.anchor.check()?;
-            let bytes = postcard::to_stdvec(&(DIGEST_VERSION, digest, &digest.survey))
+            let later = (&digest.survey, &digest.selection.leaders);
+            let bytes = postcard::to_stdvec(&(DIGEST_VERSION, digest, later))
                 .expect("a digest is plain data");
             write_sealed(&self.saved.digest_path(learners), bytes)?;
             self.saved.state.learners = learners;
@@ -141,7 +161,9 @@ impl Checkpoint {
 
     /// Whether there is anything to go on from.
     pub fn has_work(&self) -> bool {
-        self.saved.state.learners > 0 || self.numbered_files().next().is_some()
+        self.saved.state.learners > 0
+            || self.numbered_files().next().is_some()
+            || Self::is_in(&self.stage_folder(1))
     }
 
     pub fn remove(self) -> Result<()> {
@@ -160,7 +182,12 @@ impl Checkpoint {
         [state.with_added_extension("partial"), state]
             .into_iter()
             .chain(self.numbered_files().map(|(_, path)| path))
-            .try_for_each(|path| remove(&path))
+            .try_for_each(|path| remove(&path))?;
+        let mut stages =
+            (1..limits::STAGES).map(|it| self.stage_folder(it)).filter(|it| it.exists());
+        stages.try_for_each(|it| {
+            fs::remove_dir_all(&it).map_err(|cause| Error::unwritable(&it, cause))
+        })
     }
 
     /// Drops what was appended and never committed.

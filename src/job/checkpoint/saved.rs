@@ -103,10 +103,13 @@ impl SavedCheckpoint {
         let path = self.digest_path(self.state.learners);
         let bytes = read_sealed(&path).map_err(|cause| damaged(&path, cause))?;
         let digest = match bytes.split_first() {
-            // Version 1 had no survey.
+            // Version 1 had no survey, and no leaders to confirm.
             Some((1, rest)) => postcard::from_bytes(rest),
             Some((&DIGEST_VERSION, rest)) => {
-                postcard::from_bytes(rest).map(|(digest, survey)| Digest { survey, ..digest })
+                postcard::from_bytes(rest).map(|(mut digest, later): (Digest, _)| {
+                    (digest.survey, digest.selection.leaders) = later;
+                    digest
+                })
             }
             _ => return Err(Error::unreadable(&path, "a newer regretta wrote it")),
         };

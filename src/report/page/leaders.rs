@@ -16,7 +16,8 @@ const MOST_ROWS: u64 = 40;
 
 /// All of a sweep's settings if the table has room for them, and otherwise none.
 pub fn all_if_few(spec: &Spec) -> Range<u64> {
-    0..Some(spec.settings.len()).filter(|&count| count <= MOST_ROWS).unwrap_or(0)
+    let has_room = |&count: &u64| count <= MOST_ROWS && spec.halving.is_none();
+    0..Some(spec.settings.len()).filter(has_room).unwrap_or(0)
 }
 
 /// The settings in the table, in ascending order.
@@ -47,9 +48,9 @@ pub fn leaders_table(run: &StoredRun, shown: &ShownSettings) -> TextTable {
         reading => reading.map_or(f64::INFINITY, |it| aim.cost(it.value)),
     };
     let settings = sorted_by_number(listed_settings(run), rank);
-    let scope = match spec.settings.len() {
-        ..=MOST_ROWS => "Every setting.",
-        _ => "The best settings by each ranked metric.",
+    let scope = match all_if_few(spec).is_empty() {
+        false => "Every setting.",
+        true => "The best settings by each ranked metric.",
     };
     let margins =
         (spec.seeds().len() > 1).then_some(" ± is the 95% margin of the mean over seeds.");

@@ -17,7 +17,7 @@ use super::plots::Chart;
 use super::shown::ShownSettings;
 use super::stored::StoredRun;
 use super::text_table::TextTable;
-use super::{OutputFile, words};
+use super::{OutputFile, trial_tables, words};
 use crate::error::Result;
 use crate::spec::PlotQuantity;
 
@@ -67,7 +67,8 @@ impl Page {
             let (words, flag) = advice.split_at(advice.find("--set ").unwrap_or(advice.len()));
             (words.into(), flag.into())
         };
-        let mut tables = selection::tables(run)?;
+        let mut tables = trial_tables(run)?;
+        tables.extend(selection::tables(run)?);
         tables.push(leaders_table(run, shown));
         Ok(Self {
             title: folder.file_name().map_or("Sweep".into(), |name| name.to_string_lossy().into()),

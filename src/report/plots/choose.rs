@@ -14,7 +14,9 @@ const MOST_DENSITIES: usize = 4;
 
 /// The plots that the spec declares, or else defaults that suit what it measures and varies.
 pub fn plots_for(spec: &Spec) -> Vec<PlotSpec> {
-    let plots = if spec.plots.is_empty() { defaults(spec) } else { spec.plots.clone() };
+    // The defaults survey all settings, and halving leaves only its finalists.
+    let has_defaults = spec.plots.is_empty() && spec.halving.is_none();
+    let plots = if has_defaults { defaults(spec) } else { spec.plots.clone() };
     let split = plots.into_iter().flat_map(|plot| by_kind_of_regret(plot, spec));
     split.unique_by(|plot| plot.name.to_lowercase()).collect()
 }

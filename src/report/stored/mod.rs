@@ -175,7 +175,7 @@ impl StoredRun {
     }
 
     /// Reads the rows of `settings` alone, so that memory does not grow with the sweep's size. Only
-    /// under `keep` may some be missing.
+    /// under `keep` or halving may some be missing.
     pub fn shown(&self, settings: &BTreeSet<u64>) -> Result<ShownSettings> {
         let spec = &self.spec;
         let path = |table| self.path_of(table);
@@ -183,7 +183,9 @@ impl StoredRun {
         let read_all = |table, columns: &[&str]| {
             let rows = read(table, columns)?;
             let missing = settings.iter().find(|setting| !rows.contains_key(setting));
-            let Some(setting) = missing.filter(|_| spec.keep().is_none()) else { return Ok(rows) };
+            let Some(setting) = missing.filter(|_| !spec.leaves_out_rows()) else {
+                return Ok(rows);
+            };
             let cause = format!("it has no row that starts with setting {setting}, {ALTERED}");
             Err(Error::unreadable(&path(table), cause))
         };

@@ -27,7 +27,7 @@ impl StoredRun {
     /// A survey that has as many of `subjects` as the folder can give.
     pub fn survey(&self, subjects: &BTreeSet<Subject>) -> Result<Survey> {
         let survey = match self.spec.keep() {
-            None if !subjects.is_empty() => {
+            None if !subjects.is_empty() && self.spec.halving.is_none() => {
                 let path = self.path_of(self.totals());
                 self.survey_again(&path, subjects)
                     .map_err(|cause| Error::unreadable(&path, cause))?

@@ -4,6 +4,7 @@
 mod file;
 mod stream;
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use serde::Serialize;
@@ -119,6 +120,22 @@ impl Seeds {
         }
     }
 
+    pub fn first(&self, count: u32) -> Self {
+        match self {
+            Self::Count(_) => Self::Count(count),
+            Self::List(seeds) => Self::List(seeds[..count as usize].into()),
+        }
+    }
+
+    /// The `count` least seeds that are not among these.
+    pub fn unused(&self, count: u32) -> Self {
+        let (first, used) = match self {
+            Self::Count(used) => (*used, HashSet::new()),
+            Self::List(seeds) => (0, seeds.iter().collect()),
+        };
+        Self::List((first..).filter(|seed| !used.contains(seed)).take(count as usize).collect())
+    }
+
     fn read(node: &TomlNode) -> Result<Self> {
         match node.value {
             TomlValue::List(_) => {
@@ -172,6 +189,10 @@ impl DataSpec {
 
     pub fn seeds(&self) -> &Seeds {
         self.seeds.as_ref().unwrap_or(&Seeds::Count(1))
+    }
+
+    pub(super) fn with_seeds(self, seeds: Seeds) -> Self {
+        Self { seeds: Some(seeds), ..self }
     }
 
     pub fn holds_out(&self) -> bool {
