@@ -20,10 +20,14 @@ pub struct BinSums(Vec<(u64, i128)>);
 impl BinSums {
     pub(super) fn of(count: usize, bins: &[u8], levels: &[i64]) -> Self {
         let mut sums = vec![(0, 0); count];
-        for (&bin, &level) in bins.iter().zip(levels).filter(|&(_, &level)| level != NO_LEVEL) {
-            let (count, sum) = &mut sums[usize::from(bin)];
-            *count += 1;
-            *sum += i128::from(level);
+        // Neighbours mostly share a bin, so each run of them is summed apart from the table.
+        let mut rest = levels;
+        for run in bins.chunk_by(u8::eq) {
+            let own;
+            (own, rest) = rest.split_at(run.len());
+            let known = own.iter().filter(|&&level| level != NO_LEVEL);
+            let sum = &mut sums[usize::from(run[0])];
+            *sum = known.fold(*sum, |sum, &level| add(sum, (1, level.into())));
         }
         Self(sums)
     }

@@ -1,13 +1,14 @@
 //! This module counts settings in a table over two columns of levels. The survey keeps one for each
 //! density plot and each trade-off.
 
-use itertools::iproduct;
+use itertools::{Itertools, iproduct};
 use serde::{Deserialize, Serialize};
 
 use super::levels::{LevelBins, Levels};
 
 /// The most bins along each side. At least half as many are in use.
 const CAPACITY: u32 = 128;
+const CHUNK: usize = 16;
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Histogram {
@@ -20,7 +21,12 @@ pub struct Histogram {
 impl Histogram {
     pub(super) fn of([x, y]: [&Levels; 2]) -> Self {
         let mut histogram = Self::empty([x.bins(CAPACITY), y.bins(CAPACITY)]);
-        x.each.iter().zip(&y.each).for_each(|(&x, &y)| histogram.add([x, y], 1));
+        let [columns, rows] = histogram.bins;
+        for (&x, &y) in x.each.iter().zip(&y.each) {
+            if let Some((column, row)) = columns.of_level(x).zip(rows.of_level(y)) {
+                histogram.counts[row * columns.count + column] += 1;
+            }
+        }
         histogram
     }
 
@@ -28,20 +34,23 @@ impl Histogram {
         Self { bins, counts: vec![0; bins[0].count * bins[1].count] }
     }
 
-    #[inline]
-    fn add(&mut self, [x, y]: [i64; 2], count: u32) {
-        let [columns, rows] = &self.bins;
-        if let Some((column, row)) = columns.of_level(x).zip(rows.of_level(y)) {
-            self.counts[row * columns.count + column] += count;
-        }
-    }
-
     pub(super) fn merge(&mut self, other: Self) {
         let bins = [0, 1].map(|side| self.bins[side].union(&other.bins[side]));
         let finer = (bins != self.bins).then(|| std::mem::replace(self, Self::empty(bins)));
         for part in finer.into_iter().chain([other]) {
-            for ([column, row], count) in part.cells() {
-                self.add([part.bins[0].start(column), part.bins[1].start(row)], count);
+            let [columns, rows] = [0, 1]
+                .map(|side| bins[side].of_bins(&part.bins[side]).map_while(|it| it).collect_vec());
+            for (row, counts) in rows.iter().zip(part.counts.chunks(part.bins[0].count.max(1))) {
+                let own = &mut self.counts[row * bins[0].count..];
+                // Most of a block's table is empty, and a test without branches is vectorised.
+                for (columns, counts) in columns.chunks(CHUNK).zip(counts.chunks(CHUNK)) {
+                    if counts.iter().fold(0, |any, count| any | count) > 0 {
+                        columns
+                            .iter()
+                            .zip(counts)
+                            .for_each(|(&column, count)| own[column] += count);
+                    }
+                }
             }
         }
     }

@@ -1,9 +1,13 @@
 //! This module turns a metric's values into *levels*: fixed-point numbers, whose sums and bins are
 //! exact, and so the same in any order. The survey's statistics are all built on them.
 
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
+
+use fearless_simd::{Level, Simd};
 use serde::{Deserialize, Serialize};
 
 use crate::learner::Metric;
+use crate::vector_math::with_simd;
 
 /// The number of levels from 0 to 1.
 pub const LEVELS_PER_UNIT: f64 = (1_u64 << 30) as f64;
@@ -34,9 +38,21 @@ impl Levels {
             if value.abs() < LIMIT { (value * LEVELS_PER_UNIT) as i64 } else { NO_LEVEL }
         };
         match is_error(metric) {
-            true => Self::new(values.iter().map(|value| level(value.ln())).collect(), true),
+            true => with_simd!(Level::new(), simd => Self::of_errors(simd, values)),
             false => Self::new(values.iter().copied().map(level).collect(), false),
         }
+    }
+
+    #[inline(always)]
+    fn of_errors(simd: impl Simd, errors: &[f64]) -> Self {
+        let mut each = vec![0; errors.len()];
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                each.iter_mut().zip(errors).for_each(|(level, &error)| *level = level_of_ln(error));
+                Self::new(each, true)
+            },
+        )
     }
 
     /// Levels that are the numbers of an axis's bins.
@@ -44,10 +60,11 @@ impl Levels {
         Self::new(bins.iter().map(|&bin| bin.into()).collect(), false)
     }
 
+    #[inline(always)]
     fn new(each: Vec<i64>, is_log: bool) -> Self {
-        let known = each.iter().filter(|&&level| level != NO_LEVEL);
-        let extremes =
-            known.fold([i64::MAX, i64::MIN], |[low, high], &it| [low.min(it), high.max(it)]);
+        let extremes = each.iter().fold([i64::MAX, NO_LEVEL], |[low, high], &level| {
+            [low.min(if level == NO_LEVEL { i64::MAX } else { level }), high.max(level)]
+        });
         Self { each, extremes, is_log }
     }
 
@@ -55,6 +72,24 @@ impl Levels {
     pub fn bins(&self, capacity: u32) -> LevelBins {
         LevelBins::new(self.extremes, capacity, self.is_log)
     }
+}
+
+/// The level of an error's logarithm. It calls no library and has no branch, so that a loop of it is
+/// vectorised, and gives the same levels on every machine.
+#[inline(always)]
+fn level_of_ln(error: f64) -> i64 {
+    /// Adding this leaves the nearest whole number in a float's lowest bits.
+    const ROUNDER: f64 = 1.5 * (1_u64 << 52) as f64;
+    let octave = (error.to_bits() as i64).wrapping_sub(FRAC_1_SQRT_2.to_bits() as i64) >> 52;
+    let near_one = f64::from_bits(error.to_bits().wrapping_sub((octave << 52) as u64));
+    // ln x = 2·artanh s, whose series is within a level after six terms.
+    let s = (near_one - 1.0) / (near_one + 1.0);
+    let series =
+        [9.0, 7.0, 5.0, 3.0, 1.0].iter().fold(1.0 / 11.0, |sum, odd| sum * (s * s) + 1.0 / odd);
+    let ln = f64::from(octave as i32) * LN_2 + 2.0 * s * series;
+    let level =
+        ((ln * LEVELS_PER_UNIT + ROUNDER).to_bits() as i64).wrapping_sub(ROUNDER.to_bits() as i64);
+    if (f64::MIN_POSITIVE..=f64::MAX).contains(&error) { level } else { NO_LEVEL }
 }
 
 /// Equal bins over a range of levels. Their width is the least power of two that keeps their number
@@ -91,6 +126,11 @@ impl LevelBins {
         (level != NO_LEVEL && bin < self.count as u64).then_some(bin as usize)
     }
 
+    /// The bin that holds each bin of a `part` of these levels, unless it lies past the last.
+    pub fn of_bins(&self, part: &Self) -> impl Iterator<Item = Option<usize>> {
+        (0..part.count).map(|bin| self.of_level(part.start(bin)))
+    }
+
     /// The least level of a bin.
     pub fn start(&self, bin: usize) -> i64 {
         ((self.extremes[0] >> self.shift) + bin as i64) << self.shift
@@ -100,5 +140,21 @@ impl LevelBins {
     pub fn edge(&self, bin: usize) -> f64 {
         let scaled = self.start(bin) as f64 / LEVELS_PER_UNIT;
         if self.is_log { scaled.exp() } else { scaled }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_errors_level_is_that_of_its_logarithm_if_it_has_one() {
+        for error in (-9000..9000).map(|step| (f64::from(step) * 0.0777).exp()) {
+            assert!(
+                (level_of_ln(error) as f64 - error.ln() * LEVELS_PER_UNIT).abs() < 0.6,
+                "{error}"
+            );
+        }
+        assert_eq!([0.0, -1.0, f64::NAN, f64::INFINITY].map(level_of_ln), [NO_LEVEL; 4]);
     }
 }
