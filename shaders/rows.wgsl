@@ -17,14 +17,23 @@
 // The position in its stream of each row of the chunk. Filled only if IS_REORDERED.
 @group(0) @binding(5) var<storage, read> positions: array<u32>;
 
+// The row that this team draws.
+struct RowPlace {
+    stream: u32,
+    position: u32,
+}
+
+var<private> current: RowPlace;
+
 fn run(invocation: Invocation) {
     let team = join_team(invocation);
     let is_spare = team >= chunk.rounds * chunk.streams;
     let seed = seeds[team % chunk.streams];
-    var position = chunk.first_round + team / chunk.streams;
+    var position = chunk.first_round + select(team / chunk.streams, 0u, is_spare);
     if IS_REORDERED {
         position = positions[select(team, 0u, is_spare)];
     }
+    current = RowPlace(team % chunk.streams, position);
     begin_row(seed, position);
 
     var sums = vec4f();

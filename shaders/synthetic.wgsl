@@ -5,6 +5,7 @@
 // from host import KIND_SEPARABLE, LEAST_SQUARED_NORM, QUADS
 // from normal import four_normals
 // from team import quad_index, team_sum
+// from <drift> import current_truth
 
 // The constants of four features, and zeros past the last that is drawn.
 struct TruthQuad {
@@ -61,7 +62,7 @@ fn draw_quad(seed: u32, position: u32, quad: u32) -> vec4f {
 }
 
 fn truth_of(quad: u32) -> vec4f {
-    return constants.quads[quad_index(0u, quad)].truth;
+    return current_truth(quad, constants.quads[quad_index(0u, quad)].truth);
 }
 
 fn target_of(seed: u32, position: u32, response: f32) -> f32 {

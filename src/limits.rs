@@ -27,6 +27,17 @@ pub const FITTED_ASSETS: u32 = 1024;
 /// Degrees of freedom of Student's t. Each is one more draw a row, and past this limit the
 /// distribution is all but normal.
 pub const DEGREES_OF_FREEDOM: u32 = 100;
+/// Rows and features of a cycle. An engine holds the cycles of all the seeds of a batch.
+pub const PERIOD: u32 = 1024;
+pub const CYCLE_FEATURES: u32 = 64;
+/// True weights under drift: regimes × features. All are drawn before the run.
+pub const DRIFTING_WEIGHTS: u64 = 1 << 22;
+/// Rounds × features when the best weights are found under logistic loss, which keeps every row.
+pub const LOGISTIC_CELLS: u64 = 10_000_000;
+/// Settings for `falsify`, each of which has a search and files of its own.
+pub const FALSIFIED_SETTINGS: u64 = 4096;
+/// Cycles in the first stage of such a search, which holds 32 bytes for each.
+pub const SEARCHED_CYCLES: u32 = 100_000_000;
 /// Groups in the `group` penalty. On the GPU, each takes a pass over the weights.
 pub const GROUPS: usize = 256;
 /// Settings in a comparison, which keeps a kilobyte for each until the sweep ends.

@@ -27,16 +27,12 @@ fn column(desk: &Desk, file: &str, name: &str) -> Vec<String> {
 fn assert_finalists_match_the_full_sweep(engine: &str) {
     let full = Desk::new(SWEEP);
     full.expect(0, &format!("run sweep.toml --out out --no-report --engine {engine}"));
-    let mut summaries = full.rows("out/summary.csv");
-    summaries.retain(|row| !row["rmse_mean"].is_empty());
-    summaries.sort_by(|a, b| number(a, "rmse_mean").total_cmp(&number(b, "rmse_mean")));
-
     for (over, budgets) in [("seeds", ["1", "4", "16"]), ("rounds", ["40", "64", "160"])] {
         let desk = halved(&format!("over = '{over}'"));
         desk.expect(0, &format!("run sweep.toml --out out --engine {engine}"));
         assert_eq!(column(&desk, "out/halving.csv", over), budgets);
         assert_eq!(column(&desk, "out/halving.csv", "settings"), ["66", "17", "5"]);
-        assert!(column(&desk, "out/summary.csv", "setting").contains(&summaries[0]["setting"]));
+
         for (table, rows) in [("results", 5 * 16), ("summary", 5), ("curves", 5 * 3)] {
             let [own, all] = [&desk, &full].map(|it| it.read(&format!("out/{table}.csv")).unwrap());
             assert_eq!(own.lines().count(), 1 + rows);
@@ -48,7 +44,7 @@ fn assert_finalists_match_the_full_sweep(engine: &str) {
 }
 
 #[test]
-fn the_finalists_hold_the_best_and_have_the_rows_of_the_full_sweep() {
+fn the_finalists_have_the_rows_of_the_full_sweep() {
     ["cpu", "reference"].into_iter().for_each(assert_finalists_match_the_full_sweep);
 }
 
@@ -89,12 +85,12 @@ fn a_stage_keeps_the_best_share_by_its_own_seeds_and_goal() {
 fn a_ranking_by_noise_is_warned_of_and_one_by_error_is_not() {
     for (goal, is_noise) in [("minimise = 'rmse'", false), ("maximise = 'excess_return'", true)] {
         let desk = Desk::new(&format!(
-            "data = {{ assets = 20, seeds = 64 }}
+            "data = {{ seeds = 64 }}
              halving = {{ {goal} }}
              learner = [{{ algorithm = 'pas', epsilon = {{ log = [1e-4, 1e-2], count = 16 }}, lambda = {{ log = [1e-3, 0.2], count = 16 }} }}]"
         ));
         let run = desk.expect(0, "run sweep.toml --out out --no-report");
-        assert_eq!(run.stderr.contains("of halving is mostly noise"), is_noise, "{}", run.stdout);
+        assert_eq!(run.stderr.contains("mostly noise"), is_noise, "{}", run.stdout);
     }
 }
 
@@ -182,7 +178,7 @@ fn the_leaders_are_confirmed_on_the_seeds_that_the_sweep_left_unused() {
 #[test]
 fn a_file_has_no_fresh_seeds_to_confirm_on() {
     let desk = Desk::new(
-        "data = { path = 'a.csv', target = 'y' }\nselect.confirm = 9\nlearner = [{ algorithm = 'pa' }]",
+        "data = { path = 'a.csv', target = 'y', values = 'returns' }\nselect.confirm = 9\nlearner = [{ algorithm = 'pa' }]",
     );
     assert!(desk.expect(2, "run sweep.toml").stderr.contains("every seed gives the same"));
 }

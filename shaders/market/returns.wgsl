@@ -7,6 +7,7 @@
 // from normal import four_normals
 // from student import student_scale
 // from team import quad_index
+// from <drift> import current_truth
 // from <market> import deviations, draw_factors
 
 // The constants of four assets, and zeros for padding.
@@ -44,7 +45,7 @@ fn draw_quad(seed: u32, round: u32, quad: u32) -> vec4f {
 }
 
 fn truth_of(quad: u32) -> vec4f {
-    return constants.quads[quad_index(0u, quad)].index_weight;
+    return current_truth(quad, constants.quads[quad_index(0u, quad)].index_weight);
 }
 
 fn target_of(seed: u32, round: u32, portfolio_return: f32) -> f32 {

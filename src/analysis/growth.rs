@@ -53,6 +53,22 @@ pub struct RegretGrowth {
     pub interval: Option<[f64; 2]>,
     /// The curve's shape, if 95% of the resamples agree on it.
     pub shape: Option<GrowthShape>,
+    /// For one sequence, which has no interval: the least exponent from one round to the next.
+    pub least_exponent: Option<f64>,
+}
+
+impl RegretGrowth {
+    /// The growth of one sequence's `regrets` at log-spaced `rounds`, if there are any.
+    pub fn of_sequence(rounds: &[u32], regrets: &[f64]) -> Option<Self> {
+        let steps = rounds.windows(2).zip(regrets.windows(2));
+        let exponents = steps.map(|(rounds, regrets)| LogLogFit::new(rounds).slope(regrets));
+        Some(Self {
+            least_exponent: Some(exponents.reduce(f64::min)?),
+            exponent: LogLogFit::new(rounds).slope(regrets),
+            interval: None,
+            shape: None,
+        })
+    }
 }
 
 /// Resamples of the groups of seeds. All settings share them, so their intervals are comparable.
@@ -88,6 +104,9 @@ impl Bootstrap {
             regrets.iter().map(sum).collect::<Vec<f64>>()
         };
         let curve = curve_with(&vec![1.0; regrets.first()?.len()]);
+        if let [Moments { count: 1, .. }] = regrets[0][..] {
+            return RegretGrowth::of_sequence(rounds, &curve);
+        }
         let curves: Vec<_> = self.resamples.iter().map(|counts| curve_with(counts)).collect();
         let (exponent, shape) = (line.slope(&curve), GrowthShape::of(rounds, &curve));
         let dissent = curves.iter().filter(|curve| GrowthShape::of(rounds, curve) != shape).count();
@@ -99,6 +118,7 @@ impl Bootstrap {
         Some(RegretGrowth {
             exponent,
             interval,
+            least_exponent: None,
             shape: (interval.is_some() && dissent <= 2 * tail).then_some(shape),
         })
     }

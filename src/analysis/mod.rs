@@ -27,7 +27,7 @@ pub use self::growth::GrowthShape;
 pub use self::halving::{StageOutcome, stage_outcomes};
 pub use self::highlights::{AffectedSettings, LeadersAndCounts};
 pub use self::moments::MeanEstimate;
-pub use self::regret::{RegretAnalysis, RegretVerdict};
+pub use self::regret::{RegretAnalysis, RegretVerdict, SQRT_EXPONENT, allowed_gradient};
 pub use self::selection::Selection;
 pub use self::summariser::{PartialSetting, SeedSummariser};
 pub use self::summary::{SettingSummary, SummaryColumns};

@@ -5,11 +5,13 @@ use serde::{Deserialize, Serialize};
 
 use super::MeanEstimate;
 use super::growth::{GrowthShape, RegretGrowth};
-use crate::learner::{Metric, Parameter, Parameters, PerMetric};
+use crate::learner::{Metric, Parameter, Parameters, PerMetric, Structure};
+use crate::metrics::Outcome;
 use crate::named::named_enum;
+use crate::sweep::Sweep;
 
 /// An exponent up to this counts as √T, since lower-order terms still show at any finite horizon.
-const SQRT_EXPONENT: f64 = 0.55;
+pub const SQRT_EXPONENT: f64 = 0.55;
 /// The observed gradient may exceed G by this factor, for rounding.
 const GRADIENT_SLACK: f64 = 1.01;
 /// Some bounds are met exactly in the first round, where float32 may pass them by this factor.
@@ -22,11 +24,18 @@ named_enum! {
         AssumptionBroken = "assumption-broken",
         /// On some seed and in some round, regret exceeded the theorem's bound.
         OverBound = "over-bound",
-        /// The exponent has no interval, or one on both sides of √T.
+        /// The exponent has no interval or one on both sides of √T, or one sequence grows unsteadily.
         Inconclusive = "inconclusive",
         /// Regret grows faster than √T.
         FasterThanSqrt = "faster-than-sqrt",
         WithinSqrt = "within-sqrt",
+    }
+}
+
+impl RegretVerdict {
+    /// Whether regret has outgrown its bound or √T.
+    pub fn is_adverse(self) -> bool {
+        matches!(self, Self::OverBound | Self::FasterThanSqrt)
     }
 }
 
@@ -51,8 +60,31 @@ pub struct RegretAnalysis {
     pub verdict: RegretVerdict,
 }
 
+/// The greatest |f′| that a threshold rule's guarantee allows for, if it assumes one.
+pub fn allowed_gradient(structure: Structure, parameters: &Parameters) -> Option<f64> {
+    let assumes_one =
+        structure.threshold.follows_gradient() && structure.uses(Parameter::GradientBound, true);
+    assumes_one.then(|| GRADIENT_SLACK * parameters[Parameter::GradientBound])
+}
+
 impl RegretAnalysis {
+    /// The analysis of one learner of `sweep` on its one sequence, unless it has no regret.
+    pub fn of_learner(sweep: &Sweep, outcome: &Outcome) -> Option<Self> {
+        let alone = |mean| MeanEstimate { mean, greatest: mean, margin: None };
+        let regrets: Vec<f64> = outcome.curve(Metric::Regret).collect::<Option<_>>()?;
+        let fitted: Vec<f64> =
+            sweep.stops.positions(&sweep.stops.fit).map(|it| regrets[it]).collect();
+        Some(Self::new(
+            sweep.spec.settings.grid(outcome.setting).structure,
+            &outcome.parameters,
+            sweep.rounds,
+            &PerMetric::from_fn(|metric| outcome.metric(metric).map(alone)),
+            RegretGrowth::of_sequence(&sweep.stops.fit, &fitted),
+        ))
+    }
+
     pub(super) fn new(
+        structure: Structure,
         parameters: &Parameters,
         rounds: u32,
         estimates: &PerMetric<MeanEstimate>,
@@ -68,10 +100,11 @@ impl RegretAnalysis {
         let bound =
             largest_ratio.filter(|_| textbook.is_none()).map(|_| parameters.regret_bound(rounds));
 
-        let allowed_gradient = GRADIENT_SLACK * parameters[Parameter::GradientBound];
+        let allowed = allowed_gradient(structure, parameters);
+        let of_sequence = growth.and_then(|it| Some((it.exponent, it.least_exponent?)));
         let interval = growth.and_then(|growth| growth.interval);
         let verdict = match interval {
-            _ if bound.is_some() && observed_gradient > Some(allowed_gradient) => {
+            _ if allowed.is_some() && observed_gradient > allowed => {
                 RegretVerdict::AssumptionBroken
             }
             _ if largest_ratio > Some(RATIO_SLACK) => RegretVerdict::OverBound,
@@ -80,7 +113,13 @@ impl RegretAnalysis {
             }
             Some([_, high]) if high <= SQRT_EXPONENT => RegretVerdict::WithinSqrt,
             None if regret <= 0.0 && growth.is_some() => RegretVerdict::WithinSqrt,
-            _ => RegretVerdict::Inconclusive,
+            _ => match of_sequence {
+                Some((exponent, _)) if exponent <= SQRT_EXPONENT => RegretVerdict::WithinSqrt,
+                Some((exponent, least)) if least > SQRT_EXPONENT && exponent.is_finite() => {
+                    RegretVerdict::FasterThanSqrt
+                }
+                _ => RegretVerdict::Inconclusive,
+            },
         };
 
         let finite = |value: f64| Some(value).filter(|value| value.is_finite());
@@ -109,6 +148,7 @@ impl RegretAnalysis {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::learner::Algorithm;
 
     /// An analysis at T = 10,000 with the default parameters, whose G is 10 and whose bound is 200.
     fn finding(
@@ -127,10 +167,11 @@ mod tests {
             Some(MeanEstimate { mean: value, greatest: value, margin: None })
         });
         RegretAnalysis::new(
+            Algorithm::Apas.into(),
             &Parameters::default(),
             10_000,
             &estimates,
-            Some(RegretGrowth { exponent, interval, shape: None }),
+            Some(RegretGrowth { exponent, interval, shape: None, least_exponent: None }),
         )
     }
 
@@ -154,6 +195,29 @@ mod tests {
                 verdict,
                 "{regret} {interval:?}"
             );
+        }
+    }
+
+    #[test]
+    fn one_sequence_grows_faster_than_the_root_only_if_it_does_so_throughout() {
+        let cases = [
+            ([1.0, 3.0, 10.0], RegretVerdict::FasterThanSqrt),
+            ([1.0, 9.0, 10.0], RegretVerdict::Inconclusive),
+            ([-1.0, 3.0, 10.0], RegretVerdict::Inconclusive),
+            ([1.0, 2.5, 3.0], RegretVerdict::WithinSqrt),
+        ];
+        for (regrets, verdict) in cases {
+            let last = MeanEstimate { mean: regrets[2], greatest: regrets[2], margin: None };
+            let estimates = PerMetric::from_fn(|it| (it == Metric::Regret).then_some(last));
+            let growth = RegretGrowth::of_sequence(&[100, 316, 1000], &regrets);
+            let found = RegretAnalysis::new(
+                Algorithm::Ogd.into(),
+                &Parameters::default(),
+                1000,
+                &estimates,
+                growth,
+            );
+            assert_eq!(found.verdict, verdict, "{regrets:?}");
         }
     }
 

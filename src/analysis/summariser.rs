@@ -26,6 +26,8 @@ pub struct SeedSummariser<'a> {
     aim: Metric,
     seeds: usize,
     groups: usize,
+    /// The number of stops, and of points of rolling curves.
+    readings: usize,
     margin_factor: f64,
     /// The bootstrap for regret's growth exponent, if the sweep measures regret.
     bootstrap: Option<Bootstrap>,
@@ -51,6 +53,8 @@ impl<'a> SeedSummariser<'a> {
             aim: sweep.spec.aim().metric,
             seeds: seeds as usize,
             groups,
+            readings: sweep.stops.all.len()
+                + usize::from(sweep.spec.evaluate.is_rolling) * sweep.stops.curve.len(),
             margin_factor: t_quantile(seeds) / f64::from(seeds).sqrt(),
             bootstrap: sweep.spec.evaluate.takes_regret().then(|| Bootstrap::new(groups)),
         }
@@ -62,7 +66,12 @@ impl<'a> SeedSummariser<'a> {
         if block.seeds.len() < self.seeds {
             return None;
         }
-        if self.seeds == 1 && self.bootstrap.is_none() && self.sweep.spec.compare.is_none() {
+        let rolling = self.rolling(block);
+        if self.seeds == 1
+            && self.bootstrap.is_none()
+            && self.sweep.spec.compare.is_none()
+            && rolling.is_empty()
+        {
             // The mean of one number is that number, so the columns need no copying.
             return Some(SummaryColumns {
                 diverged: block.diverged_in.map(|round| u32::from(!round.is_nan())),
@@ -73,7 +82,7 @@ impl<'a> SeedSummariser<'a> {
         }
         let (mut summaries, mut setting) = (self.blank(&block.settings), PartialSetting::default());
         for row in 0..block.settings.len() {
-            self.add(&mut setting, block, row * self.seeds..(row + 1) * self.seeds);
+            self.add(&mut setting, block, &rolling, row * self.seeds..(row + 1) * self.seeds);
             self.conclude(&mut setting, &mut summaries, row);
         }
         Some(summaries)
@@ -85,7 +94,7 @@ impl<'a> SeedSummariser<'a> {
         setting: &mut PartialSetting,
         part: &'b ResultBlock,
     ) -> Option<SummaryColumns<'b>> {
-        self.add(setting, part, 0..part.learners());
+        self.add(setting, part, &self.rolling(part), 0..part.learners());
         (setting.seen == self.seeds).then(|| {
             let mut summaries = self.blank(&part.settings);
             self.conclude(setting, &mut summaries, 0);
@@ -110,7 +119,7 @@ impl<'a> SeedSummariser<'a> {
 
     /// Summaries whose columns are all missing.
     pub fn blank<'b>(&'b self, settings: &'b [u64]) -> SummaryColumns<'b> {
-        let missing = vec![MetricColumns::default(); self.sweep.stops.all.len()];
+        let missing = vec![MetricColumns::default(); self.readings];
         SummaryColumns {
             means: missing.clone().into(),
             greatest: missing.clone().into(),
@@ -119,11 +128,28 @@ impl<'a> SeedSummariser<'a> {
         }
     }
 
+    /// The metrics at each point of rolling curves, if the spec has those.
+    fn rolling(&self, block: &ResultBlock) -> Vec<MetricColumns> {
+        let Sweep { spec, stops, rounds, .. } = self.sweep;
+        let points = stops.positions(&stops.curve).zip(stops.curve.iter().copied());
+        block.rolling(points.filter(|_| spec.evaluate.is_rolling), spec.evaluate.warmup(*rounds))
+    }
+
     /// Adds some `rows` of a block, which are the setting's next seeds.
-    fn add(&self, setting: &mut PartialSetting, block: &ResultBlock, rows: Range<usize>) {
-        let cells = block.stops.len() * self.metrics.len() * self.groups;
+    fn add(
+        &self,
+        setting: &mut PartialSetting,
+        block: &ResultBlock,
+        rolling: &[MetricColumns],
+        rows: Range<usize>,
+    ) {
+        let cells = self.readings * self.metrics.len() * self.groups;
         setting.moments.resize(cells, Moments::default());
-        let columns = block.stops.iter().flat_map(|stop| self.metrics.iter().map(|&it| &stop[it]));
+        let columns = block
+            .stops
+            .iter()
+            .chain(rolling)
+            .flat_map(|stop| self.metrics.iter().map(|&it| &stop[it]));
         for (column, groups) in columns.zip(setting.moments.chunks_mut(self.groups)) {
             for (seed, row) in (setting.seen..).zip(rows.clone()) {
                 let group = if self.seeds > GROUPS { seed * GROUPS / self.seeds } else { seed };
@@ -137,7 +163,7 @@ impl<'a> SeedSummariser<'a> {
     /// Writes a complete setting into a row of `summaries`, and clears it for the next.
     fn conclude(&self, setting: &mut PartialSetting, summaries: &mut SummaryColumns, row: usize) {
         let rows = summaries.settings.len();
-        let cells = itertools::iproduct!(0..self.sweep.stops.all.len(), &self.metrics);
+        let cells = itertools::iproduct!(0..self.readings, &self.metrics);
         for ((stop, &metric), groups) in cells.zip(setting.moments.chunks(self.groups)) {
             let mut all = Moments::default();
             groups.iter().for_each(|group| all.merge(group));
@@ -181,6 +207,7 @@ impl<'a> SeedSummariser<'a> {
         let regrets =
             stops.positions(&stops.fit).map(|it| self.groups(setting, it, Metric::Regret).into());
         Some(RegretAnalysis::new(
+            spec.settings.grid(summaries.settings[row]).structure,
             &spec.settings.parameters(summaries.settings[row]),
             *rounds,
             &summaries.estimates(summaries.last_stop(), row),

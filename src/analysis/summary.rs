@@ -26,7 +26,7 @@ pub struct SettingSummary {
 }
 
 /// A block's summaries, as columns with a row for each of `settings`. Each list of columns has an
-/// entry for each stop.
+/// entry for each stop, and then one for each point of rolling curves.
 pub struct SummaryColumns<'a> {
     pub(super) sweep: &'a Sweep,
     pub settings: &'a [u64],
@@ -49,7 +49,14 @@ pub struct SummaryColumns<'a> {
 
 impl SummaryColumns<'_> {
     pub fn last_stop(&self) -> usize {
-        self.means.len() - 1
+        self.sweep.stops.all.len() - 1
+    }
+
+    /// The entry of the lists for each point of the curves.
+    pub fn curve_columns(&self) -> impl Iterator<Item = usize> {
+        let (stops, is_rolling) = (&self.sweep.stops, self.sweep.spec.evaluate.is_rolling);
+        let positions = stops.positions(&stops.curve).enumerate();
+        positions.map(move |(point, stop)| if is_rolling { stops.all.len() + point } else { stop })
     }
 
     /// A metric's means after the last round.
@@ -79,10 +86,9 @@ impl SummaryColumns<'_> {
     }
 
     pub fn get_with_curve(&self, row: usize) -> SettingSummary {
-        let stops = &self.sweep.stops;
-        let point = |stop| (stops.all[stop], self.estimates(stop, row));
+        let points = self.curve_columns().map(|column| self.estimates(column, row));
         SettingSummary {
-            curve: stops.positions(&stops.curve).map(point).collect(),
+            curve: self.sweep.stops.curve.iter().copied().zip(points).collect(),
             ..self.get(row)
         }
     }

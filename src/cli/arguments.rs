@@ -2,7 +2,7 @@
 //! hardware.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -17,7 +17,7 @@ use crate::sweep::Sweep;
 #[derive(Args)]
 pub struct SweepArguments {
     /// The sweep's spec, a TOML file
-    pub spec: PathBuf,
+    spec: PathBuf,
     /// Override a key of the spec, as in data.rounds=1000 or learner.0.lambda=0.1
     #[arg(long = "set", value_name = "KEY=VALUE")]
     overrides: Vec<String>,
@@ -52,9 +52,18 @@ pub struct HardwareArguments {
 
 impl SweepArguments {
     pub fn sweep(&self) -> Result<Sweep> {
-        let sweep = Sweep::new(Spec::load(&self.spec, &self.overrides)?)?;
+        let sweep = Sweep::new(self.spec_with(&[])?)?;
         console::introduce(&sweep);
         Ok(sweep)
+    }
+
+    /// The spec, with `more` overrides after the user's.
+    pub fn spec_with(&self, more: &[String]) -> Result<Spec> {
+        Spec::load(&self.spec, &[&self.overrides, more].concat())
+    }
+
+    pub fn default_out(&self) -> PathBuf {
+        Path::new("runs").join(self.spec.file_stem().unwrap_or_default())
     }
 }
 

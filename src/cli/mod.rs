@@ -6,6 +6,7 @@ mod bench;
 mod console;
 mod data;
 mod devices;
+mod falsify;
 mod interrupt;
 mod merge;
 mod report;
@@ -33,6 +34,8 @@ enum Command {
     Track(Box<track::Arguments>),
     /// Check an engine against the float64 reference on a sweep
     Verify(arguments::SweepArguments),
+    /// Search for a sequence on which a learner breaks its regret bound
+    Falsify(falsify::Arguments),
     /// List the learners that ship as rules, or print one to copy and change
     Rules(rules::Arguments),
     /// Draw a finished run's figures and page again, from its tables
@@ -57,6 +60,7 @@ pub fn main() -> ExitCode {
         Command::Merge(arguments) => merge::run(&arguments),
         Command::Track(arguments) => track::run(&arguments),
         Command::Verify(arguments) => verify::run(&arguments),
+        Command::Falsify(arguments) => falsify::run(&arguments),
         Command::Rules(arguments) => rules::run(&arguments),
         Command::Report(arguments) => report::run(&arguments),
         Command::Reproduce(arguments) => reproduce::run(&arguments),

@@ -10,15 +10,15 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use itertools::Itertools;
 
 use super::arguments::{EngineArguments, in_terms_of_flags, one_of};
-use super::{console, run};
+use super::{console, falsify, run};
 use crate::analysis::Watchlist;
+use crate::commands::falsify::{Falsification, SearchBudget, WorstCase, check_folder};
 use crate::commands::reproduce::{
     ClaimSource, Experiment, ExperimentResults, ExperimentRun, catalogue,
 };
 use crate::data::ValueKind;
 use crate::error::{Error, Result};
 use crate::report::FolderClaim;
-use crate::spec::Spec;
 use crate::sweep::Sweep;
 
 const HOW_TO_GET_DATA: &str = "it needs --data FILE --index NAME: a CSV file of daily prices, with a \
@@ -61,10 +61,10 @@ fn item() -> impl TypedValueParser<Value = &'static Experiment> {
     })
 }
 
-/// One of an experiment's sweeps, ready to run.
-struct PlannedRun {
-    sweep: Sweep,
-    out: PathBuf,
+/// One of an experiment's runs, ready to start, with its folder.
+enum PlannedRun {
+    Sweep(Sweep, PathBuf),
+    Search(Falsification, PathBuf),
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
@@ -116,16 +116,30 @@ impl Arguments {
             overrides
                 .extend(keys.map(|(key, text)| format!("data.{key}={}", toml::Value::from(text))));
         }
-        let name = format!("experiments/{}.toml", item.spec.0);
-        let sweep =
-            Sweep::new(Spec::with_overrides(&name, item.spec.1, &overrides, Path::new(""))?);
-        let sweep = sweep.map_err(|error| in_terms_of_flags(error, &["values"]))?;
         let out = self.out.join(item.name).join(variation.name);
+        if item.is_search {
+            check_folder(&out, self.force)?;
+            let search = Falsification::new(|more| item.load(more), SearchBudget::DEFAULT)?;
+            return Ok(PlannedRun::Search(search, out));
+        }
+        let sweep = Sweep::new(item.load(&overrides)?)
+            .map_err(|error| in_terms_of_flags(error, &["values"]))?;
         FolderClaim::new(&out, &sweep.spec, true, self.force).with_spec_file().check()?;
-        Ok(PlannedRun { sweep, out })
+        Ok(PlannedRun::Sweep(sweep, out))
     }
 
-    fn execute(&self, PlannedRun { sweep, out }: &PlannedRun) -> Result<ExperimentResults> {
+    fn execute(&self, planned: &PlannedRun) -> Result<ExperimentResults> {
+        match planned {
+            PlannedRun::Sweep(sweep, out) => self.run_sweep(sweep, out),
+            PlannedRun::Search(search, out) => {
+                let (findings, _) = falsify::search(search, self.engine.options(), out)?;
+                let summaries = findings.cases.iter().map(WorstCase::summary).collect_vec();
+                Ok(ExperimentResults::new(&search.sweep, summaries.iter(), Vec::new()))
+            }
+        }
+    }
+
+    fn run_sweep(&self, sweep: &Sweep, out: &Path) -> Result<ExperimentResults> {
         console::introduce(sweep);
         let (started, engine) = (Instant::now(), self.engine.options());
         let settings = (0..sweep.spec.settings.len()).map(|setting| (setting, true)).collect();

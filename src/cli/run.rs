@@ -96,7 +96,7 @@ impl Arguments {
     }
 
     fn default_out(&self) -> PathBuf {
-        let whole = Path::new("runs").join(self.sweep.spec.file_stem().unwrap_or_default());
+        let whole = self.sweep.default_out();
         self.shard.map_or(whole.clone(), |Shard { index, count }| {
             whole.join(format!("shard-{index}-of-{count}"))
         })

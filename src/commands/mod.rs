@@ -2,5 +2,6 @@
 //! parses their arguments and prints what they find.
 
 pub mod bench;
+pub mod falsify;
 pub mod reproduce;
 pub mod track;

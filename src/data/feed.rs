@@ -1,13 +1,14 @@
 //! A feed presents a source's rows as a learner sees them: split, ordered, and with any intercept.
 //! `sweep` makes one for each batch, and the engines read their rounds from it.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use fearless_simd::Level;
 use fearless_simd::prelude::*;
 use ndarray::{Array1, Array2, s};
 
-use super::{HoldoutSplit, Source, Table};
+use super::{Cycle, HoldoutSplit, Source, Table};
 use crate::learner::Order;
 use crate::vector_math::with_simd;
 
@@ -21,6 +22,13 @@ pub struct Feed<'a> {
     pub has_intercept: bool,
     /// The margin γ, if the source is a separable stream.
     pub margin: f64,
+}
+
+/// The streams that the lanes of a vector play.
+pub struct LaneStreams<'a, S: Simd> {
+    seed: S::u32s,
+    /// The seeds' cycles, which the lanes take in turn, if the source has any.
+    cycles: Vec<Cow<'a, Cycle>>,
 }
 
 impl<'a> Feed<'a> {
@@ -54,29 +62,113 @@ impl<'a> Feed<'a> {
         self.gather(seed, &slots.map(|slot| self.split.row(seed, slot)).collect::<Vec<_>>())
     }
 
-    /// Writes the features for each lane's seed and round in float32, and returns the targets.
+    /// The rows of some `rounds`, a table at a time, and how many of the rounds each row stands for.
+    /// A cycle has each of its rows once, however many rounds there are.
+    pub fn counted_rows(
+        &self,
+        seed: u32,
+        rounds: Range<u32>,
+    ) -> impl Iterator<Item = (Table, Array1<f64>)> {
+        const WINDOW: u32 = 512;
+        let (whole, rest) = match self.source {
+            Source::Cycles(cycles) if !self.is_reordered() => {
+                let cycle = cycles.get(seed);
+                let (positions, counts) = cycle.counts(rounds);
+                (Some((cycle.table(&positions, self.has_intercept), counts)), 0..0)
+            }
+            _ => (None, rounds),
+        };
+        whole.into_iter().chain(rest.clone().step_by(WINDOW as usize).map(move |first| {
+            let window = first..rest.end.min(first + WINDOW);
+            (self.rows(seed, window.clone()), Array1::ones(window.len()))
+        }))
+    }
+
+    /// Deals `seeds` to the lanes in turn.
+    #[inline(always)]
+    pub fn streams<S: Simd>(&self, simd: S, seeds: &[u32]) -> LaneStreams<'a, S> {
+        let cycles = match self.source {
+            Source::Cycles(cycles) => seeds.iter().map(|&seed| cycles.get(seed)).collect(),
+            _ => Vec::new(),
+        };
+        LaneStreams { seed: S::u32s::from_fn(simd, |lane| seeds[lane % seeds.len()]), cycles }
+    }
+
+    /// Writes the features for each lane's stream and round in float32, and returns the targets.
     #[inline(always)]
     pub fn draw<S: Simd>(
         &self,
-        seed: S::u32s,
+        streams: &LaneStreams<S>,
         round: S::u32s,
         features: &mut [S::f32s],
     ) -> S::f32s {
+        let seed = streams.seed;
         let position = match self.is_reordered() {
             true => S::u32s::from_fn(seed.token(), |lane| self.position(seed[lane], round[lane])),
             false => round,
         };
-        self.draw_at::<S>(seed, position, features)
+        self.draw_at::<S>(streams, position, features)
+    }
+
+    /// Does the work of [`Self::draw`] for some consecutive `rounds`, if they are those of cycles in
+    /// their own order. Going lane by lane is several times faster, as it needs no divisions.
+    #[inline(always)]
+    pub fn repeat<S: Simd>(
+        &self,
+        LaneStreams { seed, cycles }: &LaneStreams<S>,
+        rounds: Range<u32>,
+        features: &mut [S::f32s],
+    ) -> Option<Vec<S::f32s>> {
+        (!cycles.is_empty() && !self.is_reordered()).then_some(())?;
+        let (width, drawn, one) =
+            (self.features(), self.source.features(), S::f32s::splat(seed.token(), 1.0));
+        features[drawn..]
+            .iter_mut()
+            .step_by(width)
+            .filter(|_| self.has_intercept)
+            .for_each(|it| *it = one);
+        let mut targets = vec![one; rounds.len()];
+        for (lane, cycle) in cycles.iter().cycle().take(S::f32s::LEN).enumerate() {
+            for column in 0..=drawn {
+                let (cells, stride) = if column < drawn {
+                    (&mut features[column..], width)
+                } else {
+                    (&mut targets[..], 1)
+                };
+                let mut numbers = cycle.column(column, rounds.start);
+                cells.iter_mut().step_by(stride).for_each(|it| {
+                    it.as_mut_slice()[lane] = numbers.next().unwrap_or_default() as f32
+                });
+            }
+        }
+        Some(targets)
     }
 
     #[inline(always)]
-    fn draw_at<S: Simd>(&self, seed: S::u32s, position: S::u32s, row: &mut [S::f32s]) -> S::f32s {
-        let simd = seed.token();
+    fn draw_at<S: Simd>(
+        &self,
+        streams: &LaneStreams<S>,
+        position: S::u32s,
+        row: &mut [S::f32s],
+    ) -> S::f32s {
+        let (seed, simd) = (streams.seed, position.token());
         let (features, intercept) = row.split_at_mut(self.source.features());
         intercept.fill(S::f32s::splat(simd, 1.0));
         match self.source {
             Source::Market(market) => market.draw(simd, seed, position, features),
             Source::Synthetic(stream) => stream.draw::<S>(seed, position, self.margin, features),
+            Source::Cycles(_) => {
+                let mut target = S::f32s::splat(simd, 0.0);
+                for (lane, cycle) in streams.cycles.iter().cycle().take(S::f32s::LEN).enumerate() {
+                    let row = cycle.row(position[lane]);
+                    features
+                        .iter_mut()
+                        .zip(row)
+                        .for_each(|(lanes, &cell)| lanes[lane] = cell as f32);
+                    target[lane] = row[features.len()] as f32;
+                }
+                target
+            }
             Source::Table(table) => {
                 for (lane, &at) in position.as_slice().iter().enumerate() {
                     for (lanes, &cell) in features.iter_mut().zip(table.features().row(at as usize))
@@ -90,8 +182,10 @@ impl<'a> Feed<'a> {
     }
 
     fn gather(&self, seed: u32, positions: &[u32]) -> Table {
-        let Source::Table(table) = self.source else {
-            return with_simd!(Level::new(), simd => self.generate(simd, seed, positions));
+        let table = match self.source {
+            Source::Table(table) => table,
+            Source::Cycles(cycles) => return cycles.get(seed).table(positions, self.has_intercept),
+            _ => return with_simd!(Level::new(), simd => self.generate(simd, seed, positions)),
         };
         let mut features = Array2::ones((positions.len(), self.features()));
         let mut given = features.slice_mut(s![.., ..self.source.features()]);
@@ -109,9 +203,10 @@ impl<'a> Feed<'a> {
         let mut features = Array2::zeros((positions.len(), self.features()));
         let mut targets = Array1::zeros(positions.len());
         let mut drawn = vec![S::f32s::splat(simd, 0.0); self.features()];
+        let streams = self.streams(simd, &[seed]);
         for (first, group) in (0..).step_by(S::f32s::LEN).zip(positions.chunks(S::f32s::LEN)) {
             let position = S::u32s::from_fn(simd, |lane| group[lane % group.len()]);
-            let target = self.draw_at::<S>(S::u32s::splat(simd, seed), position, &mut drawn);
+            let target = self.draw_at::<S>(&streams, position, &mut drawn);
             for lane in 0..group.len() {
                 targets[first + lane] = target[lane].into();
                 for (cell, lanes) in features.row_mut(first + lane).iter_mut().zip(&drawn) {

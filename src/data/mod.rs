@@ -4,7 +4,9 @@
 pub mod audit;
 pub mod calendar;
 pub mod csv_file;
+pub mod cycle;
 pub mod dates;
+mod drift;
 mod feed;
 mod labels;
 pub mod libsvm_file;
@@ -19,6 +21,8 @@ pub mod threefry;
 pub mod uniform;
 
 use self::calendar::Calendar;
+pub use self::cycle::{Cycle, Cycles};
+pub use self::drift::Drift;
 pub use self::feed::Feed;
 pub use self::labels::Labels;
 pub use self::market::Market;
@@ -33,6 +37,7 @@ pub enum Source {
     Table(Table),
     Market(Market),
     Synthetic(SyntheticStream),
+    Cycles(Cycles),
 }
 
 impl Source {
@@ -41,6 +46,7 @@ impl Source {
             Self::Table(table) => table.features().ncols(),
             Self::Market(market) => market.assets().len(),
             Self::Synthetic(stream) => stream.truth.len(),
+            Self::Cycles(cycles) => cycles.features(),
         }
     }
 
@@ -49,10 +55,18 @@ impl Source {
         let given = match self {
             Self::Table(table) => table.names(),
             Self::Market(market) => market.names(),
-            Self::Synthetic(_) => &[],
+            Self::Synthetic(_) | Self::Cycles(_) => &[],
         };
         let name = |at: usize| given.get(at).cloned().unwrap_or_else(|| format!("x{at}"));
         (0..self.features()).map(name).collect()
+    }
+
+    pub fn drift(&self) -> Option<&Drift> {
+        match self {
+            Self::Market(market) => market.drift(),
+            Self::Synthetic(stream) => stream.drift.as_ref(),
+            Self::Table(_) | Self::Cycles(_) => None,
+        }
     }
 
     pub fn calendar(&self) -> &Calendar {
@@ -76,7 +90,12 @@ impl Source {
             Self::Table(table) => table.values().for_each(absorb),
             Self::Market(market) => market.constants().for_each(absorb),
             Self::Synthetic(stream) => stream.constants().for_each(absorb),
+            Self::Cycles(cycles) => cycles.constants().into_iter().for_each(absorb),
         }
+        self.drift()
+            .into_iter()
+            .flat_map(Drift::constants)
+            .for_each(|it| hasher.update(it.to_le_bytes()));
         hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
     }
 }

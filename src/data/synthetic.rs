@@ -7,6 +7,7 @@ use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 
+use super::drift::{Drift, LaneTruths};
 use super::normal::{fill_draws, fill_normals};
 use crate::named::named_enum;
 
@@ -50,23 +51,45 @@ pub struct SyntheticStream {
     pub truth: Vec<f32>,
     pub scales: Vec<f32>,
     pub noise: f32,
+    pub drift: Option<Drift>,
+}
+
+impl StreamOptions {
+    fn scales(&self) -> impl Iterator<Item = f64> {
+        let last = f64::from((self.features - 1).max(1));
+        (0..self.features).map(move |at| self.scale_ratio.powf(-f64::from(at) / last))
+    }
+
+    fn draw_truth(&self, rng: &mut ChaCha8Rng) -> Vec<f32> {
+        let mut draws: Vec<f64> = (0..self.features).map(|_| rng.sample(StandardNormal)).collect();
+        let shuffled = (0..draws.len()).sorted_by_cached_key(|_| rng.random::<u64>());
+        shuffled.skip(self.nonzero as usize).for_each(|at| draws[at] = 0.0);
+        let norm = draws.iter().map(|draw| draw * draw).sum::<f64>().sqrt();
+        draws
+            .iter()
+            .zip(self.scales())
+            .map(|(draw, scale)| (draw / (norm * scale)) as f32)
+            .collect()
+    }
 }
 
 impl SyntheticStream {
     pub fn new(options: StreamOptions) -> Self {
-        let StreamOptions { kind, features, nonzero, scale_ratio, noise, truth_seed } = options;
-        let mut rng = ChaCha8Rng::seed_from_u64(truth_seed.into());
-        let mut draws: Vec<f64> = (0..features).map(|_| rng.sample(StandardNormal)).collect();
-        let shuffled = (0..draws.len()).sorted_by_cached_key(|_| rng.random::<u64>());
-        shuffled.skip(nonzero as usize).for_each(|at| draws[at] = 0.0);
-        let norm = draws.iter().map(|draw| draw * draw).sum::<f64>().sqrt();
+        Self {
+            kind: options.kind,
+            truth: options.draw_truth(&mut ChaCha8Rng::seed_from_u64(options.truth_seed.into())),
+            scales: options.scales().map(|scale| scale as f32).collect(),
+            noise: options.noise as f32,
+            drift: None,
+        }
+    }
 
-        let last = f64::from((features - 1).max(1));
-        let scales = (0..features).map(|at| scale_ratio.powf(-f64::from(at) / last));
-        let (truth, scales) = (draws.iter().zip(scales))
-            .map(|(draw, scale)| ((draw / (norm * scale)) as f32, scale as f32))
-            .unzip();
-        Self { kind, truth, scales, noise: noise as f32 }
+    /// The stream of `rows` rows whose truth is new after every `switch_every`.
+    pub fn drifting(options: StreamOptions, switch_every: u32, rows: u32) -> Self {
+        let (stream, draw) = (Self::new(options), |rng: &mut _| options.draw_truth(rng));
+        let drift =
+            Drift::new(stream.truth.clone(), [switch_every, rows], options.truth_seed, draw);
+        Self { drift: Some(drift), ..stream }
     }
 
     pub(super) fn constants(&self) -> impl Iterator<Item = f64> {
@@ -91,7 +114,8 @@ impl SyntheticStream {
         for (x, &scale) in x.iter_mut().zip(&self.scales) {
             *x *= scale;
         }
-        let [response, squared_norm] = self.sums::<S>(x);
+        let truths = LaneTruths::new(&self.drift, row);
+        let [response, squared_norm] = self.sums::<S>(x, &truths);
         let (noisy, shrink) = (response + own[0][0] * self.noise, one / squared_norm.sqrt());
         let (factor, push, label) = match self.kind {
             StreamKind::Linear => return noisy,
@@ -105,21 +129,21 @@ impl SyntheticStream {
                 (factor, along - factor * response, one.copysign(response))
             }
         };
-        for (x, &truth) in x.iter_mut().zip(&self.truth) {
-            *x = *x * factor + push * truth;
+        for (at, (x, &truth)) in x.iter_mut().zip(&self.truth).enumerate() {
+            *x = *x * factor + push * truths.get(at, truth);
         }
         label
     }
 
     /// u·x and ‖x‖². Nothing is fused, so every CPU gives the same bits.
     #[inline(always)]
-    fn sums<S: Simd>(&self, x: &[S::f32s]) -> [S::f32s; 2] {
+    fn sums<S: Simd>(&self, x: &[S::f32s], truths: &LaneTruths<S>) -> [S::f32s; 2] {
         let zero = S::f32s::splat(x[0].token(), 0.0);
         let mut whole = [zero; 2];
-        for (x, truth) in x.chunks(BLOCK).zip(self.truth.chunks(BLOCK)) {
+        for (block, (x, truth)) in x.chunks(BLOCK).zip(self.truth.chunks(BLOCK)).enumerate() {
             let mut sums = [zero; 2];
-            for (&x, &truth) in x.iter().zip(truth) {
-                sums = [sums[0] + x * truth, sums[1] + x * x];
+            for (at, (&x, &truth)) in (block * BLOCK..).zip(x.iter().zip(truth)) {
+                sums = [sums[0] + x * truths.get(at, truth), sums[1] + x * x];
             }
             whole = [whole[0] + sums[0], whole[1] + sums[1]];
         }

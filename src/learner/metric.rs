@@ -55,8 +55,7 @@ named_enum! {
         TestError = "test_error",
         /// The RMSE on the held-out rows.
         TestRmse = "test_rmse",
-        /// Regret against the best fixed ε of a grid or, in the gradient family, against the best
-        /// fixed weights.
+        /// Regret against the best fixed ε of a grid or against the best fixed weights.
         Regret = "regret",
         /// The textbook bound on weight regret, where its assumptions hold.
         RegretBound = "regret_bound",
@@ -66,6 +65,8 @@ named_enum! {
         ObservedGradient = "observed_gradient",
         /// The most by which the best fixed weights may be better than those found.
         HindsightGap = "hindsight_gap",
+        /// Under drift, the loss after the warm-up less that of each round's own true weights.
+        DynamicRegret = "dynamic_regret",
     }
 }
 

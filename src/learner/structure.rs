@@ -212,9 +212,13 @@ impl Structure {
         self.has(Part::Variant) && !self.loss.needs_labels()
     }
 
-    /// Whether running sums are enough to find the best weights in hindsight.
+    /// Whether the learner's loss is smooth, so that the best weights in hindsight can be found, and
+    /// its tally has the sum of that loss with any l1 and l2 terms.
     pub fn has_weight_regret(self) -> bool {
-        self.is_gradient() && matches!(self.loss, Loss::Squared | Loss::Linear)
+        match self.algorithm {
+            Algorithm::DualCoordinateDescent => false,
+            _ => matches!(self.loss, Loss::Squared | Loss::Linear | Loss::Logistic),
+        }
     }
 
     pub fn has_regret(self) -> bool {

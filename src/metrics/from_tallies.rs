@@ -108,10 +108,9 @@ fn add_threshold_regret(metrics: &mut MetricColumns, batch: &Batch, tallies: &Ta
 }
 
 /// The perceptron's mistake bound, by Novikoff's theorem. The rows have squared norm 1, and an
-/// intercept adds 1.
+/// intercept adds 1. Under drift no one set of weights separates them.
 fn mistake_bound(Batch { feed, structure, .. }: &Batch) -> Option<f64> {
-    let is_separable =
-        matches!(feed.source, Source::Synthetic(stream) if stream.kind == StreamKind::Separable);
+    let is_separable = matches!(feed.source, Source::Synthetic(stream) if stream.kind == StreamKind::Separable && stream.drift.is_none());
     let squared_norm = if feed.has_intercept { 2.0 } else { 1.0 };
     (is_separable && structure.algorithm == Algorithm::Perceptron)
         .then(|| squared_norm / feed.margin / feed.margin)

@@ -10,6 +10,7 @@ mod from_tallies;
 mod hindsight;
 mod outcome;
 mod own_bound;
+mod rolling;
 mod stops;
 
 pub use self::backtest::HostBacktest;

@@ -26,7 +26,9 @@ impl EvaluationRounds {
         let evaluate = &spec.evaluate;
         let curve = match evaluate.curve_points {
             None => Vec::new(),
-            Some(points) if evaluate.takes_regret() => log_spaced(1, rounds, points),
+            Some(points) if evaluate.takes_regret() && !evaluate.is_rolling => {
+                log_spaced(1, rounds, points)
+            }
             Some(points) => evenly_spaced(evaluate.warmup(rounds), rounds, points),
         };
         let is_fitted = evaluate.takes_regret() && rounds >= LEAST_ROUNDS_TO_FIT;

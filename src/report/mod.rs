@@ -26,7 +26,7 @@ pub use self::findings::write_findings;
 pub use self::folder::{FolderClaim, HeldFile, RunFolder, SPEC_FILE, write_durably};
 pub use self::output::{OutputFile, escape_formula};
 pub use self::page::{leaders_table, listed_settings};
-pub use self::publish::{publish, publish_again, watchlist};
+pub use self::publish::{publish, publish_again, watchlist, write_chart};
 pub use self::shown::{ShownSettings, ShownValue};
 pub use self::stored::{Column, Frame, StoredRun, read_tables};
 pub use self::tables::{EncodedRows, TableBuilder, TableWriters, write_csv};

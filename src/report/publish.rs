@@ -130,10 +130,21 @@ fn write_figures(run_folder: &Path, drawings: &[(&str, Drawing)], pool: &ThreadP
         (files.iter().map(|it| &it.0).join("\n") + "\n").as_bytes(),
     )?;
     let write = |(name, drawing, encode): &(String, &Drawing, Encoder)| {
-        let path = folder.join(name);
-        write_durably(&path, &encode(drawing).map_err(|cause| Error::unwritable(&path, cause))?)
+        write_drawing(&folder.join(name), drawing, *encode)
     };
     pool.install(|| files.par_iter().try_for_each(write))
+}
+
+/// Writes one chart in every format, to `stem` with each extension.
+pub fn write_chart(stem: &Path, chart: &Chart) -> Result<()> {
+    let drawing = chart.draw();
+    FORMATS.iter().try_for_each(|(extension, encode)| {
+        write_drawing(&stem.with_extension(extension), &drawing, *encode)
+    })
+}
+
+fn write_drawing(path: &Path, drawing: &Drawing, encode: Encoder) -> Result<()> {
+    write_durably(path, &encode(drawing).map_err(|cause| Error::unwritable(path, cause))?)
 }
 
 fn of_missing_characters(drawings: &[(&str, Drawing)]) -> Option<String> {

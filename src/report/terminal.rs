@@ -149,9 +149,11 @@ pub fn regrets(sweep: &Sweep, highlights: &LeadersAndCounts) -> Option<String> {
             counts.map(|(verdict, count)| format!("{count} {verdict}")).join(", ")
         );
     }
-    if sweep.spec.seeds().len() < 5 {
-        text += "\n An interval, and so a verdict on growth, needs 5 seeds.";
-    }
+    text += match sweep.spec.seeds().len() {
+        1 => "\n Each exponent and verdict is of this one sequence alone.",
+        2..5 => "\n An interval, and so a verdict on growth, needs 5 seeds.",
+        _ => "",
+    };
     (!highlights.regrets.is_empty()).then_some(text)
 }
 

@@ -51,18 +51,23 @@ pub fn of_decision(decision: &SelectionResult) -> impl Iterator<Item = String> {
     of_choice.into_iter().chain(decision.is_front_thinned.then(|| thinned.into()))
 }
 
-/// A warning about the first stage of halving whose ranking the next stage overturned.
+/// A warning about the last stage of halving whose ranking the next overturned. The stages before it
+/// had only a part of its data, and are no better.
 pub fn of_halving(spec: &Spec, stages: &[StageOutcome]) -> Option<String> {
-    /// Below this, the order of a stage's survivors owes more to chance than to the settings.
-    const LEAST_CORRELATION: f64 = 0.7;
     let halving = spec.halving.as_ref()?;
-    let mut correlations =
-        (1..).zip(stages).filter_map(|(at, it)| Some((at, it.rank_correlation?)));
-    let (stage, correlation) = correlations.find(|&(_, it)| it < LEAST_CORRELATION)?;
+    // A stage's data are a part of the next's, so means of pure noise would agree this well.
+    let by_chance = f64::from(halving.factor).sqrt().recip();
+    let correlations = (1..).zip(stages).filter_map(|(at, it)| Some((at, it.rank_correlation?)));
+    let (stage, correlation) = correlations.filter(|&(_, it)| it < by_chance).last()?;
+    let those = if stage == 1 {
+        "stage of halving is".into()
+    } else {
+        format!("{stage} stages of halving are")
+    };
     Some(format!(
-        "stage {stage} of halving is mostly noise: its ranking by {} has a rank correlation of \
-         {correlation:.2} with the next stage's, so it may have dropped the best setting; give it more \
-         {} by fewer stages or a smaller factor",
+        "the first {those} mostly noise: stage {stage}'s ranking by {} has a rank correlation of \
+         {correlation:.2} with the next stage's, so the best setting may have been dropped; start with \
+         more {}, by fewer stages or a smaller factor",
         halving.goal.metric, halving.over
     ))
 }
@@ -124,7 +129,7 @@ fn coarseness(sweep: &Sweep, setting: u64, rmse: f64) -> Option<String> {
 fn blurred_regret(sweep: &Sweep, setting: u64, regret: f64, mean_loss: f64) -> Option<String> {
     let structure = sweep.spec.settings.grid(setting).structure;
     let blur = f64::from(f32::EPSILON) * mean_loss.abs() * f64::from(sweep.rounds);
-    let is_bounded = structure.has_weight_regret() && structure.set != Set::Free;
+    let is_bounded = sweep.observers(structure).cost && structure.set != Set::Free;
     let is_long = sweep.observers(structure).is_compensated;
     (is_bounded && is_long && blur > NOTABLE_ERROR * regret.abs()).then(|| {
         format!(

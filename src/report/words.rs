@@ -227,6 +227,7 @@ pub fn metric_label(metric: Metric) -> &'static str {
         Metric::ExcessReturn => "excess return",
         Metric::MistakeBound => "bound on mistakes",
         Metric::MeanLoss => "mean loss",
+        Metric::DynamicRegret => "dynamic regret",
         Metric::FinalEpsilon => "final ε",
         Metric::ZeroShare => "share of zero weights",
         Metric::Objective => "training objective",

@@ -11,7 +11,7 @@ pub fn doubts(grid: &Grid) -> impl Iterator<Item = &'static str> {
 
 pub fn idle_seeds(spec: &Spec) -> Option<&'static str> {
     (spec.seeds().len() > 1 && !spec.seeds_matter())
-        .then_some("data: every seed gives the same results, unless shuffle = true")
+        .then_some("data: every seed gives the same results, unless a file has shuffle = true")
 }
 
 impl Spec {
@@ -21,8 +21,11 @@ impl Spec {
         let draws = |grid: &Grid| {
             grid.structure.order != Order::Given || grid.structure.threshold == Threshold::Hedge
         };
-        let is_fixed =
-            matches!(data.source, DataSource::File(_) | DataSource::Table) && !data.shuffle;
+        let is_fixed = match &data.source {
+            DataSource::File(_) | DataSource::Table => !data.shuffle,
+            DataSource::Cycle(cycle) => !cycle.is_drawn(),
+            _ => false,
+        };
         !is_fixed || self.settings.grids().iter().any(draws)
     }
 }

@@ -14,7 +14,7 @@ use super::grid::Grid;
 use super::terms::PenaltyTermsSpec;
 use super::{DataSpec, Spec};
 use crate::error::Result;
-use crate::learner::{Algorithm, Loss, Parameter, ParameterKey, Part, Structure};
+use crate::learner::{Algorithm, Parameter, ParameterKey, Part, Structure};
 use crate::named::Named;
 use crate::rule::Rule;
 use crate::values::sorted_by_number;
@@ -33,7 +33,7 @@ pub struct LearnerBlock {
 impl LearnerBlock {
     /// Reads a block of `spec`, whose `[data]` and `[evaluate]` have been read.
     pub fn read(node: TomlNode, spec: &Spec) -> Result<Self> {
-        let (task, takes_regret) = (spec.task, spec.evaluate.takes_regret());
+        let (task, takes_regret) = (spec.task, spec.evaluate.takes_threshold_regret());
         let margins = spec.data.as_ref().and_then(DataSpec::margins);
         node.entries("expected a table with the keys algorithm, name and the learner's own")?;
         let algorithms = PartChoices::read_algorithms(&node, task, &spec.rules)?;
@@ -76,7 +76,7 @@ impl LearnerBlock {
             let factors = ties.factors(&used, &origin)?;
             let faults: Vec<String> = factors.iter().filter_map(GridFactor::fault).collect();
             let grid = Grid::new(&choices, structure, factors, terms.clone(), origin.clone());
-            check_l2(&grid, takes_regret)?;
+            check_l2(&grid)?;
             left_out.extend(
                 (grid.len() < crossed).then(|| (crossed - grid.len(), faults.join(", or "))),
             );
@@ -92,16 +92,11 @@ impl LearnerBlock {
     }
 }
 
-fn check_l2(grid: &Grid, takes_regret: bool) -> Result<()> {
-    let structure = grid.structure;
+fn check_l2(grid: &Grid) -> Result<()> {
     let lacks_l2 = grid.axis(Parameter::L2).is_some_and(|axis| axis.extremes()[0] == 0.0);
-    let is_endless = structure.loss == Loss::Linear && !structure.set.is_bounded();
-    if lacks_l2 && structure.algorithm == Algorithm::DualCoordinateDescent {
-        Err(grid.origin.fault("dual-coordinate-descent needs l2 > 0"))
-    } else if lacks_l2 && takes_regret && is_endless {
-        Err(grid.origin.fault("under linear loss no weights are best in hindsight; regret needs a bounded set or l2 > 0"))
-    } else {
-        Ok(())
+    match lacks_l2 && grid.structure.algorithm == Algorithm::DualCoordinateDescent {
+        true => Err(grid.origin.fault("dual-coordinate-descent needs l2 > 0")),
+        false => Ok(()),
     }
 }
 

@@ -38,13 +38,18 @@ pub fn load(spec: &mut Spec) -> Result<LoadedData> {
         Error::Input("the spec needs a [data] section; an empty one is the built-in market".into())
     })?;
     let simulated = |market: Market, simulation: &MarketSpec| {
-        (Source::Market(market.with_tails(simulation.tails)), simulation.rounds)
+        let &MarketSpec { rounds, market_seed, tails, .. } = simulation;
+        let market = match data.checked_switch(rounds, market.assets().len())? {
+            Some(every) => market.drifting(market_seed, every, rounds),
+            None => market,
+        };
+        Ok((Source::Market(market.with_tails(tails)), rounds))
     };
     let (source, rows) = match &data.source {
         DataSource::Market { assets, simulation } => simulated(
             Market::new(*assets as usize, simulation.market_seed, simulation.noise),
             simulation,
-        ),
+        )?,
         DataSource::Fitted { file, assets, simulation } => {
             let contents = read(file, Task::Tracking, data.shuffle, &mut spec.warnings)?;
             let table = contents.table;
@@ -53,13 +58,19 @@ pub fn load(spec: &mut Spec) -> Result<LoadedData> {
             simulated(
                 Market::fitted(&table, assets, simulation.market_seed, simulation.noise),
                 simulation,
-            )
+            )?
         }
         DataSource::Linear(stream)
         | DataSource::Separable(stream)
         | DataSource::CoinFlip(stream) => {
-            (Source::Synthetic(SyntheticStream::new(stream.options())), stream.rounds)
+            let (options, rows) = (stream.options(), stream.rounds);
+            let stream = match data.checked_switch(rows, options.features as usize)? {
+                Some(every) => SyntheticStream::drifting(options, every, rows),
+                None => SyntheticStream::new(options),
+            };
+            (Source::Synthetic(stream), rows)
         }
+        DataSource::Cycle(cycle) => (Source::Cycles(cycle.cycles()), cycle.rounds),
         DataSource::File(file) => {
             let contents = read(file, spec.task, data.shuffle, &mut spec.warnings)?;
             return store(spec, contents);

@@ -21,6 +21,12 @@ impl Spec {
         };
         let (holds_out, takes_regret) =
             (data.is_some_and(DataSpec::holds_out), self.evaluate.takes_regret());
+        let takes_weight_regret = self
+            .settings
+            .grids()
+            .iter()
+            .any(|grid| self.evaluate.takes_weight_regret(grid.structure));
+        let drifts = data.is_some_and(|data| data.switch_every.is_some());
         match metric {
             Metric::Rmse | Metric::FinalEpsilon => !classifies,
             Metric::TrackingError | Metric::ExcessReturn => self.task == Task::Tracking,
@@ -32,7 +38,7 @@ impl Spec {
             | Metric::Holdings => self.backtest.is_some(),
             Metric::Mistakes => classifies,
             Metric::MistakeBound => {
-                has(Algorithm::Perceptron) && data.and_then(DataSpec::margins).is_some()
+                has(Algorithm::Perceptron) && data.and_then(DataSpec::margins).is_some() && !drifts
             }
             Metric::MeanLoss => any(Structure::has_loss),
             Metric::Updates => true,
@@ -51,9 +57,10 @@ impl Spec {
             Metric::RegretBound => {
                 let states_bound =
                     |it: Structure| it.own_rule.is_some_and(|rule| rule.bound.is_some());
-                takes_regret && (any(Structure::has_weight_regret) || any(states_bound))
+                takes_weight_regret || (takes_regret && any(states_bound))
             }
-            Metric::HindsightGap => takes_regret && any(Structure::has_weight_regret),
+            Metric::HindsightGap => takes_weight_regret,
+            Metric::DynamicRegret => drifts,
         }
     }
 
@@ -72,6 +79,7 @@ impl Spec {
             Objective,
             TestError,
             TestRmse,
+            DynamicRegret,
         ];
         all.into_iter().filter(|&metric| self.measures(metric)).collect()
     }

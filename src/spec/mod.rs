@@ -42,9 +42,11 @@ pub(crate) use self::axis::Axis;
 pub(crate) use self::backtest::BacktestSpec;
 use self::block::LearnerBlock;
 pub(crate) use self::compare::CompareSpec;
-pub(crate) use self::data::{DataFile, DataSource, DataSpec, FileFormat, MarketSpec, Seeds};
+pub(crate) use self::data::{
+    CycleSpec, DataFile, DataSource, DataSpec, FileFormat, MarketSpec, Seeds,
+};
 use self::document::TomlNode;
-pub(crate) use self::evaluate::EvaluateSpec;
+pub(crate) use self::evaluate::{EvaluateSpec, RegretKind};
 pub(crate) use self::factor::Coordinates;
 use self::fields::TomlSection;
 pub(crate) use self::grid::{Grid, Settings};
@@ -186,7 +188,7 @@ impl Spec {
         for node in blocks.blocks("learner")? {
             spec.add(LearnerBlock::read(node, &spec)?)?;
         }
-        spec.evaluate.check_learners(&spec.settings)?;
+        spec.evaluate.settle(&spec.settings)?;
         spec.warnings.extend(advice::idle_seeds(&spec).map(String::from));
         spec.compare =
             root.take("compare").map(|node| CompareSpec::read(node, &spec)).transpose()?;

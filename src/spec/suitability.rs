@@ -1,7 +1,7 @@
 //! Checks that a spec suits its data. `Sweep` calls this once the data's size is known.
 
-use super::Spec;
 use super::grid::Grid;
+use super::{DataSource, Spec};
 use crate::data::HoldoutSplit;
 use crate::error::Result;
 use crate::learner::{Algorithm, Loss, Parameter, rounds_of};
@@ -17,7 +17,11 @@ impl Spec {
         self.halving.iter().try_for_each(|halving| halving.check_rounds(rounds - warmup))?;
         for grid in self.settings.grids() {
             let features = features + usize::from(grid.structure.has_intercept);
-            check_size(grid, features, split, self.evaluate.takes_regret())?;
+            let takes_regret = self.evaluate.takes_weight_regret(grid.structure);
+            check_size(grid, features, split, takes_regret)?;
+            if takes_regret && grid.structure.loss == Loss::Logistic {
+                self.check_kept_rows(grid, features, split)?;
+            }
             check_cap(grid, features)?;
             if let Some(window) = longest_window(grid, features, rounds)?.filter(|&it| it > warmup)
             {
@@ -29,17 +33,34 @@ impl Spec {
         }
         Ok(())
     }
+
+    /// Refuses too many rows for the search for the best weights under logistic loss.
+    fn check_kept_rows(&self, grid: &Grid, features: usize, split: HoldoutSplit) -> Result<()> {
+        let is_cycle =
+            self.data.as_ref().is_some_and(|it| matches!(it.source, DataSource::Cycle(_)));
+        let has_few_rows = is_cycle && !split.reorders(grid.structure.order);
+        let most = limits::LOGISTIC_CELLS;
+        match has_few_rows || u64::from(split.horizon()) * features as u64 <= most {
+            true => Ok(()),
+            false => Err(grid.origin.fault(format!(
+                "regret under logistic loss takes at most {most} rounds × features"
+            ))),
+        }
+    }
 }
 
 fn check_size(grid: &Grid, features: usize, split: HoldoutSplit, takes_regret: bool) -> Result<()> {
     let structure = grid.structure;
-    let solves_squares =
-        takes_regret && structure.has_weight_regret() && structure.loss == Loss::Squared;
+    let needs_gram = takes_regret && structure.loss != Loss::Linear;
     let has_duals = structure.algorithm == Algorithm::DualCoordinateDescent;
     let fault = if features > limits::FEATURES {
         format!("with the intercept there are more than {} features", limits::FEATURES)
-    } else if solves_squares && features > limits::HINDSIGHT_FEATURES {
-        format!("regret under squared loss takes at most {} features", limits::HINDSIGHT_FEATURES)
+    } else if needs_gram && features > limits::HINDSIGHT_FEATURES {
+        format!(
+            "regret under {} loss takes at most {} features",
+            structure.loss,
+            limits::HINDSIGHT_FEATURES
+        )
     } else if structure.algorithm == Algorithm::Rls && features > limits::RLS_FEATURES {
         format!("rls takes at most {} features", limits::RLS_FEATURES)
     } else if has_duals && split.training > limits::DUAL_ROWS {

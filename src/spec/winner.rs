@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use super::{Axis, DataSpec, Goal, Grid, Spec, to_toml};
+use super::{Axis, CycleSpec, DataSource, DataSpec, Goal, Grid, Seeds, Spec, to_toml};
 use crate::learner::{Metric, Part, Penalty};
 use crate::named::Named;
 
@@ -24,6 +24,13 @@ impl Spec {
     pub(crate) fn goal_of(&self, metric: Metric) -> Goal {
         let mut stated = self.select.iter().flat_map(|it| [it.goal].into_iter().chain(it.against));
         stated.find(|goal| goal.metric == metric).unwrap_or(Goal::usual(metric))
+    }
+
+    /// This spec with one seed of `cycle` for its data.
+    pub(crate) fn on_cycle(&self, cycle: CycleSpec, seed: u32) -> Self {
+        let mut data = self.data.clone().map(|data| data.with_seeds(Seeds::List(vec![seed])));
+        data.iter_mut().for_each(|data| data.source = DataSource::Cycle(cycle.clone()));
+        Self { data, ..self.clone() }
     }
 
     /// The text of a spec that runs one setting alone, on the same data and seeds. Its paths are

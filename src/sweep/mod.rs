@@ -202,7 +202,7 @@ impl Sweep {
             excess_return: self.spec.task == Task::Tracking,
             trades: self.spec.backtest.is_some(),
             mistakes: self.spec.task == Task::Classification,
-            cost: evaluate.takes_regret() && structure.has_weight_regret(),
+            cost: evaluate.takes_weight_regret(structure) && structure.is_gradient(),
             is_compensated: structure.rule().is_some() && self.rounds > COMPENSATED_ABOVE,
             regret_grid: if evaluate.needs_grid(structure) { evaluate.regret_grid() } else { 0 },
         }

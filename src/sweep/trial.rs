@@ -32,20 +32,20 @@ impl Sweep {
         }
     }
 
-    /// Runs the learners, and returns a number for each, by setting and then by seed. `number`
-    /// gives those of a block.
-    pub(crate) fn numbers(
+    /// Runs the learners, and returns something of each, by setting and then by seed. `read` gives
+    /// those of a block.
+    pub(crate) fn read_all<T: Send>(
         &self,
         engine: &Engine,
         options: DriveOptions,
-        number: impl Fn(ResultBlock) -> Vec<f64> + Sync,
-    ) -> Result<Vec<f64>> {
+        read: impl Fn(ResultBlock) -> Vec<T> + Sync,
+    ) -> Result<Vec<T>> {
         let mut all = Vec::new();
-        let receive = |numbers: Vec<f64>| {
-            all.extend(numbers);
+        let receive = |some: Vec<T>| {
+            all.extend(some);
             Ok(())
         };
-        self.drive(engine, options, number, receive).map(|_| all)
+        self.drive(engine, options, read, receive).map(|_| all)
     }
 
     /// Runs the learners, and returns each one's last value of a metric, or NaN if it has none.
@@ -55,7 +55,7 @@ impl Sweep {
         metric: Metric,
         options: DriveOptions,
     ) -> Result<Vec<f64>> {
-        self.numbers(engine, options, |block| {
+        self.read_all(engine, options, |block| {
             block.latest()[metric].expanded(block.learners()).into()
         })
     }

@@ -76,13 +76,19 @@ impl<'a> ErrorScales<'a> {
         // A variance is a difference of two sums, and keeps their rounding.
         let squares = learner.tally.trades.as_ref().map_or(0.0, |trades| trades.active_squares);
         let of_variance = (ROUNDING * squares / scored_rounds).sqrt();
+        let slope = sizes.slope_of_loss(learner);
         let all = [
             (MetricGroup::Scores, Rmse, (0.0, rounding)),
             (MetricGroup::Scores, TestRmse, (0.0, rounding)),
             (MetricGroup::Scores, ExcessReturn, (rmse * root, rounding * root)),
             // A prediction within rounding of 0 may count either way.
             (MetricGroup::Scores, Mistakes, (1.0, 1.0)),
-            (MetricGroup::Scores, MeanLoss, (0.0, rounding * sizes.slope_of_loss(learner))),
+            (MetricGroup::Scores, MeanLoss, (0.0, rounding * slope)),
+            (
+                MetricGroup::Regret,
+                DynamicRegret,
+                (slope * rmse * root, slope * rounding * scored_rounds),
+            ),
             (MetricGroup::Backtest, NetExcessReturn, (rmse * root, of_net_sum)),
             (
                 MetricGroup::Backtest,

@@ -66,6 +66,10 @@ pub enum ClaimTest {
     Best(Metric, [usize; 2]),
     /// The first setting ends with less of a metric than the second.
     Overtakes(Metric, [usize; 2]),
+    /// The search has a finding for each of the settings of these numbers.
+    Falsified(&'static [usize]),
+    /// The search has a finding for none of them.
+    Unfalsified(&'static [usize]),
 }
 
 /// What we find, in words that follow "we find that", and what it means for the claim.
@@ -93,9 +97,31 @@ impl ClaimTest {
                 throughout(Goal::usual(metric), pair.map(|it| first.family(it)))
             }
             Self::Best(metric, pair) => best(Goal::usual(metric), pair.map(|it| first.family(it))),
+            Self::Falsified(settings) => searched(first, settings, true),
+            Self::Unfalsified(settings) => searched(first, settings, false),
             Self::Overtakes(metric, pair) => overtakes(metric, pair.map(|it| &first.settings[it])),
         }
     }
+}
+
+fn searched(
+    run: &ExperimentResults,
+    settings: &[usize],
+    is_claimed_to_fail: bool,
+) -> Option<Finding> {
+    let part = |&number: &usize| {
+        let ExperimentSetting { label, regret, .. } = &run.settings[number];
+        let (fails, exponent) = regret.as_ref().map(|it| (it.verdict.is_adverse(), it.exponent))?;
+        let growth = exponent.map(|it| format!(" as T^{it:.2}")).unwrap_or_default();
+        let found = if fails {
+            format!("{label} fails, with regret that grows{growth}")
+        } else {
+            format!("{label} withstands the search")
+        };
+        Some((found, Some(fails == is_claimed_to_fail)))
+    };
+    let (found, parts): (Vec<_>, Vec<_>) = settings.iter().map(part).collect::<Option<_>>()?;
+    Some((found.join("; "), Verdict::of(parts)))
 }
 
 fn values(run: &ExperimentResults, metric: Metric, paper: &[f64]) -> Option<Finding> {

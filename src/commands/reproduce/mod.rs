@@ -7,21 +7,37 @@ macro_rules! spec {
     ($name:literal) => {
         ($name, include_str!(concat!("../../../experiments/", $name, ".toml")))
     };
+    ($name:literal, $included:literal) => {
+        (
+            $name,
+            concat!(
+                include_str!(concat!("../../../experiments/", $name, ".toml")),
+                include_str!(concat!("../../../experiments/", $included, ".toml"))
+            ),
+        )
+    };
 }
 
 mod claim;
+mod hard_sequences;
 mod paper;
 mod results;
 mod textbook;
 
+use std::path::Path;
+
+use itertools::Itertools;
+
 use self::claim::{PublishedClaim, Verdict};
 pub use self::results::ExperimentResults;
+use crate::error::Result;
 use crate::named::named_enum;
+use crate::spec::Spec;
 
 const ONCE: &[ExperimentRun] = &[ExperimentRun { name: "", overrides: &[] }];
 
 pub fn catalogue() -> impl Iterator<Item = &'static Experiment> {
-    paper::EXPERIMENTS.iter().chain(textbook::EXPERIMENTS)
+    paper::EXPERIMENTS.iter().chain(textbook::EXPERIMENTS).chain(hard_sequences::EXPERIMENTS)
 }
 
 named_enum! {
@@ -39,11 +55,13 @@ pub struct Experiment {
     pub name: &'static str,
     pub aliases: &'static [&'static str],
     pub title: &'static str,
-    /// The spec's name and text.
+    /// The spec's name, and its text followed by that of any file that it includes.
     pub spec: (&'static str, &'static str),
     pub source: ClaimSource,
     /// Whether the experiment runs on real prices, which the user supplies.
     pub needs_file: bool,
+    /// Whether the spec is for `falsify`, and not for `run`.
+    pub is_search: bool,
     pub variations: &'static [ExperimentRun],
     claims: &'static [PublishedClaim],
 }
@@ -58,6 +76,12 @@ pub struct ExperimentRun {
 }
 
 impl Experiment {
+    pub fn load(&self, overrides: &[String]) -> Result<Spec> {
+        let (name, text) = self.spec;
+        let text = text.lines().filter(|line| !line.starts_with("include = ")).join("\n");
+        Spec::with_overrides(&format!("experiments/{name}.toml"), &text, overrides, Path::new(""))
+    }
+
     /// For each claim, a sentence with the verdict, the claim, and what we find.
     pub fn sentences(&self, results: &[ExperimentResults]) -> Vec<String> {
         let sentence = |PublishedClaim(claim, test): &PublishedClaim| {

@@ -13,6 +13,7 @@ const FIGURE_2B: Experiment = Experiment {
     title: "APAS, the baseline, against PAS with four fixed thresholds",
     spec: spec!("fig2b"),
     source: ClaimSource::Paper,
+    is_search: false,
     needs_file: false,
     variations: ONCE,
     claims: &[Claim(

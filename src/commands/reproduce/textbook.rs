@@ -15,6 +15,7 @@ const PERCEPTRON: Experiment = Experiment {
     spec: spec!("perceptron"),
     source: ClaimSource::Theory,
     needs_file: false,
+    is_search: false,
     variations: ONCE,
     claims: &[Claim(
         "the perceptron makes at most 1/margin² mistakes",

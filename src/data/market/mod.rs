@@ -16,6 +16,7 @@ use rand_distr::{Exp1, StandardNormal};
 use serde::Serialize;
 
 use super::Table;
+use super::drift::{Drift, LaneTruths};
 use super::normal::{fill_draws, fill_normals};
 use super::student::student_scale;
 
@@ -68,6 +69,7 @@ pub struct Market {
     tails: StudentTails,
     /// The assets' names, which only a fitted market has.
     names: Vec<String>,
+    drift: Option<Drift>,
 }
 
 impl Market {
@@ -91,6 +93,7 @@ impl Market {
             loadings: None,
             tails: StudentTails::default(),
             names: Vec::new(),
+            drift: None,
         }
     }
 
@@ -116,6 +119,21 @@ impl Market {
 
     pub fn with_tails(self, tails: StudentTails) -> Self {
         Self { tails, ..self }
+    }
+
+    /// This market with `rows` rows, whose index has new weights after every `switch_every`.
+    pub fn drifting(self, market_seed: u32, switch_every: u32, rows: u32) -> Self {
+        let draw = |rng: &mut ChaCha8Rng| {
+            let sizes: Vec<f64> = self.assets.iter().map(|_| rng.sample(Exp1)).collect();
+            let total: f64 = sizes.iter().sum();
+            sizes.iter().map(|size| (size / total) as f32).collect()
+        };
+        let first = self.assets.iter().map(|asset| asset.index_weight).collect();
+        Self { drift: Some(Drift::new(first, [switch_every, rows], market_seed, draw)), ..self }
+    }
+
+    pub fn drift(&self) -> Option<&Drift> {
+        self.drift.as_ref()
     }
 
     pub fn form(&self) -> MarketKind {
@@ -179,9 +197,10 @@ impl Market {
         let scale = student_scale::<S>(seed, round, RETURNS_TAIL_BLOCK, self.tails.returns_df);
         let noise_scale = student_scale::<S>(seed, round, NOISE_TAIL_BLOCK, self.tails.noise_df);
         let mut index = noise_draw * noise_scale * self.noise;
-        for (slot, asset) in returns.iter_mut().zip(&self.assets) {
+        let weights = LaneTruths::<S>::new(&self.drift, round);
+        for (at, (slot, asset)) in returns.iter_mut().zip(&self.assets).enumerate() {
             *slot = (*slot * scale + asset.mean).max(WORST_RETURN);
-            index += *slot * asset.index_weight;
+            index += *slot * weights.get(at, asset.index_weight);
         }
         index.max(WORST_RETURN)
     }

@@ -120,14 +120,19 @@ impl<X> Rows<X> {
         self.summaries.clear();
         self.features.resize(rounds.len() * self.width, X::splat(simd, 0.0));
         self.centred.resize(rounds.len() * self.width, X::splat(simd, 0.0));
-        let seed = S::u32s::from_fn(simd, |lane| seeds[lane % seeds.len()]);
-        let cells = self.features.chunks_mut(self.width).zip(self.centred.chunks_mut(self.width));
+        let streams = &feed.streams(simd, seeds);
         simd.vectorize(
             #[inline(always)]
             || {
-                for (round, (features, centred)) in rounds.zip(cells) {
-                    let round = S::u32s::splat(simd, round);
-                    self.summaries.push(make_row(simd, feed, seed, round, features, centred));
+                let repeated = feed.repeat::<S>(streams, rounds.clone(), &mut self.features);
+                let cells =
+                    self.features.chunks_mut(self.width).zip(self.centred.chunks_mut(self.width));
+                for (index, (round, (features, centred))) in rounds.zip(cells).enumerate() {
+                    let target = match &repeated {
+                        Some(targets) => targets[index],
+                        None => feed.draw::<S>(streams, S::u32s::splat(simd, round), features),
+                    };
+                    self.summaries.push(summarise(simd, features, target, centred));
                 }
             },
         );
@@ -145,7 +150,7 @@ impl Rows<f32> {
     ) {
         self.clear();
         let mut features = vec![S::f32s::splat(simd, 0.0); self.width];
-        let (mut centred, seed) = (features.clone(), S::u32s::splat(simd, seed));
+        let (mut centred, streams) = (features.clone(), &feed.streams(simd, &[seed]));
         simd.vectorize(
             #[inline(always)]
             || {
@@ -153,7 +158,8 @@ impl Rows<f32> {
                     let round = S::u32s::from_fn(simd, |lane| {
                         (group.end - 1).min(group.start + lane as u32)
                     });
-                    let summary = make_row(simd, feed, seed, round, &mut features, &mut centred);
+                    let target = feed.draw::<S>(streams, round, &mut features);
+                    let summary = summarise(simd, &features, target, &mut centred);
                     for lane in 0..group.len() {
                         let (summary, start) =
                             (summary.map(|lanes| lanes[lane]), self.features.len());
@@ -168,23 +174,20 @@ impl Rows<f32> {
     }
 }
 
-/// Writes the features for each lane's seed and round, plain and centred, and summarises them.
+/// Summarises each lane's row, and writes its `centred` features.
 #[inline(always)]
-fn make_row<S: Simd>(
+fn summarise<S: Simd>(
     simd: S,
-    feed: Feed,
-    seed: S::u32s,
-    round: S::u32s,
-    features: &mut [S::f32s],
+    features: &[S::f32s],
+    target: S::f32s,
     centred: &mut [S::f32s],
 ) -> RowSummary<S::f32s> {
-    let target = feed.draw::<S>(seed, round, features);
     let (mut least, mut greatest) = (features[0], features[0]);
-    for &x in &*features {
+    for &x in features {
         (least, greatest) = (least.min(x), greatest.max(x));
     }
     let mean = (total::<S>(simd, features) / features.len() as f32).clamp(least, greatest);
-    for (centred, &x) in centred.iter_mut().zip(&*features) {
+    for (centred, &x) in centred.iter_mut().zip(features) {
         *centred = x - mean;
     }
     let squared_norm = dot(simd, features, features);

@@ -13,9 +13,9 @@ macro_rules! modules {
 
 /// Each shader module's name and text.
 pub const MODULES: &[(&str, &str)] = modules! {
-    "canary" "chunk" "functions" "gather" "gradient/average" "gradient/carry" "gradient/cost"
+    "canary" "chunk" "cycle" "drift" "functions" "gather" "gradient/average" "gradient/carry" "gradient/cost"
     "gradient/projection" "gradient/round" "hedge" "lanes/alone" "lanes/subgroup" "loss"
-    "market/factors" "market/fitted" "market/returns" "math" "no_rule" "no_trades" "normal"
+    "market/factors" "market/fitted" "market/returns" "math" "no_drift" "no_rule" "no_trades" "normal"
     "passive_aggressive" "prox" "race" "regret" "rows" "scores" "set/face" "set/free"
     "set/nested/bracket" "set/nested/map/clip" "set/nested/map/common" "set/nested/map/group"
     "set/nested/map/l1_ball" "set/nested/map/l2_ball" "set/nested/map/soft" "set/nested/passes"

@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use itertools::iproduct;
+use itertools::{Itertools, iproduct};
 use ndarray::{Array2, s};
 use wgpu::{Buffer, BufferUsages};
 
@@ -14,7 +14,7 @@ use super::records::{AssetQuad, RoundChunk, RowSummary, TruthQuad};
 use super::source::{DataGenerator, FeedOptions, KernelKind};
 use super::team::Team;
 use super::{GpuEngine, Kernel};
-use crate::data::{Feed, Market, Source, Table};
+use crate::data::{Cycles, Drift, Feed, Market, Source, Table};
 use crate::engine::windows;
 use crate::error::Result;
 
@@ -80,6 +80,7 @@ impl<'a> DeviceRows<'a> {
             Source::Market(market) => {
                 (DataGenerator::Market(market.form()), constants(market, team), market.loadings())
             }
+            Source::Cycles(cycles) => (DataGenerator::Cycle, cells(cycles, &self.streams), None),
             Source::Synthetic(stream) => {
                 let quads = TruthQuad::all(stream, team.padded_features());
                 let header = [stream.noise, feed.margin as f32, 0.0, 0.0];
@@ -90,8 +91,12 @@ impl<'a> DeviceRows<'a> {
                 )
             }
         };
-        let is_reordered = feed.is_reordered();
-        let row_options = FeedOptions { has_intercept: feed.has_intercept, is_reordered };
+        let (is_reordered, drift) = (feed.is_reordered(), feed.source.drift());
+        let row_options = FeedOptions {
+            has_intercept: feed.has_intercept,
+            is_reordered,
+            switch_every: drift.map(|it| it.switch_every),
+        };
         let kernel = engine.kernel(KernelKind::Rows(generator, row_options), team)?;
 
         let constants = self.loan.upload(&constants)?;
@@ -99,7 +104,9 @@ impl<'a> DeviceRows<'a> {
         let positions = self.loan.storage(rows * size_of::<u32>())?;
         let loadings =
             loadings.map(|loadings| self.loan.upload(&columns(loadings, team))).transpose()?;
+        let truths = drift.map(|drift| self.loan.upload(&truths(drift))).transpose()?;
         let mut buffers = self.buffers();
+        buffers.extend(truths.iter().map(|truths| ("truths", truths)));
         buffers.extend([("constants", &constants), ("positions", &positions)]);
         buffers.extend(loadings.iter().map(|loadings| ("loadings", loadings)));
         let bindings = device.bind(&kernel.pipeline, &buffers);
@@ -189,4 +196,24 @@ fn columns(loadings: &Array2<f32>, team: Team) -> Vec<f32> {
     let mut padded = Array2::zeros((assets.next_multiple_of(4), team.padded_features()));
     padded.slice_mut(s![..assets, ..assets]).assign(&loadings.t());
     padded.into_raw_vec_and_offset().0
+}
+
+/// The `constants` of `shaders/cycle.wgsl`, whose header's words are given as floats of their bits.
+fn cells(cycles: &Cycles, seeds: &[u32]) -> Vec<f32> {
+    let mut words = vec![0.0; 3 * seeds.len()];
+    for (stream, &seed) in seeds.iter().enumerate() {
+        let cycle = cycles.get(seed);
+        let header = [words.len() as u32, cycle.lead_in().is_some().into(), cycle.period()];
+        words[3 * stream..][..3].copy_from_slice(&header.map(f32::from_bits));
+        words.extend(cycle.cells().iter().map(|&cell| cell as f32));
+    }
+    words
+}
+
+/// The `truths` of `shaders/drift.wgsl`.
+fn truths(drift: &Drift) -> Vec<f32> {
+    let padded = drift
+        .truths()
+        .map(|truth| truth.iter().copied().pad_using(truth.len().next_multiple_of(4), |_| 0.0));
+    padded.flatten().collect()
 }

@@ -30,6 +30,7 @@ pub enum KernelKind {
 pub enum DataGenerator {
     Market(MarketKind),
     Synthetic(StreamKind),
+    Cycle,
 }
 
 /// What is done to a generator's rows.
@@ -37,6 +38,7 @@ pub enum DataGenerator {
 pub struct FeedOptions {
     pub has_intercept: bool,
     pub is_reordered: bool,
+    pub switch_every: Option<u32>,
 }
 
 impl KernelKind {
@@ -63,11 +65,14 @@ pub fn join(program: KernelKind, team: Team) -> String {
             offer_observers(&mut joiner, observers);
             offer_numerics(&mut joiner, ProxSolver::of(structure));
         }
-        KernelKind::Rows(generator, FeedOptions { has_intercept, is_reordered }) => {
+        KernelKind::Rows(generator, FeedOptions { has_intercept, is_reordered, switch_every }) => {
             joiner.fill("<kernel>", "rows");
             joiner.count("DRAWN", team.features - u32::from(has_intercept));
             joiner.flag("IS_REORDERED", is_reordered);
+            joiner.fill("<drift>", if switch_every.is_some() { "drift" } else { "no_drift" });
+            switch_every.into_iter().for_each(|rows| joiner.count("SWITCH_EVERY", rows));
             match generator {
+                DataGenerator::Cycle => joiner.fill("<generator>", "cycle"),
                 DataGenerator::Market(form) => offer_market(&mut joiner, form),
                 DataGenerator::Synthetic(kind) => offer_synthetic(&mut joiner, kind),
             }

@@ -66,7 +66,7 @@ fn batch_of(source: &Source, structure: Structure) -> Batch<'_> {
         excess_return: structure.set.sums_to_one() || structure.algorithm.runs_on_host(),
         trades: structure.set.sums_to_one() && !has_intercept,
         mistakes: structure.loss.needs_labels(),
-        cost: structure.has_weight_regret(),
+        cost: structure.is_gradient() && structure.has_weight_regret(),
         regret_grid: if structure.has_envelope() { 3 } else { 0 },
         is_compensated: false,
     };

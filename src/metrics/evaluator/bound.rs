@@ -25,6 +25,7 @@ impl RegretBoundInputs<'_> {
     /// The bound on regret, or `None` where its assumptions do not hold.
     pub fn bound(&self) -> Option<f64> {
         let Self { structure, parameters, best, features, rounds, .. } = *self;
+        structure.is_gradient().then_some(())?;
         if let Some(rule) = structure.own_rule {
             let diameter = self.squared_diameter().map_or(f64::INFINITY, f64::sqrt);
             let inputs = OwnBoundInputs {

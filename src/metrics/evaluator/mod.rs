@@ -2,13 +2,16 @@
 //! `sweep` and `verify` call this at each stop. It runs on the host in float64, for any engine.
 
 mod bound;
+mod drift;
 mod risk;
 
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 
 use ndarray::Array2;
 use rayon::ThreadPool;
 
+use self::drift::TruthLosses;
 use super::ResultBlock;
 use super::hindsight::{BatchBestWeights, HindsightCache};
 use super::own_bound::greatest_ratio;
@@ -16,7 +19,7 @@ use crate::engine::reference::loss;
 use crate::engine::{Batch, Race, ShouldStop, Tallies, TallyField, thread_pool};
 use crate::error::{Error, Result};
 use crate::learner::{Algorithm, Metric, Parameter, Vector};
-use crate::spec::Spec;
+use crate::spec::{EvaluateSpec, Spec};
 use crate::values::Values;
 
 /// The metrics that are found from the weights.
@@ -31,7 +34,9 @@ pub struct WeightEvaluator<'a> {
     pool: ThreadPool,
     /// The metrics among [`OF_WEIGHTS`] that the sweep measures.
     wanted: Vec<Metric>,
+    evaluate: EvaluateSpec,
     hindsight: HindsightCache,
+    truth_losses: TruthLosses,
 }
 
 /// A [`WeightEvaluator`] at work on one batch.
@@ -40,6 +45,8 @@ pub struct BatchEvaluator<'a> {
     batch: &'a Batch<'a>,
     /// The best weights in hindsight, if the batch takes weight regret.
     comparators: Option<BatchBestWeights>,
+    /// For each stream, the loss of its true weights up to each stop. It is empty without drift.
+    truth_losses: Vec<Arc<[f64]>>,
 }
 
 impl<'a> WeightEvaluator<'a> {
@@ -52,7 +59,10 @@ impl<'a> WeightEvaluator<'a> {
     ) -> Result<Option<Self>> {
         let wanted: Vec<Metric> =
             OF_WEIGHTS.into_iter().filter(|&metric| spec.measures(metric)).collect();
-        if wanted.is_empty() && !spec.measures(Metric::HindsightGap) {
+        if wanted.is_empty()
+            && !spec.measures(Metric::HindsightGap)
+            && !spec.measures(Metric::DynamicRegret)
+        {
             return Ok(None);
         }
         Ok(Some(Self {
@@ -60,16 +70,21 @@ impl<'a> WeightEvaluator<'a> {
             should_stop,
             pool: thread_pool(threads)?,
             wanted,
+            evaluate: spec.evaluate.clone(),
             hindsight: HindsightCache::default(),
+            truth_losses: TruthLosses::default(),
         }))
     }
 
     pub fn begin(&'a self, batch: &'a Batch) -> Result<BatchEvaluator<'a>> {
         let find = || self.hindsight.comparators(batch, self.stops, self.should_stop);
-        let comparators = batch.observers.cost.then(|| self.pool.install(find));
+        let comparators =
+            self.evaluate.takes_weight_regret(batch.structure).then(|| self.pool.install(find));
+        let truth_losses =
+            self.pool.install(|| self.truth_losses.of(batch, self.stops, self.should_stop));
         match (self.should_stop)() {
             true => Err(Error::Interrupted),
-            false => Ok(BatchEvaluator { evaluator: self, batch, comparators }),
+            false => Ok(BatchEvaluator { evaluator: self, batch, comparators, truth_losses }),
         }
     }
 }
@@ -93,7 +108,27 @@ impl BatchEvaluator<'_> {
             let gaps = block.latest()[Metric::Objective].zip(tallies.get(TallyField::Dual), gap);
             set(block, Metric::DualityGap, &gaps);
         }
+        self.add_dynamic_regret(tallies, block);
         self.add_regret(race, tallies, block)
+    }
+
+    fn add_dynamic_regret(&self, tallies: &Tallies, block: &mut ResultBlock) {
+        let (stop, own) = (block.stops.len() - 1, self.scored_loss(tallies));
+        if !self.truth_losses.is_empty() && self.evaluator.stops[stop] > self.batch.observers.warmup
+        {
+            let learners = (0..block.learners()).zip(self.truth_losses.iter().cycle());
+            set(
+                block,
+                Metric::DynamicRegret,
+                &learners.map(|(at, truth)| own[at] - truth[stop]).collect(),
+            );
+        }
+    }
+
+    /// Each learner's loss in the scored rounds. Without a loss of its own, that is its squared error.
+    fn scored_loss<'t>(&self, tallies: &'t Tallies) -> &'t Values<f64> {
+        let has_loss = self.batch.structure.has_loss();
+        tallies.get(if has_loss { TallyField::Loss } else { TallyField::SquaredError })
     }
 
     fn of_weights(&self, metric: Metric, weights: &Array2<f64>) -> Values<f64> {
@@ -140,6 +175,14 @@ impl BatchEvaluator<'_> {
         let squares = (batch.structure.algorithm == Algorithm::Adagrad)
             .then(|| race.vectors(Vector::Declared(0)))
             .transpose()?;
+        let costs = match batch.observers.cost {
+            true => tallies.get(TallyField::Cost),
+            // Hedge measures the gradients in ε, which have no bearing on this regret.
+            false => {
+                block.set(Metric::ObservedGradient, Values::MISSING);
+                self.scored_loss(tallies)
+            }
+        };
         let stop = block.stops.len() - 1;
         let earlier_ratios = stop.checked_sub(1).map(|stop| &block.stops[stop][Metric::BoundRatio]);
         let row = |learner: usize| {
@@ -154,8 +197,7 @@ impl BatchEvaluator<'_> {
                 root_sum: squares.as_ref().map_or(0.0, |squares| squares.row(learner).sqrt().sum()),
                 best,
             };
-            let (regret, bound) =
-                (tallies.get(TallyField::Cost)[learner] - best.value, run.bound());
+            let (regret, bound) = (costs[learner] - best.value, run.bound());
             let earlier = earlier_ratios.and_then(|ratios| ratios.number(learner));
             let ratio = bound.map(|bound| greatest_ratio(regret, bound, earlier));
             [regret, bound.unwrap_or(f64::NAN), ratio.unwrap_or(f64::NAN), best.gap]

@@ -15,11 +15,9 @@ use rayon::prelude::*;
 
 use self::regulariser::Regulariser;
 use self::solver::LossSums;
-use crate::engine::{Batch, ShouldStop, windows};
+use crate::engine::{Batch, ShouldStop};
 use crate::learner::{Loss, Order, Parameter, Parameters, Set};
 
-/// Number of a stream's rounds that are in memory at a time.
-const WINDOW: u32 = 512;
 /// The most results that the cache holds, at 40 bytes each.
 const MOST_REMEMBERED: usize = 1 << 21;
 
@@ -162,8 +160,10 @@ fn solve(
         .map(|&parameters| (parameters, start(parameters), Vec::new()))
         .collect_vec();
     for (&played, &rounds) in [0].iter().chain(stops).zip(stops) {
-        for window in windows(played..rounds, WINDOW).take_while(|_| !should_stop()) {
-            sums.add(&batch.feed.rows(seed, window));
+        for (rows, counts) in
+            batch.feed.counted_rows(seed, played..rounds).take_while(|_| !should_stop())
+        {
+            sums.add(rows, counts);
         }
         states.par_iter_mut().filter(|_| !should_stop()).for_each(
             |(parameters, weights, curve)| {

@@ -2,13 +2,14 @@
 //! `hindsight` calls this at each stop.
 
 use ndarray::linalg::general_mat_mul;
-use ndarray::{Array1, Array2, Axis};
+use ndarray::{Array1, Array2, Axis, Zip};
 
 use super::cholesky::Cholesky;
 use super::regulariser::Regulariser;
 use crate::data::Table;
 use crate::engine::ShouldStop;
 use crate::engine::numerics::NEGLIGIBLE_NORM;
+use crate::engine::reference::loss;
 use crate::learner::{Loss, Set};
 
 /// The gap that is sought, as a share of Σy². A float32 learner's own total is right to about 1e-7.
@@ -18,38 +19,63 @@ const MAX_ITERATIONS: u32 = 20_000;
 /// The gap is checked only this often, because it costs as much as an iteration.
 const ITERATIONS_PER_GAP: u32 = 10;
 
-/// The sums over rows that give the total loss of any weights w. The total of squared loss is
-/// `wᵀ(Σxxᵀ)w − 2w·Σyx + Σy²`, and that of linear loss is `−w·Σyx`.
+/// What gives the total loss of any weights w. The total of squared loss is
+/// `wᵀ(Σxxᵀ)w − 2w·Σyx + Σy²`, and that of linear loss is `−w·Σyx`. Logistic loss has no such sums.
 pub struct LossSums {
-    /// Σxxᵀ, for squared loss.
+    loss: Loss,
+    /// Σxxᵀ, unless the loss is linear.
     gram: Option<Array2<f64>>,
     cross: Array1<f64>,
     squares: f64,
+    /// Under logistic loss, the rows and the number of rounds that each stands for.
+    rows: Vec<(Table, Array1<f64>)>,
     pub has_zero_row: bool,
 }
 
 impl LossSums {
     pub fn new(loss: Loss, features: usize) -> Self {
-        let gram = (loss == Loss::Squared).then(|| Array2::zeros((features, features)));
-        Self { gram, cross: Array1::zeros(features), squares: 0.0, has_zero_row: false }
+        let gram = (loss != Loss::Linear).then(|| Array2::zeros((features, features)));
+        let cross = Array1::zeros(features);
+        Self { loss, gram, cross, squares: 0.0, rows: Vec::new(), has_zero_row: false }
     }
 
-    pub fn add(&mut self, rows: &Table) {
+    /// Adds each of `rows` as often as `counts` says.
+    pub fn add(&mut self, rows: Table, counts: Array1<f64>) {
         if let Some(gram) = &mut self.gram {
-            general_mat_mul(1.0, &rows.features().t(), &rows.features(), 1.0, gram);
+            let counted = &rows.features() * &counts.view().insert_axis(Axis(1));
+            general_mat_mul(1.0, &counted.t(), &rows.features(), 1.0, gram);
         }
-        for (x, y) in rows.iter() {
-            self.cross.scaled_add(y, &x);
-            self.squares += y * y;
+        for ((x, y), count) in rows.iter().zip(&counts) {
+            self.cross.scaled_add(count * y, &x);
+            self.squares += count * y * y;
             self.has_zero_row |= x.dot(&x) <= NEGLIGIBLE_NORM.into();
+        }
+        if self.loss == Loss::Logistic {
+            self.rows.push((rows, counts));
         }
     }
 
     pub fn value(&self, w: &Array1<f64>) -> f64 {
         match &self.gram {
+            _ if self.loss == Loss::Logistic => {
+                self.by_row(w, loss::value).map(|it| it.1.sum()).sum()
+            }
             Some(gram) => w.dot(&gram.dot(w)) - 2.0 * w.dot(&self.cross) + self.squares,
             None => -w.dot(&self.cross),
         }
+    }
+
+    /// Each table of rows, with a function of the loss at each row times that row's count.
+    fn by_row(
+        &self,
+        w: &Array1<f64>,
+        function: fn(Loss, f64, f64) -> f64,
+    ) -> impl Iterator<Item = (&Table, Array1<f64>)> {
+        self.rows.iter().map(move |(rows, counts)| {
+            let predictions = rows.features().dot(w);
+            let terms = Zip::from(&predictions).and(rows.targets()).and(counts);
+            (rows, terms.map_collect(|&p, &y, count| count * function(self.loss, p, y)))
+        })
     }
 
     /// Replaces a guess by the best weights. Returns the gap: the most by which their total may
@@ -64,7 +90,7 @@ impl LossSums {
             *weights = regulariser.maximiser(&self.cross, 0.0);
             return 0.0;
         };
-        if regulariser.l1 == 0.0 {
+        if regulariser.l1 == 0.0 && self.loss == Loss::Squared {
             let (unbounded, gap) = self.least_squares(gram, regulariser);
             if !regulariser.set().is_bounded()
                 || regulariser.project(unbounded.clone()) == unbounded
@@ -108,7 +134,9 @@ impl LossSums {
     ) -> f64 {
         // Both norms bound the greatest eigenvalue.
         let widest_row = gram.abs().sum_axis(Axis(1)).fold(0.0, |widest, &sum| sum.max(widest));
-        let step = 0.5 / widest_row.min(gram.pow2().sum().sqrt()).max(NEGLIGIBLE_NORM.into());
+        let curvature = if self.loss == Loss::Logistic { 0.25 } else { 2.0 };
+        let step =
+            1.0 / curvature / widest_row.min(gram.pow2().sum().sqrt()).max(NEGLIGIBLE_NORM.into());
         let (mut ahead, mut streak) = (weights.clone(), 0.0);
         for iteration in (0..MAX_ITERATIONS).take_while(|_| !should_stop()) {
             if iteration % ITERATIONS_PER_GAP == 0
@@ -127,7 +155,15 @@ impl LossSums {
 
     /// Minus the gradient of the total loss.
     fn pull(&self, gram: &Array2<f64>, w: &Array1<f64>) -> Array1<f64> {
-        2.0 * (&self.cross - gram.dot(w))
+        match self.loss {
+            Loss::Logistic => {
+                let slopes = self.by_row(w, loss::slope);
+                slopes.fold(Array1::zeros(w.len()), |pull, (rows, it)| {
+                    pull - it.dot(&rows.features())
+                })
+            }
+            _ => 2.0 * (&self.cross - gram.dot(w)),
+        }
     }
 
     /// An upper bound on how far the total at w exceeds the least. It follows from the loss lying

@@ -54,9 +54,10 @@ pub fn leaders_table(run: &StoredRun, shown: &ShownSettings) -> TextTable {
     };
     let margins =
         (spec.seeds().len() > 1).then_some(" ± is the 95% margin of the mean over seeds.");
+    let alone = regret.map(|_| " Each exponent and verdict is of this one sequence alone.");
     TextTable {
         heading: "Leading settings",
-        introduction: format!("{scope}{}", margins.unwrap_or_default()),
+        introduction: format!("{scope}{}", margins.or(alone).unwrap_or_default()),
         header,
         rows: settings.map(|setting| row(spec, shown, setting, &metrics)).collect(),
     }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::select::fits_in_lines;
 use crate::learner::{Metric, ParameterKey, Threshold};
-use crate::spec::{Grid, PlotKind, PlotQuantity, PlotSpec, Spec, Task};
+use crate::spec::{Grid, PlotKind, PlotQuantity, PlotSpec, RegretKind, Spec, Task};
 use crate::values::sorted_by_number;
 
 /// At most this many grids get plots of their own by default, and each this many density plots.
@@ -97,10 +97,10 @@ fn add_overviews(plots: &mut Vec<PlotSpec>, spec: &Spec, number: usize) {
 /// Threshold regret and weight regret answer different questions, and never share an axis. A plot
 /// that would show both shows the first, and is followed by a plot of the second.
 fn by_kind_of_regret(plot: PlotSpec, spec: &Spec) -> Vec<PlotSpec> {
-    let structure = |number: &usize| spec.settings.grids()[*number].structure;
+    let kind = |number: &usize| spec.evaluate.regret_of(spec.settings.grids()[*number].structure);
     let (of_weights, of_thresholds): (Vec<_>, Vec<_>) = (plot.grid_numbers(spec))
-        .filter(|number| structure(number).has_regret())
-        .partition(|number| structure(number).has_weight_regret());
+        .filter(|number| kind(number).is_some())
+        .partition(|number| kind(number) == Some(RegretKind::Weight));
     if !plot.kind.shows_regret() || of_weights.is_empty() || of_thresholds.is_empty() {
         return vec![plot];
     }

@@ -19,5 +19,6 @@ pub use arrange::arrange;
 pub use chart::{AxisScale, Chart, ChartAxis, ChartSeries, SeriesStyle};
 pub use choose::plots_for;
 pub use overview::subjects;
-pub use select::PlotSettings;
+pub use regret::guides as regret_guides;
+pub use select::{MOST_LINES, PlotSettings};
 pub use source::PlotSource;

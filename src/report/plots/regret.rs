@@ -10,15 +10,6 @@ use crate::spec::PlotQuantity;
 pub(super) fn chart(sample: &Sample) -> Option<Chart> {
     let Sample { plot, selection, source } = *sample;
     let (mut series, mut notes) = (sample.curves(Metric::Regret), Vec::new());
-    let points = series.iter().flat_map(|series| &series.points);
-    let points =
-        points.map(|point| point.at.map(|it| it.value)).filter(|&[_, regret]| regret > 0.0);
-    let horizon = points.clone().map(|[round, _]| round).max_by(f64::total_cmp)?;
-    // The guide is placed below every curve.
-    let lowest = points.map(|[round, regret]| regret / round.sqrt()).min_by(f64::total_cmp)?;
-    let square_root =
-        |end @ [round, value]: [f64; 2]| [[1.0, value / round.sqrt()], end].map(ChartPoint::from);
-
     let mut bounds = sample.curves(Metric::RegretBound);
     // The APAS paper's bound has no curve stored, as its value in the last round determines it.
     for (bound, line, setting) in
@@ -34,14 +25,32 @@ pub(super) fn chart(sample: &Sample) -> Option<Chart> {
             bound.points = square_root(end.into()).into();
         }
     }
-    series.extend(as_bounds(bounds));
-    let guide = square_root([horizon, lowest / 2.0 * horizon.sqrt()]);
-    series.push(ChartSeries::new("slope of √T", SeriesStyle::Dotted, None, guide));
+    series.extend(Some(guides(&series, bounds)).filter(|guides| !guides.is_empty())?);
 
     let regret = source.axis(plot, PlotQuantity::Metric(Metric::Regret));
     let axes =
         [ChartAxis::new("round", AxisScale::Log), ChartAxis { scale: AxisScale::Log, ..regret }];
     Some(Chart { notes, ..Chart::new(axes, series) })
+}
+
+/// The `bounds` on some curves of `regret`, and a line with the slope of √T below all of those.
+/// There are none if no regret is positive.
+pub fn guides(regret: &[ChartSeries], bounds: Vec<ChartSeries>) -> Vec<ChartSeries> {
+    let points = regret.iter().flat_map(|series| &series.points);
+    let points =
+        points.map(|point| point.at.map(|it| it.value)).filter(|&[_, regret]| regret > 0.0);
+    let horizon = points.clone().map(|[round, _]| round).reduce(f64::max);
+    let lowest = points.map(|[round, regret]| regret / round.sqrt()).reduce(f64::min);
+    let Some((horizon, lowest)) = horizon.zip(lowest) else { return Vec::new() };
+    let guide = square_root([horizon, lowest / 2.0 * horizon.sqrt()]);
+    as_bounds(bounds)
+        .chain([ChartSeries::new("slope of √T", SeriesStyle::Dotted, None, guide)])
+        .collect()
+}
+
+/// The ends of the line with the slope of √T from round 1 to `end`.
+fn square_root(end @ [round, value]: [f64; 2]) -> [ChartPoint; 2] {
+    [[1.0, value / round.sqrt()], end].map(ChartPoint::from)
 }
 
 /// Styles series as bounds: dashed, with one entry in the legend for all.

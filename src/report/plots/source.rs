@@ -45,7 +45,8 @@ impl PlotSource<'_> {
         let spec = &self.run.spec;
         match (quantity, &spec.compare) {
             (PlotQuantity::Metric(Metric::Regret), _) => {
-                let is_of_weights = plot.grids(spec).any(|grid| grid.structure.has_weight_regret());
+                let is_of_weights =
+                    plot.grids(spec).any(|grid| spec.evaluate.takes_weight_regret(grid.structure));
                 let kind = if is_of_weights { "weight" } else { "threshold" };
                 ChartAxis::new(format!("{kind} regret"), AxisScale::Fitting)
             }

@@ -142,7 +142,7 @@ impl<'a> TableBuilder<'a> {
 
     fn curves(&self, summaries: &SummaryColumns) -> TableBlock<'a> {
         let (stops, settings) = (&self.sweep.stops, summaries.settings);
-        let positions = stops.positions(&stops.curve).collect_vec();
+        let positions = summaries.curve_columns().collect_vec();
         let mut table = TableBlock::new(OutputFile::Curves, settings.len() * positions.len());
         table.counts("setting", Values::Each(settings.into()).repeat_each(positions.len()));
         table
@@ -163,14 +163,13 @@ impl<'a> TableBuilder<'a> {
 
     /// The regret table. A setting whose regret is not measured has no row.
     fn regrets(&self, summaries: &SummaryColumns) -> TableBlock<'a> {
-        let structure = |setting: u64| self.sweep.spec.settings.grid(setting).structure;
-        let rows =
-            summaries.settings.iter().positions(|&it| structure(it).has_regret()).collect_vec();
+        let spec = &self.sweep.spec;
+        let kind = |setting: u64| spec.evaluate.regret_of(spec.settings.grid(setting).structure);
+        let rows = summaries.settings.iter().positions(|&it| kind(it).is_some()).collect_vec();
         let settings = rows.iter().map(|&row| summaries.settings[row]).collect_vec();
         let has_diverged = rows.iter().map(|&row| summaries.diverged[row] > 0).collect();
         let mut table = self.described(OutputFile::Regret, &settings, &has_diverged);
-        let kind = |&it: &u64| if structure(it).has_envelope() { "threshold" } else { "weight" };
-        table.texts("kind", settings.iter().map(kind).collect());
+        table.texts("kind", names(settings.iter().map(|&setting| kind(setting))));
 
         let findings = || rows.iter().map(|&row| summaries.regrets[row].as_ref());
         let mut add = |name, number: fn(&RegretAnalysis) -> Option<f64>| {
@@ -186,6 +185,10 @@ impl<'a> TableBuilder<'a> {
         add("crossing_round", |it| it.crossing_round);
         table.texts("verdict", names(findings().map(|finding| Some(finding?.verdict))));
         table.texts("growth", names(findings().map(|finding| finding?.shape)));
+        table.texts(
+            "scope",
+            Values::Same(if spec.seeds().len() > 1 { "seeds" } else { "sequence" }),
+        );
         table
     }
 

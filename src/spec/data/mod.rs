@@ -1,6 +1,7 @@
 //! Reads the `[data]` section: where the rows come from, the seeds, and what is held out. `loading`
 //! turns the result into a source of rounds.
 
+mod cycle;
 mod file;
 mod stream;
 
@@ -9,6 +10,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
+pub use self::cycle::CycleSpec;
 pub use self::file::{DataFile, FileFormat};
 use self::stream::StreamSpec;
 use super::document::{SourceSpan, TomlNode, TomlValue};
@@ -22,10 +24,11 @@ use crate::learner::rounds_of;
 use crate::limits;
 use crate::named::named_enum;
 
-const KEYS: [&[&str]; 5] = [
+const KEYS: [&[&str]; 6] = [
     &["source", "rounds", "seeds", "passes", "shuffle", "holdout"],
     &["assets", "market_seed", "noise", "returns_df", "noise_df"],
     &["features", "nonzero", "scale_ratio", "truth_seed", "margin"],
+    &["switch_every", "longest", "x", "y", "rows", "lead_in"],
     &["path", "target_path", "test", "format", "target", "values", "header", "decimal", "dates"],
     &["field", "columns", "exclude", "from", "to", "missing_codes", "missing"],
 ];
@@ -38,6 +41,7 @@ named_enum! {
         Linear = "linear",
         Separable = "separable",
         CoinFlip = "coin-flip",
+        Cycle = "cycle",
         Table = "table",
     }
 }
@@ -56,6 +60,9 @@ pub struct DataSpec {
     /// Number of rows to hold out; below 1, their share of all rows.
     #[serde(skip_serializing_if = "Option::is_none")]
     holdout: Option<f64>,
+    /// The number of rows after which a generator has new true weights.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub switch_every: Option<u32>,
     #[serde(skip)]
     origin: SourceSpan,
 }
@@ -82,6 +89,7 @@ pub enum DataSource {
     Linear(StreamSpec),
     Separable(StreamSpec),
     CoinFlip(StreamSpec),
+    Cycle(CycleSpec),
     /// The table that a program supplies.
     Table,
 }
@@ -158,8 +166,15 @@ impl DataSpec {
         let name = section.read_or("source", implied, |node| read_name(node, task))?;
         let source = DataSource::read(&mut section, name, task, folder)?;
         let origin = section.origin.clone();
-        let mut data =
-            Self { source, seeds: None, passes: None, shuffle: false, holdout: None, origin };
+        let mut data = Self {
+            source,
+            seeds: None,
+            passes: None,
+            shuffle: false,
+            holdout: None,
+            switch_every: None,
+            origin,
+        };
 
         // Tracking keeps the rounds in their order, and so has no use for some keys.
         let (is_stored, is_free) =
@@ -172,6 +187,13 @@ impl DataSpec {
         }
         if is_free {
             data.read_passes_and_holdout(&mut section)?;
+        }
+        if matches!(
+            name,
+            SourceName::Market | SourceName::Fitted | SourceName::Linear | SourceName::Separable
+        ) {
+            let read = |node: &TomlNode| node.count("switch_every", 1..=limits::ROUNDS).map(Some);
+            data.switch_every = section.read_or("switch_every", None, read)?;
         }
         section.finish(&format!("with source = \"{name}\" in {task}"))?;
         Ok(data)
@@ -198,6 +220,18 @@ impl DataSpec {
     pub fn holds_out(&self) -> bool {
         self.holdout.is_some()
             || matches!(self.source, DataSource::File(DataFile { test: Some(_), .. }))
+    }
+
+    /// `switch_every`, unless `rows` rows of so many `features` would have too many true weights.
+    pub(super) fn checked_switch(&self, rows: u32, features: usize) -> Result<Option<u32>> {
+        let regimes = self.switch_every.map_or(0, |every| rows.div_ceil(every));
+        match u64::from(regimes) * features as u64 {
+            ..=limits::DRIFTING_WEIGHTS => Ok(self.switch_every),
+            _ => Err(self.origin.fault(format!(
+                "{regimes} truths of {features} weights are past the limit of {} weights; switch less often",
+                limits::DRIFTING_WEIGHTS
+            ))),
+        }
     }
 
     /// The margins of a separable stream. Every learner runs on each.
@@ -269,6 +303,7 @@ impl DataSource {
             SourceName::CoinFlip => {
                 Self::CoinFlip(StreamSpec::read(section, StreamKind::CoinFlip)?)
             }
+            SourceName::Cycle => Self::Cycle(CycleSpec::read(section, task)?),
             SourceName::Table => Self::Table,
         })
     }

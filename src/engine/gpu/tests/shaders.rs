@@ -91,10 +91,15 @@ fn programs() -> Vec<KernelKind> {
     let tails = StudentTails { returns_df: Some(3), noise_df: Some(5) };
     let markets =
         [MarketKind::default(), MarketKind { is_fitted: true, tails }].map(DataGenerator::Market);
-    let generators =
-        markets.into_iter().chain(StreamKind::ALL.iter().copied().map(DataGenerator::Synthetic));
-    let arrangements =
-        [false, true].map(|flag| FeedOptions { has_intercept: flag, is_reordered: flag });
+    let generators = markets
+        .into_iter()
+        .chain(StreamKind::ALL.iter().copied().map(DataGenerator::Synthetic))
+        .chain([DataGenerator::Cycle]);
+    let arrangements = [false, true].map(|flag| FeedOptions {
+        has_intercept: flag,
+        is_reordered: flag,
+        switch_every: flag.then_some(7),
+    });
     let rows = generators.zip(arrangements.into_iter().cycle());
     races
         .chain(rows.map(|(generator, row_options)| KernelKind::Rows(generator, row_options)))

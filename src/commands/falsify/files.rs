@@ -1,0 +1,158 @@
+//! Writes what `falsify` found: `worst.csv`, each cycle as a data file with a spec that replays it,
+//! and a plot of regret against the bound.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::{Falsification, Judgement, WorstCase};
+use crate::error::{Error, Result};
+use crate::learner::Metric;
+use crate::named::Named;
+use crate::report::plots::{
+    AxisScale, Chart, ChartAxis, ChartSeries, MOST_LINES, SeriesStyle, regret_guides,
+};
+use crate::report::{escape_formula, words, write_chart, write_durably};
+use crate::spec::CycleSpec;
+use crate::sweep::Sweep;
+
+/// The name of the table, of the plot, and of the folder of cycles.
+const STEM: &str = "worst";
+/// The rounds of a cycle that its data file has.
+const WRITTEN_ROUNDS: u32 = 10_000;
+
+#[derive(Serialize)]
+struct WorstRow {
+    setting: u64,
+    learner: String,
+    seed: Option<u32>,
+    period: Option<u32>,
+    rounds: u32,
+    regret: Option<f64>,
+    exponent: Option<f64>,
+    bound_ratio: Option<f64>,
+    verdict: &'static str,
+    drawn_period: Option<u32>,
+    /// Whether the numbers come from the float64 reference.
+    confirmed: bool,
+}
+
+/// Refuses a folder that has any of the names to be written, unless they may be replaced.
+pub fn check_folder(out: &Path, may_replace: bool) -> Result<()> {
+    let names = ["", "csv", "svg", "png", "pdf"].map(|it| out.join(STEM).with_extension(it));
+    match names.iter().find(|path| path.exists() && !may_replace) {
+        Some(path) => Err(Error::Input(format!(
+            "{} exists; choose another --out, or replace it with --force",
+            path.display()
+        ))),
+        None => Ok(()),
+    }
+}
+
+pub fn write(
+    Falsification { sweep, .. }: &Falsification,
+    cases: &[WorstCase],
+    out: &Path,
+) -> Result<()> {
+    let (folder, table) = (out.join(STEM), out.join(STEM).with_extension("csv"));
+    fs::create_dir_all(&folder).map_err(|cause| Error::unwritable(&folder, cause))?;
+    for path in earlier_files(&table, &folder).filter(|path| path.exists()) {
+        fs::remove_file(&path).map_err(|cause| Error::unwritable(&path, cause))?;
+    }
+    for (case, judgement) in judged(cases) {
+        let path = folder.join(case.setting.to_string());
+        let rows = (0..WRITTEN_ROUNDS).map(|round| judgement.cycle.row(round));
+        let names = [sweep.source.names(), vec!["y".into()]].concat();
+        write_table(&path.with_extension("csv"), Some(&names), rows)?;
+        write_durably(
+            &path.with_extension("toml"),
+            replay(sweep, case.setting, judgement).as_bytes(),
+        )?;
+    }
+    write_chart(&folder, &chart(sweep, cases))?;
+    write_table(&table, None, cases.iter().map(|case| row(sweep, case)))
+}
+
+fn judged(cases: &[WorstCase]) -> impl Iterator<Item = (&WorstCase, &Judgement)> {
+    cases.iter().filter_map(|case| Some((case, case.judgement.as_ref()?)))
+}
+
+/// The files of the cycles that an earlier search lists in its `table`.
+fn earlier_files(table: &Path, folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let records = csv::Reader::from_path(table).into_iter().flat_map(csv::Reader::into_records);
+    let settings = records.filter_map(|record| record.ok()?.get(0)?.parse::<u64>().ok());
+    settings
+        .cartesian_product(["csv", "toml"])
+        .map(|(it, kind)| folder.join(format!("{it}.{kind}")))
+}
+
+/// Writes rows under `header`, or under the names of their fields.
+fn write_table(
+    path: &Path,
+    header: Option<&[String]>,
+    mut rows: impl Iterator<Item = impl Serialize>,
+) -> Result<()> {
+    let mut text = Vec::new();
+    let mut writer = csv::Writer::from_writer(&mut text);
+    let written = header.map_or(Ok(()), |names| writer.write_record(names));
+    written
+        .and_then(|()| rows.try_for_each(|row| writer.serialize(row)))
+        .expect("a Vec takes any row");
+    drop(writer);
+    write_durably(path, &text)
+}
+
+fn row(sweep: &Sweep, case: &WorstCase) -> WorstRow {
+    let (judgement, setting) = (case.judgement.as_ref(), case.setting);
+    let analysis = judgement.map(|it| &it.analysis);
+    WorstRow {
+        setting,
+        learner: escape_formula(&words::learner(sweep.spec.settings.grid(setting), setting, &[])),
+        seed: judgement.map(|_| case.seed),
+        period: judgement.map(|it| it.cycle.period()),
+        rounds: sweep.rounds,
+        regret: analysis.map(|it| it.regret),
+        exponent: analysis.and_then(|it| it.exponent),
+        bound_ratio: analysis.and_then(|it| it.largest_ratio),
+        verdict: analysis.map_or("diverged", |it| it.verdict.name()),
+        drawn_period: judgement.map(|_| case.drawn_period),
+        confirmed: case.finding().is_some(),
+    }
+}
+
+/// The text of a spec that runs the setting alone on the cycle.
+fn replay(sweep: &Sweep, setting: u64, Judgement { cycle, seed, .. }: &Judgement) -> String {
+    let spec = sweep.spec.on_cycle(CycleSpec::of(cycle, sweep.rounds), *seed);
+    format!(
+        "# The worst cycle found for setting {setting}. Each row is its features and then its target.\n{}",
+        spec.alone(setting)
+    )
+}
+
+/// The regret of the first few settings, findings first, each beside its bound.
+fn chart(sweep: &Sweep, cases: &[WorstCase]) -> Chart {
+    let shown = judged(cases).sorted_by_key(|(_, it)| !it.is_finding()).take(MOST_LINES);
+    let (mut series, mut bounds) = (Vec::new(), Vec::new());
+    for (colour, (case, Judgement { outcome, analysis, .. })) in shown.enumerate() {
+        let label = words::legend(sweep.spec.settings.grid(case.setting), case.setting, &[]);
+        let line = |values: &mut dyn Iterator<Item = Option<f64>>| {
+            let points = sweep.stops.all.iter().zip(values);
+            let points = points
+                .filter_map(|(&round, it)| Some([round.into(), it.filter(|&it| it > 0.0)?].into()));
+            ChartSeries::new(&label, SeriesStyle::Band, Some(colour), points)
+        };
+        // The APAS paper's bound has no curve, as its last value determines it.
+        let root = |&round: &u32| {
+            Some(analysis.bound? * (f64::from(round) / f64::from(sweep.rounds)).sqrt())
+        };
+        let own = outcome.curve(Metric::RegretBound).zip(sweep.stops.all.iter().map(root));
+        series.push(line(&mut outcome.curve(Metric::Regret)));
+        bounds.push(line(&mut own.map(|(own, paper)| own.or(paper))));
+    }
+    let guides = regret_guides(&series, bounds);
+    let axes =
+        ["round", "regret on the worst cycle found"].map(|it| ChartAxis::new(it, AxisScale::Log));
+    Chart::new(axes, series.into_iter().chain(guides))
+}
