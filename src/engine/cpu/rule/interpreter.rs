@@ -65,14 +65,29 @@ struct Block<'a, S: Simd, const K: usize> {
     first: usize,
 }
 
+/// Runs `$body` for each `$at` below `K`. The accumulator stays in registers only if all its indices
+/// are constants, and the compiler would leave the longer loops rolled.
+macro_rules! unrolled {
+    ($at:ident, $body:expr) => {
+        unrolled!($at, $body, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19)
+    };
+    ($at:ident, $body:expr, $($index:literal)+) => {{
+        const { assert!(K <= [$($index),+].len()) };
+        $(if const { $index < K } {
+            let $at: usize = $index % K;
+            $body;
+        })+
+    }};
+}
+
 /// Sets each entry `$acc` of the accumulator to `$value`, in which each `$name` is its operand's
 /// entry. The loop is written once for each mix of scalars and vectors.
 macro_rules! update {
     ($block:ident, $at:ident, |$acc:pat_param| $value:expr) => {
-        for $at in 0..K {
+        unrolled!($at, {
             let $acc = $block.accumulator[$at];
             $block.accumulator[$at] = $value;
-        }
+        })
     };
     ($block:ident, $at:ident, |$acc:pat_param, $name:ident $(, $rest:ident)*| $value:expr) => {
         if $name.extent == Extent::Scalar {
@@ -95,10 +110,11 @@ impl<S: Simd, const K: usize> Block<'_, S, K> {
         let (block, [a, b]) = (self, instruction.operands);
         match instruction.opcode {
             Opcode::Load => update!(block, at, |_, a| a),
-            Opcode::LoadRow => block.accumulator = block.row(rows[0]),
+            Opcode::LoadRow => block.load_row(rows[0]),
             Opcode::ScaleRow => {
-                let (scale, x) = (block.memory[a.address as usize], block.row(rows[0]));
-                update!(block, at, |_| scale * x[at])
+                let scale = block.memory[a.address as usize];
+                block.load_row(rows[0]);
+                update!(block, at, |x| scale * x)
             }
             Opcode::AddScaledRow => block.add_scaled_row(a, rows[0]),
             Opcode::Store => block.store(a),
@@ -140,17 +156,17 @@ impl<S: Simd, const K: usize> Block<'_, S, K> {
     }
 
     #[inline(always)]
-    fn row(&self, row: RowCells<S>) -> [S::f32s; K] {
-        let mut entries = self.accumulator;
+    fn load_row(&mut self, row: RowCells<S>) {
         match row {
-            RowCells::ByLane(cells) => entries.copy_from_slice(&cells[self.first..][..K]),
             RowCells::Shared(cells) => {
-                for (entry, &cell) in entries.iter_mut().zip(&cells[self.first..][..K]) {
-                    *entry = S::f32s::splat(self.simd, cell);
-                }
+                let x = &cells[self.first..][..K];
+                update!(self, at, |_| S::f32s::splat(self.simd, x[at]))
+            }
+            RowCells::ByLane(cells) => {
+                let x = &cells[self.first..][..K];
+                update!(self, at, |_| x[at])
             }
         }
-        entries
     }
 
     #[inline(always)]
@@ -172,9 +188,7 @@ impl<S: Simd, const K: usize> Block<'_, S, K> {
     #[inline(always)]
     fn store(&mut self, place: Operand) {
         let cells = &mut self.memory[place.at(self.first)..][..K];
-        for (cell, &entry) in cells.iter_mut().zip(&self.accumulator) {
-            *cell = entry;
-        }
+        unrolled!(at, cells[at] = self.accumulator[at]);
     }
 
     /// Adds to a register the accumulator's products with `row`, or else with itself.
@@ -196,13 +210,18 @@ impl<S: Simd, const K: usize> Block<'_, S, K> {
     #[inline(always)]
     fn reduce(&mut self, register: Operand, operation: Operation) {
         let total = &mut self.memory[register.address as usize];
-        for group in self.accumulator.chunks(GROUP) {
-            let mut own = group[0];
-            for &entry in &group[1..] {
-                own = apply::<S>(operation, [own, entry, entry]);
+        let mut own = self.accumulator[0];
+        unrolled!(at, {
+            let entry = self.accumulator[at];
+            own = if at.is_multiple_of(GROUP) {
+                entry
+            } else {
+                apply::<S>(operation, [own, entry, entry])
+            };
+            if ends_group::<K>(at) {
+                *total = apply::<S>(operation, [*total, own, own]);
             }
-            *total = apply::<S>(operation, [*total, own, own]);
-        }
+        });
     }
 
     #[inline(always)]
@@ -210,9 +229,7 @@ impl<S: Simd, const K: usize> Block<'_, S, K> {
         // As integers, infinities, NaNs and negative numbers all lie above the other floats.
         let (block, limit) = (&mut *self, f32::INFINITY.to_bits());
         let mut greatest = block.accumulator[0].to_bits();
-        for entry in &block.accumulator[1..] {
-            greatest = greatest.max(entry.to_bits());
-        }
+        unrolled!(at, greatest = greatest.max(block.accumulator[at].to_bits()));
         if greatest.simd_lt(limit).all_true() {
             update!(block, at, |x| iterated_sqrt::<S>(x))
         } else {
@@ -242,16 +259,21 @@ fn add_dot<S: Simd, X: SimdInto<S::f32s, S> + Copy, const K: usize>(
     entries: &[S::f32s; K],
     factors: &[X],
 ) {
-    let (factors, mut sum) = (&factors[..K], *total);
-    for first in (0..K).step_by(GROUP) {
-        // Two sums, so that a multiply-add need not wait for the one before it.
-        let mut sums = [start; 2];
-        for at in first..K.min(first + GROUP) {
-            sums[at % 2] = entries[at].mul_add(factors[at], sums[at % 2]);
+    // Two sums, so that a multiply-add need not wait for the one before it.
+    let (factors, mut sum, mut sums) = (&factors[..K], *total, [start; 2]);
+    unrolled!(at, {
+        sums[at % 2] = entries[at].mul_add(factors[at], sums[at % 2]);
+        if ends_group::<K>(at) {
+            let [even, odd] = std::mem::replace(&mut sums, [start; 2]);
+            sum += even + odd;
         }
-        sum += sums[0] + sums[1];
-    }
+    });
     *total = sum;
+}
+
+#[inline(always)]
+fn ends_group<const K: usize>(at: usize) -> bool {
+    (at + 1).is_multiple_of(GROUP) || at + 1 == K
 }
 
 /// Runs an operation that has no opcode, from memory to memory.

@@ -12,7 +12,7 @@ use crate::engine::Float32Parameters;
 use crate::engine::cpu::dot::RowCells;
 use crate::engine::cpu::pack::LaneSettings;
 use crate::engine::numerics::DIVERGED;
-use crate::rule::{Input, Stage, Variable};
+use crate::rule::{Input, Operation, Stage, Variable};
 
 /// The values that the round alone decides, for a window of rounds.
 pub struct RoundTable {
@@ -71,6 +71,11 @@ impl<S: Simd> Machine<S> {
     ) {
         for &ScalarStep { operation, operands: [a, b, c], result } in steps {
             for memory in &mut memories {
+                // Most steps are products, which need neither the jump nor a third operand.
+                if operation == Operation::Multiply {
+                    memory[result as usize] = memory[a as usize] * memory[b as usize];
+                    continue;
+                }
                 let operands = [memory[a as usize], memory[b as usize], memory[c as usize]];
                 memory[result as usize] = apply::<S>(operation, operands);
             }
