@@ -36,6 +36,7 @@ impl Selection {
             let means = &summaries.means[stop];
             (0..)
                 .zip(settings)
+                .filter(|&(row, _)| !summaries.has_hindsight(row))
                 .filter_map(move |(row, &it)| SelectionCandidate::new(select, it, means, row))
         };
         let picks: Vec<_> =

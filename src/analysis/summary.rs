@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::MeanEstimate;
 use super::regret::RegretAnalysis;
 use crate::learner::{Metric, MetricColumns, PerMetric};
-use crate::spec::Goal;
+use crate::spec::{Goal, Spec, Task};
 use crate::sweep::Sweep;
 use crate::values::Values;
 
@@ -68,10 +68,21 @@ impl SummaryColumns<'_> {
         self.deviations.get(stop).map_or(const { &Values::MISSING }, |columns| &columns[metric])
     }
 
-    /// Each setting's cost by `goal`, of which less is better; NaN if it lacks the metric.
+    /// Each setting's cost by `goal`, of which less is better; NaN if it lacks the metric, or is
+    /// not to be ranked.
     pub(super) fn costs(&self, goal: Goal) -> Cow<'_, [f64]> {
-        let means = self.mean(goal.metric).expanded(self.settings.len());
+        let mut means = self.mean(goal.metric).expanded(self.settings.len());
+        for row in (0..self.settings.len()).filter(|&row| self.has_hindsight(row)) {
+            means.to_mut()[row] = f64::NAN;
+        }
         if goal.is_higher_better { means.iter().map(|mean| -mean).collect() } else { means }
+    }
+
+    /// Whether a row's setting knew the rounds beforehand, and so is neither ranked nor chosen.
+    pub(super) fn has_hindsight(&self, row: usize) -> bool {
+        let Spec { task, settings, .. } = &self.sweep.spec;
+        *task == Task::Portfolio
+            && settings.grid(self.settings[row]).structure.algorithm.has_hindsight()
     }
 
     /// The summary of one row's setting, without its curve.

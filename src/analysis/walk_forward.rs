@@ -101,10 +101,15 @@ impl<'a> StrategyBacktest<'a> {
     }
 
     fn close(self) -> StrategyMetrics {
-        StrategyMetrics {
-            strategy: self.strategy,
-            metrics: self.backtest.metrics(self.sweep.rounds),
-            path: self.path,
+        let (found, mut metrics) = (self.backtest.metrics(self.sweep.rounds), PerMetric::default());
+        for metric in Metric::OF_BACKTEST {
+            self.sweep
+                .spec
+                .task
+                .own_metric(metric)
+                .into_iter()
+                .for_each(|own| metrics[own] = found[metric]);
         }
+        StrategyMetrics { strategy: self.strategy, metrics, path: self.path }
     }
 }

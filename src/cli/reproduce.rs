@@ -9,7 +9,7 @@ use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use itertools::Itertools;
 
-use super::arguments::{EngineArguments, in_terms_of_flags, one_of};
+use super::arguments::{EngineArguments, in_terms_of_flags, one_of, with_flags};
 use super::{console, falsify, run};
 use crate::analysis::Watchlist;
 use crate::commands::falsify::{Falsification, SearchBudget, WorstCase, check_folder};
@@ -18,29 +18,29 @@ use crate::commands::reproduce::{
 };
 use crate::data::ValueKind;
 use crate::error::{Error, Result};
-use crate::report::FolderClaim;
+use crate::report::{FolderClaim, write_chart};
 use crate::sweep::Sweep;
 
-const HOW_TO_GET_DATA: &str = "it needs --data FILE --index NAME: a CSV file of daily prices, with a \
+const HOW_TO_GET_DATA: &str = "it needs --data FILE, and to track an index --index NAME: a CSV file of daily prices, with a \
     column for each stock and one for the index, such as yfinance's \
     download(tickers)[\"Close\"].dropna(axis=1).to_csv(FILE) writes";
 
 #[derive(Args)]
 pub struct Arguments {
-    /// What to reproduce [default: everything]
+    /// What to reproduce [default: everything but portfolios]
     #[arg(value_parser = item())]
     items: Vec<&'static Experiment>,
-    /// Real prices: a CSV file with a column for each asset and one for the index
-    #[arg(long, value_name = "FILE", requires = "index")]
+    /// Real prices: a CSV file with a column for each asset and one for any index
+    #[arg(long, value_name = "FILE")]
     data: Option<String>,
-    /// The index's column
+    /// The index's column, which `portfolios` leaves out and does not need
     #[arg(long, value_name = "NAME", requires = "data")]
     index: Option<String>,
     /// What the file holds
     #[arg(long, default_value = "prices", requires = "data", value_parser = one_of::<ValueKind>())]
     values: ValueKind,
     /// Draw the APAS paper's synthetic data from a market fitted to that file, as the paper does
-    #[arg(long, requires = "data")]
+    #[arg(long, requires = "index")]
     fitted: bool,
     /// The folder for the results
     #[arg(long, value_name = "DIR", default_value = "runs/reproduce")]
@@ -69,7 +69,7 @@ enum PlannedRun {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let items: Vec<&Experiment> = match &arguments.items[..] {
-        [] => catalogue().collect(),
+        [] => catalogue().filter(|item| item.source != ClaimSource::Literature).collect(),
         named => named.iter().copied().unique_by(|item| item.name).collect(),
     };
     // Plan every run first, so that bad input is refused before anything runs.
@@ -86,6 +86,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             continue;
         }
         let started = Instant::now();
+        if let PlannedRun::Sweep(sweep, _) = &plan[0] {
+            console::introduce(sweep);
+        }
         let results: Vec<ExperimentResults> =
             plan.iter().map(|planned| arguments.execute(planned)).collect::<Result<_>>()?;
         let sentences = item.sentences(&results).iter().map(|it| format!("- {it}")).join("\n");
@@ -94,6 +97,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             &out.join(format!("beside-the-{}.txt", item.source)),
             &format!("{}\n{sentences}\n", item.title),
         )?;
+        if let Some((name, chart)) = item.figure {
+            write_chart(&out.join(name), &chart(&results))?;
+        }
         let seconds = started.elapsed().as_secs_f64();
         console::print(format_args!("{sentences}\nResults: {} ({seconds:.1} s)\n", out.display()));
     }
@@ -104,15 +110,19 @@ impl Arguments {
     fn plan(&self, item: &Experiment, variation: &ExperimentRun) -> Result<PlannedRun> {
         let mut overrides: Vec<String> =
             variation.overrides.iter().map(|&each| each.into()).collect();
-        let file = self.data.as_ref().zip(self.index.as_ref());
         let is_fitted = self.fitted && item.source == ClaimSource::Paper;
-        if let Some((path, index)) = file.filter(|_| item.needs_file || is_fitted) {
+        if let Some(path) = self.data.as_ref().filter(|_| item.needs_file || is_fitted) {
             let source = if item.needs_file { "file" } else { "fitted" };
             let path = std::path::absolute(path)
                 .map_err(|cause| Error::unreadable(path.as_ref(), cause))?;
             let (path, values) = (path.to_string_lossy(), self.values.to_string());
+            let index = match (self.index.as_deref(), item.source) {
+                (index, ClaimSource::Literature) => index.map(|name| ("exclude", name)),
+                (Some(name), _) => Some(("target", name)),
+                (None, _) => return Err(Error::Input(format!("{} needs --index NAME", item.name))),
+            };
             let keys =
-                [("source", source), ("path", &path), ("target", index), ("values", &values)];
+                [("source", source), ("path", &path), ("values", &values)].into_iter().chain(index);
             overrides
                 .extend(keys.map(|(key, text)| format!("data.{key}={}", toml::Value::from(text))));
         }
@@ -122,8 +132,9 @@ impl Arguments {
             let search = Falsification::new(|more| item.load(more), SearchBudget::DEFAULT)?;
             return Ok(PlannedRun::Search(search, out));
         }
-        let sweep = Sweep::new(item.load(&overrides)?)
+        let mut sweep = Sweep::new(item.load(&overrides)?)
             .map_err(|error| in_terms_of_flags(error, &["values"]))?;
+        sweep.spec.warnings.iter_mut().for_each(|it| *it = with_flags(it.clone(), &["values"]));
         FolderClaim::new(&out, &sweep.spec, true, self.force).with_spec_file().check()?;
         Ok(PlannedRun::Sweep(sweep, out))
     }
@@ -140,7 +151,6 @@ impl Arguments {
     }
 
     fn run_sweep(&self, sweep: &Sweep, out: &Path) -> Result<ExperimentResults> {
-        console::introduce(sweep);
         let (started, engine) = (Instant::now(), self.engine.options());
         let settings = (0..sweep.spec.settings.len()).map(|setting| (setting, true)).collect();
         let all = Watchlist { settings, ..Watchlist::default() };

@@ -1,7 +1,7 @@
 //! A table holds rounds in memory. The file readers, `Feed` and users of the library make tables,
 //! and a sweep can take one as its source.
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut1, Axis};
 
 use super::calendar::Calendar;
 use super::dates::read_dates;
@@ -23,8 +23,8 @@ pub struct Table {
 
 impl Table {
     /// Makes a table from `rounds × N` features and `rounds` targets. For index tracking both
-    /// are simple returns. For classification the targets have two values, of which the greater
-    /// counts as +1.
+    /// are simple returns, and a portfolio ignores the targets. For classification they have two
+    /// values, of which the greater counts as +1.
     ///
     /// # Errors
     ///
@@ -117,6 +117,10 @@ impl Table {
     /// The targets, one a round.
     pub fn targets(&self) -> ArrayView1<'_, f64> {
         self.targets.view()
+    }
+
+    pub(crate) fn targets_mut(&mut self) -> ArrayViewMut1<'_, f64> {
+        self.targets.view_mut()
     }
 
     pub(crate) fn names(&self) -> &[String] {

@@ -27,6 +27,12 @@ named_enum! {
         DualCoordinateDescent = "dual-coordinate-descent",
         /// Recursive least squares.
         Rls = "rls",
+        /// The online Newton step for portfolios (Agarwal, Hazan, Kale and Schapire, 2006).
+        Ons = "ons",
+        /// The asset that grew most, in hindsight.
+        BestAsset = "best-asset",
+        /// The constant-rebalanced portfolio that grew most, in hindsight (Cover, 1991).
+        BestConstant = "best-constant",
         /// Any update that is written as a rule. A spec names the rule, and not this.
         Rule = "rule",
     }
@@ -57,7 +63,7 @@ impl Algorithm {
             Self::Pas => &[Variant, Set, Side, Penalty],
             Self::Apas => &[Variant, Set, Side, Penalty, Threshold],
             Self::Slait => &[Measure],
-            Self::EqualWeight => &[],
+            Self::EqualWeight | Self::Ons | Self::BestAsset | Self::BestConstant => &[],
             Self::Perceptron => &[Intercept],
             Self::Ogd | Self::TruncatedGradient | Self::DualAveraging => {
                 &[Set, Loss, Schedule, Intercept]
@@ -80,14 +86,29 @@ impl Algorithm {
             | Self::Adagrad
             | Self::Sgd
             | Self::Rule => Family::Gradient,
-            Self::Slait | Self::EqualWeight | Self::DualCoordinateDescent | Self::Rls => {
-                Family::Host
-            }
+            Self::Slait
+            | Self::EqualWeight
+            | Self::DualCoordinateDescent
+            | Self::Rls
+            | Self::Ons
+            | Self::BestAsset
+            | Self::BestConstant => Family::Host,
         }
     }
 
     pub fn runs_on_host(self) -> bool {
         self.family() == Family::Host
+    }
+
+    /// Whether the weights are fitted to rounds that are yet to come. Nobody could have held them,
+    /// so they are never ranked or chosen.
+    pub fn has_hindsight(self) -> bool {
+        matches!(self, Self::BestAsset | Self::BestConstant)
+    }
+
+    /// Whether the algorithm has no other aim than a portfolio's growth.
+    pub fn seeks_wealth(self) -> bool {
+        self == Self::Ons || self.has_hindsight()
     }
 
     pub fn has_l1(self) -> bool {

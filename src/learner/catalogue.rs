@@ -15,11 +15,11 @@ impl Structure {
         Algorithm::built_in().map(Self::plain).chain(rules)
     }
 
-    /// Every algorithm, in as many structures as it takes to make each choice of each of its parts.
+    /// Every causal algorithm, in as many structures as it takes to make each choice of each of its parts.
     /// A new algorithm or part is in this list as soon as it is declared.
     pub fn of_every_learner() -> Vec<Self> {
         let mut structures = Vec::new();
-        for plain in Self::of_each_algorithm() {
+        for plain in Self::of_each_algorithm().filter(|it| !it.algorithm.has_hindsight()) {
             let algorithm = plain.algorithm;
             let choices = |&part: &Part| part.choices().into_iter().map(move |it| (part, it));
             let mut untried = algorithm.parts().iter().flat_map(choices).collect_vec();
@@ -73,8 +73,10 @@ impl Structure {
             .map(|(algorithm, set)| Self::classification(algorithm).with(Part::Set, set));
         let rules = on_sets.flat_map(|rule| [rule, rule.capped(), rule.accelerated()]);
         let rules = rules.flat_map(|rule| [rule, rule.with(Part::Average, "true")]).unique();
+        let of_targets =
+            Part::Loss.choices().into_iter().filter(|&it| it != Loss::LogWealth.name());
         let (mut losses, mut schedules) =
-            (Part::Loss.choices().into_iter().cycle(), Schedule::names().into_iter().cycle());
+            (of_targets.cycle(), Schedule::names().into_iter().cycle());
         let vary = |rule: Self| {
             let rule = rule.with(Part::Loss, losses.next().unwrap_or(Loss::Hinge.name()));
             let varied = schedules.by_ref().map(|schedule| rule.with(Part::Schedule, schedule));

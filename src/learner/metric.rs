@@ -67,6 +67,13 @@ named_enum! {
         HindsightGap = "hindsight_gap",
         /// Under drift, the loss after the warm-up less that of each round's own true weights.
         DynamicRegret = "dynamic_regret",
+        /// Σ log(1 + p) after the warm-up. This metric and the next two are for a portfolio without
+        /// an index.
+        LogWealth = "log_wealth",
+        /// Σ log(1 + n), where n is the return after costs.
+        NetLogWealth = "net_log_wealth",
+        /// The annualised mean of n, divided by its annualised standard deviation.
+        SharpeRatio = "sharpe_ratio",
     }
 }
 
@@ -81,10 +88,28 @@ impl Metric {
         Self::Holdings,
     ];
 
+    /// What this metric becomes where there is no index, which the engines take for one that returns
+    /// 0. An error in following it means nothing.
+    pub(crate) fn without_index(self) -> Option<Self> {
+        match self {
+            Self::Rmse | Self::TrackingError | Self::AnnualTrackingError => None,
+            Self::ExcessReturn => Some(Self::LogWealth),
+            Self::NetExcessReturn => Some(Self::NetLogWealth),
+            Self::InformationRatio => Some(Self::SharpeRatio),
+            other => Some(other),
+        }
+    }
+
     pub(crate) fn is_higher_better(self) -> bool {
         matches!(
             self,
-            Self::ExcessReturn | Self::NetExcessReturn | Self::InformationRatio | Self::ZeroShare
+            Self::ExcessReturn
+                | Self::NetExcessReturn
+                | Self::InformationRatio
+                | Self::ZeroShare
+                | Self::LogWealth
+                | Self::NetLogWealth
+                | Self::SharpeRatio
         )
     }
 }

@@ -160,6 +160,8 @@ named_enum! {
         Linear = "linear",
         /// max(−y·p, 0), on which gradient descent is the perceptron. A spec cannot choose it.
         Perceptron = "perceptron",
+        /// −log(1 + p), for a portfolio that has no target.
+        LogWealth = "log-wealth",
     }
 }
 

@@ -52,7 +52,8 @@ impl Structure {
     pub fn plain(algorithm: Algorithm) -> Self {
         use Algorithm::{Apas, EqualWeight, Ogd, Pa, Pas, Perceptron, Slait};
         let is_portfolio =
-            matches!(algorithm, Pa | Pas | Apas | Slait | EqualWeight | Ogd | Algorithm::Rule);
+            matches!(algorithm, Pa | Pas | Apas | Slait | EqualWeight | Ogd | Algorithm::Rule)
+                || algorithm.seeks_wealth();
         let has_schedule = algorithm.parts().contains(&Part::Schedule);
         Self {
             algorithm,
@@ -64,7 +65,11 @@ impl Structure {
             penalty: Penalty::None,
             threshold: if algorithm == Apas { Threshold::Gradient } else { Threshold::Fixed },
             measure: ErrorMeasure::Ete,
-            loss: if algorithm == Perceptron { Loss::Perceptron } else { Loss::Squared },
+            loss: match algorithm {
+                Perceptron => Loss::Perceptron,
+                _ if algorithm.seeks_wealth() => Loss::LogWealth,
+                _ => Loss::Squared,
+            },
             schedule: if has_schedule { Schedule::InverseSqrt } else { Schedule::Constant },
             order: Order::Given,
             is_averaged: false,
@@ -76,6 +81,12 @@ impl Structure {
     /// The default structure of an algorithm or a rule for index tracking.
     pub fn tracking(plain: impl Into<Self>) -> Self {
         plain.into().with(Part::Side, SideLoss::LogReturn.name()).as_its_rule_needs()
+    }
+
+    /// The default structure for a portfolio without an index.
+    pub fn portfolio(plain: impl Into<Self>) -> Self {
+        let on_simplex = plain.into().with(Part::Set, Set::Simplex.name());
+        Self { loss: Loss::LogWealth, ..on_simplex }.as_its_rule_needs()
     }
 
     /// The default structure for regression.
@@ -128,7 +139,8 @@ impl Structure {
 
     /// This structure with a cap, if it can have one.
     pub fn capped(self) -> Self {
-        let takes_cap = self.set == Set::Simplex && self.algorithm != Algorithm::EqualWeight;
+        let takes_cap = self.set == Set::Simplex
+            && !matches!(self.algorithm, Algorithm::EqualWeight | Algorithm::BestAsset);
         Self { is_capped: takes_cap, ..self }
     }
 
@@ -186,6 +198,9 @@ impl Structure {
             Algorithm::DualCoordinateDescent if !matches!(loss, Loss::Hinge | Loss::Squared) => {
                 "dual-coordinate-descent needs loss \"hinge\" or \"squared\"".into()
             }
+            _ if loss == Loss::LogWealth && set != Set::Simplex => {
+                format!("loss \"{loss}\" needs a learner on set \"simplex\"")
+            }
             _ if self.is_averaged && set != Set::Free => "an average needs set \"free\"".into(),
             _ if self.builds_in(Parameter::L1, false) && set.sums_to_one() => {
                 format!("a rule that reads l1 is not available on set \"{set}\"")
@@ -204,7 +219,7 @@ impl Structure {
 
     /// Whether [`Self::loss`] means anything, and is summed.
     pub fn has_loss(self) -> bool {
-        self.has(Part::Loss) || self.loss.needs_labels()
+        self.has(Part::Loss) || self.loss.needs_labels() || self.loss == Loss::LogWealth
     }
 
     /// Whether the learner ignores residuals up to some ε.
@@ -217,8 +232,15 @@ impl Structure {
     pub fn has_weight_regret(self) -> bool {
         match self.algorithm {
             Algorithm::DualCoordinateDescent => false,
-            _ => matches!(self.loss, Loss::Squared | Loss::Linear | Loss::Logistic),
+            _ => {
+                matches!(self.loss, Loss::Squared | Loss::Linear | Loss::Logistic | Loss::LogWealth)
+            }
         }
+    }
+
+    /// Whether the engines can sum the learner's loss from the first round, whatever the warm-up.
+    pub fn sums_cost(self) -> bool {
+        self.is_gradient() || self.loss == Loss::LogWealth
     }
 
     pub fn has_regret(self) -> bool {

@@ -4,7 +4,8 @@
 use crate::data::Source;
 use crate::data::synthetic::StreamKind;
 use crate::engine::{BacktestSums, Batch, Tallies, TallyField};
-use crate::learner::{Algorithm, Metric, MetricColumns, Parameter, Threshold};
+use crate::learner::{Algorithm, Loss, Metric, MetricColumns, Parameter, Threshold};
+use crate::named::Named;
 use crate::values::Values;
 
 /// The metrics of a batch's learners after `rounds` rounds, whether or not they have diverged.
@@ -47,6 +48,16 @@ pub fn of_tallies(batch: &Batch, tallies: &Tallies, rounds: u32) -> MetricColumn
     metrics[Metric::MistakeBound] = mistake_bound(batch).map_or(Values::MISSING, Values::Same);
     if batch.grid_points() > 0 {
         add_threshold_regret(&mut metrics, batch, tallies);
+    }
+    if structure.loss == Loss::LogWealth { without_index(metrics) } else { metrics }
+}
+
+fn without_index(mut metrics: MetricColumns) -> MetricColumns {
+    for &metric in Metric::ALL {
+        let column = std::mem::replace(&mut metrics[metric], Values::MISSING);
+        if let Some(renamed) = metric.without_index().filter(|_| !column.is_missing()) {
+            metrics[renamed] = column;
+        }
     }
     metrics
 }

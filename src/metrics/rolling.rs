@@ -38,9 +38,8 @@ fn between(
     // Rounding can make a sum of squares fall.
     let root = |squares: f64| squares.clamp(0.0, f64::INFINITY).sqrt();
     match metric {
-        Updates | ExcessReturn | NetExcessReturn | Mistakes | DynamicRegret => {
-            of(&|before, now| now - before)
-        }
+        Updates | ExcessReturn | NetExcessReturn | LogWealth | NetLogWealth | Mistakes
+        | DynamicRegret => of(&|before, now| now - before),
         MeanLoss | Turnover | Holdings => {
             of(&|before, now| (now * scored - before * earlier) / length)
         }
@@ -49,7 +48,7 @@ fn between(
             of(&|before, now| root((now * scored).powi(2) - (before * earlier).powi(2)) / length)
         }
         // These are no sums over rounds, so their values at two stops do not tell the stretch's.
-        AnnualTrackingError | InformationRatio | MaxDrawdown => Values::MISSING,
+        AnnualTrackingError | InformationRatio | SharpeRatio | MaxDrawdown => Values::MISSING,
         // These describe a moment, or a bound that holds from the first round.
         FinalEpsilon | ZeroShare | Objective | DualityGap | TestError | TestRmse | MistakeBound
         | Regret | RegretBound | BoundRatio | ObservedGradient | HindsightGap => now.clone(),

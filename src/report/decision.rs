@@ -11,7 +11,6 @@ use crate::analysis::{
     Selection, SelectionCandidate, StrategyMetrics, WalkForwardStrategy, walk_forward,
 };
 use crate::error::Result;
-use crate::learner::Metric;
 use crate::named::Named;
 use crate::spec::SelectSpec;
 use crate::sweep::{ReplaySpan, Replayer, Sweep};
@@ -124,12 +123,14 @@ impl SelectionWriter<'_> {
         strategy_metrics: &[StrategyMetrics],
         folder: &mut RunFolder,
     ) -> Result<()> {
-        let header = [&["strategy"][..], &Metric::OF_BACKTEST.map(Named::name)].concat();
+        let columns = self.sweep.spec.backtest_metrics();
+        let header =
+            ["strategy"].into_iter().chain(columns.iter().map(|it| it.name())).collect_vec();
         let mut file = CsvWriter::new(folder, OutputFile::Strategies, &header)?;
         for StrategyMetrics { strategy, metrics, .. } in strategy_metrics {
             file.add_row(|row| {
                 row.word(strategy.name());
-                Metric::OF_BACKTEST.into_iter().for_each(|metric| row.number(metrics[metric]));
+                columns.iter().for_each(|&metric| row.number(metrics[metric]));
             })?;
         }
         file.flush()

@@ -80,12 +80,13 @@ pub fn decision(sweep: &Sweep, select: &SelectSpec, decision: &SelectionResult) 
             [first + 1, sweep.rounds],
             [&calendar.text(first), &calendar.text(sweep.rounds - 1)],
         );
+        let metrics = sweep.spec.backtest_metrics();
         let rows = strategy_metrics.iter().map(|each| {
-            let cells = Metric::OF_BACKTEST
-                .map(|metric| each.metrics[metric].map(words::number).unwrap_or_default());
-            [&[each.strategy.to_string()], &cells[..]].concat()
+            let cell =
+                |&metric: &Metric| each.metrics[metric].map(words::number).unwrap_or_default();
+            [each.strategy.to_string()].into_iter().chain(metrics.iter().map(cell)).collect_vec()
         });
-        let header = [&[""], &Metric::OF_BACKTEST.map(Named::name)[..]].concat();
+        let header = [""].into_iter().chain(metrics.iter().map(|it| it.name())).collect_vec();
         format!(
             "After costs, on {span}:\n{}\n{}",
             table(header, rows),

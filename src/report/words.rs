@@ -242,6 +242,9 @@ pub fn metric_label(metric: Metric) -> &'static str {
         Metric::AnnualTrackingError => "annual tracking error",
         Metric::InformationRatio => "information ratio",
         Metric::MaxDrawdown => "maximum drawdown",
+        Metric::LogWealth => "log wealth",
+        Metric::NetLogWealth => "net log wealth",
+        Metric::SharpeRatio => "Sharpe ratio",
         Metric::Turnover
         | Metric::Holdings
         | Metric::Mistakes

@@ -11,7 +11,7 @@ use crate::error::Result;
 
 const TRADING_DAYS: f64 = 252.0;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct BacktestSpec {
     /// The fee for each unit bought or sold.
     pub cost: f64,
@@ -22,8 +22,10 @@ pub struct BacktestSpec {
 
 impl BacktestSpec {
     pub(super) fn read(node: TomlNode, task: Task) -> Result<Self> {
-        if task != Task::Tracking {
-            return Err(node.origin.fault("a back-test needs task = \"tracking\""));
+        if !task.holds_assets() {
+            return Err(node
+                .origin
+                .fault("a back-test needs task = \"tracking\" or \"portfolio\""));
         }
         let mut section = TomlSection::new(node, &["cost", "periods"])?;
         Ok(Self {

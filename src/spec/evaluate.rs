@@ -109,7 +109,7 @@ impl EvaluateSpec {
     /// The kind of regret that learners of this structure take, if any.
     pub fn regret_of(&self, structure: Structure) -> Option<RegretKind> {
         let takes_weight_regret = match self.kind {
-            None => structure.is_gradient() && structure.loss != Loss::Logistic,
+            None => structure.sums_cost() && structure.loss != Loss::Logistic,
             Some(kind) => kind == RegretKind::Weight,
         };
         if self.takes_threshold_regret() && structure.has_envelope() {
@@ -157,7 +157,7 @@ impl EvaluateSpec {
             format!(
                 "under {loss} loss there may be no best weights in hindsight; regret needs a bounded set or l2 > 0"
             )
-        } else if !grid.structure.is_gradient() && self.warmup.0 > 0.0 {
+        } else if !grid.structure.sums_cost() && self.warmup.0 > 0.0 {
             format!(
                 "the weight regret of {} counts from round 1, and so needs warmup = 0",
                 grid.label

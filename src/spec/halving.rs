@@ -50,6 +50,9 @@ impl HalvingSpec {
             "halving could drop the baseline of [compare]; use only one of the two".into()
         } else if spec.select.as_ref().is_some_and(|select| select.folds > 0) {
             "halving looks at later rounds than a walk-forward test may; set folds = 0".into()
+        } else if spec.settings.grids().iter().any(|it| it.structure.algorithm.has_hindsight()) {
+            "halving ranks every learner, and the best portfolios in hindsight cannot be ranked"
+                .into()
         } else if spec.settings.len() > limits::HALVED_SETTINGS {
             format!("halving takes at most {} settings", limits::HALVED_SETTINGS)
         } else if halving.over == HalvedResource::Seeds {

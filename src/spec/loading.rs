@@ -4,6 +4,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use ndarray::Axis;
+
 use super::{DataFile, DataSource, FileFormat, MarketSpec, Spec, Task};
 use crate::data::audit::Audit;
 use crate::data::csv_file::{self, CsvData, CsvOptions};
@@ -33,7 +35,7 @@ struct FileRows {
 
 /// Loads the spec's data. Doubts about a file join the spec's warnings.
 pub fn load(spec: &mut Spec) -> Result<LoadedData> {
-    let mut summary = None;
+    let (task, mut summary) = (spec.task, None);
     let data = spec.data.as_ref().ok_or_else(|| {
         Error::Input("the spec needs a [data] section; an empty one is the built-in market".into())
     })?;
@@ -41,6 +43,7 @@ pub fn load(spec: &mut Spec) -> Result<LoadedData> {
         let &MarketSpec { rounds, market_seed, tails, .. } = simulation;
         let market = match data.checked_switch(rounds, market.assets().len())? {
             Some(every) => market.drifting(market_seed, every, rounds),
+            None if task == Task::Portfolio => market.without_index(),
             None => market,
         };
         Ok((Source::Market(market.with_tails(tails)), rounds))
@@ -51,7 +54,7 @@ pub fn load(spec: &mut Spec) -> Result<LoadedData> {
             simulation,
         )?,
         DataSource::Fitted { file, assets, simulation } => {
-            let contents = read(file, Task::Tracking, data.shuffle, &mut spec.warnings)?;
+            let contents = read(file, task.of_fitting(), data.shuffle, &mut spec.warnings)?;
             let table = contents.table;
             summary = contents.summary;
             let assets = assets_to_fit(file, &table, *assets)?;
@@ -96,21 +99,39 @@ pub fn from_table(spec: &mut Spec, mut table: Table) -> Result<LoadedData> {
         table = Labels::of_numbers(table)
             .map_err(|cause| Error::Input(format!("the table's targets: {cause}")))?;
     }
-    let values = if spec.task == Task::Tracking { ValueKind::Returns } else { ValueKind::Features };
+    let values = if spec.task.holds_assets() { ValueKind::Returns } else { ValueKind::Features };
     let is_shuffled = spec.data.as_ref().is_some_and(|data| data.shuffle);
     let has_labels_in_order = spec.task == Task::Classification && !is_shuffled;
-    spec.warnings.extend(
-        Audit { table: &table, target: "the target", values, has_labels_in_order }.warnings(),
-    );
+    let target = (spec.task != Task::Portfolio).then_some("the target");
+    spec.warnings.extend(audit(&mut table, target, values, has_labels_in_order));
     store(spec, FileRows { rows: table.rounds(), table, summary: None })
 }
 
+/// The audit's warnings. Without a `target`, the assets are set beside their mean, and the table is
+/// left with an index that returns 0, against which an excess return is a log wealth.
+fn audit(
+    table: &mut Table,
+    target: Option<&str>,
+    values: ValueKind,
+    has_labels_in_order: bool,
+) -> Vec<String> {
+    if let Some(target) = target {
+        return Audit { table, target, values, has_labels_in_order }.warnings();
+    }
+    let means = table.features().mean_axis(Axis(1)).expect("a table has a feature");
+    table.targets_mut().assign(&means);
+    let audit = Audit { table, target: "their mean", values, has_labels_in_order };
+    let warnings = if table.features().ncols() > 1 { audit.warnings() } else { Vec::new() };
+    table.targets_mut().fill(0.0);
+    warnings
+}
+
 fn store(spec: &Spec, FileRows { table, rows, summary }: FileRows) -> Result<LoadedData> {
-    let takes_logarithms = spec.task == Task::Tracking
+    let takes_logarithms = spec.task.holds_assets()
         || spec.settings.grids().iter().any(|grid| grid.structure.side == SideLoss::LogReturn);
     if takes_logarithms && let Some((row, value)) = table.find(|value| value as f32 <= -1.0) {
         return Err(Error::Input(format!(
-            "round {} holds {value}, but tracking and log-return need returns above −1",
+            "round {} holds {value}, but portfolios, tracking and log-return need returns above −1",
             row + 1
         )));
     }
@@ -142,12 +163,11 @@ fn read(
             labels.decode(contents.table).map_err(|cause| fault(&file.paths[0], cause))?;
     }
     let (target, values) = match &file.format {
-        FileFormat::Csv(options) => (options.target.as_str(), options.values),
-        FileFormat::Libsvm => ("the label", ValueKind::Features),
+        FileFormat::Csv(options) => (options.target.as_deref(), options.values),
+        FileFormat::Libsvm => (Some("the label"), ValueKind::Features),
     };
     let has_labels_in_order = task == Task::Classification && !is_shuffled;
-    warnings
-        .extend(Audit { table: &contents.table, target, values, has_labels_in_order }.warnings());
+    warnings.extend(audit(&mut contents.table, target, values, has_labels_in_order));
     Ok(contents)
 }
 

@@ -13,6 +13,7 @@ impl Spec {
 
     pub(crate) fn measures(&self, metric: Metric) -> bool {
         let (classifies, data) = (self.task == Task::Classification, self.data.as_ref());
+        let is_portfolio = self.task == Task::Portfolio;
         let any = |holds: fn(Structure) -> bool| {
             self.settings.grids().iter().any(|grid| holds(grid.structure))
         };
@@ -28,7 +29,9 @@ impl Spec {
             .any(|grid| self.evaluate.takes_weight_regret(grid.structure));
         let drifts = data.is_some_and(|data| data.switch_every.is_some());
         match metric {
-            Metric::Rmse | Metric::FinalEpsilon => !classifies,
+            _ if self.task.own_metric(metric) != Some(metric) => false,
+            Metric::LogWealth | Metric::NetLogWealth | Metric::SharpeRatio => is_portfolio,
+            Metric::Rmse | Metric::FinalEpsilon => !(classifies || is_portfolio),
             Metric::TrackingError | Metric::ExcessReturn => self.task == Task::Tracking,
             Metric::Turnover
             | Metric::NetExcessReturn
@@ -41,7 +44,7 @@ impl Spec {
                 has(Algorithm::Perceptron) && data.and_then(DataSpec::margins).is_some() && !drifts
             }
             Metric::MeanLoss => any(Structure::has_loss),
-            Metric::Updates => true,
+            Metric::Updates => !is_portfolio,
             Metric::ZeroShare => classifies || self.settings.grids().iter().any(seeks_zeros),
             // The objective costs a pass over all training rows, so only runs in passes get it.
             Metric::Objective => {
@@ -64,11 +67,17 @@ impl Spec {
         }
     }
 
+    /// The metrics of a back-test in this task. The first is the logarithm of what it earned.
+    pub(crate) fn backtest_metrics(&self) -> Vec<Metric> {
+        Metric::OF_BACKTEST.into_iter().filter_map(|it| self.task.own_metric(it)).collect()
+    }
+
     /// The few metrics shown in the terminal and on the report's page.
     pub(crate) fn headline_metrics(&self) -> Vec<Metric> {
         use Metric::*;
         if self.backtest.is_some() {
-            return Metric::OF_BACKTEST.into();
+            let gross = self.measures(LogWealth).then_some(LogWealth);
+            return gross.into_iter().chain(self.backtest_metrics()).collect();
         }
         let all = [
             Rmse,
@@ -87,7 +96,9 @@ impl Spec {
     /// The metrics by which settings are ranked and first drawn, the most telling first.
     pub(crate) fn leading_metrics(&self) -> Vec<Metric> {
         use Metric::*;
-        if self.backtest.is_some() {
+        if self.task == Task::Portfolio {
+            return vec![NetLogWealth, SharpeRatio];
+        } else if self.backtest.is_some() {
             return vec![AnnualTrackingError, NetExcessReturn];
         }
         let all = [TestError, TestRmse, Rmse, Mistakes, ExcessReturn];

@@ -171,7 +171,8 @@ impl Spec {
             backtest: root
                 .take("backtest")
                 .map(|node| BacktestSpec::read(node, task))
-                .transpose()?,
+                .transpose()?
+                .or_else(|| (task == Task::Portfolio).then(BacktestSpec::default)),
             settings: Settings::default(),
             compare: None,
             select: None,

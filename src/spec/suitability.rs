@@ -53,6 +53,8 @@ fn check_size(grid: &Grid, features: usize, split: HoldoutSplit, takes_regret: b
     let structure = grid.structure;
     let needs_gram = takes_regret && structure.loss != Loss::Linear;
     let has_duals = structure.algorithm == Algorithm::DualCoordinateDescent;
+    let looks_back =
+        structure.algorithm.has_hindsight() || (takes_regret && structure.loss == Loss::LogWealth);
     let fault = if features > limits::FEATURES {
         format!("with the intercept there are more than {} features", limits::FEATURES)
     } else if needs_gram && features > limits::HINDSIGHT_FEATURES {
@@ -63,6 +65,16 @@ fn check_size(grid: &Grid, features: usize, split: HoldoutSplit, takes_regret: b
         )
     } else if structure.algorithm == Algorithm::Rls && features > limits::RLS_FEATURES {
         format!("rls takes at most {} features", limits::RLS_FEATURES)
+    } else if (looks_back || structure.algorithm == Algorithm::Ons)
+        && features > limits::HINDSIGHT_FEATURES
+    {
+        format!(
+            "ons, the best portfolios and regret against them take at most {} assets",
+            limits::HINDSIGHT_FEATURES
+        )
+    } else if looks_back && let Err(cause) = limits::check_cells(split.horizon() as usize, features)
+    {
+        format!("the best portfolio is found from all rounds at once, whose {cause}")
     } else if has_duals && split.training > limits::DUAL_ROWS {
         format!("dual-coordinate-descent takes at most {} training rows", limits::DUAL_ROWS)
     } else {

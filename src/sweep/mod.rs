@@ -199,10 +199,10 @@ impl Sweep {
         let evaluate = &self.spec.evaluate;
         Observers {
             warmup: evaluate.warmup(self.rounds),
-            excess_return: self.spec.task == Task::Tracking,
+            excess_return: self.spec.task.holds_assets(),
             trades: self.spec.backtest.is_some(),
             mistakes: self.spec.task == Task::Classification,
-            cost: evaluate.takes_weight_regret(structure) && structure.is_gradient(),
+            cost: evaluate.takes_weight_regret(structure) && structure.sums_cost(),
             is_compensated: structure.rule().is_some() && self.rounds > COMPENSATED_ABOVE,
             regret_grid: if evaluate.needs_grid(structure) { evaluate.regret_grid() } else { 0 },
         }

@@ -77,13 +77,15 @@ impl<'a> ErrorScales<'a> {
         let squares = learner.tally.trades.as_ref().map_or(0.0, |trades| trades.active_squares);
         let of_variance = (ROUNDING * squares / scored_rounds).sqrt();
         let slope = sizes.slope_of_loss(learner);
+        // A mean of log returns may be near 0 by chance.
+        let least_loss = if learner.structure.loss == Loss::LogWealth { rmse / root } else { 0.0 };
         let all = [
             (MetricGroup::Scores, Rmse, (0.0, rounding)),
             (MetricGroup::Scores, TestRmse, (0.0, rounding)),
             (MetricGroup::Scores, ExcessReturn, (rmse * root, rounding * root)),
             // A prediction within rounding of 0 may count either way.
             (MetricGroup::Scores, Mistakes, (1.0, 1.0)),
-            (MetricGroup::Scores, MeanLoss, (0.0, rounding * slope)),
+            (MetricGroup::Scores, MeanLoss, (least_loss, rounding * slope)),
             (
                 MetricGroup::Regret,
                 DynamicRegret,
@@ -97,6 +99,8 @@ impl<'a> ErrorScales<'a> {
             ),
             (MetricGroup::Backtest, MaxDrawdown, (targets, of_net_sum)),
             (MetricGroup::Backtest, Turnover, (0.0, of_trade)),
+            (MetricGroup::Scores, LogWealth, (rmse * root, rounding * root)),
+            (MetricGroup::Backtest, NetLogWealth, (rmse * root, of_net_sum)),
             (MetricGroup::Regret, Regret, sizes.of_regret(learner)),
         ];
         let scale = |(group, metric, (least_size, rounding))| ErrorScale {

@@ -70,6 +70,8 @@ pub enum ClaimTest {
     Falsified(&'static [usize]),
     /// The search has a finding for none of them.
     Unfalsified(&'static [usize]),
+    /// In the first run, which has no costs, the first setting ends richer than the second.
+    Outgrows([usize; 2]),
 }
 
 /// What we find, in words that follow "we find that", and what it means for the claim.
@@ -100,6 +102,7 @@ impl ClaimTest {
             Self::Falsified(settings) => searched(first, settings, true),
             Self::Unfalsified(settings) => searched(first, settings, false),
             Self::Overtakes(metric, pair) => overtakes(metric, pair.map(|it| &first.settings[it])),
+            Self::Outgrows(pair) => outgrows(runs, pair),
         }
     }
 }
@@ -296,6 +299,23 @@ fn overtakes(metric: Metric, [one, other]: [&ExperimentSetting; 2]) -> Option<Fi
         words::number(lead.abs())
     );
     Some((found, Verdict::of([Some(lead > 0.0)])))
+}
+
+fn outgrows(runs: &[ExperimentResults], [one, other]: [usize; 2]) -> Option<Finding> {
+    let wealths = runs.iter().map(|run| run.wealth(one).zip(run.wealth(other)));
+    let wealths: Vec<(f64, f64)> = wealths.collect::<Option<_>>()?;
+    let cost = |run: usize| words::number(100.0 * runs[run].cost);
+    let first_behind = wealths.iter().position(|(one, other)| one <= other);
+    let with_costs = match first_behind {
+        Some(0) => String::new(),
+        Some(run) => format!(", but is behind at a cost of {}% of each trade", cost(run)),
+        None => {
+            format!(", and is still ahead at a cost of {}% of each trade", cost(runs.len() - 1))
+        }
+    };
+    let [ours, theirs] = <[f64; 2]>::from(wealths[0]).map(|it| words::with_digits(it, 4));
+    let found = format!("without costs it turns 1 into {ours} against {theirs}{with_costs}");
+    Some((found, Verdict::of([Some(first_behind != Some(0))])))
 }
 
 #[cfg(test)]

@@ -13,6 +13,7 @@ const GRADIENTS: Experiment = Experiment {
     spec: spec!("falsify-gradients"),
     source: ClaimSource::Theory,
     needs_file: false,
+    figure: None,
     is_search: true,
     variations: ONCE,
     claims: &[

@@ -21,6 +21,7 @@ macro_rules! spec {
 mod claim;
 mod hard_sequences;
 mod paper;
+mod portfolios;
 mod results;
 mod textbook;
 
@@ -32,12 +33,17 @@ use self::claim::{PublishedClaim, Verdict};
 pub use self::results::ExperimentResults;
 use crate::error::Result;
 use crate::named::named_enum;
+use crate::report::plots::Chart;
 use crate::spec::Spec;
 
 const ONCE: &[ExperimentRun] = &[ExperimentRun { name: "", overrides: &[] }];
 
 pub fn catalogue() -> impl Iterator<Item = &'static Experiment> {
-    paper::EXPERIMENTS.iter().chain(textbook::EXPERIMENTS).chain(hard_sequences::EXPERIMENTS)
+    paper::EXPERIMENTS
+        .iter()
+        .chain(textbook::EXPERIMENTS)
+        .chain(hard_sequences::EXPERIMENTS)
+        .chain([&portfolios::EXPERIMENT])
 }
 
 named_enum! {
@@ -46,6 +52,8 @@ named_enum! {
         /// The APAS paper, whose data are markets.
         Paper = "paper",
         Theory = "theory",
+        /// The papers on online portfolio selection, which need no index.
+        Literature = "literature",
     }
 }
 
@@ -64,7 +72,11 @@ pub struct Experiment {
     pub is_search: bool,
     pub variations: &'static [ExperimentRun],
     claims: &'static [PublishedClaim],
+    /// The name of a figure that spans the runs, and how to make it.
+    pub figure: Option<(&'static str, ChartOfRuns)>,
 }
+
+type ChartOfRuns = fn(&[ExperimentResults]) -> Chart;
 
 /// One run of an experiment's spec.
 #[derive(Debug)]

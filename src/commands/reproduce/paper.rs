@@ -15,6 +15,7 @@ const FIGURE_2B: Experiment = Experiment {
     source: ClaimSource::Paper,
     is_search: false,
     needs_file: false,
+    figure: None,
     variations: ONCE,
     claims: &[Claim(
         "APAS does relatively well, which we read as a higher excess return at the same tracking error",

@@ -11,6 +11,8 @@ pub struct ExperimentResults {
     pub(super) settings: Vec<ExperimentSetting>,
     pub(super) compare: Option<CompareSpec>,
     pub(super) differences: Vec<BaselineDifference>,
+    /// The cost of each unit traded.
+    pub(super) cost: f64,
 }
 
 pub(super) struct ExperimentSetting {
@@ -55,12 +57,22 @@ impl ExperimentResults {
         differences: Vec<BaselineDifference>,
     ) -> Self {
         let settings = summaries.map(|summary| ExperimentSetting::new(sweep, summary)).collect();
-        Self { settings, compare: sweep.spec.compare.clone(), differences }
+        Self {
+            settings,
+            compare: sweep.spec.compare.clone(),
+            differences,
+            cost: sweep.trading().fee,
+        }
     }
 
     /// Every setting's mean of a metric, unless some setting lacks it.
     pub(super) fn means(&self, metric: Metric) -> Option<Vec<f64>> {
         self.settings.iter().map(|setting| setting.mean(metric)).collect()
+    }
+
+    /// A setting's final wealth after costs, from a start of 1.
+    pub(super) fn wealth(&self, setting: usize) -> Option<f64> {
+        self.settings[setting].mean(Metric::NetLogWealth).map(f64::exp)
     }
 
     pub(super) fn family(&self, number: usize) -> &[ExperimentSetting] {

@@ -16,6 +16,7 @@ const PERCEPTRON: Experiment = Experiment {
     source: ClaimSource::Theory,
     needs_file: false,
     is_search: false,
+    figure: None,
     variations: ONCE,
     claims: &[Claim(
         "the perceptron makes at most 1/margin² mistakes",

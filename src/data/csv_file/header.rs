@@ -60,6 +60,8 @@ impl FirstRows {
         };
         let top = search(&|rows| widest(rows, &|row| row.iter().any(|name| options.is_target(name))))
             .or_else(|| search(&above_dates))
+            // A row of numbers with decimal commas would pass for a wider header.
+            .or_else(|| search(&|rows| widest(rows, &|row| options.target.is_none() && !row.iter().any(is_number))))
             .or_else(|| search(&|rows| widest(rows, &|_| true)))
             .ok_or_else(|| {
                 file.fault_in_file(format!("it has no header with the names of a target and its features; if it has none, {HEADERLESS}"))

@@ -57,9 +57,9 @@ impl CsvLayout {
         }
         .map_err(|cause| file.fault(&top.rows[top.header], cause))?;
         if let (FileRole::Target, TableShape::Wide(columns)) = (role, &mut layout.shape)
-            && let [(_, name)] = &mut columns[..]
+            && let ([(_, name)], Some(target)) = (&mut columns[..], &options.target)
         {
-            name.clone_from(&options.target);
+            name.clone_from(target);
         }
         Ok(layout)
     }
@@ -199,8 +199,8 @@ impl FirstRows {
                     some_of(&names)
                 ));
             }
-            _ if role == FileRole::Alone => {
-                return Err(no_such_column(&options.target, header.iter()));
+            _ if let (FileRole::Alone, Some(target)) = (role, &options.target) => {
+                return Err(no_such_column(target, header.iter()));
             }
             _ => None,
         };

@@ -86,6 +86,9 @@ fn finish(mut panel: SeriesPanel, options: &CsvOptions) -> Result<CsvData, Strin
     if panel.times.is_some() {
         panel.skip_holidays();
     }
+    if options.target.is_none() {
+        panel.add_still_target(options.values);
+    }
     let day_out = match calendars::mismatch(&panel) {
         Some(CalendarMismatch::NoCommonDate(cause)) => return Err(cause),
         // Markets do differ by a weekday, so a user who has chosen a remedy is only warned.

@@ -24,7 +24,9 @@ named_enum! {
 /// The fields are keys of `[data]`, and `docs/prices.md` explains them.
 #[derive(Clone, Debug, Serialize)]
 pub struct CsvOptions {
-    pub target: String,
+    /// The series to predict, or `None` if all are assets of a portfolio.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
     pub values: ValueKind,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub header: Option<bool>,
@@ -52,7 +54,7 @@ impl CsvOptions {
     #[cfg(test)]
     pub fn new(target: &str, values: ValueKind) -> Self {
         Self {
-            target: target.into(),
+            target: Some(target.into()),
             values,
             header: None,
             decimal: None,
@@ -68,7 +70,7 @@ impl CsvOptions {
     }
 
     pub(super) fn is_target(&self, name: &str) -> bool {
-        is_same_name(name, &self.target)
+        self.target.as_ref().is_some_and(|target| is_same_name(name, target))
     }
 
     pub(super) fn wants(&self, name: &str) -> bool {

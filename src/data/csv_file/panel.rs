@@ -77,7 +77,7 @@ impl SeriesPanel {
         Ok(Self { times: Some(times), ..joined })
     }
 
-    /// Checks the names that the options mention, and moves the target to the end.
+    /// Checks the names that the options mention, and moves any target to the end.
     pub fn arrange(&mut self, options: &CsvOptions) -> Result<(), String> {
         let read = || self.series.iter().map(|series| series.name.as_str());
         let all = || read().chain(self.left_out.iter().map(String::as_str));
@@ -91,11 +91,18 @@ impl SeriesPanel {
                 return Err(no_such_column(listed, all()));
             }
         }
-        let exact = read().position(|name| name == options.target);
+        let Some(wanted) = &options.target else { return Ok(()) };
+        let exact = read().position(|name| name == wanted);
         let target = exact.or_else(|| read().position(|name| options.is_target(name)));
-        let target = target.ok_or_else(|| no_such_column(&options.target, all()))?;
+        let target = target.ok_or_else(|| no_such_column(wanted, all()))?;
         self.series[target..].rotate_left(1);
         Ok(())
+    }
+
+    /// Appends a nameless target that never moves, to a panel that has none.
+    pub fn add_still_target(&mut self, values: ValueKind) {
+        let still = if values == ValueKind::Prices { 1.0 } else { 0.0 };
+        self.series.push(Series { name: String::new(), values: vec![still; self.rows] });
     }
 
     /// Keeps the rows dated from `from` to `to`, both included.
@@ -145,8 +152,9 @@ impl SeriesPanel {
         let span = ends.map(|(first, last)| format!(", {first} to {last}")).unwrap_or_default();
         let of =
             if values == ValueKind::Features { String::new() } else { format!(" of {values}") };
+        let and = if target.name.is_empty() { "" } else { " and " };
         let read = format!(
-            "{} rows{of}, {} {kind} and {}{span}",
+            "{} rows{of}, {} {kind}{and}{}{span}",
             self.rows,
             features.len(),
             target.name.escape_debug()

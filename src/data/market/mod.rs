@@ -136,6 +136,12 @@ impl Market {
         self.drift.as_ref()
     }
 
+    /// This market with an index that returns 0 in every round.
+    pub fn without_index(mut self) -> Self {
+        self.assets.iter_mut().for_each(|asset| asset.index_weight = 0.0);
+        Self { noise: 0.0, ..self }
+    }
+
     pub fn form(&self) -> MarketKind {
         MarketKind { is_fitted: self.loadings.is_some(), tails: self.tails }
     }

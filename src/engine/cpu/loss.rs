@@ -17,6 +17,7 @@ pub fn value<S: Simd>(loss: Loss, prediction: S::f32s, y: S::f32s) -> S::f32s {
         Loss::Logistic => (-margin).max(0.0) + ln_1p::<S>(exp::<S>(-margin.abs())),
         Loss::Linear => -margin,
         Loss::Perceptron => (-margin).max(0.0),
+        Loss::LogWealth => -ln_1p::<S>(prediction),
     }
 }
 
@@ -34,6 +35,7 @@ pub fn slope<S: Simd>(loss: Loss, prediction: S::f32s, y: S::f32s) -> S::f32s {
             -y * margin.simd_gt(0.0).select(odds, one) / (odds + 1.0)
         }
         Loss::Linear => -y,
+        Loss::LogWealth => -one / (prediction + 1.0),
         Loss::Perceptron => margin.simd_gt(0.0).select(zero, -y),
     }
 }

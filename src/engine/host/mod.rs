@@ -1,7 +1,10 @@
-//! The host engine runs SLAIT, equal weights, dual coordinate descent and recursive least squares in
+//! The host engine runs the learners that keep a matrix or are fitted to many rounds at once, in
 //! float64 on the CPU. `sweep` sends their batches here whichever engine was chosen.
 
+mod best_portfolio;
 mod dual;
+mod ons;
+mod quadratic;
 mod rebalancer;
 mod rls;
 mod slait;
@@ -13,11 +16,14 @@ use ndarray::{Array1, Array2, ArrayView1};
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
+use self::best_portfolio::BestPortfolio;
+pub use self::best_portfolio::LogWealthProblem;
 use self::dual::DualAscent;
+use self::ons::OnlineNewtonStep;
 use self::rebalancer::Rebalancer;
 use self::rls::RecursiveLeastSquares;
 use super::numerics::DIVERGED;
-use super::reference::{scores, trades};
+use super::reference::{loss, scores, trades};
 use super::{
     Backend, Batch, EngineInfo, EngineKind, Observers, Progress, Race, ShouldStop, Tally, encode,
     state_mismatch, thread_pool, windows,
@@ -71,9 +77,10 @@ impl Backend for HostEngine<'_> {
     }
 
     fn batch_limit(&self, _features: usize, structure: Structure, _observers: Observers) -> usize {
-        // Dual variables take memory for every row, and least squares for every pair of features.
+        // Dual variables take memory for every row, and second-order methods for every pair of features.
         let is_large =
-            matches!(structure.algorithm, Algorithm::DualCoordinateDescent | Algorithm::Rls);
+            matches!(structure.algorithm, Algorithm::DualCoordinateDescent | Algorithm::Rls)
+                || structure.algorithm.seeks_wealth();
         let per_thread = if is_large { 2 } else { 64 };
         per_thread * self.pool.current_num_threads()
     }
@@ -82,6 +89,10 @@ impl Backend for HostEngine<'_> {
         Ok(match batch.structure.algorithm {
             Algorithm::DualCoordinateDescent => Box::new(HostRace::<DualAscent>::new(self, batch)),
             Algorithm::Rls => Box::new(HostRace::<RecursiveLeastSquares>::new(self, batch)),
+            Algorithm::Ons => Box::new(HostRace::<OnlineNewtonStep>::new(self, batch)),
+            Algorithm::BestAsset | Algorithm::BestConstant => {
+                Box::new(HostRace::<BestPortfolio>::new(self, batch))
+            }
             _ => Box::new(HostRace::<Rebalancer>::new(self, batch)),
         })
     }
@@ -101,7 +112,12 @@ struct HostRace<'a, J> {
 impl<'a, J: HostLearner<'a>> HostRace<'a, J> {
     fn new(engine: &'a HostEngine<'a>, batch: &'a Batch) -> Self {
         let learners = itertools::iproduct!(batch.settings.iter(), &batch.seeds);
-        let tally = Tally { trades: batch.observers.trades.then(Box::default), ..Tally::default() };
+        let Observers { cost, trades, .. } = batch.observers;
+        let tally = Tally {
+            cost: cost.then(Default::default),
+            trades: trades.then(Box::default),
+            ..Tally::default()
+        };
         let learners = learners.map(|(parameters, &seed)| {
             (J::new(batch, parameters, seed, engine.should_stop), seed, tally.clone())
         });
@@ -178,6 +194,11 @@ fn play<'a>(
     tally.prediction = prediction;
     let mut is_sound = scores::observe(tally, structure, observers, round, prediction, y)
         && prediction.abs() < f64::from(DIVERGED);
+    if let Some(cost) = &mut tally.cost {
+        let slope = loss::slope(structure.loss, prediction, y);
+        cost.total += loss::value(structure.loss, prediction, y);
+        cost.steepest = cost.steepest.max(slope.abs() * x.dot(&x).sqrt());
+    }
     let held = (observers.trades && round >= observers.warmup).then(|| learner.weights().clone());
     learner.learn(round, x, y, tally);
     if let Some((sums, held)) = tally.trades.as_mut().zip(held) {

@@ -13,6 +13,7 @@ pub fn value(loss: Loss, prediction: f64, y: f64) -> f64 {
         Loss::Logistic => (-margin).max(0.0) + (-margin.abs()).exp().ln_1p(),
         Loss::Linear => -margin,
         Loss::Perceptron => (-margin).max(0.0),
+        Loss::LogWealth => -prediction.ln_1p(),
     }
 }
 
@@ -27,6 +28,7 @@ pub fn slope(loss: Loss, prediction: f64, y: f64) -> f64 {
         Loss::Perceptron if margin > 0.0 => 0.0,
         Loss::Hinge | Loss::Perceptron | Loss::Linear => -y,
         Loss::Logistic => -y / (1.0 + margin.exp()),
+        Loss::LogWealth => -1.0 / (1.0 + prediction),
     }
 }
 
@@ -35,7 +37,7 @@ pub fn kink(loss: Loss, y: f64) -> Option<f64> {
     match loss {
         Loss::Absolute | Loss::Hinge => Some(y),
         Loss::Perceptron => Some(0.0),
-        Loss::Squared | Loss::Logistic | Loss::Linear => None,
+        Loss::Squared | Loss::Logistic | Loss::Linear | Loss::LogWealth => None,
     }
 }
 
@@ -47,7 +49,7 @@ mod tests {
     #[test]
     fn each_slope_is_the_derivative_of_its_loss() {
         let points = itertools::iproduct!(Loss::ALL, [-900.0, -1.5, -0.2, 0.4, 3.0], [-1.0, 1.0]);
-        for (&loss, p, y) in points {
+        for (&loss, p, y) in points.filter(|&(&loss, p, _)| loss != Loss::LogWealth || p > -1.0) {
             let rise = value(loss, p + 1e-4, y) - value(loss, p - 1e-4, y);
             assert!((rise / 2e-4 - slope(loss, p, y)).abs() < 1e-5, "{loss} at {p}, {y}");
         }

@@ -5,6 +5,7 @@
 mod cholesky;
 mod regulariser;
 mod solver;
+mod wealth;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -130,6 +131,7 @@ impl HindsightCache {
             return curves;
         }
 
+        let solve = if batch.structure.loss == Loss::LogWealth { wealth::solve } else { solve };
         let found = solve(batch, &settings, seed, stops, should_stop);
         let mut known = known();
         for (problem, curve) in missing.into_iter().zip(found) {

@@ -45,6 +45,7 @@ pub fn leaders_table(run: &StoredRun, shown: &ShownSettings) -> TextTable {
 
     let rank = |&setting: &u64| match shown.reading(setting, PlotQuantity::Metric(aim.metric)) {
         _ if run.winner() == Some(setting) => f64::NEG_INFINITY,
+        _ if spec.settings.grid(setting).structure.algorithm.has_hindsight() => f64::INFINITY,
         reading => reading.map_or(f64::INFINITY, |it| aim.cost(it.value)),
     };
     let settings = sorted_by_number(listed_settings(run), rank);

@@ -2,7 +2,6 @@
 //! the chosen setting holds.
 
 use crate::error::Result;
-use crate::learner::Metric;
 use crate::named::Named;
 use crate::report::stored::StoredRow;
 use crate::report::text_table::TextTable;
@@ -46,9 +45,10 @@ fn walk_forward(run: &StoredRun) -> Result<[TextTable; 2]> {
             [first.text("first_date"), last.text("last_date")],
         )
     };
+    let metrics = run.spec.backtest_metrics();
     let strategy = |row: &StoredRow| {
-        let metrics = Metric::OF_BACKTEST.map(|metric| number(row, metric.name()));
-        [&[row.text("strategy").into()], &metrics[..]].concat()
+        let cells = metrics.iter().map(|metric| number(row, metric.name()));
+        [row.text("strategy").into()].into_iter().chain(cells).collect()
     };
     let fold = |row: &StoredRow| {
         let pick =
@@ -69,14 +69,15 @@ fn walk_forward(run: &StoredRun) -> Result<[TextTable; 2]> {
                 whole.unwrap_or("no round".into()),
                 words::WALK_FORWARD
             ),
-            header: [&["strategy"], &Metric::OF_BACKTEST.map(Named::name)[..]].concat(),
+            header: ["strategy"].into_iter().chain(metrics.iter().map(|it| it.name())).collect(),
             rows: strategies.iter().map(strategy).collect(),
         },
         TextTable {
             heading: "Folds",
-            introduction:
-                "What was best before each fold, and the net excess return that it then earned."
-                    .into(),
+            introduction: format!(
+                "What was best before each fold, and the {} that it then earned.",
+                words::metric_label(metrics[0])
+            ),
             header: vec!["fold", "pick", "within_limit", "earned"],
             rows: folds.iter().map(fold).collect(),
         },

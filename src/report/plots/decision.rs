@@ -11,7 +11,7 @@ use crate::learner::Metric;
 use crate::named::Named;
 use crate::report::stored::StoredRow;
 use crate::report::{OutputFile, words};
-use crate::spec::{PlotQuantity, Task};
+use crate::spec::PlotQuantity;
 
 const MOST_POINTS: u64 = 400;
 const MOST_BARS: usize = 20;
@@ -48,7 +48,7 @@ fn holdings(source: PlotSource) -> Result<Chart> {
         points: bars.collect(),
     };
     let scale =
-        if source.run.spec.task == Task::Tracking { AxisScale::Percent } else { AxisScale::Linear };
+        if source.run.spec.task.holds_assets() { AxisScale::Percent } else { AxisScale::Linear };
     let names = AxisScale::Names(shown.map(|(asset, _)| asset.clone()).collect());
     let (count, axes) =
         (bars.points.len(), [ChartAxis::new("weight", scale), ChartAxis::new("", names)]);
@@ -75,7 +75,7 @@ fn walk_forward(source: PlotSource) -> Result<Chart> {
         ChartSeries::new(name, SeriesStyle::Band, Some(colour), points)
     };
     let paths = WalkForwardStrategy::names().into_iter().enumerate().map(path).collect_vec();
-    Ok(Chart::new([x, source.metric_axis(Metric::NetExcessReturn)], paths)
+    Ok(Chart::new([x, source.metric_axis(source.run.spec.backtest_metrics()[0])], paths)
         .with_note(words::WALK_FORWARD))
 }
 

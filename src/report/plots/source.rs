@@ -25,6 +25,7 @@ impl PlotSource<'_> {
             }
             // These have no natural zero, so a ratio between two values means nothing.
             ExcessReturn | NetExcessReturn | InformationRatio => AxisScale::Linear,
+            LogWealth | NetLogWealth | SharpeRatio => AxisScale::Linear,
             _ => AxisScale::Fitting,
         };
         let unit = match metric {

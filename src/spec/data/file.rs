@@ -41,7 +41,7 @@ impl DataFile {
         let written = section.require("path", "the file to read")?;
         let is_libsvm = section.read_or("format", false, |node| {
             match node.word_among(&["csv", "libsvm"])? {
-                "libsvm" if task == Task::Tracking => Err(node
+                "libsvm" if task.holds_assets() => Err(node
                     .origin
                     .fault("a LIBSVM file is for task = \"classification\" or \"regression\"")),
                 format => Ok(format == "libsvm"),
@@ -49,8 +49,10 @@ impl DataFile {
         })?;
         let mut optional =
             |key, is_used: bool| section.take_if(key, is_used).as_ref().map(resolve).transpose();
-        let (test, target_path) =
-            (optional("test", task != Task::Tracking)?, optional("target_path", !is_libsvm)?);
+        let (test, target_path) = (
+            optional("test", !task.holds_assets())?,
+            optional("target_path", !is_libsvm && task != Task::Portfolio)?,
+        );
         let (paths, format) = match is_libsvm {
             true => (vec![resolve(&written)?], FileFormat::Libsvm),
             false => (
@@ -64,7 +66,14 @@ impl DataFile {
 
 fn read_options(section: &mut TomlSection, task: Task) -> Result<CsvOptions> {
     let meaning = "the name of the column to predict, unless format = \"libsvm\"";
-    let target = section.require("target", meaning)?.text()?.into();
+    let target = match task {
+        Task::Portfolio => section.read_or("target", None, |node| {
+            Err(node
+                .origin
+                .fault("a portfolio has no target; to leave an index out, name it in `exclude`"))
+        })?,
+        _ => Some(section.require("target", meaning)?.text()?.into()),
+    };
     let values = read_values(section, task)?;
     let name = |node: &TomlNode| node.text().map(String::from);
     let code = |node: &TomlNode| {
@@ -108,11 +117,11 @@ fn read_values(section: &mut TomlSection, task: Task) -> Result<ValueKind> {
         Task::Classification => section.read_or("values", ValueKind::Features, |node| {
             node.choice_among(&[ValueKind::Features])
         }),
-        Task::Tracking => {
+        Task::Tracking | Task::Portfolio => {
             let node = section
                 .require("values", "say whether the file holds \"prices\" or \"returns\"")?;
             Some(node.choice()?).filter(|&values| values != ValueKind::Features).ok_or_else(|| {
-                node.origin.fault("tracking and a fitted market need prices or returns; features are for task = \"regression\"")
+                node.origin.fault("tracking, a portfolio and a fitted market need prices or returns; features are for task = \"regression\"")
             })
         }
     }

@@ -161,7 +161,7 @@ impl DataSpec {
         let implied = match task {
             _ if section.has("path") => SourceName::File,
             Task::Classification => SourceName::Separable,
-            Task::Tracking | Task::Regression => SourceName::Market,
+            Task::Tracking | Task::Portfolio | Task::Regression => SourceName::Market,
         };
         let name = section.read_or("source", implied, |node| read_name(node, task))?;
         let source = DataSource::read(&mut section, name, task, folder)?;
@@ -176,9 +176,9 @@ impl DataSpec {
             origin,
         };
 
-        // Tracking keeps the rounds in their order, and so has no use for some keys.
+        // Returns stay in their order, and so have no use for some keys.
         let (is_stored, is_free) =
-            (matches!(name, SourceName::File | SourceName::Table), task != Task::Tracking);
+            (matches!(name, SourceName::File | SourceName::Table), !task.holds_assets());
         if is_free || !is_stored {
             data.seeds = Some(section.read_or("seeds", Seeds::Count(1), Seeds::read)?);
         }
@@ -191,7 +191,8 @@ impl DataSpec {
         if matches!(
             name,
             SourceName::Market | SourceName::Fitted | SourceName::Linear | SourceName::Separable
-        ) {
+        ) && task != Task::Portfolio
+        {
             let read = |node: &TomlNode| node.count("switch_every", 1..=limits::ROUNDS).map(Some);
             data.switch_every = section.read_or("switch_every", None, read)?;
         }
@@ -264,7 +265,10 @@ fn read_name(node: &TomlNode, task: Task) -> Result<SourceName> {
         (Market | Fitted, Task::Classification) => {
             Err(node.origin.fault("a market has no labels to classify"))
         }
-        (Linear | Separable | CoinFlip, Task::Tracking) => Err(node
+        (Cycle, Task::Portfolio) => {
+            Err(node.origin.fault("a cycle has a target, and a portfolio has none"))
+        }
+        (Linear | Separable | CoinFlip, Task::Tracking | Task::Portfolio) => Err(node
             .origin
             .fault("these are no returns; set task = \"regression\" or \"classification\"")),
         (name, _) => Ok(name),
@@ -287,7 +291,7 @@ impl DataSource {
                 simulation: MarketSpec::read(section)?,
             },
             SourceName::Fitted => Self::Fitted {
-                file: DataFile::read(section, Task::Tracking, folder)?,
+                file: DataFile::read(section, task.of_fitting(), folder)?,
                 assets: section
                     .take("assets")
                     .as_ref()

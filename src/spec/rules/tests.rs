@@ -125,14 +125,18 @@ fn rules_in_one_block_share_their_axes_and_keep_their_own_defaults() {
 #[test]
 fn every_shipped_file_runs_when_it_is_pasted_into_a_spec() {
     for shipped in catalogue::ALL.iter() {
+        let (task, metric, expected) = match shipped.text.contains("log-wealth") {
+            true => ("portfolio", crate::Metric::MaxDrawdown, 0.0),
+            false => ("classification", crate::Metric::Mistakes, 1.0),
+        };
         let spec = format!(
-            "task = 'classification'\nlearner = [{{ algorithm = '{}' }}]\n{}",
+            "task = '{task}'\nlearner = [{{ algorithm = '{}' }}]\n{}",
             shipped.name, shipped.text
         );
         let table =
             Table::new(ndarray::array![[1.0, 2.0], [2.0, 1.0]], ndarray::array![1.0, 1.0]).unwrap();
         let sweep = Sweep::with_table(Spec::parse(&spec).unwrap(), table).unwrap();
         let outcomes = sweep.run(&sweep.engine(crate::EngineKind::Reference).unwrap()).unwrap();
-        assert_eq!(outcomes[0].metric(crate::Metric::Mistakes), Some(1.0), "{}", shipped.name);
+        assert_eq!(outcomes[0].metric(metric), Some(expected), "{}", shipped.name);
     }
 }

@@ -86,6 +86,10 @@ impl StepCheck<'_> {
             Variable::Input(Input::Slope) if self.before.structure.loss == Loss::Squared => {
                 rounding(value)
             }
+            // A sum and a quotient.
+            Variable::Input(Input::Slope) if self.before.structure.loss == Loss::LogWealth => {
+                2.0 * rounding(value)
+            }
             _ => self.error_of_state(variable, value),
         }
     }
