@@ -11,6 +11,11 @@ fn is_within(x: f32, limit: f32) -> bool {
     return (bitcast<u32>(x) & 0x7fffffffu) < bitcast<u32>(limit);
 }
 
+// The float with this key. Keys ascend as the floats do, so a float can be sought bit by bit.
+fn float_of(key: u32) -> f32 {
+    return bitcast<f32>(select(~key, key ^ 0x80000000u, key >= 0x80000000u));
+}
+
 // The natural logarithm of a positive normal number.
 fn ln(x: f32) -> f32 {
     // Splits x into 2^exponent · mantissa with the mantissa in [√½, √2).

@@ -157,8 +157,8 @@ fn store_learner() {
     }
     store_rule();
     store_vectors();
+    store_trades();
     if place.is_writer {
         tallies[place.learner] = tally;
-        store_trades();
     }
 }

@@ -1,14 +1,14 @@
 // Back-tests the weights as a portfolio, as the `<backtest>` of race.wgsl. Twin of
 // src/engine/cpu/trades.rs.
 
-// from host import LEAST_HOLDING, QUADS
+// from host import BOOK_VECTOR, HAS_BOOK, LEAST_HOLDING, QUADS, REBALANCE
+// from book import bought, purchase
 // from chunk import chunk, conceal, opaque
 // from math import LARGEST, is_within, ln_1p, sum_of
-// from race import place, row, x
+// from race import place, row, weights, x
 // from scores import require_sound
 // from sum import KahanSum, add
-// from team import team_sum
-// from <family> import predictor
+// from team import team_sum, vector_index
 
 // Sums over the scored rounds, where n is a round's return after costs.
 struct BacktestSums {
@@ -30,19 +30,50 @@ var<private> trades: BacktestSums;
 // The portfolio of the round under way.
 var<private> portfolio: array<vec4f, QUADS>;
 
+// Without a book, the portfolio is the learner's weights, and need not be stored.
 fn load_trades() {
     trades = all_trades[place.learner];
+    if !HAS_BOOK || chunk.first_round == 0u {
+        purchase();
+        portfolio = bought;
+        return;
+    }
     for (var quad = 0u; quad < QUADS; quad++) { // unroll
-        portfolio[quad] = predictor(quad);
+        portfolio[quad] = weights[vector_index(BOOK_VECTOR, place.learner, quad)];
     }
 }
 
 fn store_trades() {
-    all_trades[place.learner] = trades;
+    if place.is_writer {
+        all_trades[place.learner] = trades;
+    }
+    for (var quad = 0u; quad < QUADS; quad++) { // unroll
+        if HAS_BOOK { weights[vector_index(BOOK_VECTOR, place.learner, quad)] = portfolio[quad]; }
+    }
 }
 
-// Ends a round with a trade to the new weights.
+// Buys from the learner's weights, after a round with the return `gross`. Returns how much was traded.
+fn trade(gross: f32) -> f32 {
+    purchase();
+    var changes = vec4f();
+    for (var quad = 0u; quad < QUADS; quad++) { // unroll
+        // The step less the drift. A difference of whole weights would lose their digits.
+        changes += abs(conceal(bought[quad] - portfolio[quad]) - drift(quad, gross));
+        portfolio[quad] = bought[quad];
+    }
+    return team_sum(vec4f(sum_of(changes))).x;
+}
+
+// How the round's returns change a quad of the portfolio.
+fn drift(quad: u32, gross: f32) -> vec4f {
+    return portfolio[quad] * (x[quad] - gross) / (1.0 + gross);
+}
+
+// Ends a round. Nothing is scored in the warm-up, so a book rests until its last round.
 fn observe_trades(round: u32) {
+    if HAS_BOOK && round + 1u < chunk.warmup {
+        return;
+    }
     var products = vec4f();
     var counts = vec4f();
     for (var quad = 0u; quad < QUADS; quad++) { // unroll
@@ -52,14 +83,14 @@ fn observe_trades(round: u32) {
     let sums = team_sum(vec4f(sum_of(products), sum_of(counts), 0.0, 0.0));
     let gross = sums.x;
 
-    var changes = vec4f();
-    for (var quad = 0u; quad < QUADS; quad++) { // unroll
-        // The step less the drift. A difference of whole weights would lose their digits.
-        let next = conceal(predictor(quad));
-        changes += abs(conceal(next - portfolio[quad]) - portfolio[quad] * (x[quad] - gross) / (1.0 + gross));
-        portfolio[quad] = next;
+    var traded = 0.0;
+    if REBALANCE == 1u || (round + 1u - chunk.warmup) % REBALANCE == 0u {
+        traded = trade(gross);
+    } else {
+        for (var quad = 0u; quad < QUADS; quad++) { // unroll
+            portfolio[quad] += conceal(drift(quad, gross));
+        }
     }
-    let traded = team_sum(vec4f(sum_of(changes))).x;
     if round < chunk.warmup {
         return;
     }

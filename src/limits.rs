@@ -69,6 +69,8 @@ pub const CONFIRMING_SEEDS: u32 = 1_000_000;
 /// round.
 pub const REPLAYED_ROUNDS: u32 = 1_000_000;
 
+/// Assets that `greedy` picks. The time for a fit grows with their cube.
+pub const GREEDY_HOLDINGS: u32 = 256;
 /// Features for `rls`. Every learner under way keeps a matrix of their square.
 pub const RLS_FEATURES: usize = 2048;
 /// Bytes in one of a rule's texts.

@@ -83,6 +83,24 @@ pub fn sin_cos<S: Simd>(angle: S::f32s) -> (S::f32s, S::f32s) {
     (angle * (sinc + 1.0), cos)
 }
 
+/// The greatest float in each lane that `is_low_enough`, which must hold for all below it too. The
+/// search goes bit by bit, on keys that ascend as the floats do.
+#[inline(always)]
+pub fn greatest_float<S: Simd>(simd: S, is_low_enough: impl Fn(S::f32s) -> S::mask32s) -> S::f32s {
+    let mut key = S::u32s::splat(simd, 0);
+    for bit in (0..32).rev() {
+        let tried = key | (1 << bit);
+        key = is_low_enough(float_of::<S>(tried)).select(tried, key);
+    }
+    float_of::<S>(key)
+}
+
+#[inline(always)]
+fn float_of<S: Simd>(key: S::u32s) -> S::f32s {
+    const SIGN: u32 = 1 << 31;
+    S::f32s::from_bits(key.simd_ge(SIGN).select(key ^ SIGN, !key))
+}
+
 #[cfg(test)]
 mod tests {
     use fearless_simd::{Level, dispatch};

@@ -42,6 +42,11 @@ fn the_spec_that_track_writes_gives_the_same_decision() {
 
 #[test]
 fn a_later_row_changes_no_earlier_weight_or_choice() {
+    assert_is_causal(TRACK);
+    assert_is_causal(&format!("{TRACK} {BOOK}"));
+}
+
+fn assert_is_causal(command: &str) {
     const CHANGED: usize = 42;
     let mut lines: Vec<String> = RETURNS.lines().map(String::from).collect();
     let cells = lines[CHANGED].split(',').enumerate();
@@ -52,7 +57,7 @@ fn a_later_row_changes_no_earlier_weight_or_choice() {
 
     let [before, after] = [RETURNS, &lines.join("\n")].map(|returns| {
         let desk = desk_with(returns);
-        desk.expect(0, &format!("{TRACK} --out out"));
+        desk.expect(0, &format!("{command} --out out"));
         let walked = desk
             .rows("out/weight-history.csv")
             .into_iter()
@@ -107,6 +112,62 @@ fn walk_forward_earns_what_its_weights_earn_and_pays_for_every_switch() {
         (reported - earned).abs() < 1e-5 && (reported - of_folds).abs() < 1e-12,
         "{reported} {earned}"
     );
+}
+
+const BOOK: &str = "--max-holdings 3 --rebalance 5 --cap 0.5 --cost 0.01";
+
+/// The net excess return of consecutive rows of a history, and the rounds after which it traded.
+fn replayed(history: &[Row], returns: &[Row]) -> (f64, Vec<f64>) {
+    let of_assets = |row: &Row| ["A", "B", "C", "D", "E", "F"].map(|asset| number(row, asset));
+    let (mut earned, mut trades) = (0.0, Vec::new());
+    for (at, row) in history.iter().enumerate() {
+        let (round, mut values) = (&returns[number(row, "round") as usize - 1], of_assets(row));
+        assert!(values.iter().filter(|&&weight| weight != 0.0).count() <= 3, "{row:?}");
+        values.iter_mut().zip(of_assets(round)).for_each(|(value, x)| *value *= 1.0 + x);
+        let total: f64 = values.iter().sum();
+        let next = history.get(at + 1).into_iter().flat_map(of_assets);
+        let traded: f64 = next.zip(values).map(|(w, value)| (w * total - value).abs()).sum();
+        trades.extend((traded > 1e-6).then(|| number(row, "round")));
+        earned += ((total - 0.01 * traded) / (1.0 + number(round, "INDEX"))).ln();
+    }
+    (earned, trades)
+}
+
+/// The warm-up has 12 rounds, so the book trades after rounds 12, 17 and so on, but not after 60.
+#[test]
+fn a_book_keeps_its_limit_and_its_schedule_and_earns_what_its_history_earns() {
+    let desk = desk_with(RETURNS);
+    desk.expect(0, &format!("{TRACK} {BOOK} --out out"));
+    let (returns, strategies) = (desk.rows("returns.csv"), desk.rows("out/strategies.csv"));
+    let (walked, fixed): (Vec<Row>, Vec<Row>) = desk
+        .rows("out/weight-history.csv")
+        .into_iter()
+        .partition(|row| row["strategy"] == "walk-forward");
+    let in_sweep = &desk.rows("out/results.csv")[number(&fixed[0], "setting") as usize];
+    for (history, reported) in [(&walked[..], &strategies[0]), (&fixed[12..], in_sweep)] {
+        let (earned, trades) = replayed(history, &returns);
+        assert!((earned - number(reported, "net_excess_return")).abs() < 1e-5, "{reported:?}");
+        assert!(trades.len() > 5 && trades.iter().all(|round| round % 5.0 == 2.0), "{trades:?}");
+    }
+
+    let next: Vec<f64> =
+        desk.rows("out/weights.csv").iter().map(|row| number(row, "weight")).collect();
+    assert!(next.iter().filter(|&&it| it > 0.0).count() <= 3 && next.iter().all(|&it| it <= 0.5));
+    assert!(
+        strategies[3]["strategy"] == "slait"
+            && (2.0..=3.0).contains(&number(&strategies[3], "holdings"))
+    );
+    desk.expect(0, "run out/spec.toml --out again");
+    assert_eq!(desk.read("again/strategies.csv"), desk.read("out/strategies.csv"));
+}
+
+#[test]
+fn a_limit_on_holdings_that_cannot_hold_is_refused_or_pointed_out() {
+    let desk = desk_with(RETURNS);
+    let refusal = desk.expect(2, &format!("{TRACK} --max-holdings 3 --cap 0.3")).stderr;
+    assert!(refusal.contains("3 weights of at most cap = 0.3"), "{refusal}");
+    desk.write("sweep.toml", "data.assets = 5\nbacktest = {}\nselect.at_most.holdings = 3\nlearner = [{ algorithm = 'pa' }]");
+    assert!(desk.expect(0, "run sweep.toml --no-report").stderr.contains("give max_holdings"));
 }
 
 /// The active returns are 0.1 and 0.3, whose deviation is √0.02.

@@ -3,7 +3,7 @@
 // from host import FAR, FEATURES, IS_CAPPED, NEARLY_ONE, QUADS, SET, SET_BOX, SET_BUDGET
 // from host import SET_L1_BALL, SET_L2_BALL, SET_SIMPLEX
 // from chunk import conceal
-// from math import LARGEST, is_within, max_of, sum_of
+// from math import LARGEST, float_of, is_within, max_of, sum_of
 // from prox import ProxProblem
 // from race import setting, w
 // from team import everyone, is_feature, team_max, team_sum
@@ -89,10 +89,6 @@ fn bring_near(has_moved: bool) -> bool {
         w[quad] = select(w[quad], near, vec4(is_far) & is_feature(quad));
     }
     return max_of(greatest) < LARGEST;
-}
-
-fn float_of(key: u32) -> f32 {
-    return bitcast<f32>(select(~key, key ^ 0x80000000u, key >= 0x80000000u));
 }
 
 // Shifts all weights alike, to a sum of 1, and returns the shift.

@@ -14,6 +14,7 @@ mod leaders;
 mod moments;
 mod regret;
 mod selection;
+mod sparse_baseline;
 mod summariser;
 mod summary;
 mod survey;

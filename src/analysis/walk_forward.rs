@@ -1,12 +1,14 @@
 //! This module runs the walk-forward test for `report::decision`. It holds each fold's pick through
-//! that fold, beside the in-sample best and equal weights on the same rounds.
+//! that fold, beside the in-sample best and the baselines on the same rounds.
 
+use itertools::Itertools;
 use ndarray::Array1;
 
 use super::SelectionCandidate;
+use super::sparse_baseline::slait_portfolios;
 use crate::error::Result;
 use crate::learner::{Metric, PerMetric};
-use crate::metrics::HostBacktest;
+use crate::metrics::{DriftingBook, HostBacktest};
 use crate::named::named_enum;
 use crate::sweep::{ReplaySpan, Replayer, Sweep};
 
@@ -17,6 +19,8 @@ named_enum! {
         /// The setting that is best on all rounds, which nobody could have known.
         InSampleBest = "in-sample-best",
         EqualWeight = "equal-weight",
+        /// The sparse tracker, with as many assets as the book may have.
+        Slait = "slait",
     }
 }
 
@@ -32,72 +36,102 @@ pub struct StrategyMetrics {
 /// A callback that takes a setting, a round, and the weights that the round begins with.
 pub type WeightsCallback<'a> = &'a mut dyn FnMut(u64, u32, &Array1<f64>) -> Result<()>;
 
-/// Back-tests the three strategies. `picks` has the best setting at each of the sweep's choice
-/// rounds. The last pick is bought at the end, to be held tomorrow.
+/// Back-tests the strategies, walk-forward first. `picks` has the best setting at each of the sweep's
+/// choice rounds. A book turns to a new pick at its next trade, and the last pick is for tomorrow.
 pub fn walk_forward(
     replayer: Replayer,
     picks: &[Option<SelectionCandidate>],
     on_weights: WeightsCallback,
-) -> Result<[StrategyMetrics; 3]> {
+) -> Result<Vec<StrategyMetrics>> {
+    use WalkForwardStrategy::{EqualWeight, InSampleBest, Slait, WalkForward};
     let sweep = replayer.sweep;
     let (choices, tomorrow) = (&sweep.stops.choices, sweep.rounds + 1);
     let span = |pick: &Option<SelectionCandidate>, rounds| {
-        pick.map(|pick| ReplaySpan { setting: pick.setting, rounds })
+        pick.map(|pick| ReplaySpan { setting: pick.setting, rounds, extra_purchase: choices[0] })
     };
     let folds = choices.iter().zip(choices[1..].iter().chain([&tomorrow]));
     let spans = picks.iter().zip(folds).filter_map(|(pick, (&start, &end))| span(pick, start..end));
+    // Each replay starts from the first round, so a pick that stays is replayed only once.
+    let spans =
+        spans.coalesce(|a, b| match a.setting == b.setting && a.rounds.end == b.rounds.start {
+            true => Ok(ReplaySpan { rounds: a.rounds.start..b.rounds.end, ..a }),
+            false => Err((a, b)),
+        });
 
-    let [mut walked, mut best, mut even] = [
-        WalkForwardStrategy::WalkForward,
-        WalkForwardStrategy::InSampleBest,
-        WalkForwardStrategy::EqualWeight,
-    ]
-    .map(|strategy| StrategyBacktest::new(sweep, strategy));
+    let [mut walked, mut best] =
+        [WalkForward, InSampleBest].map(|it| StrategyBacktest::new(sweep, it));
     for span in spans {
-        replayer.replay(&span, |round, weights| {
-            walked.hold(round, weights);
-            if round < sweep.rounds { on_weights(span.setting, round, weights) } else { Ok(()) }
+        replayer.replay(&span, |round, purchase| match walked.hold(round, purchase) {
+            Some(weights) if round < sweep.rounds => on_weights(span.setting, round, &weights),
+            _ => Ok(()),
         })?;
     }
     if let Some(span) = span(&picks[picks.len() - 1], choices[0]..tomorrow) {
-        replayer.replay(&span, |round, weights| {
-            best.hold(round, weights);
+        replayer.replay(&span, |round, purchase| {
+            best.hold(round, purchase);
             Ok(())
         })?;
     }
     let equal = Array1::from_elem(sweep.source.features(), 1.0 / sweep.source.features() as f64);
-    (choices[0]..tomorrow).for_each(|round| even.hold(round, &equal));
-    Ok([walked, best, even].map(StrategyBacktest::close))
+    let mut strategies =
+        vec![walked.close(), best.close(), baseline(sweep, EqualWeight, |_| equal.clone())];
+
+    let has_slait = sweep.spec.select.as_ref().is_some_and(|select| select.has_slait);
+    if let Some(most) = sweep.spec.max_holdings().filter(|_| has_slait) {
+        let (settings, first_pick) = (&sweep.spec.settings, picks[0].map_or(0, |it| it.setting));
+        let cap = settings.parameters(first_pick).cap(settings.grid(first_pick).structure);
+        let fits = slait_portfolios(replayer, most, cap)?;
+        let latest = |round| fits.range(..=round).next_back().expect("the first fold has a fit").1;
+        strategies.push(baseline(sweep, Slait, |round| latest(round).clone()));
+    }
+    Ok(strategies)
+}
+
+/// Back-tests a strategy that buys `purchase(round)` whenever the learners' books trade.
+fn baseline(
+    sweep: &Sweep,
+    strategy: WalkForwardStrategy,
+    purchase: impl Fn(u32) -> Array1<f64>,
+) -> StrategyMetrics {
+    let (mut backtest, first) = (StrategyBacktest::new(sweep, strategy), sweep.stops.choices[0]);
+    for round in first..=sweep.rounds {
+        backtest.hold(
+            round,
+            (round == first || sweep.trades_before(round)).then(|| purchase(round)).as_ref(),
+        );
+    }
+    backtest.close()
 }
 
 struct StrategyBacktest<'a> {
     sweep: &'a Sweep,
     strategy: WalkForwardStrategy,
+    book: DriftingBook<'a>,
     backtest: HostBacktest<'a>,
     path: Vec<Option<f64>>,
 }
 
 impl<'a> StrategyBacktest<'a> {
     fn new(sweep: &'a Sweep, strategy: WalkForwardStrategy) -> Self {
-        let first = sweep.stops.choices[0];
+        let (feed, seed, first) =
+            (sweep.plain_feed(), sweep.spec.seeds().get(0), sweep.stops.choices[0]);
         Self {
             sweep,
             strategy,
-            backtest: HostBacktest::new(
-                sweep.plain_feed(),
-                sweep.spec.seeds().get(0),
-                sweep.trading(),
-                first,
-            ),
+            book: DriftingBook::new(feed, seed),
+            backtest: HostBacktest::new(feed, seed, sweep.trading(), first),
             path: vec![None; (sweep.rounds - first) as usize],
         }
     }
 
-    fn hold(&mut self, round: u32, weights: &Array1<f64>) {
+    /// Begins a round, after any `purchase`. Returns the weights that are held through it.
+    fn hold(&mut self, round: u32, purchase: Option<&Array1<f64>>) -> Option<Array1<f64>> {
+        let weights = self.book.enter(round, purchase)?;
         self.backtest.hold(round, weights);
         if let Some(ended) = round.checked_sub(self.sweep.stops.choices[0] + 1) {
             self.path[ended as usize] = self.backtest.metrics(round)[Metric::NetExcessReturn];
         }
+        Some(weights.clone())
     }
 
     fn close(self) -> StrategyMetrics {

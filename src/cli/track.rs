@@ -50,6 +50,12 @@ pub struct Arguments {
     /// The greatest weight of any asset
     #[arg(long, value_name = "SHARE")]
     cap: Option<f64>,
+    /// The most assets to hold at any time [default: all]
+    #[arg(long, value_name = "K")]
+    max_holdings: Option<u32>,
+    /// Trade only every so many rounds; 21 trading days are a month [default: 1]
+    #[arg(long, value_name = "ROUNDS")]
+    rebalance: Option<u32>,
     /// How often to choose anew in the walk-forward test
     #[arg(long, default_value_t = 8, value_name = "N")]
     folds: u32,
@@ -153,10 +159,29 @@ impl Arguments {
         let data = self.data()?;
         let probe = json!({ "data": data, "learner": [{ "algorithm": "equal-weight" }] });
         let probe = Sweep::new(Spec::from_value("the options", probe, Path::new(""))?)?;
-        let Self { cost, periods, max_tracking_error, cap, folds, history, .. } = *self;
+        let Self {
+            cost,
+            periods,
+            max_tracking_error,
+            cap,
+            max_holdings,
+            rebalance,
+            folds,
+            history,
+            ..
+        } = *self;
         let mut spec = track::sections(
             &probe,
-            &TrackOptions { cost, periods, max_tracking_error, cap, folds, history },
+            &TrackOptions {
+                cost,
+                periods,
+                max_tracking_error,
+                cap,
+                max_holdings,
+                rebalance,
+                folds,
+                history,
+            },
         )?;
         spec["data"] = data;
         probe.with_spec(Spec::from_value("the options", spec, Path::new(""))?)

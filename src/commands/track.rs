@@ -6,7 +6,9 @@ use serde_json::{Value, json};
 
 use crate::data::Table;
 use crate::error::{Error, Result};
+use crate::limits;
 use crate::report::words;
+use crate::spec::TRADING_DAYS;
 use crate::sweep::Sweep;
 
 /// The warm-up, which is learned from but not scored, is the first of this many equal parts.
@@ -19,6 +21,8 @@ pub struct TrackOptions {
     pub periods: Option<f64>,
     pub max_tracking_error: f64,
     pub cap: Option<f64>,
+    pub max_holdings: Option<u32>,
+    pub rebalance: Option<u32>,
     /// The number of walk-forward folds wanted. Fewer are used if the rounds are too few.
     pub folds: u32,
     pub history: bool,
@@ -26,7 +30,9 @@ pub struct TrackOptions {
 
 /// All sections of the spec but `[data]`, scaled to the data that `probe` has loaded.
 pub fn sections(probe: &Sweep, options: &TrackOptions) -> Result<Value> {
-    let TrackOptions { cost, max_tracking_error, history, .. } = *options;
+    let TrackOptions {
+        cost, periods, max_tracking_error, max_holdings, rebalance, history, ..
+    } = *options;
     let warmup = (probe.rounds / PARTS).max(1);
     let most_folds = ((probe.rounds - warmup) / 2).saturating_sub(1);
     if most_folds == 0 {
@@ -39,22 +45,43 @@ pub fn sections(probe: &Sweep, options: &TrackOptions) -> Result<Value> {
 
     // The grids are scaled on the warm-up alone, or later rounds would leak into earlier choices.
     let mut learners = learners(&probe.plain_feed().rows(0, 0..warmup), cost);
+    if max_holdings.is_some_and(|most| most <= limits::GREEDY_HOLDINGS) {
+        let year = periods.or(probe.source.calendar().periods()).unwrap_or(TRADING_DAYS);
+        learners.push(greedy(year, rebalance.unwrap_or(1)));
+    }
     if let Some(cap) = options.cap {
         learners.iter_mut().for_each(|block| block["cap"] = cap.into());
     }
-    let mut backtest = json!({ "cost": cost });
-    options.periods.into_iter().for_each(|periods| backtest["periods"] = periods.into());
-    Ok(json!({
+    let mut sections = json!({
         "evaluate": { "warmup": warmup },
-        "backtest": backtest,
+        "backtest": { "cost": cost, "periods": periods, "rebalance": rebalance, "max_holdings": max_holdings },
         "learner": learners,
         "select": {
             "maximise": "net_excess_return",
             "at_most": { "annual_tracking_error": max_tracking_error },
             "folds": folds,
             "history": history,
+            "baseline": max_holdings.map(|_| "slait"),
         },
-    }))
+    });
+    for name in ["backtest", "select"] {
+        sections[name]
+            .as_object_mut()
+            .into_iter()
+            .for_each(|keys| keys.retain(|_, it| !it.is_null()));
+    }
+    Ok(sections)
+}
+
+/// The greedy tracker, fitted to the last year at about each month's trade.
+fn greedy(year: f64, rebalance: u32) -> Value {
+    let trades_a_fit = (year / 12.0 / f64::from(rebalance.max(1))).round().max(1.0);
+    json!({
+        "algorithm": "greedy",
+        "window": year.round(),
+        "rebalance": trades_a_fit * f64::from(rebalance),
+        "loyalty": log_range(0.3, 30.0, 5),
+    })
 }
 
 fn learners(early: &Table, cost: f64) -> Vec<Value> {

@@ -168,6 +168,11 @@ impl Table {
         Self { targets, ..self }
     }
 
+    /// The rounds with only the features at some positions, and without names or dates.
+    pub(crate) fn of_assets(&self, positions: &[usize]) -> Self {
+        Self::unchecked(self.features.select(Axis(1), positions), self.targets.clone())
+    }
+
     /// Appends the rows of `later`, which has the same features.
     pub(crate) fn followed_by(mut self, later: &Self) -> Result<Self> {
         if self.features.len() + later.features.len() > limits::TABLE_CELLS {

@@ -21,6 +21,8 @@ pub struct Observers {
     pub cost: bool,
     /// Whether to back-test the weights as a portfolio.
     pub trades: bool,
+    /// How the back-test follows the weights, unless it simply holds them in every round.
+    pub book: Option<Book>,
     /// How many fixed values of ε to take regret against; 0 for none. Hedge needs them too.
     pub regret_grid: u32,
     /// Whether each number that a rule adds to has a carry: a second float that keeps what
@@ -28,11 +30,34 @@ pub struct Observers {
     pub is_compensated: bool,
 }
 
+/// The terms of a *book*: a portfolio that is bought from a learner's weights now and then, and
+/// drifts with the prices in between.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Book {
+    /// The rounds from one trade to the next, counted from the end of the warm-up.
+    pub rebalance: u32,
+    /// How many of the largest weights are bought, if not all.
+    pub max_holdings: Option<u32>,
+}
+
 impl Observers {
+    /// Whether the back-test trades just before `round`, which is counted from 0.
+    pub fn trades_before(self, round: u32) -> bool {
+        self.book
+            .is_none_or(|book| round.saturating_sub(self.warmup).is_multiple_of(book.rebalance))
+    }
+
+    /// The vector that the back-test holds.
+    pub fn portfolio(self, structure: Structure) -> Vector {
+        if self.book.is_some() { Vector::Book } else { structure.predictor() }
+    }
+
     /// How many numbers an engine stores for each feature of a learner.
     pub fn stored_vectors(self, structure: Structure) -> usize {
         let average = usize::from(structure.is_averaged) * (1 + usize::from(self.is_compensated));
-        self.program(structure).map_or(0, |it| it.vectors).max(1) + average
+        self.program(structure).map_or(0, |it| it.vectors).max(1)
+            + average
+            + usize::from(self.book.is_some())
     }
 
     /// The program of a learner's rule, if it has one.

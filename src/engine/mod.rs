@@ -24,7 +24,7 @@ use std::time::Duration;
 
 use ndarray::Array2;
 
-pub use self::batch::{Batch, Observers, TradingTerms};
+pub use self::batch::{Batch, Book, Observers, TradingTerms};
 pub use self::coefficients::Float32Parameters;
 pub use self::kind::{EngineInfo, EngineKind, EngineOptions};
 pub use self::open::Engine;
@@ -84,7 +84,7 @@ pub trait Race {
         Ok(Tallies::from_rows(fields, &self.tallies()?))
     }
 
-    /// One of [`Structure::vectors`], with a row for each learner.
+    /// One of [`Structure::vectors`] or the book, with a row for each learner.
     fn vectors(&self, vector: Vector) -> Result<Array2<f64>>;
 
     /// Serialises the learners' whole state, in the layout that [`state_layout`] identifies.

@@ -27,6 +27,8 @@ named_enum! {
         DualCoordinateDescent = "dual-coordinate-descent",
         /// Recursive least squares.
         Rls = "rls",
+        /// Sparse index tracking by forward selection, refitted on a rolling window.
+        Greedy = "greedy",
         /// The online Newton step for portfolios (Agarwal, Hazan, Kale and Schapire, 2006).
         Ons = "ons",
         /// The asset that grew most, in hindsight.
@@ -63,7 +65,9 @@ impl Algorithm {
             Self::Pas => &[Variant, Set, Side, Penalty],
             Self::Apas => &[Variant, Set, Side, Penalty, Threshold],
             Self::Slait => &[Measure],
-            Self::EqualWeight | Self::Ons | Self::BestAsset | Self::BestConstant => &[],
+            Self::EqualWeight | Self::Greedy | Self::Ons | Self::BestAsset | Self::BestConstant => {
+                &[]
+            }
             Self::Perceptron => &[Intercept],
             Self::Ogd | Self::TruncatedGradient | Self::DualAveraging => {
                 &[Set, Loss, Schedule, Intercept]
@@ -90,6 +94,7 @@ impl Algorithm {
             | Self::EqualWeight
             | Self::DualCoordinateDescent
             | Self::Rls
+            | Self::Greedy
             | Self::Ons
             | Self::BestAsset
             | Self::BestConstant => Family::Host,

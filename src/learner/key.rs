@@ -116,8 +116,10 @@ impl Structure {
             Parameter::Radius => self.set.is_ball(),
             Parameter::Lower | Parameter::Upper => self.set == Set::Box,
             Parameter::PenaltyWeight => self.penalty != Penalty::None,
-            Parameter::Sparsity | Parameter::Window | Parameter::Rebalance => {
-                self.algorithm == Algorithm::Slait
+            Parameter::Sparsity => self.algorithm == Algorithm::Slait,
+            Parameter::Loyalty => self.algorithm == Algorithm::Greedy,
+            Parameter::Window | Parameter::Rebalance => {
+                matches!(self.algorithm, Algorithm::Slait | Algorithm::Greedy)
             }
             Parameter::Rate => self.is_classic() && self.has(Part::Loss),
             Parameter::L1 => {

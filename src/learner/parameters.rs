@@ -36,9 +36,9 @@ named_enum! {
         PenaltyWeight = "penalty_weight",
         /// The weight of SLAIT's count of holdings.
         Sparsity = "sparsity",
-        /// The number of rounds to which SLAIT is fitted; below 1, their share of all rounds.
+        /// The number of rounds to which a tracker is fitted; below 1, their share of all rounds.
         Window = "window",
-        /// The rounds from one fit of SLAIT to the next.
+        /// The rounds from one such fit to the next.
         Rebalance = "rebalance",
         /// η: the rate of a gradient step, before its schedule.
         Rate = "rate",
@@ -54,6 +54,8 @@ named_enum! {
         Margin = "margin",
 /// The share of its weight that each earlier round keeps in recursive least squares.
 Forgetting = "forgetting",
+        /// The share by which the greedy tracker overrates an asset that it holds already.
+        Loyalty = "loyalty",
     }
 }
 
@@ -79,7 +81,7 @@ impl Parameter {
             Self::L1 | Self::L2 | Self::Momentum => 0.0,
             Self::Delta => 1e-8,
             Self::Margin => 0.1,
-            Self::Forgetting => 1.0,
+            Self::Forgetting | Self::Loyalty => 1.0,
         }
     }
 
@@ -87,7 +89,7 @@ impl Parameter {
         let (least, greatest) = (1.0 / limits::MAGNITUDE, limits::MAGNITUDE);
         match self {
             Self::Epsilon | Self::PenaltyWeight | Self::Sparsity => 0.0..=greatest,
-            Self::L1 | Self::L2 | Self::Delta => 0.0..=greatest,
+            Self::L1 | Self::L2 | Self::Delta | Self::Loyalty => 0.0..=greatest,
             Self::Momentum => 0.0..=0.9999,
             // Float32 must tell a row's side of the boundary, and have room for the rest of it.
             Self::Margin => 1e-4..=0.9,
@@ -173,6 +175,11 @@ impl Parameters {
                 [f64::NEG_INFINITY, f64::INFINITY]
             }
         }
+    }
+
+    /// The greatest weight in a portfolio that is bought from the learner's weights.
+    pub fn cap(&self, structure: Structure) -> f64 {
+        if structure.is_capped { self[Parameter::Cap] } else { 1.0 }
     }
 
     /// The value at which every weight starts: a coordinate of the projection of 0 onto the set.

@@ -22,6 +22,8 @@ pub enum Vector {
     Average,
     /// The scalars that the rule declares.
     Scalars,
+    /// What a back-test's book holds.
+    Book,
 }
 
 impl Structure {

@@ -50,10 +50,11 @@ impl Structure {
     /// The algorithm with no side loss, on the simplex if that suits it, and otherwise as its
     /// paper has it.
     pub fn plain(algorithm: Algorithm) -> Self {
-        use Algorithm::{Apas, EqualWeight, Ogd, Pa, Pas, Perceptron, Slait};
-        let is_portfolio =
-            matches!(algorithm, Pa | Pas | Apas | Slait | EqualWeight | Ogd | Algorithm::Rule)
-                || algorithm.seeks_wealth();
+        use Algorithm::{Apas, EqualWeight, Greedy, Ogd, Pa, Pas, Perceptron, Slait};
+        let is_portfolio = matches!(
+            algorithm,
+            Pa | Pas | Apas | Slait | Greedy | EqualWeight | Ogd | Algorithm::Rule
+        ) || algorithm.seeks_wealth();
         let has_schedule = algorithm.parts().contains(&Part::Schedule);
         Self {
             algorithm,

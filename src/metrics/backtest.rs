@@ -1,13 +1,39 @@
 //! Back-tests any sequence of weights on the host.
-//! `analysis::walk_forward` calls this to test a selection.
+//! `analysis::walk_forward` calls this to test a selection, and `report` for a history of weights.
 
 use ndarray::Array1;
 
 use super::from_tallies;
 use crate::data::Feed;
-use crate::engine::reference::trades;
+use crate::engine::reference::{book, trades};
 use crate::engine::{BacktestSums, TradingTerms};
 use crate::learner::{Metric, PerMetric};
+
+/// A portfolio on one seed's stream, which drifts with the prices from one purchase to the next.
+pub struct DriftingBook<'a> {
+    feed: Feed<'a>,
+    seed: u32,
+    /// The round under way, and the weights that it began with.
+    held: Option<(u32, Array1<f64>)>,
+}
+
+impl<'a> DriftingBook<'a> {
+    pub fn new(feed: Feed<'a>, seed: u32) -> Self {
+        Self { feed, seed, held: None }
+    }
+
+    /// The weights that `round` begins with: any `purchase`, or else what the round before left.
+    /// There are none if that round was skipped.
+    pub fn enter(&mut self, round: u32, purchase: Option<&Array1<f64>>) -> Option<&Array1<f64>> {
+        let drifted = || {
+            let (last, weights) = self.held.as_ref().filter(|(last, _)| last + 1 == round)?;
+            let row = self.feed.rows(self.seed, *last..round);
+            Some(book::drift(weights.view(), row.features().row(0)))
+        };
+        self.held = purchase.cloned().or_else(drifted).map(|weights| (round, weights));
+        self.held.as_ref().map(|(_, weights)| weights)
+    }
+}
 
 /// A back-test of weights that come in the order of their rounds, on one seed's stream.
 pub struct HostBacktest<'a> {

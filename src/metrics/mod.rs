@@ -13,7 +13,7 @@ mod own_bound;
 mod rolling;
 mod stops;
 
-pub use self::backtest::HostBacktest;
+pub use self::backtest::{DriftingBook, HostBacktest};
 pub use self::block::ResultBlock;
 pub use self::evaluator::WeightEvaluator;
 pub use self::outcome::Outcome;

@@ -11,6 +11,7 @@ use crate::analysis::{
     Selection, SelectionCandidate, StrategyMetrics, WalkForwardStrategy, walk_forward,
 };
 use crate::error::Result;
+use crate::metrics::DriftingBook;
 use crate::named::Named;
 use crate::spec::SelectSpec;
 use crate::sweep::{ReplaySpan, Replayer, Sweep};
@@ -21,7 +22,7 @@ pub struct SelectionResult {
     /// The best setting on all rounds, and so the one to hold next.
     pub best: Option<SelectionCandidate>,
     /// Each strategy's metrics in the walk-forward test, or `None` if there were no folds.
-    pub strategy_metrics: Option<[StrategyMetrics; 3]>,
+    pub strategy_metrics: Option<Vec<StrategyMetrics>>,
     /// Whether `keep` may have left points out of the front.
     pub is_front_thinned: bool,
 }
@@ -137,11 +138,9 @@ impl SelectionWriter<'_> {
     }
 
     fn paths(&self, strategy_metrics: &[StrategyMetrics], folder: &mut RunFolder) -> Result<()> {
-        let mut file = CsvWriter::new(
-            folder,
-            OutputFile::Paths,
-            &[vec!["round", "date"], WalkForwardStrategy::names()].concat(),
-        )?;
+        let names = strategy_metrics.iter().map(|each| each.strategy.name());
+        let header = ["round", "date"].into_iter().chain(names).collect_vec();
+        let mut file = CsvWriter::new(folder, OutputFile::Paths, &header)?;
         for (at, round) in (self.sweep.stops.choices[0]..self.sweep.rounds).enumerate() {
             file.add_row(|row| {
                 row.count(round + 1);
@@ -168,28 +167,39 @@ impl SelectionWriter<'_> {
         let (names, as_of) = (weight_names(sweep), sweep.source.calendar().text(sweep.rounds - 1));
         for setting in best.map(|best| best.setting).iter().chain(&select.also).copied().unique() {
             let learner = words::learner(sweep.spec.settings.grid(setting), setting, &[]);
-            let first = if select.history { 0 } else { sweep.rounds };
-            replayer.replay(
-                &ReplaySpan { setting, rounds: first..sweep.rounds + 1 },
-                |round, weights| {
-                    if round < sweep.rounds {
-                        return history.add("fixed", setting, round, weights);
-                    }
-                    names.iter().zip(replayer.tradable(setting, weights)).try_for_each(
-                        |(name, weight)| {
-                            file.add_row(|row| {
-                                row.count(setting);
-                                [&learner, &as_of, name]
-                                    .into_iter()
-                                    .for_each(|text| row.text(text));
-                                row.number(Some(weight));
-                            })
-                        },
-                    )
-                },
-            )?;
+            let weights = self.next_weights(setting, replayer, &mut history)?;
+            for (name, &weight) in names.iter().zip(weights.iter().flatten()) {
+                file.add_row(|row| {
+                    row.count(setting);
+                    [&learner, &as_of, name].into_iter().for_each(|text| row.text(text));
+                    row.number(Some(weight));
+                })?;
+            }
         }
         history.file.iter_mut().chain([&mut file]).try_for_each(CsvWriter::flush)
+    }
+
+    /// What a setting buys after the last round, unless it has diverged. Its earlier weights go into
+    /// the `history`.
+    fn next_weights(
+        &self,
+        setting: u64,
+        replayer: Replayer,
+        history: &mut WeightHistory,
+    ) -> Result<Option<Array1<f64>>> {
+        let (sweep, last) = (self.sweep, self.sweep.rounds);
+        let first = if self.select.history { 0 } else { last };
+        let span = ReplaySpan { setting, rounds: first..last + 1, extra_purchase: last };
+        let (mut book, mut next) =
+            (DriftingBook::new(sweep.plain_feed(), sweep.spec.seeds().get(0)), None);
+        replayer.replay(&span, |round, purchase| match book.enter(round, purchase) {
+            Some(weights) if round < last => history.add("fixed", setting, round, weights),
+            weights => {
+                next = weights.map(|weights| replayer.tradable(setting, weights));
+                Ok(())
+            }
+        })?;
+        Ok(next)
     }
 }
 

@@ -36,7 +36,7 @@ pub fn of_settings(highlights: &LeadersAndCounts, is_selection: bool) -> Vec<Str
 /// Warnings about each way in which a decision falls short of what was asked for.
 pub fn of_decision(decision: &SelectionResult) -> impl Iterator<Item = String> {
     let has_failed =
-        decision.strategy_metrics.as_ref().is_some_and(|[walked, ..]| walked.path.contains(&None));
+        decision.strategy_metrics.as_ref().is_some_and(|all| all[0].path.contains(&None));
     let thinned =
         "`keep` limits the size of the Pareto front, so pareto.csv may lack some of its points";
     let of_choice = match decision.best {

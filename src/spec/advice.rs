@@ -43,6 +43,14 @@ pub fn selection_on_held_out_rows(spec: &Spec) -> Option<String> {
     })
 }
 
+pub fn limit_on_mean_holdings(spec: &Spec) -> Option<&'static str> {
+    let (goal, _) = spec.select.as_ref()?.limit?;
+    (goal.metric == Metric::Holdings && !goal.is_higher_better && spec.max_holdings().is_none()).then_some(
+        "select: `at_most` limits only the mean number of holdings; for a limit that holds in every \
+         round, give max_holdings in [backtest]",
+    )
+}
+
 fn idle_lambda(grid: &Grid) -> Option<&'static str> {
     if grid.structure.penalty != Penalty::None {
         return None;

@@ -1,5 +1,5 @@
-//! Reads the `[backtest]` section: the cost of trading and the length of a year. `Sweep` hands both
-//! to the engines.
+//! Reads the `[backtest]` section: the cost of trading, the length of a year and the terms of the
+//! book. `Sweep` hands them to the engines.
 
 use serde::Serialize;
 
@@ -8,8 +8,9 @@ use super::fields::TomlSection;
 use super::{DataSource, Spec, Task};
 use crate::data::calendar::Calendar;
 use crate::error::Result;
+use crate::limits;
 
-const TRADING_DAYS: f64 = 252.0;
+pub const TRADING_DAYS: f64 = 252.0;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct BacktestSpec {
@@ -18,6 +19,11 @@ pub struct BacktestSpec {
     /// Rounds in a year. If the spec does not give it, it is found from the data's dates.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub periods: Option<f64>,
+    /// The rounds from one trade to the next, if the spec gives them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rebalance: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_holdings: Option<u32>,
 }
 
 impl BacktestSpec {
@@ -27,12 +33,18 @@ impl BacktestSpec {
                 .origin
                 .fault("a back-test needs task = \"tracking\" or \"portfolio\""));
         }
-        let mut section = TomlSection::new(node, &["cost", "periods"])?;
+        let mut section =
+            TomlSection::new(node, &["cost", "periods", "rebalance", "max_holdings"])?;
         Ok(Self {
             cost: section.read_or("cost", 0.0, |node| {
                 node.number("cost, a share of what is traded,", 0.0..=0.1)
             })?,
             periods: section.read_if_any("periods", |node| node.number("periods", 1.0..=1e9))?,
+            rebalance: section
+                .read_if_any("rebalance", |node| node.count("rebalance", 1..=limits::ROUNDS))?,
+            max_holdings: section.read_if_any("max_holdings", |node| {
+                node.count("max_holdings", 1..=limits::FEATURES as u32)
+            })?,
         })
     }
 
@@ -42,6 +54,10 @@ impl BacktestSpec {
 }
 
 impl Spec {
+    pub(crate) fn max_holdings(&self) -> Option<u32> {
+        self.backtest.as_ref()?.max_holdings
+    }
+
     /// Finds the rounds in a year from the dates, if a back-test needs them.
     pub(crate) fn settle_periods(&mut self, calendar: &Calendar) {
         let is_file =

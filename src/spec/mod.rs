@@ -39,7 +39,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 pub(crate) use self::axis::Axis;
-pub(crate) use self::backtest::BacktestSpec;
+pub(crate) use self::backtest::{BacktestSpec, TRADING_DAYS};
 use self::block::LearnerBlock;
 pub(crate) use self::compare::CompareSpec;
 pub(crate) use self::data::{
@@ -202,6 +202,7 @@ impl Spec {
             spec.select = Some(SelectSpec::by(goal, &spec)?);
         }
         spec.warnings.extend(advice::selection_on_held_out_rows(&spec));
+        spec.warnings.extend(advice::limit_on_mean_holdings(&spec).map(String::from));
         for node in root.take("figure").map_or(Ok(Vec::new()), |blocks| blocks.blocks("figure"))? {
             if spec.plots.len() == limits::PLOTS {
                 return Err(node

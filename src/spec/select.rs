@@ -3,9 +3,9 @@
 
 use serde_json::json;
 
-use super::Spec;
 use super::document::{SourceSpan, TomlNode};
 use super::fields::TomlSection;
+use super::{Spec, Task};
 use crate::error::Result;
 use crate::learner::Metric;
 use crate::limits;
@@ -56,6 +56,8 @@ pub struct SelectSpec {
     pub history: bool,
     /// The number of unused seeds on which to run the leading settings again, or 0.
     pub confirm: u32,
+    /// Whether the walk-forward test also holds SLAIT, with as many assets as the book may have.
+    pub has_slait: bool,
     origin: SourceSpan,
 }
 
@@ -67,8 +69,10 @@ impl SelectSpec {
 
     /// Reads the section for `spec`, whose learners have been read.
     pub(super) fn read(node: TomlNode, spec: &Spec) -> Result<Self> {
-        let keys =
-            ["maximise", "minimise", "at_most", "at_least", "folds", "also", "history", "confirm"];
+        let keys = [
+            "maximise", "minimise", "at_most", "at_least", "folds", "also", "history", "confirm",
+            "baseline",
+        ];
         let (mut section, metrics) = (TomlSection::new(node, &keys)?, spec.metrics());
         let leading = spec.leading_metrics();
         let goal = Goal::read(&mut section, spec)?.unwrap_or(Goal::usual(leading[0]));
@@ -82,6 +86,7 @@ impl SelectSpec {
         let setting = |node: &TomlNode| {
             node.count("a setting", 0..=spec.settings.len() as u32 - 1).map(u64::from)
         };
+        let folds = section.read_or("folds", 0, |node| read_folds(node, spec))?;
         let select = Self {
             goal,
             limit,
@@ -89,10 +94,12 @@ impl SelectSpec {
                 .map(|(goal, _)| goal)
                 .or(usual)
                 .filter(|other| other.metric != goal.metric),
-            folds: section.read_or("folds", 0, |node| read_folds(node, spec))?,
+            folds,
             also: section.read_or("also", Vec::new(), |node| node.distinct(setting))?,
             history: section.read_or("history", false, TomlNode::flag)?,
             confirm: section.read_or("confirm", 0, |node| read_confirm(node, spec))?,
+            has_slait: section
+                .read_or("baseline", false, |node| read_baseline(node, spec, folds))?,
             origin: section.origin.clone(),
         };
         section.finish("beside its opposite").map(|()| select)
@@ -123,8 +130,17 @@ impl SelectSpec {
         });
         let also = (!self.also.is_empty()).then(|| ("also", json!(self.also)));
         let confirm = (self.confirm > 0).then(|| ("confirm", json!(self.confirm)));
+
+        let baseline = self.has_slait.then(|| ("baseline", json!("slait")));
         let rest = [("folds", json!(self.folds)), ("history", json!(self.history))];
-        [goal].into_iter().chain(limit).chain(rest).chain(also).chain(confirm).collect()
+        [goal]
+            .into_iter()
+            .chain(limit)
+            .chain(rest)
+            .chain(also)
+            .chain(confirm)
+            .chain(baseline)
+            .collect()
     }
 }
 
@@ -146,6 +162,16 @@ fn read_limit(node: TomlNode, metrics: &[Metric]) -> Result<(Metric, f64)> {
     };
     let metric = Metric::from_name(&entry.key).expect("the key is a metric's name");
     Ok((metric, entry.node.number(&entry.key, -limits::MAGNITUDE..=limits::MAGNITUDE)?))
+}
+
+fn read_baseline(node: &TomlNode, spec: &Spec, folds: u32) -> Result<bool> {
+    node.word_among(&["slait"])?;
+    match spec.task == Task::Tracking && folds > 0 && spec.max_holdings().is_some() {
+        true => Ok(true),
+        false => Err(node
+            .origin
+            .fault("this baseline needs an index, `folds`, and max_holdings in [backtest]")),
+    }
 }
 
 fn read_folds(node: &TomlNode, spec: &Spec) -> Result<u32> {

@@ -22,7 +22,9 @@ impl Spec {
             if takes_regret && grid.structure.loss == Loss::Logistic {
                 self.check_kept_rows(grid, features, split)?;
             }
-            check_cap(grid, features)?;
+            let holdings = self.max_holdings().map_or(features, |most| features.min(most as usize));
+            check_cap(grid, holdings)?;
+            check_greedy(grid, features, rounds, self.max_holdings())?;
             if let Some(window) = longest_window(grid, features, rounds)?.filter(|&it| it > warmup)
             {
                 self.warnings.push(format!(
@@ -97,6 +99,20 @@ fn check_cap(grid: &Grid, features: usize) -> Result<()> {
         ))),
         _ => Ok(()),
     }
+}
+
+fn check_greedy(grid: &Grid, features: usize, rounds: u32, holdings: Option<u32>) -> Result<()> {
+    let is_greedy = grid.structure.algorithm == Algorithm::Greedy;
+    let Some(axis) = grid.axis(Parameter::Window).filter(|_| is_greedy) else { return Ok(()) };
+    if holdings.is_none_or(|most| most > limits::GREEDY_HOLDINGS) {
+        let most = limits::GREEDY_HOLDINGS;
+        return Err(grid
+            .origin
+            .fault(format!("greedy needs max_holdings in [backtest], of at most {most}")));
+    }
+    let windows = (0..axis.len()).map(|position| rounds_of(axis.get(position), rounds).min(rounds));
+    limits::check_cells(windows.max().unwrap_or_default() as usize, features)
+        .map_err(|cause| grid.origin.fault(format!("the window's {cause}")))
 }
 
 fn longest_window(grid: &Grid, features: usize, rounds: u32) -> Result<Option<u32>> {

@@ -43,7 +43,7 @@ impl Task {
     /// Why a learner of this structure cannot do the task, if it cannot.
     pub(super) fn fault(self, structure: Structure) -> Option<String> {
         use Algorithm::{
-            Apas, DualCoordinateDescent, EqualWeight, Pa, Pas, Perceptron, Rls, Slait,
+            Apas, DualCoordinateDescent, EqualWeight, Greedy, Pa, Pas, Perceptron, Rls, Slait,
         };
         let Structure { algorithm, loss, order, .. } = structure;
         let (name, is_portfolio) = (structure.name(), self == Self::Portfolio);
@@ -52,7 +52,7 @@ impl Task {
             _ if !is_portfolio && (loss == Loss::LogWealth || algorithm.seeks_wealth()) => {
                 format!("{name} under loss \"log-wealth\" needs task = \"portfolio\"")
             }
-            (Self::Portfolio, Pa | Pas | Apas | Slait | DualCoordinateDescent | Rls) => {
+            (Self::Portfolio, Pa | Pas | Apas | Slait | Greedy | DualCoordinateDescent | Rls) => {
                 format!("{name} follows a target, which a portfolio does not have; try pamr or eg")
             }
             (Self::Portfolio, _) if loss != Loss::LogWealth => {
@@ -68,7 +68,7 @@ impl Task {
             {
                 format!("{name} is not projected, so it would ignore a cap")
             }
-            (Self::Classification, Pas | Apas | Slait | EqualWeight) => {
+            (Self::Classification, Pas | Apas | Slait | Greedy | EqualWeight) => {
                 format!("{algorithm} does not classify")
             }
             (Self::Classification, _) => return None,

@@ -25,7 +25,7 @@ pub use self::trial::survivors;
 use crate::data::{Feed, HoldoutSplit, Source, Table};
 use crate::engine::host::HostEngine;
 use crate::engine::numerics::COMPENSATED_ABOVE;
-use crate::engine::{Backend, Batch, Engine, Observers, ShouldStop, TradingTerms};
+use crate::engine::{Backend, Batch, Book, Engine, Observers, ShouldStop, TradingTerms};
 use crate::error::Result;
 use crate::learner::{Parameter, Parameters, Penalty, PenaltyTerms, Structure};
 use crate::metrics::{EvaluationRounds, Outcome, ResultBlock, WeightEvaluator};
@@ -201,11 +201,24 @@ impl Sweep {
             warmup: evaluate.warmup(self.rounds),
             excess_return: self.spec.task.holds_assets(),
             trades: self.spec.backtest.is_some(),
+            book: self.book(),
             mistakes: self.spec.task == Task::Classification,
             cost: evaluate.takes_weight_regret(structure) && structure.sums_cost(),
             is_compensated: structure.rule().is_some() && self.rounds > COMPENSATED_ABOVE,
             regret_grid: if evaluate.needs_grid(structure) { evaluate.regret_grid() } else { 0 },
         }
+    }
+
+    /// The terms of the book, unless the back-test simply holds the learners' weights.
+    pub(crate) fn book(&self) -> Option<Book> {
+        let BacktestSpec { rebalance, max_holdings, .. } = *self.spec.backtest.as_ref()?;
+        let rebalance = rebalance.unwrap_or(1);
+        (rebalance > 1 || max_holdings.is_some()).then_some(Book { rebalance, max_holdings })
+    }
+
+    /// Whether a back-test trades just before `round`, which is counted from 0.
+    pub(crate) fn trades_before(&self, round: u32) -> bool {
+        self.observers(self.spec.settings.grid(0).structure).trades_before(round)
     }
 
     pub(crate) fn trading(&self) -> TradingTerms {

@@ -1,4 +1,4 @@
-//! Runs chosen learners again to get their weights, which a sweep does not keep.
+//! Runs chosen learners again to get the portfolios that they buy, which a sweep does not keep.
 //! `analysis::walk_forward` and `report::decision` call this.
 
 use std::ops::Range;
@@ -8,8 +8,8 @@ use ndarray::{Array1, Axis};
 use super::Sweep;
 use super::slicer::{SLICE, TimeSlicer};
 use crate::engine::host::HostEngine;
-use crate::engine::reference::project;
-use crate::engine::{Backend, Engine, ShouldStop};
+use crate::engine::reference::{book, project};
+use crate::engine::{Backend, Batch, Engine, ShouldStop};
 use crate::error::Result;
 
 /// A setting, and the rounds, counted from 0, in which its weights are wanted. The round after the
@@ -18,6 +18,8 @@ use crate::error::Result;
 pub struct ReplaySpan {
     pub setting: u64,
     pub rounds: Range<u32>,
+    /// A round before which a book buys, whether or not that is on its schedule.
+    pub extra_purchase: u32,
 }
 
 /// Runs a sweep's chosen learners again.
@@ -29,12 +31,12 @@ pub struct Replayer<'a> {
 }
 
 impl Replayer<'_> {
-    /// Calls `hold` with the weights that each round of `span` begins with, on the first seed.
-    /// Stops early if the learner diverges.
+    /// Calls `hold` for each round of `span` on the first seed, with what is bought just before it,
+    /// or `None` if the book is left to drift. Stops early if the learner diverges.
     pub fn replay(
         self,
         span: &ReplaySpan,
-        mut hold: impl FnMut(u32, &Array1<f64>) -> Result<()>,
+        mut hold: impl FnMut(u32, Option<&Array1<f64>>) -> Result<()>,
     ) -> Result<()> {
         let Self { sweep, engine, should_stop } = self;
         let batch = sweep.batch(&[span.setting], sweep.seeds(0..1));
@@ -43,25 +45,25 @@ impl Replayer<'_> {
             runs_on_host.then(|| HostEngine::new(engine.threads, should_stop)).transpose()?;
         let mut race =
             host.as_ref().map_or(&*engine.backend, |host| host as &dyn Backend).start(&batch)?;
-        let (features, mut played, mut slicer) =
-            (batch.feed.features(), 0, TimeSlicer::new(&batch, SLICE));
+        let Batch { structure, observers, feed, .. } = batch;
+        let (parameters, features) = (batch.settings.get(0), feed.features());
+        let (mut played, mut slicer) = (0, TimeSlicer::new(&batch, SLICE));
         for round in span.rounds.clone() {
-            if round == 0 {
-                // A device has no weights before its first round.
-                hold(
-                    0,
-                    &Array1::from_elem(
-                        features,
-                        batch.settings.get(0).initial_weight(batch.structure, features),
-                    ),
-                )?;
+            if round != span.extra_purchase && !observers.trades_before(round) {
+                hold(round, None)?;
                 continue;
             }
             slicer.play(&mut *race, std::mem::replace(&mut played, round)..round, should_stop)?;
-            if race.tallies()?[0].diverged_in.is_some() {
+            let learned = if round == 0 && !runs_on_host {
+                // A device has no weights before its first round.
+                Array1::from_elem(features, parameters.initial_weight(structure, features))
+            } else if race.tallies()?[0].diverged_in.is_none() {
+                race.vectors(structure.predictor())?.row(0).to_owned()
+            } else {
                 break;
-            }
-            hold(round, &race.vectors(batch.structure.predictor())?.row(0).to_owned())?;
+            };
+            let limit = sweep.spec.max_holdings();
+            hold(round, Some(&book::purchase(&learned, limit, parameters.cap(structure))))?;
         }
         Ok(())
     }
@@ -74,8 +76,11 @@ impl Replayer<'_> {
         if delisted.iter().all(|&asset| weights[asset] == 0.0) {
             return weights.clone();
         }
-        let listed: Vec<usize> =
-            (0..weights.len()).filter(|it| delisted.binary_search(it).is_err()).collect();
+        let is_limited = self.sweep.spec.max_holdings().is_some();
+        let may_hold = |it: &usize| {
+            delisted.binary_search(it).is_err() && !(is_limited && weights[*it] == 0.0)
+        };
+        let listed: Vec<usize> = (0..weights.len()).filter(may_hold).collect();
         let (mut own, parameters) = (weights.select(Axis(0), &listed), grid.parameters(setting));
         let [_, cap] = parameters.bounds(grid.structure);
         if grid.structure.set.sums_to_one() && cap * listed.len() as f64 >= 1.0 {

@@ -12,7 +12,7 @@ use crate::data::uniform::learner_draw;
 use crate::engine::reference::{Learner, RoundInput};
 use crate::engine::{Backend, Race};
 use crate::error::Result;
-use crate::learner::Parameters;
+use crate::learner::{Parameters, Vector};
 use crate::metrics::Outcome;
 
 /// Runs a sample to its end, checking the steps of its windows on the way.
@@ -84,7 +84,8 @@ fn check_rows(seen: &Table, expected: &Table, seed: u32, findings: &mut Verifica
 }
 
 fn copy_state(race: &dyn Race, learners: &mut [Learner]) -> Result<()> {
-    for vector in learners[0].structure.vectors() {
+    let book = learners[0].book.as_ref().map(|_| Vector::Book);
+    for vector in learners[0].structure.vectors().into_iter().chain(book) {
         for (learner, row) in learners.iter_mut().zip(race.vectors(vector)?.outer_iter()) {
             learner.vector_mut(vector).assign(&row);
         }

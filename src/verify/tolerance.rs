@@ -106,6 +106,14 @@ impl Tolerances {
         }
     }
 
+    /// The tolerances of a learner whose weights were what its back-test holds.
+    pub fn of_portfolio(learner: &Learner, x: ArrayView1<f64>, y: f64) -> Self {
+        let Some(book) = &learner.book else { return Self::new(learner, x, y) };
+        let mut holder = learner.clone();
+        (holder.weights, holder.average) = (book.weights.clone(), book.weights.clone());
+        Self::new(&holder, x, y)
+    }
+
     /// The tolerance of the multiple of x that is added to the weights.
     fn slope(&self, trial: &EpsilonTrial) -> f64 {
         let from_prediction = trial.step.divisor.map_or(0.0, |q| self.prediction / q);

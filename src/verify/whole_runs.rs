@@ -40,6 +40,8 @@ const CHAOTIC_REACH: f64 = 100.0;
 /// A learner also counts as chaotic if a prediction came this near a kink of its loss, as a share
 /// of its terms' size: a whole step then hangs on the rounding that has built up.
 const NEAR_KINK: f64 = 1e-4;
+/// So does its back-test, if the last weight that a book bought was this near to the next.
+const NEAR_CUT: f64 = 1e-4;
 
 /// Runs samples from start to end, on an engine and on the reference.
 pub struct WholeRunCheck<'a> {
@@ -117,6 +119,11 @@ impl WholeRunCheck<'_> {
                         && ((moved > CHAOTIC_GAIN * NUDGE && own.unexplained <= reach)
                             || own.unexplained <= CHAOTIC_REACH * scales.tied_share
                             || learner.nearest_kink < NEAR_KINK
+                            || (own.group == MetricGroup::Backtest
+                                && learner
+                                    .book
+                                    .as_ref()
+                                    .is_some_and(|it| it.nearest_cut < NEAR_CUT))
                             || can_jump)
                 };
                 let all = scales.measure(found).collect_vec();

@@ -4,6 +4,7 @@
 //! The instruction set is chosen at run time. Everything below `Pack::play` is inlined into
 //! functions that are compiled for each set, which is what `#[inline(always)]` is for here.
 
+mod book;
 mod dot;
 mod gradient;
 mod hedge;

@@ -47,7 +47,7 @@ impl<S: Simd> Pack<S> for PaPack<S> {
                 &[only] => S::u32s::splat(simd, only),
                 _ => S::u32s::from_fn(simd, |lane| seeds[lane % seeds.len()]),
             },
-            trades: BacktestSums::new(batch, &weights),
+            trades: BacktestSums::new(batch, &weights, lanes.load(&coefficients.upper)),
             weights,
             epsilon: lanes.load(&coefficients.initial_epsilon),
             scores: ScoreSums::new(simd),
@@ -118,9 +118,11 @@ impl<S: Simd> Pack<S> for PaPack<S> {
     }
 
     fn vector(&self, vector: Vector, lane: usize) -> Array1<f64> {
-        let scalars =
-            self.rule.as_ref().filter(|_| vector == Vector::Scalars).map(|it| it.scalars());
-        lane_of::<S>(scalars.unwrap_or(&self.weights), lane)
+        match (vector, &self.rule, &self.trades) {
+            (Vector::Scalars, Some(rule), _) => lane_of::<S>(rule.scalars(), lane),
+            (Vector::Book, _, Some(trades)) => lane_of::<S>(&trades.held, lane),
+            _ => lane_of::<S>(&self.weights, lane),
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 
 use fearless_simd::prelude::*;
 
+use super::book::purchase;
 use super::dot::{BLOCK, RowValue, dot};
 use super::pack::widen;
 use super::rows::Row;
@@ -14,7 +15,9 @@ use crate::vector_math::ln_1p;
 /// A back-test's sums, a lane for each learner. See [`BacktestSums`](crate::engine::BacktestSums).
 pub struct BacktestSums<S: Simd> {
     /// The portfolio of the round under way.
-    held: Vec<S::f32s>,
+    pub held: Vec<S::f32s>,
+    /// The greatest weight that a book of limited holdings buys.
+    cap: S::f32s,
     traded: KahanSum<S>,
     net_excess: KahanSum<S>,
     active: KahanSum<S>,
@@ -26,12 +29,18 @@ pub struct BacktestSums<S: Simd> {
 
 impl<S: Simd> BacktestSums<S> {
     /// Starts a back-test from `weights`, or returns `None` if the batch asks for none.
-    pub fn new(batch: &Batch, weights: &[S::f32s]) -> Option<Box<Self>> {
+    pub fn new(batch: &Batch, weights: &[S::f32s], upper: S::f32s) -> Option<Box<Self>> {
         let (none, zero) =
             (KahanSum::zero(weights[0].token()), S::f32s::splat(weights[0].token(), 0.0));
         batch.observers.trades.then(|| {
+            let (mut held, cap) =
+                (weights.to_vec(), if batch.structure.is_capped { upper } else { zero + 1.0 });
+            if let Some(most) = batch.observers.book.and_then(|book| book.max_holdings) {
+                purchase::<S>(&mut held, most, cap);
+            }
             Box::new(Self {
-                held: weights.into(),
+                held,
+                cap,
                 traded: none,
                 net_excess: none,
                 active: none,
@@ -43,9 +52,9 @@ impl<S: Simd> BacktestSums<S> {
         })
     }
 
-    /// Ends a round with a trade to `weights` plus any `lag`. Returns false where everything was
-    /// lost. This is compiled apart from the round's loop, so that a sweep without a back-test does
-    /// not pay for its registers.
+    /// Ends a round, after which the learner has `weights` plus any `lag`. Returns false where
+    /// everything was lost. This is compiled apart from the round's loop, so that a sweep without a
+    /// back-test does not pay for its registers.
     #[inline(never)]
     pub fn observe<X: RowValue<S>>(
         &mut self,
@@ -58,9 +67,22 @@ impl<S: Simd> BacktestSums<S> {
         simd.vectorize(
             #[inline(always)]
             || {
+                let Batch { observers, .. } = batch;
+                if round + 1 < observers.warmup {
+                    return S::mask32s::splat(simd, true);
+                }
                 let gross = dot(simd, &self.held, row.features);
-                let [traded, holdings] = self.trade(row.features, gross, [weights, lag]);
-                if round < batch.observers.warmup {
+                let [traded, holdings] = match observers.book.and_then(|book| book.max_holdings) {
+                    _ if !observers.trades_before(round + 1) => self.drift(row.features, gross),
+                    None => self.trade(row.features, gross, [weights, lag]),
+                    Some(most) => {
+                        let mut next = weights.to_vec();
+                        next.iter_mut().zip(lag).for_each(|(next, &lag)| *next += lag);
+                        purchase::<S>(&mut next, most, self.cap);
+                        self.trade(row.features, gross, [&next, &[]])
+                    }
+                };
+                if round < observers.warmup {
                     return S::mask32s::splat(simd, true);
                 }
                 let paid = (gross + 1.0) * traded * batch.trading.fee as f32;
@@ -104,9 +126,31 @@ impl<S: Simd> BacktestSums<S> {
         [traded, holdings]
     }
 
+    /// Works like [`Self::trade`], for a round in which nothing is traded.
+    #[inline(always)]
+    fn drift<X: RowValue<S>>(&mut self, returns: &[X], gross: S::f32s) -> [S::f32s; 2] {
+        let zero = S::f32s::splat(gross.token(), 0.0);
+        let (shrink, mut holdings) = ((zero + 1.0) / (gross + 1.0), zero);
+        for (held, &x) in self.held.iter_mut().zip(returns) {
+            let x: S::f32s = x.simd_into(gross.token());
+            holdings += held.abs().simd_gt(LEAST_HOLDING).select(zero + 1.0, zero);
+            *held += *held * (x - gross) * shrink;
+        }
+        [zero, holdings]
+    }
+
     pub fn visit_state(&mut self, visit: &mut impl FnMut(&mut S::f32s)) {
-        let Self { held, traded, net_excess, active, active_squares, holdings, drawdown, deepest } =
-            self;
+        let Self {
+            held,
+            traded,
+            net_excess,
+            active,
+            active_squares,
+            holdings,
+            drawdown,
+            deepest,
+            cap: _,
+        } = self;
         for sum in [traded, net_excess, active, active_squares, holdings] {
             sum.visit_state(visit);
         }

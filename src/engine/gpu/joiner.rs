@@ -13,7 +13,7 @@ macro_rules! modules {
 
 /// Each shader module's name and text.
 pub const MODULES: &[(&str, &str)] = modules! {
-    "canary" "chunk" "cycle" "drift" "functions" "gather" "gradient/average" "gradient/carry" "gradient/cost"
+    "book" "canary" "chunk" "cycle" "drift" "functions" "gather" "gradient/average" "gradient/carry" "gradient/cost"
     "gradient/projection" "gradient/round" "hedge" "lanes/alone" "lanes/subgroup" "loss"
     "market/factors" "market/fitted" "market/returns" "math" "no_drift" "no_rule" "no_trades" "normal"
     "passive_aggressive" "prox" "race" "regret" "rows" "scores" "set/face" "set/free"

@@ -32,6 +32,8 @@ use crate::learner::{Penalty, Vector};
 const LOOP_BUDGET: u32 = 65_000;
 /// Loop trips allowed for each prox, beyond its solver's passes: the loops over the regret grid.
 const TRIPS_AROUND_PROX: u32 = 16;
+/// Loop trips in a book's purchase: two searches for a float, and one for a position.
+const TRIPS_A_PURCHASE: u32 = 84;
 
 pub struct GpuRace<'a> {
     device: &'a Device,
@@ -138,7 +140,8 @@ impl<'a> GpuRace<'a> {
             if structure.penalty == Penalty::Group { 2 + terms.groups.len() } else { 1 };
         let trips_a_prox =
             ProxSolver::of(*structure).max_passes() * trips_a_pass as u32 + TRIPS_AROUND_PROX;
-        (LOOP_BUDGET / ((1 + observers.regret_grid) * trips_a_prox)).clamp(1, longest)
+        let of_book = observers.book.map_or(0, |_| TRIPS_A_PURCHASE);
+        (LOOP_BUDGET / ((1 + observers.regret_grid) * trips_a_prox + of_book)).clamp(1, longest)
     }
 
     fn submit(&mut self, rounds: u32) -> Result<SubmissionIndex> {
@@ -267,6 +270,7 @@ impl Race for GpuRace<'_> {
             Vector::Weights => 0,
             Vector::Declared(at) => 1 + at,
             Vector::Average => program.map_or(1, |it| it.vectors),
+            Vector::Book => self.batch.observers.stored_vectors(self.batch.structure) - 1,
             Vector::Scalars => {
                 let each = program.map_or(0, |it| it.scalars);
                 let read = |buffer| self.device.read::<f32>(buffer, learners * each);

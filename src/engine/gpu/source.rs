@@ -63,6 +63,7 @@ pub fn join(program: KernelKind, team: Team) -> String {
             offer_structure(&mut joiner, structure);
             offer_rule(&mut joiner, structure, observers);
             offer_observers(&mut joiner, observers);
+            offer_book(&mut joiner, structure, observers, team.features);
             offer_numerics(&mut joiner, ProxSolver::of(structure));
         }
         KernelKind::Rows(generator, FeedOptions { has_intercept, is_reordered, switch_every }) => {
@@ -136,6 +137,20 @@ fn offer_observers(joiner: &mut ShaderJoiner, observers: Observers) {
     joiner.flag("IS_COMPENSATED", observers.is_compensated);
     joiner.count("FAULT_LANES", FAULT_LANES);
     joiner.count("FAULT_LOOPS", FAULT_LOOPS);
+}
+
+fn offer_book(
+    joiner: &mut ShaderJoiner,
+    structure: Structure,
+    observers: Observers,
+    features: u32,
+) {
+    let book = observers.book;
+    joiner.flag("HAS_BOOK", book.is_some());
+    joiner.count("BOOK_VECTOR", observers.stored_vectors(structure) as u32 - 1);
+    joiner.count("REBALANCE", book.map_or(1, |it| it.rebalance));
+    joiner.count("MAX_HOLDINGS", book.and_then(|it| it.max_holdings).unwrap_or(0).min(features));
+    joiner.count("POSITION_BITS", features.ilog2() + 1);
 }
 
 fn offer_numerics(joiner: &mut ShaderJoiner, solver: ProxSolver) {

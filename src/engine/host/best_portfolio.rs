@@ -68,7 +68,7 @@ impl HostLearner<'_> for BestPortfolio {
             return Self((0..assets).map(|asset| f64::from(Some(asset) == best)).collect());
         }
         let mut weights = Array1::from_elem(assets, 1.0 / assets as f64);
-        let [_, cap] = parameters.bounds(batch.structure);
+        let cap = parameters.cap(batch.structure);
         LogWealthProblem { returns, cap, l2: 0.0 }.minimise(&mut weights, should_stop);
         Self(weights)
     }

@@ -3,11 +3,12 @@
 
 mod best_portfolio;
 mod dual;
+mod greedy;
 mod ons;
 mod quadratic;
 mod rebalancer;
 mod rls;
-mod slait;
+pub mod slait;
 
 use std::num::NonZeroUsize;
 use std::ops::Range;
@@ -19,10 +20,12 @@ use rayon::prelude::*;
 use self::best_portfolio::BestPortfolio;
 pub use self::best_portfolio::LogWealthProblem;
 use self::dual::DualAscent;
+use self::greedy::GreedyTracker;
 use self::ons::OnlineNewtonStep;
 use self::rebalancer::Rebalancer;
 use self::rls::RecursiveLeastSquares;
 use super::numerics::DIVERGED;
+use super::reference::book::HeldBook;
 use super::reference::{loss, scores, trades};
 use super::{
     Backend, Batch, EngineInfo, EngineKind, Observers, Progress, Race, ShouldStop, Tally, encode,
@@ -89,6 +92,7 @@ impl Backend for HostEngine<'_> {
         Ok(match batch.structure.algorithm {
             Algorithm::DualCoordinateDescent => Box::new(HostRace::<DualAscent>::new(self, batch)),
             Algorithm::Rls => Box::new(HostRace::<RecursiveLeastSquares>::new(self, batch)),
+            Algorithm::Greedy => Box::new(HostRace::<GreedyTracker>::new(self, batch)),
             Algorithm::Ons => Box::new(HostRace::<OnlineNewtonStep>::new(self, batch)),
             Algorithm::BestAsset | Algorithm::BestConstant => {
                 Box::new(HostRace::<BestPortfolio>::new(self, batch))
@@ -105,37 +109,46 @@ impl Backend for HostEngine<'_> {
 struct HostRace<'a, J> {
     engine: &'a HostEngine<'a>,
     batch: &'a Batch<'a>,
-    /// The learners, each with its seed and its tally.
-    learners: Vec<(J, u32, Tally)>,
+    runners: Vec<Runner<J>>,
+}
+
+/// A learner, with its seed and what is observed of it.
+struct Runner<J> {
+    learner: J,
+    seed: u32,
+    book: Option<HeldBook>,
+    tally: Tally,
 }
 
 impl<'a, J: HostLearner<'a>> HostRace<'a, J> {
     fn new(engine: &'a HostEngine<'a>, batch: &'a Batch) -> Self {
-        let learners = itertools::iproduct!(batch.settings.iter(), &batch.seeds);
-        let Observers { cost, trades, .. } = batch.observers;
+        let observers @ Observers { cost, trades, .. } = batch.observers;
         let tally = Tally {
             cost: cost.then(Default::default),
             trades: trades.then(Box::default),
             ..Tally::default()
         };
-        let learners = learners.map(|(parameters, &seed)| {
-            (J::new(batch, parameters, seed, engine.should_stop), seed, tally.clone())
-        });
-        Self { engine, batch, learners: learners.collect() }
+        let runners =
+            itertools::iproduct!(batch.settings.iter(), &batch.seeds).map(|(parameters, &seed)| {
+                let learner = J::new(batch, parameters, seed, engine.should_stop);
+                let book =
+                    HeldBook::open(observers, parameters.cap(batch.structure), learner.weights());
+                Runner { learner, seed, book, tally: tally.clone() }
+            });
+        Self { engine, batch, runners: runners.collect() }
     }
 }
 
 impl<'a, J: HostLearner<'a>> Race for HostRace<'a, J> {
     fn advance(&mut self, rounds: Range<u32>, progress: Progress) -> Result<()> {
-        let (learners, batch) = (self.learners.par_iter_mut().with_max_len(1), self.batch);
+        let (runners, batch) = (self.runners.par_iter_mut().with_max_len(1), self.batch);
         let HostEngine { pool, should_stop } = self.engine;
         pool.install(|| {
-            learners.for_each(|(learner, seed, tally)| {
+            runners.for_each(|runner| {
                 for window in windows(rounds.clone(), WINDOW) {
-                    for (round, (x, y)) in
-                        window.clone().zip(batch.feed.rows(*seed, window.clone()).iter())
-                    {
-                        play(learner, batch, round, x, y, tally);
+                    let rows = batch.feed.rows(runner.seed, window.clone());
+                    for (round, (x, y)) in window.clone().zip(rows.iter()) {
+                        runner.play(batch, round, x, y);
                     }
                     progress(window.len() as u64);
                 }
@@ -145,73 +158,74 @@ impl<'a, J: HostLearner<'a>> Race for HostRace<'a, J> {
     }
 
     fn tallies(&self) -> Result<Vec<Tally>> {
-        Ok(self
-            .learners
-            .iter()
-            .map(|(learner, _, tally)| Tally { dual: learner.dual(), ..tally.clone() })
-            .collect())
+        let tally = |it: &Runner<J>| Tally { dual: it.learner.dual(), ..it.tally.clone() };
+        Ok(self.runners.iter().map(tally).collect())
     }
 
-    fn vectors(&self, _only_weights: Vector) -> Result<Array2<f64>> {
-        let shape = (self.learners.len(), self.batch.feed.features());
-        Ok(Array2::from_shape_fn(shape, |(learner, at)| self.learners[learner].0.weights()[at]))
+    fn vectors(&self, vector: Vector) -> Result<Array2<f64>> {
+        let shape = (self.runners.len(), self.batch.feed.features());
+        Ok(Array2::from_shape_fn(shape, |(runner, at)| match vector {
+            Vector::Book => self.runners[runner].portfolio()[at],
+            _ => self.runners[runner].learner.weights()[at],
+        }))
     }
 
     fn save(&mut self) -> Result<Vec<u8>> {
-        let state = |(learner, _, tally): &mut (J, _, Tally)| {
-            (learner.numbers().map(|number| *number).collect(), tally.clone())
-        };
-        Ok(encode(&self.learners.iter_mut().map(state).collect::<Vec<(Vec<f64>, _)>>()))
+        let state =
+            |it: &mut Runner<J>| (it.numbers().map(|number| *number).collect(), it.tally.clone());
+        Ok(encode(&self.runners.iter_mut().map(state).collect::<Vec<(Vec<f64>, _)>>()))
     }
 
     fn restore(&mut self, _rounds: u32, state: &[u8]) -> Result<()> {
         let states: Vec<(Vec<f64>, Tally)> =
             postcard::from_bytes(state).map_err(|_| state_mismatch())?;
-        if states.len() != self.learners.len() {
+        if states.len() != self.runners.len() {
             return Err(state_mismatch());
         }
-        for ((learner, _, tally), (numbers, saved)) in self.learners.iter_mut().zip(states) {
-            if learner.numbers().count() != numbers.len() {
+        for (runner, (numbers, tally)) in self.runners.iter_mut().zip(states) {
+            if runner.numbers().count() != numbers.len() {
                 return Err(state_mismatch());
             }
-            learner.numbers().zip(numbers).for_each(|(number, saved)| *number = saved);
-            *tally = saved;
+            runner.numbers().zip(numbers).for_each(|(number, saved)| *number = saved);
+            runner.tally = tally;
         }
         Ok(())
     }
 }
 
-fn play<'a>(
-    learner: &mut impl HostLearner<'a>,
-    batch: &Batch,
-    round: u32,
-    x: ArrayView1<f64>,
-    y: f64,
-    tally: &mut Tally,
-) {
-    let Batch { structure, observers, trading, .. } = *batch;
-    let prediction = learner.weights().dot(&x);
-    tally.prediction = prediction;
-    let mut is_sound = scores::observe(tally, structure, observers, round, prediction, y)
-        && prediction.abs() < f64::from(DIVERGED);
-    if let Some(cost) = &mut tally.cost {
-        let slope = loss::slope(structure.loss, prediction, y);
-        cost.total += loss::value(structure.loss, prediction, y);
-        cost.steepest = cost.steepest.max(slope.abs() * x.dot(&x).sqrt());
+impl<'a, J: HostLearner<'a>> Runner<J> {
+    /// What the back-test holds.
+    fn portfolio(&self) -> &Array1<f64> {
+        self.book.as_ref().map_or(self.learner.weights(), |book| &book.weights)
     }
-    let held = (observers.trades && round >= observers.warmup).then(|| learner.weights().clone());
-    learner.learn(round, x, y, tally);
-    if let Some((sums, held)) = tally.trades.as_mut().zip(held) {
-        is_sound &= trades::observe(
-            sums,
-            trading.fee,
-            [held.view(), learner.weights().view()],
-            x.view(),
-            y,
-        );
+
+    fn numbers(&mut self) -> impl Iterator<Item = &mut f64> {
+        self.learner.numbers().chain(self.book.iter_mut().flat_map(|book| &mut book.weights))
     }
-    if !is_sound {
-        tally.diverged_in.get_or_insert(round + 1);
+
+    fn play(&mut self, batch: &Batch, round: u32, x: ArrayView1<f64>, y: f64) {
+        let Batch { structure, observers, trading, .. } = *batch;
+        let held =
+            (observers.trades && round >= observers.warmup).then(|| self.portfolio().clone());
+        let Self { learner, book, tally, .. } = self;
+        let prediction = learner.weights().dot(&x);
+        tally.prediction = prediction;
+        let mut is_sound = scores::observe(tally, structure, observers, round, prediction, y)
+            && prediction.abs() < f64::from(DIVERGED);
+        if let Some(cost) = &mut tally.cost {
+            let slope = loss::slope(structure.loss, prediction, y);
+            cost.total += loss::value(structure.loss, prediction, y);
+            cost.steepest = cost.steepest.max(slope.abs() * x.dot(&x).sqrt());
+        }
+        learner.learn(round, x, y, tally);
+        book.iter_mut().for_each(|book| book.advance(round, x, learner.weights()));
+        if let Some((sums, held)) = tally.trades.as_mut().zip(held) {
+            let next = book.as_ref().map_or(learner.weights(), |book| &book.weights);
+            is_sound &= trades::observe(sums, trading.fee, [held.view(), next.view()], x.view(), y);
+        }
+        if !is_sound {
+            tally.diverged_in.get_or_insert(round + 1);
+        }
     }
 }
 

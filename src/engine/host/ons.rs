@@ -23,7 +23,7 @@ impl HostLearner<'_> for OnlineNewtonStep {
     fn new(batch: &Batch, parameters: Parameters, _seed: u32, _: ShouldStop) -> Self {
         let assets = batch.feed.features();
         Self {
-            cap: parameters.bounds(batch.structure)[1],
+            cap: parameters.cap(batch.structure),
             weights: Array1::from_elem(assets, 1.0 / assets as f64),
             hessian: Array2::eye(assets),
             pull: Array1::zeros(assets),

@@ -1,4 +1,4 @@
-//! Tests of the host engine's learners: SLAIT, equal weights and dual coordinate descent.
+//! Tests of the host engine's learners: SLAIT, the greedy tracker, equal weights and dual coordinate descent.
 
 use ndarray::{Array1, array};
 
@@ -95,6 +95,28 @@ fn slait_holds_each_fit_until_the_next_and_sees_only_the_past() {
         outcomes.iter().map(|each| each.metric(Metric::Updates)).collect::<Vec<_>>(),
         [Some(3.0), None]
     );
+}
+
+/// The index is three of 30 assets for 40 rounds, and then the last of them gives way to a fourth.
+#[test]
+fn the_greedy_tracker_finds_an_index_and_leaves_it_later_the_more_loyal_it_is() {
+    let features = window(30, 100).features().to_owned();
+    let index = |(round, x): (usize, ndarray::ArrayView1<f64>)| {
+        0.5 * x[3] + 0.3 * x[17] + 0.2 * x[if round < 40 { 8 } else { 21 }]
+    };
+    let targets = features.outer_iter().enumerate().map(index).collect();
+    let spec = "evaluate = { warmup = 30, curve_points = 7 }
+                backtest.max_holdings = 4
+                learner = [{ algorithm = 'greedy', window = 30, rebalance = 10, loyalty = [0, 1e9] }]";
+    let sweep = sweep_on(Table::new(features, targets).unwrap(), spec);
+    let outcomes = sweep.run(&sweep.engine(EngineKind::Cpu).unwrap()).unwrap();
+    let squares = |setting: usize| {
+        let curve = outcomes[setting].curve(Metric::Rmse).zip(1..);
+        curve.map(|(rmse, stop)| rmse.unwrap().powi(2) * f64::from(10 * stop)).collect::<Vec<_>>()
+    };
+    let (fickle, loyal) = (squares(0), squares(1));
+    assert!(fickle[0] < 1e-14 && fickle[1] > 1e-5 && fickle[6] - fickle[3] < 1e-14, "{fickle:?}");
+    assert!(loyal[6] > fickle[6], "{loyal:?}");
 }
 
 #[test]

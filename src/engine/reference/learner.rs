@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use ndarray::{Array1, ArrayView1, Zip};
 
+use super::book::HeldBook;
 use super::hedge::Hedge;
 use super::penalty::Regulariser;
 use super::round::{EpsilonTrial, PaRound};
@@ -32,6 +33,7 @@ pub struct Learner {
     pub declared: Vec<Array1<f64>>,
     pub scalars: Array1<f64>,
     pub average: Array1<f64>,
+    pub book: Option<HeldBook>,
     pub tally: Tally,
     /// The least distance so far of a prediction from the loss's kink, as a share of the size of
     /// the prediction's terms.
@@ -89,6 +91,7 @@ impl Learner {
             declared: Vec::new(),
             scalars: Array1::zeros(0),
             average: weights.clone(),
+            book: HeldBook::open(observers, parameters.cap(structure), &weights),
             weights,
             tally,
             nearest_kink: f64::INFINITY,
@@ -104,6 +107,7 @@ impl Learner {
             Vector::Declared(at) => &self.declared[at],
             Vector::Scalars => &self.scalars,
             Vector::Average => &self.average,
+            Vector::Book => &self.book.as_ref().expect("the batch keeps a book").weights,
         }
     }
 
@@ -113,7 +117,13 @@ impl Learner {
             Vector::Declared(at) => &mut self.declared[at],
             Vector::Scalars => &mut self.scalars,
             Vector::Average => &mut self.average,
+            Vector::Book => &mut self.book.as_mut().expect("the batch keeps a book").weights,
         }
+    }
+
+    /// What the back-test holds.
+    pub fn portfolio(&self) -> &Array1<f64> {
+        self.vector(self.observers.portfolio(self.structure))
     }
 
     /// Predicts, is scored, and only then learns. Returns the trace of a Passive-Aggressive learner
@@ -122,7 +132,7 @@ impl Learner {
         if self.tally.diverged_in.is_some() {
             return None;
         }
-        let held = self.observers.trades.then(|| self.vector(self.structure.predictor()).clone());
+        let held = self.observers.trades.then(|| self.portfolio().clone());
         let (mut is_sound, trace) = match self.predict(input) {
             false => (false, None),
             true if self.structure.is_gradient() => (self.descend(input), None),
@@ -140,7 +150,9 @@ impl Learner {
         held: &Array1<f64>,
         RoundInput { round, x, y, .. }: RoundInput,
     ) -> bool {
-        let next = self.vector(self.structure.predictor()).clone();
+        let learned = if self.structure.is_averaged { &self.average } else { &self.weights };
+        self.book.iter_mut().for_each(|book| book.advance(round, x, learned));
+        let next = self.portfolio().clone();
         let scored = self.tally.trades.as_mut().filter(|_| round >= self.observers.warmup);
         scored.is_none_or(|sums| trades::observe(sums, self.fee, [held.view(), next.view()], x, y))
     }

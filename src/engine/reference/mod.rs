@@ -4,6 +4,7 @@
 //! It projects by sorting and takes the prox by the APAS paper's Algorithm 2. The fast engines do
 //! neither, so a mistake is unlikely to be shared.
 
+pub mod book;
 mod gradient;
 mod hedge;
 mod learner;
@@ -149,9 +150,10 @@ impl Race for ReferenceRace<'_> {
 
     fn save(&mut self) -> Result<Vec<u8>> {
         let state = |learner: &Learner| {
-            let Learner { weights, declared, scalars, average, tally, .. } = learner;
-            let of_rule = declared.iter().flatten().chain(scalars).copied().collect();
-            ([weights.to_vec(), of_rule, average.to_vec()], tally.clone())
+            let Learner { weights, declared, scalars, average, book, tally, .. } = learner;
+            let held = book.iter().flat_map(|book| &book.weights);
+            let others = declared.iter().flatten().chain(scalars).chain(held).copied().collect();
+            ([weights.to_vec(), others, average.to_vec()], tally.clone())
         };
         Ok(encode(&self.streams.iter().flatten().map(state).collect::<Vec<_>>()))
     }
@@ -163,10 +165,11 @@ impl Race for ReferenceRace<'_> {
             return Err(state_mismatch());
         }
         for (learner, (saved, tally)) in self.streams.iter_mut().flatten().zip(states) {
-            let Learner { weights, declared, scalars, average, .. } = learner;
-            let of_rule = declared.iter_mut().flatten().chain(scalars).collect();
+            let Learner { weights, declared, scalars, average, book, .. } = learner;
+            let held = book.iter_mut().flat_map(|book| &mut book.weights);
+            let others = declared.iter_mut().flatten().chain(scalars).chain(held).collect();
             let own: [Vec<_>; 3] =
-                [weights.iter_mut().collect(), of_rule, average.iter_mut().collect()];
+                [weights.iter_mut().collect(), others, average.iter_mut().collect()];
             // The first release saved a second vector even for learners that have none.
             for (own, saved) in own.into_iter().zip(saved) {
                 let saved = saved.get(..own.len()).ok_or_else(state_mismatch)?;

@@ -23,7 +23,7 @@ pub fn project(structure: Structure, parameters: &Parameters, v: Array1<f64>) ->
     }
 }
 
-fn project_under_cap(v: &Array1<f64>, cap: f64) -> Array1<f64> {
+pub fn project_under_cap(v: &Array1<f64>, cap: f64) -> Array1<f64> {
     let lowered = |level: f64| v.iter().map(move |value| (value - level).clamp(0.0, cap));
     let kinks = v.iter().flat_map(|&value| [value, value - cap]).collect();
     lowered(level::by_sorting(kinks, |level| lowered(level).sum())).collect()

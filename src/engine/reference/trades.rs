@@ -3,6 +3,7 @@
 
 use ndarray::ArrayView1;
 
+use super::book::drift;
 use crate::engine::BacktestSums;
 use crate::engine::numerics::LEAST_HOLDING;
 
@@ -16,8 +17,7 @@ pub fn observe(
     y: f64,
 ) -> bool {
     let growth = 1.0 + held.dot(&x);
-    let drifted = &held * (1.0 + &x) / growth;
-    let traded = (&next - drifted).abs().sum();
+    let traded = (&next - drift(held, x)).abs().sum();
     let net_growth = growth * (1.0 - fee * traded);
     let active = net_growth - 1.0 - y;
 

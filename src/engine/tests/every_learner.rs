@@ -6,7 +6,7 @@ use ndarray::{Array1, Array2};
 use super::{batch, end_state, states};
 use crate::data::{Feed, Market, Source, Table};
 use crate::engine::host::HostEngine;
-use crate::engine::{Backend, Batch, EngineKind, Observers};
+use crate::engine::{Backend, Batch, Book, EngineKind, Observers};
 use crate::learner::Parameter::{self, Cap, L1, L2, Lambda, Momentum, Rate, Rebalance, Window};
 use crate::learner::{Order, Parameters, Part, PenaltyTerms, Structure};
 use crate::testing::assert_restores;
@@ -61,10 +61,14 @@ fn batch_of(source: &Source, structure: Structure) -> Batch<'_> {
     };
     let Structure { order, has_intercept, .. } = structure;
     let feed = Feed { order, has_intercept, ..Feed::plain(source, ROUNDS) };
+    let trades = structure.set.sums_to_one() && !has_intercept;
     let observers = Observers {
         warmup: 5,
         excess_return: structure.set.sums_to_one() || structure.algorithm.runs_on_host(),
-        trades: structure.set.sums_to_one() && !has_intercept,
+        trades,
+        // Learners with a cap try the book, and the others the back-test without one.
+        book: (trades && structure.is_capped)
+            .then_some(Book { rebalance: 4, max_holdings: Some(3) }),
         mistakes: structure.loss.needs_labels(),
         cost: structure.is_gradient() && structure.has_weight_regret(),
         regret_grid: if structure.has_envelope() { 3 } else { 0 },

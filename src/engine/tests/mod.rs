@@ -146,6 +146,7 @@ macro_rules! suite {
                 rules::the_papers_threshold_rule_as_text_is_apas,
                 rules::bad_state_is_a_divergence_in_its_round_and_an_unselected_value_is_harmless,
                 trades::are_as_worked_by_hand,
+                trades::of_a_book_are_as_worked_by_hand,
                 trades::change_no_learner,
                 $($module::$test,)*
             );
@@ -167,6 +168,7 @@ macro_rules! float32_suite {
             accuracy::every_rule_with_carries_matches_the_reference_and_is_restored,
             rules::random_rules_match_the_reference,
             trades::match_the_reference,
+            trades::of_portfolios_match_the_reference,
             properties::hard_gradient_steps_match_the_reference,
             properties::hard_steps_match_the_reference,
             properties::hard_steps_match_the_reference_on_every_set

@@ -4,8 +4,8 @@ use ndarray::{Array1, array};
 
 use super::{apas, batch, end_state, precision};
 use crate::data::{Market, Source, Table};
-use crate::engine::{Backend, Batch, Observers, Tally, TradingTerms};
-use crate::learner::{Algorithm, Parameter, Parameters, Set, Structure};
+use crate::engine::{Backend, Batch, Book, Observers, Tally, TradingTerms};
+use crate::learner::{Algorithm, Parameter, Parameters, Set, Structure, Vector};
 use crate::report::terminal;
 use crate::testing::{assert_verifies, hard_returns, sweep, sweep_on};
 use crate::verify;
@@ -48,6 +48,39 @@ pub fn are_as_worked_by_hand(backend: &dyn Backend) {
     }
 }
 
+/// A learner that never steps stays at equal weights, of which the book buys the first two.
+pub fn of_a_book_are_as_worked_by_hand(backend: &dyn Backend) {
+    let returns =
+        array![[0.5, 0.0, 0.9], [1.0, 0.0, 0.9], [0.0, 1.0, 0.9], [1.0, 0.0, 0.9], [0.0, 0.5, 0.9]];
+    let source = Source::Table(Table::new(returns, Array1::zeros(5)).unwrap());
+    let passive = vec![Parameters::default().with(Parameter::Epsilon, 9.0)];
+    let mut batch = back_tested(batch(&source, Structure::tracking(Algorithm::Pa), passive), 0.03);
+    batch.observers.warmup = 1;
+    batch.observers.book = Some(Book { rebalance: 3, max_holdings: Some(2) });
+    let mut race = backend.start(&batch).unwrap();
+    [0..2, 2..5].into_iter().for_each(|rounds| race.advance(rounds, &|_| {}).unwrap());
+
+    // The holdings grow from (½, ½) to (2, 1), are evened out at a cost, and the second gains 50%.
+    let (sums, book) =
+        (race.tallies().unwrap().remove(0).trades.unwrap(), race.vectors(Vector::Book).unwrap());
+    let found = [
+        sums.traded,
+        sums.net_excess.exp(),
+        sums.holdings,
+        book[[0, 0]],
+        book[[0, 1]],
+        book[[0, 2]],
+    ];
+    for (found, expected) in
+        found.into_iter().zip([1.0 / 3.0, 3.0 * 0.99 * 1.25, 8.0, 0.4, 0.6, 0.0])
+    {
+        assert!(
+            (found - expected).abs() < precision(backend, 1e-14, 1e-6),
+            "{found} is not {expected}"
+        );
+    }
+}
+
 pub fn change_no_learner(backend: &dyn Backend) {
     let source = Source::Market(Market::new(40, 0, 1e-3));
     for structure in
@@ -64,17 +97,30 @@ pub fn change_no_learner(backend: &dyn Backend) {
 }
 
 pub fn match_the_reference(backend: &dyn Backend) {
-    let sections = "backtest.cost = 0.002
-                    evaluate.warmup = 5
-                    learner = [{ algorithm = 'apas', set = ['simplex', 'box'], lambda = [1e-3, 0.1] },
-                               { algorithm = 'sgd', rate = 0.01, average = true }]";
-    assert_verifies(
-        &sweep(&format!("data = {{ assets = 150, rounds = 60, seeds = 3 }}\n{sections}")),
-        backend,
-    );
-    for seed in 0..5 {
-        let verification =
-            verify::stepwise(&sweep_on(hard_returns(seed, 30, 7), sections), backend).unwrap();
-        assert!(verification.holds(), "{}", terminal::verification(&verification));
+    for book in ["", ", rebalance = 4", ", rebalance = 3, max_holdings = 5"] {
+        let sections = &format!(
+            "backtest = {{ cost = 0.002{book} }}
+             evaluate.warmup = 5
+             learner = [{{ algorithm = 'apas', set = ['simplex', 'box'], lambda = [1e-3, 0.1] }},
+                        {{ algorithm = 'pa', cap = [0.2, 0.21] }},
+                        {{ algorithm = 'sgd', rate = 0.01, average = true }}]"
+        );
+        assert_verifies(
+            &sweep(&format!("data = {{ assets = 150, rounds = 60, seeds = 3 }}\n{sections}")),
+            backend,
+        );
+        for seed in 0..5 {
+            let verification =
+                verify::stepwise(&sweep_on(hard_returns(seed, 30, 7), sections), backend).unwrap();
+            assert!(verification.holds(), "{book}\n{}", terminal::verification(&verification));
+        }
     }
+}
+
+pub fn of_portfolios_match_the_reference(backend: &dyn Backend) {
+    let spec = "task = 'portfolio'
+                data = { assets = 37, rounds = 60, seeds = 3 }
+                evaluate.regret = true
+                learner = [{ algorithm = ['eg', 'pamr', 'olmar', 'buy-and-hold', 'ogd'] }]";
+    assert_verifies(&sweep(spec), backend);
 }

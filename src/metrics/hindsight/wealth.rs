@@ -26,7 +26,7 @@ pub fn solve(
         let best = |&rounds: &u32| {
             let problem = LogWealthProblem {
                 returns: rows.features().slice_move(s![..rounds as usize, ..]),
-                cap: parameters.bounds(batch.structure)[1],
+                cap: parameters.cap(batch.structure),
                 l2: parameters[Parameter::L2] * f64::from(rounds),
             };
             BestWeights {

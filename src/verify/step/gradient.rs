@@ -28,7 +28,7 @@ impl StepCheck<'_> {
             .map(|it| RuleErrors::new(it, |input, value| self.error_of_input(input, value)));
         let is_sound = is_scorable
             && expected.descend(input)
-            && expected.trade(self.before.vector(expected.structure.predictor()), input);
+            && expected.trade(self.before.portfolio(), input);
         let diverged_in = self.before.tally.diverged_in.or((!is_sound).then_some(round + 1));
         if self.is_status_open(errors.as_ref(), diverged_in) {
             return vec![LOST_STEP];

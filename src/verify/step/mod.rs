@@ -36,7 +36,9 @@ impl StepCheck<'_> {
         if self.has_left_its_set() {
             findings.doubt("a rule with projected = false, whose weights leave their set", &place);
         }
-        for (name, error, tolerance) in comparisons.into_iter().chain(self.compare_trades()) {
+        for (name, error, tolerance) in
+            comparisons.into_iter().chain(self.compare_trades()).chain(self.compare_book())
+        {
             if tolerance == f64::INFINITY {
                 findings.doubt(
                     "a step in which a rule overflows float32, or divides by a rounding error",

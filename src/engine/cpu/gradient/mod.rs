@@ -75,7 +75,7 @@ impl<S: Simd> Pack<S> for GradientPack<S> {
         weights.fill(lanes.load(&setup.parameters.initial_weight));
         Self {
             setting: LaneParameters::new(lanes, &setup.parameters),
-            trades: BacktestSums::new(batch, weights),
+            trades: BacktestSums::new(batch, weights, lanes.load(&setup.parameters.upper)),
             average: Average::new(lanes.simd, batch),
             scores: ScoreSums::new(lanes.simd),
             cost: WeightRegretSums::new(lanes, batch, &setup.parameters),
@@ -136,6 +136,9 @@ impl<S: Simd> Pack<S> for GradientPack<S> {
             Vector::Weights => of_state(0),
             Vector::Declared(at) => of_state(1 + at),
             Vector::Average => of_state(0) + lane_of::<S>(Average::lag(&self.average), lane),
+            Vector::Book => {
+                lane_of::<S>(&self.trades.as_ref().expect("a book is back-tested").held, lane)
+            }
             Vector::Scalars => lane_of::<S>(&self.machine.memory[self.code.scalars()], lane),
         }
     }

@@ -9,6 +9,7 @@ use crate::engine::cpu::rows::Row;
 use crate::engine::cpu::set::Regulariser;
 use crate::engine::numerics::{FAR, NEARLY_ONE};
 use crate::learner::{Set, SideLoss};
+use crate::vector_math::greatest_float;
 
 /// What a projection meant to add to each weight that no bound holds: `shift + scale·w`, where on
 /// the ℓ1 ball the shift takes the weight's sign.
@@ -107,26 +108,22 @@ fn bring_near<S: Simd>(
         return is_finite;
     }
 
-    // The k-th greatest is found bit by bit, on keys that ascend as the floats do.
-    let (cap, mut key) = (set.setting.upper.min(size), S::u32s::splat(simd, 0));
-    for bit in (0..32).rev() {
-        let (tried, mut count) = (key | (1 << bit), zero);
-        let level = float_of::<S>(tried);
-        for &w in &*weights {
-            count += (if is_ball { w.abs() } else { w }).simd_ge(level).select(zero + 1.0, zero);
-        }
-        key = (count * cap).simd_ge(size * NEARLY_ONE).select(tried, key);
-    }
-    let level = float_of::<S>(key);
+    let cap = set.setting.upper.min(size);
+    let level = greatest_float(
+        simd,
+        #[inline(always)]
+        |level| {
+            let mut count = zero;
+            for &w in &*weights {
+                count +=
+                    (if is_ball { w.abs() } else { w }).simd_ge(level).select(zero + 1.0, zero);
+            }
+            (count * cap).simd_ge(size * NEARLY_ONE)
+        },
+    );
     for w in weights {
         let near = ((if is_ball { w.abs() } else { *w }) - level + cap).max(0.0).min(cap * 2.0);
         *w = is_far.select(if is_ball { near.copysign(*w) } else { near }, *w);
     }
     is_finite
-}
-
-#[inline(always)]
-fn float_of<S: Simd>(key: S::u32s) -> S::f32s {
-    const SIGN: u32 = 1 << 31;
-    S::f32s::from_bits(key.simd_ge(SIGN).select(key ^ SIGN, !key))
 }

@@ -8,11 +8,11 @@ use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
 use crate::data::market::{MarketKind, StudentTails};
 use crate::data::synthetic::StreamKind;
-use crate::engine::Observers;
 use crate::engine::gpu::joiner::{MODULES, imports};
 use crate::engine::gpu::records::LAYOUTS;
 use crate::engine::gpu::source::{DataGenerator, FeedOptions, KernelKind, join};
 use crate::engine::gpu::team::{SubgroupSizes, Team};
+use crate::engine::{Book, Observers};
 use crate::learner::{Algorithm, Structure};
 use crate::named::Named;
 
@@ -75,6 +75,7 @@ fn programs() -> Vec<KernelKind> {
         mistakes: true,
         cost: true,
         trades: true,
+        book: Some(Book { rebalance: 5, max_holdings: Some(3) }),
         regret_grid: 32,
         is_compensated: true,
     };
