@@ -170,6 +170,50 @@ fn a_limit_on_holdings_that_cannot_hold_is_refused_or_pointed_out() {
     assert!(desk.expect(0, "run sweep.toml --no-report").stderr.contains("give max_holdings"));
 }
 
+#[test]
+fn the_trades_lead_from_what_is_held_to_the_weights_and_sell_what_has_no_price() {
+    let desk = desk_with(RETURNS);
+    desk.write("held.csv", "Symbol,Amount\na,300\nB,100\nGONE,200\nA,200\nCash,200\n");
+    let run = desk.expect(0, &format!("{TRACK} {BOOK} --current held.csv --out out"));
+    assert!(run.stderr.contains("you hold \"GONE\", which the prices lack"), "{}", run.stderr);
+
+    let (trades, weights) = (desk.rows("out/trades.csv"), desk.rows("out/weights.csv"));
+    let of = |rows: &[Row], asset: &str, column| {
+        rows.iter().find(|row| row["asset"] == asset).map_or(0.0, |row| number(row, column))
+    };
+    let mut turnover = 0.0;
+    for (asset, held) in
+        [("A", 0.5), ("B", 0.1), ("C", 0.0), ("D", 0.0), ("E", 0.0), ("F", 0.0), ("GONE", 0.2)]
+    {
+        let trade = of(&weights, asset, "weight") - held;
+        assert_eq!([of(&trades, asset, "current"), of(&trades, asset, "trade")], [held, trade]);
+        turnover += trade.abs();
+    }
+    assert!(
+        run.stdout.contains(&format!("or {:.2} of its 1000.00", 10.0 * turnover)),
+        "{}",
+        run.stdout
+    );
+}
+
+#[test]
+fn earlier_weights_have_drifted_with_the_prices_and_are_never_overwritten() {
+    let row =
+        |day: u32| format!("2024-01-{day:02},{},{},{}\n", 100 + day * day, 200 - day, 100 + day);
+    let prices = |last| format!("Date,A,B,I\n{}", (1..=last).map(row).collect::<String>());
+    let desk = desk_with(&prices(18));
+    desk.expect(0, "track returns.csv --index I --out earlier");
+    desk.write("returns.csv", &prices(20));
+    let command = "track returns.csv --index I --current earlier/weights.csv --force --out";
+    assert!(desk.expect(2, &format!("{command} earlier")).stderr.contains("is an input"));
+    assert!(desk.expect(0, &format!("{command} later")).stdout.contains("those of 2024-01-18"));
+
+    let bought = number(&desk.rows("earlier/weights.csv")[0], "weight");
+    let values = [bought * 500.0 / 424.0, (1.0 - bought) * 180.0 / 182.0];
+    let current = number(&desk.rows("later/trades.csv")[0], "current");
+    assert!((current - values[0] / (values[0] + values[1])).abs() < 1e-6, "{current}");
+}
+
 /// The active returns are 0.1 and 0.3, whose deviation is √0.02.
 #[test]
 fn a_baselines_back_test_is_as_worked_by_hand_and_its_names_stay_text() {

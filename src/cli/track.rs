@@ -62,6 +62,9 @@ pub struct Arguments {
     /// Rounds in a year [default: by the dates, or 252]
     #[arg(long, value_name = "N")]
     periods: Option<f64>,
+    /// What you hold now, as weights, amounts or an earlier weights.csv; writes trades.csv
+    #[arg(long, value_name = "FILE")]
+    current: Option<PathBuf>,
     /// Also write the weights of every round
     #[arg(long)]
     history: bool,
@@ -149,6 +152,15 @@ fn without_snippet(error: Error) -> Error {
     }
 }
 
+/// A path as text that is the same from any folder.
+fn absolute(path: &Path) -> Result<String> {
+    let whole = std::path::absolute(path).map_err(|cause| Error::unreadable(path, cause))?;
+    whole
+        .into_os_string()
+        .into_string()
+        .map_err(|_| Error::unreadable(path, "its name is not Unicode"))
+}
+
 impl Arguments {
     fn sweep(&self) -> Result<Sweep> {
         if !(0.0..1.0).contains(&self.max_tracking_error) {
@@ -184,19 +196,14 @@ impl Arguments {
             },
         )?;
         spec["data"] = data;
+        if let Some(path) = &self.current {
+            spec["select"]["current"] = absolute(path)?.into();
+        }
         probe.with_spec(Spec::from_value("the options", spec, Path::new(""))?)
     }
 
     /// The spec's `[data]` section. Paths are absolute, so that the spec can be run from anywhere.
     fn data(&self) -> Result<Value> {
-        let absolute = |path: &PathBuf| {
-            let whole =
-                std::path::absolute(path).map_err(|cause| Error::unreadable(path, cause))?;
-            whole
-                .into_os_string()
-                .into_string()
-                .map_err(|_| Error::unreadable(path, "its name is not Unicode"))
-        };
         let ReadingArguments {
             index_file,
             values,
@@ -212,8 +219,8 @@ impl Arguments {
             decimal,
         } = &self.reading;
         let keys = [
-            ("path", json!(self.files.iter().map(absolute).collect::<Result<Vec<_>>>()?)),
-            ("target_path", json!(index_file.as_ref().map(absolute).transpose()?)),
+            ("path", json!(self.files.iter().map(|it| absolute(it)).collect::<Result<Vec<_>>>()?)),
+            ("target_path", json!(index_file.as_deref().map(absolute).transpose()?)),
             ("target", json!(self.index)),
             ("values", json!(values)),
             ("missing", json!(missing)),

@@ -6,7 +6,7 @@ use ndarray::Array1;
 
 use super::folder::RunFolder;
 use super::tables::{CsvBuffer, CsvWriter, TableBlock, TableBuilder};
-use super::{OutputFile, words};
+use super::{OutputFile, trades, words};
 use crate::analysis::{
     Selection, SelectionCandidate, StrategyMetrics, WalkForwardStrategy, walk_forward,
 };
@@ -25,6 +25,8 @@ pub struct SelectionResult {
     pub strategy_metrics: Option<Vec<StrategyMetrics>>,
     /// Whether `keep` may have left points out of the front.
     pub is_front_thinned: bool,
+    /// A sentence on the trades from what the user holds, if the spec says what that is.
+    pub trades: Option<String>,
 }
 
 impl SelectionResult {
@@ -53,8 +55,12 @@ impl SelectionResult {
             writer.strategies(strategy_metrics, folder)?;
             writer.paths(strategy_metrics, folder)?;
         }
-        writer.weights(best, replayer, history, folder)?;
-        Ok(Self { best, strategy_metrics, is_front_thinned })
+        let chosen = writer.weights(best, replayer, history, folder)?;
+        let trades = match &columns.sweep.current {
+            Some(current) => trades::write(columns.sweep, current, chosen.as_ref(), folder)?,
+            None => None,
+        };
+        Ok(Self { best, strategy_metrics, is_front_thinned, trades })
     }
 }
 
@@ -151,14 +157,15 @@ impl SelectionWriter<'_> {
         file.flush()
     }
 
+    /// Writes the weights to hold next, and returns those of the `best` setting.
     fn weights(
         &self,
         best: Option<SelectionCandidate>,
         replayer: Replayer,
         mut history: WeightHistory,
         folder: &mut RunFolder,
-    ) -> Result<()> {
-        let Self { sweep, select, .. } = *self;
+    ) -> Result<Option<Array1<f64>>> {
+        let (&Self { sweep, select, .. }, mut chosen) = (self, None);
         let mut file = CsvWriter::new(
             folder,
             OutputFile::Weights,
@@ -175,8 +182,12 @@ impl SelectionWriter<'_> {
                     row.number(Some(weight));
                 })?;
             }
+            if best.is_some_and(|best| best.setting == setting) {
+                chosen = weights;
+            }
         }
-        history.file.iter_mut().chain([&mut file]).try_for_each(CsvWriter::flush)
+        history.file.iter_mut().chain([&mut file]).try_for_each(CsvWriter::flush)?;
+        Ok(chosen)
     }
 
     /// What a setting buys after the last round, unless it has diverged. Its earlier weights go into

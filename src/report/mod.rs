@@ -16,6 +16,7 @@ mod stored;
 mod tables;
 pub mod terminal;
 mod text_table;
+mod trades;
 mod trials;
 pub mod warnings;
 pub mod words;

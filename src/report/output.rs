@@ -27,6 +27,7 @@ named_enum! {
         Strategies = "strategies.csv",
         Paths = "walk-forward.csv",
         Weights = "weights.csv",
+        Trades = "trades.csv",
         History = "weight-history.csv",
         Halving = "halving.csv",
         Confirmation = "confirmation.csv",
@@ -68,6 +69,7 @@ impl OutputFile {
             (select.is_some(), &[Self::Front, Self::Weights]),
             (select.is_some_and(|it| it.folds > 0), &[Self::Folds, Self::Strategies, Self::Paths]),
             (select.is_some_and(|it| it.history), &[Self::History]),
+            (select.is_some_and(|it| it.current.is_some()), &[Self::Trades]),
             (true, &[Self::Manifest]),
         ];
         let written =

@@ -93,7 +93,7 @@ pub fn decision(sweep: &Sweep, select: &SelectSpec, decision: &SelectionResult) 
             words::WALK_FORWARD.replace(". ", ".\n")
         )
     });
-    choice.into_iter().chain(test).collect()
+    choice.into_iter().chain(test).chain(decision.trades.clone()).collect()
 }
 
 /// The winner, and the advice about it.

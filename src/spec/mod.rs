@@ -193,7 +193,8 @@ impl Spec {
         spec.warnings.extend(advice::idle_seeds(&spec).map(String::from));
         spec.compare =
             root.take("compare").map(|node| CompareSpec::read(node, &spec)).transpose()?;
-        spec.select = root.take("select").map(|node| SelectSpec::read(node, &spec)).transpose()?;
+        spec.select =
+            root.take("select").map(|node| SelectSpec::read(node, &spec, folder)).transpose()?;
         spec.halving =
             root.take("halving").map(|node| HalvingSpec::read(node, &spec)).transpose()?;
         // The finalists' winner must be chosen by the goal that made them finalists.
@@ -274,7 +275,8 @@ impl Spec {
             }
             _ => Vec::new(),
         };
-        self.path.iter().chain(&self.rules.included).cloned().chain(of_data).collect()
+        let held = self.select.iter().flat_map(|select| &select.current);
+        self.path.iter().chain(&self.rules.included).chain(held).cloned().chain(of_data).collect()
     }
 
     /// How many leading settings to keep by each ranked metric, unless that is all of them.

@@ -1,6 +1,8 @@
 //! Reads the `[select]` section: which setting counts as best, and how that choice is tested.
 //! `analysis` makes the choice.
 
+use std::path::{Path, PathBuf};
+
 use serde_json::json;
 
 use super::document::{SourceSpan, TomlNode};
@@ -58,20 +60,26 @@ pub struct SelectSpec {
     pub confirm: u32,
     /// Whether the walk-forward test also holds SLAIT, with as many assets as the book may have.
     pub has_slait: bool,
+    /// The file of what the user holds, from which the trades are listed.
+    pub current: Option<PathBuf>,
     origin: SourceSpan,
 }
 
 impl SelectSpec {
     /// The selection that a section with only this goal makes.
     pub(super) fn by(goal: Goal, spec: &Spec) -> Result<Self> {
-        Self::read(TomlNode::parse("select", &format!("{} = '{}'", goal.key(), goal.metric))?, spec)
+        Self::read(
+            TomlNode::parse("select", &format!("{} = '{}'", goal.key(), goal.metric))?,
+            spec,
+            Path::new(""),
+        )
     }
 
-    /// Reads the section for `spec`, whose learners have been read.
-    pub(super) fn read(node: TomlNode, spec: &Spec) -> Result<Self> {
+    /// Reads the section for `spec`, whose learners have been read. A path is taken from `folder`.
+    pub(super) fn read(node: TomlNode, spec: &Spec, folder: &Path) -> Result<Self> {
         let keys = [
             "maximise", "minimise", "at_most", "at_least", "folds", "also", "history", "confirm",
-            "baseline",
+            "baseline", "current",
         ];
         let (mut section, metrics) = (TomlSection::new(node, &keys)?, spec.metrics());
         let leading = spec.leading_metrics();
@@ -100,6 +108,10 @@ impl SelectSpec {
             confirm: section.read_or("confirm", 0, |node| read_confirm(node, spec))?,
             has_slait: section
                 .read_or("baseline", false, |node| read_baseline(node, spec, folds))?,
+            current: section.read_if_any("current", |node| match spec.backtest {
+                Some(_) => Ok(folder.join(node.text()?)),
+                None => Err(node.origin.fault("a list of trades needs a [backtest] section")),
+            })?,
             origin: section.origin.clone(),
         };
         section.finish("beside its opposite").map(|()| select)
@@ -130,8 +142,8 @@ impl SelectSpec {
         });
         let also = (!self.also.is_empty()).then(|| ("also", json!(self.also)));
         let confirm = (self.confirm > 0).then(|| ("confirm", json!(self.confirm)));
-
         let baseline = self.has_slait.then(|| ("baseline", json!("slait")));
+        let current = self.current.as_ref().map(|path| ("current", json!(path.to_string_lossy())));
         let rest = [("folds", json!(self.folds)), ("history", json!(self.history))];
         [goal]
             .into_iter()
@@ -140,6 +152,7 @@ impl SelectSpec {
             .chain(also)
             .chain(confirm)
             .chain(baseline)
+            .chain(current)
             .collect()
     }
 }

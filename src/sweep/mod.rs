@@ -4,6 +4,7 @@
 //! `plan` and `shard` do the cutting, and `driver` the racing. A *stream* is the rows of one seed,
 //! and is numbered by that seed's position in the spec.
 
+mod current;
 mod driver;
 mod halving;
 mod plan;
@@ -15,6 +16,7 @@ mod trial;
 
 use std::sync::Arc;
 
+pub use self::current::CurrentPortfolio;
 pub use self::driver::{DriveOptions, Driver, SnapshotStore, Timing};
 pub use self::halving::{SeedMeans, Stage};
 pub use self::plan::{Tile, spread, tiles};
@@ -43,6 +45,8 @@ pub struct Sweep {
     /// Number of rounds, over all passes together.
     pub(crate) rounds: u32,
     pub(crate) stops: EvaluationRounds,
+    /// What the user holds, if a selection is to list the trades from it.
+    pub(crate) current: Option<Arc<CurrentPortfolio>>,
     /// The penalty's weights and groups for each of the spec's grids.
     terms: Vec<Arc<PenaltyTerms>>,
     /// The stages of halving that chose this sweep's settings, if any did.
@@ -91,7 +95,11 @@ impl Sweep {
             penalty => grid.terms.resolve(penalty, &names).map(Arc::new),
         };
         let terms = spec.settings.grids().iter().map(terms).collect::<Result<_>>()?;
+        let held = spec.select.as_ref().and_then(|select| select.current.as_deref());
+        let current = held.map(|path| CurrentPortfolio::read(path, &source)).transpose()?;
+        spec.warnings.extend(current.as_ref().and_then(CurrentPortfolio::warning));
         Ok(Self {
+            current: current.map(Arc::new),
             stops: EvaluationRounds::new(&spec, rounds),
             spec,
             source,

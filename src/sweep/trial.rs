@@ -27,6 +27,7 @@ impl Sweep {
             data_summary: self.data_summary.clone(),
             rounds: self.rounds,
             stops: self.stops.clone(),
+            current: self.current.clone(),
             terms: self.terms.clone(),
             earlier_stages: Vec::new(),
         }

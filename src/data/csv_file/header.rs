@@ -9,9 +9,9 @@ use super::numbers::is_number;
 use crate::data::dates::{is_compact_date, is_date};
 use crate::error::Result;
 
-const SEPARATORS: [u8; 4] = *b",;\t|";
+pub const SEPARATORS: [u8; 4] = *b",;\t|";
 /// The number of rows searched for the header, which may lie under titles and notes.
-const MOST_ROWS_ABOVE: usize = 30;
+pub const MOST_ROWS_ABOVE: usize = 30;
 const HEADERLESS: &str = "set header = false, which names the columns 1, 2 and so on";
 
 /// A file's first rows under one separator, and which of them is the header.

@@ -10,6 +10,7 @@ mod column_names;
 mod file;
 mod gaps;
 mod header;
+mod holdings;
 mod layout;
 mod long;
 mod numbers;
@@ -25,6 +26,7 @@ use itertools::Itertools;
 
 use self::calendars::CalendarMismatch;
 use self::file::CsvFile;
+pub use self::holdings::Holdings;
 use self::layout::FileRole;
 pub use self::numbers::DecimalMark;
 pub use self::options::{CsvOptions, GapPolicy};

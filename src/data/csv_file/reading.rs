@@ -1,6 +1,7 @@
 //! Reads one file into a panel: finds its layout and decimal mark, and then takes its rows.
 //! `csv_file::read` calls it for each file.
 
+use csv::StringRecord;
 use itertools::Itertools;
 
 use super::cells::CellReader;
@@ -35,10 +36,10 @@ impl CsvFile<'_> {
                 columns.iter().map(|&(at, _)| at).collect()
             }
         };
-        let reader = CellReader::new(
-            options,
-            options.decimal.map_or_else(|| self.find_decimal(&layout, &numeric), Ok)?,
-        );
+        let advice = "set decimal = \".\" or \",\"";
+        let find_decimal =
+            || self.find_decimal(layout.separator, self.rows(&layout), &numeric, advice);
+        let reader = CellReader::new(options, options.decimal.map_or_else(find_decimal, Ok)?);
         if self.rows(&layout).next().is_none() {
             return Err(self.fault_in_file("it has a header and no rows"));
         }
@@ -66,19 +67,25 @@ impl CsvFile<'_> {
         self.text.lines().flat_map(|line| line.split('\r')).filter(|line| !line.is_empty()).count()
     }
 
-    /// The first cell that reads in only one way settles the decimal mark.
-    fn find_decimal(&self, layout: &CsvLayout, numeric: &[usize]) -> Result<DecimalMark> {
+    /// The first cell that reads in only one way settles the decimal mark. If none does and it
+    /// matters, the error ends with `advice`.
+    pub fn find_decimal(
+        &self,
+        separator: u8,
+        rows: impl Iterator<Item = StringRecord>,
+        numeric: &[usize],
+        advice: &str,
+    ) -> Result<DecimalMark> {
         let mut doubt = None;
-        for row in self.rows(layout) {
+        for row in rows {
             for cell in numeric.iter().filter_map(|&at| row.get(at)) {
                 match [DecimalMark::Point, DecimalMark::Comma].map(|decimal| decimal.read(cell)) {
                     [Some(_), None] => return Ok(DecimalMark::Point),
                     [None, Some(_)] => return Ok(DecimalMark::Comma),
                     // Nobody who separates cells by commas writes a thousand as 1.000.
-                    _ if layout.separator == b',' && !cell.contains(',') => {}
+                    _ if separator == b',' && !cell.contains(',') => {}
                     [Some(a), Some(b)] if a != b && doubt.is_none() => {
-                        let cause =
-                            format!("{cell:?} could be {a} or {b}; set decimal = \".\" or \",\"");
+                        let cause = format!("{cell:?} could be {a} or {b}; {advice}");
                         doubt = Some(self.fault(&row, cause));
                     }
                     _ => {}
