@@ -71,6 +71,8 @@ pub const REPLAYED_ROUNDS: u32 = 1_000_000;
 
 /// Assets that `greedy` picks. The time for a fit grows with their cube.
 pub const GREEDY_HOLDINGS: u32 = 256;
+/// The bootstrap's mean block length. Finding a row takes a draw for each earlier row of its block.
+pub const BLOCK_LENGTH: u32 = 10_000;
 /// Features for `rls`. Every learner under way keeps a matrix of their square.
 pub const RLS_FEATURES: usize = 2048;
 /// Bytes in one of a rule's texts.

@@ -2,10 +2,11 @@
 //! that fold, beside the in-sample best and the baselines on the same rounds.
 
 use itertools::Itertools;
-use ndarray::Array1;
+use ndarray::{Array1, aview1};
 
-use super::SelectionCandidate;
+use super::luck::ReturnShape;
 use super::sparse_baseline::slait_portfolios;
+use super::{SelectionCandidate, Trials};
 use crate::error::Result;
 use crate::learner::{Metric, PerMetric};
 use crate::metrics::{DriftingBook, HostBacktest};
@@ -31,6 +32,8 @@ pub struct StrategyMetrics {
     pub metrics: PerMetric<f64>,
     /// The strategy's net excess return after each round.
     pub path: Vec<Option<f64>>,
+    /// For the in-sample best, the confidence that its edge on all scored rounds is more than luck.
+    pub deflated_ratio: Option<f64>,
 }
 
 /// A callback that takes a setting, a round, and the weights that the round begins with.
@@ -41,9 +44,10 @@ pub type WeightsCallback<'a> = &'a mut dyn FnMut(u64, u32, &Array1<f64>) -> Resu
 pub fn walk_forward(
     replayer: Replayer,
     picks: &[Option<SelectionCandidate>],
+    trials: Option<Trials>,
     on_weights: WeightsCallback,
 ) -> Result<Vec<StrategyMetrics>> {
-    use WalkForwardStrategy::{EqualWeight, InSampleBest, Slait, WalkForward};
+    use WalkForwardStrategy::{EqualWeight, Slait, WalkForward};
     let sweep = replayer.sweep;
     let (choices, tomorrow) = (&sweep.stops.choices, sweep.rounds + 1);
     let span = |pick: &Option<SelectionCandidate>, rounds| {
@@ -58,23 +62,17 @@ pub fn walk_forward(
             false => Err((a, b)),
         });
 
-    let [mut walked, mut best] =
-        [WalkForward, InSampleBest].map(|it| StrategyBacktest::new(sweep, it));
+    let mut walked = StrategyBacktest::new(sweep, WalkForward);
     for span in spans {
         replayer.replay(&span, |round, purchase| match walked.hold(round, purchase) {
             Some(weights) if round < sweep.rounds => on_weights(span.setting, round, &weights),
             _ => Ok(()),
         })?;
     }
-    if let Some(span) = span(&picks[picks.len() - 1], choices[0]..tomorrow) {
-        replayer.replay(&span, |round, purchase| {
-            best.hold(round, purchase);
-            Ok(())
-        })?;
-    }
+    let best = in_sample_best(replayer, picks[picks.len() - 1], trials)?;
     let equal = Array1::from_elem(sweep.source.features(), 1.0 / sweep.source.features() as f64);
     let mut strategies =
-        vec![walked.close(), best.close(), baseline(sweep, EqualWeight, |_| equal.clone())];
+        vec![walked.close(), best, baseline(sweep, EqualWeight, |_| equal.clone())];
 
     let has_slait = sweep.spec.select.as_ref().is_some_and(|select| select.has_slait);
     if let Some(most) = sweep.spec.max_holdings().filter(|_| has_slait) {
@@ -85,6 +83,37 @@ pub fn walk_forward(
         strategies.push(baseline(sweep, Slait, |round| latest(round).clone()));
     }
     Ok(strategies)
+}
+
+/// Back-tests the last pick from the first fold on. Its ratio is deflated on all the rounds by which
+/// it was chosen.
+fn in_sample_best(
+    replayer: Replayer,
+    pick: Option<SelectionCandidate>,
+    trials: Option<Trials>,
+) -> Result<StrategyMetrics> {
+    let sweep = replayer.sweep;
+    let mut shown = StrategyBacktest::new(sweep, WalkForwardStrategy::InSampleBest);
+    let Some(SelectionCandidate { setting, .. }) = pick else { return Ok(shown.close()) };
+    let (feed, seed) = (sweep.plain_feed(), sweep.spec.seeds().get(0));
+    let (warmup, first) = (sweep.spec.evaluate.warmup(sweep.rounds), sweep.stops.choices[0]);
+    let (mut book, mut whole) =
+        (DriftingBook::new(feed, seed), HostBacktest::new(feed, seed, sweep.trading(), warmup));
+    let (span, mut returns) = (
+        ReplaySpan { setting, rounds: warmup..sweep.rounds + 1, extra_purchase: first },
+        Vec::new(),
+    );
+    replayer.replay(&span, |round, purchase| {
+        let weights = book.enter(round, purchase.filter(|_| sweep.trades_before(round)));
+        returns.extend(weights.and_then(|weights| whole.hold(round, weights)));
+        if round >= first {
+            shown.hold(round, purchase);
+        }
+        Ok(())
+    })?;
+    let deflated_ratio =
+        ReturnShape::of(aview1(&returns)).zip(trials).map(|(it, trials)| it.deflated_ratio(trials));
+    Ok(StrategyMetrics { deflated_ratio, ..shown.close() })
 }
 
 /// Back-tests a strategy that buys `purchase(round)` whenever the learners' books trade.
@@ -144,6 +173,6 @@ impl<'a> StrategyBacktest<'a> {
                 .into_iter()
                 .for_each(|own| metrics[own] = found[metric]);
         }
-        StrategyMetrics { strategy: self.strategy, metrics, path: self.path }
+        StrategyMetrics { strategy: self.strategy, metrics, path: self.path, deflated_ratio: None }
     }
 }

@@ -20,16 +20,19 @@ pub struct Arguments {
     /// Override a key of the spec
     #[arg(long = "set", value_name = "KEY=VALUE")]
     overrides: Vec<String>,
-    /// The generator's stream [default: the spec's first seed]
+    /// The generator's stream, or the bootstrap's [default: the spec's first seed]
     #[arg(long)]
     seed: Option<u32>,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let sweep = Sweep::new(Spec::load(&arguments.spec, &arguments.overrides)?)?;
-    if arguments.seed.is_some() && matches!(*sweep.source, Source::Table(_)) {
+    if arguments.seed.is_some()
+        && matches!(*sweep.source, Source::Table(_))
+        && sweep.split.bootstrap.is_none()
+    {
         return Err(Error::Input(
-            "--seed picks a stream of a generator; a file has only one".into(),
+            "--seed picks a stream of a generator; a file has only one, unless `bootstrap` resamples it".into(),
         ));
     }
     console::introduce(&sweep);
@@ -48,7 +51,8 @@ fn print(sweep: &Sweep, seed: u32) -> csv::Result<()> {
     writer.write_record(
         sweep.source.names().into_iter().map(|name| escape_formula(&name)).chain(["y".into()]),
     )?;
-    let feed = sweep.plain_feed();
+    let mut feed = sweep.plain_feed();
+    feed.split.bootstrap = sweep.split.bootstrap;
     for window in windows(0..feed.split.training, 256) {
         for (x, y) in feed.rows(seed, window).iter() {
             writer.serialize((x.to_vec(), y))?;

@@ -251,7 +251,13 @@ mod tests {
     fn a_generator_and_a_table_of_its_rows_are_fed_alike() {
         for source in generators() {
             let table = Source::Table(Feed::plain(&source, 30).rows(5, 0..30));
-            let split = HoldoutSplit { training: 20, held_out: 10, shuffled: 30, passes: 3 };
+            let split = HoldoutSplit {
+                training: 20,
+                held_out: 10,
+                shuffled: 30,
+                passes: 3,
+                bootstrap: Some(4),
+            };
             let feed = |source| Feed {
                 source,
                 split,

@@ -14,12 +14,14 @@ pub struct HoldoutSplit {
     /// The number of leading rows that the seed shuffles before they are split.
     pub shuffled: u32,
     pub passes: u32,
+    /// The mean length of the blocks in which the seed resamples the training rows, if it does.
+    pub bootstrap: Option<u32>,
 }
 
 impl HoldoutSplit {
     /// One pass over all of `rows`, as they are.
     pub fn plain(rows: u32) -> Self {
-        Self { training: rows, held_out: 0, shuffled: 0, passes: 1 }
+        Self { training: rows, held_out: 0, shuffled: 0, passes: 1, bootstrap: None }
     }
 
     /// The number of rounds in the whole run.
@@ -29,7 +31,7 @@ impl HoldoutSplit {
 
     /// Whether some round is not the source's row of the same number.
     pub fn reorders(self, order: Order) -> bool {
-        order != Order::Given || self.shuffled > 0 || self.passes > 1
+        order != Order::Given || self.shuffled > 0 || self.passes > 1 || self.bootstrap.is_some()
     }
 
     /// The slot that a round is played on: its place among the training rows, below `training`.
@@ -38,21 +40,35 @@ impl HoldoutSplit {
         match order {
             Order::Given => in_pass,
             Order::Shuffled => permute(key(seed, 2 + pass), in_pass, self.training),
-            Order::Random => {
-                let draw = mix(key(seed, 1).wrapping_add(mix(round.into())));
-                ((u128::from(draw) * u128::from(self.training)) >> 64) as u32
-            }
+            Order::Random => draw_below(key(seed, 1), round, self.training),
         }
     }
 
     /// The source's row in a slot. The held-out rows' slots follow the training rows'.
     pub fn row(self, seed: u32, slot: u32) -> u32 {
+        let slot = match self.bootstrap {
+            Some(length) if slot < self.training => self.resampled(seed, slot, length),
+            _ => slot,
+        };
         if slot < self.shuffled { permute(key(seed, 0), slot, self.shuffled) } else { slot }
+    }
+
+    /// The stationary bootstrap (Politis and Romano, 1994): each slot takes the next row, wrapping
+    /// round, or with a chance of 1/`length` begins a block at a random one.
+    fn resampled(self, seed: u32, slot: u32, length: u32) -> u32 {
+        let [of_begins, of_rows] = [u32::MAX, u32::MAX - 1].map(|purpose| key(seed, purpose));
+        let begin = (1..=slot).rfind(|&it| draw_below(of_begins, it, length) == 0).unwrap_or(0);
+        (draw_below(of_rows, begin, self.training) + slot - begin) % self.training
     }
 }
 
 fn key(seed: u32, purpose: u32) -> u64 {
     mix(u64::from(seed) << 32 | u64::from(purpose))
+}
+
+/// Draw number `index` of a sequence that is uniform on `0..count`.
+fn draw_below(key: u64, index: u32, count: u32) -> u32 {
+    ((u128::from(mix(key.wrapping_add(mix(index.into())))) * u128::from(count)) >> 64) as u32
 }
 
 /// One step of SplitMix64 (Steele, Lea and Flood, 2014).
@@ -104,13 +120,27 @@ mod tests {
 
     #[test]
     fn no_order_reaches_a_row_that_is_held_out() {
-        let split = HoldoutSplit { training: 80, held_out: 20, shuffled: 100, passes: 9 };
+        let split =
+            HoldoutSplit { training: 80, held_out: 20, shuffled: 100, passes: 9, bootstrap: None };
         let held_out = (80..100).map(|slot| split.row(3, slot)).collect_vec();
         assert!(held_out.iter().any(|&row| row < 80), "the seed chooses them");
         for order in [Order::Given, Order::Shuffled, Order::Random] {
             let seen = (0..9).flat_map(|at| pass(split, order, 3, at)).unique();
             assert!(seen.chain(held_out.iter().copied()).sorted().eq(0..100), "{order}");
         }
+    }
+
+    #[test]
+    fn the_bootstrap_takes_blocks_of_the_mean_length_and_every_training_row_alike() {
+        let split = HoldoutSplit { held_out: 9, bootstrap: Some(10), ..HoldoutSplit::plain(50) };
+        let histories = (0..2000).map(|seed| pass(split, Order::Given, seed, 0)).collect_vec();
+        let steps = histories.iter().flat_map(|rows| rows.array_windows());
+        let jumps = steps.filter(|&&[a, b]| (a + 1) % 50 != b).count() as f64;
+        // A new block begins with the next row one time in 50. The standard deviation is 93.
+        assert!((jumps - 2000.0 * 49.0 * 0.1 * 0.98).abs() < 300.0, "{jumps}");
+        let counts = histories.iter().flatten().counts();
+        assert!(counts.len() == 50 && counts.values().all(|count| count.abs_diff(2000) < 180));
+        assert_eq!(split.row(7, 55), 55);
     }
 
     #[test]

@@ -157,6 +157,7 @@ impl<'a> RunWriter<'a> {
                 SelectionResult::write(
                     select,
                     selection,
+                    survey.trials(&sweep.spec),
                     columns,
                     Replayer { sweep, engine, should_stop },
                     &mut folder,

@@ -57,19 +57,20 @@ impl<'a> HostBacktest<'a> {
     }
 
     /// Ends the round before `round` with a trade to `weights`. The first weights cost no fee.
-    pub fn hold(&mut self, round: u32, weights: &Array1<f64>) {
-        if let Some(held) = self.held.replace(weights.clone()) {
-            let row = self.feed.rows(self.seed, round - 1..round);
-            let (x, y) = row.iter().next().expect("one row was asked for");
-            self.is_sound &= trades::observe(
-                &mut self.trades,
-                self.trading.fee,
-                [held.view(), weights.view()],
-                x.view(),
-                y,
-            );
-            self.rounds += 1;
-        }
+    /// Returns that round's return after costs, less the index's.
+    pub fn hold(&mut self, round: u32, weights: &Array1<f64>) -> Option<f64> {
+        let (held, earlier) = (self.held.replace(weights.clone())?, self.trades.active);
+        let row = self.feed.rows(self.seed, round - 1..round);
+        let (x, y) = row.iter().next().expect("one row was asked for");
+        self.is_sound &= trades::observe(
+            &mut self.trades,
+            self.trading.fee,
+            [held.view(), weights.view()],
+            x.view(),
+            y,
+        );
+        self.rounds += 1;
+        Some(self.trades.active - earlier)
     }
 
     /// The metrics of the rounds before `round`. All are missing unless the back-test has seen

@@ -8,7 +8,7 @@ use super::folder::RunFolder;
 use super::tables::{CsvBuffer, CsvWriter, TableBlock, TableBuilder};
 use super::{OutputFile, trades, words};
 use crate::analysis::{
-    Selection, SelectionCandidate, StrategyMetrics, WalkForwardStrategy, walk_forward,
+    Selection, SelectionCandidate, StrategyMetrics, Trials, WalkForwardStrategy, walk_forward,
 };
 use crate::error::Result;
 use crate::metrics::DriftingBook;
@@ -34,6 +34,7 @@ impl SelectionResult {
     pub fn write(
         select: &SelectSpec,
         mut selection: Selection,
+        trials: Option<Trials>,
         columns: &TableBuilder,
         replayer: Replayer,
         folder: &mut RunFolder,
@@ -48,8 +49,9 @@ impl SelectionResult {
         let mut record = |setting, round, weights: &_| {
             history.add(WalkForwardStrategy::WalkForward.name(), setting, round, weights)
         };
-        let strategy_metrics =
-            (select.folds > 0).then(|| walk_forward(replayer, &picks, &mut record)).transpose()?;
+        let strategy_metrics = (select.folds > 0)
+            .then(|| walk_forward(replayer, &picks, trials, &mut record))
+            .transpose()?;
         if let Some(strategy_metrics) = &strategy_metrics {
             writer.folds(&picks, &strategy_metrics[0].path, folder)?;
             writer.strategies(strategy_metrics, folder)?;
@@ -131,13 +133,17 @@ impl SelectionWriter<'_> {
         folder: &mut RunFolder,
     ) -> Result<()> {
         let columns = self.sweep.spec.backtest_metrics();
-        let header =
-            ["strategy"].into_iter().chain(columns.iter().map(|it| it.name())).collect_vec();
+        let header = ["strategy"]
+            .into_iter()
+            .chain(columns.iter().map(|it| it.name()))
+            .chain(["deflated_ratio"])
+            .collect_vec();
         let mut file = CsvWriter::new(folder, OutputFile::Strategies, &header)?;
-        for StrategyMetrics { strategy, metrics, .. } in strategy_metrics {
+        for StrategyMetrics { strategy, metrics, deflated_ratio, .. } in strategy_metrics {
             file.add_row(|row| {
                 row.word(strategy.name());
                 columns.iter().for_each(|&metric| row.number(metrics[metric]));
+                row.number(*deflated_ratio);
             })?;
         }
         file.flush()

@@ -93,7 +93,9 @@ pub fn decision(sweep: &Sweep, select: &SelectSpec, decision: &SelectionResult) 
             words::WALK_FORWARD.replace(". ", ".\n")
         )
     });
-    choice.into_iter().chain(test).chain(decision.trades.clone()).collect()
+    let deflated = decision.strategy_metrics.iter().flatten().find_map(|it| it.deflated_ratio);
+    let luck = deflated.map(|ratio| words::luck(&sweep.spec, ratio));
+    choice.into_iter().chain(test).chain(luck).chain(decision.trades.clone()).collect()
 }
 
 /// The winner, and the advice about it.

@@ -177,6 +177,18 @@ pub fn span([first, last]: [u32; 2], [first_date, last_date]: [&str; 2]) -> Stri
     format!("rounds {first} to {last}{dates}")
 }
 
+/// A sentence on whether the in-sample best, with this deflated ratio, is more than luck.
+pub fn luck(spec: &Spec, deflated_ratio: f64) -> String {
+    const CONFIDENT: f64 = 0.95;
+    let (extent, side) =
+        if deflated_ratio > CONFIDENT { ("more", "above") } else { ("no more", "not above") };
+    format!(
+        "The in-sample best's edge is {extent} than luck among {} settings would explain: its deflated \
+         ratio, {deflated_ratio:.3}, is {side} {CONFIDENT}.",
+        count(spec.settings.len())
+    )
+}
+
 /// A sentence that says what a comparison's differences measure.
 pub fn comparison(compare: &CompareSpec) -> String {
     let matched = compare.at.map(|at| format!(" at the same {at}")).unwrap_or_default();

@@ -11,7 +11,7 @@ pub fn doubts(grid: &Grid) -> impl Iterator<Item = &'static str> {
 
 pub fn idle_seeds(spec: &Spec) -> Option<&'static str> {
     (spec.seeds().len() > 1 && !spec.seeds_matter())
-        .then_some("data: every seed gives the same results, unless a file has shuffle = true")
+        .then_some("data: every seed gives the same results, unless a file has shuffle = true or a `bootstrap`")
 }
 
 impl Spec {
@@ -22,7 +22,7 @@ impl Spec {
             grid.structure.order != Order::Given || grid.structure.threshold == Threshold::Hedge
         };
         let is_fixed = match &data.source {
-            DataSource::File(_) | DataSource::Table => !data.shuffle,
+            DataSource::File(_) | DataSource::Table => !data.shuffle && data.bootstrap.is_none(),
             DataSource::Cycle(cycle) => !cycle.is_drawn(),
             _ => false,
         };

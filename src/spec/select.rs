@@ -192,6 +192,9 @@ fn read_folds(node: &TomlNode, spec: &Spec) -> Result<u32> {
         1.. if spec.backtest.is_none() => {
             Err(node.origin.fault("a walk-forward test needs a [backtest] section"))
         }
+        1.. if spec.data.as_ref().is_some_and(|data| data.bootstrap.is_some()) => Err(node
+            .origin
+            .fault("a walk-forward test follows the real history, so it takes no `bootstrap`")),
         1.. if spec.seeds().len() > 1 => Err(node
             .origin
             .fault("a walk-forward test follows one path, so it needs a single seed")),

@@ -39,7 +39,9 @@ impl Replayer<'_> {
         mut hold: impl FnMut(u32, Option<&Array1<f64>>) -> Result<()>,
     ) -> Result<()> {
         let Self { sweep, engine, should_stop } = self;
-        let batch = sweep.batch(&[span.setting], sweep.seeds(0..1));
+        let mut batch = sweep.batch(&[span.setting], sweep.seeds(0..1));
+        // Weights that are to be held must come from the real history.
+        batch.feed.split.bootstrap = None;
         let runs_on_host = batch.structure.algorithm.runs_on_host();
         let host =
             runs_on_host.then(|| HostEngine::new(engine.threads, should_stop)).transpose()?;

@@ -38,6 +38,14 @@ impl BinSums {
         }
     }
 
+    /// The number of settings, and the sample variance of the metric over them.
+    pub(super) fn spread(&self, squares: &SquareSum) -> Option<(u64, f64)> {
+        let (count, sum) = self.0.iter().copied().fold((0, 0), add);
+        let deviations = (squares.total() - (sum as f64).powi(2) / count as f64).max(0.0);
+        let variance = deviations / (count as f64 - 1.0).max(1.0) / LEVELS_PER_UNIT.powi(2);
+        (count > 0 && !squares.lacks_some).then_some((count, variance))
+    }
+
     /// The parameter's share, unless the metric hardly varies or some value had no level.
     pub(super) fn share(&self, squares: &SquareSum) -> Option<f64> {
         let mut groups = [(0, 0); GROUPS];
@@ -48,7 +56,7 @@ impl BinSums {
         let mean_of = |(count, sum): (u64, i128)| sum as f64 / count as f64;
         let all = groups.into_iter().fold((0, 0), add);
         let (count, mean) = (all.0 as f64, mean_of(all));
-        let mean_square = (squares.high as f64 * 2_f64.powi(64) + squares.low as f64) / count;
+        let mean_square = squares.total() / count;
         let variance = mean_square - mean * mean;
         let filled = groups.into_iter().filter(|&(count, _)| count > 0);
         let between: f64 = filled.map(|it| it.0 as f64 * (mean_of(it) - mean).powi(2)).sum();
@@ -84,6 +92,10 @@ impl SquareSum {
             sum.low += u128::from(square as u64);
         }
         sum
+    }
+
+    fn total(&self) -> f64 {
+        self.high as f64 * 2_f64.powi(64) + self.low as f64
     }
 
     pub(super) fn merge(&mut self, other: Self) {

@@ -27,6 +27,7 @@ pub use self::histogram::Histogram;
 pub use self::levels::is_error;
 pub use self::outline::FrontOutline;
 pub use self::surveyor::Surveyor;
+use super::Trials;
 use crate::learner::Metric;
 use crate::spec::Spec;
 
@@ -47,17 +48,33 @@ pub enum Subject {
     Cloud { grids: Vec<usize>, metrics: [Metric; 2] },
     /// The Pareto front of two metrics.
     Front { grids: Vec<usize>, metrics: [Metric; 2] },
+    /// The variance of a metric.
+    Spread { grids: Vec<usize>, metric: Metric },
 }
 
 impl Subject {
-    /// What every run surveys, for `importance.csv` and the advice.
+    /// What every run surveys, for `importance.csv`, the advice and the deflated ratio.
     pub fn of_every_run(spec: &Spec) -> BTreeSet<Self> {
         let of_shares = shares_wanted(spec).flat_map(|(grid, metric, axis)| {
             [Self::Squares { grid, metric }, Self::Sums { grid, metric, axis }]
         });
         let of_aim = shares_wanted(spec).filter(|&(_, metric, _)| metric == spec.aim().metric);
         let of_edges = of_aim.map(|(grid, metric, axis)| Self::BestAlong { grid, metric, axis });
-        of_shares.chain(of_edges).collect()
+        of_shares.chain(of_edges).chain(Self::of_trials(spec)).collect()
+    }
+
+    /// The spread of the ratio over the settings among which a walk-forward test chooses.
+    fn of_trials(spec: &Spec) -> Option<Self> {
+        spec.select.as_ref().filter(|select| select.folds > 0)?;
+        let grids = spec
+            .settings
+            .grids()
+            .iter()
+            .positions(|grid| !grid.structure.algorithm.has_hindsight());
+        Some(Self::Spread {
+            grids: grids.collect(),
+            metric: spec.task.own_metric(Metric::InformationRatio)?,
+        })
     }
 
     pub fn metrics(&self) -> &[Metric] {
@@ -66,7 +83,8 @@ impl Subject {
             | Self::Sums { metric, .. }
             | Self::BestAlong { metric, .. }
             | Self::BestOver { metric, .. }
-            | Self::Density { metric, .. } => std::slice::from_ref(metric),
+            | Self::Density { metric, .. }
+            | Self::Spread { metric, .. } => std::slice::from_ref(metric),
             Self::Cloud { metrics, .. } | Self::Front { metrics, .. } => metrics,
         }
     }
@@ -78,7 +96,9 @@ impl Subject {
             | Self::BestAlong { grid, .. }
             | Self::BestOver { grid, .. }
             | Self::Density { grid, .. } => std::slice::from_ref(grid),
-            Self::Cloud { grids, .. } | Self::Front { grids, .. } => grids,
+            Self::Cloud { grids, .. } | Self::Front { grids, .. } | Self::Spread { grids, .. } => {
+                grids
+            }
         }
     }
 }
@@ -100,6 +120,7 @@ enum Statistic {
     Best(BestCells),
     Counts(Histogram),
     Front(FrontOutline),
+    Spread(BinSums, SquareSum),
 }
 
 impl Statistic {
@@ -110,6 +131,10 @@ impl Statistic {
             (Self::Best(own), Self::Best(other)) => own.merge(other),
             (Self::Counts(own), Self::Counts(other)) => own.merge(other),
             (Self::Front(own), Self::Front(other)) => own.merge(other),
+            (Self::Spread(sums, squares), Self::Spread(other_sums, other_squares)) => {
+                sums.merge(other_sums);
+                squares.merge(other_squares);
+            }
             _ => unreachable!("a subject has one kind of statistic"),
         }
     }
@@ -182,6 +207,15 @@ impl Survey {
 
     pub fn front(&self, subject: &Subject) -> Option<&FrontOutline> {
         if let Statistic::Front(front) = self.get(subject)? { Some(front) } else { None }
+    }
+
+    /// The settings among which a walk-forward test chose, if the survey saw them all.
+    pub fn trials(&self, spec: &Spec) -> Option<Trials> {
+        let Statistic::Spread(sums, squares) = self.get(&Subject::of_trials(spec)?)? else {
+            return None;
+        };
+        let (count, annual) = sums.spread(squares)?;
+        Some(Trials { count, variance: annual / spec.backtest.as_ref()?.rounds_in_a_year() })
     }
 
     pub fn has(&self, subject: &Subject) -> bool {

@@ -143,6 +143,13 @@ impl<'a> GridPart<'a> {
                 &Levels::of_bins(self.bins(axis)),
                 levels(metric),
             ])),
+            Subject::Spread { metric, .. } => {
+                let each = &levels(metric).each;
+                Statistic::Spread(
+                    BinSums::of(1, &vec![0; each.len()], each),
+                    SquareSum::of(costs(metric), each),
+                )
+            }
             Subject::Cloud { metrics, .. } => Statistic::Counts(Histogram::of(metrics.map(levels))),
             Subject::Front { metrics, .. } => Statistic::Front(FrontOutline::of(
                 self.settings,

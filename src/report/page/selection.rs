@@ -60,14 +60,17 @@ fn walk_forward(run: &StoredRun) -> Result<[TextTable; 2]> {
             number(row, "earned"),
         ]
     };
+    let deflated = strategies.iter().find_map(|row| row.number("deflated_ratio"));
+    let luck = deflated.map(|ratio| format!(" {}", words::luck(&run.spec, ratio)));
     let whole = folds.first().zip(folds.last()).map(|(first, last)| span(first, last));
     Ok([
         TextTable {
             heading: "Out of sample",
             introduction: format!(
-                "After costs, on {}. {}",
+                "After costs, on {}. {}{}",
                 whole.unwrap_or("no round".into()),
-                words::WALK_FORWARD
+                words::WALK_FORWARD,
+                luck.unwrap_or_default()
             ),
             header: ["strategy"].into_iter().chain(metrics.iter().map(|it| it.name())).collect(),
             rows: strategies.iter().map(strategy).collect(),

@@ -25,7 +25,7 @@ use crate::limits;
 use crate::named::named_enum;
 
 const KEYS: [&[&str]; 6] = [
-    &["source", "rounds", "seeds", "passes", "shuffle", "holdout"],
+    &["source", "rounds", "seeds", "passes", "shuffle", "holdout", "bootstrap"],
     &["assets", "market_seed", "noise", "returns_df", "noise_df"],
     &["features", "nonzero", "scale_ratio", "truth_seed", "margin"],
     &["switch_every", "longest", "x", "y", "rows", "lead_in"],
@@ -50,13 +50,16 @@ named_enum! {
 pub struct DataSpec {
     #[serde(flatten)]
     pub source: DataSource,
-    /// The seeds, or `None` when tracking a file or a table, whose rounds are fixed.
+    /// The seeds, or `None` when tracking a file or a table whose rounds are fixed.
     #[serde(skip_serializing_if = "Option::is_none")]
     seeds: Option<Seeds>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub passes: Option<u32>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub shuffle: bool,
+    /// The mean length of the blocks in which each seed resamples a file's rows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bootstrap: Option<u32>,
     /// Number of rows to hold out; below 1, their share of all rows.
     #[serde(skip_serializing_if = "Option::is_none")]
     holdout: Option<f64>,
@@ -171,6 +174,7 @@ impl DataSpec {
             seeds: None,
             passes: None,
             shuffle: false,
+            bootstrap: None,
             holdout: None,
             switch_every: None,
             origin,
@@ -179,7 +183,12 @@ impl DataSpec {
         // Returns stay in their order, and so have no use for some keys.
         let (is_stored, is_free) =
             (matches!(name, SourceName::File | SourceName::Table), !task.holds_assets());
-        if is_free || !is_stored {
+        if is_stored {
+            data.bootstrap = section.read_if_any("bootstrap", |node| {
+                node.count("bootstrap", 1..=limits::BLOCK_LENGTH)
+            })?;
+        }
+        if is_free || !is_stored || data.bootstrap.is_some() {
             data.seeds = Some(section.read_or("seeds", Seeds::Count(1), Seeds::read)?);
         }
         if is_free && is_stored {
@@ -196,7 +205,9 @@ impl DataSpec {
             let read = |node: &TomlNode| node.count("switch_every", 1..=limits::ROUNDS).map(Some);
             data.switch_every = section.read_or("switch_every", None, read)?;
         }
-        section.finish(&format!("with source = \"{name}\" in {task}"))?;
+        let unless =
+            if section.has("seeds") { ", unless `bootstrap` resamples the rows" } else { "" };
+        section.finish(&format!("with source = \"{name}\" in {task}{unless}"))?;
         Ok(data)
     }
 
@@ -253,7 +264,13 @@ impl DataSpec {
             )
         } else {
             let shuffled = if self.shuffle { rows } else { 0 };
-            return Ok(HoldoutSplit { training, held_out: taken + test_rows, shuffled, passes });
+            return Ok(HoldoutSplit {
+                training,
+                held_out: taken + test_rows,
+                shuffled,
+                passes,
+                bootstrap: self.bootstrap,
+            });
         };
         Err(self.origin.fault(fault))
     }
