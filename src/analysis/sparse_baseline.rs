@@ -7,7 +7,7 @@ use itertools::Itertools;
 use ndarray::{Array1, Axis};
 use rayon::prelude::*;
 
-use crate::data::Table;
+use crate::data::{Eligible, Source, Table};
 use crate::engine::host::slait;
 use crate::engine::reference::book;
 use crate::engine::{ShouldStop, thread_pool};
@@ -25,28 +25,52 @@ const NEAR_ENOUGH: f64 = 0.1;
 /// The number of holdings falls about as this root of the sparsity.
 const ELASTICITY: f64 = 2.5;
 
-/// SLAIT's portfolios by the round from which each is held. The first is for the first fold, and
-/// each is fitted to the year before it.
-pub fn slait_portfolios(
-    replayer: Replayer,
-    most: u32,
+pub struct SlaitBaseline<'a> {
+    source: &'a Source,
     cap: f64,
-) -> Result<BTreeMap<u32, Array1<f64>>> {
-    let Replayer { sweep, engine, should_stop } = replayer;
-    let (first, year) = (sweep.stops.choices[0], sweep.trading().periods);
-    let rebalance = sweep.book().map_or(1, |book| book.rebalance);
-    let trades_a_fit = (year / FITS_A_YEAR / f64::from(rebalance)).round().max(1.0) as usize;
-    let trades = (first + 1..=sweep.rounds).filter(|&round| sweep.trades_before(round));
-    let ends = [first].into_iter().chain(trades).step_by(trades_a_fit).collect_vec();
+    /// The portfolios, by the round from which each is held.
+    fits: BTreeMap<u32, Array1<f64>>,
+}
 
-    let fitter = SparseFitter { most, cap, should_stop };
-    let window = |end: u32| {
-        sweep.plain_feed().rows(sweep.spec.seeds().get(0), end.saturating_sub(year as u32)..end)
-    };
-    let share = fitter.calibrate(&window(first));
-    let fits = ends.into_par_iter().map(|end| (end, fitter.portfolio(&window(end), share)));
-    let portfolios = thread_pool(engine.threads)?.install(|| fits.collect());
-    if should_stop() { Err(Error::Interrupted) } else { Ok(portfolios) }
+impl<'a> SlaitBaseline<'a> {
+    /// Fits portfolios of at `most` so many assets, each to the year before it, from the first fold on.
+    pub fn fit(replayer: Replayer<'a>, most: u32, cap: f64) -> Result<Self> {
+        let Replayer { sweep, engine, should_stop } = replayer;
+        let (first, year) = (sweep.stops.choices[0], sweep.trading().periods);
+        let rebalance = sweep.book().map_or(1, |book| book.rebalance);
+        let trades_a_fit = (year / FITS_A_YEAR / f64::from(rebalance)).round().max(1.0) as usize;
+        let trades = (first + 1..=sweep.rounds).filter(|&round| sweep.trades_before(round));
+        let ends = [first].into_iter().chain(trades).step_by(trades_a_fit).collect_vec();
+
+        let fitter = SparseFitter { most, cap, should_stop };
+        let window = |end: u32| {
+            let rows = sweep
+                .plain_feed()
+                .rows(sweep.spec.seeds().get(0), end.saturating_sub(year as u32)..end);
+            sweep.source.eligible(end).narrow_rows(&rows).into_owned()
+        };
+        let share = fitter.calibrate(&window(first));
+        let fits = ends.into_par_iter().map(|end| {
+            (end, sweep.source.eligible(end).widen(fitter.portfolio(&window(end), share)))
+        });
+        let fits = thread_pool(engine.threads)?.install(|| fits.collect());
+        if should_stop() {
+            Err(Error::Interrupted)
+        } else {
+            Ok(Self { source: &sweep.source, cap, fits })
+        }
+    }
+
+    /// What is bought before a round: the latest fit, in which others replace any asset that has left.
+    pub fn purchase(&self, round: u32) -> Array1<f64> {
+        let (_, fitted) = self.fits.range(..=round).next_back().expect("the first fold has a fit");
+        book::purchase(
+            fitted,
+            Some(held(fitted).len() as u32),
+            self.cap,
+            self.source.eligible(round),
+        )
+    }
 }
 
 struct SparseFitter<'a> {
@@ -82,7 +106,7 @@ impl SparseFitter<'_> {
         if held(&fitted).len() <= self.most as usize {
             return fitted;
         }
-        let largest = held(&book::purchase(&fitted, Some(self.most), self.cap));
+        let largest = held(&book::purchase(&fitted, Some(self.most), self.cap, Eligible::All));
         let mut portfolio = Array1::zeros(fitted.len());
         let refitted = self.fit(&rows.of_assets(&largest), 0.0);
         largest.into_iter().zip(refitted).for_each(|(at, weight)| portfolio[at] = weight);

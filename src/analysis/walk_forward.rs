@@ -5,7 +5,7 @@ use itertools::Itertools;
 use ndarray::{Array1, aview1};
 
 use super::luck::ReturnShape;
-use super::sparse_baseline::slait_portfolios;
+use super::sparse_baseline::SlaitBaseline;
 use super::{SelectionCandidate, Trials};
 use crate::error::Result;
 use crate::learner::{Metric, PerMetric};
@@ -70,17 +70,15 @@ pub fn walk_forward(
         })?;
     }
     let best = in_sample_best(replayer, picks[picks.len() - 1], trials)?;
-    let equal = Array1::from_elem(sweep.source.features(), 1.0 / sweep.source.features() as f64);
-    let mut strategies =
-        vec![walked.close(), best, baseline(sweep, EqualWeight, |_| equal.clone())];
+    let equal = |round| sweep.source.eligible(round).equal_weights(sweep.source.features());
+    let mut strategies = vec![walked.close(), best, baseline(sweep, EqualWeight, equal)];
 
     let has_slait = sweep.spec.select.as_ref().is_some_and(|select| select.has_slait);
     if let Some(most) = sweep.spec.max_holdings().filter(|_| has_slait) {
         let (settings, first_pick) = (&sweep.spec.settings, picks[0].map_or(0, |it| it.setting));
         let cap = settings.parameters(first_pick).cap(settings.grid(first_pick).structure);
-        let fits = slait_portfolios(replayer, most, cap)?;
-        let latest = |round| fits.range(..=round).next_back().expect("the first fold has a fit").1;
-        strategies.push(baseline(sweep, Slait, |round| latest(round).clone()));
+        let fits = SlaitBaseline::fit(replayer, most, cap)?;
+        strategies.push(baseline(sweep, Slait, |round| fits.purchase(round)));
     }
     Ok(strategies)
 }

@@ -161,7 +161,11 @@ pub fn print(sweep: &Sweep, out: &Path, finished: &FinishedRun) {
     let Provenance { description, check, timing, .. } = provenance;
     let seconds = timing.wall.as_secs_f64();
     let software = if description.software { ", in software" } else { "" };
-    let host = if sweep.needs_host() { "; some learners in float64 on the host" } else { "" };
+    let host = match sweep.source.universe() {
+        Some(_) => "; but in a universe, all learners run in float64 on the host",
+        None if sweep.needs_host() => "; some learners in float64 on the host",
+        None => "",
+    };
     console::print(format_args!(
         "Engine:  {description}{host}\nSweep:   {}",
         terminal::size(sweep)

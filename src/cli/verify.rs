@@ -16,7 +16,7 @@ pub fn run(arguments: &SweepArguments) -> Result<()> {
         ));
     }
     let sweep = arguments.sweep()?;
-    if sweep.spec.settings.grids().iter().all(|grid| grid.structure.algorithm.runs_on_host()) {
+    if sweep.spec.settings.grids().iter().all(|grid| sweep.spec.runs_on_host(grid.structure)) {
         return Err(Error::Input(
             "these learners all run in float64, so there is nothing to verify".into(),
         ));

@@ -1,10 +1,8 @@
 //! Builds the spec that `regretta track` runs on a table of returns. `cli::track` calls it, and
 //! `docs/tracking.md` explains its grids.
 
-use ndarray::Axis;
 use serde_json::{Value, json};
 
-use crate::data::Table;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::report::words;
@@ -44,7 +42,7 @@ pub fn sections(probe: &Sweep, options: &TrackOptions) -> Result<Value> {
     let folds = options.folds.min(most_folds);
 
     // The grids are scaled on the warm-up alone, or later rounds would leak into earlier choices.
-    let mut learners = learners(&probe.plain_feed().rows(0, 0..warmup), cost);
+    let mut learners = learners(scales(probe, warmup), cost);
     if max_holdings.is_some_and(|most| most <= limits::GREEDY_HOLDINGS) {
         let year = periods.or(probe.source.calendar().periods()).unwrap_or(TRADING_DAYS);
         learners.push(greedy(year, rebalance.unwrap_or(1)));
@@ -84,16 +82,20 @@ fn greedy(year: f64, rebalance: u32) -> Value {
     })
 }
 
-fn learners(early: &Table, cost: f64) -> Vec<Value> {
-    let returns = early.features();
-    let equal_weight = returns.mean_axis(Axis(1)).expect("a table has a feature");
-    // The RMS residual of equal weights, which is what ε is compared with at the start.
-    let residual =
-        (&early.targets() - equal_weight).pow2().mean().unwrap_or_default().sqrt().max(LEAST_SCALE);
-    // The side loss moves a prediction by about λ times this.
-    let spread = (returns.var_axis(Axis(1), 0.0).mean().unwrap_or_default()
-        * returns.ncols() as f64)
-        .max(LEAST_SCALE);
+/// Two scales of the first `rounds`. One is the RMS residual of equal weights, which is what ε is
+/// compared with at the start. The other is the mean of ‖x − x̄‖², and the side loss moves a
+/// prediction by about λ times that.
+fn scales(probe: &Sweep, rounds: u32) -> [f64; 2] {
+    let (mut squares, mut spread) = (0.0, 0.0);
+    for (round, (x, y)) in (0..).zip(probe.plain_feed().rows(0, 0..rounds).iter()) {
+        let x = probe.source.eligible(round).narrow(&x.to_owned());
+        squares += (y - x.mean().expect("some asset is eligible")).powi(2);
+        spread += x.var(0.0) * x.len() as f64;
+    }
+    [(squares / f64::from(rounds)).sqrt(), spread / f64::from(rounds)].map(|it| it.max(LEAST_SCALE))
+}
+
+fn learners([residual, spread]: [f64; 2], cost: f64) -> Vec<Value> {
     let [least, greatest] = [0.05, 5.0].map(|factor| rounded(factor * residual));
     let epsilons = |count| log_range(least, greatest, count);
     let lambdas = |count| log_range(1e-3 * residual / spread, residual / spread, count);

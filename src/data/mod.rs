@@ -19,6 +19,7 @@ mod table;
 pub mod text_file;
 pub mod threefry;
 pub mod uniform;
+mod universe;
 
 use self::calendar::Calendar;
 pub use self::cycle::{Cycle, Cycles};
@@ -29,6 +30,7 @@ pub use self::market::Market;
 pub use self::split::HoldoutSplit;
 pub use self::synthetic::SyntheticStream;
 pub use self::table::{Table, ValueKind};
+pub use self::universe::{Eligible, Universe};
 
 /// The source of a sweep's rounds. A [`Feed`] makes a stream of it for each seed.
 #[derive(Debug)]
@@ -79,6 +81,22 @@ impl Source {
         if let Self::Table(table) = self { table.delisted() } else { &[] }
     }
 
+    pub fn universe(&self) -> Option<&Universe> {
+        if let Self::Table(table) = self { table.universe() } else { None }
+    }
+
+    /// The assets that can be held in a round, which may be the one after the last.
+    pub fn eligible(&self, round: u32) -> Eligible<'_> {
+        let only =
+            |it| Eligible::Only { members: Universe::members(it, round), assets: self.features() };
+        self.universe().map_or(Eligible::All, only)
+    }
+
+    /// The assets that can be held in a round, and those that can in the next.
+    pub fn eligible_around(&self, round: u32) -> [Eligible<'_>; 2] {
+        [round, round + 1].map(|round| self.eligible(round))
+    }
+
     /// The SHA-256 of the numbers that define the streams, in hexadecimal.
     pub fn hash(&self) -> String {
         use sha2::{Digest, Sha256};
@@ -87,7 +105,10 @@ impl Source {
         hasher.update((self.features() as u64).to_le_bytes());
         let absorb = |value: f64| hasher.update(value.to_le_bytes());
         match self {
-            Self::Table(table) => table.values().for_each(absorb),
+            Self::Table(table) => table
+                .values()
+                .chain(table.universe().into_iter().flat_map(Universe::constants))
+                .for_each(absorb),
             Self::Market(market) => market.constants().for_each(absorb),
             Self::Synthetic(stream) => stream.constants().for_each(absorb),
             Self::Cycles(cycles) => cycles.constants().into_iter().for_each(absorb),

@@ -3,6 +3,7 @@
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut1, Axis};
 
+use super::Universe;
 use super::calendar::Calendar;
 use super::dates::read_dates;
 use crate::error::{Error, Result};
@@ -19,6 +20,8 @@ pub struct Table {
     calendar: Calendar,
     /// The positions of the features that have no price of their own in the last row.
     delisted: Vec<usize>,
+    /// Which features can be held when, unless all can throughout.
+    universe: Option<Universe>,
 }
 
 impl Table {
@@ -106,6 +109,7 @@ impl Table {
             names: Vec::new(),
             calendar: Calendar::default(),
             delisted: Vec::new(),
+            universe: None,
         }
     }
 
@@ -141,6 +145,14 @@ impl Table {
 
     pub(crate) fn delisted(&self) -> &[usize] {
         &self.delisted
+    }
+
+    pub(crate) fn with_universe(self, universe: Option<Universe>) -> Self {
+        Self { universe, ..self }
+    }
+
+    pub(crate) fn universe(&self) -> Option<&Universe> {
+        self.universe.as_ref()
     }
 
     pub(crate) fn rounds(&self) -> u32 {

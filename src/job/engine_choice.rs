@@ -42,7 +42,7 @@ impl Sweep {
 
     fn pays_for_gpu(&self) -> bool {
         let on_engine =
-            self.spec.settings.runs().filter(|(structure, _)| !structure.algorithm.runs_on_host());
+            self.spec.settings.runs().filter(|(structure, _)| !self.spec.runs_on_host(*structure));
         let proxes_a_round: u64 = on_engine
             .map(|(structure, settings)| {
                 let each = 1 + self.observers(structure).regret_grid;

@@ -28,7 +28,11 @@ impl<'a> DriftingBook<'a> {
         let drifted = || {
             let (last, weights) = self.held.as_ref().filter(|(last, _)| last + 1 == round)?;
             let row = self.feed.rows(self.seed, *last..round);
-            Some(book::drift(weights.view(), row.features().row(0)))
+            Some(book::carry_over(
+                weights.view(),
+                row.features().row(0),
+                self.feed.source.eligible(round),
+            ))
         };
         self.held = purchase.cloned().or_else(drifted).map(|weights| (round, weights));
         self.held.as_ref().map(|(_, weights)| weights)

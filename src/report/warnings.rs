@@ -106,7 +106,7 @@ pub fn of_float32(sweep: &Sweep, highlights: &LeadersAndCounts) -> impl Iterator
 
 /// A warning if the least `rmse` of a run, which `setting` has, is near the target's rounding.
 fn coarseness(sweep: &Sweep, setting: u64, rmse: f64) -> Option<String> {
-    if sweep.spec.settings.grid(setting).structure.algorithm.runs_on_host() {
+    if sweep.spec.runs_on_host(sweep.spec.settings.grid(setting).structure) {
         return None;
     }
     let (feed, last) = (sweep.plain_feed(), sweep.split.training);

@@ -28,6 +28,7 @@ mod spacing;
 mod suitability;
 mod task;
 mod terms;
+mod universe;
 mod winner;
 mod writing;
 
@@ -190,6 +191,7 @@ impl Spec {
             spec.add(LearnerBlock::read(node, &spec)?)?;
         }
         spec.evaluate.settle(&spec.settings)?;
+        spec.check_universe()?;
         spec.warnings.extend(advice::idle_seeds(&spec).map(String::from));
         spec.compare =
             root.take("compare").map(|node| CompareSpec::read(node, &spec)).transpose()?;

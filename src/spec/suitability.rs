@@ -2,15 +2,15 @@
 
 use super::grid::Grid;
 use super::{DataSource, Spec};
-use crate::data::HoldoutSplit;
+use crate::data::{HoldoutSplit, Source, Universe};
 use crate::error::Result;
 use crate::learner::{Algorithm, Loss, Parameter, rounds_of};
 use crate::limits;
 
 impl Spec {
     /// Refuses settings that cannot run on such data, and adds warnings.
-    pub(crate) fn check_against(&mut self, features: usize, split: HoldoutSplit) -> Result<()> {
-        let rounds = split.horizon();
+    pub(crate) fn check_against(&mut self, source: &Source, split: HoldoutSplit) -> Result<()> {
+        let (features, rounds) = (source.features(), split.horizon());
         self.evaluate.check_horizon(rounds)?;
         let warmup = self.evaluate.warmup(rounds);
         self.select.iter().try_for_each(|select| select.check_size(features, rounds, warmup))?;
@@ -22,7 +22,8 @@ impl Spec {
             if takes_regret && grid.structure.loss == Loss::Logistic {
                 self.check_kept_rows(grid, features, split)?;
             }
-            let holdings = self.max_holdings().map_or(features, |most| features.min(most as usize));
+            let eligible = source.universe().map_or(features, Universe::fewest);
+            let holdings = self.max_holdings().map_or(eligible, |most| eligible.min(most as usize));
             check_cap(grid, holdings)?;
             check_greedy(grid, features, rounds, self.max_holdings())?;
             if let Some(window) = longest_window(grid, features, rounds)?.filter(|&it| it > warmup)

@@ -1,7 +1,7 @@
 //! Tests how specs are parsed, expanded into settings, overridden and refused.
 
 use super::*;
-use crate::data::HoldoutSplit;
+use crate::data::{HoldoutSplit, Market, Source};
 use crate::learner::{Algorithm, Parameter, SideLoss, Variant};
 
 fn block(keys: &str) -> Result<Spec> {
@@ -94,7 +94,7 @@ fn what_does_not_suit_the_data_is_refused_with_the_cause() {
     let on_data = |keys| {
         block(keys)
             .unwrap()
-            .check_against(3, HoldoutSplit::plain(100))
+            .check_against(&Source::Market(Market::new(3, 0, 0.0)), HoldoutSplit::plain(100))
             .map_err(|error| error.to_string())
     };
     assert!(

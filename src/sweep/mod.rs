@@ -85,7 +85,7 @@ impl Sweep {
     }
 
     fn join(mut spec: Spec, LoadedData { source, split, summary }: LoadedData) -> Result<Self> {
-        spec.check_against(source.features(), split)?;
+        spec.check_against(&source, split)?;
         spec.settle_periods(source.calendar());
         let (names, rounds) = (source.names(), split.horizon());
         let plain =
@@ -194,7 +194,7 @@ impl Sweep {
     }
 
     pub(crate) fn needs_host(&self) -> bool {
-        self.spec.settings.grids().iter().any(|grid| grid.structure.algorithm.runs_on_host())
+        self.spec.settings.grids().iter().any(|grid| self.spec.runs_on_host(grid.structure))
     }
 
     /// The learner-steps of this sweep, and of the stages that led to it.

@@ -42,7 +42,7 @@ impl Replayer<'_> {
         let mut batch = sweep.batch(&[span.setting], sweep.seeds(0..1));
         // Weights that are to be held must come from the real history.
         batch.feed.split.bootstrap = None;
-        let runs_on_host = batch.structure.algorithm.runs_on_host();
+        let runs_on_host = sweep.spec.runs_on_host(batch.structure);
         let host =
             runs_on_host.then(|| HostEngine::new(engine.threads, should_stop)).transpose()?;
         let mut race =
@@ -64,8 +64,11 @@ impl Replayer<'_> {
             } else {
                 break;
             };
-            let limit = sweep.spec.max_holdings();
-            hold(round, Some(&book::purchase(&learned, limit, parameters.cap(structure))))?;
+            let (limit, eligible) = (sweep.spec.max_holdings(), sweep.source.eligible(round));
+            hold(
+                round,
+                Some(&book::purchase(&learned, limit, parameters.cap(structure), eligible)),
+            )?;
         }
         Ok(())
     }

@@ -82,7 +82,7 @@ pub fn recheck(
 /// float64 already.
 fn seconds_on_reference(sweep: &Sweep, setting: u64) -> f64 {
     let structure = sweep.spec.settings.grid(setting).structure;
-    if structure.algorithm.runs_on_host() {
+    if sweep.spec.runs_on_host(structure) {
         return f64::INFINITY;
     }
     let (observers, features) = (sweep.observers(structure), sweep.source.features() as f64);

@@ -45,7 +45,7 @@ impl<'a> LearnerSample<'a> {
         for grid in sweep.spec.settings.grids() {
             match structures.iter_mut().find(|(known, _)| known.batches_with(grid)) {
                 Some((_, runs)) => runs.push(grid.settings()),
-                None if grid.structure.algorithm.runs_on_host() => {}
+                None if sweep.spec.runs_on_host(grid.structure) => {}
                 None => {
                     // A batch has one data margin, so the first and last margins stand for all.
                     let runs: Vec<_> = grid.by_margin().collect();

@@ -192,7 +192,7 @@ fn other_kind(audit: &Audit, sizes: &ReturnSizes) -> Option<String> {
 /// price. The first rounds are enough to tell.
 fn springs_back(audit: &Audit, at: usize) -> bool {
     let series = audit.series(at);
-    let changes = series.iter().take(128).map(|&r| 2.0 * r / (2.0 + r));
+    let changes = series.iter().skip_while(|&&r| r == 0.0).take(128).map(|&r| 2.0 * r / (2.0 + r));
     let (mut level, [mut sum, mut squares, mut moves, mut count]) = (0.0, [0.0; 4]);
     let mut largest = 0.0_f64;
     for change in changes {
@@ -200,8 +200,10 @@ fn springs_back(audit: &Audit, at: usize) -> bool {
         (sum, squares, count) = (sum + level, squares + level * level, count + 1.0);
         (moves, largest) = (moves + change * change, largest.max(change * change));
     }
+    // An asset that was listed lately has too few returns to tell.
+    let is_long_enough = count >= 50_f64.min(series.len() as f64 / 2.0);
     // One wrong price springs back too, and is a jump.
-    moves > 1.3 * (squares - sum * sum / count) && largest < 0.3 * moves
+    is_long_enough && moves > 1.3 * (squares - sum * sum / count) && largest < 0.3 * moves
 }
 
 /// Warns of percent that was declared as fractions, or the reverse, in all series or in some.

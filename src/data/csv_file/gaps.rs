@@ -7,17 +7,23 @@ use itertools::Itertools;
 
 use super::panel::{Series, SeriesPanel, some_of};
 use super::{CsvOptions, GapPolicy};
-use crate::data::ValueKind;
 use crate::data::audit::listed;
 use crate::data::dates::RowTime;
+use crate::data::{Universe, ValueKind};
 
 fn has_gap(series: &Series) -> bool {
     series.values.iter().any(|value| value.is_nan())
 }
 
+/// The series that must have a value in every row: all of them, or in a universe only the target.
+fn gapless<'a>(panel: &'a SeriesPanel, options: &CsvOptions) -> &'a [Series] {
+    &panel.series[if options.has_universe() { panel.series.len() - 1 } else { 0 }..]
+}
+
 impl GapPolicy {
     /// Applies this remedy to a panel whose target is last, and records what it changed.
-    pub(super) fn apply(self, panel: &mut SeriesPanel, values: ValueKind) {
+    pub(super) fn apply(self, panel: &mut SeriesPanel, options: &CsvOptions) {
+        let values = options.values;
         let repair = match self {
             Self::DropAsset => {
                 let features = ..panel.series.len() - 1;
@@ -26,8 +32,9 @@ impl GapPolicy {
                 (!names.is_empty()).then(|| format!("dropped for gaps: {}", some_of(&names)))
             }
             Self::DropRound => {
-                let is_whole =
-                    |row: usize| panel.series.iter().all(|series| !series.values[row].is_nan());
+                let is_whole = |row: usize| {
+                    gapless(panel, options).iter().all(|series| !series.values[row].is_nan())
+                };
                 let (before, is_kept) = (panel.rows, (0..panel.rows).map(is_whole).collect_vec());
                 let first =
                     is_kept.iter().position(|&is_kept| !is_kept).map(|row| when(panel, row));
@@ -53,6 +60,8 @@ impl GapPolicy {
                     .then(|| format!("rows dropped for gaps: {}", before - panel.rows))
             }
             Self::Hold => hold_all(panel, values),
+            // The gaps stay, for `universe` to read.
+            Self::Universe => None,
         };
         panel.repairs.extend(repair);
     }
@@ -147,8 +156,10 @@ fn hold(series: &mut [f64], values: ValueKind) -> usize {
 /// Fails if any gap is left, naming the earliest and the remedies for it.
 pub fn refuse(panel: &SeriesPanel, options: &CsvOptions) -> Result<(), String> {
     let first_gap = |series: &Series| series.values.iter().position(|value| value.is_nan());
-    let gapped =
-        panel.series.iter().filter_map(|series| Some((first_gap(series)?, series))).collect_vec();
+    let gapped = gapless(panel, options)
+        .iter()
+        .filter_map(|series| Some((first_gap(series)?, series)))
+        .collect_vec();
     let Some(&(row, series)) = gapped.iter().min_by_key(|(row, _)| *row) else { return Ok(()) };
 
     let others = match gapped.len() - 1 {
@@ -165,15 +176,40 @@ pub fn refuse(panel: &SeriesPanel, options: &CsvOptions) -> Result<(), String> {
         _ if options.missing.contains(&GapPolicy::Hold) => {
             "there is no earlier one to hold, so add \"drop-asset\" or \"drop-round\" to the remedies"
         }
-        _ if options.missing.contains(&GapPolicy::DropAsset) => {
+        _ if options.missing.contains(&GapPolicy::DropAsset) || options.has_universe() => {
             "the target cannot be dropped, so add \"drop-round\" to the remedies"
         }
         ValueKind::Features => {
             "set missing = \"drop-asset\" to drop such columns, or \"drop-round\" to drop such rows"
         }
-        _ => "set missing = \"drop-asset\", \"drop-round\" or \"hold\", which holds the last price",
+        _ => {
+            "set missing = \"drop-asset\", \"drop-round\" or \"hold\", which holds the last price; or \"universe\", if assets are listed and delisted"
+        }
     };
     Err(format!("{:?} has no value {}{others}; {advice}", series.name, when(panel, row)))
+}
+
+/// The assets that are eligible in each round: those with a price at the close before it. A return
+/// shows that there was a price at both its ends.
+pub fn universe(panel: &SeriesPanel, values: ValueKind) -> Result<Universe, String> {
+    let assets = &panel.series[..panel.series.len() - 1];
+    let lead = usize::from(values != ValueKind::Prices);
+    let members = |close: usize| {
+        let rows = close.saturating_sub(lead)..panel.rows.min(close + 1);
+        assets
+            .iter()
+            .positions(|it| it.values[rows.clone()].iter().any(|value| !value.is_nan()))
+            .collect_vec()
+    };
+    let closes = 0..panel.rows + lead;
+    match closes.clone().find(|&close| members(close).is_empty()) {
+        Some(close) => Err(format!(
+            "no asset has a value {}, so nothing could be held then; remove that row, or choose dates \
+             without it",
+            when(panel, close.saturating_sub(lead))
+        )),
+        None => Ok(Universe::new(closes.map(members))),
+    }
 }
 
 fn when(panel: &SeriesPanel, row: usize) -> String {

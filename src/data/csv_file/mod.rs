@@ -31,7 +31,7 @@ use self::layout::FileRole;
 pub use self::numbers::DecimalMark;
 pub use self::options::{CsvOptions, GapPolicy};
 use self::panel::SeriesPanel;
-use super::{Labels, Table, text_file};
+use super::{Labels, Table, Universe, text_file};
 use crate::error::{Error, Result};
 use crate::limits;
 
@@ -104,11 +104,15 @@ fn finish(mut panel: SeriesPanel, options: &CsvOptions) -> Result<CsvData, Strin
     };
     // A price that is held may come from before the first date that is wanted.
     if options.missing.first() == Some(&GapPolicy::Hold) {
-        GapPolicy::Hold.apply(&mut panel, options.values);
+        GapPolicy::Hold.apply(&mut panel, options);
     }
     panel.keep_dates(options.from, options.to)?;
-    options.missing.iter().for_each(|remedy| remedy.apply(&mut panel, options.values));
+    options.missing.iter().for_each(|remedy| remedy.apply(&mut panel, options));
     gaps::refuse(&panel, options)?;
+    let universe = (options.has_universe() && panel.rows > 0)
+        .then(|| gaps::universe(&panel, options.values))
+        .transpose()?;
+    panel.repairs.extend(universe.as_ref().map(Universe::summary));
 
     let idle_field = options.field.as_ref().filter(|_| !panel.has_fields).map(|field| {
         format!("field = {field:?} has no effect, as each column is a series of its own; remove it")
@@ -126,7 +130,7 @@ fn finish(mut panel: SeriesPanel, options: &CsvOptions) -> Result<CsvData, Strin
             .chain(doubts.into_iter().flatten())
             .collect(),
         summary: panel.summary(options.values),
-        table: panel.into_table(options.values)?.with_delisted(delisted),
+        table: panel.into_table(options.values)?.with_delisted(delisted).with_universe(universe),
     })
 }
 

@@ -18,6 +18,8 @@ named_enum! {
         DropRound = "drop-round",
         /// Repeats the last price, which is a return of 0.
         Hold = "hold",
+        /// Lets an asset be held only while it has prices.
+        Universe = "universe",
     }
 }
 
@@ -67,6 +69,10 @@ impl CsvOptions {
             missing_codes: Vec::new(),
             missing: Vec::new(),
         }
+    }
+
+    pub fn has_universe(&self) -> bool {
+        self.missing.contains(&GapPolicy::Universe)
     }
 
     pub(super) fn is_target(&self, name: &str) -> bool {

@@ -164,7 +164,8 @@ impl SeriesPanel {
         [read].into_iter().chain(left_out).chain(self.repairs.iter().cloned()).join("; ")
     }
 
-    /// Makes the table, turning prices into returns. The panel must be arranged, and have no gaps.
+    /// Makes the table, turning prices into returns. The panel must be arranged. An asset returns 0
+    /// where it has a gap, as only those of a universe may.
     pub fn into_table(self, values: ValueKind) -> Result<Table, String> {
         let (target, features) = self.series.split_last().expect("the panel is arranged");
         if !(1..=limits::FEATURES).contains(&features.len()) {
@@ -182,6 +183,8 @@ impl SeriesPanel {
             ValueKind::Prices => series.values[round + 1] / series.values[round] - 1.0,
             _ => series.values[round],
         };
+        let value =
+            |series, round| Some(value(series, round)).filter(|it| !it.is_nan()).unwrap_or(0.0);
         let rounds = self.rows - lead;
         let cells = Array2::from_shape_fn((rounds, features.len()), |(round, at)| {
             value(&features[at], round)

@@ -6,6 +6,7 @@ use ndarray::{Array1, Array2, ArrayView1, Axis, s};
 
 use super::{HostLearner, quadratic};
 use crate::data::Table;
+use crate::engine::reference::admit;
 use crate::engine::{Batch, ShouldStop, Tally};
 use crate::learner::{Parameter, Parameters, rounds_of};
 
@@ -28,19 +29,21 @@ impl<'a> HostLearner<'a> for GreedyTracker<'a> {
         seed: u32,
         should_stop: ShouldStop<'a>,
     ) -> Self {
-        let features = batch.feed.features();
-        let weights = Array1::from_elem(features, 1.0 / features as f64);
+        let weights = batch.feed.source.eligible(0).equal_weights(batch.feed.features());
         Self { batch, parameters, seed, should_stop, weights }
     }
 
     /// Fits are counted from the end of the warm-up, as a book's trades are.
     fn learn(&mut self, round: u32, _x: ArrayView1<f64>, _y: f64, tally: &mut Tally) {
-        let (Batch { feed, observers, .. }, played) = (self.batch, round + 1);
+        let (Batch { feed, structure, observers, .. }, played) = (self.batch, round + 1);
+        let eligible @ [_, next] = feed.source.eligible_around(round);
+        admit(&mut self.weights, eligible, 0.0, *structure, &self.parameters);
         let period = self.parameters[Parameter::Rebalance] as u32;
         if played.checked_sub(observers.warmup).is_some_and(|it| it.is_multiple_of(period)) {
             let window = rounds_of(self.parameters[Parameter::Window], feed.split.horizon()).max(1);
             let rows = feed.rows(self.seed, played.saturating_sub(window)..played);
-            self.weights = self.fit(&rows, &self.weights);
+            self.weights =
+                next.widen(self.fit(&next.narrow_rows(&rows), &next.narrow(&self.weights)));
             tally.updates += 1;
         }
     }

@@ -1,5 +1,6 @@
 //! The host engine runs the learners that keep a matrix or are fitted to many rounds at once, in
-//! float64 on the CPU. `sweep` sends their batches here whichever engine was chosen.
+//! float64 on the CPU. `sweep` sends their batches here whichever engine was chosen. In a universe it
+//! sends all batches, and the other learners then run as on the reference engine.
 
 mod best_portfolio;
 mod dual;
@@ -26,7 +27,7 @@ use self::rebalancer::Rebalancer;
 use self::rls::RecursiveLeastSquares;
 use super::numerics::DIVERGED;
 use super::reference::book::HeldBook;
-use super::reference::{loss, scores, trades};
+use super::reference::{ReferenceRace, loss, scores, trades};
 use super::{
     Backend, Batch, EngineInfo, EngineKind, Observers, Progress, Race, ShouldStop, Tally, encode,
     state_mismatch, thread_pool, windows,
@@ -97,7 +98,10 @@ impl Backend for HostEngine<'_> {
             Algorithm::BestAsset | Algorithm::BestConstant => {
                 Box::new(HostRace::<BestPortfolio>::new(self, batch))
             }
-            _ => Box::new(HostRace::<Rebalancer>::new(self, batch)),
+            Algorithm::Slait | Algorithm::EqualWeight => {
+                Box::new(HostRace::<Rebalancer>::new(self, batch))
+            }
+            _ => Box::new(ReferenceRace::new(&self.pool, batch)),
         })
     }
 
@@ -131,8 +135,12 @@ impl<'a, J: HostLearner<'a>> HostRace<'a, J> {
         let runners =
             itertools::iproduct!(batch.settings.iter(), &batch.seeds).map(|(parameters, &seed)| {
                 let learner = J::new(batch, parameters, seed, engine.should_stop);
-                let book =
-                    HeldBook::open(observers, parameters.cap(batch.structure), learner.weights());
+                let book = HeldBook::open(
+                    observers,
+                    parameters.cap(batch.structure),
+                    learner.weights(),
+                    batch.feed.source.eligible(0),
+                );
                 Runner { learner, seed, book, tally: tally.clone() }
             });
         Self { engine, batch, runners: runners.collect() }
@@ -218,7 +226,9 @@ impl<'a, J: HostLearner<'a>> Runner<J> {
             cost.steepest = cost.steepest.max(slope.abs() * x.dot(&x).sqrt());
         }
         learner.learn(round, x, y, tally);
-        book.iter_mut().for_each(|book| book.advance(round, x, learner.weights()));
+        book.iter_mut().for_each(|book| {
+            book.advance(round, x, learner.weights(), batch.feed.source.eligible(round + 1))
+        });
         if let Some((sums, held)) = tally.trades.as_mut().zip(held) {
             let next = book.as_ref().map_or(learner.weights(), |book| &book.weights);
             is_sound &= trades::observe(sums, trading.fee, [held.view(), next.view()], x.view(), y);

@@ -7,6 +7,7 @@ use ndarray::{Array1, ArrayView1};
 use rayon::prelude::*;
 
 use super::{HostLearner, slait};
+use crate::engine::reference::admit;
 use crate::engine::{Batch, ShouldStop, Tally};
 use crate::learner::{Algorithm, Parameter, Parameters, rounds_of};
 
@@ -30,12 +31,19 @@ impl<'a> HostLearner<'a> for Rebalancer<'a> {
         seed: u32,
         should_stop: ShouldStop<'a>,
     ) -> Self {
-        let features = batch.feed.features();
-        let weights = Array1::from_elem(features, 1.0 / features as f64);
+        let weights = batch.feed.source.eligible(0).equal_weights(batch.feed.features());
         Self { batch, parameters, seed, should_stop, weights, upcoming: VecDeque::new() }
     }
 
     fn learn(&mut self, round: u32, _x: ArrayView1<f64>, _y: f64, tally: &mut Tally) {
+        let Batch { feed, structure, .. } = *self.batch;
+        let eligible @ [_, next] = feed.source.eligible_around(round);
+        match structure.algorithm {
+            Algorithm::Slait => {
+                admit(&mut self.weights, eligible, 0.0, structure, &self.parameters)
+            }
+            _ => self.weights = next.equal_weights(feed.features()),
+        }
         if self.fits_after(round + 1).next() != Some(round + 1) || (self.should_stop)() {
             return;
         }
@@ -79,6 +87,14 @@ impl Rebalancer<'_> {
         let rows = self.batch.feed.rows(self.seed, end - self.window()..end);
         let (cap, sparsity) =
             (self.parameters[Parameter::Cap], self.parameters[Parameter::Sparsity]);
-        slait::fit(&rows, self.batch.structure.measure, cap, sparsity, self.should_stop)
+        let (eligible, measure) =
+            (self.batch.feed.source.eligible(end), self.batch.structure.measure);
+        eligible.widen(slait::fit(
+            &eligible.narrow_rows(&rows),
+            measure,
+            cap,
+            sparsity,
+            self.should_stop,
+        ))
     }
 }

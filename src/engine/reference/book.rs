@@ -5,6 +5,7 @@ use itertools::Itertools;
 use ndarray::{Array1, ArrayView1, Axis};
 
 use super::set::project_under_cap;
+use crate::data::Eligible;
 use crate::engine::Observers;
 
 /// Weights whose sum is this near to 1 are a portfolio already, but for float32's rounding.
@@ -23,22 +24,33 @@ pub struct HeldBook {
 
 impl HeldBook {
     /// Buys a book from a learner's first weights, or returns `None` if the observers keep none.
-    pub fn open(observers: Observers, cap: f64, learned: &Array1<f64>) -> Option<Self> {
-        let weights = purchase(learned, observers.book?.max_holdings, cap);
+    pub fn open(
+        observers: Observers,
+        cap: f64,
+        learned: &Array1<f64>,
+        eligible: Eligible,
+    ) -> Option<Self> {
+        let weights = purchase(learned, observers.book?.max_holdings, cap, eligible);
         Some(Self { observers, cap, weights, nearest_cut: f64::INFINITY })
     }
 
-    /// Ends a round with the returns x, after which the learner has the weights `learned`. Nothing
-    /// is scored in the warm-up, so the book rests until its last round.
-    pub fn advance(&mut self, round: u32, x: ArrayView1<f64>, learned: &Array1<f64>) {
+    /// Ends a round with the returns x, after which the learner has the weights `learned` and some
+    /// assets are `eligible`. Nothing is scored in the warm-up, so the book rests until its last round.
+    pub fn advance(
+        &mut self,
+        round: u32,
+        x: ArrayView1<f64>,
+        learned: &Array1<f64>,
+        eligible: Eligible,
+    ) {
         let max_holdings = self.observers.book.and_then(|book| book.max_holdings);
         if round + 1 < self.observers.warmup {
             return;
         } else if !self.observers.trades_before(round + 1) {
-            self.weights = drift(self.weights.view(), x);
+            self.weights = carry_over(self.weights.view(), x, eligible);
             return;
         }
-        self.weights = purchase(learned, max_holdings, self.cap);
+        self.weights = purchase(learned, max_holdings, self.cap, eligible);
         let around =
             max_holdings.and_then(|most| descending(learned).skip(most as usize - 1).next_array());
         if let Some([last, next]) =
@@ -51,8 +63,17 @@ impl HeldBook {
 
 /// What a book buys: the `max_holdings` largest weights, projected onto the simplex under `cap`.
 /// Without such a limit, it buys the weights as they are.
-pub fn purchase(learned: &Array1<f64>, max_holdings: Option<u32>, cap: f64) -> Array1<f64> {
+pub fn purchase(
+    learned: &Array1<f64>,
+    max_holdings: Option<u32>,
+    cap: f64,
+    eligible: Eligible,
+) -> Array1<f64> {
     let Some(most) = max_holdings else { return learned.clone() };
+    eligible.widen(largest(eligible.narrow(learned), most, cap))
+}
+
+fn largest(learned: Array1<f64>, most: u32, cap: f64) -> Array1<f64> {
     let held = learned.iter().filter(|&&weight| weight != 0.0).count();
     let is_within = |weight: &f64| (0.0..=cap).contains(weight);
     // Projecting these would only spread the rounding of their sum over assets that have no weight.
@@ -60,9 +81,9 @@ pub fn purchase(learned: &Array1<f64>, max_holdings: Option<u32>, cap: f64) -> A
         && learned.iter().all(is_within)
         && (learned.sum() - 1.0).abs() < SUM_SLACK
     {
-        return learned.clone();
+        return learned;
     }
-    let chosen = descending(learned).take(most as usize).collect_vec();
+    let chosen = descending(&learned).take(most as usize).collect_vec();
     let mut book = Array1::zeros(learned.len());
     let projected = project_under_cap(&learned.select(Axis(0), &chosen), cap);
     chosen.into_iter().zip(projected).for_each(|(at, weight)| book[at] = weight);
@@ -73,6 +94,12 @@ pub fn purchase(learned: &Array1<f64>, max_holdings: Option<u32>, cap: f64) -> A
 fn descending(weights: &Array1<f64>) -> impl Iterator<Item = usize> {
     // Adding zero turns −0 into 0.
     (0..weights.len()).sorted_by(|&a, &b| (weights[b] + 0.0).total_cmp(&(weights[a] + 0.0)))
+}
+
+/// What a book holds after a round without a trade. An asset that is no longer `eligible` is sold all
+/// the same, for cash.
+pub fn carry_over(held: ArrayView1<f64>, x: ArrayView1<f64>, eligible: Eligible) -> Array1<f64> {
+    eligible.widen(eligible.narrow(&drift(held, x)))
 }
 
 /// The weights that a portfolio has after the returns x, if nothing is traded.

@@ -12,6 +12,7 @@ use super::round::{EpsilonTrial, PaRound};
 use super::rule::RuleWalk;
 use super::set::project;
 use super::{loss, regret, scores, threshold, trades};
+use crate::data::Eligible;
 use crate::engine::numerics::DIVERGED;
 use crate::engine::{Batch, Observers, Tally, ThresholdRegret, WeightRegretSums};
 use crate::learner::{Parameter, Parameters, PenaltyTerms, Structure, Threshold, Vector};
@@ -80,7 +81,9 @@ impl Learner {
             trades: observers.trades.then(Box::default),
             ..Tally::default()
         };
-        let weights = project(structure, &parameters, Array1::zeros(batch.feed.features()));
+        let eligible = batch.feed.source.eligible(0);
+        let features = eligible.count(batch.feed.features());
+        let weights = eligible.widen(project(structure, &parameters, Array1::zeros(features)));
         let mut learner = Self {
             structure,
             parameters,
@@ -91,13 +94,13 @@ impl Learner {
             declared: Vec::new(),
             scalars: Array1::zeros(0),
             average: weights.clone(),
-            book: HeldBook::open(observers, parameters.cap(structure), &weights),
+            book: HeldBook::open(observers, parameters.cap(structure), &weights, eligible),
             weights,
             tally,
             nearest_kink: f64::INFINITY,
             ties: 0,
         };
-        learner.start_rule();
+        learner.start_rule(features);
         learner
     }
 
@@ -129,29 +132,40 @@ impl Learner {
     /// Predicts, is scored, and only then learns. Returns the trace of a Passive-Aggressive learner
     /// that has not diverged.
     pub fn play(&mut self, input: RoundInput) -> Option<RoundTrace> {
+        self.play_among(input, [Eligible::All; 2])
+    }
+
+    /// Works like [`Self::play`], given the assets that are eligible in this round and in the next.
+    pub fn play_among(&mut self, input: RoundInput, eligible: [Eligible; 2]) -> Option<RoundTrace> {
         if self.tally.diverged_in.is_some() {
             return None;
         }
         let held = self.observers.trades.then(|| self.portfolio().clone());
-        let (mut is_sound, trace) = match self.predict(input) {
-            false => (false, None),
-            true if self.structure.is_gradient() => (self.descend(input), None),
-            true => self.take_prox(input).map_or((false, None), |trace| (true, Some(trace))),
-        };
-        is_sound = is_sound && held.is_none_or(|held| self.trade(&held, input));
+        let (mut is_sound, trace) = self.learn_among(input, eligible);
+        is_sound = is_sound && held.is_none_or(|held| self.trade(&held, input, eligible[1]));
         self.tally.diverged_in = (!is_sound).then_some(input.round + 1);
         trace.filter(|_| is_sound)
     }
 
-    /// Back-tests a round that began with the portfolio `held`. Returns false if it lost
-    /// everything.
+    /// Plays all of a round but its back-test. The flag is false if the learner has diverged.
+    pub(super) fn learn(&mut self, input: RoundInput) -> (bool, Option<RoundTrace>) {
+        match self.predict(input) {
+            false => (false, None),
+            true if self.structure.is_gradient() => (self.descend(input), None),
+            true => self.take_prox(input).map_or((false, None), |trace| (true, Some(trace))),
+        }
+    }
+
+    /// Back-tests a round that began with the portfolio `held`, and after which some assets are
+    /// `eligible`. Returns false if it lost everything.
     pub fn trade(
         &mut self,
         held: &Array1<f64>,
         RoundInput { round, x, y, .. }: RoundInput,
+        eligible: Eligible,
     ) -> bool {
         let learned = if self.structure.is_averaged { &self.average } else { &self.weights };
-        self.book.iter_mut().for_each(|book| book.advance(round, x, learned));
+        self.book.iter_mut().for_each(|book| book.advance(round, x, learned, eligible));
         let next = self.portfolio().clone();
         let scored = self.tally.trades.as_mut().filter(|_| round >= self.observers.warmup);
         scored.is_none_or(|sums| trades::observe(sums, self.fee, [held.view(), next.view()], x, y))

@@ -20,6 +20,7 @@ mod set;
 mod step;
 mod threshold;
 pub mod trades;
+mod universe;
 
 use std::num::NonZeroUsize;
 use std::ops::Range;
@@ -35,6 +36,7 @@ pub use self::round::EpsilonTrial;
 pub use self::rule::RuleWalk;
 pub use self::set::project;
 pub use self::threshold::ThresholdBranch;
+pub use self::universe::admit;
 use super::lone_prox::ProxQuery;
 use super::{
     Backend, Batch, EngineInfo, EngineKind, Observers, Progress, Race, Tally, encode,
@@ -121,12 +123,9 @@ impl Race for ReferenceRace<'_> {
                     let rows = self.batch.feed.rows(seed, window.clone());
                     learners.par_iter_mut().for_each(|learner| {
                         for (round, (x, y)) in window.clone().zip(rows.iter()) {
-                            learner.play(RoundInput {
-                                round,
-                                x,
-                                y,
-                                draw: learner_draw(seed, round),
-                            });
+                            let input = RoundInput { round, x, y, draw: learner_draw(seed, round) };
+                            learner
+                                .play_among(input, self.batch.feed.source.eligible_around(round));
                         }
                         progress(window.len() as u64);
                     });

@@ -13,15 +13,16 @@ pub struct RuleWalk {
 }
 
 impl Learner {
-    /// Gives the rule's vectors and scalars their first values.
-    pub(super) fn start_rule(&mut self) {
+    /// Gives the rule's vectors and scalars their first values, for a first round of so many
+    /// `features`.
+    pub(super) fn start_rule(&mut self, features: usize) {
         let Some(rule) = self.structure.rule() else { return };
-        let (features, graph) = (self.weights.len(), &rule.script.graph);
+        let (length, graph) = (self.weights.len(), &rule.script.graph);
         let read = |variable| vec![self.parameters.read(rule, variable, features)];
         let values = graph.evaluate_within(Stage::Setting, read);
         let first = |&(_, id): &(Variable, NodeId)| values[id][0];
         let (vectors, scalars) = rule.script.starts.split_at(rule.definition.vectors.len());
-        self.declared = vectors.iter().map(|it| vec![first(it); features].into()).collect();
+        self.declared = vectors.iter().map(|it| vec![first(it); length].into()).collect();
         self.scalars = scalars.iter().map(first).collect();
     }
 

@@ -31,7 +31,7 @@ pub struct TableBuilder<'a> {
 
 impl<'a> TableBuilder<'a> {
     pub fn new(sweep: &'a Sweep, engine: EngineKind) -> Self {
-        let descriptions = SettingColumns::new(&sweep.spec.settings, engine);
+        let descriptions = SettingColumns::new(&sweep.spec, engine);
         Self { sweep, metrics: sweep.spec.metrics(), descriptions }
     }
 

@@ -6,7 +6,7 @@ use super::TableBlock;
 use crate::engine::EngineKind;
 use crate::learner::{Parameter, ParameterKey, Part, Penalty, Structure, flag_name};
 use crate::named::Named;
-use crate::spec::{Grid, Settings};
+use crate::spec::{Grid, Spec};
 use crate::values::Values;
 
 /// The `engine` cell of a learner that runs in float64 on the host, whatever the sweep's engine.
@@ -24,14 +24,15 @@ const COMMON_PARAMETERS: [Parameter; 6] = [
 ];
 
 pub struct SettingColumns<'a> {
-    settings: &'a Settings,
+    spec: &'a Spec,
     parts: Vec<Part>,
     parameters: Vec<ParameterKey>,
     engine: EngineKind,
 }
 
 impl<'a> SettingColumns<'a> {
-    pub fn new(settings: &'a Settings, engine: EngineKind) -> Self {
+    pub fn new(spec: &'a Spec, engine: EngineKind) -> Self {
+        let settings = &spec.settings;
         let grids = || settings.grids().iter();
         let is_chosen = |&part: &Part| {
             let choices = || grids().filter(|grid| grid.structure.has(part));
@@ -42,7 +43,7 @@ impl<'a> SettingColumns<'a> {
         };
         let parameters = COMMON_PARAMETERS.map(Into::into).into_iter().chain(settings.keys());
         Self {
-            settings,
+            spec,
             parts: Part::ALL.iter().copied().filter(is_chosen).collect(),
             parameters: parameters.unique().collect(),
             engine,
@@ -58,9 +59,10 @@ impl<'a> SettingColumns<'a> {
         rows_each: usize,
         has_diverged: &Values<bool>,
     ) {
-        let grids = self.settings.grids();
+        let grids = self.spec.settings.grids();
         let mut add_texts = |name, text: &dyn Fn(&'a Grid) -> &'a str| {
-            let column = self.settings.gather(settings, |grid, _| Values::Same(text(&grids[grid])));
+            let column =
+                self.spec.settings.gather(settings, |grid, _| Values::Same(text(&grids[grid])));
             block.texts(name, column.repeat_each(rows_each));
         };
         add_texts("name", &|grid| &grid.name);
@@ -69,10 +71,10 @@ impl<'a> SettingColumns<'a> {
             add_texts(part.name(), &|grid| cell(grid.structure, part));
         }
         add_texts("engine", &|grid| {
-            if grid.structure.algorithm.runs_on_host() { HOST } else { self.engine.name() }
+            if self.spec.runs_on_host(grid.structure) { HOST } else { self.engine.name() }
         });
         for &parameter in &self.parameters {
-            let column = self.settings.gather(settings, |grid, own| {
+            let column = self.spec.settings.gather(settings, |grid, own| {
                 grids[grid].column(parameter, own).unwrap_or(Values::MISSING)
             });
             block.numbers(parameter.name(), column.repeat_each(rows_each));

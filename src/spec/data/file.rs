@@ -36,6 +36,10 @@ pub enum FileFormat {
 }
 
 impl DataFile {
+    pub fn has_universe(&self) -> bool {
+        matches!(&self.format, FileFormat::Csv(options) if options.has_universe())
+    }
+
     pub(super) fn read(section: &mut TomlSection, task: Task, folder: &Path) -> Result<Self> {
         let resolve = |node: &TomlNode| Ok(folder.join(node.text()?));
         let written = section.require("path", "the file to read")?;
@@ -89,7 +93,18 @@ fn read_options(section: &mut TomlSection, task: Task) -> Result<CsvOptions> {
         GapPolicy::Hold if values == ValueKind::Features => {
             Err(node.origin.fault("only a price can be held"))
         }
+        GapPolicy::Universe if !task.holds_assets() => {
+            Err(node.origin.fault("a universe is for task = \"tracking\" or \"portfolio\""))
+        }
         remedy => Ok(remedy),
+    };
+    let remedies = |node: &TomlNode| {
+        let all = node.distinct(remedy)?;
+        let has = |remedy| all.contains(&remedy);
+        match has(GapPolicy::Universe) && (has(GapPolicy::Hold) || has(GapPolicy::DropAsset)) {
+            true => Err(node.origin.fault("\"universe\" deals with all gaps of the assets; beside it, only \"drop-round\" has a use, for the index's")),
+            false => Ok(all),
+        }
     };
     Ok(CsvOptions {
         target,
@@ -106,7 +121,7 @@ fn read_options(section: &mut TomlSection, task: Task) -> Result<CsvOptions> {
             .read_or("missing_codes", Vec::new(), |node| node.one_or_more(code))?,
         missing: section.read_or("missing", Vec::new(), |node| match node.text() {
             Ok("error") => Ok(Vec::new()),
-            _ => node.distinct(remedy),
+            _ => remedies(node),
         })?,
     })
 }

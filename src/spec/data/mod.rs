@@ -205,6 +205,7 @@ impl DataSpec {
             let read = |node: &TomlNode| node.count("switch_every", 1..=limits::ROUNDS).map(Some);
             data.switch_every = section.read_or("switch_every", None, read)?;
         }
+        data.check_universe(&data.origin)?;
         let unless =
             if section.has("seeds") { ", unless `bootstrap` resamples the rows" } else { "" };
         section.finish(&format!("with source = \"{name}\" in {task}{unless}"))?;

@@ -140,7 +140,7 @@ impl<'a> Driver<'a> {
     }
 
     fn backend_for(&self, structure: Structure) -> Option<&dyn Backend> {
-        if structure.algorithm.runs_on_host() { self.host } else { Some(self.backend) }
+        if self.sweep.spec.runs_on_host(structure) { self.host } else { Some(self.backend) }
     }
 
     /// The most learners in a batch, for each run of settings.

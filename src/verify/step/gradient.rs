@@ -5,6 +5,7 @@ use ndarray::{Array1, aview1};
 
 use super::rule::worst_entry;
 use super::{ComparedValue, LOST_STEP, StepCheck};
+use crate::data::Eligible;
 use crate::engine::numerics::NEGLIGIBLE_NORM;
 use crate::engine::reference::{Learner, RoundInput, loss};
 use crate::learner::{Loss, Set, Vector};
@@ -28,7 +29,7 @@ impl StepCheck<'_> {
             .map(|it| RuleErrors::new(it, |input, value| self.error_of_input(input, value)));
         let is_sound = is_scorable
             && expected.descend(input)
-            && expected.trade(self.before.portfolio(), input);
+            && expected.trade(self.before.portfolio(), input, Eligible::All);
         let diverged_in = self.before.tally.diverged_in.or((!is_sound).then_some(round + 1));
         if self.is_status_open(errors.as_ref(), diverged_in) {
             return vec![LOST_STEP];

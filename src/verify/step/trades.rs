@@ -2,6 +2,7 @@
 //! from the engine's own weights before and after the round.
 
 use super::{ComparedValue, StepCheck};
+use crate::data::Eligible;
 use crate::engine::reference::{RoundInput, trades};
 use crate::verify::tolerance::{
     ROUNDING, SUM_ROUNDING, Tolerances, UNDERFLOW, greatest, of_weight_sum,
@@ -13,7 +14,7 @@ impl StepCheck<'_> {
         let Self { before, after, input: RoundInput { round, x, y, .. } } = *self;
         let mut wanted = before.book.clone().filter(|_| after.tally.diverged_in.is_none())?;
         let learned = after.vector(after.structure.predictor());
-        wanted.advance(round, x, learned);
+        wanted.advance(round, x, learned, Eligible::All);
 
         let (allowed, held) = (Tolerances::of_portfolio(before, x, y), before.portfolio());
         let growth = (1.0 + held.dot(&x)).abs();
