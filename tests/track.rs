@@ -1,4 +1,4 @@
-//! From a file of prices to tomorrow's weights.
+//! From a file of prices to a list of trades.
 
 #[allow(dead_code, reason = "each test program uses a part of it")]
 mod desk;
@@ -242,6 +242,27 @@ fn a_baselines_back_test_is_as_worked_by_hand_and_its_names_stay_text() {
             .unwrap()
             .starts_with("strategy,setting,round,date,'=cmd(),<b>\n")
     );
+}
+
+#[test]
+fn the_guide_leads_from_prices_to_trades() {
+    let (desk, mut levels) = (Desk::new(""), [100.0; 7]);
+    let row = |line: &str| {
+        levels
+            .iter_mut()
+            .zip(line.split(','))
+            .for_each(|(it, x)| *it *= 1.0 + x.parse::<f64>().unwrap());
+        levels.map(|level| level.to_string()).join(",") + "\n"
+    };
+    let rows: String = RETURNS.lines().skip(1).map(row).collect();
+    desk.write("prices.csv", &format!("AAPL,MSFT,XOM,JPM,JNJ,KO,^GSPC\n{rows}"));
+    desk.write("held.csv", "asset,amount\nAAPL,12000\nXOM,5500\ncash,2500\n");
+    let printed = desk.follow("docs/tracking.md");
+    assert!(printed[0].contains("deflated ratio") && printed[2].contains("of its 20000.00"));
+    assert_eq!(desk.rows("runs/resampled/summary.csv")[0]["seeds"], "8");
+    let bought: f64 =
+        desk.rows("runs/today/trades.csv").iter().map(|row| number(row, "trade")).sum();
+    assert!((bought - 0.125).abs() < 1e-5, "the cash is invested");
 }
 
 #[test]
