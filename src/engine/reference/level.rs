@@ -7,10 +7,19 @@ const HALVINGS: u32 = 64;
 /// The level at which `total` is 1. `total` must fall with the level, linearly between `kinks`.
 pub fn by_sorting(mut kinks: Vec<f64>, total: impl Fn(f64) -> f64) -> f64 {
     kinks.retain(|kink| kink.is_finite());
-    kinks.sort_unstable_by(f64::total_cmp);
-    let passed = kinks.partition_point(|&kink| total(kink) > 1.0);
-    let low = passed.checked_sub(1).map_or(kinks[0] - 1.0, |last| kinks[last]);
-    let high = kinks.get(passed).copied().unwrap_or(low + 1.0);
+    // A binary search, which sorts the kinks only as far as it needs their medians.
+    let (mut open, mut low, mut high) = (&mut kinks[..], None, None);
+    while !open.is_empty() {
+        let (below, &mut median, above) =
+            open.select_nth_unstable_by(open.len() / 2, f64::total_cmp);
+        if total(median) > 1.0 {
+            (open, low) = (above, Some(median));
+        } else {
+            (open, high) = (below, Some(median));
+        }
+    }
+    let low = low.or(high.map(|high| high - 1.0)).expect("some kink is finite");
+    let high = high.unwrap_or(low + 1.0);
     let (at_low, at_high) = (total(low), total(high));
     if at_low > at_high { low + (high - low) * (at_low - 1.0) / (at_low - at_high) } else { low }
 }

@@ -38,9 +38,16 @@ impl Regulariser<'_> {
         match structure.penalty {
             Penalty::None => project(structure, parameters, v),
             Penalty::Switching | Penalty::L1 => {
-                let v = &v;
-                let soft = |level: f64| (0..v.len()).map(move |at| self.soft(at, v[at] - level));
-                let find = || level::by_sorting(self.kinks(v), |level| soft(level).sum());
+                let bounds = parameters.bounds(structure);
+                let term = |(at, &value)| SoftTerm {
+                    value,
+                    anchor: self.anchor(at),
+                    threshold: self.threshold(self.terms.rho[at]),
+                };
+                let terms: Vec<SoftTerm> = v.iter().enumerate().map(term).collect();
+                let soft = |level: f64| terms.iter().map(move |term| term.prox(level, bounds));
+                let kinks = || terms.iter().flat_map(|term| term.kinks(bounds)).collect();
+                let find = || level::by_sorting(kinks(), |level| soft(level).sum());
                 soft(if sums_to_one { find() } else { 0.0 }).collect()
             }
             Penalty::Group => {
@@ -63,25 +70,6 @@ impl Regulariser<'_> {
         if self.structure.penalty == Penalty::Switching { self.held[at] } else { 0.0 }
     }
 
-    /// The prox of one weight. In one dimension, the prox within bounds is the free prox, clamped.
-    fn soft(&self, at: usize, value: f64) -> f64 {
-        let [lower, upper] = self.parameters.bounds(self.structure);
-        let threshold = self.threshold(self.terms.rho[at]);
-        self.anchor(at).max(value - threshold).min(value + threshold).clamp(lower, upper)
-    }
-
-    /// Every level at which some `soft(at, v[at] − level)` may bend.
-    fn kinks(&self, v: &Array1<f64>) -> Vec<f64> {
-        let [lower, upper] = self.parameters.bounds(self.structure);
-        let of_one = |at| {
-            let (anchor, threshold) = (self.anchor(at), self.threshold(self.terms.rho[at]));
-            let pulled = |bound: f64| bound + threshold.copysign(bound - anchor);
-            [anchor - threshold, anchor + threshold, pulled(lower), pulled(upper)]
-                .map(|bend| v[at] - bend)
-        };
-        (0..v.len()).flat_map(of_one).collect()
-    }
-
     /// Shrinks each group towards 0. A group's norm does not depend on signs, so on the simplex
     /// negative values are clipped first.
     fn shrink_groups(&self, mut v: Array1<f64>) -> Array1<f64> {
@@ -93,6 +81,30 @@ impl Regulariser<'_> {
             group.iter().for_each(|&at| v[at] *= kept);
         }
         v
+    }
+}
+
+/// One weight under a penalty on its distance from an anchor.
+struct SoftTerm {
+    value: f64,
+    anchor: f64,
+    threshold: f64,
+}
+
+impl SoftTerm {
+    /// The prox of the value less `level`. In one dimension, the prox within bounds is the free
+    /// prox, clamped.
+    fn prox(&self, level: f64, [lower, upper]: [f64; 2]) -> f64 {
+        let value = self.value - level;
+        self.anchor.max(value - self.threshold).min(value + self.threshold).clamp(lower, upper)
+    }
+
+    /// The levels at which the prox may bend.
+    fn kinks(&self, [lower, upper]: [f64; 2]) -> [f64; 4] {
+        let Self { value, anchor, threshold } = *self;
+        let pulled = |bound: f64| bound + threshold.copysign(bound - anchor);
+        [anchor - threshold, anchor + threshold, pulled(lower), pulled(upper)]
+            .map(|bend| value - bend)
     }
 }
 
