@@ -63,3 +63,11 @@ fn a_run_carries_its_rules_so_shards_merge_without_the_file_and_an_edit_is_anoth
     desk.expect(0, "report merged");
     assert!(desk.read("merged/figures/rmse-by-pull.svg").is_some());
 }
+
+/// Adam's teams are wider than the usual ones, and so sum a market's index in another order.
+#[test]
+fn a_rule_with_many_vectors_is_checked_against_the_rows_that_it_saw_on_gpu() {
+    let desk =
+        Desk::new("data = { assets = 30, rounds = 300 }\nlearner = [{ algorithm = 'adam' }]");
+    desk.expect(0, "verify sweep.toml --engine gpu");
+}

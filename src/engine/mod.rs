@@ -30,7 +30,7 @@ pub use self::kind::{EngineInfo, EngineKind, EngineOptions};
 pub use self::open::Engine;
 pub use self::tallies::{Tallies, TallyField};
 pub use self::tally::{BacktestSums, Tally, ThresholdRegret, WeightRegretSums};
-use crate::data::{Feed, Table};
+use crate::data::Table;
 use crate::error::{Error, Result};
 use crate::learner::{Structure, Vector};
 use crate::limits;
@@ -61,8 +61,8 @@ pub trait Backend: Send + Sync {
     /// Starts a race of `batch`, at round 0.
     fn start<'a>(&'a self, batch: &'a Batch) -> Result<Box<dyn Race + 'a>>;
 
-    /// Rounds of a stream, exactly as this engine's learners see them.
-    fn rows(&self, feed: Feed, seed: u32, rounds: Range<u32>) -> Result<Table>;
+    /// Rounds of a stream, exactly as the batch's learners see them on this engine.
+    fn rows(&self, batch: &Batch, seed: u32, rounds: Range<u32>) -> Result<Table>;
 
     /// The time that the device spent in kernels since the last call, if it keeps a clock.
     fn take_kernel_time(&self) -> Option<Duration> {

@@ -124,7 +124,7 @@ mod tests {
     use std::ops::Range;
 
     use super::*;
-    use crate::data::{Feed, Table};
+    use crate::data::Table;
     use crate::engine::{Backend, Batch, EngineInfo, Observers, Race};
     use crate::learner::Structure;
     use crate::testing::sweep;
@@ -153,8 +153,8 @@ mod tests {
             self.cpu.backend.start(batch)
         }
 
-        fn rows(&self, feed: Feed, seed: u32, rounds: Range<u32>) -> Result<Table> {
-            self.cpu.backend.rows(feed, seed + self.seed_error, rounds)
+        fn rows(&self, batch: &Batch, seed: u32, rounds: Range<u32>) -> Result<Table> {
+            self.cpu.backend.rows(batch, seed + self.seed_error, rounds)
         }
     }
 

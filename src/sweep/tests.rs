@@ -96,8 +96,8 @@ impl Backend for SmallEngine {
         }
     }
 
-    fn rows(&self, feed: Feed, seed: u32, rounds: Range<u32>) -> Result<Table> {
-        self.0.backend.rows(feed, seed, rounds)
+    fn rows(&self, batch: &Batch, seed: u32, rounds: Range<u32>) -> Result<Table> {
+        self.0.backend.rows(batch, seed, rounds)
     }
 }
 

@@ -46,7 +46,7 @@ pub fn check(
         }
         let mut streams = Vec::new();
         for &seed in &batch.seeds {
-            let rows = backend.rows(batch.feed, seed, window.clone())?;
+            let rows = backend.rows(batch, seed, window.clone())?;
             check_rows(&rows, &batch.feed.rows(seed, window.clone()), seed, findings);
             streams.push(rows);
         }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use ndarray::{Array2, array};
 
 use super::*;
-use crate::data::{Feed, Table};
+use crate::data::Table;
 use crate::engine::cpu::CpuEngine;
 use crate::engine::gpu::GpuEngine;
 use crate::engine::{Batch, EngineInfo, EngineOptions, Observers, Race, Tally};
@@ -270,8 +270,8 @@ impl Backend for Swapping<GpuEngine> {
         }))
     }
 
-    fn rows(&self, feed: Feed, seed: u32, rounds: Range<u32>) -> Result<Table> {
-        self.inner.rows(feed, seed, rounds)
+    fn rows(&self, batch: &Batch, seed: u32, rounds: Range<u32>) -> Result<Table> {
+        self.inner.rows(batch, seed, rounds)
     }
 }
 

@@ -7,6 +7,7 @@ use fearless_simd::Level;
 use ndarray::Array1;
 
 use crate::data::Table;
+use crate::engine::Batch;
 use crate::engine::gpu::source::{DataGenerator, FeedOptions, KernelKind, join};
 use crate::engine::gpu::team::{SubgroupSizes, Team};
 use crate::engine::lone_prox::ProxQuery;
@@ -37,7 +38,11 @@ pub fn time_rounds(sweep: &Sweep, engine: &Engine, repeats: u64) -> Result<Durat
 
 /// Has the engine make the sweep's first stream, and returns it to the host.
 pub fn make_rows(sweep: &Sweep, engine: &Engine) -> Result<Table> {
-    engine.backend.rows(sweep.plain_feed(), 0, 0..sweep.rounds)
+    engine.backend.rows(
+        &Batch { feed: sweep.plain_feed(), ..sweep.first_batch() },
+        0,
+        0..sweep.rounds,
+    )
 }
 
 /// The lane count, and the WGSL of the race and rows kernels, for subgroups of one size.

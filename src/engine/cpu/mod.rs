@@ -47,7 +47,7 @@ use super::{
     Backend, Batch, EngineInfo, EngineKind, Observers, Progress, Race, Tallies, Tally, TallyField,
     state_mismatch, thread_pool,
 };
-use crate::data::{Feed, Table};
+use crate::data::Table;
 use crate::error::Result;
 use crate::learner::{Structure, Vector};
 use crate::vector_math::with_simd;
@@ -117,8 +117,8 @@ impl Backend for CpuEngine {
         Ok(Box::new(CpuRace { pool, batch, groups: pool.install(|| members.map(start).collect()) }))
     }
 
-    fn rows(&self, feed: Feed, seed: u32, rounds: Range<u32>) -> Result<Table> {
-        Ok(feed.rows(seed, rounds).rounded_to_f32())
+    fn rows(&self, batch: &Batch, seed: u32, rounds: Range<u32>) -> Result<Table> {
+        Ok(batch.feed.rows(seed, rounds).rounded_to_f32())
     }
 }
 

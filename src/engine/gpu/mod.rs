@@ -36,7 +36,7 @@ use self::sizer::DispatchSizer;
 use self::source::KernelKind;
 use self::team::Team;
 use super::{Backend, Batch, EngineInfo, EngineKind, EngineOptions, Observers, Race};
-use crate::data::{Feed, Table};
+use crate::data::Table;
 use crate::error::Result;
 use crate::learner::Structure;
 
@@ -147,8 +147,10 @@ impl Backend for GpuEngine {
         Ok(Box::new(GpuRace::new(self, batch)?))
     }
 
-    fn rows(&self, feed: Feed, seed: u32, rounds: Range<u32>) -> Result<Table> {
-        DeviceRows::new(self, self.team(feed.features())?, feed, &[seed])?.read_back(rounds)
+    fn rows(&self, batch: &Batch, seed: u32, rounds: Range<u32>) -> Result<Table> {
+        // A target is a sum over the team, so its last bit depends on the team's width.
+        let team = self.team(batch.feed.features())?.widened_for(batch.structure);
+        DeviceRows::new(self, team, batch.feed, &[seed])?.read_back(rounds)
     }
 
     fn take_kernel_time(&self) -> Option<Duration> {

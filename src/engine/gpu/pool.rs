@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use super::{Adapters, GpuEngine};
-use crate::data::{Feed, Table};
+use crate::data::Table;
 use crate::engine::{Backend, Batch, EngineInfo, EngineOptions, Observers, Race};
 use crate::error::Result;
 use crate::learner::Structure;
@@ -49,8 +49,8 @@ impl Backend for GpuPool {
         idlest.expect("a pool has a device").start(batch)
     }
 
-    fn rows(&self, feed: Feed, seed: u32, rounds: Range<u32>) -> Result<Table> {
-        self.engines[0].rows(feed, seed, rounds)
+    fn rows(&self, batch: &Batch, seed: u32, rounds: Range<u32>) -> Result<Table> {
+        self.engines[0].rows(batch, seed, rounds)
     }
 
     /// The kernel time of the busiest device.

@@ -32,7 +32,7 @@ use super::{
     Backend, Batch, EngineInfo, EngineKind, Observers, Progress, Race, ShouldStop, Tally, encode,
     state_mismatch, thread_pool, windows,
 };
-use crate::data::{Feed, Table};
+use crate::data::Table;
 use crate::error::{Error, Result};
 use crate::learner::{Algorithm, Parameters, Structure, Vector};
 
@@ -105,8 +105,8 @@ impl Backend for HostEngine<'_> {
         })
     }
 
-    fn rows(&self, feed: Feed, seed: u32, rounds: Range<u32>) -> Result<Table> {
-        Ok(feed.rows(seed, rounds))
+    fn rows(&self, batch: &Batch, seed: u32, rounds: Range<u32>) -> Result<Table> {
+        Ok(batch.feed.rows(seed, rounds))
     }
 }
 

@@ -42,8 +42,8 @@ use super::{
     Backend, Batch, EngineInfo, EngineKind, Observers, Progress, Race, Tally, encode,
     state_mismatch, thread_pool, windows,
 };
+use crate::data::Table;
 use crate::data::uniform::learner_draw;
-use crate::data::{Feed, Table};
 use crate::error::Result;
 use crate::learner::{Structure, Vector};
 
@@ -74,8 +74,8 @@ impl Backend for ReferenceEngine {
         Ok(Box::new(ReferenceRace::new(&self.pool, batch)))
     }
 
-    fn rows(&self, feed: Feed, seed: u32, rounds: Range<u32>) -> Result<Table> {
-        Ok(feed.rows(seed, rounds))
+    fn rows(&self, batch: &Batch, seed: u32, rounds: Range<u32>) -> Result<Table> {
+        Ok(batch.feed.rows(seed, rounds))
     }
 }
 

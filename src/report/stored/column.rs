@@ -38,7 +38,8 @@ impl TextCodes {
 
 /// Whether the column of this name, in any table, holds text.
 pub(super) fn is_text(column: &str) -> bool {
-    let of_settings = ["name", "algorithm", "engine", "status", "kind", "verdict", "growth"];
+    let of_settings =
+        ["name", "algorithm", "engine", "status", "kind", "verdict", "growth", "scope"];
     let of_selection = [
         "strategy",
         "learner",
