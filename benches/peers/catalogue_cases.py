@@ -27,7 +27,8 @@ ROWS = RNG.normal(0, 0.5, (ROUNDS, FEATURES)).round(3)
 TARGETS = (ROWS @ [1, -0.5, 0.3, 0, 0] + RNG.normal(0, 0.2, ROUNDS)).round(3)
 
 
-def case(oracle: str, weights: Floats, task: str = "regression", **learner: object) -> Case:
+def case(oracle: str, weights: Floats, **learner: object) -> Case:
+    task = learner.pop("task", "regression")
     return {"oracle": oracle, "task": task, "learner": learner, "weights": weights.tolist()}
 
 
@@ -112,7 +113,7 @@ def of_formulas() -> list[Case]:
             beta = 1 / (x @ covariance @ x + 0.5)
             w = w + (1 - y * (w @ x)) * beta * y * covariance @ x
             covariance = covariance - beta * covariance @ np.outer(x, x) @ covariance
-    arow = case("the full form", w, "classification", algorithm="arow", r=0.5)
+    arow = case("the full form", w, task="classification", algorithm="arow", r=0.5)
     corner = np.where(TARGETS @ ROWS > 0, 2.0, -0.5)
     leader = case("the best corner", corner, algorithm="follow-the-leader", lower=-0.5, upper=2)
     return [arow | {"rows": rows.tolist()}, leader]

@@ -75,7 +75,7 @@ def on_classics(old: Regretta, new: Regretta, settings: int, pairs: int) -> None
             task, seeds, rates = "classification", settings // 8, ""
         data = f"data = {{ source = 'linear', features = 100, rounds = 200, seeds = {seeds} }}"
         job = f"task = '{task}'\n{data}\nlearner = [{{ {keys}{rates} }}]"
-        timer = {f"{title}: engine": partial(new.engine_seconds, job)}
+        timer: dict[str, Timer] = {f"{title}: engine": partial(new.engine_seconds, job)}
         compare(partial(old.engine_seconds, job), timer, settings if rates else seeds, pairs)
 
 

@@ -1,5 +1,5 @@
 //! Makes a finding easier to check by hand: first shorter, and then of rounder numbers, for as long
-//! as it stands. Each step runs many simpler cycles at once, and takes the first that still shows it.
+//! as it stands. Each step runs many simpler cycles at once, and takes one that still shows it.
 
 use itertools::Itertools;
 
@@ -24,7 +24,8 @@ pub fn simplify(judge: Judge, drawn: &Judgement) -> Result<Judgement> {
     descend(judge, drawn, shortest, |cycle| rounder(cycle, &ranges))
 }
 
-/// Goes on to the first of the `simpler` cycles on which the `drawn` finding stands, until none does.
+/// Goes on to the steepest of the `simpler` cycles on which the `drawn` finding stands, or among
+/// equals to the first, until it stands on none.
 fn descend(
     judge: Judge,
     drawn: &Judgement,
@@ -37,20 +38,23 @@ fn descend(
             break;
         }
         let some = untried.drain(..untried.len().min(TRIED_AT_ONCE)).collect();
-        if let Some(found) = judge.listed(some)?.into_iter().find(|it| stands(drawn, it)) {
+        let standing = judge.listed(some)?.into_iter().filter(|it| stands(drawn, &simplest, it));
+        let steepest =
+            standing.reduce(|best, it| if it.steepness() > best.steepness() { it } else { best });
+        if let Some(found) = steepest {
             (untried, simplest) = (simpler(&found.cycle), found);
         }
     }
     Ok(simplest)
 }
 
-/// Whether a simpler cycle shows all that the drawn one does.
-fn stands(drawn: &Judgement, simpler: &Judgement) -> bool {
+/// Whether a simpler cycle shows all that the drawn one does, and as clearly as the `latest`.
+fn stands(drawn: &Judgement, latest: &Judgement, simpler: &Judgement) -> bool {
     let is_as_large = match drawn.is_over_bound() {
         true => simpler.is_over_bound(),
         false => simpler.analysis.regret >= NOTABLE_SHARE * drawn.analysis.regret,
     };
-    simpler.is_finding() && is_as_large && simpler.steepness() >= drawn.steepness()
+    simpler.is_finding() && is_as_large && simpler.steepness() >= latest.steepness()
 }
 
 /// The cycle without a half of its rows, then without a quarter, and so on; and without its lead-in.

@@ -33,7 +33,7 @@ const DRIFT: Experiment = Experiment {
     is_search: false,
     claims: &[
         Claim(
-            "PA, which never stops adapting, follows drift better than a falling rate",
+            "PA, with no rate to tune, loses less under drift than gradient descent",
             Best(DynamicRegret, [2, 3]),
         ),
         Claim(
