@@ -238,7 +238,7 @@ fn faults_are_shown_with_their_line_and_cause() {
         ("algorithm = 'pas'; threshold = 'hedge'", 3, "`threshold` is not used"),
         ("algorithm = 'apas'; threshold = 'fixed'", 3, "expected one of gradient, hedge"),
         ("algorithm = 'apas'; threshold = 'hedge'; gradient_bound = 1", 4, "is not used"),
-        ("algorithm = 'pa'; [evaluate]; regret = true", 4, "only pas and apas"),
+        ("algorithm = 'pa'; [evaluate]; regret = 'threshold'", 4, "only pas and apas"),
         ("algorithm = 'apas'; [evaluate]; regret_grid = 8", 4, "`regret_grid` is not used"),
         ("algorithm = 'pa'; [[figure]]; kind = 'curves'; value = 'rmse'", 3, "needs curve_points"),
         ("algorithm = 'pa'; [[figure]]; kind = 'trade-off'; x = 'regret'", 5, "not a choice here"),
@@ -421,6 +421,8 @@ fn every_experiment_is_a_valid_spec() {
     let specs: Vec<_> = folder
         .map(|entry| entry.unwrap().path())
         .filter(|path| path.extension() == Some("toml".as_ref()))
+        // This file has only rules, and is read with the specs that include it.
+        .filter(|path| !path.ends_with("threshold-rules.toml"))
         .collect();
     assert!(!specs.is_empty());
     for path in specs {
