@@ -87,7 +87,9 @@ fn regret_on_coin_flips_grows_as_the_root_or_under_strong_convexity_as_the_logar
 #[test]
 fn the_other_experiments_say_what_they_found() {
     let run = Desk::new("").expect(0, "reproduce sparsity adagrad acceleration dual-descent");
-    for finding in ["zero_share, dual-averaging", "(adagrad η=", "μ=0.9 η=", "ahead from pass"] {
+    for finding in
+        ["zero_share is clearly better", "for adagrad rate=", "momentum=0.9 rate=", "from pass"]
+    {
         assert!(run.stdout.contains(finding), "{}", run.stdout);
     }
 }

@@ -63,8 +63,10 @@ fn a_parquet_run_and_shards_under_keep_of_version_1_open() {
     assert!(
         merge.stderr.contains("kept no survey") && desk.rows("merged/importance.csv").is_empty()
     );
-    let [stored, merged] =
+    let [stored, mut merged] =
         ["run", "merged"].map(|it| regretta::read_tables(&desk.path(it)).unwrap());
+    // The regret table has since gained a last column.
+    assert_eq!(merged[3].columns.pop().unwrap().0, "scope");
     let names: Vec<&str> = stored.iter().map(|table| table.name).collect();
     assert_eq!(
         names,
