@@ -1,5 +1,5 @@
 //! These are the sizes past which input is refused. `spec` and `data` check most of them, and
-//! `docs/spec.md` lists them for users.
+//! `docs/reference/spec.md` lists them for users.
 
 /// Features in a row. A workgroup of 256 lanes holds 32 weights a lane in registers.
 pub const FEATURES: usize = 8192;

@@ -185,6 +185,6 @@ fn a_file_has_no_fresh_seeds_to_confirm_on() {
 
 #[test]
 fn the_guide_runs() {
-    let printed = Desk::new("").follow("docs/halving.md");
+    let printed = Desk::new("").follow("docs/reference/halving.md");
     assert!(printed[0].contains("On 200 fresh seeds"), "{}", printed[0]);
 }

@@ -308,6 +308,6 @@ fn a_rolling_point_is_the_result_of_a_run_that_scores_only_its_rounds() {
 
 #[test]
 fn the_guide_runs() {
-    let printed = Desk::new("").follow("docs/falsify.md");
+    let printed = Desk::new("").follow("docs/reference/falsify.md");
     assert!(printed[0].contains("Found: setting 0"), "{}", printed[0]);
 }

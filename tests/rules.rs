@@ -8,7 +8,7 @@ use desk::{Desk, number};
 #[test]
 fn the_guide_leads_from_a_formula_to_a_verdict() {
     let desk = Desk::new("");
-    let printed = desk.follow("docs/your-own-learner.md");
+    let printed = desk.follow("docs/guides/your-own-learner.md");
     for row in desk.rows("runs/norm/regret.csv") {
         assert!(
             (number(&row, "exponent") - 0.5).abs() < 0.1 && number(&row, "largest_ratio") < 1.0,
@@ -26,7 +26,7 @@ fn the_guide_leads_from_a_formula_to_a_verdict() {
 #[test]
 fn the_papers_threshold_rule_has_the_regret_and_the_bound_of_the_built_in_one() {
     let desk = Desk::new("");
-    desk.follow("docs/rules.md");
+    desk.follow("docs/reference/rules.md");
     let rows = desk.rows("runs/threshold/regret.csv");
     assert_eq!([&rows[0]["threshold"], &rows[1]["threshold"]], ["paper", "gradient"]);
     for column in ["regret", "bound"] {

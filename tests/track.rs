@@ -257,7 +257,7 @@ fn the_guide_leads_from_prices_to_trades() {
     let rows: String = RETURNS.lines().skip(1).map(row).collect();
     desk.write("prices.csv", &format!("AAPL,MSFT,XOM,JPM,JNJ,KO,^GSPC\n{rows}"));
     desk.write("held.csv", "asset,amount\nAAPL,12000\nXOM,5500\ncash,2500\n");
-    let printed = desk.follow("docs/tracking.md");
+    let printed = desk.follow("docs/guides/index-tracking.md");
     assert!(printed[0].contains("deflated ratio") && printed[2].contains("of its 20000.00"));
     assert_eq!(desk.rows("runs/resampled/summary.csv")[0]["seeds"], "8");
     let bought: f64 =

@@ -1,5 +1,5 @@
 //! Builds the spec that `regretta track` runs on a table of returns. `cli::track` calls it, and
-//! `docs/tracking.md` explains its grids.
+//! `docs/guides/index-tracking.md` explains its grids.
 
 use serde_json::{Value, json};
 

@@ -1,5 +1,5 @@
 //! This module has `Sweep::engine`, by which `Job`, the commands and library users open an engine,
-//! and decides what `auto` takes. `docs/gpus.md` states the rules.
+//! and decides what `auto` takes. `docs/reference/gpus.md` states the rules.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};

@@ -1,5 +1,5 @@
 //! Writes a run's results as tables, plots, a page and terminal text, and reads them back. `job`
-//! calls it for the files and `cli` for the text. `docs/outputs.md` describes the files.
+//! calls it for the files and `cli` for the text. `docs/reference/outputs.md` describes the files.
 
 mod advice;
 mod decision;

@@ -1,5 +1,5 @@
 //! Turns a learner that is written as text into typed operations. `spec` reads users' rules,
-//! `catalogue` has those that ship, and each engine holds its own back end. `docs/rules.md` defines
+//! `catalogue` has those that ship, and each engine holds its own back end. `docs/reference/rules.md` defines
 //! the language.
 //!
 //! ```text

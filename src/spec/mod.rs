@@ -2,7 +2,7 @@
 //!
 //! `cli` and callers of the library parse a spec, and `sweep` joins it to its data. `document` and
 //! `fields` read the TOML, each section has a module, and `grid` numbers the settings.
-//! `docs/spec.md` is the reference.
+//! `docs/reference/spec.md` is the reference.
 
 mod advice;
 mod axis;

@@ -1,4 +1,4 @@
-//! Encodes results as bytes, for `job`'s checkpoints and the driver's snapshots. `docs/formats.md`
+//! Encodes results as bytes, for `job`'s checkpoints and the driver's snapshots. `docs/internals/formats.md`
 //! describes the format.
 
 use super::{Sweep, Tile};

@@ -1,4 +1,4 @@
-//! This module checks a float32 engine against the float64 reference. `docs/verification.md`
+//! This module checks a float32 engine against the float64 reference. `docs/internals/verification.md`
 //! explains why that takes three kinds of check:
 //!
 //! 1. single steps, each from the engine's own state, within tolerances near rounding;

@@ -1,6 +1,6 @@
 // This `<solver>` finds the proxes that set/free and set/simplex cannot. It runs Newton's method on
 // the set's multiplier (the shift) inside Newton's method on the side loss's multiplier. Twin of
-// src/engine/cpu/set/nested/search.rs. docs/engines.md has the derivation.
+// src/engine/cpu/set/nested/search.rs. docs/internals/engines.md has the derivation.
 
 // from host import JOINT_PASSES, LEAST_RATE, MAX_PASSES, NESTED_TOLERANCE, SET, SET_BUDGET
 // from host import SET_L1_BALL, SET_SIMPLEX, UNBOUNDED

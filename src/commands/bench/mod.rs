@@ -1,5 +1,5 @@
 //! Times the engines against each other, on the standard job and its variations or on a spec.
-//! `cli::bench` calls it, and `docs/benchmarks.md` explains its output.
+//! `cli::bench` calls it, and `docs/internals/benchmarks.md` explains its output.
 
 mod cases;
 mod conclusions;

@@ -23,7 +23,7 @@ named_enum! {
     }
 }
 
-/// The fields are keys of `[data]`, and `docs/prices.md` explains them.
+/// The fields are keys of `[data]`, and `docs/reference/data-files.md` explains them.
 #[derive(Clone, Debug, Serialize)]
 pub struct CsvOptions {
     /// The series to predict, or `None` if all are assets of a portfolio.

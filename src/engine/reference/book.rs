@@ -1,4 +1,4 @@
-//! This module keeps a book in float64, as `docs/backtest.md` writes it. The reference and host
+//! This module keeps a book in float64, as `docs/reference/backtest.md` writes it. The reference and host
 //! engines hold one for each learner, and `sweep::replay` buys one from any engine's weights.
 
 use itertools::Itertools;

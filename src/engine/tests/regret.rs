@@ -9,7 +9,7 @@ use crate::learner::{Parameter, Parameters, Set, SideLoss, Structure, Threshold}
 const COUNTEREXAMPLE: &str =
     concat!(env!("CARGO_MANIFEST_DIR"), "/experiments/regret-counterexample.csv");
 
-/// The case of `docs/regret.md`.
+/// The case of `docs/findings/threshold-regret.md`.
 fn counterexample(threshold: Threshold, source: &Source) -> Batch<'_> {
     let parameters = Parameters::default()
         .with(Parameter::Lambda, 0.01)

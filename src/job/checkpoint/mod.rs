@@ -1,5 +1,5 @@
 //! This module keeps the `checkpoint/` folder of a run or a shard, which `Job` writes and resumes
-//! and `merge` reads. `docs/formats.md` describes its files.
+//! and `merge` reads. `docs/internals/formats.md` describes its files.
 //!
 //! Results are appended to a journal or, under `keep`, stored as a digest, and count only once
 //! `state.json` says so. That file, like each digest and snapshot, is replaced whole. So whenever

@@ -1,5 +1,5 @@
 //! Computes the textbook bounds on weight regret for the evaluator.
-//! `docs/weight-regret.md` states them with their sources.
+//! `docs/reference/regret.md` states them with their sources.
 
 use crate::learner::{Algorithm, Parameter, Parameters, Schedule, Set, Structure};
 use crate::metrics::hindsight::BestWeights;

@@ -5,7 +5,7 @@
 //! a face of the simplex; one pass measures that face; and on a known face the scalars have a
 //! closed form. If those pick the same face, they are the answer. Where one of the two faces surely
 //! contains the other, a count of the coordinates tells that, and the update's own pass can count.
-//! `docs/engines.md` has the derivation.
+//! `docs/internals/engines.md` has the derivation.
 
 use fearless_simd::prelude::*;
 

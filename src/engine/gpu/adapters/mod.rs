@@ -1,5 +1,5 @@
 //! Finds the machine's GPU adapters and chooses among them, for `GpuPool`, `job::engine_choice` and
-//! `regretta devices`. `docs/gpus.md` states the rules.
+//! `regretta devices`. `docs/reference/gpus.md` states the rules.
 
 mod cuda;
 mod machine;

@@ -1,5 +1,5 @@
 //! The nested solver finds the exact prox for any set and penalty. `Regulariser` calls it where no
-//! simpler solver applies. `docs/engines.md` has the derivation.
+//! simpler solver applies. `docs/internals/engines.md` has the derivation.
 //!
 //! This file has the passes over the weights, and its twin is `shaders/set/nested/passes.wgsl`.
 //! They are compiled apart from the round's loop, so that the simpler sets do not pay for their
