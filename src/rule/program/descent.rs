@@ -69,8 +69,11 @@ impl Combination {
                 Some(earlier[c]?.plus(builder, term))
             }
             Node::Apply(SubtractProduct, [a, b, c]) => {
-                let term = product(builder, a, b)?;
-                Some(earlier[c]?.less(builder, term))
+                // The sign goes into the scalar, which is mostly known before the slope is.
+                let [scalar, vector] = if builder.graph.is_vector(a) { [b, a] } else { [a, b] };
+                let negated = builder.apply(Negate, &[scalar]);
+                let term = product(builder, negated, vector)?;
+                Some(earlier[c]?.plus(builder, term))
             }
             _ => None,
         }

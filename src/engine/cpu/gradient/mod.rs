@@ -31,7 +31,8 @@ use crate::engine::{Batch, TallyField};
 use crate::learner::Vector;
 use crate::rule::{Input, Variable};
 
-/// The number of packs that play each round in turn, and so fill each other's waits.
+/// The number of packs of plain descent that play each round in turn, and so fill each other's waits.
+/// Other rules play alone, as the vectors of two packs would crowd the L1 cache.
 const TURNS: usize = 2;
 
 pub struct GradientPack<S: Simd> {
@@ -106,7 +107,7 @@ impl<S: Simd> Pack<S> for GradientPack<S> {
                 || descent::play_pair(pair, window),
             );
         }
-        for packs in singles.chunks_mut(TURNS) {
+        for packs in singles.chunks_mut(if code.descent.is_some() { TURNS } else { 1 }) {
             simd.vectorize(
                 #[inline(always)]
                 || Self::play_singles(packs, window),

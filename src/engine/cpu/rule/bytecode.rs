@@ -40,7 +40,7 @@ pub enum Extent {
     Whole,
 }
 
-/// What an instruction does, where `a` and `b` are its operands and `acc` is the accumulator.
+/// What an instruction does, where `a`, `b` and `c` are its operands and `acc` is the accumulator.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Opcode {
     Load,
@@ -49,9 +49,8 @@ pub enum Opcode {
     ScaleRow,
     /// `acc += a * x`
     AddScaledRow,
-    Store,
-    /// Stores, and adds to [`WATCHED_SQUARES`].
-    StoreWatched,
+    /// Leaves the accumulator as it is, for an instruction that only stores.
+    Keep,
     /// Adds the product with the next row to [`NEXT_PREDICTION`].
     Predict,
     /// Reduces into the register `a`.
@@ -82,6 +81,11 @@ pub enum Opcode {
     ScaleAndAdd,
     /// `acc = b - acc * a`
     ScaleAndSubtract,
+    /// `acc = a / (sqrt(acc) + b)`, for a scalar `b` if there is one. The roots are iterated while
+    /// the CPU's divider works.
+    DivideByRoot { has_offset: bool },
+    /// `acc = soft(b - acc * a, acc * c)`, for vectors `a` and `b`, and a scalar `c` that is mostly 0.
+    ProximalStep,
     /// Runs the rare operation of this number, and loads its result from `a`.
     Call(u16),
     /// Makes the accumulator 0.1% too large, for the tests of `verify`.
@@ -92,7 +96,18 @@ pub enum Opcode {
 #[derive(Clone, Copy, Debug)]
 pub struct Instruction {
     pub opcode: Opcode,
-    pub operands: [Operand; 2],
+    pub operands: [Operand; 3],
+    /// Where the accumulator is then stored. This saves decoding another instruction.
+    pub result: Option<Operand>,
+    /// Whether the result's squares are added to [`WATCHED_SQUARES`].
+    pub is_watched: bool,
+}
+
+impl Instruction {
+    pub fn new(opcode: Opcode, operands: &[Operand]) -> Self {
+        let operands = [0, 1, 2].map(|at| operands.get(at).copied().unwrap_or_default());
+        Self { opcode, operands, result: None, is_watched: false }
+    }
 }
 
 #[derive(Debug, Default)]

@@ -6,6 +6,9 @@ use fearless_simd::prelude::*;
 use crate::rule::Operation;
 use crate::vector_math::{GREATEST_EXP, exp, exp_remainder, ln, ln_1p};
 
+/// As integers, infinities, NaNs and negative numbers all lie at or above this.
+pub const LEAST_UNORDINARY: u32 = f32::INFINITY.to_bits();
+
 #[inline(always)]
 pub fn apply<S: Simd>(operation: Operation, [a, b, c]: [S::f32s; 3]) -> S::f32s {
     let (zero, one) = (S::f32s::splat(a.token(), 0.0), S::f32s::splat(a.token(), 1.0));
@@ -31,6 +34,7 @@ pub fn apply<S: Simd>(operation: Operation, [a, b, c]: [S::f32s; 3]) -> S::f32s 
         Operation::Where => a.simd_eq(0.0).select(c, b),
         Operation::AddProduct => a.mul_add(b, c),
         Operation::SubtractProduct => (-a).mul_add(b, c),
+        Operation::SignOfPower if a.simd_ge(0.0).all_true() => one,
         _ => transcendental::<S>(operation, a, b),
     }
 }
@@ -51,7 +55,8 @@ fn transcendental<S: Simd>(operation: Operation, a: S::f32s, b: S::f32s) -> S::f
             Operation::Log => whole_ln::<S>(a, ln::<S>(a)),
             Operation::Log1p => whole_ln::<S>(a + 1.0, ln_1p::<S>(a)),
             Operation::Expm1 => {
-                a.abs().simd_le(0.35).select(a + exp_remainder::<S>(a), whole_exp::<S>(a) - 1.0)
+                let (is_small, series) = (a.abs().simd_le(0.35), a + exp_remainder::<S>(a));
+                if is_small.all_true() { series } else { is_small.select(series, whole_exp::<S>(a) - 1.0) }
             }
             Operation::SignOfPower => {
                 let one = S::f32s::splat(a.token(), 1.0);
@@ -92,4 +97,18 @@ pub fn iterated_sqrt<S: Simd>(x: S::f32s) -> S::f32s {
         half_reciprocal = half_reciprocal.mul_add(shortfall, half_reciprocal);
     }
     (-root).mul_add(root, x).mul_add(half_reciprocal, root)
+}
+
+/// Replaces any numbers by their roots, with the bits of [`iterated_sqrt`] where that applies.
+#[cold]
+#[inline(never)]
+pub fn take_roots<S: Simd>(simd: S, entries: &mut [S::f32s]) {
+    simd.vectorize(
+        #[inline(always)]
+        || {
+            for x in entries {
+                *x = x.to_bits().simd_lt(LEAST_UNORDINARY).select(iterated_sqrt::<S>(*x), x.sqrt());
+            }
+        },
+    );
 }

@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 use super::bytecode::{
     Extent, Instruction, NEXT_PREDICTION, Opcode, Operand, PassCode, WATCHED_SQUARES, WIDEST_BLOCK,
 };
-use super::functions::{apply, iterated_sqrt, shrink};
+use super::functions::{LEAST_UNORDINARY, apply, iterated_sqrt, shrink, take_roots};
 use crate::engine::cpu::dot::RowCells;
 use crate::rule::Operation;
 
@@ -107,22 +107,19 @@ impl<S: Simd, const K: usize> Block<'_, S, K> {
     #[inline(always)]
     fn execute(&mut self, instruction: &Instruction, pass: &PassCode, rows: &[RowCells<S>; 2]) {
         use Operation::{Maximum, Minimum};
-        let (block, [a, b]) = (self, instruction.operands);
+        let (block, [a, b, c]) = (self, &instruction.operands);
         match instruction.opcode {
             Opcode::Load => update!(block, at, |_, a| a),
-            Opcode::LoadRow => block.load_row(rows[0]),
+            Opcode::LoadRow => block.with_row(rows[0], #[inline(always)] |_, x| x),
             Opcode::ScaleRow => {
                 let scale = block.memory[a.address as usize];
-                block.load_row(rows[0]);
-                update!(block, at, |x| scale * x)
+                block.with_row(rows[0], #[inline(always)] |_, x| scale * x)
             }
-            Opcode::AddScaledRow => block.add_scaled_row(a, rows[0]),
-            Opcode::Store => block.store(a),
-            Opcode::StoreWatched => {
-                block.store(a);
-                // From 1, no sum is so small that the CPU must slow down for it.
-                block.add_products(WATCHED_SQUARES, 1.0, None);
+            Opcode::AddScaledRow => {
+                let scale = block.memory[a.address as usize];
+                block.with_row(rows[0], #[inline(always)] |acc, x| scale.mul_add(x, acc))
             }
+            Opcode::Keep => {}
             Opcode::Predict => block.add_products(NEXT_PREDICTION, 0.0, Some(rows[1])),
             Opcode::Sum => block.reduce(a, Operation::Add),
             Opcode::Max => block.reduce(a, Maximum),
@@ -145,48 +142,47 @@ impl<S: Simd, const K: usize> Block<'_, S, K> {
             Opcode::SubtractProduct => update!(block, at, |acc, a, b| (-a).mul_add(b, acc)),
             Opcode::ScaleAndAdd => update!(block, at, |acc, a, b| acc.mul_add(a, b)),
             Opcode::ScaleAndSubtract => update!(block, at, |acc, a, b| (-acc).mul_add(a, b)),
+            Opcode::DivideByRoot { has_offset } => {
+                // Adding −0 changes no number, not even −0.
+                let nothing = S::f32s::splat(block.simd, -0.0);
+                let offset = if has_offset { block.memory[b.address as usize] } else { nothing };
+                block.divide_by_root(a, offset)
+            }
+            Opcode::ProximalStep => block.proximal_step([a, b], block.memory[c.address as usize]),
             Opcode::Call(number) => {
                 let entries = block.first..block.first + K;
-                call(block.simd, &pass.calls[usize::from(number)], a, block.memory, entries);
+                call(block.simd, &pass.calls[usize::from(number)], *a, block.memory, entries);
                 update!(block, at, |_, a| a)
             }
             #[cfg(test)]
             Opcode::Skew => update!(block, at, |acc| acc * 1.001),
         }
+        if let Some(result) = &instruction.result {
+            block.store(result);
+            if instruction.is_watched {
+                // From 1, no sum is so small that the CPU must slow down for it.
+                block.add_products(WATCHED_SQUARES, 1.0, None);
+            }
+        }
     }
 
+    /// Sets each entry to `combine` of it and the row's entry.
     #[inline(always)]
-    fn load_row(&mut self, row: RowCells<S>) {
+    fn with_row(&mut self, row: RowCells<S>, combine: impl Fn(S::f32s, S::f32s) -> S::f32s) {
         match row {
             RowCells::Shared(cells) => {
                 let x = &cells[self.first..][..K];
-                update!(self, at, |_| S::f32s::splat(self.simd, x[at]))
+                update!(self, at, |acc| combine(acc, S::f32s::splat(self.simd, x[at])))
             }
             RowCells::ByLane(cells) => {
                 let x = &cells[self.first..][..K];
-                update!(self, at, |_| x[at])
+                update!(self, at, |acc| combine(acc, x[at]))
             }
         }
     }
 
     #[inline(always)]
-    fn add_scaled_row(&mut self, scale: Operand, row: RowCells<S>) {
-        let (block, scale) = (&mut *self, scale.address as usize);
-        let scale = block.memory[scale];
-        match row {
-            RowCells::Shared(cells) => {
-                let x = &cells[block.first..][..K];
-                update!(block, at, |acc| scale.mul_add(x[at], acc))
-            }
-            RowCells::ByLane(cells) => {
-                let x = &cells[block.first..][..K];
-                update!(block, at, |acc| scale.mul_add(x[at], acc))
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn store(&mut self, place: Operand) {
+    fn store(&mut self, place: &Operand) {
         let cells = &mut self.memory[place.at(self.first)..][..K];
         unrolled!(at, cells[at] = self.accumulator[at]);
     }
@@ -208,7 +204,7 @@ impl<S: Simd, const K: usize> Block<'_, S, K> {
     }
 
     #[inline(always)]
-    fn reduce(&mut self, register: Operand, operation: Operation) {
+    fn reduce(&mut self, register: &Operand, operation: Operation) {
         let total = &mut self.memory[register.address as usize];
         let mut own = self.accumulator[0];
         unrolled!(at, {
@@ -224,24 +220,58 @@ impl<S: Simd, const K: usize> Block<'_, S, K> {
         });
     }
 
+    /// Whether every entry is finite and not negative, so that its root can be iterated.
+    #[inline(always)]
+    fn is_ordinary(&self) -> bool {
+        let mut greatest = self.accumulator[0].to_bits();
+        unrolled!(at, greatest = greatest.max(self.accumulator[at].to_bits()));
+        greatest.simd_lt(LEAST_UNORDINARY).all_true()
+    }
+
     #[inline(always)]
     fn sqrt(&mut self) {
-        // As integers, infinities, NaNs and negative numbers all lie above the other floats.
-        let (block, limit) = (&mut *self, f32::INFINITY.to_bits());
-        let mut greatest = block.accumulator[0].to_bits();
-        unrolled!(at, greatest = greatest.max(block.accumulator[at].to_bits()));
-        if greatest.simd_lt(limit).all_true() {
-            update!(block, at, |x| iterated_sqrt::<S>(x))
+        if self.is_ordinary() {
+            update!(self, at, |x| iterated_sqrt::<S>(x))
         } else {
-            update!(block, at, |x| x
-                .to_bits()
-                .simd_lt(limit)
-                .select(iterated_sqrt::<S>(x), x.sqrt()))
+            self.rare_sqrt()
+        }
+    }
+
+    /// This goes through memory. In line, it would need registers that the accumulator then loses.
+    #[inline(always)]
+    fn rare_sqrt(&mut self) {
+        let mut entries = [S::f32s::splat(self.simd, 0.0); K];
+        unrolled!(at, entries[at] = self.accumulator[at]);
+        take_roots(self.simd, &mut entries);
+        update!(self, at, |_| entries[at])
+    }
+
+    #[inline(always)]
+    fn divide_by_root(&mut self, dividend: &Operand, offset: S::f32s) {
+        if self.is_ordinary() {
+            update!(self, at, |x, dividend| dividend / (iterated_sqrt::<S>(x) + offset))
+        } else {
+            self.rare_sqrt();
+            update!(self, at, |root, dividend| dividend / (root + offset))
         }
     }
 
     #[inline(always)]
-    fn soft(&mut self, threshold: Operand) {
+    fn proximal_step(&mut self, [direction, from]: [&Operand; 2], l1: S::f32s) {
+        let direction = &self.memory[direction.at(self.first)..][..K];
+        let from = &self.memory[from.at(self.first)..][..K];
+        let has_no_l1 = l1.simd_eq(0.0);
+        if has_no_l1.all_true() {
+            return update!(self, at, |rate| (-rate).mul_add(direction[at], from[at]));
+        }
+        update!(self, at, |rate| {
+            let moved = (-rate).mul_add(direction[at], from[at]);
+            has_no_l1.select(moved, apply::<S>(Operation::Soft, [moved, rate * l1, moved]))
+        })
+    }
+
+    #[inline(always)]
+    fn soft(&mut self, threshold: &Operand) {
         let block = &mut *self;
         let first = block.memory[threshold.address as usize];
         if threshold.extent == Extent::Scalar && first.simd_ge(0.0).all_true() {

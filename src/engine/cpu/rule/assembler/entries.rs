@@ -4,6 +4,7 @@
 use std::collections::HashMap;
 
 use super::Assembler;
+use super::fusion::{Chains, Fusion};
 use crate::engine::cpu::rule::bytecode::{Extent, Instruction, Opcode, Operand, PassCode};
 use crate::rule::{Graph, Input, Node, NodeId, Operation, Pass, Reduction, Variable};
 
@@ -11,6 +12,8 @@ pub struct EntryAssembler<'a> {
     assembler: &'a mut Assembler,
     graph: &'static Graph,
     pass: &'a Pass,
+    /// The pass's operations that need an instruction, each with the chain that it ends.
+    operations: Vec<(NodeId, Option<Fusion>)>,
     code: PassCode,
     /// The node whose value is in the accumulator.
     held: Option<NodeId>,
@@ -26,18 +29,27 @@ pub struct EntryAssembler<'a> {
 impl<'a> EntryAssembler<'a> {
     pub fn new(assembler: &'a mut Assembler, pass: &'a Pass, is_last: bool) -> Self {
         let program = assembler.code.program;
-        let uses = pass.entries.iter().enumerate().flat_map(|(position, &id)| {
-            program.graph.nodes[id].operands().iter().map(move |&operand| (operand, position))
+        let chains = Chains::new(program);
+        let mut operations = Vec::<(NodeId, Option<Fusion>)>::new();
+        for &id in &pass.entries {
+            let fusion = chains.ending_in(id);
+            operations.retain(|(earlier, _)| fusion.iter().all(|it| !it.inner.contains(earlier)));
+            operations.push((id, fusion));
+        }
+        let uses = operations.iter().enumerate().flat_map(|(position, (id, fusion))| {
+            reads(&program.graph, *id, fusion).into_iter().map(move |operand| (operand, position))
         });
+        let last_uses = uses.collect();
         let is_due = |(it, _): &(Variable, _)| is_last && matches!(it, Variable::Vector(_));
         Self {
             assembler,
             graph: &program.graph,
             pass,
+            operations,
             code: PassCode::default(),
             held: None,
             position: 0,
-            last_uses: uses.collect(),
+            last_uses,
             unstored: program.results.iter().copied().filter(is_due).collect(),
             row: None,
         }
@@ -45,9 +57,12 @@ impl<'a> EntryAssembler<'a> {
 
     /// `predicts` asks for the next prediction, as soon as the new weights are known.
     pub fn assemble(mut self, predicts: bool) -> PassCode {
-        for (position, &id) in self.pass.entries.iter().enumerate() {
+        for (position, (id, fusion)) in std::mem::take(&mut self.operations).into_iter().enumerate() {
             self.position = position;
-            self.operation(id);
+            match &fusion {
+                Some(it) => self.instruction(id, Some(it.opcode), Some(it.start), &it.operands),
+                None => self.operation(id),
+            }
             // A vector can be overwritten once nothing later reads its old value.
             let is_ready = |&(variable, new): &(Variable, NodeId)| {
                 let old = self.graph.nodes.iter().position(|&it| it == Node::Read(variable));
@@ -56,7 +71,7 @@ impl<'a> EntryAssembler<'a> {
             if let Some(at) = self.unstored.iter().position(is_ready) {
                 self.store(at, predicts);
             }
-            self.graph.nodes[id].operands().iter().for_each(|&operand| self.release(operand));
+            reads(self.graph, id, &fusion).into_iter().for_each(|operand| self.release(operand));
         }
         while let Some(&(_, new)) = self.unstored.first() {
             self.load(new);
@@ -64,10 +79,8 @@ impl<'a> EntryAssembler<'a> {
         }
         self.vacate();
         if let Some(row) = self.row {
-            let copy = [Opcode::LoadRow, Opcode::Store];
-            self.code
-                .instructions
-                .splice(0..0, copy.map(|opcode| Instruction { opcode, operands: [row; 2] }));
+            let copy = Instruction { result: Some(row), ..Instruction::new(Opcode::LoadRow, &[]) };
+            self.code.instructions.insert(0, copy);
         }
         self.code
     }
@@ -117,6 +130,11 @@ impl<'a> EntryAssembler<'a> {
             SubtractProduct => (Some(Opcode::SubtractProduct), Some(c), &[a, b]),
             _ => return self.call(id, operation, [a, b, c]),
         };
+        self.instruction(id, opcode, start, operands);
+    }
+
+    /// Computes node `id` by an instruction that finds `start` in the accumulator.
+    fn instruction(&mut self, id: NodeId, opcode: Option<Opcode>, start: Option<NodeId>, operands: &[NodeId]) {
         let operands: Vec<Operand> = operands.iter().map(|&it| self.operand(it)).collect();
         start.into_iter().for_each(|start| self.load(start));
         self.vacate();
@@ -137,7 +155,7 @@ impl<'a> EntryAssembler<'a> {
     fn store(&mut self, at: usize, predicts: bool) {
         let (variable, new) = self.unstored.remove(at);
         let (home, is_watched) = (self.assembler.home(variable), self.assembler.code.is_watched);
-        self.emit(if is_watched { Opcode::StoreWatched } else { Opcode::Store }, &[home]);
+        self.emit_store(home, is_watched);
         self.assembler.places[new].get_or_insert(home);
         if predicts && variable == Variable::WEIGHTS {
             self.emit(Opcode::Predict, &[]);
@@ -172,7 +190,7 @@ impl<'a> EntryAssembler<'a> {
         }
         self.assembler.places[id].unwrap_or_else(|| {
             let place = self.allocate(id);
-            self.emit(Opcode::Store, &[place]);
+            self.emit_store(place, false);
             place
         })
     }
@@ -207,7 +225,21 @@ impl<'a> EntryAssembler<'a> {
     }
 
     fn emit(&mut self, opcode: Opcode, operands: &[Operand]) {
-        let operands = [0, 1].map(|at| operands.get(at).copied().unwrap_or_default());
-        self.code.instructions.push(Instruction { opcode, operands });
+        self.code.instructions.push(Instruction::new(opcode, operands));
+    }
+
+    /// Has the last instruction store the accumulator, or another one if that stores already.
+    fn emit_store(&mut self, place: Operand, is_watched: bool) {
+        let last = self.code.instructions.pop_if(|last| last.result.is_none());
+        let last = last.unwrap_or(Instruction::new(Opcode::Keep, &[]));
+        self.code.instructions.push(Instruction { result: Some(place), is_watched, ..last });
+    }
+}
+
+/// The nodes that the instruction for node `id` reads.
+fn reads(graph: &Graph, id: NodeId, fusion: &Option<Fusion>) -> Vec<NodeId> {
+    match fusion {
+        Some(fusion) => [&[fusion.start], &fusion.operands[..]].concat(),
+        None => graph.nodes[id].operands().to_vec(),
     }
 }

@@ -2,6 +2,7 @@
 //! registers, and `entries` writes each pass's instructions.
 
 mod entries;
+mod fusion;
 
 use std::collections::HashSet;
 
@@ -40,10 +41,12 @@ impl Bytecode {
     /// Plants a fault of 0.1% after each instruction that scales the row.
     #[cfg(test)]
     pub fn skewed(mut self) -> Self {
-        let skew = Instruction { opcode: Opcode::Skew, operands: Default::default() };
         for pass in &mut self.passes {
-            let planted = pass.instructions.iter().flat_map(|&it| {
-                [Some(it), (it.opcode == Opcode::ScaleRow).then_some(skew)].into_iter().flatten()
+            let planted = pass.instructions.iter().flat_map(|&it| match it.opcode {
+                Opcode::ScaleRow => {
+                    vec![Instruction { result: None, ..it }, Instruction { opcode: Opcode::Skew, ..it }]
+                }
+                _ => vec![it],
             });
             pass.instructions = planted.collect();
         }
@@ -141,10 +144,9 @@ impl Assembler {
     }
 
     fn prediction(&self) -> PassCode {
-        let operands = [self.home(Variable::WEIGHTS); 2];
-        let instructions =
-            [Opcode::Load, Opcode::Predict].map(|opcode| Instruction { opcode, operands });
-        PassCode { instructions: instructions.into(), ..PassCode::default() }
+        let load = Instruction::new(Opcode::Load, &[self.home(Variable::WEIGHTS)]);
+        let instructions = vec![load, Instruction::new(Opcode::Predict, &[])];
+        PassCode { instructions, ..PassCode::default() }
     }
 
     fn finish(self) -> Bytecode {

@@ -1,0 +1,86 @@
+//! Finds the chains of operations that one instruction runs, for `EntryAssembler`. Any rule gets
+//! them, and they are the two halves of an adaptive step: its rate, and its proximal move.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+use crate::engine::cpu::rule::bytecode::Opcode;
+use crate::rule::Operation::{self, *};
+use crate::rule::{Node, NodeId, Program};
+
+pub struct Fusion {
+    pub opcode: Opcode,
+    /// The value that the instruction finds in the accumulator.
+    pub start: NodeId,
+    pub operands: Vec<NodeId>,
+    /// The nodes inside the chain, which need no instruction of their own.
+    pub inner: Vec<NodeId>,
+}
+
+/// A program's graph, with the number of times that each node is read.
+pub struct Chains<'a> {
+    program: &'a Program,
+    reads: HashMap<NodeId, usize>,
+}
+
+impl<'a> Chains<'a> {
+    pub fn new(program: &'a Program) -> Self {
+        let operands = program.graph.nodes.iter().flat_map(Node::operands);
+        let reads = operands.chain(program.results.iter().map(|(_, id)| id)).copied().counts();
+        Self { program, reads }
+    }
+
+    /// The chain that ends in node `id`, if there is one.
+    pub fn ending_in(&self, id: NodeId) -> Option<Fusion> {
+        match self.program.graph.nodes[id] {
+            Node::Apply(Divide, [dividend, divisor, _]) => self.divide_by_root(dividend, divisor),
+            Node::Apply(Soft, [moved, threshold, _]) => self.proximal_step(moved, threshold),
+            _ => None,
+        }
+    }
+
+    /// `dividend / (sqrt(square) + offset)`, with a scalar offset or none.
+    fn divide_by_root(&self, dividend: NodeId, divisor: NodeId) -> Option<Fusion> {
+        let (root, offset) = match self.inner(Add, divisor) {
+            Some([a, b, _]) if self.is_scalar(b) => (a, Some(b)),
+            Some([a, b, _]) if self.is_scalar(a) => (b, Some(a)),
+            _ => (divisor, None),
+        };
+        let [square, ..] = self.inner(Sqrt, root)?;
+        Some(Fusion {
+            opcode: Opcode::DivideByRoot { has_offset: offset.is_some() },
+            start: square,
+            operands: [dividend].into_iter().chain(offset).collect(),
+            inner: vec![divisor, root],
+        })
+    }
+
+    /// `soft(from - rate * direction, rate * l1)`, with a rate for each entry.
+    fn proximal_step(&self, moved: NodeId, threshold: NodeId) -> Option<Fusion> {
+        let [l1, rate, _] = self.inner(Multiply, threshold)?;
+        let [a, b, from] = self.inner(SubtractProduct, moved)?;
+        let (_, direction) = [(a, b), (b, a)].into_iter().find(|&(it, _)| it == rate)?;
+        let is_fit = self.is_scalar(l1) && !self.is_scalar(direction) && !self.is_scalar(from);
+        is_fit.then(|| Fusion {
+            opcode: Opcode::ProximalStep,
+            start: rate,
+            operands: vec![direction, from, l1],
+            inner: vec![moved, threshold],
+        })
+    }
+
+    /// The operands of a vector, if it is this operation and only the chain reads it.
+    fn inner(&self, operation: Operation, id: NodeId) -> Option<[NodeId; 3]> {
+        match self.program.graph.nodes[id] {
+            Node::Apply(own, operands) if own == operation && !self.is_scalar(id) => {
+                (self.reads[&id] == 1).then_some(operands)
+            }
+            _ => None,
+        }
+    }
+
+    fn is_scalar(&self, id: NodeId) -> bool {
+        !self.program.graph.is_vector(id)
+    }
+}
