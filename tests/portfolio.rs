@@ -3,7 +3,7 @@
 #[allow(dead_code, reason = "each test program uses a part of it")]
 mod desk;
 
-use desk::{Desk, number};
+use desk::{Desk, assert_quotes, number};
 
 const RETURNS: &str = include_str!("cases/small-returns.csv");
 
@@ -97,7 +97,8 @@ fn hindsight_is_shown_but_never_ranked_or_chosen() {
 #[test]
 fn the_manuals_example_has_curves_of_wealth_and_a_regret_within_its_bound() {
     let desk = Desk::new("");
-    desk.follow("docs/guides/portfolios.md");
+    let page = "docs/guides/portfolios.md";
+    assert_quotes(page, &desk.follow(page));
     assert!(desk.rows("runs/wealth/curves.csv")[0].contains_key("net_log_wealth_mean"));
     let of_eg = &desk.rows("runs/wealth/regret.csv")[0];
     assert!((0.0..number(of_eg, "bound")).contains(&number(of_eg, "regret")), "{of_eg:?}");

@@ -3,12 +3,13 @@
 #[allow(dead_code, reason = "each test program uses a part of it")]
 mod desk;
 
-use desk::{Desk, number};
+use desk::{Desk, assert_quotes, number};
 
 #[test]
 fn the_guide_leads_from_a_formula_to_a_verdict() {
     let desk = Desk::new("");
     let printed = desk.follow("docs/guides/your-own-learner.md");
+    assert_quotes("docs/guides/your-own-learner.md", &printed);
     for row in desk.rows("runs/norm/regret.csv") {
         assert!(
             (number(&row, "exponent") - 0.5).abs() < 0.1 && number(&row, "largest_ratio") < 1.0,

@@ -3,7 +3,7 @@
 #[allow(dead_code, reason = "each test program uses a part of it")]
 mod desk;
 
-use desk::{Desk, Row, number};
+use desk::{Desk, Row, assert_quotes, number};
 
 const RETURNS: &str = include_str!("cases/small-returns.csv");
 const TRACK: &str = "track returns.csv --index INDEX --values returns --max-tracking-error 0.05 --folds 4 --history";
@@ -258,6 +258,7 @@ fn the_guide_leads_from_prices_to_trades() {
     desk.write("prices.csv", &format!("AAPL,MSFT,XOM,JPM,JNJ,KO,^GSPC\n{rows}"));
     desk.write("held.csv", "asset,amount\nAAPL,12000\nXOM,5500\ncash,2500\n");
     let printed = desk.follow("docs/guides/index-tracking.md");
+    assert_quotes("docs/guides/index-tracking.md", &printed);
     assert!(printed[0].contains("deflated ratio") && printed[2].contains("of its 20000.00"));
     assert_eq!(desk.rows("runs/resampled/summary.csv")[0]["seeds"], "8");
     let bought: f64 =

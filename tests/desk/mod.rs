@@ -107,6 +107,27 @@ impl Desk {
     }
 }
 
+/// Asserts that the commands printed each line of the page's `text` blocks. It passes over a line
+/// that marks a cut, and the lines that depend on the machine.
+#[track_caller]
+pub fn assert_quotes(page: &str, printed: &[String]) {
+    const SKIPPED: [&str; 4] = ["…", "Engine:", "Speed:", "Checked:"];
+    let text = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(page)).unwrap();
+    let printed = printed.concat();
+    let mut quoted = 0;
+    for block in text.split("```").skip(1).step_by(2).filter_map(|it| it.strip_prefix("text\n")) {
+        for line in block.lines() {
+            if line.is_empty() || SKIPPED.iter().any(|start| line.starts_with(*start)) {
+                continue;
+            }
+            let found = printed.lines().any(|it| it.split_whitespace().eq(line.split_whitespace()));
+            assert!(found, "{page} quotes\n{line}\nbut its commands printed\n{printed}");
+            quoted += 1;
+        }
+    }
+    assert!(quoted > 0, "{page} quotes no output");
+}
+
 pub fn number(row: &Row, column: &str) -> f64 {
     row[column].parse().unwrap()
 }
