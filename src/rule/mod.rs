@@ -29,7 +29,7 @@ pub use self::definition::{RuleDefinition, RuleKind, Start};
 pub use self::fault::{FaultPlace, RuleFault};
 pub use self::graph::{Graph, Node, NodeId, Stage, Variable};
 pub use self::operation::{Operation, Reduction};
-pub use self::program::{Pass, Program};
+pub use self::program::{Descent, Pass, Program};
 pub use self::script::{Formula, Script};
 pub use self::vocabulary::Input;
 use crate::limits;

@@ -21,12 +21,12 @@ pub fn step<S: Simd, X: RowValue<S>>(
     row: &Row<S, X>,
     is_taken: S::mask32s,
 ) -> Option<(S::f32s, S::mask32s)> {
-    let (registers, zero) = (code.descent?, S::f32s::splat(simd, 0.0));
-    Machine::<S>::run_steps([&mut machine.memory], &code.passes[0].steps);
-    let push = is_taken.select(machine.memory[registers.push], zero);
-    let decay = is_taken.select(machine.memory[registers.decay], zero);
-    let threshold = match registers.threshold {
-        Some(register) => is_taken.select(machine.memory[register], zero),
+    let (descent, zero) = (code.descent.as_ref()?, S::f32s::splat(simd, 0.0));
+    Machine::<S>::run_steps([&mut machine.memory], &descent.steps);
+    let push = is_taken.select(machine.product(descent.push), zero);
+    let decay = is_taken.select(machine.product(descent.decay), zero);
+    let threshold = match descent.threshold {
+        Some(threshold) => is_taken.select(machine.product(threshold), zero),
         None => zero,
     };
     if !threshold.simd_ge(0.0).all_true() {
@@ -48,7 +48,7 @@ pub fn step<S: Simd, X: RowValue<S>>(
 
 /// Whether a round has nothing to do but to be scored and to take a step without a threshold.
 pub fn is_plain(Batch { structure, observers, .. }: &Batch, code: &Bytecode) -> bool {
-    code.descent.is_some_and(|it| it.threshold.is_none())
+    code.descent.as_ref().is_some_and(|it| it.threshold.is_none())
         && !(structure.is_projected()
             || structure.is_averaged
             || observers.cost
@@ -60,7 +60,8 @@ pub fn is_plain(Batch { structure, observers, .. }: &Batch, code: &Bytecode) -> 
 #[inline(always)]
 pub fn play_pair<S: Simd, X: RowValue<S>>(pair: &mut [GradientPack<S>; 2], window: &Window<S, X>) {
     let Window { simd, code, rows, .. } = *window;
-    let (registers, zero) = (code.descent.expect("the round is plain"), S::f32s::splat(simd, 0.0));
+    let (descent, zero) =
+        (code.descent.as_ref().expect("the round is plain"), S::f32s::splat(simd, 0.0));
     let mut predictions = [pair[0].predict(window, 0), pair[1].predict(window, 0)];
     // A bound on the weights' size. While it is within the limit, they need not be looked at.
     let mut reaches = [zero + DIVERGED; 2];
@@ -73,15 +74,12 @@ pub fn play_pair<S: Simd, X: RowValue<S>>(pair: &mut [GradientPack<S>; 2], windo
             a.score(window, index, &row, predictions[0], predictions[0]),
             b.score(window, index, &row, predictions[1], predictions[1]),
         ];
-        Machine::<S>::run_steps(
-            [&mut a.machine.memory, &mut b.machine.memory],
-            &code.passes[0].steps,
-        );
+        Machine::<S>::run_steps([&mut a.machine.memory, &mut b.machine.memory], &descent.steps);
 
         let ([mut pushes, mut decays], mut must_look) = ([[zero; 2]; 2], false);
         for (at, pack) in pair.iter_mut().enumerate() {
-            pushes[at] = scores[at].is_taken.select(pack.machine.memory[registers.push], zero);
-            decays[at] = scores[at].is_taken.select(pack.machine.memory[registers.decay], zero);
+            pushes[at] = scores[at].is_taken.select(pack.machine.product(descent.push), zero);
+            decays[at] = scores[at].is_taken.select(pack.machine.product(descent.decay), zero);
             let is_sound = scores[at].is_sound & pack.machine.commit(simd, code);
             pack.scores.close(round, predictions[at], scores[at].slope, is_sound);
             if code.is_watched {

@@ -9,11 +9,13 @@ use crate::rule::{Input, NodeId, Operation, Program, Variable};
 /// The most entries that the accumulator holds at a time.
 pub const WIDEST_BLOCK: usize = 20;
 
-/// Each input's register is its number. These two follow, and then the state's scalars.
+/// Each input's register is its number. These three follow, and then the state's scalars.
 pub const NEXT_PREDICTION: usize = Input::ALL.len();
 /// At least the square of each entry that was stored under watch in this round.
 pub const WATCHED_SQUARES: usize = NEXT_PREDICTION + 1;
-const FIRST_SCALAR: usize = WATCHED_SQUARES + 1;
+/// Always 1, for a [`Product`] of fewer factors.
+pub const ONE: usize = WATCHED_SQUARES + 1;
+const FIRST_SCALAR: usize = ONE + 1;
 
 /// A scalar operation on registers.
 #[derive(Clone, Copy, Debug)]
@@ -83,7 +85,9 @@ pub enum Opcode {
     ScaleAndSubtract,
     /// `acc = a / (sqrt(acc) + b)`, for a scalar `b` if there is one. The roots are iterated while
     /// the CPU's divider works.
-    DivideByRoot { has_offset: bool },
+    DivideByRoot {
+        has_offset: bool,
+    },
     /// `acc = soft(b - acc * a, acc * c)`, for vectors `a` and `b`, and a scalar `c` that is mostly 0.
     ProximalStep,
     /// Runs the rare operation of this number, and loads its result from `a`.
@@ -120,12 +124,18 @@ pub struct PassCode {
     pub calls: Vec<(Operation, [Operand; 3])>,
 }
 
-/// The registers of plain descent's scalars.
-#[derive(Clone, Copy, Debug)]
-pub struct DescentRegisters {
-    pub push: usize,
-    pub decay: usize,
-    pub threshold: Option<usize>,
+/// The registers of three factors, which are multiplied from the left.
+pub type Product = [usize; 3];
+
+/// Plain descent's scalars. They are mostly products, which are faster to take as they are needed
+/// than by steps, as each step waits for the store of the one before.
+#[derive(Debug)]
+pub struct DescentCode {
+    /// The steps that the factors and the state's scalars need.
+    pub steps: Vec<ScalarStep>,
+    pub push: Product,
+    pub decay: Product,
+    pub threshold: Option<Product>,
 }
 
 #[derive(Debug)]
@@ -144,7 +154,7 @@ pub struct Bytecode {
     pub passes: Vec<PassCode>,
     /// The steps that store the state's scalars, after the last pass.
     pub commits: Vec<ScalarStep>,
-    pub descent: Option<DescentRegisters>,
+    pub descent: Option<DescentCode>,
     /// The pass that finds a prediction by itself, if the last pass finds the next one on its way.
     pub prediction: Option<PassCode>,
     /// Whether state beyond the limit must be noticed.

@@ -6,9 +6,6 @@ use fearless_simd::prelude::*;
 use crate::rule::Operation;
 use crate::vector_math::{GREATEST_EXP, exp, exp_remainder, ln, ln_1p};
 
-/// As integers, infinities, NaNs and negative numbers all lie at or above this.
-pub const LEAST_UNORDINARY: u32 = f32::INFINITY.to_bits();
-
 #[inline(always)]
 pub fn apply<S: Simd>(operation: Operation, [a, b, c]: [S::f32s; 3]) -> S::f32s {
     let (zero, one) = (S::f32s::splat(a.token(), 0.0), S::f32s::splat(a.token(), 1.0));
@@ -56,7 +53,11 @@ fn transcendental<S: Simd>(operation: Operation, a: S::f32s, b: S::f32s) -> S::f
             Operation::Log1p => whole_ln::<S>(a + 1.0, ln_1p::<S>(a)),
             Operation::Expm1 => {
                 let (is_small, series) = (a.abs().simd_le(0.35), a + exp_remainder::<S>(a));
-                if is_small.all_true() { series } else { is_small.select(series, whole_exp::<S>(a) - 1.0) }
+                if is_small.all_true() {
+                    series
+                } else {
+                    is_small.select(series, whole_exp::<S>(a) - 1.0)
+                }
             }
             Operation::SignOfPower => {
                 let one = S::f32s::splat(a.token(), 1.0);
@@ -85,7 +86,7 @@ fn whole_ln<S: Simd>(x: S::f32s, logarithm: S::f32s) -> S::f32s {
 }
 
 /// The square root of a number from 0 up, to within a rounding, by Goldschmidt's iteration. This
-/// takes a third of the time of the CPU's own, and leaves its divider free.
+/// is faster than the CPU's own, and leaves its divider free.
 #[inline(always)]
 pub fn iterated_sqrt<S: Simd>(x: S::f32s) -> S::f32s {
     // Halving and negating the exponent gives 1/√x to 3.5% (Lomont, 2003).
@@ -99,16 +100,16 @@ pub fn iterated_sqrt<S: Simd>(x: S::f32s) -> S::f32s {
     (-root).mul_add(root, x).mul_add(half_reciprocal, root)
 }
 
-/// Replaces any numbers by their roots, with the bits of [`iterated_sqrt`] where that applies.
-#[cold]
-#[inline(never)]
-pub fn take_roots<S: Simd>(simd: S, entries: &mut [S::f32s]) {
-    simd.vectorize(
-        #[inline(always)]
-        || {
-            for x in entries {
-                *x = x.to_bits().simd_lt(LEAST_UNORDINARY).select(iterated_sqrt::<S>(*x), x.sqrt());
-            }
-        },
-    );
+/// Where a number is finite and not negative. As integers, all others lie at or above infinity.
+#[inline(always)]
+pub fn is_ordinary<S: Simd>(x: S::f32s) -> S::mask32s {
+    x.to_bits().simd_lt(f32::INFINITY.to_bits())
+}
+
+/// The square root of any number, with the bits of [`iterated_sqrt`] where that applies.
+#[inline(always)]
+pub fn any_sqrt<S: Simd>(x: S::f32s) -> S::f32s {
+    let is_ordinary = is_ordinary::<S>(x);
+    let ordinary = is_ordinary.select(x, S::f32s::splat(x.token(), 0.0));
+    is_ordinary.select(iterated_sqrt::<S>(ordinary), x.sqrt())
 }

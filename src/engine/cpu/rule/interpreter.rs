@@ -1,12 +1,14 @@
 //! Runs a pass's instructions over the entries, for a `Machine`. The accumulator holds a block of
 //! entries in the CPU's registers, so the cost of decoding an instruction is shared by all of them.
 
+use std::hint::{black_box, cold_path};
+
 use fearless_simd::prelude::*;
 
 use super::bytecode::{
     Extent, Instruction, NEXT_PREDICTION, Opcode, Operand, PassCode, WATCHED_SQUARES, WIDEST_BLOCK,
 };
-use super::functions::{LEAST_UNORDINARY, apply, iterated_sqrt, shrink, take_roots};
+use super::functions::{any_sqrt, apply, is_ordinary, iterated_sqrt, shrink};
 use crate::engine::cpu::dot::RowCells;
 use crate::rule::Operation;
 
@@ -68,11 +70,11 @@ struct Block<'a, S: Simd, const K: usize> {
 /// Runs `$body` for each `$at` below `K`. The accumulator stays in registers only if all its indices
 /// are constants, and the compiler would leave the longer loops rolled.
 macro_rules! unrolled {
-    ($at:ident, $body:expr) => {
+    ($at:ident, $body:expr) => {{
+        const { assert!(K <= 20) };
         unrolled!($at, $body, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19)
-    };
+    }};
     ($at:ident, $body:expr, $($index:literal)+) => {{
-        const { assert!(K <= [$($index),+].len()) };
         $(if const { $index < K } {
             let $at: usize = $index % K;
             $body;
@@ -110,14 +112,26 @@ impl<S: Simd, const K: usize> Block<'_, S, K> {
         let (block, [a, b, c]) = (self, &instruction.operands);
         match instruction.opcode {
             Opcode::Load => update!(block, at, |_, a| a),
-            Opcode::LoadRow => block.with_row(rows[0], #[inline(always)] |_, x| x),
+            Opcode::LoadRow => block.with_row(
+                rows[0],
+                #[inline(always)]
+                |_, x| x,
+            ),
             Opcode::ScaleRow => {
                 let scale = block.memory[a.address as usize];
-                block.with_row(rows[0], #[inline(always)] |_, x| scale * x)
+                block.with_row(
+                    rows[0],
+                    #[inline(always)]
+                    |_, x| scale * x,
+                )
             }
             Opcode::AddScaledRow => {
                 let scale = block.memory[a.address as usize];
-                block.with_row(rows[0], #[inline(always)] |acc, x| scale.mul_add(x, acc))
+                block.with_row(
+                    rows[0],
+                    #[inline(always)]
+                    |acc, x| scale.mul_add(x, acc),
+                )
             }
             Opcode::Keep => {}
             Opcode::Predict => block.add_products(NEXT_PREDICTION, 0.0, Some(rows[1])),
@@ -125,7 +139,11 @@ impl<S: Simd, const K: usize> Block<'_, S, K> {
             Opcode::Max => block.reduce(a, Maximum),
             Opcode::Abs => update!(block, at, |acc| acc.abs()),
             Opcode::Square => update!(block, at, |acc| acc * acc),
-            Opcode::Sqrt => block.sqrt(),
+            Opcode::Sqrt => Self::roots(
+                &mut block.accumulator,
+                #[inline(always)]
+                |_, root| root,
+            ),
             Opcode::Add => update!(block, at, |acc, a| acc + a),
             Opcode::Subtract => update!(block, at, |acc, a| acc - a),
             Opcode::SubtractFrom => update!(block, at, |acc, a| a - acc),
@@ -220,39 +238,49 @@ impl<S: Simd, const K: usize> Block<'_, S, K> {
         });
     }
 
-    /// Whether every entry is finite and not negative, so that its root can be iterated.
+    /// Sets each entry to `finish` of its position and its square root.
+    ///
+    /// The branch is taken for a few entries at a time, which keeps the compiler from starting all
+    /// the roots at once and running out of registers.
     #[inline(always)]
-    fn is_ordinary(&self) -> bool {
-        let mut greatest = self.accumulator[0].to_bits();
-        unrolled!(at, greatest = greatest.max(self.accumulator[at].to_bits()));
-        greatest.simd_lt(LEAST_UNORDINARY).all_true()
-    }
-
-    #[inline(always)]
-    fn sqrt(&mut self) {
-        if self.is_ordinary() {
-            update!(self, at, |x| iterated_sqrt::<S>(x))
-        } else {
-            self.rare_sqrt()
-        }
-    }
-
-    /// This goes through memory. In line, it would need registers that the accumulator then loses.
-    #[inline(always)]
-    fn rare_sqrt(&mut self) {
-        let mut entries = [S::f32s::splat(self.simd, 0.0); K];
-        unrolled!(at, entries[at] = self.accumulator[at]);
-        take_roots(self.simd, &mut entries);
-        update!(self, at, |_| entries[at])
+    fn roots(accumulator: &mut [S::f32s; K], finish: impl Fn(usize, S::f32s) -> S::f32s) {
+        let at_once = if K == WIDEST_BLOCK { 4 } else { K.min(2) };
+        unrolled!(first, if first.is_multiple_of(at_once) {
+            let few = first..first + at_once;
+            let mut greatest = accumulator[first].to_bits();
+            for at in few.clone() {
+                greatest = greatest.max(accumulator[at].to_bits());
+            }
+            if is_ordinary::<S>(S::f32s::from_bits(greatest)).all_true() {
+                for at in few {
+                    accumulator[at] = finish(at, iterated_sqrt::<S>(accumulator[at]));
+                }
+            } else {
+                cold_path();
+                for at in few {
+                    // If both arms ended alike, the compiler would put off all divisions to the end.
+                    accumulator[at] = black_box(finish(at, any_sqrt::<S>(accumulator[at])));
+                }
+            }
+        }, 0 2 4 6 8 10 12 14 16 18);
     }
 
     #[inline(always)]
     fn divide_by_root(&mut self, dividend: &Operand, offset: S::f32s) {
-        if self.is_ordinary() {
-            update!(self, at, |x, dividend| dividend / (iterated_sqrt::<S>(x) + offset))
+        if dividend.extent == Extent::Scalar {
+            let dividend = self.memory[dividend.address as usize];
+            Self::roots(
+                &mut self.accumulator,
+                #[inline(always)]
+                |_, root| dividend / (root + offset),
+            )
         } else {
-            self.rare_sqrt();
-            update!(self, at, |root, dividend| dividend / (root + offset))
+            let dividends = &self.memory[dividend.at(self.first)..][..K];
+            Self::roots(
+                &mut self.accumulator,
+                #[inline(always)]
+                |at, root| dividends[at] / (root + offset),
+            )
         }
     }
 

@@ -5,7 +5,9 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use super::bytecode::{Bytecode, NEXT_PREDICTION, PassCode, ScalarStep, WATCHED_SQUARES};
+use super::bytecode::{
+    Bytecode, NEXT_PREDICTION, ONE, PassCode, Product, ScalarStep, WATCHED_SQUARES,
+};
 use super::functions::apply;
 use super::interpreter;
 use crate::engine::Float32Parameters;
@@ -40,6 +42,7 @@ impl<S: Simd> Machine<S> {
     #[inline(always)]
     pub fn new(code: &Bytecode, lanes: &LaneSettings<S>, parameters: &Float32Parameters) -> Self {
         let mut memory = vec![S::f32s::splat(lanes.simd, 0.0); code.size];
+        memory[ONE] = S::f32s::splat(lanes.simd, 1.0);
         for (&register, column) in code.coefficients.iter().zip(&parameters.rule) {
             memory[register] = lanes.load(column);
         }
@@ -53,6 +56,11 @@ impl<S: Simd> Machine<S> {
     #[inline(always)]
     pub fn set(&mut self, input: Input, value: S::f32s) {
         self.memory[input as usize] = value;
+    }
+
+    #[inline(always)]
+    pub fn product(&self, [a, b, c]: Product) -> S::f32s {
+        self.memory[a] * self.memory[b] * self.memory[c]
     }
 
     /// Loads the values of the round at `index` of the table's window.

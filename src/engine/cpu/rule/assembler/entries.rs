@@ -57,7 +57,8 @@ impl<'a> EntryAssembler<'a> {
 
     /// `predicts` asks for the next prediction, as soon as the new weights are known.
     pub fn assemble(mut self, predicts: bool) -> PassCode {
-        for (position, (id, fusion)) in std::mem::take(&mut self.operations).into_iter().enumerate() {
+        for (position, (id, fusion)) in std::mem::take(&mut self.operations).into_iter().enumerate()
+        {
             self.position = position;
             match &fusion {
                 Some(it) => self.instruction(id, Some(it.opcode), Some(it.start), &it.operands),
@@ -134,7 +135,13 @@ impl<'a> EntryAssembler<'a> {
     }
 
     /// Computes node `id` by an instruction that finds `start` in the accumulator.
-    fn instruction(&mut self, id: NodeId, opcode: Option<Opcode>, start: Option<NodeId>, operands: &[NodeId]) {
+    fn instruction(
+        &mut self,
+        id: NodeId,
+        opcode: Option<Opcode>,
+        start: Option<NodeId>,
+        operands: &[NodeId],
+    ) {
         let operands: Vec<Operand> = operands.iter().map(|&it| self.operand(it)).collect();
         start.into_iter().for_each(|start| self.load(start));
         self.vacate();

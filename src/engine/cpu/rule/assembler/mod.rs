@@ -1,6 +1,7 @@
 //! Turns a rule's program into bytecode, once for each batch. This file gives the scalars their
 //! registers, and `entries` writes each pass's instructions.
 
+mod descent;
 mod entries;
 mod fusion;
 
@@ -8,8 +9,7 @@ use std::collections::HashSet;
 
 use self::entries::EntryAssembler;
 use super::bytecode::{
-    Bytecode, DescentRegisters, Extent, Instruction, Opcode, Operand, PassCode, ScalarStep,
-    WIDEST_BLOCK,
+    Bytecode, Extent, Instruction, Opcode, Operand, PassCode, ScalarStep, WIDEST_BLOCK,
 };
 use crate::engine::Batch;
 use crate::rule::{Input, Node, NodeId, Operation, Pass, Program, Reduction, Stage, Variable};
@@ -44,7 +44,10 @@ impl Bytecode {
         for pass in &mut self.passes {
             let planted = pass.instructions.iter().flat_map(|&it| match it.opcode {
                 Opcode::ScaleRow => {
-                    vec![Instruction { result: None, ..it }, Instruction { opcode: Opcode::Skew, ..it }]
+                    vec![
+                        Instruction { result: None, ..it },
+                        Instruction { opcode: Opcode::Skew, ..it },
+                    ]
                 }
                 _ => vec![it],
             });
@@ -157,15 +160,12 @@ impl Assembler {
             operands: [self.register(id) as u32; 3],
             result: self.home(variable).address,
         };
+        let commits: Vec<_> = scalars.map(commit).collect();
         Bytecode {
-            commits: scalars.map(commit).collect(),
             coefficients: program.coefficients.iter().map(|&id| self.register(id)).collect(),
             starts: program.starts.iter().map(|&(it, id)| (it, self.register(id))).collect(),
-            descent: program.descent.map(|descent| DescentRegisters {
-                push: self.register(descent.push),
-                decay: self.register(descent.decay),
-                threshold: descent.threshold.map(|id| self.register(id)),
-            }),
+            descent: program.descent.map(|descent| self.descent(descent, &commits)),
+            commits,
             ..self.code
         }
     }
