@@ -49,15 +49,19 @@ mod values;
 mod vector_math;
 mod verify;
 
+pub use commands::falsify::{FalsifyResults, SearchBudget};
+pub use commands::rules::shipped_rules;
+pub use commands::track::TrackOptions;
+pub use commands::verify::VerifiedEngine;
 pub use data::Table;
 pub use engine::{Engine, EngineKind, EngineOptions};
 pub use error::{Error, Result};
-pub use job::RunOptions;
+pub use job::{RunOptions, RunResults};
 pub use learner::{Metric, Parameter};
 pub use metrics::Outcome;
-pub use report::{Column, Frame, read_tables};
+pub use report::{Column, Frame, Report, read_tables};
 pub use spec::Spec;
-pub use sweep::Sweep;
+pub use sweep::{Monitor, Sweep};
 pub use verify::{Check, Verification};
 
 #[doc(hidden)]

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use clap::{Args, value_parser};
 
 use super::arguments::SweepArguments;
-use super::{console, interrupt};
+use super::console;
+use super::monitor::TerminalMonitor;
 use crate::commands::falsify::{self, Falsification, Findings, SearchBudget};
 use crate::engine::{EngineInfo, EngineOptions};
 use crate::error::Result;
 use crate::limits;
-use crate::sweep::DriveOptions;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -51,9 +51,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         "Engine:  {description}\nSpeed:   {:.2e} learner-steps a second in the search ({seconds:.2} s{software})\nResults: {}\n\n{}",
         *steps as f64 / seconds,
         out.display(),
-        falsify::table(&task, cases)
+        falsify::text(&task, cases)
     ));
-    falsify::conclusions(&task, cases).iter().for_each(|it| console::print(format_args!("\n{it}")));
     Ok(())
 }
 
@@ -63,15 +62,5 @@ pub fn search(
     options: EngineOptions,
     out: &Path,
 ) -> Result<(Findings, EngineInfo)> {
-    console::warn(task.sweep.warnings());
-    let trial = task.first_trial();
-    let engine = trial.engine(options)?;
-    console::warn(engine.warnings());
-    let bar = console::progress_bar(task.sweep.spec.settings.len());
-    let progress = &|settings| bar.inc(settings);
-    let watched =
-        DriveOptions { progress, stop: interrupt::stop_flag(), ..DriveOptions::default() };
-    let findings = task.run(&engine, watched)?;
-    falsify::write(task, &findings.cases, out)?;
-    Ok((findings, engine.backend.describe(trial.source.features())))
+    task.search(options, Some(out), &TerminalMonitor::new())
 }

@@ -1,5 +1,6 @@
-//! Turns Ctrl-C and SIGTERM into a flag, so that `cli::run` and `cli::bench` can stop cleanly.
+//! Turns Ctrl-C and SIGTERM into a flag, so that the commands' long work can stop cleanly.
 
+use std::ffi::OsString;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::thread;
@@ -40,9 +41,9 @@ pub fn stop_flag() -> &'static AtomicBool {
     &STOP
 }
 
-/// This process's command line, changed to resume from a checkpoint.
-pub fn resuming_command() -> String {
-    let words = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
+/// The `words` of a command line, changed to resume from a checkpoint.
+pub fn resuming_command(words: &[OsString]) -> String {
+    let words = words.iter().map(|word| word.to_string_lossy().into_owned());
     let words = words.filter(|word| !["--force", "--resume"].contains(&word.as_str()));
     let quote =
         |word: String| match word.chars().all(|c| c.is_alphanumeric() || "-_./=,:".contains(c)) {

@@ -1,5 +1,5 @@
-//! Parses the command line and runs the command, for `main.rs`. Tables go to stdout, and everything
-//! else to stderr.
+//! Parses the command line and runs the command, for `main.rs` and the Python package's console
+//! script. Tables go to stdout, and everything else to stderr.
 
 mod arguments;
 mod bench;
@@ -9,6 +9,7 @@ mod devices;
 mod falsify;
 mod interrupt;
 mod merge;
+mod monitor;
 mod report;
 mod reproduce;
 mod rules;
@@ -16,6 +17,7 @@ mod run;
 mod track;
 mod verify;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
@@ -52,11 +54,16 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-/// Runs the command. Exits with 0 when done, 1 on a failure or a mismatch, 2 on wrong input,
-/// and 130 if it was interrupted.
+/// Runs this process's command line.
 pub fn main() -> ExitCode {
-    let outcome = match Command::parse() {
-        Command::Run(arguments) => run::run(&arguments),
+    execute(&std::env::args_os().collect::<Vec<_>>()).into()
+}
+
+/// Runs the command line `words`, of which the first is the program. Returns the exit code: 0 when
+/// done, 1 on a failure or a mismatch, 2 on wrong input, and 130 if it was interrupted.
+pub fn execute(words: &[OsString]) -> u8 {
+    let outcome = match Command::parse_from(words) {
+        Command::Run(arguments) => run::run(&arguments, words),
         Command::Merge(arguments) => merge::run(&arguments),
         Command::Track(arguments) => track::run(&arguments),
         Command::Verify(arguments) => verify::run(&arguments),
@@ -74,11 +81,11 @@ pub fn main() -> ExitCode {
             Ok(())
         }
     };
-    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    let Err(error) = outcome else { return 0 };
     console::note(format_args!("error: {error}"));
-    ExitCode::from(match error {
+    match error {
         Error::Input(_) => 2,
         Error::Interrupted => interrupt::EXIT_CODE,
         _ => 1,
-    })
+    }
 }

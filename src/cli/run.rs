@@ -1,17 +1,19 @@
 //! Implements `regretta run`, which runs a sweep or one shard of it. `cli::main` calls it, and
 //! `track`, `reproduce` and `merge` share its helpers for running and printing.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use clap::Args;
 
 use super::arguments::SweepArguments;
+use super::monitor::TerminalMonitor;
 use super::{console, interrupt};
 use crate::analysis::Watchlist;
 use crate::engine::EngineOptions;
 use crate::error::{Error, Result};
-use crate::job::{self, FinishedRun, Job, Provenance, RunOptions};
+use crate::job::{self, FinishedRun, Provenance, RunOptions, with_job};
 use crate::report::{terminal, words};
 use crate::sweep::{Shard, Sweep};
 
@@ -45,15 +47,17 @@ pub struct Arguments {
     no_report: bool,
 }
 
-pub fn run(arguments: &Arguments) -> Result<()> {
+/// Runs the command, whose whole line is `words`.
+pub fn run(arguments: &Arguments, words: &[OsString]) -> Result<()> {
     let started = Instant::now();
     let (sweep, options) = (&arguments.sweep.sweep()?, &arguments.options()?);
     let out = &arguments.out.clone().unwrap_or_else(|| arguments.default_out());
     if options.resume && job::can_resume(out) {
         console::note(format_args!("Resuming from the checkpoint in {}", out.display()));
     }
-    let outcome =
-        with_job(sweep, started, out, options, arguments.shard, |job| match arguments.shard {
+    let (shard, monitor) = (arguments.shard.unwrap_or(Shard::WHOLE), TerminalMonitor::new());
+    let outcome = with_job(sweep, started, Some(out), options, shard, &monitor, |job| {
+        match arguments.shard {
             Some(shard) => job.run_shard(shard).map(|Provenance { description, .. }| {
                 console::print(format_args!(
                     "Engine:  {description}\nSweep:   {}",
@@ -70,11 +74,13 @@ pub fn run(arguments: &Arguments) -> Result<()> {
                 Ok(())
             }
             None => job.run(Watchlist::default()).map(|finished| print(sweep, out, &finished)),
-        });
+        }
+    });
+    drop(monitor);
     if !matches!(outcome, Ok(()) | Err(Error::Input(_))) && job::can_resume(out) {
         console::note(format_args!(
             "The work so far is saved. To go on:\n  {}",
-            interrupt::resuming_command()
+            interrupt::resuming_command(words)
         ));
     }
     outcome
@@ -92,6 +98,7 @@ impl Arguments {
             checkpoint_every: (!self.no_checkpoint).then_some(interval),
             check: !self.no_check,
             report: !self.no_report,
+            spec_file: false,
         })
     }
 
@@ -101,30 +108,6 @@ impl Arguments {
             whole.join(format!("shard-{index}-of-{count}"))
         })
     }
-}
-
-/// Gives `act` a job that has a progress bar, and stops on a signal.
-pub fn with_job<T>(
-    sweep: &Sweep,
-    started: Instant,
-    out: &Path,
-    options: &RunOptions,
-    shard: Option<Shard>,
-    act: impl FnOnce(&Job) -> Result<T>,
-) -> Result<T> {
-    let steps = match &sweep.spec.halving {
-        Some(halving) => sweep.halved_steps(halving),
-        None => shard.unwrap_or(Shard::WHOLE).learners(&sweep.spec) * u64::from(sweep.rounds),
-    };
-    let bar = console::progress_bar(steps);
-    let progress = &|done| {
-        bar.inc(done);
-        if bar.position() >= steps {
-            bar.finish_and_clear();
-        }
-    };
-    let warn = &|warnings: &[String]| bar.suspend(|| console::warn(warnings));
-    act(&Job { sweep, started, out, options, progress, warn, stop: interrupt::stop_flag() })
 }
 
 /// Runs a sweep without checkpoints, for a command that has no `--resume`, and leaves its spec
@@ -137,10 +120,10 @@ pub fn run_at_once(
     force: bool,
     watchlist: Watchlist,
 ) -> Result<FinishedRun> {
-    let options = RunOptions { engine, force, checkpoint_every: None, ..RunOptions::default() };
-    with_job(sweep, started, out, &options, None, |job| {
-        job.run(watchlist).and_then(|finished| job.write_spec().map(|()| finished))
-    })
+    let options =
+        RunOptions { engine, force, checkpoint_every: None, spec_file: true, ..Default::default() };
+    let monitor = &TerminalMonitor::new();
+    with_job(sweep, started, Some(out), &options, Shard::WHOLE, monitor, |job| job.run(watchlist))
 }
 
 pub fn print(sweep: &Sweep, out: &Path, finished: &FinishedRun) {

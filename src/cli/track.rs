@@ -1,5 +1,5 @@
-//! Implements `regretta track`, which turns its flags into a spec for choosing an index tracker,
-//! and runs that. `cli::main` calls it, and `commands::track` supplies the grids.
+//! Implements `regretta track`, which chooses an index tracker for files of prices. `cli::main`
+//! calls it, and `commands::track` builds the sweep.
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -10,14 +10,11 @@ use serde_json::{Value, json};
 
 use super::arguments::{EngineArguments, among, in_terms_of_flags, one_of, with_flags};
 use super::{console, run};
-use crate::commands::track::{self, TrackOptions};
+use crate::commands::track::{TrackOptions, absolute};
 use crate::data::ValueKind;
 use crate::data::csv_file::{DecimalMark, GapPolicy};
 use crate::data::dates::DateOrder;
-use crate::error::{Error, Result};
-use crate::report::FolderClaim;
-use crate::spec::Spec;
-use crate::sweep::Sweep;
+use crate::error::Result;
 
 /// The spec keys that messages may advise setting, and that are flags in this command.
 const FLAGS: [&str; 10] = [
@@ -41,33 +38,8 @@ pub struct Arguments {
     /// The name of the index's column, ticker or file
     #[arg(long, value_name = "NAME")]
     index: String,
-    /// The cost of each unit bought or sold; 0.001 is ten basis points
-    #[arg(long, default_value_t = 0.001)]
-    cost: f64,
-    /// The greatest annualised tracking error to accept; 0.02 is 2%
-    #[arg(long, default_value_t = 0.02, value_name = "SHARE")]
-    max_tracking_error: f64,
-    /// The greatest weight of any asset
-    #[arg(long, value_name = "SHARE")]
-    cap: Option<f64>,
-    /// The most assets to hold at any time [default: all]
-    #[arg(long, value_name = "K")]
-    max_holdings: Option<u32>,
-    /// Trade only every so many rounds; 21 trading days are a month [default: 1]
-    #[arg(long, value_name = "ROUNDS")]
-    rebalance: Option<u32>,
-    /// How often to choose anew in the walk-forward test
-    #[arg(long, default_value_t = 8, value_name = "N")]
-    folds: u32,
-    /// Rounds in a year [default: by the dates, or 252]
-    #[arg(long, value_name = "N")]
-    periods: Option<f64>,
-    /// What you hold now, as weights, amounts or an earlier weights.csv; writes trades.csv
-    #[arg(long, value_name = "FILE")]
-    current: Option<PathBuf>,
-    /// Also write the weights of every round
-    #[arg(long)]
-    history: bool,
+    #[command(flatten)]
+    options: TrackOptions,
     /// The folder for the results [default: runs/<the first file's name>]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -125,14 +97,13 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let default_out =
         || Path::new("runs").join(arguments.files[0].file_stem().unwrap_or("track".as_ref()));
     let out = &arguments.out.clone().unwrap_or_else(default_out);
-    let mut sweep =
-        arguments.sweep().map_err(|error| in_terms_of_flags(without_snippet(error), &FLAGS))?;
+    let sweep = arguments.options.sweep_of_files(&arguments.data()?.to_string());
+    let mut sweep = sweep.map_err(|error| in_terms_of_flags(error, &FLAGS))?;
     sweep
         .spec
         .warnings
         .iter_mut()
         .for_each(|warning| *warning = with_flags(warning.clone(), &FLAGS));
-    FolderClaim::new(out, &sweep.spec, true, arguments.force).with_spec_file().check()?;
     console::introduce(&sweep);
 
     let engine = arguments.engine.options();
@@ -144,64 +115,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     Ok(())
 }
 
-/// Drops the spec's lines from an error, as the user never saw that spec.
-fn without_snippet(error: Error) -> Error {
-    match error {
-        Error::Input(cause) => Error::Input(cause.lines().next().unwrap_or_default().into()),
-        other => other,
-    }
-}
-
-/// A path as text that is the same from any folder.
-fn absolute(path: &Path) -> Result<String> {
-    let whole = std::path::absolute(path).map_err(|cause| Error::unreadable(path, cause))?;
-    whole
-        .into_os_string()
-        .into_string()
-        .map_err(|_| Error::unreadable(path, "its name is not Unicode"))
-}
-
 impl Arguments {
-    fn sweep(&self) -> Result<Sweep> {
-        if !(0.0..1.0).contains(&self.max_tracking_error) {
-            return Err(Error::Input(
-                "--max-tracking-error is a share below 1, such as 0.02 for 2%".into(),
-            ));
-        }
-        let data = self.data()?;
-        let probe = json!({ "data": data, "learner": [{ "algorithm": "equal-weight" }] });
-        let probe = Sweep::new(Spec::from_value("the options", probe, Path::new(""))?)?;
-        let Self {
-            cost,
-            periods,
-            max_tracking_error,
-            cap,
-            max_holdings,
-            rebalance,
-            folds,
-            history,
-            ..
-        } = *self;
-        let mut spec = track::sections(
-            &probe,
-            &TrackOptions {
-                cost,
-                periods,
-                max_tracking_error,
-                cap,
-                max_holdings,
-                rebalance,
-                folds,
-                history,
-            },
-        )?;
-        spec["data"] = data;
-        if let Some(path) = &self.current {
-            spec["select"]["current"] = absolute(path)?.into();
-        }
-        probe.with_spec(Spec::from_value("the options", spec, Path::new(""))?)
-    }
-
     /// The spec's `[data]` section. Paths are absolute, so that the spec can be run from anywhere.
     fn data(&self) -> Result<Value> {
         let ReadingArguments {

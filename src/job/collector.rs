@@ -6,7 +6,8 @@ use crate::analysis::{Digest, DigestBuilder, PartialSetting, SummaryColumns, Wat
 use crate::engine::EngineKind;
 use crate::error::Result;
 use crate::metrics::ResultBlock;
-use crate::report::{EncodedRows, TableBuilder, TableWriters};
+use crate::report::{Destination, EncodedRows, TableBuilder, TableWriters};
+use crate::spec::TableFormat;
 use crate::sweep::Sweep;
 
 /// Does the part of the work on a block that any thread can do.
@@ -14,6 +15,8 @@ pub struct BlockReducer<'a> {
     pub sweep: &'a Sweep,
     pub columns: TableBuilder<'a>,
     digests: DigestBuilder<'a>,
+    /// The format of the large tables' files, if the run writes any.
+    format: Option<TableFormat>,
 }
 
 /// A block's encoded table rows, with its contribution to the digest.
@@ -29,11 +32,17 @@ enum ReducedSettings {
 }
 
 impl<'a> BlockReducer<'a> {
-    pub fn new(sweep: &'a Sweep, engine: EngineKind, watchlist: Watchlist) -> Self {
+    pub fn new(
+        sweep: &'a Sweep,
+        engine: EngineKind,
+        watchlist: Watchlist,
+        has_files: bool,
+    ) -> Self {
         Self {
             sweep,
             columns: TableBuilder::new(sweep, engine),
             digests: DigestBuilder::new(sweep, watchlist),
+            format: has_files.then_some(sweep.spec.output.format),
         }
     }
 
@@ -60,7 +69,7 @@ impl<'a> BlockReducer<'a> {
     ) -> EncodedRows<'a> {
         let results = block.map(|block| self.columns.results(block));
         let others = summaries.into_iter().flat_map(|summaries| self.columns.summaries(summaries));
-        EncodedRows::new(results.into_iter().chain(others), self.sweep.spec.output.format)
+        EncodedRows::new(results.into_iter().chain(others), self.format)
     }
 }
 
@@ -124,7 +133,7 @@ impl<'a> BlockCollector<'a> {
     }
 
     /// Writes the rows that were kept, and completes the tables.
-    pub fn finish(self) -> Result<Digest> {
+    pub fn finish(self, destination: &mut Destination) -> Result<Digest> {
         let Self { reducer, tables, mut digest, .. } = self;
         reducer.digests.prune(&mut digest);
         if let Some(mut tables) = tables {
@@ -132,7 +141,7 @@ impl<'a> BlockCollector<'a> {
                 let summaries = reducer.digests.summariser.summarise(block);
                 tables.add(reducer.rows(Some(block), summaries.as_ref()))?;
             }
-            tables.finish()?;
+            tables.finish(destination)?;
         }
         Ok(digest)
     }

@@ -1,12 +1,12 @@
-//! This module estimates how much a run will write, so that `Job` and `merge` can warn of a large
-//! run, or refuse one that cannot fit, before it starts.
+//! This module estimates how much a run will write or hold, so that `Job` and `merge` can warn of
+//! a large run, or refuse one that cannot fit, before it starts.
 
 use std::path::Path;
 
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::report::TableBuilder;
-use crate::spec::TableFormat;
+use crate::spec::{Spec, TableFormat};
 use crate::sweep::{RecordCodec, Sweep};
 
 /// A run that will write more than this gets a warning.
@@ -24,8 +24,7 @@ impl<'a> DiskFootprint<'a> {
     /// learners to its checkpoint. Fails if `keep` would hold too much in memory.
     pub fn new(sweep: &'a Sweep, columns: Option<&TableBuilder>, journaled: u64) -> Result<Self> {
         let (spec, record) = (&sweep.spec, RecordCodec::new(sweep).size() as f64);
-        let kept = spec.keep().map(|keep| (keep * spec.leading_metrics().len()) as u64);
-        let settings = kept.unwrap_or(u64::MAX).min(spec.settings.raced()) as f64;
+        let (kept, settings) = (spec.keep(), settings_with_rows(spec));
         let held = settings * f64::from(spec.seeds().len()) * record;
         if kept.is_some() && held > limits::KEPT_BYTES as f64 {
             return Err(Error::Input(format!(
@@ -80,6 +79,38 @@ impl<'a> DiskFootprint<'a> {
     }
 }
 
+/// Refuses a run whose tables would not fit in memory, where the system says how much is free.
+pub fn check_memory(columns: &TableBuilder) -> Result<()> {
+    check_memory_against(columns, available_memory().unwrap_or(f64::INFINITY))
+}
+
+fn check_memory_against(columns: &TableBuilder, free: f64) -> Result<()> {
+    let cells = settings_with_rows(&columns.sweep.spec) * columns.cells_for_each_setting();
+    let needed = cells * size_of::<f64>() as f64;
+    if needed > free {
+        return Err(Error::Input(format!(
+            "this run's tables would take about {} of memory, and {} is free; under [output], \
+             keep = 1000 returns only the leading settings",
+            size(needed),
+            size(free)
+        )));
+    }
+    Ok(())
+}
+
+/// The bytes of memory that Linux can give out, with its swap space.
+fn available_memory() -> Option<f64> {
+    let text = std::fs::read_to_string("/proc/meminfo").ok()?;
+    let kibibytes = |key| text.split_once(key)?.1.split_whitespace().next()?.parse::<f64>().ok();
+    Some(1024.0 * (kibibytes("MemAvailable:")? + kibibytes("SwapFree:")?))
+}
+
+/// The most settings that can have rows in the tables.
+fn settings_with_rows(spec: &Spec) -> f64 {
+    let kept = spec.keep().map(|keep| (keep * spec.leading_metrics().len()) as u64);
+    kept.unwrap_or(u64::MAX).min(spec.settings.raced()) as f64
+}
+
 fn size(bytes: f64) -> String {
     indicatif::DecimalBytes(bytes as u64).to_string()
 }
@@ -90,12 +121,16 @@ mod tests {
     use crate::EngineKind;
     use crate::testing::sweep;
 
-    fn check_against(output: &str, free: f64) -> Result<Option<String>> {
-        let sweep = sweep(&format!(
+    fn large_sweep(output: &str) -> Sweep {
+        sweep(&format!(
             "data = {{ assets = 2, rounds = 1 }}
              learner = [{{ algorithm = 'pas', lambda = {{ log = [1e-3, 1], count = 100_000_000 }} }}]
              output = {{ {output} }}"
-        ));
+        ))
+    }
+
+    fn check_against(output: &str, free: f64) -> Result<Option<String>> {
+        let sweep = large_sweep(output);
         let columns = TableBuilder::new(&sweep, EngineKind::Cpu);
         DiskFootprint::new(&sweep, Some(&columns), sweep.spec.learners())?.check_against(free)
     }
@@ -108,6 +143,16 @@ mod tests {
         let refusal = check_against("format = 'parquet'", 2e9).unwrap_err().to_string();
         assert!(refusal.contains("2.00 GB free") && !refusal.contains("parquet"), "{refusal}");
         assert_eq!(check_against("keep = 1000", 1e6).unwrap(), None);
+    }
+
+    #[test]
+    fn tables_that_cannot_fit_in_memory_are_refused() {
+        let check = |output| {
+            check_memory_against(&TableBuilder::new(&large_sweep(output), EngineKind::Cpu), 8e9)
+        };
+        let refusal = check("").unwrap_err().to_string();
+        assert!(refusal.contains("8.00 GB is free") && refusal.contains("keep"), "{refusal}");
+        check("keep = 1000").unwrap();
     }
 
     #[test]

@@ -13,7 +13,7 @@ use super::identity::{RunIdentity, without_count};
 use super::writer::{FinishedRun, Provenance, RunWriter};
 use crate::engine::{Engine, EngineKind, EngineOptions, thread_pool};
 use crate::error::{Error, Result};
-use crate::report::{FolderClaim, RunFolder, watchlist};
+use crate::report::{Destination, FolderClaim, RunFolder, watchlist};
 use crate::sweep::{Sweep, Timing};
 
 /// Merges the shards in `folders` into `out`, and leaves them as they are. The only `options` that
@@ -41,12 +41,15 @@ pub fn merge(
         .iter()
         .try_for_each(|(folder, checkpoint)| check_finished(folder, checkpoint, &sweep))?;
 
-    let (reducer, pool) =
-        (BlockReducer::new(&sweep, description.engine, watchlist(&sweep.spec)), thread_pool(None)?);
+    let (reducer, pool) = (
+        BlockReducer::new(&sweep, description.engine, watchlist(&sweep.spec), true),
+        thread_pool(None)?,
+    );
     let warnings =
         Vec::from_iter(DiskFootprint::new(&sweep, Some(&reducer.columns), 0)?.check(out)?);
     warn(&warnings);
-    let mut writer = RunWriter::new(&reducer, RunFolder::new(claim)?, &pool, &|| false)?;
+    let destination = Destination::new(RunFolder::open(claim)?, false);
+    let mut writer = RunWriter::new(&reducer, destination, &pool, &|| false)?;
     if sweep.spec.keep().is_some() {
         for (_, checkpoint) in &shards {
             writer.collector.merge(checkpoint.digest()?, checkpoint.state.learners);

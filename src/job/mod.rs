@@ -1,5 +1,5 @@
-//! This module runs a sweep into a folder: whole, resumed, or as shards that are then merged.
-//! `regretta run`, `regretta merge` and `Sweep::run_into` call it.
+//! This module runs a sweep into a folder or into memory. A run in a folder can also be resumed, or
+//! cut into shards that are then merged. `cli`, `commands` and the calls in `results` use it.
 
 mod checkpoint;
 mod collector;
@@ -8,6 +8,7 @@ mod footprint;
 mod identity;
 mod merge;
 mod options;
+mod results;
 mod stages;
 mod writer;
 
@@ -17,10 +18,11 @@ use std::time::{Duration, Instant};
 
 use self::checkpoint::{Checkpoint, CheckpointState};
 use self::collector::{BlockCollector, BlockReducer};
-use self::footprint::DiskFootprint;
+use self::footprint::{DiskFootprint, check_memory};
 use self::identity::{RunIdentity, spec_difference};
 pub use self::merge::merge;
 pub use self::options::RunOptions;
+pub use self::results::RunResults;
 use self::writer::RunWriter;
 pub use self::writer::{FinishedRun, Provenance};
 use crate::analysis::Watchlist;
@@ -28,24 +30,53 @@ use crate::engine::{Engine, EngineKind, Progress, thread_pool};
 use crate::error::{Error, Result};
 use crate::metrics::ResultBlock;
 use crate::report::{
-    self, FolderClaim, OutputFile, RunFolder, SPEC_FILE, StoredRun, TableBuilder, warnings,
-    write_durably,
+    self, Destination, FolderClaim, OutputFile, RunFolder, SPEC_FILE, StoredRun, TableBuilder,
+    warnings, write_durably,
 };
 use crate::spec::to_toml;
-use crate::sweep::{DriveOptions, Shard, SnapshotStore, Sweep};
+use crate::sweep::{DriveOptions, Monitor, Shard, SnapshotStore, Sweep};
 use crate::verify::{self, Verification};
 
-/// One run of a sweep into the folder `out`.
+/// One run of a sweep.
 pub struct Job<'a> {
     pub sweep: &'a Sweep,
     /// When the reading of the spec began, from which the set-up time is measured.
     pub started: Instant,
-    pub out: &'a Path,
+    /// The folder for the files and the checkpoint. Without one, the run touches no file.
+    pub out: Option<&'a Path>,
+    /// Whether the finished run is to hold all its tables.
+    pub returns_tables: bool,
     pub options: &'a RunOptions,
     pub progress: Progress<'a>,
     /// A callback for warnings that should not wait for the end of a long run.
     pub warn: &'a dyn Fn(&[String]),
     pub stop: &'a AtomicBool,
+}
+
+/// Gives `act` the job of a `shard` of the sweep, which the `monitor` follows.
+pub fn with_job<T>(
+    sweep: &Sweep,
+    started: Instant,
+    out: Option<&Path>,
+    options: &RunOptions,
+    shard: Shard,
+    monitor: &dyn Monitor,
+    act: impl FnOnce(Job) -> Result<T>,
+) -> Result<T> {
+    monitor.begin(match &sweep.spec.halving {
+        Some(halving) => sweep.halved_steps(halving),
+        None => shard.learners(&sweep.spec) * u64::from(sweep.rounds),
+    });
+    act(Job {
+        sweep,
+        started,
+        out,
+        returns_tables: false,
+        options,
+        progress: &|steps| monitor.advance(steps),
+        warn: &|warnings| monitor.warn(warnings),
+        stop: monitor.stop_flag(),
+    })
 }
 
 /// Whether a run that ended early has left something to resume.
@@ -56,28 +87,24 @@ pub fn can_resume(out: &Path) -> bool {
 impl Job<'_> {
     /// Whether the run to be resumed has finished already.
     pub fn is_finished(&self) -> Result<bool> {
-        if !self.options.resume
-            || can_resume(self.out)
-            || !self.out.join(OutputFile::Manifest.to_string()).exists()
-        {
+        let Some(out) = self.out.filter(|_| self.options.resume) else { return Ok(false) };
+        if can_resume(out) || !out.join(OutputFile::Manifest.to_string()).exists() {
             return Ok(false);
         }
-        let stored = StoredRun::open(self.out, &[])?;
+        let stored = StoredRun::open(out, &[])?;
         let of_spec = spec_difference(&stored.spec, &self.sweep.spec)
             .map(|key| format!("another spec, which differs in {key}"));
         let of_data =
             (stored.manifest.data.sha256 != self.sweep.source.hash()).then(|| "other data".into());
         match of_spec.or(of_data) {
-            Some(cause) if !self.options.force => Err(self.cannot_resume(&cause)),
+            Some(cause) if !self.options.force => Err(cannot_resume(out, &cause)),
             difference => Ok(difference.is_none()),
         }
     }
 
-    /// Runs the sweep and writes all files. The result has summaries of the `watchlist`'s settings.
+    /// Runs the sweep and writes its output. The result has summaries of the `watchlist`'s settings.
     pub fn run(&self, watchlist: Watchlist) -> Result<FinishedRun> {
-        let may_replace = self.options.force || (self.options.resume && can_resume(self.out));
-        let claim = FolderClaim::new(self.out, &self.sweep.spec, self.options.report, may_replace);
-        claim.check()?;
+        let claim = self.out.map(|out| self.claim(out)).transpose()?.unwrap_or_default();
         let engine = self.engine()?;
         let mut checkpoint = self.checkpoint(&engine, Shard::WHOLE)?;
         let finished = match &self.sweep.spec.halving {
@@ -90,7 +117,23 @@ impl Job<'_> {
             Some(checkpoint) if finished.is_ok() => checkpoint.remove()?,
             checkpoint => checkpoint.into_iter().for_each(put_aside),
         }
+        if let Some(out) = self.out.filter(|_| self.options.spec_file && finished.is_ok()) {
+            self.write_spec(out)?;
+        }
         finished
+    }
+
+    /// Claims the run's files in `out`, or refuses a folder in which it would destroy something.
+    fn claim(&self, out: &Path) -> Result<FolderClaim> {
+        let RunOptions { force, resume, report, spec_file, .. } = *self.options;
+        let claim =
+            FolderClaim::new(out, &self.sweep.spec, report, force || (resume && can_resume(out)));
+        if spec_file {
+            claim.clone().with_spec_file().check()?
+        } else {
+            claim.check()?
+        };
+        Ok(claim)
     }
 
     /// Runs one shard, whose checkpoint is its result.
@@ -118,7 +161,7 @@ impl Job<'_> {
     fn engine(&self) -> Result<Engine> {
         let mut options = self.options.engine.clone();
         if self.options.resume && options.kind_asked_for()? == EngineKind::Auto {
-            options.kind = Checkpoint::engine_in(self.out).unwrap_or_default();
+            options.kind = self.out.and_then(Checkpoint::engine_in).unwrap_or_default();
         }
         self.sweep.engine(options)
     }
@@ -131,7 +174,12 @@ impl Job<'_> {
             if is_reported { report::watchlist(spec) } else { Watchlist::default() };
         watchlist.settings.extend(more.settings);
         watchlist.subjects.extend(more.subjects);
-        BlockReducer::new(self.sweep, engine.backend.describe(1).engine, watchlist)
+        BlockReducer::new(
+            self.sweep,
+            engine.backend.describe(1).engine,
+            watchlist,
+            self.out.is_some(),
+        )
     }
 
     /// Gives the warnings about the engine and the run's size, and refuses a run that cannot fit.
@@ -145,25 +193,29 @@ impl Job<'_> {
             |state: &CheckpointState| state.shard.learners(&self.sweep.spec) - state.learners;
         let journaled = checkpoint.map_or(0, |checkpoint| left(&checkpoint.saved.state));
         let mut warnings = engine.warnings().to_vec();
-        warnings.extend(DiskFootprint::new(self.sweep, columns, journaled)?.check(self.out)?);
+        let footprint = DiskFootprint::new(self.sweep, columns, journaled)?;
+        if let Some(out) = self.out {
+            warnings.extend(footprint.check(out)?);
+        }
+        columns.filter(|_| self.returns_tables).map_or(Ok(()), check_memory)?;
         (self.warn)(&warnings);
         Ok(warnings)
     }
 
     /// Writes the spec beside the results, with its defaults filled in.
-    pub fn write_spec(&self) -> Result<()> {
+    fn write_spec(&self, out: &Path) -> Result<()> {
         let resolved = serde_json::from_value(self.sweep.spec.resolved());
         write_durably(
-            &self.out.join(SPEC_FILE),
+            &out.join(SPEC_FILE),
             to_toml(&resolved.expect("a resolved spec is TOML")).as_bytes(),
         )
     }
 
     fn checkpoint(&self, engine: &Engine, shard: Shard) -> Result<Option<Checkpoint>> {
-        let Self { sweep, out, options, .. } = *self;
+        let Self { sweep, out: Some(out), options, .. } = *self else { return Ok(None) };
         let identity = RunIdentity::new(sweep, engine.backend.describe(sweep.source.features()));
         if can_resume(out) && (options.resume || !options.force) {
-            match self.resume(&identity, shard) {
+            match self.resume(out, &identity, shard) {
                 Ok(checkpoint) if options.resume => return Ok(Some(checkpoint)),
                 _ if options.force => {}
                 Ok(_) => {
@@ -191,21 +243,14 @@ impl Job<'_> {
     }
 
     /// Opens the folder's checkpoint, if it is this run's and no other process is using it.
-    fn resume(&self, identity: &RunIdentity, shard: Shard) -> Result<Checkpoint> {
-        let checkpoint = Checkpoint::resume(self.out)?;
+    fn resume(&self, out: &Path, identity: &RunIdentity, shard: Shard) -> Result<Checkpoint> {
+        let checkpoint = Checkpoint::resume(out)?;
         let CheckpointState { identity: stored, shard: own, .. } = &checkpoint.saved.state;
         let of_shard = (*own != shard).then(|| format!("shard {own}, and not {shard}"));
         match identity.difference(stored)?.or(of_shard) {
-            Some(cause) => Err(self.cannot_resume(&cause)),
+            Some(cause) => Err(cannot_resume(out, &cause)),
             None => checkpoint.saved.check_size(self.sweep).map(|()| checkpoint),
         }
-    }
-
-    fn cannot_resume(&self, cause: &str) -> Error {
-        let out = self.out.display();
-        Error::Input(format!(
-            "cannot resume {out}, as it is a run of {cause}; --force starts again"
-        ))
     }
 
     /// Runs the sweep, after stages of halving that took the time `earlier`.
@@ -220,7 +265,8 @@ impl Job<'_> {
         let (reducer, pool) = (self.reducer(engine, watchlist), thread_pool(engine.threads)?);
         let warnings = self.forewarn(engine, Some(&reducer.columns), checkpoint.as_deref())?;
         let should_stop = &|| self.stop.load(Ordering::Relaxed);
-        let mut writer = RunWriter::new(&reducer, RunFolder::new(claim)?, &pool, should_stop)?;
+        let destination = Destination::new(RunFolder::open(claim)?, self.returns_tables);
+        let mut writer = RunWriter::new(&reducer, destination, &pool, should_stop)?;
         if let Some(Checkpoint { saved, .. }) = checkpoint.as_deref()
             && self.sweep.spec.keep().is_none()
         {
@@ -296,6 +342,11 @@ impl Job<'_> {
         timing.wall += Duration::from_secs_f64(earlier);
         Ok(Provenance { description, check, setup, timing, warnings })
     }
+}
+
+fn cannot_resume(out: &Path, cause: &str) -> Error {
+    let out = out.display();
+    Error::Input(format!("cannot resume {out}, as it is a run of {cause}; --force starts again"))
 }
 
 /// Saves a failed run's work, or removes its checkpoint if there is none. If even that fails, the

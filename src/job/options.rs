@@ -1,16 +1,11 @@
-//! This module has `Sweep::run_into`, by which Rust programs and the Python binding run a sweep
-//! into a folder, and the options that it shares with the command line.
+//! This module has the options of a run, which the command line shares with the library.
 
-use std::path::Path;
-use std::sync::atomic::AtomicBool;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use super::Job;
 use crate::engine::EngineOptions;
-use crate::error::Result;
-use crate::sweep::Sweep;
 
-/// Options for [`Sweep::run_into`]. The defaults are those of `regretta run`.
+/// Options for [`Sweep::run_into`](crate::Sweep::run_into) and
+/// [`Sweep::run_tables`](crate::Sweep::run_tables). The defaults are those of `regretta run`.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct RunOptions {
@@ -27,6 +22,8 @@ pub struct RunOptions {
     pub check: bool,
     /// Draw the figures and the report page.
     pub report: bool,
+    /// Leave the spec beside the results as `spec.toml`, with its defaults filled in.
+    pub spec_file: bool,
 }
 
 impl RunOptions {
@@ -43,53 +40,7 @@ impl Default for RunOptions {
             checkpoint_every,
             check: true,
             report: true,
+            spec_file: false,
         }
-    }
-}
-
-impl Sweep {
-    /// Writes the files of `regretta run` into `folder`, and returns the warnings that the engine
-    /// and the results give rise to. Setting `stop` from another thread ends it early.
-    ///
-    /// ```
-    /// use std::sync::atomic::AtomicBool;
-    ///
-    /// use regretta::{Column, RunOptions, Spec, Sweep, read_tables};
-    ///
-    /// let spec = Spec::parse("data.rounds = 50\nlearner = [{ algorithm = ['pa', 'apas'] }]")?;
-    /// let folder = tempfile::tempdir()?;
-    /// Sweep::new(spec)?.run_into(folder.path(), &RunOptions::default(), &AtomicBool::new(false))?;
-    ///
-    /// let tables = read_tables(folder.path())?;
-    /// assert_eq!(tables[0].name, "results");
-    /// assert_eq!(tables[0].columns[0], ("setting".into(), Column::Counts(vec![0, 1])));
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Input`](crate::Error::Input) if the folder holds another run or a damaged
-    /// checkpoint, [`Error::Interrupted`](crate::Error::Interrupted) after `stop`, and any other if
-    /// the engine or the disk fails. After an interruption or a failure, the run can be resumed.
-    pub fn run_into(
-        &self,
-        folder: &Path,
-        options: &RunOptions,
-        stop: &AtomicBool,
-    ) -> Result<Vec<String>> {
-        let job = Job {
-            sweep: self,
-            started: Instant::now(),
-            out: folder,
-            options,
-            progress: &|_| {},
-            warn: &|_| {},
-            stop,
-        };
-        if job.is_finished()? {
-            return Ok(Vec::new());
-        }
-        let finished = job.run(Default::default())?;
-        Ok([finished.provenance.warnings, finished.warnings].concat())
     }
 }

@@ -1,5 +1,5 @@
-//! This module writes the files of a whole run, from their first rows to the report. `Job` and
-//! `merge` both end by calling it.
+//! This module writes a whole run to its destination, from the tables' first rows to the report.
+//! `Job` and `merge` both end by calling it.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -19,9 +19,9 @@ use crate::engine::{Engine, EngineInfo, EngineKind, ShouldStop};
 use crate::error::{Error, Result};
 use crate::report::manifest::Manifest;
 use crate::report::{
-    OutputFile, RunFolder, SelectionResult, ShownSettings, StoredRun, TableWriters, TextTable,
-    advice, publish, trial_tables, warnings, words, write_confirmation, write_csv, write_findings,
-    write_stages,
+    Destination, Frame, OutputFile, Report, SelectionResult, ShownSettings, TableWriters,
+    TextTable, advice, trial_tables, warnings, words, write_block, write_confirmation,
+    write_findings, write_stages,
 };
 use crate::sweep::{Replayer, Timing, tiles};
 use crate::verify::{self, Float64Recheck, Verification};
@@ -60,11 +60,14 @@ pub struct FinishedRun {
     pub steps: u64,
     /// The warnings that the results gave rise to.
     pub warnings: Vec<String>,
+    /// Every table, if the job was to return them.
+    pub tables: Vec<Frame>,
+    pub report: Option<Report>,
 }
 
 pub struct RunWriter<'a> {
     pub collector: BlockCollector<'a>,
-    folder: RunFolder,
+    destination: Destination,
     pool: &'a ThreadPool,
     should_stop: ShouldStop<'a>,
 }
@@ -72,14 +75,14 @@ pub struct RunWriter<'a> {
 impl<'a> RunWriter<'a> {
     pub fn new(
         reducer: &'a BlockReducer<'a>,
-        mut folder: RunFolder,
+        mut destination: Destination,
         pool: &'a ThreadPool,
         should_stop: ShouldStop<'a>,
     ) -> Result<Self> {
-        let tables = TableWriters::new(&reducer.columns, &mut folder, pool)?;
+        let tables = TableWriters::new(&reducer.columns, &mut destination, pool)?;
         Ok(Self {
             collector: BlockCollector::new(reducer, Some(tables)),
-            folder,
+            destination,
             pool,
             should_stop,
         })
@@ -111,30 +114,29 @@ impl<'a> RunWriter<'a> {
         Ok(())
     }
 
-    /// Completes the files under their final names, and draws the report if the `options` want it.
-    /// The `engine` replays a selection's picks, and repeats the leading settings beside the
-    /// reference.
+    /// Completes the tables and any files, and makes the report if the `options` want it. The
+    /// `engine` replays a selection's picks, and repeats the leading settings beside the reference.
     pub fn finish(
         self,
         engine: &Engine,
         provenance: Provenance,
         options: &RunOptions,
     ) -> Result<FinishedRun> {
-        let Self { collector, mut folder, pool, should_stop } = self;
+        let Self { collector, mut destination, pool, should_stop } = self;
         let BlockReducer { sweep, columns, .. } = collector.reducer;
         let Digest { highlights, mut selection, comparison, watched, kept, survey } =
-            collector.finish()?;
+            collector.finish(&mut destination)?;
         let survey = survey.without_gaps(&sweep.spec);
         let differences = comparison.differences(&sweep.spec);
         if sweep.spec.compare.is_some() {
-            write_csv(&columns.comparison(&differences), &mut folder)?;
+            write_block(&columns.comparison(&differences), &mut destination)?;
         }
         let leaders = highlights.leaders().chain(&selection.chosen);
         let shown = ShownSettings::new(leaders.chain(watched.values()), &differences);
         let kept = sweep.spec.keep().map(|_| kept.settings() as u64);
         if kept.is_some() {
-            let json = serde_json::to_vec(&shown).expect("readings are JSON");
-            folder.write(OutputFile::Plotted, &json)?;
+            let json = || serde_json::to_vec(&shown).expect("readings are JSON");
+            destination.write(OutputFile::Plotted, json)?;
         }
         let stages = sweep
             .spec
@@ -142,13 +144,13 @@ impl<'a> RunWriter<'a> {
             .iter()
             .flat_map(|it| stage_outcomes(sweep, it.goal.metric, &watched))
             .collect_vec();
-        write_stages(&stages, &mut folder)?;
+        write_stages(&stages, &mut destination)?;
         let leaders = std::mem::take(&mut selection.leaders);
         let confirmed = match sweep.spec.select.as_ref().filter(|_| !leaders.is_empty()) {
             Some(select) => confirm(sweep, select, &leaders, engine, should_stop)?,
             None => Vec::new(),
         };
-        write_confirmation(&sweep.spec, &confirmed, &mut folder)?;
+        write_confirmation(&sweep.spec, &confirmed, &mut destination)?;
         let decision = sweep
             .spec
             .select
@@ -160,7 +162,7 @@ impl<'a> RunWriter<'a> {
                     survey.trials(&sweep.spec),
                     columns,
                     Replayer { sweep, engine, should_stop },
-                    &mut folder,
+                    &mut destination,
                 )
             })
             .transpose()?;
@@ -171,7 +173,7 @@ impl<'a> RunWriter<'a> {
         let selected = decision.as_ref().and_then(|decision| Some(decision.best?.setting));
         let leader = highlights.rankings.first().and_then(|it| Some(it.first()?.setting));
         let winner = if decision.is_some() { selected } else { leader };
-        write_findings(&sweep.spec, &survey, winner, &mut folder)?;
+        write_findings(&sweep.spec, &survey, winner, &mut destination)?;
         warnings.extend(warnings::of_survey(&sweep.spec, &survey));
         let mut advice = winner.map(|it| advice(&sweep.spec, &survey, it)).unwrap_or_default();
         advice.splice(..0, words::confirmation(&sweep.spec, &confirmed));
@@ -200,12 +202,12 @@ impl<'a> RunWriter<'a> {
             advice: &advice,
             warnings: &[sweep.warnings(), &provenance.warnings, &warnings].concat(),
         };
-        manifest.write(&mut folder)?;
-        let out = folder.path().to_owned();
-        folder.commit()?;
-        let stored = StoredRun::open(&out, &[])?;
-        if options.report {
-            warnings.extend(publish(&stored, &shown, &survey, pool)?);
+        let has_folder = destination.has_folder();
+        let (run, tables) = destination.commit(manifest.to_json())?;
+        let trials = trial_tables(&run)?;
+        let report = options.report.then_some(Report { run, shown, survey });
+        if let Some(report) = report.as_ref().filter(|_| has_folder) {
+            warnings.extend(report.publish(pool)?);
         }
         Ok(FinishedRun {
             provenance,
@@ -217,9 +219,11 @@ impl<'a> RunWriter<'a> {
             repeated,
             winner,
             advice,
-            trials: trial_tables(&stored)?,
+            trials,
             steps: sweep.steps(),
             warnings,
+            tables,
+            report,
         })
     }
 }

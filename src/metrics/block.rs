@@ -122,6 +122,7 @@ impl ResultBlock {
             setting: self.settings[row / self.seeds.len()],
             seed: self.seeds[row % self.seeds.len()],
             diverged_in: self.diverged_in.number(row).map(|round| round as u32),
+            name: Default::default(),
             parameters,
             metrics: self.latest().row(row),
             history: self.stops[..self.stops.len() - 1].iter().map(|it| it.row(row)).collect(),

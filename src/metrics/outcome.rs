@@ -1,6 +1,8 @@
 //! An outcome is one row of a block of results. `Sweep::run` returns outcomes to callers of the
 //! library, and `verify` compares them.
 
+use std::sync::Arc;
+
 use crate::learner::{Metric, Parameter, Parameters, PerMetric};
 
 /// What came of one learner: a row of `results.csv`.
@@ -13,6 +15,8 @@ pub struct Outcome {
     pub seed: u32,
     /// The round, from 1, in which the learner diverged. It has no metrics from then on.
     pub diverged_in: Option<u32>,
+    /// A block does not know its learners' names, so `Sweep::run` fills this in.
+    pub(crate) name: Arc<str>,
     pub(crate) parameters: Parameters,
     pub(crate) metrics: PerMetric<f64>,
     /// The metrics at each of the sweep's earlier stops.
@@ -20,6 +24,11 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// The learner's `name` in the spec, which by default is its algorithm's.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     /// The value of a parameter. One that the learner does not use has its default.
     pub fn parameter(&self, parameter: Parameter) -> f64 {
         self.parameters[parameter]

@@ -4,9 +4,8 @@
 use itertools::Itertools;
 use ndarray::Array1;
 
-use super::folder::RunFolder;
-use super::tables::{CsvBuffer, CsvWriter, TableBlock, TableBuilder};
-use super::{OutputFile, trades, words};
+use super::tables::{Row, RowWriter, TableBlock, TableBuilder};
+use super::{Destination, OutputFile, trades, words};
 use crate::analysis::{
     Selection, SelectionCandidate, StrategyMetrics, Trials, WalkForwardStrategy, walk_forward,
 };
@@ -37,15 +36,15 @@ impl SelectionResult {
         trials: Option<Trials>,
         columns: &TableBuilder,
         replayer: Replayer,
-        folder: &mut RunFolder,
+        destination: &mut Destination,
     ) -> Result<Self> {
         let writer = SelectionWriter { sweep: columns.sweep, select, columns };
         let (front, is_front_thinned) = selection.take_front(select, &columns.sweep.spec);
         let picks = selection.picks;
         let best = picks[picks.len() - 1];
-        writer.front(&front, folder)?;
+        writer.front(&front, destination)?;
 
-        let mut history = WeightHistory::new(columns.sweep, select, folder)?;
+        let mut history = WeightHistory::new(columns.sweep, select, destination)?;
         let mut record = |setting, round, weights: &_| {
             history.add(WalkForwardStrategy::WalkForward.name(), setting, round, weights)
         };
@@ -53,13 +52,13 @@ impl SelectionResult {
             .then(|| walk_forward(replayer, &picks, trials, &mut record))
             .transpose()?;
         if let Some(strategy_metrics) = &strategy_metrics {
-            writer.folds(&picks, &strategy_metrics[0].path, folder)?;
-            writer.strategies(strategy_metrics, folder)?;
-            writer.paths(strategy_metrics, folder)?;
+            writer.folds(&picks, &strategy_metrics[0].path, destination)?;
+            writer.strategies(strategy_metrics, destination)?;
+            writer.paths(strategy_metrics, destination)?;
         }
-        let chosen = writer.weights(best, replayer, history, folder)?;
+        let chosen = writer.weights(best, replayer, history, destination)?;
         let trades = match &columns.sweep.current {
-            Some(current) => trades::write(columns.sweep, current, chosen.as_ref(), folder)?,
+            Some(current) => trades::write(columns.sweep, current, chosen.as_ref(), destination)?,
             None => None,
         };
         Ok(Self { best, strategy_metrics, is_front_thinned, trades })
@@ -83,31 +82,31 @@ impl SelectionWriter<'_> {
         self.described(&[]).columns.into_iter().map(|(name, _)| name).chain(rest).collect()
     }
 
-    fn write_candidate(&self, row: &mut CsvBuffer, candidate: &SelectionCandidate) {
+    fn write_candidate(&self, row: &mut dyn Row, candidate: &SelectionCandidate) {
         let described = self.described(&[candidate.setting]);
         described.columns.iter().for_each(|(_, column)| row.column(column, 0));
         [candidate.value]
             .into_iter()
             .chain(candidate.against)
             .for_each(|value| row.number(Some(value)));
-        row.word(if candidate.is_within_limit() { "true" } else { "false" });
+        row.text(if candidate.is_within_limit() { "true" } else { "false" });
     }
 
-    fn front(&self, front: &[SelectionCandidate], folder: &mut RunFolder) -> Result<()> {
-        let mut file = CsvWriter::new(folder, OutputFile::Front, &self.candidate_header())?;
-        front.iter().try_for_each(|each| file.add_row(|row| self.write_candidate(row, each)))?;
-        file.flush()
+    fn front(&self, front: &[SelectionCandidate], destination: &mut Destination) -> Result<()> {
+        let mut table = RowWriter::new(destination, OutputFile::Front, &self.candidate_header())?;
+        front.iter().try_for_each(|each| table.add_row(|row| self.write_candidate(row, each)))?;
+        table.finish(destination)
     }
 
     fn folds(
         &self,
         picks: &[Option<SelectionCandidate>],
         path: &[Option<f64>],
-        folder: &mut RunFolder,
+        destination: &mut Destination,
     ) -> Result<()> {
         let span = ["fold", "first_round", "last_round", "first_date", "last_date", "earned"];
-        let mut file = CsvWriter::new(
-            folder,
+        let mut table = RowWriter::new(
+            destination,
             OutputFile::Folds,
             &[span.map(String::from).into(), self.candidate_header()].concat(),
         )?;
@@ -117,20 +116,20 @@ impl SelectionWriter<'_> {
         };
         for ((fold, &[start, end]), pick) in (1u32..).zip(choices.array_windows()).zip(picks) {
             let Some(pick) = pick else { continue };
-            file.add_row(|row| {
-                [fold, start + 1, end].into_iter().for_each(|count| row.count(count));
+            table.add_row(|row| {
+                [fold, start + 1, end].into_iter().for_each(|count| row.count(count.into()));
                 [start, end - 1].into_iter().for_each(|round| row.text(&calendar.text(round)));
                 row.number(earned_by(end).zip(earned_by(start)).map(|(end, start)| end - start));
                 self.write_candidate(row, pick);
             })?;
         }
-        file.flush()
+        table.finish(destination)
     }
 
     fn strategies(
         &self,
         strategy_metrics: &[StrategyMetrics],
-        folder: &mut RunFolder,
+        destination: &mut Destination,
     ) -> Result<()> {
         let columns = self.sweep.spec.backtest_metrics();
         let header = ["strategy"]
@@ -138,29 +137,33 @@ impl SelectionWriter<'_> {
             .chain(columns.iter().map(|it| it.name()))
             .chain(["deflated_ratio"])
             .collect_vec();
-        let mut file = CsvWriter::new(folder, OutputFile::Strategies, &header)?;
+        let mut table = RowWriter::new(destination, OutputFile::Strategies, &header)?;
         for StrategyMetrics { strategy, metrics, deflated_ratio, .. } in strategy_metrics {
-            file.add_row(|row| {
-                row.word(strategy.name());
+            table.add_row(|row| {
+                row.text(strategy.name());
                 columns.iter().for_each(|&metric| row.number(metrics[metric]));
                 row.number(*deflated_ratio);
             })?;
         }
-        file.flush()
+        table.finish(destination)
     }
 
-    fn paths(&self, strategy_metrics: &[StrategyMetrics], folder: &mut RunFolder) -> Result<()> {
+    fn paths(
+        &self,
+        strategy_metrics: &[StrategyMetrics],
+        destination: &mut Destination,
+    ) -> Result<()> {
         let names = strategy_metrics.iter().map(|each| each.strategy.name());
         let header = ["round", "date"].into_iter().chain(names).collect_vec();
-        let mut file = CsvWriter::new(folder, OutputFile::Paths, &header)?;
+        let mut table = RowWriter::new(destination, OutputFile::Paths, &header)?;
         for (at, round) in (self.sweep.stops.choices[0]..self.sweep.rounds).enumerate() {
-            file.add_row(|row| {
-                row.count(round + 1);
+            table.add_row(|row| {
+                row.count(u64::from(round) + 1);
                 row.text(&self.sweep.source.calendar().text(round));
                 strategy_metrics.iter().for_each(|each| row.number(each.path[at]));
             })?;
         }
-        file.flush()
+        table.finish(destination)
     }
 
     /// Writes the weights to hold next, and returns those of the `best` setting.
@@ -169,11 +172,11 @@ impl SelectionWriter<'_> {
         best: Option<SelectionCandidate>,
         replayer: Replayer,
         mut history: WeightHistory,
-        folder: &mut RunFolder,
+        destination: &mut Destination,
     ) -> Result<Option<Array1<f64>>> {
         let (&Self { sweep, select, .. }, mut chosen) = (self, None);
-        let mut file = CsvWriter::new(
-            folder,
+        let mut table = RowWriter::new(
+            destination,
             OutputFile::Weights,
             &["setting", "learner", "as_of", "asset", "weight"],
         )?;
@@ -182,7 +185,7 @@ impl SelectionWriter<'_> {
             let learner = words::learner(sweep.spec.settings.grid(setting), setting, &[]);
             let weights = self.next_weights(setting, replayer, &mut history)?;
             for (name, &weight) in names.iter().zip(weights.iter().flatten()) {
-                file.add_row(|row| {
+                table.add_row(|row| {
                     row.count(setting);
                     [&learner, &as_of, name].into_iter().for_each(|text| row.text(text));
                     row.number(Some(weight));
@@ -192,7 +195,7 @@ impl SelectionWriter<'_> {
                 chosen = weights;
             }
         }
-        history.file.iter_mut().chain([&mut file]).try_for_each(CsvWriter::flush)?;
+        history.table.into_iter().chain([table]).try_for_each(|it| it.finish(destination))?;
         Ok(chosen)
     }
 
@@ -228,20 +231,20 @@ fn weight_names(sweep: &Sweep) -> Vec<String> {
 /// The writer of `weight-history.csv`, which does nothing unless `history` is set.
 struct WeightHistory<'a> {
     sweep: &'a Sweep,
-    file: Option<CsvWriter>,
+    table: Option<RowWriter>,
     width: usize,
 }
 
 impl<'a> WeightHistory<'a> {
-    fn new(sweep: &'a Sweep, select: &SelectSpec, folder: &mut RunFolder) -> Result<Self> {
+    fn new(sweep: &'a Sweep, select: &SelectSpec, destination: &mut Destination) -> Result<Self> {
         let names = weight_names(sweep);
         let header =
             [&["strategy", "setting", "round", "date"].map(String::from), &names[..]].concat();
-        let file = select
+        let table = select
             .history
-            .then(|| CsvWriter::new(folder, OutputFile::History, &header))
+            .then(|| RowWriter::new(destination, OutputFile::History, &header))
             .transpose()?;
-        Ok(Self { sweep, file, width: names.len() })
+        Ok(Self { sweep, table, width: names.len() })
     }
 
     fn add(
@@ -251,11 +254,11 @@ impl<'a> WeightHistory<'a> {
         round: u32,
         weights: &Array1<f64>,
     ) -> Result<()> {
-        let Some(file) = &mut self.file else { return Ok(()) };
-        file.add_row(|row| {
-            row.word(strategy);
+        let Some(table) = &mut self.table else { return Ok(()) };
+        table.add_row(|row| {
+            row.text(strategy);
             row.count(setting);
-            row.count(round + 1);
+            row.count(u64::from(round) + 1);
             row.text(&self.sweep.source.calendar().text(round));
             (0..self.width).for_each(|at| row.number(weights.get(at).copied()));
         })

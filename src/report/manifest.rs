@@ -1,16 +1,13 @@
-//! Writes `run.json`, the manifest: what ran, on what, and how long it took. `job::writer` calls it
-//! after the tables, and `stored` reads the file back.
+//! Makes `run.json`, the manifest: what ran, on what, and how long it took. `job::writer` commits it
+//! after the tables, and `stored` reads it back.
 
 use std::time::Duration;
 
 use serde_json::json;
 
-use super::OutputFile;
-use super::folder::RunFolder;
 use super::output::FORMAT_VERSION;
 use crate::analysis::{LeadersAndCounts, SettingSummary};
 use crate::engine::EngineInfo;
-use crate::error::Result;
 use crate::learner::Metric;
 use crate::named::Named;
 use crate::sweep::{Sweep, Timing};
@@ -36,7 +33,8 @@ pub struct Manifest<'a> {
 }
 
 impl Manifest<'_> {
-    pub fn write(&self, folder: &mut RunFolder) -> Result<()> {
+    /// The manifest without its list of files, which the run's destination adds.
+    pub fn to_json(&self) -> serde_json::Value {
         let (sweep, timing) = (self.sweep, self.timing);
         let rankings = sweep.spec.leading_metrics().into_iter().zip(&self.highlights.rankings);
         let mut manifest = json!({
@@ -69,7 +67,6 @@ impl Manifest<'_> {
             "repeated": self.repeated,
             "advice": self.advice,
             "warnings": self.warnings,
-            "files": folder.drafted().chain([OutputFile::Manifest]).collect::<Vec<_>>(),
         });
         if let Some(dates) = dates_of_curves(sweep) {
             manifest["data"]["dates"] = dates;
@@ -77,7 +74,7 @@ impl Manifest<'_> {
         if let Some(kept) = self.kept {
             manifest["kept"] = kept.into();
         }
-        folder.write(OutputFile::Manifest, format!("{manifest:#}\n").as_bytes())
+        manifest
     }
 }
 

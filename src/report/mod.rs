@@ -3,6 +3,7 @@
 
 mod advice;
 mod decision;
+mod destination;
 mod drawing;
 mod findings;
 mod folder;
@@ -23,13 +24,17 @@ pub mod words;
 
 pub use self::advice::advice;
 pub use self::decision::SelectionResult;
+pub use self::destination::Destination;
 pub use self::findings::write_findings;
 pub use self::folder::{FolderClaim, HeldFile, RunFolder, SPEC_FILE, write_durably};
 pub use self::output::{OutputFile, escape_formula};
 pub use self::page::{leaders_table, listed_settings};
-pub use self::publish::{publish, publish_again, watchlist, write_chart};
+pub use self::publish::{Report, publish_again, watchlist, write_chart};
 pub use self::shown::{ShownSettings, ShownValue};
-pub use self::stored::{Column, Frame, StoredRun, read_tables};
-pub use self::tables::{EncodedRows, TableBuilder, TableWriters, write_csv};
+pub use self::stored::{StoredRun, read_tables};
+pub use self::tables::{
+    Column, CsvBuffer, EncodedRows, Frame, FrameBuilder, Row, TableBuilder, TableWriters,
+    write_block,
+};
 pub use self::text_table::{TableMarkup, TextTable};
 pub use self::trials::{trial_tables, write_confirmation, write_stages};

@@ -40,6 +40,11 @@ named_enum! {
 }
 
 impl OutputFile {
+    /// The file's name without its extension, which is also the name of its table.
+    pub fn stem(self) -> &'static str {
+        self.name().split_once('.').map_or(self.name(), |(stem, _)| stem)
+    }
+
     /// The file of this table in a run of that format. Only the large tables follow the format.
     pub fn in_format(self, format: TableFormat) -> Self {
         match (self, format) {

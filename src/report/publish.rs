@@ -1,9 +1,9 @@
-//! Writes a stored run's figures and page, which can always be made again from its files.
-//! `job::writer` calls it at the end of a run, and `regretta report` at any later time.
+//! Draws a run's figures and page, which can always be made again from its files. `job::writer`
+//! calls it at the end of a run, and `regretta report` at any later time.
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::{fs, io};
+use std::{fmt, fs, io};
 
 use askama::Template;
 use itertools::Itertools;
@@ -47,38 +47,82 @@ pub fn watchlist(spec: &Spec) -> Watchlist {
     watchlist
 }
 
-/// Reads from a run's files what [`publish`] needs, and then calls it.
+/// All that a run's figures and page are drawn from. It is small, whatever the size of the run.
+pub struct Report {
+    pub(crate) run: StoredRun,
+    pub(crate) shown: ShownSettings,
+    pub(crate) survey: Survey,
+}
+
+impl Report {
+    pub(crate) fn read(run: StoredRun) -> Result<Self> {
+        let (shown, survey) = read_plotted(&run)?;
+        Ok(Self { run, shown, survey })
+    }
+
+    /// Draws the page that a run's folder has as `report.html`. It needs no other file.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Input`] if the run was read from a folder, and a table is no longer there.
+    pub fn html(&self) -> Result<String> {
+        let (charts, _) = charts(self.source())?;
+        page(self.source(), &charts, &draw(&charts))
+    }
+
+    /// Writes the figures and the page into the run's folder, and returns their warnings.
+    pub(crate) fn publish(&self, pool: &ThreadPool) -> Result<Vec<String>> {
+        publish(self.source(), pool)
+    }
+
+    fn source(&self) -> PlotSource<'_> {
+        PlotSource { run: &self.run, shown: &self.shown, survey: &self.survey }
+    }
+}
+
+impl fmt::Debug for Report {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Report").finish_non_exhaustive()
+    }
+}
+
+/// Writes the figures and the page again, from a run's files.
 pub fn publish_again(run: &StoredRun, pool: &ThreadPool) -> Result<Vec<String>> {
+    let (shown, survey) = &read_plotted(run)?;
+    publish(PlotSource { run, shown, survey }, pool)
+}
+
+/// Reads from a run's large tables what its figures and page show.
+fn read_plotted(run: &StoredRun) -> Result<(ShownSettings, Survey)> {
     // All selections are read, as a plot falls back on its own if the survey lacks its subjects.
     let selected =
         plots::plots_for(&run.spec).into_iter().map(|it| PlotSettings::new(&it, &run.spec));
     let mut settings: BTreeSet<u64> = page::listed_settings(run).into_iter().collect();
     selected.for_each(|selection| settings.extend(selection.settings()));
-    publish(run, &run.shown(&settings)?, &run.survey(&watchlist(&run.spec).subjects)?, pool)
+    Ok((run.shown(&settings)?, run.survey(&watchlist(&run.spec).subjects)?))
 }
 
 /// Writes the figures and the page. Returns a warning for each figure that falls short.
-pub fn publish(
-    run: &StoredRun,
-    shown: &ShownSettings,
-    survey: &Survey,
-    pool: &ThreadPool,
-) -> Result<Vec<String>> {
-    let (charts, mut warnings) = charts(PlotSource { run, shown, survey })?;
-    let drawings = charts.iter().map(|(name, chart)| (name.as_str(), chart.draw())).collect_vec();
-    write_figures(&run.folder, &drawings, pool)?;
+fn publish(source: PlotSource, pool: &ThreadPool) -> Result<Vec<String>> {
+    let ((charts, mut warnings), folder) = (charts(source)?, &source.run.folder);
+    let drawings = draw(&charts);
+    write_figures(folder, &drawings, pool)?;
     warnings.extend(of_missing_characters(&drawings));
+    let page = page(source, &charts, &drawings)?;
+    write_durably(&folder.join(OutputFile::Page.name()), page.as_bytes())?;
+    Ok(warnings)
+}
 
-    let figures = charts.iter().zip(&drawings);
+fn draw(charts: &[NamedChart]) -> Vec<(&str, Drawing)> {
+    charts.iter().map(|(name, chart)| (name.as_str(), chart.draw())).collect()
+}
+
+fn page(source: PlotSource, charts: &[NamedChart], drawings: &[(&str, Drawing)]) -> Result<String> {
+    let figures = charts.iter().zip(drawings);
     let figures =
         figures.map(|((name, chart), (_, drawing))| PageFigure::new(name, chart, drawing));
-    let path = run.folder.join(OutputFile::Page.name());
-    let page = Page::new(run, shown, figures.collect())?.render();
-    write_durably(
-        &path,
-        page.map_err(|cause| Error::unwritable(&path, cause.into_io_error()))?.as_bytes(),
-    )?;
-    Ok(warnings)
+    let page = Page::new(source.run, source.shown, figures.collect())?;
+    Ok(page.render().expect("a String accepts any text"))
 }
 
 /// The run's charts by name, and warnings about those that lack something.

@@ -4,9 +4,8 @@
 use itertools::{Itertools, izip};
 use ndarray::Array1;
 
-use super::folder::RunFolder;
-use super::tables::CsvWriter;
-use super::{OutputFile, words};
+use super::tables::RowWriter;
+use super::{Destination, OutputFile, words};
 use crate::error::Result;
 use crate::sweep::{CurrentPortfolio, Sweep};
 
@@ -16,23 +15,23 @@ pub fn write(
     sweep: &Sweep,
     current: &CurrentPortfolio,
     chosen: Option<&Array1<f64>>,
-    folder: &mut RunFolder,
+    destination: &mut Destination,
 ) -> Result<Option<String>> {
-    let mut file =
-        CsvWriter::new(folder, OutputFile::Trades, &["asset", "current", "weight", "trade"])?;
-    let Some(chosen) = chosen else { return file.flush().map(|()| None) };
+    let mut table =
+        RowWriter::new(destination, OutputFile::Trades, &["asset", "current", "weight", "trade"])?;
+    let Some(chosen) = chosen else { return table.finish(destination).map(|()| None) };
     let names = sweep.source.names();
     let priced = izip!(&names, &current.weights, chosen).map(|(name, &from, &to)| (name, from, to));
     let unpriced = current.unpriced.iter().map(|(name, from)| (name, *from, 0.0));
     let rows =
         priced.filter(|&(_, from, to)| from != 0.0 || to != 0.0).chain(unpriced).collect_vec();
     for &(name, from, to) in &rows {
-        file.add_row(|row| {
+        table.add_row(|row| {
             row.text(name);
             [from, to, to - from].into_iter().for_each(|weight| row.number(Some(weight)));
         })?;
     }
-    file.flush()?;
+    table.finish(destination)?;
 
     let turnover: f64 = rows.iter().map(|(_, from, to)| (to - from).abs()).sum();
     let cost = turnover * sweep.trading().fee;

@@ -1,36 +1,35 @@
 //! Writes the tables of a run's trials, for `job::writer`: `halving.csv` and `confirmation.csv`. The
 //! terminal and the page show them as they are stored.
 
-use super::folder::RunFolder;
-use super::tables::{CsvBuffer, CsvWriter};
+use super::tables::{Row, RowWriter};
 use super::text_table::TextTable;
-use super::{OutputFile, StoredRun, words};
+use super::{Destination, OutputFile, StoredRun, words};
 use crate::analysis::{ConfirmedSetting, MeanDifference, StageOutcome};
 use crate::error::Result;
 use crate::spec::Spec;
 
 const OF_STAGES: [&str; 6] = ["stage", "seeds", "rounds", "settings", "cutoff", "rank_correlation"];
 
-pub fn write_stages(stages: &[StageOutcome], folder: &mut RunFolder) -> Result<()> {
+pub fn write_stages(stages: &[StageOutcome], destination: &mut Destination) -> Result<()> {
     if stages.is_empty() {
         return Ok(());
     }
-    let mut file = CsvWriter::new(folder, OutputFile::Halving, &OF_STAGES)?;
+    let mut table = RowWriter::new(destination, OutputFile::Halving, &OF_STAGES)?;
     for (number, stage) in (1..).zip(stages) {
-        file.add_row(|row| {
+        table.add_row(|row| {
             let counts = [number, stage.seeds.into(), stage.rounds.into(), stage.settings];
             counts.into_iter().for_each(|count| row.count(count));
             row.number(stage.cutoff);
             row.number(stage.rank_correlation);
         })?;
     }
-    file.flush()
+    table.finish(destination)
 }
 
 pub fn write_confirmation(
     spec: &Spec,
     confirmed: &[ConfirmedSetting],
-    folder: &mut RunFolder,
+    destination: &mut Destination,
 ) -> Result<()> {
     if spec.select.as_ref().is_none_or(|select| select.confirm == 0) {
         return Ok(());
@@ -46,14 +45,14 @@ pub fn write_confirmation(
         "difference_low",
         "difference_high",
     ];
-    let with_ends = |row: &mut CsvBuffer, estimate: Option<MeanDifference>| {
+    let with_ends = |row: &mut dyn Row, estimate: Option<MeanDifference>| {
         for sign in [0.0, -1.0, 1.0] {
             row.number(estimate.and_then(|it| Some(it.mean + sign * it.margin?)));
         }
     };
-    let mut file = CsvWriter::new(folder, OutputFile::Confirmation, &header)?;
+    let mut table = RowWriter::new(destination, OutputFile::Confirmation, &header)?;
     for &ConfirmedSetting { setting, in_sweep, fresh, difference } in confirmed {
-        file.add_row(|row| {
+        table.add_row(|row| {
             row.count(setting);
             row.text(&words::learner(spec.settings.grid(setting), setting, &[]));
             row.number(Some(in_sweep));
@@ -61,7 +60,7 @@ pub fn write_confirmation(
             with_ends(row, difference);
         })?;
     }
-    file.flush()
+    table.finish(destination)
 }
 
 /// The tables of the trials that a run had.

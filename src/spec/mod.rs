@@ -245,6 +245,11 @@ impl Spec {
         Ok(())
     }
 
+    /// Whether the learners predict a target, as they do in every task but a portfolio.
+    pub fn has_target(&self) -> bool {
+        self.task != Task::Portfolio
+    }
+
     pub(crate) fn seeds(&self) -> &Seeds {
         self.data.as_ref().map_or(&Seeds::Count(1), DataSpec::seeds)
     }

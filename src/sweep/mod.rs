@@ -7,18 +7,21 @@
 mod current;
 mod driver;
 mod halving;
+mod monitor;
 mod plan;
 mod records;
 mod replay;
 mod shard;
 pub mod slicer;
 mod trial;
+mod weights;
 
 use std::sync::Arc;
 
 pub use self::current::CurrentPortfolio;
 pub use self::driver::{DriveOptions, Driver, SnapshotStore, Timing};
 pub use self::halving::{SeedMeans, Stage};
+pub use self::monitor::Monitor;
 pub use self::plan::{Tile, spread, tiles};
 pub use self::records::RecordCodec;
 pub use self::replay::{ReplaySpan, Replayer};
@@ -28,7 +31,7 @@ use crate::data::{Feed, HoldoutSplit, Source, Table};
 use crate::engine::host::HostEngine;
 use crate::engine::numerics::COMPENSATED_ABOVE;
 use crate::engine::{Backend, Batch, Book, Engine, Observers, ShouldStop, TradingTerms};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::learner::{Parameter, Parameters, Penalty, PenaltyTerms, Structure};
 use crate::metrics::{EvaluationRounds, Outcome, ResultBlock, WeightEvaluator};
 use crate::spec::loading::{self, LoadedData};
@@ -58,7 +61,7 @@ impl Sweep {
     ///
     /// # Errors
     ///
-    /// [`Error::Input`](crate::Error::Input) if there is no such section, or the data are faulty or
+    /// [`Error::Input`] if there is no such section, or the data are faulty or
     /// do not suit the spec.
     pub fn new(mut spec: Spec) -> Result<Self> {
         let data = loading::load(&mut spec)?;
@@ -70,7 +73,7 @@ impl Sweep {
     ///
     /// # Errors
     ///
-    /// [`Error::Input`](crate::Error::Input) if the spec names other data, or the table does not
+    /// [`Error::Input`] if the spec names other data, or the table does not
     /// suit it.
     pub fn with_table(mut spec: Spec, table: Table) -> Result<Self> {
         let data = loading::from_table(&mut spec, table)?;
@@ -121,12 +124,32 @@ impl Sweep {
         &self.stops.all
     }
 
+    /// The name of each feature: the data's own, or else `x0`, `x1` and so on.
+    pub fn feature_names(&self) -> Vec<String> {
+        self.source.names()
+    }
+
+    /// The TOML text of a spec that runs one setting alone, on the same data and seeds.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Input`] if the sweep has no such setting.
+    pub fn spec_of(&self, setting: u64) -> Result<String> {
+        self.check_setting(setting).map(|()| self.spec.alone(setting))
+    }
+
+    fn check_setting(&self, setting: u64) -> Result<()> {
+        let last = self.spec.settings.len() - 1;
+        let fault = || format!("there is no setting {setting}; the sweep has settings 0 to {last}");
+        (setting <= last).then_some(()).ok_or_else(|| Error::Input(fault()))
+    }
+
     /// Runs every learner, and returns their outcomes by setting and then by seed. Under
     /// `[halving]`, only the finalists have outcomes.
     ///
     /// # Errors
     ///
-    /// [`Error::Device`](crate::Error::Device) if the engine fails. A learner that diverges is an
+    /// [`Error::Device`] if the engine fails. A learner that diverges is an
     /// outcome, not an error.
     pub fn run(&self, engine: &Engine) -> Result<Vec<Outcome>> {
         let mut outcomes = Vec::new();
@@ -151,8 +174,13 @@ impl Sweep {
     fn run_all(&self, engine: &Engine, mut receive: impl FnMut(Outcome)) -> Result<()> {
         let with_parameters =
             |block: ResultBlock| (self.spec.settings.columns(&block.settings), block);
+        let settings = &self.spec.settings;
+        let names: Vec<Arc<str>> = settings.grids().iter().map(|it| (*it.name).into()).collect();
         let hand_over = |(parameters, block): (_, ResultBlock)| {
-            block.outcomes(&parameters).for_each(&mut receive);
+            for outcome in block.outcomes(&parameters) {
+                let name = names[settings.grid_number(outcome.setting)].clone();
+                receive(Outcome { name, ..outcome });
+            }
             Ok(())
         };
         self.drive(engine, DriveOptions::default(), with_parameters, hand_over).map(drop)

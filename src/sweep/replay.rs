@@ -1,5 +1,5 @@
-//! Runs chosen learners again to get the portfolios that they buy, which a sweep does not keep.
-//! `analysis::walk_forward` and `report::decision` call this.
+//! Runs chosen learners again to get their weights and the portfolios that they buy, which a sweep
+//! does not keep. `weights`, `analysis::walk_forward` and `report::decision` call this.
 
 use std::ops::Range;
 
@@ -7,7 +7,6 @@ use ndarray::{Array1, Axis};
 
 use super::Sweep;
 use super::slicer::{SLICE, TimeSlicer};
-use crate::engine::host::HostEngine;
 use crate::engine::reference::{book, project};
 use crate::engine::{Backend, Batch, Engine, ShouldStop};
 use crate::error::Result;
@@ -30,7 +29,27 @@ pub struct Replayer<'a> {
     pub should_stop: ShouldStop<'a>,
 }
 
-impl Replayer<'_> {
+impl<'a> Replayer<'a> {
+    /// The weights with which a learner predicts after the last round, unless it has diverged.
+    pub fn last_weights(self, setting: u64, seed: u32) -> Result<Option<Array1<f64>>> {
+        let batch = self.sweep.batch(&[setting], vec![seed]);
+        let host = self.host_for(&batch)?;
+        let mut race = host.as_deref().unwrap_or(&*self.engine.backend).start(&batch)?;
+        TimeSlicer::new(&batch, SLICE).play(&mut *race, 0..self.sweep.rounds, self.should_stop)?;
+        let has_diverged = race.tallies()?[0].diverged_in.is_some();
+        let weights = race.vectors(batch.structure.predictor())?.row(0).to_owned();
+        // The last step can overflow the weights, and no later round shows it.
+        Ok((!has_diverged && weights.iter().all(|it| it.is_finite())).then_some(weights))
+    }
+
+    /// The host engine, if the batch runs on it.
+    fn host_for(self, batch: &Batch) -> Result<Option<Box<dyn Backend + 'a>>> {
+        match self.sweep.spec.runs_on_host(batch.structure) {
+            true => self.sweep.host(self.engine, self.should_stop),
+            false => Ok(None),
+        }
+    }
+
     /// Calls `hold` for each round of `span` on the first seed, with what is bought just before it,
     /// or `None` if the book is left to drift. Stops early if the learner diverges.
     pub fn replay(
@@ -38,15 +57,12 @@ impl Replayer<'_> {
         span: &ReplaySpan,
         mut hold: impl FnMut(u32, Option<&Array1<f64>>) -> Result<()>,
     ) -> Result<()> {
-        let Self { sweep, engine, should_stop } = self;
+        let Self { sweep, should_stop, .. } = self;
         let mut batch = sweep.batch(&[span.setting], sweep.seeds(0..1));
         // Weights that are to be held must come from the real history.
         batch.feed.split.bootstrap = None;
-        let runs_on_host = sweep.spec.runs_on_host(batch.structure);
-        let host =
-            runs_on_host.then(|| HostEngine::new(engine.threads, should_stop)).transpose()?;
-        let mut race =
-            host.as_ref().map_or(&*engine.backend, |host| host as &dyn Backend).start(&batch)?;
+        let host = self.host_for(&batch)?;
+        let mut race = host.as_deref().unwrap_or(&*self.engine.backend).start(&batch)?;
         let Batch { structure, observers, feed, .. } = batch;
         let (parameters, features) = (batch.settings.get(0), feed.features());
         let (mut played, mut slicer) = (0, TimeSlicer::new(&batch, SLICE));
@@ -56,7 +72,7 @@ impl Replayer<'_> {
                 continue;
             }
             slicer.play(&mut *race, std::mem::replace(&mut played, round)..round, should_stop)?;
-            let learned = if round == 0 && !runs_on_host {
+            let learned = if round == 0 && host.is_none() {
                 // A device has no weights before its first round.
                 Array1::from_elem(features, parameters.initial_weight(structure, features))
             } else if race.tallies()?[0].diverged_in.is_none() {

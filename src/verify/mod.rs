@@ -19,6 +19,7 @@ mod tolerance;
 mod whole_runs;
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::atomic::Ordering;
 
 pub use self::findings::{Check, Verification};
 pub use self::recheck::{Float64Recheck, recheck};
@@ -26,7 +27,7 @@ use self::sample::{LearnerSample, SampleBudget};
 pub use self::tolerance::NOTABLE_ERROR;
 use self::whole_runs::WholeRunCheck;
 use crate::engine::{Backend, Engine, Progress, thread_pool};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::metrics::{Outcome, ResultBlock, WeightEvaluator};
 use crate::sweep::{DriveOptions, Driver, Sweep};
 
@@ -55,10 +56,19 @@ pub fn thoroughly(
     backend: &dyn Backend,
     progress: Progress,
 ) -> Result<Verification> {
+    thoroughly_with(sweep, backend, DriveOptions { progress, ..DriveOptions::default() })
+}
+
+/// As [`thoroughly`], but the `options` can also stop it.
+pub fn thoroughly_with(
+    sweep: &Sweep,
+    backend: &dyn Backend,
+    options: DriveOptions,
+) -> Result<Verification> {
     let samples = LearnerSample::draw(sweep, SampleBudget::THOROUGH, sweep.rounds);
     let wanted: BTreeSet<(u64, u32)> = samples.iter().flat_map(LearnerSample::learners).collect();
     let mut swept = HashMap::new();
-    Driver::new(sweep, backend, DriveOptions { progress, ..DriveOptions::default() }).run(
+    Driver::new(sweep, backend, options).run(
         |block| outcomes_among(sweep, &block, &wanted),
         |outcomes| {
             swept.extend(outcomes.into_iter().map(|it| ((it.setting, it.seed), it)));
@@ -66,14 +76,18 @@ pub fn thoroughly(
         },
     )?;
 
+    let should_stop = &|| options.stop.load(Ordering::Relaxed);
     let mut findings = Verification::default();
     for sample in &samples {
+        if should_stop() {
+            return Err(Error::Interrupted);
+        }
         let stepped = stepping::check(backend, sample, &mut findings)?;
         let swept: Vec<Outcome> =
             sample.learners().filter_map(|learner| swept.get(&learner).cloned()).collect();
         findings.record_replay(&stepped, &swept);
     }
-    let (pool, last, should_stop) = (thread_pool(None)?, [sweep.rounds], &|| false);
+    let (pool, last) = (thread_pool(None)?, [sweep.rounds]);
     let evaluator = WeightEvaluator::new(&sweep.spec, &last, None, should_stop)?;
     WholeRunCheck { backend, pool: &pool, evaluator: evaluator.as_ref(), should_stop }
         .check(&samples, &mut findings)?;

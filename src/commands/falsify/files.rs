@@ -5,7 +5,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use serde::Serialize;
 
 use super::{Falsification, Judgement, WorstCase};
 use crate::error::{Error, Result};
@@ -14,7 +13,7 @@ use crate::named::Named;
 use crate::report::plots::{
     AxisScale, Chart, ChartAxis, ChartSeries, MOST_LINES, SeriesStyle, regret_guides,
 };
-use crate::report::{escape_formula, words, write_chart, write_durably};
+use crate::report::{CsvBuffer, Frame, FrameBuilder, Row, words, write_chart, write_durably};
 use crate::spec::CycleSpec;
 use crate::sweep::Sweep;
 
@@ -22,22 +21,20 @@ use crate::sweep::Sweep;
 const STEM: &str = "worst";
 /// The rounds of a cycle that its data file has.
 const WRITTEN_ROUNDS: u32 = 10_000;
-
-#[derive(Serialize)]
-struct WorstRow {
-    setting: u64,
-    learner: String,
-    seed: Option<u32>,
-    period: Option<u32>,
-    rounds: u32,
-    regret: Option<f64>,
-    exponent: Option<f64>,
-    bound_ratio: Option<f64>,
-    verdict: &'static str,
-    drawn_period: Option<u32>,
-    /// Whether the numbers come from the float64 reference.
-    confirmed: bool,
-}
+/// The table's columns. `confirmed` says whether the numbers come from the float64 reference.
+const HEADER: [&str; 11] = [
+    "setting",
+    "learner",
+    "seed",
+    "period",
+    "rounds",
+    "regret",
+    "exponent",
+    "bound_ratio",
+    "verdict",
+    "drawn_period",
+    "confirmed",
+];
 
 /// Refuses a folder that has any of the names to be written, unless they may be replaced.
 pub fn check_folder(out: &Path, may_replace: bool) -> Result<()> {
@@ -63,16 +60,29 @@ pub fn write(
     }
     for (case, judgement) in judged(cases) {
         let path = folder.join(case.setting.to_string());
-        let rows = (0..WRITTEN_ROUNDS).map(|round| judgement.cycle.row(round));
         let names = [sweep.source.names(), vec!["y".into()]].concat();
-        write_table(&path.with_extension("csv"), Some(&names), rows)?;
+        write_table(&path.with_extension("csv"), &names, 0..WRITTEN_ROUNDS, |row, round| {
+            judgement.cycle.row(round).iter().for_each(|&value| row.number(Some(value)))
+        })?;
         write_durably(
             &path.with_extension("toml"),
             replay(sweep, case.setting, judgement).as_bytes(),
         )?;
     }
     write_chart(&folder, &chart(sweep, cases))?;
-    write_table(&table, None, cases.iter().map(|case| row(sweep, case)))
+    write_table(&table, &HEADER, cases.iter(), |row, case| fill_row(row, sweep, case))
+}
+
+/// The table that [`write()`] stores as `worst.csv`.
+pub fn frame(sweep: &Sweep, cases: &[WorstCase]) -> Frame {
+    let mut frame = FrameBuilder::new(STEM, &HEADER);
+    cases.iter().for_each(|case| fill_row(&mut frame, sweep, case));
+    frame.finish()
+}
+
+/// Each setting that has a worst cycle, with the text of the spec that replays it.
+pub fn replays(sweep: &Sweep, cases: &[WorstCase]) -> Vec<(u64, String)> {
+    judged(cases).map(|(case, it)| (case.setting, replay(sweep, case.setting, it))).collect()
 }
 
 fn judged(cases: &[WorstCase]) -> impl Iterator<Item = (&WorstCase, &Judgement)> {
@@ -88,38 +98,33 @@ fn earlier_files(table: &Path, folder: &Path) -> impl Iterator<Item = PathBuf> {
         .map(|(it, kind)| folder.join(format!("{it}.{kind}")))
 }
 
-/// Writes rows under `header`, or under the names of their fields.
-fn write_table(
+/// Writes a CSV file with a row for each of `items`.
+fn write_table<T>(
     path: &Path,
-    header: Option<&[String]>,
-    mut rows: impl Iterator<Item = impl Serialize>,
+    header: &[impl AsRef<str>],
+    items: impl Iterator<Item = T>,
+    fill: impl Fn(&mut dyn Row, T),
 ) -> Result<()> {
-    let mut text = Vec::new();
-    let mut writer = csv::Writer::from_writer(&mut text);
-    let written = header.map_or(Ok(()), |names| writer.write_record(names));
-    written
-        .and_then(|()| rows.try_for_each(|row| writer.serialize(row)))
-        .expect("a Vec takes any row");
-    drop(writer);
-    write_durably(path, &text)
+    let mut text = CsvBuffer::default();
+    text.add_row(|row| header.iter().for_each(|name| row.text(name.as_ref())));
+    items.for_each(|item| text.add_row(|row| fill(row, item)));
+    write_durably(path, &text.into_bytes())
 }
 
-fn row(sweep: &Sweep, case: &WorstCase) -> WorstRow {
+fn fill_row(row: &mut dyn Row, sweep: &Sweep, case: &WorstCase) {
     let (judgement, setting) = (case.judgement.as_ref(), case.setting);
     let analysis = judgement.map(|it| &it.analysis);
-    WorstRow {
-        setting,
-        learner: escape_formula(&words::learner(sweep.spec.settings.grid(setting), setting, &[])),
-        seed: judgement.map(|_| case.seed),
-        period: judgement.map(|it| it.cycle.period()),
-        rounds: sweep.rounds,
-        regret: analysis.map(|it| it.regret),
-        exponent: analysis.and_then(|it| it.exponent),
-        bound_ratio: analysis.and_then(|it| it.largest_ratio),
-        verdict: analysis.map_or("diverged", |it| it.verdict.name()),
-        drawn_period: judgement.map(|_| case.drawn_period),
-        confirmed: case.finding().is_some(),
-    }
+    row.count(setting);
+    row.text(&words::learner(sweep.spec.settings.grid(setting), setting, &[]));
+    row.number(judgement.map(|_| case.seed.into()));
+    row.number(judgement.map(|it| it.cycle.period().into()));
+    row.count(sweep.rounds.into());
+    row.number(analysis.map(|it| it.regret));
+    row.number(analysis.and_then(|it| it.exponent));
+    row.number(analysis.and_then(|it| it.largest_ratio));
+    row.text(analysis.map_or("diverged", |it| it.verdict.name()));
+    row.number(judgement.map(|_| case.drawn_period.into()));
+    row.text(if case.finding().is_some() { "true" } else { "false" });
 }
 
 /// The text of a spec that runs the setting alone on the cycle.

@@ -2,35 +2,39 @@
 //! bound. `cli::falsify` and `cli::reproduce` call it, and `docs/reference/falsify.md` describes the method.
 //!
 //! `search` narrows the drawn cycles down by successive halving, `judge` says what one cycle shows,
-//! and `simplify` makes a finding short. `files` and `words` report it.
+//! and `simplify` makes a finding short. `files` and `words` report it, and `results` is the
+//! library's way in.
 
 mod files;
 mod judge;
+mod results;
 mod search;
 mod simplify;
 mod words;
 
+use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-pub use self::files::{check_folder, write};
+pub use self::files::check_folder;
 use self::judge::{Judge, Judgement};
+pub use self::results::FalsifyResults;
 use self::search::SearchCounts;
-pub use self::words::{conclusions, table};
+pub use self::words::text;
 use crate::analysis::{RegretVerdict, SettingSummary};
-use crate::engine::{Engine, EngineKind};
+use crate::engine::{Engine, EngineInfo, EngineKind, EngineOptions};
 use crate::error::{Error, Result};
 use crate::learner::PerMetric;
 use crate::limits;
 use crate::report::warnings::require_match;
 use crate::spec::{DataSource, Spec};
-use crate::sweep::{DriveOptions, Sweep};
+use crate::sweep::{DriveOptions, Monitor, Sweep};
 use crate::verify;
 
 /// The points of each cycle's curve of regret.
 const CURVE_POINTS: u32 = 50;
 
-/// How hard to look.
+/// How hard a search for counter-examples looks.
 #[derive(Clone, Copy, Debug)]
 pub struct SearchBudget {
     /// The number of cycles that the first stage tries.
@@ -42,9 +46,21 @@ pub struct SearchBudget {
 }
 
 impl SearchBudget {
+    /// The budget of `regretta falsify`.
     pub const DEFAULT: Self = Self { cycles: 32_000, rounds: 1_000_000, seed: 0 };
     /// The first stage has a thousandth of the rounds, and needs some to rank by.
     pub const LEAST_ROUNDS: u32 = 10_000;
+
+    fn check(self) -> Result<()> {
+        let within = |name, value, least, most| match (least..=most).contains(&value) {
+            true => Ok(()),
+            false => {
+                Err(Error::Input(format!("{name} must be from {least} to {most}, not {value}")))
+            }
+        };
+        within("cycles", self.cycles, 1, limits::SEARCHED_CYCLES)?;
+        within("rounds", self.rounds, Self::LEAST_ROUNDS, limits::ROUNDS)
+    }
 }
 
 /// A spec made ready to be searched.
@@ -77,6 +93,7 @@ pub struct Findings {
 impl Falsification {
     /// `load` reads the spec with some more overrides, which give it cycles and regret.
     pub fn new(load: impl Fn(&[String]) -> Result<Spec>, budget: SearchBudget) -> Result<Self> {
+        budget.check()?;
         let given = load(&[])?;
         let mut overrides = vec![
             format!("data.rounds={}", budget.rounds),
@@ -113,13 +130,31 @@ impl Falsification {
         Err(Error::Input(fault))
     }
 
+    /// Opens an engine, searches, and writes the files into `out` if there is one. The `monitor`
+    /// counts the settings that are done.
+    pub fn search(
+        &self,
+        options: EngineOptions,
+        out: Option<&Path>,
+        monitor: &dyn Monitor,
+    ) -> Result<(Findings, EngineInfo)> {
+        monitor.warn(self.sweep.warnings());
+        let engine = self.first_trial().engine(options)?;
+        monitor.warn(engine.warnings());
+        monitor.begin(self.sweep.spec.settings.len());
+        let (progress, stop) = (&|settings| monitor.advance(settings), monitor.stop_flag());
+        let findings = self.run(&engine, DriveOptions { progress, stop, ..Default::default() })?;
+        out.map_or(Ok(()), |out| files::write(self, &findings.cases, out))?;
+        Ok((findings, engine.backend.describe(self.sweep.source.features())))
+    }
+
     /// The first stage of all the searches, by which `auto` chooses an engine.
-    pub fn first_trial(&self) -> Sweep {
+    fn first_trial(&self) -> Sweep {
         search::first_trial(&self.sweep, self.budget)
     }
 
     /// Searches for each setting in turn. `options.progress` is told of each setting that is done.
-    pub fn run(&self, engine: &Engine, options: DriveOptions) -> Result<Findings> {
+    fn run(&self, engine: &Engine, options: DriveOptions) -> Result<Findings> {
         // Drivers differ, and a wrong engine would find nothing in silence.
         if engine.backend.describe(1).engine != EngineKind::Reference {
             require_match(verify::briefly(&self.first_trial(), &*engine.backend)?)?;

@@ -13,7 +13,12 @@ const SLOW_START: &str = "Growth is judged up to that horizon. A learner whose s
 /// A longer cycle is left to its file.
 const LONGEST_PRINTED: u32 = 8;
 
-pub fn table(Falsification { sweep, .. }: &Falsification, cases: &[WorstCase]) -> String {
+/// The table of the worst cycles, and the paragraphs about them.
+pub fn text(task: &Falsification, cases: &[WorstCase]) -> String {
+    [table(task, cases)].into_iter().chain(conclusions(task, cases)).join("\n\n")
+}
+
+fn table(Falsification { sweep, .. }: &Falsification, cases: &[WorstCase]) -> String {
     let row = |case: &WorstCase| {
         let learner = words::learner(sweep.spec.settings.grid(case.setting), case.setting, &[]);
         let mut cells = vec![case.setting.to_string(), learner];
@@ -38,7 +43,7 @@ pub fn table(Falsification { sweep, .. }: &Falsification, cases: &[WorstCase]) -
 }
 
 /// A paragraph for each setting with a finding or a doubt, and one for all the others.
-pub fn conclusions(
+fn conclusions(
     Falsification { sweep, budget }: &Falsification,
     cases: &[WorstCase],
 ) -> Vec<String> {

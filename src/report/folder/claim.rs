@@ -14,9 +14,10 @@ use crate::spec::Spec;
 const MARK_OF_PAGE: &str = "<dt>Program</dt><dd>regretta ";
 
 /// The files that a run means to write in a folder, and the inputs that it must leave alone.
-#[derive(Clone)]
+/// The default is the claim of a run in memory, which has no folder.
+#[derive(Clone, Default)]
 pub struct FolderClaim {
-    pub path: PathBuf,
+    pub(super) path: Option<PathBuf>,
     names: Vec<&'static str>,
     inputs: Vec<PathBuf>,
     may_replace: bool,
@@ -27,7 +28,7 @@ impl FolderClaim {
         let outputs =
             OutputFile::all_of(spec).into_iter().chain(has_page.then_some(OutputFile::Page));
         let names = outputs.map(OutputFile::name).collect();
-        Self { path: path.into(), names, inputs: spec.inputs(), may_replace }
+        Self { path: Some(path.into()), names, inputs: spec.inputs(), may_replace }
     }
 
     /// The claim of a run that also writes its spec.
@@ -39,11 +40,12 @@ impl FolderClaim {
     /// Refuses a folder in which the run would destroy anything that it may not. Otherwise returns
     /// the earlier run's files, which are to be removed.
     pub fn check(&self) -> Result<Vec<PathBuf>> {
-        let earlier = self.earlier_names();
+        let Some(path) = &self.path else { return Ok(Vec::new()) };
+        let earlier = earlier_names(path);
         let is_input = |file: &Path| {
             self.inputs.iter().any(|input| same_file::is_same_file(input, file).unwrap_or(false))
         };
-        for (name, file) in self.names.iter().map(|name| (name, self.path.join(name))) {
+        for (name, file) in self.names.iter().map(|name| (name, path.join(name))) {
             let cause = match (file.exists(), earlier.contains(name)) {
                 (false, _) => continue,
                 _ if is_input(&file) => "is an input of this run; choose another --out",
@@ -59,26 +61,23 @@ impl FolderClaim {
         }
         // The spec that was run may be the one that an earlier run left.
         let tables = earlier.into_iter().filter(|&name| name != SPEC_FILE);
-        Ok(tables
-            .map(|name| self.path.join(name))
-            .filter(|it| it.exists() && !is_input(it))
-            .collect())
+        Ok(tables.map(|name| path.join(name)).filter(|it| it.exists() && !is_input(it)).collect())
     }
+}
 
-    /// The names of an earlier run's files, as its manifest gives them. A run that
-    /// was cut off while committing has left two manifests under other names, so those count too.
-    fn earlier_names(&self) -> Vec<&'static str> {
-        let manifest = OutputFile::Manifest.name();
-        let manifests = [manifest, REPLACED_MANIFEST, &format!("{manifest}.partial")]
-            .map(|it| self.path.join(it));
-        let text_of = |name: &str| fs::read_to_string(self.path.join(name)).unwrap_or_default();
-        let mut names = Vec::new();
-        for run in manifests.iter().filter_map(|path| StoredRun::from_manifest(path, &[]).ok()) {
-            names.extend(run.files().into_iter().map(OutputFile::name));
-            let page = OutputFile::Page.name();
-            names.extend(text_of(page).contains(MARK_OF_PAGE).then_some(page));
-            names.extend((text_of(SPEC_FILE) == run.spec_text()).then_some(SPEC_FILE));
-        }
-        names
+/// The names of an earlier run's files, as its manifest gives them. A run that
+/// was cut off while committing has left two manifests under other names, so those count too.
+fn earlier_names(folder: &Path) -> Vec<&'static str> {
+    let manifest = OutputFile::Manifest.name();
+    let manifests =
+        [manifest, REPLACED_MANIFEST, &format!("{manifest}.partial")].map(|it| folder.join(it));
+    let text_of = |name: &str| fs::read_to_string(folder.join(name)).unwrap_or_default();
+    let mut names = Vec::new();
+    for run in manifests.iter().filter_map(|path| StoredRun::from_manifest(path, &[]).ok()) {
+        names.extend(run.files().into_iter().map(OutputFile::name));
+        let page = OutputFile::Page.name();
+        names.extend(text_of(page).contains(MARK_OF_PAGE).then_some(page));
+        names.extend((text_of(SPEC_FILE) == run.spec_text()).then_some(SPEC_FILE));
     }
+    names
 }

@@ -50,23 +50,25 @@ impl HeldFile {
 
 /// An output folder that a run is writing. Dropping it before `commit` removes its drafts.
 pub struct RunFolder {
+    path: PathBuf,
     claim: FolderClaim,
     /// The files written so far, under temporary names. Each `HeldFile` keeps its file locked.
     drafts: Vec<(OutputFile, HeldFile)>,
 }
 
 impl RunFolder {
-    /// Makes the folder, if it passes [`FolderClaim::check`].
-    pub fn new(claim: FolderClaim) -> Result<Self> {
+    /// Makes the claim's folder, if it has one and passes [`FolderClaim::check`].
+    pub fn open(claim: FolderClaim) -> Result<Option<Self>> {
+        let Some(path) = claim.path.clone() else { return Ok(None) };
         claim.check()?;
-        fs::create_dir_all(&claim.path).map_err(|cause| {
-            Error::Input(format!("cannot make the folder {}: {cause}", claim.path.display()))
+        fs::create_dir_all(&path).map_err(|cause| {
+            Error::Input(format!("cannot make the folder {}: {cause}", path.display()))
         })?;
-        Ok(Self { claim, drafts: Vec::new() })
+        Ok(Some(Self { path, claim, drafts: Vec::new() }))
     }
 
     pub fn path(&self) -> &Path {
-        &self.claim.path
+        &self.path
     }
 
     /// The files that have been started.
@@ -173,7 +175,7 @@ mod tests {
 
     fn open(path: &Path) -> RunFolder {
         let spec = Spec::parse("learner = [{ algorithm = 'pa' }]").unwrap();
-        RunFolder::new(FolderClaim::new(path, &spec, false, true)).unwrap()
+        RunFolder::open(FolderClaim::new(path, &spec, false, true)).unwrap().unwrap()
     }
 
     #[test]

@@ -1,37 +1,17 @@
 //! Reads a finished run's tables column by column, for a program to analyse. The library's users
-//! and the Python package call it.
+//! call it, and so does `job` for a run that had finished before it was resumed.
 
 use std::path::Path;
 
-use super::column::{Column, ReadError, TextCodes, is_text};
+use super::ReadError;
 use super::parquet::ParquetTable;
 use crate::error::{Error, Result};
 use crate::named::Named;
+use crate::report::tables::{Column, Frame, TextCodes};
 use crate::report::{OutputFile, escape_formula};
 
-const COUNTS: [&str; 9] = [
-    "setting",
-    "seed",
-    "round",
-    "seeds",
-    "diverged",
-    "fold",
-    "first_round",
-    "last_round",
-    "first_setting",
-];
 /// The number of fixed columns in `weight-history.csv`. The rest are named after the user's assets.
 const OWN_COLUMNS_OF_HISTORY: usize = 4;
-
-/// One of a run's tables.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Frame {
-    /// The file's name, without `.csv` or `.parquet`.
-    pub name: &'static str,
-    /// The columns with their names, in the file's order.
-    pub columns: Vec<(String, Column)>,
-}
 
 /// Reads every table in the folder of a finished run, `results` first.
 /// [`Sweep::run_into`](crate::Sweep::run_into) has an example.
@@ -62,14 +42,8 @@ pub fn read_tables(folder: &Path) -> Result<Vec<Frame>> {
 fn read_csv(path: &Path, output: OutputFile) -> Result<Vec<(String, Column)>, ReadError> {
     let mut reader = csv::ReaderBuilder::new().buffer_capacity(1 << 18).from_path(path)?;
     let empty = |(at, name): (usize, &str)| {
-        let column = match name {
-            _ if output == OutputFile::History && at >= OWN_COLUMNS_OF_HISTORY => {
-                Column::Numbers(Vec::new())
-            }
-            _ if is_text(name) => Column::Texts(Vec::new(), Vec::new()),
-            _ if COUNTS.contains(&name) => Column::Counts(Vec::new()),
-            _ => Column::Numbers(Vec::new()),
-        };
+        let is_asset = output == OutputFile::History && at >= OWN_COLUMNS_OF_HISTORY;
+        let column = if is_asset { Column::Numbers(Vec::new()) } else { Column::named(name) };
         (as_given(name).into(), column)
     };
     let mut columns: Vec<(String, Column)> =

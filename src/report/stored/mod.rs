@@ -1,7 +1,6 @@
 //! Reads a finished run back from its folder. `publish` draws from what it reads, and `job` and
 //! `folder` use it to recognise an earlier run.
 
-mod column;
 mod frames;
 mod parquet;
 mod rows;
@@ -13,13 +12,11 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-pub use self::column::Column;
-use self::frames::as_given;
-pub use self::frames::{Frame, read_tables};
+pub use self::frames::read_tables;
 pub use self::rows::StoredRow;
-use super::OutputFile;
 use super::output::{FORMAT_VERSION, curve_name};
 use super::shown::{ShownSetting, ShownSettings};
+use super::{Frame, OutputFile};
 use crate::data::text_file;
 use crate::engine::EngineInfo;
 use crate::error::{Error, Result};
@@ -31,6 +28,9 @@ use crate::sweep::spread;
 use crate::values::sorted_by_number;
 
 const ALTERED: &str = "so it is not as regretta wrote it";
+
+/// Why a table cannot be read.
+type ReadError = Box<dyn std::error::Error>;
 
 /// The parts of `run.json` that a report shows.
 #[derive(Deserialize)]
@@ -70,9 +70,12 @@ pub struct StoredTimings {
 
 /// A finished run's manifest and spec. Its tables are read on demand.
 pub struct StoredRun {
+    /// The run's folder, which is empty for a run in memory.
     pub folder: PathBuf,
     pub manifest: StoredManifest,
     pub spec: Spec,
+    /// The small tables of a run that has just finished, which need no reading.
+    frames: Vec<(OutputFile, Frame)>,
 }
 
 impl StoredRun {
@@ -88,28 +91,45 @@ impl StoredRun {
         Self::from_manifest(&folder.join(OutputFile::Manifest.name()), overrides)
     }
 
+    /// The run that has just committed `manifest` to `folder`, and still holds some `frames`.
+    pub(super) fn just_finished(
+        folder: &Path,
+        manifest: &serde_json::Value,
+        frames: Vec<(OutputFile, Frame)>,
+    ) -> Result<Self> {
+        let path = folder.join(OutputFile::Manifest.name());
+        Ok(Self { frames, ..Self::from_json(&path, manifest, &[])? })
+    }
+
     pub fn from_manifest(path: &Path, overrides: &[String]) -> Result<Self> {
-        let (path, folder) = (path.to_owned(), path.parent().unwrap_or(path));
-        let damaged = |cause: &dyn std::error::Error| Error::unreadable(&path, cause);
-        let json: serde_json::Value =
-            serde_json::from_str(&text_file::read(&path, 4 * limits::SPEC_FILE_BYTES)?)
-                .map_err(|cause| damaged(&cause))?;
+        let text = text_file::read(path, 4 * limits::SPEC_FILE_BYTES)?;
+        let json = serde_json::from_str(&text).map_err(|cause| Error::unreadable(path, cause))?;
+        Self::from_json(path, &json, overrides)
+    }
+
+    fn from_json(path: &Path, json: &serde_json::Value, overrides: &[String]) -> Result<Self> {
         if let Some(version) =
             json["format_version"].as_u64().filter(|&version| version > FORMAT_VERSION.into())
         {
             return Err(Error::unreadable(
-                &path,
+                path,
                 format!("its format is version {version}; a newer regretta wrote it"),
             ));
         }
-        let manifest = StoredManifest::deserialize(&json).map_err(|cause| damaged(&cause))?;
+        let manifest =
+            StoredManifest::deserialize(json).map_err(|cause| Error::unreadable(path, cause))?;
         let spec = Spec::with_overrides(
             &format!("the spec in {}", path.display()),
             &to_toml(&manifest.spec),
             overrides,
             Path::new(""),
         )?;
-        Ok(Self { folder: folder.into(), manifest, spec })
+        Ok(Self {
+            folder: path.parent().unwrap_or(path).into(),
+            manifest,
+            spec,
+            frames: Vec::new(),
+        })
     }
 
     pub fn spec_text(&self) -> String {
@@ -155,13 +175,16 @@ impl StoredRun {
     pub fn holdings(&self) -> Result<Vec<(String, f64)>> {
         let rows = self.table(OutputFile::Weights, u64::MAX)?;
         let own = rows.iter().filter(|row| self.setting_of(row) == self.winner());
-        let weights =
-            own.filter_map(|row| Some((as_given(row.text("asset")).into(), row.number("weight")?)));
+        let weights = own.filter_map(|row| Some((row.text("asset").into(), row.number("weight")?)));
         Ok(sorted_by_number(weights.filter(|it| it.1 != 0.0), |it| -it.1.abs()).collect())
     }
 
     /// Reads the rows of one of a selection's tables: all of them, or `most` evenly spread.
     pub fn table(&self, output: OutputFile, most: u64) -> Result<Vec<StoredRow>> {
+        if let Some((_, frame)) = self.frames.iter().find(|&&(table, _)| table == output) {
+            let rows = spread(frame.rows() as u64, most);
+            return Ok(rows.map(|at| StoredRow::of_columns(&frame.columns, at as usize)).collect());
+        }
         let path = self.folder.join(output.name());
         let open =
             || csv::Reader::from_path(&path).map_err(|cause| Error::unreadable(&path, cause));

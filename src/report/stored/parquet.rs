@@ -9,8 +9,8 @@ use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::DataType;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 
-use super::column::{ReadError, TextCodes};
-use super::{ALTERED, Column};
+use super::{ALTERED, ReadError};
+use crate::report::tables::{Column, TextCodes};
 
 pub struct ParquetTable(SerializedFileReader<File>);
 

@@ -5,11 +5,12 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
-use super::column::{ReadError, is_text};
+use super::frames::as_given;
 use super::parquet::ParquetTable;
-use super::{ALTERED, Column};
+use super::{ALTERED, ReadError};
 use crate::error::{Error, Result};
 use crate::report::ShownValue;
+use crate::report::tables::{Column, is_text};
 
 pub type BySetting = HashMap<u64, Vec<StoredRow>>;
 
@@ -29,10 +30,11 @@ impl StoredRow {
             Ok(number) if number.is_finite() => Ok((name, number)),
             _ => Err(format!("it has {cell:?} for {name}, which is no number")),
         };
+        let texts = texts.into_iter().map(|(name, cell)| (name, as_given(&cell).into())).collect();
         Ok(Self { numbers: numbers.into_iter().map(parse).collect::<Result<_, _>>()?, texts })
     }
 
-    fn of_columns(columns: &[(String, Column)], row: usize) -> Self {
+    pub(super) fn of_columns(columns: &[(String, Column)], row: usize) -> Self {
         let mut own = Self::default();
         for (name, column) in columns {
             match column {

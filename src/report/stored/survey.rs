@@ -7,14 +7,13 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::column::{Column, ReadError};
 use super::parquet::ParquetTable;
-use super::{ALTERED, StoredRun};
+use super::{ALTERED, ReadError, StoredRun};
 use crate::analysis::{Subject, Survey, Surveyor};
 use crate::error::{Error, Result};
 use crate::learner::MetricColumns;
-use crate::report::OutputFile;
 use crate::report::findings::decode_survey;
+use crate::report::{Column, OutputFile};
 use crate::values::Values;
 
 /// The number of rows of a CSV file that are surveyed at a time.

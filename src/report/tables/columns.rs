@@ -53,6 +53,12 @@ impl<'a> TableBuilder<'a> {
         }
     }
 
+    /// How many cells the large tables have for each setting.
+    pub fn cells_for_each_setting(&self) -> f64 {
+        let cells = |it: &TableBlock| it.columns.len() as f64 * self.most_rows(it.table) as f64;
+        self.headers().iter().map(cells).sum::<f64>() / self.sweep.spec.settings.len() as f64
+    }
+
     /// About how many bytes the large tables take for each setting.
     pub fn bytes_for_each_setting(&self) -> f64 {
         let spec = &self.sweep.spec;

@@ -1,4 +1,4 @@
-//! Writes CSV a cell or a block at a time, for `Tables` and `decision`.
+//! Writes CSV a cell or a block at a time, for the writers in `tables`.
 //!
 //! A fast GPU yields millions of rows a second. Numbers never need quoting and most columns never
 //! change, so only texts go through the `csv` crate, and a block's constant cells are formatted
@@ -9,7 +9,7 @@ use std::io::{BufWriter, Write};
 use std::ops::Range;
 use std::path::PathBuf;
 
-use super::{TableBlock, TableColumn};
+use super::{Cell, Row, TableBlock, TableColumn};
 use crate::error::{Error, Result};
 use crate::report::OutputFile;
 use crate::report::folder::RunFolder;
@@ -48,50 +48,47 @@ impl CsvBuffer {
         self.0.len()
     }
 
-    /// Appends one row's cell of a column.
-    pub fn column(&mut self, column: &TableColumn, row: usize) {
-        match column {
-            TableColumn::Counts(counts) => self.count(counts[row]),
-            TableColumn::Numbers(numbers) => self.number(numbers.number(row)),
-            TableColumn::Texts(texts) => self.text(texts[row]),
-        }
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.0
     }
 
-    pub fn text(&mut self, text: &str) {
-        if !text.is_empty() {
-            let mut writer = csv::WriterBuilder::new().buffer_capacity(64).from_writer(&mut self.0);
-            writer.write_record([escape_formula(text)]).expect("a Vec accepts any record");
-            drop(writer);
-            self.0.pop();
-        }
-        self.0.push(b',');
+    pub fn add_row(&mut self, fill: impl FnOnce(&mut dyn Row)) {
+        fill(self);
+        self.end_row();
     }
 
-    /// Appends one of this program's own words, which need no quoting.
-    pub fn word(&mut self, word: &'static str) {
-        self.cell(word.as_bytes());
-    }
-
-    pub fn count(&mut self, count: impl itoa::Integer) {
-        self.cell(itoa::Buffer::new().format(count).as_bytes());
-    }
-
-    /// Appends the shortest digits that read back as the same number, or an empty cell for `None`.
-    pub fn number(&mut self, number: Option<f64>) {
-        match number {
-            None => self.cell(b""),
-            Some(whole) if f64::from(whole as u32) == whole => self.count(whole as u32),
-            Some(number) => self.cell(zmij::Buffer::new().format(number).as_bytes()),
-        }
-    }
-
-    pub fn end_row(&mut self) {
+    fn end_row(&mut self) {
         self.0.pop();
         self.0.push(b'\n');
     }
 
-    fn cell(&mut self, bytes: &[u8]) {
-        self.0.extend_from_slice(bytes);
+    fn write_count(&mut self, count: impl itoa::Integer) {
+        self.0.extend_from_slice(itoa::Buffer::new().format(count).as_bytes());
+    }
+
+    fn write_text(&mut self, text: &str) {
+        let mut writer = csv::WriterBuilder::new().buffer_capacity(64).from_writer(&mut self.0);
+        writer.write_record([escape_formula(text)]).expect("a Vec accepts any record");
+        drop(writer);
+        self.0.pop();
+    }
+}
+
+impl Row for CsvBuffer {
+    /// A number gets the shortest digits that read back as the same number.
+    #[inline]
+    fn push(&mut self, cell: Cell) {
+        match cell {
+            Cell::Number(None) | Cell::Text("") => {}
+            Cell::Count(count) => self.write_count(count),
+            Cell::Number(Some(whole)) if f64::from(whole as u32) == whole => {
+                self.write_count(whole as u32)
+            }
+            Cell::Number(Some(number)) => {
+                self.0.extend_from_slice(zmij::Buffer::new().format(number).as_bytes())
+            }
+            Cell::Text(text) => self.write_text(text),
+        }
         self.0.push(b',');
     }
 }
@@ -143,11 +140,10 @@ impl CsvWriter {
         Ok(writer)
     }
 
-    pub fn add_row(&mut self, fill: impl FnOnce(&mut CsvBuffer)) -> Result<()> {
+    pub fn add_row(&mut self, fill: impl FnOnce(&mut dyn Row)) -> Result<()> {
         let mut row = std::mem::take(&mut self.row);
         row.0.clear();
-        fill(&mut row);
-        row.end_row();
+        row.add_row(fill);
         self.add_rows(&row).map(|()| self.row = row)
     }
 
