@@ -1,19 +1,47 @@
-from collections.abc import Sequence
-from os import PathLike
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from ._data import Rounds
+from ._options import Engine, RunOptions
+from ._watcher import Watcher
+
 # A column of texts is the distinct ones, and each row's position among them.
-Column = NDArray[Any] | tuple[list[str], NDArray[np.uint32]]
+Column: TypeAlias = NDArray[Any] | tuple[list[str], NDArray[np.uint32]]
+Columns: TypeAlias = list[tuple[str, Column]]
+Tables: TypeAlias = list[tuple[str, Columns]]
+
+__version__: str
+
+@final
+class Run:
+    @property
+    def winner(self) -> int | None: ...
+    def html(self) -> str: ...
+    def feature_names(self) -> list[str]: ...
+    def spec_of(self, setting: int) -> str: ...
+    def weights(
+        self, setting: int, seed: int | None, watcher: Watcher
+    ) -> NDArray[np.float64] | None: ...
 
 def run(
-    spec_json: str | None,
-    spec_path: str | PathLike[str] | None,
-    table: tuple[Floats, Floats, Sequence[str] | None, Sequence[str] | None] | None,
-    engine: tuple[str, int | None, str | None],
-    folder: str | PathLike[str],
-    keeping: tuple[bool, bool, bool],
-) -> tuple[list[tuple[str, list[tuple[str, Column]]]], list[str]]: ...
+    spec: str | Path, table: Rounds | None, options: RunOptions, watcher: Watcher
+) -> tuple[Tables, Run]: ...
+def track(
+    data: str | Rounds, tracker: str, options: RunOptions, watcher: Watcher
+) -> tuple[Tables, Run]: ...
+def falsify(
+    spec: str | Path,
+    budget: tuple[int, int, int],
+    engine: Engine,
+    out: Path | None,
+    force: bool,
+    watcher: Watcher,
+) -> tuple[Columns, list[tuple[int, str]], str]: ...
+def verify(
+    spec: str | Path, table: Rounds | None, engine: Engine, watcher: Watcher
+) -> dict[str, Any]: ...
+def shipped_rules() -> list[tuple[str, str]]: ...
+def execute(words: list[str]) -> int: ...

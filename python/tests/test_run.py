@@ -1,6 +1,10 @@
 import _thread
+import pickle
 import signal
+import sys
+import tempfile
 import threading
+import types
 
 import numpy as np
 import pandas as pd
@@ -9,14 +13,6 @@ import pytest
 import regretta
 
 ENDLESS = {"data": {"rounds": 1e9}, "learner": [{"algorithm": "apas"}]}
-
-
-@pytest.fixture
-def returns():
-    rng = np.random.default_rng(0)
-    months = pd.date_range("2015-01-31", periods=60, freq="ME")
-    frame = pd.DataFrame(rng.normal(0, 0.05, (60, 3)), months, columns=["=A", "1", "name"])
-    return frame.assign(index=frame @ [0.6, 0.3, 0.1])
 
 
 def test_arrays_give_the_figures_worked_by_hand():
@@ -44,22 +40,73 @@ def test_the_tables_are_the_files(tmp_path):
         regretta.run(spec, out=tmp_path / "out")
 
 
-def test_a_frame_lends_its_names_and_dates(returns):
-    spec = {
+SPECS_WITH_EVERY_TABLE = [
+    {
+        "data": {"assets": 4, "rounds": 60},
         "backtest": {},
-        "learner": [{"algorithm": "pa", "epsilon": 0}],
-        "select": {"history": True},
-    }
-    tables = regretta.run(spec, returns, "index")
-    weights = pd.DataFrame(tables["weights"]).set_index("asset")
-    assert weights["weight"].to_dict() == pytest.approx({"=A": 0.6, "1": 0.3, "name": 0.1}, 0.01)
-    assert set(weights["as_of"]) == {"2019-12-31"}
-    assert tables["weight-history"]["name"][0] == pytest.approx(1 / 3)
+        "evaluate": {"curve_points": 3},
+        "learner": [{"name": "=x", "algorithm": "pas", "lambda": [0.1, 1], "epsilon": [0, 1e-3]}],
+        "select": {"folds": 2, "history": True, "current": "held.csv"},
+    },
+    {
+        "data": {"assets": 4, "rounds": 60, "seeds": 8},
+        "learner": [{"algorithm": "pa", "epsilon": {"log": [1e-5, 1e-3], "count": 8}}],
+        "halving": {"minimise": "rmse", "over": "seeds", "factor": 2, "stages": 2},
+        "select": {"confirm": 4},
+    },
+    {
+        "data": {"assets": 4, "rounds": 60, "seeds": 2},
+        "evaluate": {"regret": True, "regret_grid": 2},
+        "learner": [{"algorithm": "pa"}, {"algorithm": "apas", "lambda": [0.01, 0.1, 1]}],
+        "compare": {"baseline": "pa", "value": "rmse"},
+        "output": {"keep": 1},
+    },
+]
 
-    # Without dates a year has 252 rounds, and not 12.
-    plain = regretta.run(spec, np.asfortranarray(returns.iloc[:, :3]), returns["index"].to_numpy())
-    errors = [each["results"]["annual_tracking_error"][0] for each in (plain, tables)]
-    assert errors[0] / errors[1] == pytest.approx(21**0.5)
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("spec", SPECS_WITH_EVERY_TABLE)
+def test_a_run_in_memory_has_the_tables_of_one_in_a_folder(
+    spec, tmp_path, monkeypatch, assert_is_file
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "held.csv").write_text("asset,weight\nx0,1\n")
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "absent"))
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
+    in_memory = regretta.run(spec)
+    assert [path.name for path in tmp_path.iterdir()] == ["held.csv"]
+
+    written = regretta.run(spec, out="out")
+    # A finished run is not run again, so these tables come from the files.
+    read = regretta.run(spec, out="out", resume=True)
+    assert set(in_memory) == {path.stem for path in (tmp_path / "out").glob("*.csv")}
+    for other in (written, read):
+        assert (list(other), other.winner) == (list(in_memory), in_memory.winner)
+        for name, table in in_memory.items():
+            assert [it.dtype for it in table.values()] == [it.dtype for it in other[name].values()]
+            assert_is_file(other[name], tmp_path / "out" / f"{name}.csv")
+    for name, table in in_memory.items():
+        assert_is_file(table, tmp_path / "out" / f"{name}.csv")
+    assert read.report() == written.report() == (tmp_path / "out" / "report.html").read_text()
+
+
+def test_a_parameter_may_be_named_like_a_column_of_another_type():
+    rule = {"parameters": {"date": 0.5, "fold": 0.25}, "update": "w -= date * fold * g"}
+    spec = {"data": {"assets": 2}, "rule": {"r": rule}, "learner": [{"algorithm": "r"}]}
+    front = regretta.run(spec | {"select": {}})["pareto"]
+    assert (front["date"].tolist(), front["fold"].tolist()) == ([0.5], [0.25])
+
+
+def test_a_portfolio_needs_no_target(returns):
+    spec = {"task": "portfolio", "learner": [{"algorithm": "equal-weight"}]}
+    wealth = regretta.run(spec, returns)["results"]["log_wealth"]
+    assert wealth == pytest.approx(np.log1p(returns.mean(axis=1)).sum())
+
+
+def test_results_pickle_as_their_tables():
+    results = regretta.run({"data": {"assets": 2}, "learner": [{"algorithm": "pa"}]})
+    copy = pickle.loads(pickle.dumps(results))
+    assert copy["results"]["rmse"] == results["results"]["rmse"]
 
 
 def test_wrong_input_raises_ordinary_exceptions(returns):
@@ -73,26 +120,20 @@ def test_wrong_input_raises_ordinary_exceptions(returns):
         ((spec, returns, returns["index"][::-1]), "different indexes"),
         ((spec, [1, 2], [1, 2]), "two dimensions"),
         ((spec, returns), "together"),
+        ((spec, None, "index"), "together"),
+        ((spec, np.ma.masked_equal([[1], [2]], 2), [1, 2]), "null or NaN in row 1"),
+        ((spec, [[1j]], [1]), "real numbers"),
     ]
     for arguments, cause in cases:
         with pytest.raises(ValueError, match=cause):
             regretta.run(*arguments)
-
-
-@pytest.mark.parametrize(
-    "spelling", ["%Y-%m-%d", "%m/%d/%Y", "%d-%b-%Y", "%b %d, %Y", "%Y-%m", int, "date"]
-)
-def test_the_order_of_dates_of_any_type_is_checked(returns, spelling):
-    if spelling is int:
-        returns.index = returns.index.strftime("%Y%m%d").astype(int)
-    else:
-        returns.index = (
-            returns.index.date if spelling == "date" else returns.index.strftime(spelling)
-        )
-    spec = {"learner": [{"algorithm": "pa"}], "select": {}}
-    assert regretta.run(spec, returns, "index")["weights"]["as_of"][0].startswith("2019-12")
-    with pytest.raises(ValueError, match="oldest first"):
-        regretta.run(spec, returns[::-1], "index")
+    for options, cause in [
+        ({"threads": -1}, "threads must be at least 1"),
+        ({"engine": "tpu"}, "engine must be"),
+        ({"resume": True}, "need out"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            regretta.run(spec, returns, "index", **options)
 
 
 def test_parquet_opens_in_pandas_as_it_is_returned(tmp_path):
@@ -107,8 +148,31 @@ def test_parquet_opens_in_pandas_as_it_is_returned(tmp_path):
 
 
 def test_doubts_are_warnings():
-    with pytest.warns(UserWarning, match="never updated"):
+    with pytest.warns(UserWarning, match="never updated") as caught:
         regretta.run({"data": {}, "learner": [{"algorithm": "pa", "epsilon": 1}]})
+    assert [warning.filename for warning in caught] == [__file__]
+
+
+@pytest.mark.parametrize(
+    ("place", "progress", "is_shown"),
+    [("pipe", None, False), ("pipe", True, True), ("terminal", None, True)]
+    + [("terminal", False, False), ("notebook", None, True)],
+)
+def test_progress_shows_where_someone_watches(place, progress, is_shown, capsys, monkeypatch):
+    monkeypatch.setattr("regretta._watcher.PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: place == "terminal")
+    if place == "notebook":
+        monkeypatch.setitem(sys.modules, "ipykernel", types.ModuleType("ipykernel"))
+    regretta.run({"data": {"assets": 2}, "learner": [{"algorithm": "pa"}]}, progress=progress)
+    assert ("%|" in capsys.readouterr().err) == is_shown
+
+
+def test_progress_counts_the_steps_of_every_stage(monkeypatch):
+    seen = []
+    monkeypatch.setattr("regretta._watcher.Watcher.update", lambda _, *it: seen.append(it))
+    regretta.run(SPECS_WITH_EVERY_TABLE[1] | {"select": {}})
+    # 8 settings on 4 seeds, and then 4 on 8.
+    assert seen[-1] == (64 * 60, 64 * 60)
 
 
 def test_other_threads_run_and_ctrl_c_leaves_a_checkpoint(tmp_path):
