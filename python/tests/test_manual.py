@@ -1,14 +1,20 @@
 """Runs the manual's Python examples, a page at a time."""
 
+import inspect
 import re
 import textwrap
 from pathlib import Path
 
 import pytest
 
+import regretta
+import regretta.sklearn
+
 ROOT = Path(__file__).parents[2]
 FENCE = re.compile(r"^( *)```(\w+)\n(.*?)^\1```$", re.DOTALL | re.MULTILINE)
 FILE_NAME = re.compile(r"# (\S+\.toml)\n")
+# An example that fetches prices needs the network, so only its syntax is checked.
+DOWNLOAD = "yfinance.download("
 
 
 def blocks(page, language):
@@ -25,7 +31,9 @@ def run_page(page):
             Path(name[1]).write_text(spec)
     namespace = {"__name__": "__main__"}
     for code, lines_before in blocks(page, "python"):
-        exec(compile("\n" * lines_before + code, str(page), "exec"), namespace)
+        compiled = compile("\n" * lines_before + code, str(page), "exec")
+        if DOWNLOAD not in code:
+            exec(compiled, namespace)
 
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -50,3 +58,17 @@ def test_a_faulty_example_fails_at_its_line_of_the_page(tmp_path, monkeypatch):
     with pytest.raises(KeyError, match="key = 1") as caught:
         run_page(page)
     assert caught.tb.tb_next.tb_next.tb_lineno == 10
+
+
+@pytest.mark.parametrize("module", [regretta, regretta.sklearn])
+def test_the_reference_has_every_name_and_argument(module):
+    words = set(re.findall(r"`(?:\w*\.)*(\w+)", (ROOT / "docs/reference/python.md").read_text()))
+    names = set(module.__all__)
+    for public in (getattr(module, name) for name in module.__all__):
+        if inspect.isfunction(public) or hasattr(public, "get_params"):
+            names |= set(inspect.signature(public).parameters)
+        if inspect.isclass(public):
+            own = [*vars(public), *inspect.get_annotations(public)]
+            # scikit-learn adds `set_score_request` to each estimator.
+            names |= {name for name in own if not name.startswith(("_", "set_"))}
+    assert names - words == set()
