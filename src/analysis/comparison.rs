@@ -8,12 +8,12 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::SummaryColumns;
-use super::leaders::order;
 use super::moments::t_quantile;
 use super::summary::GroupMeans;
 use crate::learner::Metric;
 use crate::named::named_enum;
 use crate::spec::{CompareSpec, Spec};
+use crate::sweep::leaders::order;
 use crate::values::sorted_by_number;
 
 named_enum! {

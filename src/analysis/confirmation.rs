@@ -1,13 +1,13 @@
 //! This module runs a selection's leading settings again on unused seeds. The best of many is partly
 //! the luckiest, so only its value there is an honest estimate. The run writer calls it.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 
 use itertools::Itertools;
 
-use super::moments::{Moments, t_quantile};
+use super::moments::{Moments, margin_factor};
 use super::{MeanDifference, SelectionCandidate};
-use crate::engine::{Engine, ShouldStop};
+use crate::engine::Engine;
 use crate::error::Result;
 use crate::spec::SelectSpec;
 use crate::sweep::{DriveOptions, Sweep};
@@ -29,14 +29,12 @@ pub fn confirm(
     select: &SelectSpec,
     leaders: &[SelectionCandidate],
     engine: &Engine,
-    should_stop: ShouldStop,
+    stop: &AtomicBool,
 ) -> Result<Vec<ConfirmedSetting>> {
     let settings = leaders.iter().map(|leader| leader.setting).sorted_unstable().collect();
     let trial =
         sweep.trial(Some(settings), sweep.spec.seeds().unused(select.confirm), sweep.rounds);
-    let stop = &AtomicBool::new(false);
-    let progress = &|_| stop.store(should_stop(), Ordering::Relaxed);
-    let options = DriveOptions { progress, stop, ..DriveOptions::default() };
+    let options = DriveOptions { stop, ..DriveOptions::default() };
     let values = trial.values(engine, select.goal.metric, options)?;
     let seeds = select.confirm as usize;
     let fresh = |leader: &SelectionCandidate| {
@@ -56,7 +54,6 @@ pub fn confirm(
 fn mean(values: impl Iterator<Item = f64>) -> Option<MeanDifference> {
     let mut moments = Moments::default();
     values.for_each(|value| moments.add(value));
-    let factor = t_quantile(moments.count) / f64::from(moments.count).sqrt();
-    let margin = moments.deviation().map(|deviation| deviation * factor);
+    let margin = moments.deviation().map(|deviation| deviation * margin_factor(moments.count));
     moments.mean.is_finite().then_some(MeanDifference { mean: moments.mean, margin })
 }

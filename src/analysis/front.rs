@@ -4,8 +4,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::SelectionCandidate;
-use super::leaders::order;
 use crate::spec::SelectSpec;
+use crate::sweep::leaders::order;
 
 /// Candidates that may yet be on the front.
 ///

@@ -3,11 +3,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::leaders::{least, order};
 use super::{RegretVerdict, SettingSummary, SummaryColumns};
 use crate::learner::Metric;
 use crate::named::Named;
 use crate::spec::Goal;
+use crate::sweep::leaders::{least, order};
 use crate::values::sorted_by_number;
 
 /// The number of settings in each ranking.

@@ -5,9 +5,9 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::SummaryColumns;
-use super::leaders::{least, order};
 use crate::metrics::ResultBlock;
 use crate::spec::Goal;
+use crate::sweep::leaders::{least, order};
 
 /// The rule for which settings keep their rows.
 pub struct KeepQuota<'a> {

@@ -10,7 +10,6 @@ mod growth;
 mod halving;
 mod highlights;
 mod kept;
-mod leaders;
 mod luck;
 mod moments;
 mod regret;

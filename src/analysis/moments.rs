@@ -48,6 +48,11 @@ pub struct MeanEstimate {
     pub margin: Option<f64>,
 }
 
+/// What turns the deviation of `count` values into half the width of their mean's 95% interval.
+pub fn margin_factor(count: u32) -> f64 {
+    t_quantile(count) / f64::from(count).sqrt()
+}
+
 /// The 97.5% point of Student's t for a sample of `count`.
 pub fn t_quantile(count: u32) -> f64 {
     let freedom = f64::from(count - 1);

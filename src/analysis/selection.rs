@@ -7,9 +7,9 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::front::ParetoFront;
-use super::leaders::order;
 use super::{SelectionCandidate, SettingSummary, SummaryColumns};
 use crate::spec::{SelectSpec, Spec};
+use crate::sweep::leaders::order;
 
 /// A floor on the front's size limit, so that a small `keep` still leaves enough points to draw.
 const LEAST_FRONT_LIMIT: usize = 1000;

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::SummaryColumns;
 use super::growth::Bootstrap;
-use super::moments::{Moments, t_quantile};
+use super::moments::{Moments, margin_factor};
 use super::regret::RegretAnalysis;
 use super::summary::GroupMeans;
 use crate::learner::{Metric, MetricColumns};
@@ -55,7 +55,7 @@ impl<'a> SeedSummariser<'a> {
             groups,
             readings: sweep.stops.all.len()
                 + usize::from(sweep.spec.evaluate.is_rolling) * sweep.stops.curve.len(),
-            margin_factor: t_quantile(seeds) / f64::from(seeds).sqrt(),
+            margin_factor: margin_factor(seeds),
             bootstrap: sweep.spec.evaluate.takes_regret().then(|| Bootstrap::new(groups)),
         }
     }
@@ -229,6 +229,7 @@ impl<'a> SeedSummariser<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::analysis::moments::t_quantile;
 
     /// The expected values are from scipy.stats.t.ppf.
     #[test]

@@ -1,6 +1,7 @@
 //! This module joins finished shards into the files of a whole run, for `regretta merge`.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
@@ -49,7 +50,8 @@ pub fn merge(
         Vec::from_iter(DiskFootprint::new(&sweep, Some(&reducer.columns), 0)?.check(out)?);
     warn(&warnings);
     let destination = Destination::new(RunFolder::open(claim)?, false);
-    let mut writer = RunWriter::new(&reducer, destination, &pool, &|| false)?;
+    let never = AtomicBool::new(false);
+    let mut writer = RunWriter::new(&reducer, destination, &pool, &never)?;
     if sweep.spec.keep().is_some() {
         for (_, checkpoint) in &shards {
             writer.collector.merge(checkpoint.digest()?, checkpoint.state.learners);

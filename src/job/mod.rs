@@ -13,7 +13,7 @@ mod stages;
 mod writer;
 
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use self::checkpoint::{Checkpoint, CheckpointState};
@@ -264,9 +264,8 @@ impl Job<'_> {
     ) -> Result<FinishedRun> {
         let (reducer, pool) = (self.reducer(engine, watchlist), thread_pool(engine.threads)?);
         let warnings = self.forewarn(engine, Some(&reducer.columns), checkpoint.as_deref())?;
-        let should_stop = &|| self.stop.load(Ordering::Relaxed);
         let destination = Destination::new(RunFolder::open(claim)?, self.returns_tables);
-        let mut writer = RunWriter::new(&reducer, destination, &pool, should_stop)?;
+        let mut writer = RunWriter::new(&reducer, destination, &pool, self.stop)?;
         if let Some(Checkpoint { saved, .. }) = checkpoint.as_deref()
             && self.sweep.spec.keep().is_none()
         {
@@ -276,6 +275,16 @@ impl Job<'_> {
             self.run_remaining(engine, checkpoint, Some(&mut writer.collector), warnings)?;
         provenance.timing.wall += earlier;
         writer.finish(engine, provenance, self.options)
+    }
+
+    /// Drivers differ, so each run first shows that this engine computes its learners correctly.
+    /// Returns `None` if there was nothing to compare.
+    fn check_engine(&self, engine: &Engine) -> Result<Option<Verification>> {
+        if !self.options.check || engine.backend.describe(1).engine == EngineKind::Reference {
+            return Ok(None);
+        }
+        let check = warnings::require_match(verify::briefly(self.sweep, &*engine.backend)?)?;
+        Ok(Some(check).filter(|check| check.learners > 0))
     }
 
     /// Runs the learners that the checkpoint lacks, and adds them to it and to the collector.
@@ -288,10 +297,7 @@ impl Job<'_> {
     ) -> Result<Provenance> {
         let Self { sweep, options, progress, stop, .. } = *self;
         let description = engine.backend.describe(sweep.source.features());
-        // Drivers differ, so each run first shows that this one computes the learners correctly.
-        let check = || warnings::require_match(verify::briefly(sweep, &*engine.backend)?);
-        let wants_check = options.check && description.engine != EngineKind::Reference;
-        let check = wants_check.then(check).transpose()?.filter(|check| check.learners > 0);
+        let check = self.check_engine(engine)?;
         let doubts = check.as_ref().map(Verification::warnings).unwrap_or_default();
         (self.warn)(&doubts);
         warnings.extend(doubts);

@@ -12,10 +12,7 @@ use crate::learner::Metric;
 use crate::metrics::ResultBlock;
 use crate::report::FolderClaim;
 use crate::spec::HalvingSpec;
-use crate::sweep::{DriveOptions, SeedMeans, Sweep, tiles};
-
-/// The number of a journal's learners that are read at a time.
-const CHUNK: u64 = 1 << 16;
+use crate::sweep::{DriveOptions, SeedMeans, Sweep};
 
 impl Job<'_> {
     /// Runs all stages but the last, and then the finalists as a sweep of their own.
@@ -27,6 +24,8 @@ impl Job<'_> {
         claim: FolderClaim,
         mut watchlist: Watchlist,
     ) -> Result<FinishedRun> {
+        // The finalists are checked too, but a faulty engine would have chosen them by then.
+        self.check_engine(engine)?;
         let began = Instant::now();
         let (metric, mut time) = (halving.goal.metric, Duration::ZERO);
         let options =
@@ -66,11 +65,9 @@ impl Job<'_> {
         let (records, done) =
             (checkpoint.saved.state.codec(trial), checkpoint.saved.state.learners);
         let (mut means, mut journal) = (SeedMeans::new(trial, metric), checkpoint.saved.journal());
-        for first in (0..done).step_by(CHUNK as usize) {
-            for tile in tiles(first..done.min(first + CHUNK), trial.spec.seeds().len().into()) {
-                let bytes = journal.next(tile.len() * records.size() as u64)?;
-                means.add(&records.decode(&bytes, &tile, 1));
-            }
+        for stored in journal.tiles(&records, 0..done) {
+            let (tile, bytes) = stored?;
+            means.add(&records.decode(&bytes, &tile, 1));
         }
         (self.progress)(done * u64::from(trial.rounds));
 

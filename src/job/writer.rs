@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use itertools::Itertools;
@@ -15,7 +16,7 @@ use super::collector::{BlockCollector, BlockReducer};
 use crate::analysis::{
     BaselineDifference, Digest, LeadersAndCounts, SettingSummary, confirm, stage_outcomes,
 };
-use crate::engine::{Engine, EngineInfo, EngineKind, ShouldStop};
+use crate::engine::{Engine, EngineInfo, EngineKind};
 use crate::error::{Error, Result};
 use crate::report::manifest::Manifest;
 use crate::report::{
@@ -23,11 +24,8 @@ use crate::report::{
     TextTable, advice, trial_tables, warnings, words, write_block, write_confirmation,
     write_findings, write_stages,
 };
-use crate::sweep::{Replayer, Timing, tiles};
+use crate::sweep::{Replayer, Timing};
 use crate::verify::{self, Float64Recheck, Verification};
-
-/// How much of a journal one thread reduces at a time.
-const CHUNK_BYTES: usize = 1 << 20;
 
 /// How a run's results came about: the engine, its check before the run, and the times taken.
 pub struct Provenance {
@@ -69,7 +67,7 @@ pub struct RunWriter<'a> {
     pub collector: BlockCollector<'a>,
     destination: Destination,
     pool: &'a ThreadPool,
-    should_stop: ShouldStop<'a>,
+    stop: &'a AtomicBool,
 }
 
 impl<'a> RunWriter<'a> {
@@ -77,36 +75,23 @@ impl<'a> RunWriter<'a> {
         reducer: &'a BlockReducer<'a>,
         mut destination: Destination,
         pool: &'a ThreadPool,
-        should_stop: ShouldStop<'a>,
+        stop: &'a AtomicBool,
     ) -> Result<Self> {
         let tables = TableWriters::new(&reducer.columns, &mut destination, pool)?;
-        Ok(Self {
-            collector: BlockCollector::new(reducer, Some(tables)),
-            destination,
-            pool,
-            should_stop,
-        })
+        Ok(Self { collector: BlockCollector::new(reducer, Some(tables)), destination, pool, stop })
     }
 
     /// Adds `learners`, whose records are the next in a checkpoint's `journal`.
     pub fn replay(&mut self, journal: &mut Journal, learners: Range<u64>) -> Result<()> {
-        let (reducer, end) = (self.collector.reducer, learners.end);
+        let reducer = self.collector.reducer;
         let (records, stops) =
             (journal.state().codec(reducer.sweep), reducer.sweep.stops.all.len());
-        let (seeds, per_chunk) =
-            (reducer.sweep.spec.seeds().len(), CHUNK_BYTES.div_ceil(records.size()));
-        let all = learners
-            .step_by(per_chunk)
-            .flat_map(|first| tiles(first..end.min(first + per_chunk as u64), seeds.into()));
-        for some in &all.chunks(2 * self.pool.current_num_threads()) {
-            if (self.should_stop)() {
+        for some in &journal.tiles(&records, learners).chunks(2 * self.pool.current_num_threads()) {
+            if self.stop.load(Ordering::Relaxed) {
                 return Err(Error::Interrupted);
             }
-            let mut stored = Vec::new();
-            for tile in some {
-                stored.push((journal.next(tile.len() * records.size() as u64)?, tile));
-            }
-            let blocks = stored.par_iter().map(|(bytes, tile)| records.decode(bytes, tile, stops));
+            let stored: Vec<_> = some.try_collect()?;
+            let blocks = stored.par_iter().map(|(tile, bytes)| records.decode(bytes, tile, stops));
             let reduced: Vec<_> =
                 self.pool.install(|| blocks.map(|it| reducer.reduce(it)).collect());
             reduced.into_iter().try_for_each(|reduced| self.collector.add(reduced))?;
@@ -122,7 +107,8 @@ impl<'a> RunWriter<'a> {
         provenance: Provenance,
         options: &RunOptions,
     ) -> Result<FinishedRun> {
-        let Self { collector, mut destination, pool, should_stop } = self;
+        let Self { collector, mut destination, pool, stop } = self;
+        let should_stop = &|| stop.load(Ordering::Relaxed);
         let BlockReducer { sweep, columns, .. } = collector.reducer;
         let Digest { highlights, mut selection, comparison, watched, kept, survey } =
             collector.finish(&mut destination)?;
@@ -147,7 +133,7 @@ impl<'a> RunWriter<'a> {
         write_stages(&stages, &mut destination)?;
         let leaders = std::mem::take(&mut selection.leaders);
         let confirmed = match sweep.spec.select.as_ref().filter(|_| !leaders.is_empty()) {
-            Some(select) => confirm(sweep, select, &leaders, engine, should_stop)?,
+            Some(select) => confirm(sweep, select, &leaders, engine, stop)?,
             None => Vec::new(),
         };
         write_confirmation(&sweep.spec, &confirmed, &mut destination)?;

@@ -3,7 +3,8 @@
 
 use std::sync::Arc;
 
-use super::{DriveOptions, Sweep, spread, survivors};
+use super::leaders::survivors;
+use super::{DriveOptions, Sweep, spread};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::learner::Metric;

@@ -7,6 +7,7 @@
 mod current;
 mod driver;
 mod halving;
+pub mod leaders;
 mod monitor;
 mod plan;
 mod records;
@@ -26,7 +27,6 @@ pub use self::plan::{Tile, spread, tiles};
 pub use self::records::RecordCodec;
 pub use self::replay::{ReplaySpan, Replayer};
 pub use self::shard::Shard;
-pub use self::trial::survivors;
 use crate::data::{Feed, HoldoutSplit, Source, Table};
 use crate::engine::host::HostEngine;
 use crate::engine::numerics::COMPENSATED_ABOVE;

@@ -61,16 +61,3 @@ impl Sweep {
         })
     }
 }
-
-/// The positions of the `places` least `costs`, in ascending order. A tie goes to the earlier, and
-/// NaN is never among them.
-pub fn survivors(costs: &[f64], places: usize) -> Vec<usize> {
-    let mut ranked: Vec<usize> = (0..costs.len()).filter(|&at| !costs[at].is_nan()).collect();
-    if ranked.len() > places {
-        ranked
-            .select_nth_unstable_by(places, |&a, &b| costs[a].total_cmp(&costs[b]).then(a.cmp(&b)));
-        ranked.truncate(places);
-        ranked.sort_unstable();
-    }
-    ranked
-}

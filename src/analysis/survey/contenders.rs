@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::comparison::gap;
 use crate::analysis::highlights::PLACES;
-use crate::analysis::leaders::{least, order};
 use crate::analysis::{MeanDifference, SummaryColumns};
 use crate::spec::Goal;
+use crate::sweep::leaders::{least, order};
 
 /// The best few settings by the spec's aim, best first.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]

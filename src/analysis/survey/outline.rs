@@ -6,7 +6,7 @@ use itertools::{Itertools, izip};
 use serde::{Deserialize, Serialize};
 
 use super::levels::{LevelBins, Levels};
-use crate::analysis::leaders::order;
+use crate::sweep::leaders::order;
 
 const CAPACITY: u32 = 1024;
 

@@ -109,7 +109,6 @@ impl<'a> GridPart<'a> {
         let count = |axis: usize| self.plan.bins[axis].count;
         let levels = |metric| &self.metric(metric).levels;
         let costs = |metric| &*self.metric(metric).costs;
-        let has_diverged = |row| self.diverged[self.start + row] > 0;
         match *subject {
             Subject::Squares { metric, .. } => {
                 Statistic::Squares(SquareSum::of(costs(metric), &levels(metric).each))
@@ -118,26 +117,12 @@ impl<'a> GridPart<'a> {
                 Statistic::Sums(BinSums::of(count(axis), self.bins(axis), &levels(metric).each))
             }
             Subject::BestAlong { metric, axis, .. } => {
-                let (size, cells) = (count(axis), self.bins(axis).iter().map(|&bin| bin.into()));
-                Statistic::Best(BestCells::of(
-                    size,
-                    cells,
-                    self.settings,
-                    costs(metric),
-                    has_diverged,
-                ))
+                self.best(metric, count(axis), self.bins(axis).iter().map(|&bin| bin.into()))
             }
             Subject::BestOver { metric, axes: [x, y], .. } => {
-                let (width, size) = (count(x), count(x) * count(y));
-                let pairs = self.bins(x).iter().zip(self.bins(y));
+                let (width, pairs) = (count(x), self.bins(x).iter().zip(self.bins(y)));
                 let cells = pairs.map(|(&x, &y)| usize::from(y) * width + usize::from(x));
-                Statistic::Best(BestCells::of(
-                    size,
-                    cells,
-                    self.settings,
-                    costs(metric),
-                    has_diverged,
-                ))
+                self.best(metric, width * count(y), cells)
             }
             Subject::Density { metric, axis, .. } => Statistic::Counts(Histogram::of([
                 &Levels::of_bins(self.bins(axis)),
@@ -157,6 +142,13 @@ impl<'a> GridPart<'a> {
                 metrics.map(costs),
             )),
         }
+    }
+
+    /// The best setting in each of `size` cells, given the cell of each setting.
+    fn best(&self, metric: Metric, size: usize, cells: impl Iterator<Item = usize>) -> Statistic {
+        let (costs, has_diverged) =
+            (&self.metric(metric).costs, |row| self.diverged[self.start + row] > 0);
+        Statistic::Best(BestCells::of(size, cells, self.settings, costs, has_diverged))
     }
 
     fn bins(&self, axis: usize) -> &[u8] {

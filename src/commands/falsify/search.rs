@@ -10,7 +10,8 @@ use crate::error::Result;
 use crate::learner::Metric;
 use crate::metrics::ResultBlock;
 use crate::spec::Seeds;
-use crate::sweep::{Sweep, survivors};
+use crate::sweep::Sweep;
+use crate::sweep::leaders::survivors;
 
 /// Each stage has this many times the rounds of the one before, and as many times fewer cycles.
 const FACTOR: u32 = 10;

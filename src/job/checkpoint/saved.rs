@@ -3,6 +3,7 @@
 
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -15,9 +16,11 @@ use crate::analysis::Digest;
 use crate::error::{Error, Result};
 use crate::job::identity::RunIdentity;
 use crate::learner::Metric;
-use crate::sweep::{RecordCodec, Shard, Sweep};
+use crate::sweep::{RecordCodec, Shard, Sweep, Tile, tiles};
 
 const FORMAT_VERSION: u32 = 1;
+/// How much of a journal is read at a time.
+const CHUNK_BYTES: usize = 1 << 20;
 
 /// The contents of `state.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -133,9 +136,24 @@ impl Journal<'_> {
         &self.saved.state
     }
 
+    /// Reads `learners`, which come next in the journal, as tiles with their encoded `records`.
+    pub fn tiles(
+        &mut self,
+        records: &RecordCodec,
+        learners: Range<u64>,
+    ) -> impl Iterator<Item = Result<(Tile, Vec<u8>)>> {
+        let (size, seeds) = (records.size(), records.sweep.spec.seeds().len().into());
+        let (end, per_chunk) = (learners.end, CHUNK_BYTES.div_ceil(size));
+        let chunks =
+            learners.step_by(per_chunk).map(move |first| first..end.min(first + per_chunk as u64));
+        chunks
+            .flat_map(move |chunk| tiles(chunk, seeds))
+            .map(move |tile| self.next(tile.len() * size as u64).map(|bytes| (tile, bytes)))
+    }
+
     /// Reads the next `bytes` bytes. At the journal's end it checks all that was read against the
     /// state's checksum, as the file may have been replaced between reads.
-    pub fn next(&mut self, bytes: u64) -> Result<Vec<u8>> {
+    fn next(&mut self, bytes: u64) -> Result<Vec<u8>> {
         let (path, mut records) = (self.saved.folder.join(JOURNAL), Vec::new());
         let read = File::open(&path).and_then(|mut file| {
             file.seek(SeekFrom::Start(self.offset))?;

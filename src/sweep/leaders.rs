@@ -1,7 +1,9 @@
-//! This module finds the few least of many costs, in one pass and little memory. `highlights` and
-//! `kept` rank settings with it.
+//! This module finds the few least of many costs, in one pass and little memory. Halving, `falsify`
+//! and `analysis` rank with it.
 
 use std::cmp::Ordering;
+
+use itertools::Itertools;
 
 /// At least this many surplus costs are gathered before a cut, to make the cut worth its set-up.
 const LEAST_SURPLUS: usize = 256;
@@ -26,6 +28,12 @@ pub fn least(costs: &[f64], places: usize, mut cutoff: f64) -> Vec<(f64, usize)>
     leaders
 }
 
+/// The positions of the `places` least `costs`, in ascending order.
+pub fn survivors(costs: &[f64], places: usize) -> Vec<usize> {
+    let leaders = if places == 0 { Vec::new() } else { least(costs, places, f64::INFINITY) };
+    leaders.into_iter().map(|(_, position)| position).sorted_unstable().collect()
+}
+
 /// Keeps the `places` least costs, and returns the greatest of them.
 fn cut(leaders: &mut Vec<(f64, usize)>, places: usize) -> f64 {
     let (cost, _) = *leaders.select_nth_unstable_by(places - 1, order).1;
@@ -40,7 +48,6 @@ pub fn order<T: PartialOrd>(a: &T, b: &T) -> Ordering {
 
 #[cfg(test)]
 mod tests {
-    use itertools::Itertools;
     use proptest::prelude::*;
 
     use super::*;
