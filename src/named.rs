@@ -25,7 +25,7 @@ pub fn nearest_name<'a>(found: &str, known: &[&'a str]) -> Option<&'a str> {
 
 /// A hint for an unknown word: the nearest `known` word, or else a list of them.
 pub fn advice(found: &str, known: &[&str]) -> String {
-    const MOST_LISTED: usize = 40;
+    const MOST_LISTED: usize = 64;
     match nearest_name(found, known) {
         Some(name) => format!("did you mean `{name}`?"),
         None if known.len() > MOST_LISTED => format!("the first are {}", known[..5].join(", ")),

@@ -228,7 +228,6 @@ impl<'a> SeedSummariser<'a> {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use crate::analysis::moments::t_quantile;
 
     /// The expected values are from scipy.stats.t.ppf.

@@ -8,6 +8,7 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::console;
+use crate::data::ValueKind;
 use crate::engine::{EngineKind, EngineOptions};
 use crate::error::{Error, Result};
 use crate::named::Named;
@@ -27,7 +28,7 @@ pub struct SweepArguments {
 
 #[derive(Args)]
 pub struct EngineArguments {
-    /// auto takes a hardware GPU if there is one and the sweep is large, else the CPU
+    /// The engine that does the arithmetic; auto takes a hardware GPU if there is one and the sweep is large, else the CPU
     #[arg(long, default_value = "auto", value_parser = one_of::<EngineKind>())]
     engine: EngineKind,
     #[command(flatten)]
@@ -84,7 +85,12 @@ pub fn one_of<T: Named + Send + Sync>() -> impl TypedValueParser<Value = T> {
     among(T::ALL)
 }
 
-pub fn among<T: Named + Send + Sync>(choices: &[T]) -> impl TypedValueParser<Value = T> + use<T> {
+/// Parses what the numbers in a file of assets are.
+pub fn of_assets() -> impl TypedValueParser<Value = ValueKind> {
+    among(&[ValueKind::Prices, ValueKind::Returns, ValueKind::Percent, ValueKind::Relatives])
+}
+
+fn among<T: Named + Send + Sync>(choices: &[T]) -> impl TypedValueParser<Value = T> + use<T> {
     PossibleValuesParser::new(choices.iter().map(|choice| choice.name()))
         .try_map(|name| T::from_name(&name).ok_or("unknown name"))
 }

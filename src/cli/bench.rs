@@ -30,8 +30,8 @@ pub struct Arguments {
     /// Repeat each case for this long, and stop growing it once one run takes longer
     #[arg(long, value_name = "MS", default_value_t = 500)]
     patience: u32,
-    /// A folder, to get a page with plots, a verification and whole runs too; or a new FILE.csv
-    #[arg(long, value_name = "DIR")]
+    /// A new .csv file for the timings, or a folder that also gets plots, a verification and whole runs
+    #[arg(long, value_name = "PATH")]
     out: Option<PathBuf>,
 }
 

@@ -20,7 +20,7 @@ pub struct Arguments {
     /// Replace the results in that folder
     #[arg(long)]
     force: bool,
-    /// Write the tables, and no figures or page
+    /// Write the tables, and no figures or report
     #[arg(long)]
     no_report: bool,
 }

@@ -9,7 +9,7 @@ use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use itertools::Itertools;
 
-use super::arguments::{EngineArguments, in_terms_of_flags, one_of, with_flags};
+use super::arguments::{EngineArguments, in_terms_of_flags, of_assets, with_flags};
 use super::{console, falsify, run};
 use crate::analysis::Watchlist;
 use crate::commands::falsify::{Falsification, SearchBudget, WorstCase, check_folder};
@@ -37,7 +37,7 @@ pub struct Arguments {
     #[arg(long, value_name = "NAME", requires = "data")]
     index: Option<String>,
     /// What the file holds
-    #[arg(long, default_value = "prices", requires = "data", value_parser = one_of::<ValueKind>())]
+    #[arg(long, default_value = "prices", requires = "data", value_parser = of_assets())]
     values: ValueKind,
     /// Draw the APAS paper's synthetic data from a market fitted to that file, as the paper does
     #[arg(long, requires = "index")]
@@ -101,7 +101,11 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             write_chart(&out.join(name), &chart(&results))?;
         }
         let seconds = started.elapsed().as_secs_f64();
-        console::print(format_args!("{sentences}\nResults: {} ({seconds:.1} s)\n", out.display()));
+        console::print(format_args!("{sentences}\nResults: {} ({seconds:.1} s)", out.display()));
+        for figure in figures(&out) {
+            console::print(format_args!("Figure:  {}", figure.display()));
+        }
+        console::print("");
     }
     Ok(())
 }
@@ -158,6 +162,13 @@ impl Arguments {
         console::warn(&finished.warnings);
         Ok(ExperimentResults::new(sweep, finished.watched.values(), finished.differences))
     }
+}
+
+/// The PDF figures of an experiment as a whole, or of its only run.
+fn figures(out: &Path) -> impl Iterator<Item = PathBuf> {
+    let files =
+        [out.into(), out.join("figures")].into_iter().flat_map(fs::read_dir).flatten().flatten();
+    files.map(|file| file.path()).filter(|path| path.extension() == Some("pdf".as_ref())).sorted()
 }
 
 fn write(path: &Path, text: &str) -> Result<()> {

@@ -33,16 +33,16 @@ pub struct Arguments {
     /// Run only part I of N, counted from 0, for `regretta merge` to join
     #[arg(long, value_name = "I/N", conflicts_with = "no_checkpoint")]
     shard: Option<Shard>,
-    /// How often to save the work so far
+    /// How often to save the work so far in a checkpoint
     #[arg(long, value_name = "SECONDS", default_value_t = RunOptions::CHECKPOINT_SECONDS)]
     checkpoint_every: f64,
-    /// Never save it
+    /// Keep no checkpoint, so that the run cannot be resumed
     #[arg(long, conflicts_with = "checkpoint_every")]
     no_checkpoint: bool,
     /// Skip the short checks, before and after the run, against the float64 reference
     #[arg(long)]
     no_check: bool,
-    /// Write the tables, and no figures or page
+    /// Write the tables, and no figures or report
     #[arg(long)]
     no_report: bool,
 }
@@ -139,6 +139,7 @@ pub fn print(sweep: &Sweep, out: &Path, finished: &FinishedRun) {
         trials,
         steps,
         warnings,
+        report,
         ..
     } = finished;
     let Provenance { description, check, timing, .. } = provenance;
@@ -159,20 +160,24 @@ pub fn print(sweep: &Sweep, out: &Path, finished: &FinishedRun) {
     ));
     if let Some(check) = check {
         console::print(format_args!(
-            "Checked: against float64, the first steps of a sample of {} and the whole runs of {repeated}",
+            "Checked: against float64, the first steps of {} learners and the whole runs of {repeated}",
             check.learners
         ));
     }
     console::print(format_args!("Results: {}", out.display()));
+    if report.is_some() {
+        console::print(format_args!("Report:  {}", out.join("report.html").display()));
+    }
     if let &Some(kept) = kept {
         console::print(format_args!("Kept:    {}", words::kept(&sweep.spec, kept)));
     }
-    let leaders = match sweep.spec.select.as_ref().zip(decision.as_ref()) {
-        Some((select, decision)) => terminal::decision(sweep, select, decision),
-        None => terminal::rankings(sweep, highlights),
-    };
-    leaders
+    // A walk-forward test has the scores that count, and the rankings would flatter beside them.
+    let is_tested = decision.as_ref().is_some_and(|it| it.strategy_metrics.is_some());
+    let rankings = if is_tested { Vec::new() } else { terminal::rankings(sweep, highlights) };
+    let selection = sweep.spec.select.as_ref().zip(decision.as_ref());
+    rankings
         .into_iter()
+        .chain(selection.into_iter().flat_map(|(select, it)| terminal::decision(sweep, select, it)))
         .chain(terminal::regrets(sweep, highlights))
         .chain(terminal::comparison(sweep, differences))
         .chain(trials.iter().map(terminal::text_table))

@@ -8,7 +8,7 @@ use clap::Args;
 use jiff::civil::Date;
 use serde_json::{Value, json};
 
-use super::arguments::{EngineArguments, among, in_terms_of_flags, one_of, with_flags};
+use super::arguments::{EngineArguments, in_terms_of_flags, of_assets, one_of, with_flags};
 use super::{console, run};
 use crate::commands::track::{TrackOptions, absolute};
 use crate::data::ValueKind;
@@ -54,11 +54,11 @@ pub struct Arguments {
 
 #[derive(Args)]
 struct ReadingArguments {
-    /// A file of the index's own
+    /// A file that holds the index, if the assets' files do not
     #[arg(long, value_name = "FILE")]
     index_file: Option<PathBuf>,
     /// What the numbers are
-    #[arg(long, default_value = "prices", value_parser = among(&[ValueKind::Prices, ValueKind::Returns, ValueKind::Percent, ValueKind::Relatives]))]
+    #[arg(long, default_value = "prices", value_parser = of_assets())]
     values: ValueKind,
     /// What to do about missing values; several are applied in turn [default: refuse them]
     #[arg(long, value_delimiter = ',', value_parser = one_of::<GapPolicy>())]
@@ -69,13 +69,13 @@ struct ReadingArguments {
     /// Read only these assets
     #[arg(long, value_delimiter = ',', value_name = "NAMES")]
     columns: Vec<String>,
-    /// Leave these out
+    /// Leave out these assets
     #[arg(long, value_delimiter = ',', value_name = "NAMES")]
     exclude: Vec<String>,
     /// The first date to read, like 2024-01-31
     #[arg(long, value_name = "DATE")]
     from: Option<Date>,
-    /// The last
+    /// The last date to read
     #[arg(long, value_name = "DATE")]
     to: Option<Date>,
     /// Which of a ticker's prices to read [default: Adj Close, or else Close]
@@ -87,8 +87,8 @@ struct ReadingArguments {
     /// How to read a date like 01/02/2024
     #[arg(long, value_parser = one_of::<DateOrder>())]
     dates: Option<DateOrder>,
-    /// The decimal mark
-    #[arg(long, value_parser = one_of::<DecimalMark>())]
+    /// The decimal mark, which is "." or ","
+    #[arg(long, value_name = "MARK", hide_possible_values = true, value_parser = one_of::<DecimalMark>())]
     decimal: Option<DecimalMark>,
 }
 

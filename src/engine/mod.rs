@@ -115,6 +115,14 @@ pub fn windows(rounds: Range<u32>, length: u32) -> impl Iterator<Item = Range<u3
     rounds.step_by(length as usize).map(move |start| start..end.min(start + length))
 }
 
+/// The size of a pool in words, for an engine's description.
+fn threads_of(pool: &rayon::ThreadPool) -> String {
+    match pool.current_num_threads() {
+        1 => "1 thread".into(),
+        threads => format!("{threads} threads"),
+    }
+}
+
 pub fn thread_pool(threads: Option<NonZeroUsize>) -> Result<rayon::ThreadPool> {
     let threads = threads.map_or(0, NonZeroUsize::get);
     if threads > limits::THREADS {

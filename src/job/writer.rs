@@ -161,7 +161,9 @@ impl<'a> RunWriter<'a> {
         let winner = if decision.is_some() { selected } else { leader };
         write_findings(&sweep.spec, &survey, winner, &mut destination)?;
         warnings.extend(warnings::of_survey(&sweep.spec, &survey));
-        let mut advice = winner.map(|it| advice(&sweep.spec, &survey, it)).unwrap_or_default();
+        let mut advice = winner
+            .map(|it| advice(&sweep.spec, &survey, it, options.spec_file))
+            .unwrap_or_default();
         advice.splice(..0, words::confirmation(&sweep.spec, &confirmed));
         let mut recheck = Float64Recheck::default();
         if provenance.description.engine != EngineKind::Reference {

@@ -14,9 +14,15 @@ const MOSTLY_EXPLAINED: f64 = 0.8;
 /// With fewer random samples, chance alone gives a parameter a notable share over its 32 bins.
 const LEAST_SAMPLES: u64 = (32.0 / NOTABLE_SHARE) as u64;
 
-/// The advice about a run whose winner is the setting `winner`, a few sentences on each topic.
-pub fn advice(spec: &Spec, survey: &Survey, winner: u64) -> Vec<String> {
-    let adviser = Adviser { spec, survey, winner, grid: spec.settings.grid(winner) };
+/// The advice about a run whose winner is the setting `winner`, a few sentences on each topic. A command
+/// that `wrote_the_spec` itself has no `--set`.
+pub fn advice(spec: &Spec, survey: &Survey, winner: u64, wrote_the_spec: bool) -> Vec<String> {
+    let verb = if wrote_the_spec {
+        "give `regretta run` the spec.toml of these results, with"
+    } else {
+        "add"
+    };
+    let adviser = Adviser { spec, survey, winner, grid: spec.settings.grid(winner), verb };
     let edges = adviser.grid.axes().enumerate().filter_map(|(place, it)| adviser.edge(place, it));
     adviser.importance().into_iter().chain(edges).chain(adviser.rivals()).collect()
 }
@@ -27,6 +33,8 @@ struct Adviser<'a> {
     winner: u64,
     /// The winner's grid.
     grid: &'a Grid,
+    /// The words that come before a `--set`.
+    verb: &'static str,
 }
 
 impl Adviser<'_> {
@@ -66,7 +74,7 @@ impl Adviser<'_> {
 
     /// That the winner lies at an end of an axis, and how to look beyond it.
     fn edge(&self, place: usize, axis: &Axis) -> Option<String> {
-        let Self { spec, grid, winner, .. } = *self;
+        let Self { spec, grid, winner, verb, .. } = *self;
         let (number, metric) = (spec.settings.grid_number(winner), spec.aim().metric);
         let along = &self.survey.best(&Subject::BestAlong { grid: number, metric, axis: place })?.0;
         let bin = usize::from(AxisBins::new(axis).of_settings(grid, &[winner])[0]);
@@ -81,7 +89,7 @@ impl Adviser<'_> {
         let assignment = spec.widening(grid, axis, is_upwards).filter(|_| own.1 < next.1)?;
         Some(format!(
             "The winner's {}, {}, is at the {} end of its axis, so a better one may lie beyond. To \
-             look there, add --set '{assignment}'",
+             look there, {verb} --set '{assignment}'",
             axis.parameter,
             words::with_digits(grid.value(axis, winner), 4),
             if is_upwards { "upper" } else { "lower" },
@@ -90,7 +98,7 @@ impl Adviser<'_> {
 
     /// Whether the winner is clearly ahead of the next best settings.
     fn rivals(&self) -> Option<String> {
-        let Self { spec, winner, .. } = *self;
+        let Self { spec, winner, verb, .. } = *self;
         let (behind, metric) = (self.survey.contenders.behind(winner), spec.aim().metric);
         let those = |holds: fn(&MeanDifference) -> bool| {
             let found = behind.iter().filter(|(_, gap)| holds(gap)).map(|it| it.0).collect_vec();
@@ -117,7 +125,11 @@ impl Adviser<'_> {
         } else {
             let source = spec.data.as_ref().map(|data| &data.source);
             let is_fixed = matches!(source, None | Some(DataSource::File(_) | DataSource::Table));
-            let remedy = if is_fixed { "" } else { " To find out, add --set data.seeds=16" };
+            let remedy = if is_fixed {
+                String::new()
+            } else {
+                format!(" To find out, {verb} --set data.seeds=16")
+            };
             Some(format!(
                 "All settings ran on one stream of data, so the winner's lead may be luck.{remedy}"
             ))

@@ -65,7 +65,7 @@ impl Spec {
         let Some(BacktestSpec { periods: periods @ None, .. }) = &mut self.backtest else { return };
         *periods = calendar.periods().or(Some(TRADING_DAYS));
         if (is_file || calendar.0.len() > 1) && calendar.periods().is_none() {
-            self.warnings.push(format!("the rounds have no dates that are days, weeks or months apart; unless a year has {TRADING_DAYS} rounds, set periods = their number"));
+            self.warnings.push(format!("the rounds have no dates that are days, weeks or months apart; unless a year has {TRADING_DAYS} rounds, set periods = N for a year of N rounds"));
         }
     }
 }

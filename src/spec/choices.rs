@@ -46,6 +46,11 @@ impl PartChoices {
                     .origin
                     .fault("this is a threshold rule; name it as the `threshold` of apas"));
             }
+            if node.text()? == "nesterov" && own.is_none() {
+                return Err(node
+                    .origin
+                    .fault("this is algorithm = \"sgd\" with a `momentum`, such as 0.9"));
+            }
             let name = node.word_among(&names)?;
             let own =
                 own.filter(|rule| rule.definition.kind() == RuleKind::Update).map(Structure::from);

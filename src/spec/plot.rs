@@ -153,7 +153,9 @@ impl PlotSpec {
         let origin = section.origin.clone();
         let mut plot = Self::from(read_kind(&mut section, spec)?);
         plot.name = section.read_or("name", plot.name, read_name)?;
-        plot.title = section.read_or("title", None, |node| node.label().map(Some))?;
+        plot.title = section.read_if_any("title", |node| {
+            if node.text()?.is_empty() { Ok(String::new()) } else { node.label() }
+        })?;
         plot.learners = section.read_or("learners", Vec::new(), |node| {
             node.one_or_more(|name| read_learner(name, spec))
         })?;

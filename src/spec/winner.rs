@@ -3,16 +3,18 @@
 
 use std::path::Path;
 
+use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
 
 use super::{Axis, CycleSpec, DataSource, DataSpec, Goal, Grid, Seeds, Spec, to_toml};
-use crate::learner::{Metric, Part, Penalty};
+use crate::learner::{Metric, ParameterKey, Part, Penalty};
 use crate::named::Named;
 
 /// The sections that set settings against each other, which a lone setting has no use for.
 const SECTIONS_OF_MANY: [&str; 5] = ["compare", "select", "halving", "output", "figure"];
 /// The shares of a full step by which to try widening an axis, as its domain may end sooner.
 const REACHES: [f64; 4] = [1.0, 0.5, 0.1, 0.01];
+const NEAR_ONE: std::ops::Range<f64> = 0.9..1.0;
 
 impl Spec {
     /// What the winner is best by: the selection's goal, or else the first ranked metric.
@@ -48,12 +50,16 @@ impl Spec {
             }
         }
         sections["learner"] = json!([block]);
+        let own_rule = grid.structure.own_rule.map(|rule| (&rule.name, &rule.definition));
+        sections["rule"] = json!(own_rule.into_iter().collect::<IndexMap<_, _>>());
         sections["evaluate"] = self.evaluate.to_json_for(grid);
         for key in ["path", "target_path", "test"] {
             sections.pointer_mut(&format!("/data/{key}")).into_iter().for_each(make_absolute);
         }
         let mut sections: toml::Table = serde_json::from_value(sections).expect("a spec is TOML");
-        sections.retain(|name, _| !SECTIONS_OF_MANY.contains(&name));
+        sections.retain(|name, _| {
+            !SECTIONS_OF_MANY.contains(&name) && (name != "rule" || own_rule.is_some())
+        });
         to_toml(&sections)
     }
 
@@ -104,16 +110,11 @@ impl Spec {
     }
 }
 
-/// An axis that reaches further at one end. A full step is a factor of ten if its values are spread
-/// by ratios, and otherwise its own span.
+/// An axis that reaches further at one end.
 fn widened(axis: &Axis, is_upwards: bool, reach: f64) -> Option<Value> {
     let [low, high] = axis.extremes();
     let (end, sign) = if is_upwards { (high, 1.0) } else { (low, -1.0) };
-    let further = match axis.is_log_range().unwrap_or(high >= 10.0 * low) && end > 0.0 {
-        true => end * 10_f64.powf(sign * reach),
-        false => end + sign * reach * (high - low),
-    };
-    let further: f64 = format!("{further:.2e}").parse().ok()?;
+    let further = further(axis, end, sign * reach)?;
     let mut wider = axis.to_json();
     match &mut wider {
         Value::Array(values) => {
@@ -125,6 +126,24 @@ fn widened(axis: &Axis, is_upwards: bool, reach: f64) -> Option<Value> {
         }
     }
     (sign * further > sign * end).then_some(wider)
+}
+
+/// The value some `steps` beyond an `end` of an axis. A step is a factor of ten if the values are
+/// spread by ratios, and otherwise their own span.
+///
+/// A rule's own parameter has no stated domain. So it keeps its sign, and one that is close below 1,
+/// as a decay such as 0.999 is, stays below 1.
+fn further(axis: &Axis, end: f64, steps: f64) -> Option<f64> {
+    let ([low, high], is_own) = (axis.extremes(), matches!(axis.parameter, ParameterKey::Own(_)));
+    let rounded = |value: f64| format!("{value:.2e}").parse::<f64>().ok();
+    if is_own && steps > 0.0 && NEAR_ONE.contains(&end) {
+        return format!("{:.15}", 1.0 - rounded((1.0 - end) / 10.0)?).parse().ok();
+    }
+    let further = match axis.is_log_range().unwrap_or(high >= 10.0 * low) && end > 0.0 {
+        true => end * 10_f64.powf(steps),
+        false => end + steps * (high - low),
+    };
+    rounded(further).filter(|&further| !is_own || further >= 0.0 || low < 0.0)
 }
 
 fn make_absolute(paths: &mut Value) {
@@ -188,5 +207,23 @@ mod tests {
         let momentum = "momentum = { linear = [0, 0.8], count = 3 }";
         assert!(widening(momentum, true).unwrap().contains("[0.0, 0.88]"));
         assert_eq!(widening(momentum, false), None);
+    }
+
+    #[test]
+    fn a_rules_own_parameter_is_not_widened_past_0_or_1() {
+        let text = "learner = [{ algorithm = 'adam', beta2 = [0, 0.9, 0.999] }]";
+        let spec = Spec::parse(text).unwrap();
+        let grid = spec.settings.grid(0);
+        let axis = grid.axes().find(|it| it.parameter.name() == "beta2").unwrap();
+        let wider = "learner.0.beta2=[0.0, 0.9, 0.999, 0.9999]";
+        assert_eq!(spec.widening(grid, axis, true).unwrap(), wider);
+        assert_eq!(spec.widening(grid, axis, false), None);
+    }
+
+    #[test]
+    fn a_setting_alone_has_only_its_own_rule() {
+        let spec = Spec::parse("learner = [{ algorithm = ['ogd', 'adam', 'rmsprop'] }]").unwrap();
+        let rules = |setting| spec.alone(setting).matches("update =").count();
+        assert_eq!([rules(0), rules(1)], [0, 1]);
     }
 }

@@ -106,7 +106,7 @@ impl Falsification {
             Some(DataSource::Cycle(cycle)) if cycle.is_drawn() => {}
             Some(_) => {
                 return Err(Error::Input(
-                    "falsify draws its own data: [data] needs source = \"cycle\", and no `rows`"
+                    "falsify draws its own data: leave [data] out, or give it source = \"cycle\" and no `rows`"
                         .into(),
                 ));
             }

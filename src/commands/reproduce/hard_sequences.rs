@@ -30,6 +30,7 @@ const DRIFT: Experiment = Experiment {
     name: "drift",
     title: "APAS against PAS, PA, gradient descent and least squares when the index changes",
     spec: spec!("drift"),
+    source: ClaimSource::Manual,
     is_search: false,
     claims: &[
         Claim(
@@ -50,6 +51,7 @@ pub const EXPERIMENTS: &[Experiment] = &[
         name: "falsify-thresholds",
         title: "The search for cycles that break APAS's threshold rule, and attempts to repair it",
         spec: spec!("falsify-thresholds", "threshold-rules"),
+        source: ClaimSource::Manual,
         claims: &[
             Claim("some cycle gives APAS's threshold rule linear regret", Falsified(&[0])),
             Claim("hedge has √T regret on every sequence", Unfalsified(&[1])),

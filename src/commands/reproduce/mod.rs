@@ -52,6 +52,8 @@ named_enum! {
         /// The APAS paper, whose data are markets.
         Paper = "paper",
         Theory = "theory",
+        /// Findings of our own, which were worded after the results were seen.
+        Manual = "manual",
         /// The papers on online portfolio selection, which need no index.
         Literature = "literature",
     }

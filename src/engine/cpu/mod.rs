@@ -45,7 +45,7 @@ use self::rule::Bytecode;
 use super::lone_prox::ProxQuery;
 use super::{
     Backend, Batch, EngineInfo, EngineKind, Observers, Progress, Race, Tallies, Tally, TallyField,
-    state_mismatch, thread_pool,
+    state_mismatch, thread_pool, threads_of,
 };
 use crate::data::Table;
 use crate::error::Result;
@@ -91,7 +91,7 @@ impl Backend for CpuEngine {
     fn describe(&self, _features: usize) -> EngineInfo {
         let instructions = format!("{:?}", self.level).to_uppercase();
         let instructions = instructions.split('(').next().unwrap_or_default();
-        let device = format!("{instructions} × {} threads", self.pool.current_num_threads());
+        let device = format!("{instructions} × {}", threads_of(&self.pool));
         EngineInfo { engine: EngineKind::Cpu, device, software: false, lanes: 1 }
     }
 

@@ -30,7 +30,7 @@ use super::reference::book::HeldBook;
 use super::reference::{ReferenceRace, loss, scores, trades};
 use super::{
     Backend, Batch, EngineInfo, EngineKind, Observers, Progress, Race, ShouldStop, Tally, encode,
-    state_mismatch, thread_pool, windows,
+    state_mismatch, thread_pool, threads_of, windows,
 };
 use crate::data::Table;
 use crate::error::{Error, Result};
@@ -76,7 +76,7 @@ impl<'a> HostEngine<'a> {
 
 impl Backend for HostEngine<'_> {
     fn describe(&self, _features: usize) -> EngineInfo {
-        let device = format!("float64 × {} threads", self.pool.current_num_threads());
+        let device = format!("float64 × {}", threads_of(&self.pool));
         EngineInfo { engine: EngineKind::Reference, device, software: false, lanes: 1 }
     }
 

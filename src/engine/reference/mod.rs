@@ -40,7 +40,7 @@ pub use self::universe::admit;
 use super::lone_prox::ProxQuery;
 use super::{
     Backend, Batch, EngineInfo, EngineKind, Observers, Progress, Race, Tally, encode,
-    state_mismatch, thread_pool, windows,
+    state_mismatch, thread_pool, threads_of, windows,
 };
 use crate::data::Table;
 use crate::data::uniform::learner_draw;
@@ -62,7 +62,7 @@ impl ReferenceEngine {
 
 impl Backend for ReferenceEngine {
     fn describe(&self, _features: usize) -> EngineInfo {
-        let device = format!("float64 × {} threads", self.pool.current_num_threads());
+        let device = format!("float64 × {}", threads_of(&self.pool));
         EngineInfo { engine: EngineKind::Reference, device, software: false, lanes: 1 }
     }
 

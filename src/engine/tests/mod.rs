@@ -166,6 +166,7 @@ macro_rules! float32_suite {
             accuracy::every_gradient_rule_matches_the_reference,
             accuracy::every_stream_matches_the_reference,
             accuracy::every_rule_with_carries_matches_the_reference_and_is_restored,
+            rules::an_adaptive_proximal_step_is_the_same_whatever_its_neighbours,
             rules::random_rules_match_the_reference,
             trades::match_the_reference,
             trades::of_portfolios_match_the_reference,

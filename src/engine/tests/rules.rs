@@ -115,12 +115,14 @@ pub fn the_papers_threshold_rule_as_text_is_apas(backend: &dyn Backend) {
 pub fn bad_state_is_a_divergence_in_its_round_and_an_unselected_value_is_harmless(
     backend: &dyn Backend,
 ) {
-    let rows = Array2::from_shape_fn((4, 13), |(round, _)| [1.0, 0.0, 2.0, 1.0][round]);
+    let rows = Array2::from_shape_fn((4, 33), |(round, _)| [1.0, 0.0, 2.0, 1.0][round]);
     let table = Table::new(rows, array![1.0, 1.0, 1.0, 1.0]).unwrap();
     let cases = [
         ("m = a / x", Some(2)),
         ("m = where(x > 0, a / x, 0) + where(t > 9, log(-x), 0)", None),
         ("m = maximum(sqrt(a - x), 0)", Some(3)),
+        ("m = x / (sqrt(a - x) + 1)", Some(3)),
+        ("m = where(x < 2, x / sqrt(a - x), 0) + a / (sqrt(1 / x) + 1)", None),
         ("m = clip(0 * w, log(a - x - 0.5), 1)", Some(1)),
         ("s = 0**t + (-a)**t + 0**(t - 1)", None),
         ("s = max(sqrt(a - x))", Some(3)),
@@ -145,6 +147,21 @@ pub fn bad_state_is_a_divergence_in_its_round_and_an_unselected_value_is_harmles
             tallies[0].diverged_in
         );
     }
+}
+
+/// Its settings share a pack, in which only some lanes have a threshold.
+pub fn an_adaptive_proximal_step_is_the_same_whatever_its_neighbours(backend: &dyn Backend) {
+    let sweep = sweep(
+        "task = 'regression'
+         data = { source = 'linear', features = 33, rounds = 60 }
+         learner = [{ algorithm = 'adagrad', rate = 0.1, l1 = [0, 0.5] }]",
+    );
+    let weights =
+        |settings: &[u64]| super::end_state(backend, &sweep.batch(settings, vec![0]), 60).1;
+    let together = weights(&[0, 1]);
+    assert_eq!(together.row(0), weights(&[0]).row(0));
+    assert_ne!(together.row(0), together.row(1));
+    assert_verifies(&sweep, backend);
 }
 
 pub fn random_rules_match_the_reference(backend: &dyn Backend) {

@@ -201,3 +201,9 @@ fn what_a_task_or_a_classic_learner_cannot_do_is_refused_by_name() {
         assert!(message.contains(cause), "{message}");
     }
 }
+
+#[test]
+fn the_name_of_a_classic_text_leads_to_its_algorithm() {
+    let error = block("algorithm = 'nesterov'").unwrap_err().to_string();
+    assert!(error.contains("algorithm = \"sgd\" with a `momentum`"), "{error}");
+}

@@ -84,3 +84,32 @@ impl<'a> Chains<'a> {
         !self.program.graph.is_vector(id)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::engine::cpu::rule::Bytecode;
+    use crate::engine::cpu::rule::bytecode::Opcode::{DivideByRoot, ProximalStep};
+    use crate::testing::sweep;
+
+    #[test]
+    fn a_chain_is_fused_unless_something_else_reads_its_middle() {
+        let cases: [(_, &[_]); 5] = [
+            ("w -= g / (1e-8 + sqrt(v))", &[DivideByRoot { has_offset: true }]),
+            ("w -= g / sqrt(v)", &[DivideByRoot { has_offset: false }]),
+            ("w = soft(w - g * v, l1 * v)", &[ProximalStep]),
+            ("w -= g / sqrt(v) + sqrt(v)", &[]),
+            ("w = soft(w - g * v, l1 * w)", &[]),
+        ];
+        for (step, expected) in cases {
+            let sweep = sweep(&format!(
+                "data = {{}}
+                 learner = [{{ algorithm = 'r' }}]
+                 rule.r = {{ vectors.v = 1, update = 'v += g**2; {step}' }}"
+            ));
+            let code = Bytecode::of(&sweep.first_batch()).unwrap();
+            let opcodes = code.passes[0].instructions.iter().map(|it| it.opcode);
+            let fused = opcodes.filter(|it| matches!(it, DivideByRoot { .. } | ProximalStep));
+            assert_eq!(fused.collect::<Vec<_>>(), expected, "{step}");
+        }
+    }
+}
