@@ -78,7 +78,7 @@ impl<S: Simd> ThresholdRule<S> {
         machine.set(Input::Round, S::f32s::splat(simd, (round + 1) as f32));
         machine.set(Input::Residual, residual);
         machine.set(Input::ThresholdGradient, gradient);
-        let is_sound = machine.run(simd, &self.code, [RowCells::Shared(&[]); 2]);
+        let is_sound = machine.run(simd, &self.code, &[RowCells::Shared(&[]); 2]);
         let moved = machine.get(&self.code, Variable::Input(Input::Epsilon))[0];
         *epsilon = moved.clamp(setting.epsilon_min, setting.epsilon_max);
         is_sound

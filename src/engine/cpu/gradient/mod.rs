@@ -31,10 +31,6 @@ use crate::engine::{Batch, TallyField};
 use crate::learner::Vector;
 use crate::rule::{Input, Variable};
 
-/// The number of packs of plain descent that play each round in turn, and so fill each other's waits.
-/// Other rules play alone, as the vectors of two packs would crowd the L1 cache.
-const TURNS: usize = 2;
-
 pub struct GradientPack<S: Simd> {
     setting: LaneParameters<S>,
     code: Arc<Bytecode>,
@@ -107,10 +103,10 @@ impl<S: Simd> Pack<S> for GradientPack<S> {
                 || descent::play_pair(pair, window),
             );
         }
-        for packs in singles.chunks_mut(if code.descent.is_some() { TURNS } else { 1 }) {
+        for pack in singles {
             simd.vectorize(
                 #[inline(always)]
-                || Self::play_singles(packs, window),
+                || pack.play_alone(window),
             );
         }
     }
@@ -147,17 +143,15 @@ impl<S: Simd> Pack<S> for GradientPack<S> {
 
 impl<S: Simd> GradientPack<S> {
     #[inline(always)]
-    fn play_singles<X: RowValue<S>>(packs: &mut [Self], window: &Window<S, X>) {
-        let (mut predictions, mut scratch) = ([None; TURNS], Vec::new());
+    fn play_alone<X: RowValue<S>>(&mut self, window: &Window<S, X>) {
+        let (mut known, mut scratch) = (None, Vec::new());
         for index in 0..window.rows.len() {
             let row = window.rows.row(window.simd, index);
-            for (pack, known) in packs.iter_mut().zip(&mut predictions) {
-                let prediction = match *known {
-                    Some(prediction) => prediction,
-                    None => pack.predict(window, index),
-                };
-                *known = pack.play_round(window, index, &row, prediction, &mut scratch);
-            }
+            let prediction = match known {
+                Some(prediction) => prediction,
+                None => self.predict(window, index),
+            };
+            known = self.play_round(window, index, &row, prediction, &mut scratch);
         }
     }
 
@@ -256,7 +250,7 @@ impl<S: Simd> GradientPack<S> {
         earlier: &mut Vec<S::f32s>,
     ) -> (Option<S::f32s>, S::mask32s) {
         let (&Window { simd, code, cells, .. }, [own, next]) = (window, window.rows.spans(index));
-        let rows = [cells.slice(own), cells.slice(next)];
+        let rows = &[cells.slice(own), cells.slice(next)];
         if is_taken.all_true() {
             let is_within = self.machine.run(simd, code, rows);
             return (self.machine.next_prediction(code), is_within);

@@ -32,7 +32,12 @@ pub fn apply<S: Simd>(operation: Operation, [a, b, c]: [S::f32s; 3]) -> S::f32s 
         Operation::AddProduct => a.mul_add(b, c),
         Operation::SubtractProduct => (-a).mul_add(b, c),
         Operation::SignOfPower if a.simd_ge(0.0).all_true() => one,
-        _ => transcendental::<S>(operation, a, b),
+        _ => {
+            // In place, or every arm above would pass its operands and result through the stack.
+            let mut operands = [a, b];
+            transcendental::<S>(operation, &mut operands);
+            operands[0]
+        }
     }
 }
 
@@ -42,29 +47,34 @@ pub fn shrink<S: Simd>(value: S::f32s, threshold: S::f32s) -> S::f32s {
     value - value.max(-threshold).min(threshold)
 }
 
-/// These are long, and so are compiled once and not into every loop.
+/// Replaces the first operand by the result. These operations are long, and so are compiled once and
+/// not into every loop.
 #[inline(never)]
-fn transcendental<S: Simd>(operation: Operation, a: S::f32s, b: S::f32s) -> S::f32s {
-    a.token().vectorize(
+fn transcendental<S: Simd>(operation: Operation, operands: &mut [S::f32s; 2]) {
+    operands[0].token().vectorize(
         #[inline(always)]
-        || match operation {
-            Operation::Exp => whole_exp::<S>(a),
-            Operation::Log => whole_ln::<S>(a, ln::<S>(a)),
-            Operation::Log1p => whole_ln::<S>(a + 1.0, ln_1p::<S>(a)),
-            Operation::Expm1 => {
-                let (is_small, series) = (a.abs().simd_le(0.35), a + exp_remainder::<S>(a));
-                if is_small.all_true() {
-                    series
-                } else {
-                    is_small.select(series, whole_exp::<S>(a) - 1.0)
+        || {
+            let [a, b] = *operands;
+            operands[0] = match operation {
+                Operation::Exp => whole_exp::<S>(a),
+                Operation::Log => whole_ln::<S>(a, ln::<S>(a)),
+                Operation::Log1p => whole_ln::<S>(a + 1.0, ln_1p::<S>(a)),
+                Operation::Expm1 => {
+                    let (is_small, series) = (a.abs().simd_le(0.35), a + exp_remainder::<S>(a));
+                    if is_small.all_true() {
+                        series
+                    } else {
+                        is_small.select(series, whole_exp::<S>(a) - 1.0)
+                    }
                 }
+                Operation::SignOfPower => {
+                    let one = S::f32s::splat(a.token(), 1.0);
+                    let of_whole = (b * 0.5).floor().simd_eq(b * 0.5).select(one, -one);
+                    a.simd_lt(0.0)
+                        .select(b.floor().simd_eq(b).select(of_whole, one * f32::NAN), one)
+                }
+                _ => unreachable!("a program has no {operation:?}"),
             }
-            Operation::SignOfPower => {
-                let one = S::f32s::splat(a.token(), 1.0);
-                let of_whole = (b * 0.5).floor().simd_eq(b * 0.5).select(one, -one);
-                a.simd_lt(0.0).select(b.floor().simd_eq(b).select(of_whole, one * f32::NAN), one)
-            }
-            _ => unreachable!("a program has no {operation:?}"),
         },
     )
 }

@@ -16,7 +16,7 @@ use crate::rule::Operation;
 /// so that all give the same bits.
 const GROUP: usize = 10;
 
-pub fn run<S: Simd>(simd: S, pass: &PassCode, memory: &mut [S::f32s], rows: [RowCells<S>; 2]) {
+pub fn run<S: Simd>(simd: S, pass: &PassCode, memory: &mut [S::f32s], rows: &[RowCells<S>; 2]) {
     let features = match rows[0] {
         RowCells::Shared(cells) => cells.len(),
         RowCells::ByLane(cells) => cells.len(),
@@ -40,7 +40,7 @@ fn run_blocks<S: Simd, const K: usize>(
     simd: S,
     pass: &PassCode,
     memory: &mut [S::f32s],
-    rows: [RowCells<S>; 2],
+    rows: &[RowCells<S>; 2],
     entries: std::ops::Range<usize>,
 ) -> usize {
     simd.vectorize(
@@ -50,7 +50,7 @@ fn run_blocks<S: Simd, const K: usize>(
             let mut block = Block::<S, K> { simd, accumulator, memory, first: entries.start };
             while block.first + K <= entries.end {
                 for instruction in &pass.instructions {
-                    block.execute(instruction, pass, &rows);
+                    block.execute(instruction, pass, rows);
                 }
                 block.first += K;
             }
@@ -292,9 +292,20 @@ impl<S: Simd, const K: usize> Block<'_, S, K> {
         if has_no_l1.all_true() {
             return update!(self, at, |rate| (-rate).mul_add(direction[at], from[at]));
         }
+        let mut greatest = l1.to_bits();
+        unrolled!(at, greatest = greatest.max(self.accumulator[at].to_bits()));
+        if is_ordinary::<S>(S::f32s::from_bits(greatest)).all_true() {
+            return update!(self, at, |rate| shrink::<S>(
+                (-rate).mul_add(direction[at], from[at]),
+                rate * l1
+            ));
+        }
+        cold_path();
         update!(self, at, |rate| {
             let moved = (-rate).mul_add(direction[at], from[at]);
-            has_no_l1.select(moved, apply::<S>(Operation::Soft, [moved, rate * l1, moved]))
+            let is_usual = is_ordinary::<S>(rate) & is_ordinary::<S>(l1);
+            let softened = apply::<S>(Operation::Soft, [moved, rate * l1, moved]);
+            has_no_l1.select(moved, is_usual.select(shrink::<S>(moved, rate * l1), softened))
         })
     }
 

@@ -93,7 +93,7 @@ impl<S: Simd> Machine<S> {
     /// Plays a round on the current and the next of `rows`. Returns false where the state is now
     /// beyond the limit. It is compiled apart, as many loops call it.
     #[inline(never)]
-    pub fn run(&mut self, simd: S, code: &Bytecode, rows: [RowCells<S>; 2]) -> S::mask32s {
+    pub fn run(&mut self, simd: S, code: &Bytecode, rows: &[RowCells<S>; 2]) -> S::mask32s {
         simd.vectorize(
             #[inline(always)]
             || {
@@ -113,7 +113,7 @@ impl<S: Simd> Machine<S> {
     }
 
     #[inline(always)]
-    fn run_pass(&mut self, simd: S, pass: &PassCode, rows: [RowCells<S>; 2]) {
+    fn run_pass(&mut self, simd: S, pass: &PassCode, rows: &[RowCells<S>; 2]) {
         self.memory[NEXT_PREDICTION] = S::f32s::splat(simd, 0.0);
         for &(register, start) in &pass.reductions {
             self.memory[register] = S::f32s::splat(simd, start);
@@ -155,7 +155,7 @@ impl<S: Simd> Machine<S> {
     /// The prediction for `row`, with the bits that [`Self::next_prediction`] would have had.
     #[inline(always)]
     pub fn predict(&mut self, simd: S, code: &Bytecode, row: RowCells<S>) -> Option<S::f32s> {
-        self.run_pass(simd, code.prediction.as_ref()?, [row; 2]);
+        self.run_pass(simd, code.prediction.as_ref()?, &[row; 2]);
         self.next_prediction(code)
     }
 
