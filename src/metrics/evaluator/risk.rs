@@ -11,7 +11,7 @@ use crate::engine::{Batch, windows};
 
 /// Predictions are made for this many rows and settings at a time, as one product of matrices.
 const ROWS: u32 = 256;
-const SETTINGS: usize = 128;
+const SETTINGS: usize = 256;
 
 /// Each learner's mean of `score(prediction, target)` over the rows at `slots` of its stream.
 pub fn means(
@@ -29,11 +29,13 @@ pub fn means(
         let mut sums = Array1::<f64>::zeros(weights.nrows());
         for window in windows(slots.clone(), ROWS) {
             let rows = batch.feed.slots(batch.seeds[stream], window);
-            let predictions = weights.dot(&rows.features().t());
-            for (sum, predictions) in sums.iter_mut().zip(predictions.outer_iter()) {
-                *sum +=
-                    predictions.iter().zip(rows.targets()).map(|(&p, &y)| score(p, y)).sum::<f64>();
+            // A column for each learner, so that their sums do not wait for one another.
+            let predictions = rows.features().dot(&weights.t());
+            let mut of_window = Array1::<f64>::zeros(sums.len());
+            for (predictions, &y) in predictions.outer_iter().zip(rows.targets()) {
+                of_window.zip_mut_with(&predictions, |sum, &p| *sum += score(p, y));
             }
+            sums += &of_window;
         }
         sums
     };

@@ -49,6 +49,9 @@ pub enum Opcode {
     LoadRow,
     /// `acc = a * x`
     ScaleRow,
+    /// `acc = a * x + b * c`, for scalars and a vector of the state, as the gradient is. The second term
+    /// is skipped if `b` is 0, as `l2` mostly is.
+    Gradient,
     /// `acc += a * x`
     AddScaledRow,
     /// Leaves the accumulator as it is, for an instruction that only stores.
@@ -74,8 +77,7 @@ pub enum Opcode {
     Soft,
     /// `acc += a * b`
     AddProduct,
-    /// The same, for a scalar and a vector of the state. It is skipped if the scalar is 0, as `l2`
-    /// mostly is.
+    /// The same, for a scalar and a vector of the state. It is skipped if the scalar is 0.
     AddScaledState,
     /// `acc -= a * b`
     SubtractProduct,

@@ -125,6 +125,18 @@ impl<S: Simd, const K: usize> Block<'_, S, K> {
                     |_, x| scale * x,
                 )
             }
+            Opcode::Gradient => {
+                let [slope, l2] = [a, b].map(|it| block.memory[it.address as usize]);
+                block.with_row(
+                    rows[0],
+                    #[inline(always)]
+                    |_, x| slope * x,
+                );
+                if !l2.simd_eq(0.0).all_true() {
+                    let weights = &block.memory[c.at(block.first)..][..K];
+                    update!(block, at, |acc| l2.mul_add(weights[at], acc))
+                }
+            }
             Opcode::AddScaledRow => {
                 let scale = block.memory[a.address as usize];
                 block.with_row(

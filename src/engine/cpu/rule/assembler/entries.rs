@@ -61,7 +61,7 @@ impl<'a> EntryAssembler<'a> {
         {
             self.position = position;
             match &fusion {
-                Some(it) => self.instruction(id, Some(it.opcode), Some(it.start), &it.operands),
+                Some(it) => self.instruction(id, Some(it.opcode), it.start, &it.operands),
                 None => self.operation(id),
             }
             // A vector can be overwritten once nothing later reads its old value.
@@ -246,7 +246,7 @@ impl<'a> EntryAssembler<'a> {
 /// The nodes that the instruction for node `id` reads.
 fn reads(graph: &Graph, id: NodeId, fusion: &Option<Fusion>) -> Vec<NodeId> {
     match fusion {
-        Some(fusion) => [&[fusion.start], &fusion.operands[..]].concat(),
+        Some(fusion) => [fusion.start.as_slice(), &fusion.operands].concat(),
         None => graph.nodes[id].operands().to_vec(),
     }
 }

@@ -1,5 +1,5 @@
 //! Finds the chains of operations that one instruction runs, for `EntryAssembler`. Any rule gets
-//! them, and they are the two halves of an adaptive step: its rate, and its proximal move.
+//! them, and they are the parts of an adaptive step: its gradient, its rate and its proximal move.
 
 use std::collections::HashMap;
 
@@ -7,12 +7,12 @@ use itertools::Itertools;
 
 use crate::engine::cpu::rule::bytecode::Opcode;
 use crate::rule::Operation::{self, *};
-use crate::rule::{Node, NodeId, Program};
+use crate::rule::{Input, Node, NodeId, Program, Variable};
 
 pub struct Fusion {
     pub opcode: Opcode,
-    /// The value that the instruction finds in the accumulator.
-    pub start: NodeId,
+    /// The value that the instruction finds in the accumulator, if it needs one.
+    pub start: Option<NodeId>,
     pub operands: Vec<NodeId>,
     /// The nodes inside the chain, which need no instruction of their own.
     pub inner: Vec<NodeId>,
@@ -34,10 +34,26 @@ impl<'a> Chains<'a> {
     /// The chain that ends in node `id`, if there is one.
     pub fn ending_in(&self, id: NodeId) -> Option<Fusion> {
         match self.program.graph.nodes[id] {
+            Node::Apply(AddProduct, [l2, state, scaled]) => self.gradient(scaled, l2, state),
             Node::Apply(Divide, [dividend, divisor, _]) => self.divide_by_root(dividend, divisor),
             Node::Apply(Soft, [moved, threshold, _]) => self.proximal_step(moved, threshold),
             _ => None,
         }
+    }
+
+    /// `slope * x + l2 * state`, for scalars and a vector of the state.
+    fn gradient(&self, scaled: NodeId, l2: NodeId, state: NodeId) -> Option<Fusion> {
+        let (nodes, [slope, row, _]) = (&self.program.graph.nodes, self.inner(Multiply, scaled)?);
+        let is_fit = nodes[row] == Node::Read(Variable::Input(Input::Row))
+            && matches!(nodes[state], Node::Read(Variable::Vector(_)))
+            && self.is_scalar(slope)
+            && self.is_scalar(l2);
+        is_fit.then(|| Fusion {
+            opcode: Opcode::Gradient,
+            start: None,
+            operands: vec![slope, l2, state],
+            inner: vec![scaled],
+        })
     }
 
     /// `dividend / (sqrt(square) + offset)`, with a scalar offset or none.
@@ -50,7 +66,7 @@ impl<'a> Chains<'a> {
         let [square, ..] = self.inner(Sqrt, root)?;
         Some(Fusion {
             opcode: Opcode::DivideByRoot { has_offset: offset.is_some() },
-            start: square,
+            start: Some(square),
             operands: [dividend].into_iter().chain(offset).collect(),
             inner: vec![divisor, root],
         })
@@ -64,7 +80,7 @@ impl<'a> Chains<'a> {
         let is_fit = self.is_scalar(l1) && !self.is_scalar(direction) && !self.is_scalar(from);
         is_fit.then(|| Fusion {
             opcode: Opcode::ProximalStep,
-            start: rate,
+            start: Some(rate),
             operands: vec![direction, from, l1],
             inner: vec![moved, threshold],
         })
@@ -88,7 +104,7 @@ impl<'a> Chains<'a> {
 #[cfg(test)]
 mod tests {
     use crate::engine::cpu::rule::Bytecode;
-    use crate::engine::cpu::rule::bytecode::Opcode::{DivideByRoot, ProximalStep};
+    use crate::engine::cpu::rule::bytecode::Opcode::{DivideByRoot, Gradient, ProximalStep};
     use crate::testing::sweep;
 
     #[test]
@@ -107,7 +123,8 @@ mod tests {
                  rule.r = {{ vectors.v = 1, update = 'v += g**2; {step}' }}"
             ));
             let code = Bytecode::of(&sweep.first_batch()).unwrap();
-            let opcodes = code.passes[0].instructions.iter().map(|it| it.opcode);
+            let mut opcodes = code.passes[0].instructions.iter().map(|it| it.opcode);
+            assert_eq!(opcodes.next(), Some(Gradient));
             let fused = opcodes.filter(|it| matches!(it, DivideByRoot { .. } | ProximalStep));
             assert_eq!(fused.collect::<Vec<_>>(), expected, "{step}");
         }

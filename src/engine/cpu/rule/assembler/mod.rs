@@ -43,7 +43,7 @@ impl Bytecode {
     pub fn skewed(mut self) -> Self {
         for pass in &mut self.passes {
             let planted = pass.instructions.iter().flat_map(|&it| match it.opcode {
-                Opcode::ScaleRow => {
+                Opcode::ScaleRow | Opcode::Gradient => {
                     vec![
                         Instruction { result: None, ..it },
                         Instruction { opcode: Opcode::Skew, ..it },
