@@ -1,5 +1,6 @@
 """Reads the user's arrays or frame into rounds."""
 
+import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +28,8 @@ def read_rounds(data: Data | None, target: Target | None) -> Rounds | None:
         if target is not None:
             raise ValueError("data and target are given together")
         return None
+    if isinstance(data, str | os.PathLike):
+        raise ValueError("data is an array or a frame; name a file by `path` in the spec's `data`")
     if hasattr(type(data), "columns"):
         # narwhals takes longer to import than the command takes to start.
         from ._frames import read_frame
@@ -45,7 +48,11 @@ def to_floats(values: ArrayLike, what: str, dimensions: int) -> Floats:
     """Convert `values`, which errors call `what`, and refuse any that are missing."""
     array = np.asanyarray(values)
     if array.ndim != dimensions:
-        raise ValueError("data must have two dimensions, and target one")
+        wanted = "two dimensions" if dimensions == 2 else "one dimension"
+        raise ValueError(
+            f"{what} must be a dense array of {wanted}, "
+            f"but this {type(values).__name__} has {array.ndim}"
+        )
     # NumPy would turn dates, durations and complex numbers into floats without complaint.
     if array.dtype.kind in "mMcV":
         raise ValueError(f"{what} must hold real numbers, not {array.dtype}")

@@ -25,7 +25,7 @@ def read_frame(data: Data, target: Target | None) -> Rounds:
         else:
             raise ValueError(f"the frame has dates already, so drop the {_title(column)}")
 
-    if isinstance(target, str | int):
+    if isinstance(target, str | int | np.integer):
         if str(target) not in columns:
             raise ValueError(f"no column is named {target!r} among those of numbers")
         targets: Floats | None = columns.pop(str(target))

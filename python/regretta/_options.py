@@ -57,7 +57,10 @@ def spec_argument(spec: Spec) -> str | Path:
 
 
 def to_json(keys: Mapping[str, object]) -> str:
-    return json.dumps(keys, default=_plain, allow_nan=False)
+    try:
+        return json.dumps(keys, default=_plain, allow_nan=False)
+    except ValueError as cause:
+        raise ValueError("every number in a spec or an option must be finite") from cause
 
 
 def _plain(value: object) -> object:

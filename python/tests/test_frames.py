@@ -112,7 +112,7 @@ def test_the_missing_values_of_nullable_pandas_types_are_found():
 
 def test_names_are_read_as_texts_and_must_differ(returns):
     numbered = pd.DataFrame(returns.to_numpy())
-    assert regretta.run(SPEC, numbered, 3).feature_names == ["0", "1", "2"]
+    assert regretta.run(SPEC, numbered, np.int64(3)).feature_names == ["0", "1", "2"]
     for frame in (
         returns.set_axis(["a", "a", "b", "y"], axis=1),
         returns.set_axis([1, "1", "b", "y"], axis=1),

@@ -123,6 +123,8 @@ def test_wrong_input_raises_ordinary_exceptions(returns):
         ((spec, None, "index"), "together"),
         ((spec, np.ma.masked_equal([[1], [2]], 2), [1, 2]), "null or NaN in row 1"),
         ((spec, [[1j]], [1]), "real numbers"),
+        ((spec, "prices.csv", "index"), "name a file by `path`"),
+        (({"learner": [{"algorithm": "pa", "epsilon": np.inf}]},), "must be finite"),
     ]
     for arguments, cause in cases:
         with pytest.raises(ValueError, match=cause):
