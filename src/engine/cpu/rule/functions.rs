@@ -95,19 +95,18 @@ fn whole_ln<S: Simd>(x: S::f32s, logarithm: S::f32s) -> S::f32s {
     x.simd_ge(f32::MIN_POSITIVE).select(x.simd_le(f32::MAX).select(logarithm, x), of_small)
 }
 
-/// The square root of a number from 0 up, to within a rounding, by Goldschmidt's iteration. This
-/// is faster than the CPU's own, and leaves its divider free.
+/// The square root of a number from 0 up, to about a unit in the last place. This is faster than the
+/// CPU's own, and leaves its divider free.
 #[inline(always)]
 pub fn iterated_sqrt<S: Simd>(x: S::f32s) -> S::f32s {
-    // Halving and negating the exponent gives 1/√x to 3.5% (Lomont, 2003).
-    let guess = S::f32s::from_bits(S::u32s::splat(x.token(), 0x5f37_5a86) - (x.to_bits() >> 1));
-    let (mut root, mut half_reciprocal) = (x * guess, guess * 0.5);
-    for _ in 0..2 {
-        let shortfall = (-root).mul_add(half_reciprocal, 0.5);
-        root = root.mul_add(shortfall, root);
-        half_reciprocal = half_reciprocal.mul_add(shortfall, half_reciprocal);
-    }
-    (-root).mul_add(root, x).mul_add(half_reciprocal, root)
+    // Halving and negating the exponent guesses 1/√x up to a factor. The two constants are those
+    // with which one step of Newton's form then errs least, by 9e-4.
+    let guess = S::f32s::from_bits(S::u32s::splat(x.token(), 0x5f0b_3800) - (x.to_bits() >> 1));
+    let reciprocal = guess * (-(x * guess)).mul_add(guess, 1.890_99);
+    // The true root is this one over √(1 − shortfall), of whose series two terms are enough.
+    let root = x * reciprocal;
+    let shortfall = (-root).mul_add(reciprocal, 1.0);
+    (root * shortfall).mul_add(shortfall.mul_add(0.375, 0.5), root)
 }
 
 /// Where a number is finite and not negative. As integers, all others lie at or above infinity.
@@ -122,4 +121,36 @@ pub fn any_sqrt<S: Simd>(x: S::f32s) -> S::f32s {
     let is_ordinary = is_ordinary::<S>(x);
     let ordinary = is_ordinary.select(x, S::f32s::splat(x.token(), 0.0));
     is_ordinary.select(iterated_sqrt::<S>(ordinary), x.sqrt())
+}
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::Level;
+
+    use super::*;
+    use crate::vector_math::with_simd;
+
+    fn root(x: f32) -> f32 {
+        fn first_lane<S: Simd>(simd: S, x: f32) -> f32 {
+            any_sqrt::<S>(S::f32s::splat(simd, x))[0]
+        }
+        with_simd!(Level::new(), simd => first_lane(simd, x))
+    }
+
+    #[test]
+    fn a_root_is_at_most_one_float_from_the_rounded_one() {
+        let normal = f32::MIN_POSITIVE.to_bits()..=f32::MAX.to_bits();
+        for x in normal.step_by(9973).map(f32::from_bits) {
+            assert!(root(x).to_bits().abs_diff(x.sqrt().to_bits()) <= 1, "{x:e}");
+        }
+    }
+
+    #[test]
+    fn roots_of_whole_squares_and_of_special_numbers_are_exact() {
+        for whole in (0..=4096_u16).map(f32::from) {
+            assert_eq!(root(whole * whole), whole);
+        }
+        assert_eq!(root(f32::INFINITY), f32::INFINITY);
+        assert!(root(-1e-30).is_nan() && root(f32::NAN).is_nan());
+    }
 }
