@@ -79,6 +79,10 @@ pub enum Opcode {
     AddProduct,
     /// The same, for a scalar and a vector of the state. It is skipped if the scalar is 0.
     AddScaledState,
+    /// `acc = a * acc + b * c`, for scalars and a vector of the state, as a moving average is.
+    Blend,
+    /// The same with the square of `acc`.
+    BlendSquare,
     /// `acc -= a * b`
     SubtractProduct,
     /// `acc = b + acc * a`

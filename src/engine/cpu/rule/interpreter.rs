@@ -169,6 +169,16 @@ impl<S: Simd, const K: usize> Block<'_, S, K> {
             Opcode::AddProduct | Opcode::AddScaledState => {
                 update!(block, at, |acc, a, b| a.mul_add(b, acc))
             }
+            Opcode::Blend => block.blend(
+                [a, b, c],
+                #[inline(always)]
+                |acc| acc,
+            ),
+            Opcode::BlendSquare => block.blend(
+                [a, b, c],
+                #[inline(always)]
+                |acc| acc * acc,
+            ),
             Opcode::SubtractProduct => update!(block, at, |acc, a, b| (-a).mul_add(b, acc)),
             Opcode::ScaleAndAdd => update!(block, at, |acc, a, b| acc.mul_add(a, b)),
             Opcode::ScaleAndSubtract => update!(block, at, |acc, a, b| (-acc).mul_add(a, b)),
@@ -209,6 +219,13 @@ impl<S: Simd, const K: usize> Block<'_, S, K> {
                 update!(self, at, |acc| combine(acc, x[at]))
             }
         }
+    }
+
+    #[inline(always)]
+    fn blend(&mut self, [take, keep, state]: [&Operand; 3], term: impl Fn(S::f32s) -> S::f32s) {
+        let [take, keep] = [take, keep].map(|it| self.memory[it.address as usize]);
+        let state = &self.memory[state.at(self.first)..][..K];
+        update!(self, at, |acc| keep.mul_add(state[at], take * term(acc)))
     }
 
     #[inline(always)]

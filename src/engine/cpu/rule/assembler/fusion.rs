@@ -1,5 +1,5 @@
 //! Finds the chains of operations that one instruction runs, for `EntryAssembler`. Any rule gets
-//! them, and they are the parts of an adaptive step: its gradient, its rate and its proximal move.
+//! them, and they are the parts of an adaptive step: its gradient, its moving averages, its rate and its proximal move.
 
 use std::collections::HashMap;
 
@@ -34,26 +34,26 @@ impl<'a> Chains<'a> {
     /// The chain that ends in node `id`, if there is one.
     pub fn ending_in(&self, id: NodeId) -> Option<Fusion> {
         match self.program.graph.nodes[id] {
-            Node::Apply(AddProduct, [l2, state, scaled]) => self.gradient(scaled, l2, state),
+            Node::Apply(AddProduct, [keep, state, scaled]) => self.blend(scaled, keep, state),
             Node::Apply(Divide, [dividend, divisor, _]) => self.divide_by_root(dividend, divisor),
             Node::Apply(Soft, [moved, threshold, _]) => self.proximal_step(moved, threshold),
             _ => None,
         }
     }
 
-    /// `slope * x + l2 * state`, for scalars and a vector of the state.
-    fn gradient(&self, scaled: NodeId, l2: NodeId, state: NodeId) -> Option<Fusion> {
-        let (nodes, [slope, row, _]) = (&self.program.graph.nodes, self.inner(Multiply, scaled)?);
-        let is_fit = nodes[row] == Node::Read(Variable::Input(Input::Row))
-            && matches!(nodes[state], Node::Read(Variable::Vector(_)))
-            && self.is_scalar(slope)
-            && self.is_scalar(l2);
-        is_fit.then(|| Fusion {
-            opcode: Opcode::Gradient,
-            start: None,
-            operands: vec![slope, l2, state],
-            inner: vec![scaled],
-        })
+    /// `take * term + keep * state`, for two scalars and a vector of the state.
+    fn blend(&self, scaled: NodeId, keep: NodeId, state: NodeId) -> Option<Fusion> {
+        let (nodes, [take, term, _]) = (&self.program.graph.nodes, self.inner(Multiply, scaled)?);
+        let is_state = matches!(nodes[state], Node::Read(Variable::Vector(_)));
+        let (opcode, start, inner) = match self.inner(Multiply, term) {
+            _ if !(is_state && self.is_scalar(take) && self.is_scalar(keep)) => return None,
+            _ if nodes[term] == Node::Read(Variable::Input(Input::Row)) => {
+                (Opcode::Gradient, None, vec![scaled])
+            }
+            Some([a, b, _]) if a == b => (Opcode::BlendSquare, Some(a), vec![scaled, term]),
+            _ => (Opcode::Blend, Some(term), vec![scaled]),
+        };
+        Some(Fusion { opcode, start, operands: vec![take, keep, state], inner })
     }
 
     /// `dividend / (sqrt(square) + offset)`, with a scalar offset or none.
@@ -104,29 +104,34 @@ impl<'a> Chains<'a> {
 #[cfg(test)]
 mod tests {
     use crate::engine::cpu::rule::Bytecode;
-    use crate::engine::cpu::rule::bytecode::Opcode::{DivideByRoot, Gradient, ProximalStep};
+    use crate::engine::cpu::rule::bytecode::Opcode::{self, *};
     use crate::testing::sweep;
+
+    fn opcodes(update: &str) -> Vec<Opcode> {
+        let sweep = sweep(&format!(
+            "data = {{}}
+             learner = [{{ algorithm = 'r' }}]
+             rule.r = {{ vectors.v = 1, update = '{update}' }}"
+        ));
+        let code = Bytecode::of(&sweep.first_batch()).unwrap();
+        code.passes[0].instructions.iter().map(|it| it.opcode).collect()
+    }
 
     #[test]
     fn a_chain_is_fused_unless_something_else_reads_its_middle() {
-        let cases: [(_, &[_]); 5] = [
-            ("w -= g / (1e-8 + sqrt(v))", &[DivideByRoot { has_offset: true }]),
-            ("w -= g / sqrt(v)", &[DivideByRoot { has_offset: false }]),
-            ("w = soft(w - g * v, l1 * v)", &[ProximalStep]),
-            ("w -= g / sqrt(v) + sqrt(v)", &[]),
-            ("w = soft(w - g * v, l1 * w)", &[]),
+        let cases = [
+            ("v += g; w -= v", Gradient, true),
+            ("v = 0.9 * v + 0.1 * g; w -= v", Blend, true),
+            ("v = 0.9 * v + 0.1 * g**2; w -= v", BlendSquare, true),
+            ("v = 0.9 * v + 0.1 * g**2; w -= v / g**2", BlendSquare, false),
+            ("v += g**2; w -= g / (1e-8 + sqrt(v))", DivideByRoot { has_offset: true }, true),
+            ("v += g**2; w -= g / sqrt(v)", DivideByRoot { has_offset: false }, true),
+            ("v += g**2; w -= g / sqrt(v) + sqrt(v)", DivideByRoot { has_offset: false }, false),
+            ("v += g**2; w = soft(w - g * v, l1 * v)", ProximalStep, true),
+            ("v += g**2; w = soft(w - g * v, l1 * w)", ProximalStep, false),
         ];
-        for (step, expected) in cases {
-            let sweep = sweep(&format!(
-                "data = {{}}
-                 learner = [{{ algorithm = 'r' }}]
-                 rule.r = {{ vectors.v = 1, update = 'v += g**2; {step}' }}"
-            ));
-            let code = Bytecode::of(&sweep.first_batch()).unwrap();
-            let mut opcodes = code.passes[0].instructions.iter().map(|it| it.opcode);
-            assert_eq!(opcodes.next(), Some(Gradient));
-            let fused = opcodes.filter(|it| matches!(it, DivideByRoot { .. } | ProximalStep));
-            assert_eq!(fused.collect::<Vec<_>>(), expected, "{step}");
+        for (update, opcode, is_fused) in cases {
+            assert_eq!(opcodes(update).contains(&opcode), is_fused, "{update}");
         }
     }
 }
