@@ -129,6 +129,7 @@ pub fn bad_state_is_a_divergence_in_its_round_and_an_unselected_value_is_harmles
         ("s = where(sqrt(a - 2 * t) < 1, 1e15, 0)", None),
         ("s = 1e5 * (s + a)", Some(3)),
         ("m = 1e5 * (m + a)", Some(3)),
+        ("u = a + 0 * x; m = 1e5 * m + u; w += 1e-30 * (u + a * m)", Some(4)),
         ("m = m + a * 4e13 * (1 + 0 * x)", Some(3)),
     ];
     let with_state = cases.map(|(line, round)| {

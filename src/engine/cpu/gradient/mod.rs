@@ -67,9 +67,8 @@ impl<S: Simd> Pack<S> for GradientPack<S> {
     #[inline(always)]
     fn new(lanes: &LaneSettings<S>, batch: &Batch, setup: &BatchSetup, _seeds: &[u32]) -> Self {
         let code = setup.code.clone().expect("every gradient learner has a rule");
-        let mut machine = Machine::new(&code, lanes, &setup.parameters);
-        let weights = machine.get_mut(&code, Variable::WEIGHTS);
-        weights.fill(lanes.load(&setup.parameters.initial_weight));
+        let machine = Machine::new(&code, lanes, &setup.parameters);
+        let weights = machine.get(&code, Variable::WEIGHTS);
         Self {
             setting: LaneParameters::new(lanes, &setup.parameters),
             trades: BacktestSums::new(batch, weights, lanes.load(&setup.parameters.upper)),

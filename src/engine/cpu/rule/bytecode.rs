@@ -83,6 +83,11 @@ pub enum Opcode {
     Blend,
     /// The same with the square of `acc`.
     BlendSquare,
+    /// `b = a * b + acc`, and then `acc += c * b`, for scalars and a vector `b` of the state. This is
+    /// Nesterov's momentum, which would otherwise have to store the accumulator for its second use.
+    LookAhead {
+        is_watched: bool,
+    },
     /// `acc -= a * b`
     SubtractProduct,
     /// `acc = b + acc * a`

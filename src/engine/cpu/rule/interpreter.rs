@@ -146,7 +146,7 @@ impl<S: Simd, const K: usize> Block<'_, S, K> {
                 )
             }
             Opcode::Keep => {}
-            Opcode::Predict => block.add_products(NEXT_PREDICTION, 0.0, Some(rows[1])),
+            Opcode::Predict => block.predict(rows[1]),
             Opcode::Sum => block.reduce(a, Operation::Add),
             Opcode::Max => block.reduce(a, Maximum),
             Opcode::Abs => update!(block, at, |acc| acc.abs()),
@@ -179,6 +179,7 @@ impl<S: Simd, const K: usize> Block<'_, S, K> {
                 #[inline(always)]
                 |acc| acc * acc,
             ),
+            Opcode::LookAhead { is_watched } => block.look_ahead([a, b, c], is_watched),
             Opcode::SubtractProduct => update!(block, at, |acc, a, b| (-a).mul_add(b, acc)),
             Opcode::ScaleAndAdd => update!(block, at, |acc, a, b| acc.mul_add(a, b)),
             Opcode::ScaleAndSubtract => update!(block, at, |acc, a, b| (-acc).mul_add(a, b)),
@@ -200,8 +201,7 @@ impl<S: Simd, const K: usize> Block<'_, S, K> {
         if let Some(result) = &instruction.result {
             block.store(result);
             if instruction.is_watched {
-                // From 1, no sum is so small that the CPU must slow down for it.
-                block.add_products(WATCHED_SQUARES, 1.0, None);
+                watch::<S, K>(&mut block.memory[WATCHED_SQUARES], &block.accumulator);
             }
         }
     }
@@ -234,18 +234,30 @@ impl<S: Simd, const K: usize> Block<'_, S, K> {
         unrolled!(at, cells[at] = self.accumulator[at]);
     }
 
-    /// Adds to a register the accumulator's products with `row`, or else with itself.
     #[inline(always)]
-    fn add_products(&mut self, register: usize, start: f32, row: Option<RowCells<S>>) {
-        let (first, start) = (self.first, S::f32s::splat(self.simd, start));
-        let total = &mut self.memory[register];
+    fn look_ahead(&mut self, [keep, state, reach]: [&Operand; 3], is_watched: bool) {
+        let [keep, reach] = [keep, reach].map(|it| self.memory[it.address as usize]);
+        let (registers, state) = self.memory.split_at_mut(state.at(self.first));
+        let state: &mut [_; K] = state.first_chunk_mut().expect("the block lies within the state");
+        update!(self, at, |acc| {
+            state[at] = keep.mul_add(state[at], acc);
+            reach.mul_add(state[at], acc)
+        });
+        if is_watched {
+            // Otherwise the compiler would keep the state's entries in registers, and spill.
+            watch::<S, K>(&mut registers[WATCHED_SQUARES], black_box(state));
+        }
+    }
+
+    #[inline(always)]
+    fn predict(&mut self, row: RowCells<S>) {
+        let (total, zero) = (&mut self.memory[NEXT_PREDICTION], S::f32s::splat(self.simd, 0.0));
         match row {
-            None => add_dot::<S, _, K>(total, start, &self.accumulator, &self.accumulator),
-            Some(RowCells::Shared(x)) => {
-                add_dot::<S, _, K>(total, start, &self.accumulator, &x[first..])
+            RowCells::Shared(x) => {
+                add_dot::<S, _, K>(total, zero, &self.accumulator, &x[self.first..])
             }
-            Some(RowCells::ByLane(x)) => {
-                add_dot::<S, _, K>(total, start, &self.accumulator, &x[first..])
+            RowCells::ByLane(x) => {
+                add_dot::<S, _, K>(total, zero, &self.accumulator, &x[self.first..])
             }
         }
     }
@@ -348,6 +360,14 @@ impl<S: Simd, const K: usize> Block<'_, S, K> {
             update!(block, at, |acc, threshold| apply::<S>(Operation::Soft, [acc, threshold, acc]))
         }
     }
+}
+
+/// Adds at least the square of each entry to `total`.
+#[inline(always)]
+fn watch<S: Simd, const K: usize>(total: &mut S::f32s, entries: &[S::f32s; K]) {
+    // From 1, no sum is so small that the CPU must slow down for it.
+    let one = S::f32s::splat(total.token(), 1.0);
+    add_dot::<S, _, K>(total, one, entries, entries);
 }
 
 #[inline(always)]

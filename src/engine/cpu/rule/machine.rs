@@ -41,7 +41,13 @@ pub struct Machine<S: Simd> {
 impl<S: Simd> Machine<S> {
     #[inline(always)]
     pub fn new(code: &Bytecode, lanes: &LaneSettings<S>, parameters: &Float32Parameters) -> Self {
-        let mut memory = vec![S::f32s::splat(lanes.simd, 0.0); code.size];
+        // Each cell is written once, as short runs spend some percent of their time here.
+        let (zero, mut memory) = (S::f32s::splat(lanes.simd, 0.0), Vec::with_capacity(code.size));
+        memory.resize(code.vectors().start, zero);
+        if code.program.vectors > 0 {
+            memory.resize(code.span(Variable::WEIGHTS).end, lanes.load(&parameters.initial_weight));
+        }
+        memory.resize(code.size, zero);
         memory[ONE] = S::f32s::splat(lanes.simd, 1.0);
         for (&register, column) in code.coefficients.iter().zip(&parameters.rule) {
             memory[register] = lanes.load(column);

@@ -29,7 +29,7 @@ pub struct EntryAssembler<'a> {
 impl<'a> EntryAssembler<'a> {
     pub fn new(assembler: &'a mut Assembler, pass: &'a Pass, is_last: bool) -> Self {
         let program = assembler.code.program;
-        let chains = Chains::new(program);
+        let chains = Chains::new(program, assembler.code.is_watched);
         let mut operations = Vec::<(NodeId, Option<Fusion>)>::new();
         for &id in &pass.entries {
             let fusion = chains.ending_in(id);
@@ -40,7 +40,12 @@ impl<'a> EntryAssembler<'a> {
             reads(&program.graph, *id, fusion).into_iter().map(move |operand| (operand, position))
         });
         let last_uses = uses.collect();
-        let is_due = |(it, _): &(Variable, _)| is_last && matches!(it, Variable::Vector(_));
+        let fused: Vec<_> =
+            operations.iter().flat_map(|(_, it)| it).flat_map(|it| it.inner.clone()).collect();
+        // A result within a chain is stored by the chain's instruction.
+        let is_due = |&(variable, id): &(Variable, _)| {
+            is_last && matches!(variable, Variable::Vector(_)) && !fused.contains(&id)
+        };
         Self {
             assembler,
             graph: &program.graph,

@@ -1,5 +1,5 @@
 //! Finds the chains of operations that one instruction runs, for `EntryAssembler`. Any rule gets
-//! them, and they are the parts of an adaptive step: its gradient, its moving averages, its rate and its proximal move.
+//! them, and they are the parts of an adaptive step: its gradient, its moving averages, its momentum, its rate and its proximal move.
 
 use std::collections::HashMap;
 
@@ -22,19 +22,22 @@ pub struct Fusion {
 pub struct Chains<'a> {
     program: &'a Program,
     reads: HashMap<NodeId, usize>,
+    is_watched: bool,
 }
 
 impl<'a> Chains<'a> {
-    pub fn new(program: &'a Program) -> Self {
+    pub fn new(program: &'a Program, is_watched: bool) -> Self {
         let operands = program.graph.nodes.iter().flat_map(Node::operands);
         let reads = operands.chain(program.results.iter().map(|(_, id)| id)).copied().counts();
-        Self { program, reads }
+        Self { program, reads, is_watched }
     }
 
     /// The chain that ends in node `id`, if there is one.
     pub fn ending_in(&self, id: NodeId) -> Option<Fusion> {
         match self.program.graph.nodes[id] {
-            Node::Apply(AddProduct, [keep, state, scaled]) => self.blend(scaled, keep, state),
+            Node::Apply(AddProduct, [factor, vector, term]) => {
+                self.blend(term, factor, vector).or_else(|| self.look_ahead(term, factor, vector))
+            }
             Node::Apply(Divide, [dividend, divisor, _]) => self.divide_by_root(dividend, divisor),
             Node::Apply(Soft, [moved, threshold, _]) => self.proximal_step(moved, threshold),
             _ => None,
@@ -54,6 +57,24 @@ impl<'a> Chains<'a> {
             _ => (Opcode::Blend, Some(term), vec![scaled]),
         };
         Some(Fusion { opcode, start, operands: vec![take, keep, state], inner })
+    }
+
+    /// `term + reach * new`, where `new = keep * state + term` is a declared vector's next value.
+    fn look_ahead(&self, term: NodeId, reach: NodeId, new: NodeId) -> Option<Fusion> {
+        let Program { graph, results, passes, .. } = self.program;
+        let Node::Apply(AddProduct, [keep, state, added]) = graph.nodes[new] else { return None };
+        let Node::Read(variable @ Variable::Vector(1..)) = graph.nodes[state] else { return None };
+        // The instruction overwrites the state, so nothing else may read its old or its new value.
+        let is_private =
+            results.contains(&(variable, new)) && [self.reads[&state], self.reads[&new]] == [1, 2];
+        let is_fit =
+            added == term && self.is_scalar(keep) && self.is_scalar(reach) && !self.is_scalar(term);
+        (is_fit && is_private && passes.len() == 1).then(|| Fusion {
+            opcode: Opcode::LookAhead { is_watched: self.is_watched },
+            start: Some(term),
+            operands: vec![keep, state, reach],
+            inner: vec![new],
+        })
     }
 
     /// `dividend / (sqrt(square) + offset)`, with a scalar offset or none.
@@ -124,6 +145,8 @@ mod tests {
             ("v = 0.9 * v + 0.1 * g; w -= v", Blend, true),
             ("v = 0.9 * v + 0.1 * g**2; w -= v", BlendSquare, true),
             ("v = 0.9 * v + 0.1 * g**2; w -= v / g**2", BlendSquare, false),
+            ("v = 0.9 * v + g; w -= g + 0.8 * v", LookAhead { is_watched: true }, true),
+            ("v = 0.9 * v + g; w -= (g + 0.8 * v) * v", LookAhead { is_watched: true }, false),
             ("v += g**2; w -= g / (1e-8 + sqrt(v))", DivideByRoot { has_offset: true }, true),
             ("v += g**2; w -= g / sqrt(v)", DivideByRoot { has_offset: false }, true),
             ("v += g**2; w -= g / sqrt(v) + sqrt(v)", DivideByRoot { has_offset: false }, false),
