@@ -41,7 +41,9 @@ impl GroupMembers {
         let (settings, streams) = (batch.settings.len(), batch.seeds.len());
         let (across_settings, across_streams) =
             (settings.div_ceil(lanes) * streams, streams.div_ceil(lanes) * settings);
-        let packs = across_settings.min(across_streams).div_ceil(GROUPS_PER_THREAD * threads);
+        // Each group makes its own rows, and a lone thread has no other to keep busy.
+        let groups = if threads == 1 { 1 } else { GROUPS_PER_THREAD * threads };
+        let packs = across_settings.min(across_streams).div_ceil(groups);
         let (packing, settings_each, streams_each) = match across_settings <= across_streams {
             true => (Packing::Settings, packs * lanes, 1),
             false => (Packing::Streams, packs, lanes),
