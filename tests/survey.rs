@@ -108,3 +108,18 @@ fn leaders_are_told_apart_by_their_paired_difference() {
         assert!(found.contains(expected), "{found}");
     }
 }
+
+#[test]
+fn a_parameter_that_matters_only_beside_another_is_not_dismissed() {
+    // A decay helps a large rate as much as it harms a small one.
+    let desk = Desk::new(
+        "task = 'regression'
+         data = { source = 'linear', features = 10, rounds = 2000, seeds = 2 }
+         learner = [{ algorithm = 'adam', rate = { log = [1e-3, 10], count = 9 }, decay = [0, 0.5] }]",
+    );
+    let printed = desk.expect(0, "run sweep.toml --engine cpu --no-report").stdout;
+    assert!(
+        printed.contains("so decay may matter too") && !printed.contains("hardly"),
+        "{printed}"
+    );
+}

@@ -59,7 +59,8 @@ def to_floats(values: ArrayLike, what: str, dimensions: int) -> Floats:
     try:
         floats: Floats = np.asarray(np.ma.filled(array.astype(np.float64, copy=False), np.nan))
     except (TypeError, ValueError) as cause:
-        raise ValueError(f"{what} must hold numbers: {cause}") from None
+        advice = 'drop it, or turn it into numbers or booleans, as in `column == "yes"`'
+        raise ValueError(f"{what} must hold numbers ({cause}); {advice}") from None
     if (is_missing := np.isnan(floats)).any():
         row = is_missing.nonzero()[0][0]
         raise ValueError(f"{what} has a null or NaN in row {row}; drop or fill the missing values")

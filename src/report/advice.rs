@@ -7,10 +7,10 @@ use super::words;
 use crate::analysis::{AxisBins, Importance, MeanDifference, Subject, Survey};
 use crate::spec::{Axis, DataSource, Grid, Spec};
 
-/// A parameter with a smaller share than this hardly matters alone.
+/// A parameter with a smaller share than this explains next to nothing alone.
 const NOTABLE_SHARE: f64 = 0.02;
-/// The shares are said to leave something unexplained if they sum to less than this.
-const MOSTLY_EXPLAINED: f64 = 0.8;
+/// If the shares sum to less than this, a parameter with a small share may still matter.
+const MOSTLY_EXPLAINED: f64 = 0.95;
 /// With fewer random samples, chance alone gives a parameter a notable share over its 32 bins.
 const LEAST_SAMPLES: u64 = (32.0 / NOTABLE_SHARE) as u64;
 
@@ -59,15 +59,15 @@ impl Adviser<'_> {
         };
         let mut text =
             format!("Of the variation in {metric} among the settings of {}, {found}.", grid.label);
-        if !notable.is_empty() && !slight.is_empty() {
-            let (names, verb) = (
-                slight.iter().map(|it| it.parameter),
-                if slight.len() > 1 { "matter" } else { "matters" },
-            );
-            text += &format!(" Averaged over the others, {} hardly {verb}.", words::list(names));
-        }
+        let (names, is_plural) =
+            (words::list(slight.iter().map(|it| it.parameter)), slight.len() > 1);
+        let has_slight = !notable.is_empty() && !slight.is_empty();
         if shares.iter().map(|it| it.share).sum::<f64>() < MOSTLY_EXPLAINED {
-            text += " The rest comes from parameters that act together, or from noise.";
+            text += " The rest comes from parameters that act together, or from noise";
+            text += &if has_slight { format!(", so {names} may matter too.") } else { ".".into() };
+        } else if has_slight {
+            let verb = if is_plural { "matter" } else { "matters" };
+            text += &format!(" Averaged over the others, {names} hardly {verb}.");
         }
         (!shares.is_empty()).then_some(text)
     }

@@ -152,6 +152,9 @@ pub fn regrets(sweep: &Sweep, highlights: &LeadersAndCounts) -> Option<String> {
             counts.map(|(verdict, count)| format!("{count} {verdict}")).join(", ")
         );
     }
+    if highlights.verdicts[RegretVerdict::WithinSqrt as usize] > 0 {
+        text += "\n within-sqrt speaks of these rounds alone. A constant step can look settled long before it fails.";
+    }
     text += match sweep.spec.seeds().len() {
         1 => "\n Each exponent and verdict is of this one sequence alone.",
         2..5 => "\n An interval, and so a verdict on growth, needs 5 seeds.",

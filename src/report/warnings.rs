@@ -3,6 +3,7 @@
 
 use super::{SelectionResult, terminal, words};
 use crate::analysis::{AffectedSettings, LeadersAndCounts, SettingSummary, StageOutcome, Survey};
+use crate::engine::numerics::DIVERGED;
 use crate::error::{Error, Result};
 use crate::learner::{Metric, Set};
 use crate::spec::Spec;
@@ -16,8 +17,12 @@ const COARSE: f64 = 16.0 * f32::EPSILON as f64;
 /// Warnings about settings that diverged or never updated. In a selection, a setting that never
 /// updates is a candidate like any other.
 pub fn of_settings(highlights: &LeadersAndCounts, is_selection: bool) -> Vec<String> {
+    let overflow = format!(
+        "they have that status and no metrics. A learner diverges once a prediction, a gradient or a \
+         rule's state passes {DIVERGED:e}, so try smaller steps, or rescale the features and the target"
+    );
     let cases = [
-        (highlights.diverged, "diverged", "they have that status and no metrics"),
+        (highlights.diverged, "diverged", &*overflow),
         (
             if is_selection { AffectedSettings::default() } else { highlights.never_updated },
             "never updated",

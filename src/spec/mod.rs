@@ -109,10 +109,13 @@ impl Spec {
         let path = path.as_ref();
         let text = text_file::read(path, limits::SPEC_FILE_BYTES)?;
         let (name, folder) = (path.display().to_string(), path.parent().unwrap_or(path));
-        Ok(Self {
-            path: Some(path.into()),
-            ..Self::with_overrides(&name, &text, overrides, folder)?
-        })
+        let spec = Self::with_overrides(&name, &text, overrides, folder).map_err(|error| {
+            match path.extension().is_some_and(|it| it.eq_ignore_ascii_case("csv")) {
+                true => Error::Input(format!("{name} is data, and no spec; write a TOML file whose [data] has path = {name:?}")),
+                false => error,
+            }
+        })?;
+        Ok(Self { path: Some(path.into()), ..spec })
     }
 
     /// Reads a spec whose sections and keys are given as JSON.

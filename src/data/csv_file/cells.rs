@@ -22,6 +22,11 @@ pub struct CellError {
     pub is_number: bool,
 }
 
+/// The value of a cell that is true or false, in any letter case.
+pub fn boolean(cell: &str) -> Option<bool> {
+    cell.to_ascii_lowercase().parse().ok()
+}
+
 impl<'a> CellReader<'a> {
     pub fn new(options: &'a CsvOptions, decimal: DecimalMark) -> Self {
         let codes = options.missing_codes.iter().filter_map(|code| code.parse().ok()).collect();
@@ -42,6 +47,9 @@ impl<'a> CellReader<'a> {
                 self.value(cell, number).map_err(|cause| CellError { cause, is_number: true })
             }
             None if self.is_gap(cell) => Ok(f64::NAN),
+            None if let Some(flag) = boolean(cell).filter(|_| self.options.booleans) => {
+                self.value(cell, flag.into()).map_err(|cause| CellError { cause, is_number: true })
+            }
             None if is_number(cell) => {
                 let cause =
                     format!("{cell:?} does not have the file's decimal mark, \"{}\"", self.decimal);

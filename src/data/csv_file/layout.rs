@@ -247,7 +247,7 @@ impl FirstRows {
             let is_named_alike = header[at] == header[first] && !cell(at).is_empty();
             (is_date(cell(at)) || is_named_alike || (is_named(at) && is_named(first)))
                 && !options.is_target(&header[at])
-                && !options.exclude.iter().any(|name| *name == header[at])
+                && !options.excludes(&header[at])
         };
         let later = (first + 1..width(header)).filter(is_dates);
         let all = [first].into_iter().chain(later).collect_vec();
@@ -306,7 +306,8 @@ impl FirstRows {
                 .position(|(at, cell)| is_date(cell) || is_compact(at, cell))
         };
         let found = named.map(|(_, at)| at).filter(|&at| !is_feature(at)).or_else(dated);
-        found.filter(|&at| header.get(at).is_some_and(|name| !options.is_target(name)))
+        let is_free = |name| !options.is_target(name) && !options.excludes(name);
+        found.filter(|&at| header.get(at).is_some_and(is_free))
     }
 }
 

@@ -50,6 +50,8 @@ pub struct CsvOptions {
     pub missing_codes: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub missing: Vec<GapPolicy>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub booleans: bool,
 }
 
 impl CsvOptions {
@@ -68,6 +70,7 @@ impl CsvOptions {
             to: None,
             missing_codes: Vec::new(),
             missing: Vec::new(),
+            booleans: false,
         }
     }
 
@@ -79,10 +82,14 @@ impl CsvOptions {
         self.target.as_ref().is_some_and(|target| is_same_name(name, target))
     }
 
+    pub(super) fn excludes(&self, name: &str) -> bool {
+        self.exclude.iter().any(|listed| is_same_name(name, listed))
+    }
+
     pub(super) fn wants(&self, name: &str) -> bool {
-        let is_among = |names: &[String]| names.iter().any(|listed| is_same_name(name, listed));
-        self.is_target(name)
-            || ((self.columns.is_empty() || is_among(&self.columns)) && !is_among(&self.exclude))
+        let is_listed =
+            self.columns.is_empty() || self.columns.iter().any(|it| is_same_name(name, it));
+        self.is_target(name) || (is_listed && !self.excludes(name))
     }
 }
 

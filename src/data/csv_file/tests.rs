@@ -276,3 +276,27 @@ fn a_table_past_the_limit_is_refused_before_it_is_made() {
         assert!(parse(text, ValueKind::Prices).unwrap_err().contains("cells are past the limit"));
     }
 }
+
+#[test]
+fn true_and_false_are_read_on_request_and_otherwise_warned_of() {
+    let files = [("data.csv", "a,garden,INDEX\n2,True,5\n3,FALSE,6\n")];
+    let options = CsvOptions::new("INDEX", ValueKind::Features);
+    let plain = read_files(&files, &options).unwrap();
+    assert_eq!(plain.table.features(), array![[2.0], [3.0]]);
+    assert!(plain.warnings[0].contains("(garden); to read them as 1 and 0, set booleans = true"));
+
+    let asked = read_files(&files, &CsvOptions { booleans: true, ..options }).unwrap();
+    assert_eq!(asked.table.features(), array![[2.0, 1.0], [3.0, 0.0]]);
+    assert!(asked.warnings.is_empty());
+}
+
+#[test]
+fn dates_that_do_not_order_the_rows_can_be_excluded() {
+    let text = "a,signup,INDEX\n1,2024-03-01,5\n2,2024-01-01,6\n3,2024-02-01,7\n";
+    let options = CsvOptions::new("INDEX", ValueKind::Features);
+    assert!(parse_with(text, &options).unwrap_err().ends_with("set exclude = \"signup\""));
+
+    let table =
+        parse_with(text, &CsvOptions { exclude: vec!["signup".into()], ..options }).unwrap();
+    assert_eq!(table.features(), array![[1.0], [2.0], [3.0]]);
+}

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::cells::{CellError, CellReader};
+use super::cells::{CellError, CellReader, boolean};
 use super::file::{CsvFile, LocatedCell, start};
 use super::layout::{CsvLayout, FileRole};
 use super::panel::{Series, SeriesPanel, some_of};
@@ -15,6 +15,8 @@ use crate::error::Result;
 struct ParsedColumn {
     values: Vec<f64>,
     has_number: bool,
+    /// Whether some cell is true or false, and was not read as a number.
+    has_boolean: bool,
     first_fault: Option<(u64, String)>,
 }
 
@@ -53,6 +55,7 @@ impl CsvFile<'_> {
                         .map_err(|cause| CellError { cause, is_number: true }),
                     _ => reader.read(cell),
                 };
+                column.has_boolean |= read.is_err() && boolean(cell).is_some();
                 column.add(read, start(&row));
                 if let Some((byte, cause)) =
                     column.first_fault.as_ref().filter(|_| column.has_number || is_target)
@@ -82,12 +85,20 @@ impl CsvFile<'_> {
             return Err(self.fault(&layout.header, format!("{doubt}; {advice}")));
         }
         fault.map_or(Ok(()), Err)?;
+        let booleans = named.iter().zip(&columns).filter(|(_, it)| it.has_boolean);
+        let booleans = booleans.map(|((_, name), _)| name).collect_vec();
         let mut panel = self.assemble(layout, named.iter().zip(columns), days, rows, reader)?;
         panel.warnings.extend(
             doubt.map(|doubt| {
                 format!("{doubt}; to leave the others out, set exclude = their names")
             }),
         );
+        if options.values == ValueKind::Features && !booleans.is_empty() {
+            panel.warnings.push(format!(
+                "columns of true and false are left out ({}); to read them as 1 and 0, set booleans = true",
+                some_of(&booleans)
+            ));
+        }
         Ok(panel)
     }
 
@@ -134,7 +145,14 @@ impl CsvFile<'_> {
             }
             let mut times = self.read_dates(&days, reader.options)?;
             let fault = |(at, cause): (usize, _)| {
-                self.fault_at(days[at].1, format!("the date {} {cause}", days[at].0))
+                let remedy = match reader.options.values {
+                    ValueKind::Features => format!(
+                        "; if the dates do not order the rows, set exclude = {:?}",
+                        &layout.header[layout.dates[0]]
+                    ),
+                    _ => String::new(),
+                };
+                self.fault_at(days[at].1, format!("the date {} {cause}{remedy}", days[at].0))
             };
             if dates::are_newest_first(&times).map_err(fault)? {
                 times.reverse();

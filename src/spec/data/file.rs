@@ -109,6 +109,7 @@ fn read_options(section: &mut TomlSection, task: Task) -> Result<CsvOptions> {
     Ok(CsvOptions {
         target,
         values,
+        booleans: section.read_or("booleans", false, TomlNode::flag)?,
         header: section.read_if_any("header", TomlNode::flag)?,
         decimal: section.read_if_any("decimal", TomlNode::choice)?,
         dates: section.read_if_any("dates", TomlNode::choice)?,

@@ -30,7 +30,7 @@ const KEYS: [&[&str]; 6] = [
     &["features", "nonzero", "scale_ratio", "truth_seed", "margin"],
     &["switch_every", "longest", "x", "y", "rows", "lead_in"],
     &["path", "target_path", "test", "format", "target", "values", "header", "decimal", "dates"],
-    &["field", "columns", "exclude", "from", "to", "missing_codes", "missing"],
+    &["field", "columns", "exclude", "from", "to", "missing_codes", "missing", "booleans"],
 ];
 
 named_enum! {

@@ -207,3 +207,9 @@ fn the_name_of_a_classic_text_leads_to_its_algorithm() {
     let error = block("algorithm = 'nesterov'").unwrap_err().to_string();
     assert!(error.contains("algorithm = \"sgd\" with a `momentum`"), "{error}");
 }
+
+#[test]
+fn a_data_file_in_the_place_of_a_spec_is_named_as_such() {
+    let error = Spec::load(crate::testing::case_file("small-returns.csv"), &[]).unwrap_err();
+    assert!(error.to_string().contains("is data, and no spec"), "{error}");
+}

@@ -124,37 +124,47 @@ impl<'a> Chains<'a> {
 
 #[cfg(test)]
 mod tests {
+    use crate::engine::Engine;
     use crate::engine::cpu::rule::Bytecode;
-    use crate::engine::cpu::rule::bytecode::Opcode::{self, *};
-    use crate::testing::sweep;
-
-    fn opcodes(update: &str) -> Vec<Opcode> {
-        let sweep = sweep(&format!(
-            "data = {{}}
-             learner = [{{ algorithm = 'r' }}]
-             rule.r = {{ vectors.v = 1, update = '{update}' }}"
-        ));
-        let code = Bytecode::of(&sweep.first_batch()).unwrap();
-        code.passes[0].instructions.iter().map(|it| it.opcode).collect()
-    }
+    use crate::engine::cpu::rule::bytecode::Opcode::*;
+    use crate::testing::{assert_verifies, sweep};
 
     #[test]
-    fn a_chain_is_fused_unless_something_else_reads_its_middle() {
+    fn a_chain_is_fused_unless_something_else_reads_its_middle_and_matches_the_reference() {
+        let (root, offset_root) =
+            (DivideByRoot { has_offset: false }, DivideByRoot { has_offset: true });
         let cases = [
-            ("v += g; w -= v", Gradient, true),
-            ("v = 0.9 * v + 0.1 * g; w -= v", Blend, true),
-            ("v = 0.9 * v + 0.1 * g**2; w -= v", BlendSquare, true),
-            ("v = 0.9 * v + 0.1 * g**2; w -= v / g**2", BlendSquare, false),
-            ("v = 0.9 * v + g; w -= g + 0.8 * v", LookAhead { is_watched: true }, true),
-            ("v = 0.9 * v + g; w -= (g + 0.8 * v) * v", LookAhead { is_watched: true }, false),
-            ("v += g**2; w -= g / (1e-8 + sqrt(v))", DivideByRoot { has_offset: true }, true),
-            ("v += g**2; w -= g / sqrt(v)", DivideByRoot { has_offset: false }, true),
-            ("v += g**2; w -= g / sqrt(v) + sqrt(v)", DivideByRoot { has_offset: false }, false),
-            ("v += g**2; w = soft(w - g * v, l1 * v)", ProximalStep, true),
-            ("v += g**2; w = soft(w - g * v, l1 * w)", ProximalStep, false),
+            ("v += g; w -= a * v", Gradient, true),
+            ("v = 0.9 * v + 0.1 * g; w -= a * v", Blend, true),
+            ("old = v; v = 0.9 * v + 0.1 * g; w -= a * (v - old)", Blend, true),
+            ("v = 0.9 * v + 0.1 * g**2; w -= a * g / v", BlendSquare, true),
+            ("v = 0.9 * v + 0.1 * g**2; w -= a * g / maximum(v, g**2)", BlendSquare, false),
+            ("v = 0.9 * v + g; w -= a * (g + 0.8 * v)", LookAhead { is_watched: true }, true),
+            (
+                "v = 0.9 * v + g; w -= a * (g + 0.8 * v) + a * v",
+                LookAhead { is_watched: true },
+                false,
+            ),
+            ("v += g**2; w -= a * g / (1e-8 + sqrt(v))", offset_root, true),
+            ("v += g**2; w -= a * (x / sqrt(v)) + a * (v / sqrt(v + 1))", root, true),
+            ("v += g**2; w -= a * (g / sqrt(v) + sqrt(v))", root, false),
+            ("v += g**2; w = soft(w - g * (a / v), l1 * (a / v))", ProximalStep, true),
+            ("v = -v; w = soft(w - g * (a / v), l1 * (a / v))", ProximalStep, true),
+            ("v += g**2; w = soft(w - g * (a / v), l1 * abs(w))", ProximalStep, false),
         ];
+        let engine = Engine::cpu(None).unwrap();
         for (update, opcode, is_fused) in cases {
-            assert_eq!(opcodes(update).contains(&opcode), is_fused, "{update}");
+            let l1 = if update.contains("l1") { ", l1 = [0, 0.1]" } else { "" };
+            let sweep = sweep(&format!(
+                r#"task = "regression"
+                   data = {{ source = "linear", features = 33, rounds = 20 }}
+                   learner = [{{ algorithm = "r", l2 = [0, 0.1]{l1} }}]
+                   rule.r = {{ parameters.a = 1e-3, vectors.v = 1, update = "{update}" }}"#
+            ));
+            let code = Bytecode::of(&sweep.first_batch()).unwrap();
+            let has_it = code.passes[0].instructions.iter().any(|it| it.opcode == opcode);
+            assert_eq!(has_it, is_fused, "{update}");
+            assert_verifies(&sweep, &*engine.backend);
         }
     }
 }
