@@ -115,7 +115,7 @@ fn a_parameter_that_matters_only_beside_another_is_not_dismissed() {
     let desk = Desk::new(
         "task = 'regression'
          data = { source = 'linear', features = 10, rounds = 2000, seeds = 2 }
-         learner = [{ algorithm = 'adam', rate = { log = [1e-3, 10], count = 9 }, decay = [0, 0.5] }]",
+         learner = [{ algorithm = 'adam', rate = { log = [1e-4, 0.5], count = 9 }, decay = [0, 0.5] }]",
     );
     let printed = desk.expect(0, "run sweep.toml --engine cpu --no-report").stdout;
     assert!(
