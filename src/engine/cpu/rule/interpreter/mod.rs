@@ -1,14 +1,17 @@
 //! Runs a pass's instructions over the entries, for a `Machine`. The accumulator holds a block of
 //! entries in the CPU's registers, so the cost of decoding an instruction is shared by all of them.
 
-use std::hint::{black_box, cold_path};
+#[macro_use]
+mod unrolled;
+
+mod fused;
 
 use fearless_simd::prelude::*;
 
 use super::bytecode::{
     Extent, Instruction, NEXT_PREDICTION, Opcode, Operand, PassCode, WATCHED_SQUARES, WIDEST_BLOCK,
 };
-use super::functions::{any_sqrt, apply, is_ordinary, iterated_sqrt, shrink};
+use super::functions::{apply, shrink};
 use crate::engine::cpu::dot::RowCells;
 use crate::rule::Operation;
 
@@ -65,44 +68,6 @@ struct Block<'a, S: Simd, const K: usize> {
     accumulator: [S::f32s; K],
     memory: &'a mut [S::f32s],
     first: usize,
-}
-
-/// Runs `$body` for each `$at` below `K`. The accumulator stays in registers only if all its indices
-/// are constants, and the compiler would leave the longer loops rolled.
-macro_rules! unrolled {
-    ($at:ident, $body:expr) => {{
-        const { assert!(K <= 20) };
-        unrolled!($at, $body, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19)
-    }};
-    ($at:ident, $body:expr, $($index:literal)+) => {{
-        $(if const { $index < K } {
-            let $at: usize = $index % K;
-            $body;
-        })+
-    }};
-}
-
-/// Sets each entry `$acc` of the accumulator to `$value`, in which each `$name` is its operand's
-/// entry. The loop is written once for each mix of scalars and vectors.
-macro_rules! update {
-    ($block:ident, $at:ident, |$acc:pat_param| $value:expr) => {
-        unrolled!($at, {
-            let $acc = $block.accumulator[$at];
-            $block.accumulator[$at] = $value;
-        })
-    };
-    ($block:ident, $at:ident, |$acc:pat_param, $name:ident $(, $rest:ident)*| $value:expr) => {
-        if $name.extent == Extent::Scalar {
-            let $name = $block.memory[$name.address as usize];
-            update!($block, $at, |$acc $(, $rest)*| $value)
-        } else {
-            let entries = &$block.memory[$name.at($block.first)..][..K];
-            update!($block, $at, |$acc $(, $rest)*| {
-                let $name = entries[$at];
-                $value
-            })
-        }
-    };
 }
 
 impl<S: Simd, const K: usize> Block<'_, S, K> {
@@ -222,31 +187,9 @@ impl<S: Simd, const K: usize> Block<'_, S, K> {
     }
 
     #[inline(always)]
-    fn blend(&mut self, [take, keep, state]: [&Operand; 3], term: impl Fn(S::f32s) -> S::f32s) {
-        let [take, keep] = [take, keep].map(|it| self.memory[it.address as usize]);
-        let state = &self.memory[state.at(self.first)..][..K];
-        update!(self, at, |acc| keep.mul_add(state[at], take * term(acc)))
-    }
-
-    #[inline(always)]
     fn store(&mut self, place: &Operand) {
         let cells = &mut self.memory[place.at(self.first)..][..K];
         unrolled!(at, cells[at] = self.accumulator[at]);
-    }
-
-    #[inline(always)]
-    fn look_ahead(&mut self, [keep, state, reach]: [&Operand; 3], is_watched: bool) {
-        let [keep, reach] = [keep, reach].map(|it| self.memory[it.address as usize]);
-        let (registers, state) = self.memory.split_at_mut(state.at(self.first));
-        let state: &mut [_; K] = state.first_chunk_mut().expect("the block lies within the state");
-        update!(self, at, |acc| {
-            state[at] = keep.mul_add(state[at], acc);
-            reach.mul_add(state[at], acc)
-        });
-        if is_watched {
-            // Otherwise the compiler would keep the state's entries in registers, and spill.
-            watch::<S, K>(&mut registers[WATCHED_SQUARES], black_box(state));
-        }
     }
 
     #[inline(always)]
@@ -277,77 +220,6 @@ impl<S: Simd, const K: usize> Block<'_, S, K> {
                 *total = apply::<S>(operation, [*total, own, own]);
             }
         });
-    }
-
-    /// Sets each entry to `finish` of its position and its square root.
-    ///
-    /// The branch is taken for a few entries at a time, which keeps the compiler from starting all
-    /// the roots at once and running out of registers.
-    #[inline(always)]
-    fn roots(accumulator: &mut [S::f32s; K], finish: impl Fn(usize, S::f32s) -> S::f32s) {
-        let at_once = if K == WIDEST_BLOCK { 4 } else { K.min(2) };
-        unrolled!(first, if first.is_multiple_of(at_once) {
-            let few = first..first + at_once;
-            let mut greatest = accumulator[first].to_bits();
-            for at in few.clone() {
-                greatest = greatest.max(accumulator[at].to_bits());
-            }
-            if is_ordinary::<S>(S::f32s::from_bits(greatest)).all_true() {
-                for at in few {
-                    accumulator[at] = finish(at, iterated_sqrt::<S>(accumulator[at]));
-                }
-            } else {
-                cold_path();
-                for at in few {
-                    // If both arms ended alike, the compiler would put off all divisions to the end.
-                    accumulator[at] = black_box(finish(at, any_sqrt::<S>(accumulator[at])));
-                }
-            }
-        }, 0 2 4 6 8 10 12 14 16 18);
-    }
-
-    #[inline(always)]
-    fn divide_by_root(&mut self, dividend: &Operand, offset: S::f32s) {
-        if dividend.extent == Extent::Scalar {
-            let dividend = self.memory[dividend.address as usize];
-            Self::roots(
-                &mut self.accumulator,
-                #[inline(always)]
-                |_, root| dividend / (root + offset),
-            )
-        } else {
-            let dividends = &self.memory[dividend.at(self.first)..][..K];
-            Self::roots(
-                &mut self.accumulator,
-                #[inline(always)]
-                |at, root| dividends[at] / (root + offset),
-            )
-        }
-    }
-
-    #[inline(always)]
-    fn proximal_step(&mut self, [direction, from]: [&Operand; 2], l1: S::f32s) {
-        let direction = &self.memory[direction.at(self.first)..][..K];
-        let from = &self.memory[from.at(self.first)..][..K];
-        let has_no_l1 = l1.simd_eq(0.0);
-        if has_no_l1.all_true() {
-            return update!(self, at, |rate| (-rate).mul_add(direction[at], from[at]));
-        }
-        let mut greatest = l1.to_bits();
-        unrolled!(at, greatest = greatest.max(self.accumulator[at].to_bits()));
-        if is_ordinary::<S>(S::f32s::from_bits(greatest)).all_true() {
-            return update!(self, at, |rate| shrink::<S>(
-                (-rate).mul_add(direction[at], from[at]),
-                rate * l1
-            ));
-        }
-        cold_path();
-        update!(self, at, |rate| {
-            let moved = (-rate).mul_add(direction[at], from[at]);
-            let is_usual = is_ordinary::<S>(rate) & is_ordinary::<S>(l1);
-            let softened = apply::<S>(Operation::Soft, [moved, rate * l1, moved]);
-            has_no_l1.select(moved, is_usual.select(shrink::<S>(moved, rate * l1), softened))
-        })
     }
 
     #[inline(always)]
