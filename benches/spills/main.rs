@@ -1,6 +1,6 @@
 //! Checks the kernels' registers and spills under two GPU compilers: `cargo bench --bench spills`.
-//! It exits with 1 if a kernel is over its budget; `docs/internals/kernels.md` explains the columns. No GPU
-//! is needed, since Mesa's drivers can compile for a chip that is not there.
+//! It exits with 1 if a kernel is over its budget; `docs/internals/kernels.md` explains the
+//! columns. No GPU is needed, since Mesa's drivers can compile for a chip that is not there.
 
 mod compiler;
 mod driver;

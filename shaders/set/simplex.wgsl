@@ -3,7 +3,8 @@
 //
 // The answer is max(w + slope·d + shift, 0) with d = x − centre. A guess at the scalars picks a
 // face of the simplex; one pass measures that face; and on a known face the scalars have a closed
-// form. If those pick the same face, they are the answer. docs/internals/engines.md has the derivation.
+// form. If those pick the same face, they are the answer. docs/internals/engines.md has the
+// derivation.
 
 // from host import MAX_PASSES, NEWTON_PASSES, QUADS, RECENTRE_ABOVE, RENORMALISE_EVERY
 // from host import SOLVER_TOLERANCE

@@ -1,6 +1,6 @@
 //! Turns a learner that is written as text into typed operations. `spec` reads users' rules,
-//! `catalogue` has those that ship, and each engine holds its own back end. `docs/reference/rules.md` defines
-//! the language.
+//! `catalogue` has those that ship, and each engine holds its own back end.
+//! `docs/reference/rules.md` defines the language.
 //!
 //! ```text
 //! text ─parser→ syntax ─checker→ script ─program→ passes over the weights

@@ -1,5 +1,5 @@
-//! Encodes results as bytes, for `job`'s checkpoints and the driver's snapshots. `docs/internals/formats.md`
-//! describes the format.
+//! Encodes results as bytes, for `job`'s checkpoints and the driver's snapshots.
+//! `docs/internals/formats.md` describes the format.
 
 use super::{Sweep, Tile};
 use crate::learner::{Metric, MetricColumns};

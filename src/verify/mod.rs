@@ -1,5 +1,5 @@
-//! This module checks a float32 engine against the float64 reference. `docs/internals/verification.md`
-//! explains why that takes three kinds of check:
+//! This module checks a float32 engine against the float64 reference.
+//! `docs/internals/verification.md` explains why that takes three kinds of check:
 //!
 //! 1. single steps, each from the engine's own state, within tolerances near rounding;
 //! 2. a replay: the sweep's rows must equal, bit for bit, those of the learners that were stepped;

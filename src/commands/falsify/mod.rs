@@ -1,5 +1,6 @@
 //! Searches, for each setting of a spec, for a cycle of rows on which its regret outgrows √T or its
-//! bound. `cli::falsify` and `cli::reproduce` call it, and `docs/reference/falsify.md` describes the method.
+//! bound. `cli::falsify` and `cli::reproduce` call it, and `docs/reference/falsify.md` describes
+//! the method.
 //!
 //! `search` narrows the drawn cycles down by successive halving, `judge` says what one cycle shows,
 //! and `simplify` makes a finding short. `files` and `words` report it, and `results` is the

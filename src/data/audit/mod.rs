@@ -2,7 +2,8 @@
 //! `spec::loading` runs the audit.
 //!
 //! Each check is one function. It goes by the values and not by names, takes time linear in the
-//! table, and gives at most one line however many series it concerns. `docs/reference/data-files.md` lists them.
+//! table, and gives at most one line however many series it concerns.
+//! `docs/reference/data-files.md` lists them.
 
 mod examples;
 mod fields;

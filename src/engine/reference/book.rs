@@ -1,5 +1,6 @@
-//! This module keeps a book in float64, as `docs/reference/backtest.md` writes it. The reference and host
-//! engines hold one for each learner, and `sweep::replay` buys one from any engine's weights.
+//! This module keeps a book in float64, as `docs/reference/backtest.md` writes it. The reference
+//! and host engines hold one for each learner, and `sweep::replay` buys one from any engine's
+//! weights.
 
 use itertools::Itertools;
 use ndarray::{Array1, ArrayView1, Axis};

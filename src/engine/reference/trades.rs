@@ -1,5 +1,5 @@
-//! This module plays one round of a back-test, as `docs/reference/backtest.md` writes it. The reference and
-//! host engines, `metrics::backtest` and `verify` call it.
+//! This module plays one round of a back-test, as `docs/reference/backtest.md` writes it. The
+//! reference and host engines, `metrics::backtest` and `verify` call it.
 
 use ndarray::ArrayView1;
 
