@@ -108,7 +108,7 @@ fn wrong_input_exits_with_2_before_any_output() {
         ("run file.toml", "prices.csv:3: column \"A\": 0 is not a positive price"),
         ("run file.toml --set data.target=J", "prices.csv:1: no column"),
         ("run file.toml --set data.path=absent.csv", "cannot read absent.csv"),
-        ("run prices.csv", "prices.csv:1"),
+        ("run prices.csv", "prices.csv is data, and no spec"),
         ("run sweep.toml --set evaluate.warmup=40", "leaves none of the data's 40 rounds"),
         ("run sweep.toml --set data.seeds=1e9", "sweep.toml:2"),
         ("run sweep.toml --engine quantum", "possible values"),
