@@ -123,3 +123,15 @@ fn a_parameter_that_matters_only_beside_another_is_not_dismissed() {
         "{printed}"
     );
 }
+
+#[test]
+fn a_linear_loss_that_wins_by_its_error_is_pointed_to_its_own_loss() {
+    let desk = Desk::new(
+        "task = 'regression'
+         data = { source = 'coin-flip', features = 2, rounds = 100 }
+         learner = [{ algorithm = 'ogd', loss = 'linear', set = 'l2-ball', rate = [0.1, 1] }]",
+    );
+    let advice = "--set select.minimise=mean_loss";
+    assert!(desk.expect(0, "run sweep.toml").stdout.contains(advice));
+    assert!(!desk.expect(0, &format!("run sweep.toml --force {advice}")).stdout.contains(advice));
+}

@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::words;
 use crate::analysis::{AxisBins, Importance, MeanDifference, Subject, Survey};
+use crate::learner::{Loss, Metric};
 use crate::spec::{Axis, DataSource, Grid, Spec};
 
 /// A parameter with a smaller share than this explains next to nothing alone.
@@ -24,7 +25,13 @@ pub fn advice(spec: &Spec, survey: &Survey, winner: u64, wrote_the_spec: bool) -
     };
     let adviser = Adviser { spec, survey, winner, grid: spec.settings.grid(winner), verb };
     let edges = adviser.grid.axes().enumerate().filter_map(|(place, it)| adviser.edge(place, it));
-    adviser.importance().into_iter().chain(edges).chain(adviser.rivals()).collect()
+    adviser
+        .idle_metric()
+        .into_iter()
+        .chain(adviser.importance())
+        .chain(edges)
+        .chain(adviser.rivals())
+        .collect()
 }
 
 struct Adviser<'a> {
@@ -38,6 +45,18 @@ struct Adviser<'a> {
 }
 
 impl Adviser<'_> {
+    /// That the winner was chosen by an error which its loss does not try to lower.
+    fn idle_metric(&self) -> Option<String> {
+        let Self { spec, grid, verb, .. } = self;
+        let is_linear = grid.structure.has_loss() && grid.structure.loss == Loss::Linear;
+        (is_linear && spec.aim().metric == Metric::Rmse).then(|| {
+            format!(
+                "It has the least rmse, but under a linear loss predictions do not aim at the target. \
+                 To choose by the loss, {verb} --set select.minimise=mean_loss"
+            )
+        })
+    }
+
     /// Which of the winner's parameters matter.
     fn importance(&self) -> Option<String> {
         let Self { spec, grid, .. } = self;

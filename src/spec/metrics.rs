@@ -2,7 +2,7 @@
 //! compute, rank by and show.
 
 use super::{DataSpec, Grid, Spec, Task};
-use crate::learner::{Algorithm, Loss, Metric, Parameter, Set, Structure};
+use crate::learner::{Algorithm, Metric, Parameter, Set, Structure};
 use crate::named::Named;
 
 impl Spec {
@@ -80,7 +80,7 @@ impl Spec {
             return gross.into_iter().chain(self.backtest_metrics()).collect();
         }
         let all = [
-            self.score(),
+            Rmse,
             TrackingError,
             ExcessReturn,
             Mistakes,
@@ -101,38 +101,12 @@ impl Spec {
         } else if self.backtest.is_some() {
             return vec![AnnualTrackingError, NetExcessReturn];
         }
-        let all = [TestError, TestRmse, self.score(), Mistakes, ExcessReturn];
+        let all = [TestError, TestRmse, Rmse, Mistakes, ExcessReturn];
         all.into_iter().filter(|&metric| self.measures(metric)).collect()
-    }
-
-    /// What scores a regression's predictions. Under a linear loss, they do not aim at the target.
-    fn score(&self) -> Metric {
-        let is_linear =
-            |grid: &Grid| grid.structure.has_loss() && grid.structure.loss == Loss::Linear;
-        match self.task == Task::Regression && self.settings.grids().iter().all(is_linear) {
-            true => Metric::MeanLoss,
-            false => Metric::Rmse,
-        }
     }
 }
 
 fn seeks_zeros(grid: &Grid) -> bool {
     let has_l1 = grid.axis(Parameter::L1).is_some_and(|axis| axis.extremes()[1] > 0.0);
     has_l1 || (grid.structure.is_gradient() && grid.structure.set == Set::L1Ball)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_linear_loss_is_ranked_by_itself_and_not_by_the_error() {
-        let leading = |loss: &str| {
-            let text =
-                format!("task = 'regression'\nlearner = [{{ algorithm = 'ogd', loss = {loss} }}]");
-            Spec::parse(&text).unwrap().leading_metrics()
-        };
-        assert_eq!(leading("'linear'"), [Metric::MeanLoss]);
-        assert_eq!(leading("['linear', 'squared']"), [Metric::Rmse]);
-    }
 }
