@@ -33,7 +33,6 @@ use crate::report::{
     self, Destination, FolderClaim, OutputFile, RunFolder, SPEC_FILE, StoredRun, TableBuilder,
     warnings, write_durably,
 };
-use crate::spec::to_toml;
 use crate::sweep::{DriveOptions, Monitor, Shard, SnapshotStore, Sweep};
 use crate::verify::{self, Verification};
 
@@ -204,11 +203,7 @@ impl Job<'_> {
 
     /// Writes the spec beside the results, with its defaults filled in.
     fn write_spec(&self, out: &Path) -> Result<()> {
-        let resolved = serde_json::from_value(self.sweep.spec.resolved());
-        write_durably(
-            &out.join(SPEC_FILE),
-            to_toml(&resolved.expect("a resolved spec is TOML")).as_bytes(),
-        )
+        write_durably(&out.join(SPEC_FILE), self.sweep.spec.resolved_text().as_bytes())
     }
 
     fn checkpoint(&self, engine: &Engine, shard: Shard) -> Result<Option<Checkpoint>> {

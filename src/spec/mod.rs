@@ -299,6 +299,16 @@ impl Spec {
         self.keep().is_some() || self.halving.is_some()
     }
 
+    /// The text of [`Self::resolved`].
+    pub(crate) fn resolved_text(&self) -> String {
+        to_toml(&serde_json::from_value(self.resolved()).expect("a resolved spec is TOML"))
+    }
+
+    /// This spec read again with more `overrides`.
+    pub(crate) fn overridden(&self, overrides: &[String]) -> Result<Self> {
+        Self::with_overrides("the spec", &self.resolved_text(), overrides, Path::new(""))
+    }
+
     /// The spec with its overrides applied and its defaults filled in.
     pub(crate) fn resolved(&self) -> serde_json::Value {
         let sections = [

@@ -1,8 +1,6 @@
 //! Says which setting a spec counts as its winner, and writes specs that follow from one: the winner
 //! alone, and a wider axis around it. `report` calls it once a run has ended.
 
-use std::path::Path;
-
 use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
 
@@ -96,16 +94,12 @@ impl Spec {
     /// An assignment for `--set` that carries an axis of `grid` past its lower or its upper end,
     /// unless the parameter can go no further.
     pub(crate) fn widening(&self, grid: &Grid, axis: &Axis, is_upwards: bool) -> Option<String> {
-        let sections = serde_json::from_value(self.resolved()).expect("a spec is TOML");
-        let (text, key) = (to_toml(&sections), axis.parameter.name());
+        let key = axis.parameter.name();
         let assignment = |reach: f64| {
             let wider = toml::Value::try_from(widened(axis, is_upwards, reach)?).ok()?;
             Some(format!("learner.{}.{key}={wider}", grid.block))
         };
-        let is_valid = |assignment: &String| {
-            let overrides = std::slice::from_ref(assignment);
-            Self::with_overrides("spec", &text, overrides, Path::new("")).is_ok()
-        };
+        let is_valid = |it: &String| self.overridden(std::slice::from_ref(it)).is_ok();
         REACHES.into_iter().filter_map(assignment).find(is_valid)
     }
 }

@@ -7,7 +7,7 @@ use super::{Falsification, SearchBudget, check_folder, files, words};
 use crate::engine::EngineOptions;
 use crate::error::Result;
 use crate::report::Frame;
-use crate::spec::{Spec, to_toml};
+use crate::spec::Spec;
 use crate::sweep::Monitor;
 
 /// What [`Spec::falsify`] found.
@@ -38,9 +38,7 @@ impl Spec {
         force: bool,
         monitor: &dyn Monitor,
     ) -> Result<FalsifyResults> {
-        let text = to_toml(&serde_json::from_value(self.resolved()).expect("a spec is TOML"));
-        let load = |more: &[String]| Self::with_overrides("the spec", &text, more, Path::new(""));
-        let task = Falsification::new(load, budget)?;
+        let task = Falsification::new(|more| self.overridden(more), budget)?;
         out.map_or(Ok(()), |out| check_folder(out, force))?;
         let cases = task.search(engine, out, monitor)?.0.cases;
         Ok(FalsifyResults {

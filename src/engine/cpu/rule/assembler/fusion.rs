@@ -1,5 +1,6 @@
 //! Finds the chains of operations that one instruction runs, for `EntryAssembler`. Any rule gets
-//! them, and they are the parts of an adaptive step: its gradient, its moving averages, its momentum, its rate and its proximal move.
+//! them. They are the parts of an adaptive step: its gradient, its moving averages, its momentum,
+//! its rate and its proximal move.
 
 use std::collections::HashMap;
 
